@@ -1,0 +1,1 @@
+"""What every layer shares: results, errors, time, logs, text and YAML."""

@@ -1,0 +1,37 @@
+"""Booleans and durations as people write them. Bad text raises ValueError."""
+
+import re
+
+_TRUE = frozenset({"1", "t", "true", "yes", "on"})
+_FALSE = frozenset({"0", "f", "false", "no", "off"})
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+_NUMBER = r"(?:[0-9]{1,9}(?:\.[0-9]+)?|\.[0-9]+)"
+_TERM = rf"({_NUMBER})(ms|s|m|h)"
+_LONGEST = 365 * 24 * 3600
+
+
+def parse_boolean(text: str) -> bool:
+    word = text.strip().lower()
+    if word not in _TRUE | _FALSE:
+        raise ValueError(f"{text!r} is not true or false")
+    return word in _TRUE
+
+
+def parse_duration(text: str) -> float:
+    """Read `90s`, `1m30s` or plain seconds."""
+    compact = text.strip()
+    if re.fullmatch(_NUMBER, compact):
+        compact += "s"
+    if not re.fullmatch(f"(?:{_TERM})+", compact):
+        raise ValueError(f"{text!r} is not a duration such as 90s, 5m or 1h30m")
+    seconds = sum(float(amount) * _SECONDS[unit] for amount, unit in re.findall(_TERM, compact))
+    if seconds > _LONGEST:
+        raise ValueError(f"{text!r} is longer than a year")
+    return seconds
+
+
+def format_duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds, 1), 60)
+    if not minutes:
+        return f"{rest:g}s"
+    return f"{minutes:.0f}m{rest:.0f}s" if rest else f"{minutes:.0f}m"

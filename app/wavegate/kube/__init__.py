@@ -1,0 +1,1 @@
+"""The one API client: requests, paging, and watching or polling."""

@@ -1,0 +1,188 @@
+"""Reads and writes, each with a deadline and retries."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from typing import Generic, NamedTuple, TypeVar
+from urllib.parse import urlencode
+
+from wavegate.core.deadline import Deadline
+from wavegate.core.retry import Attempts, TransientError, retry
+from wavegate.kube.endpoint import Endpoint
+from wavegate.kube.errors import ExpiredError, ForbiddenError, UnauthorizedError, error_for
+from wavegate.kube.resources import Permission, RawObject
+from wavegate.kube.transport import Connection
+
+T = TypeVar("T")
+
+_REQUEST_SECONDS = 30.0
+_BRIEF_SECONDS = 3.0
+_WATCH_SECONDS = 60
+"""Short, because a connection that died silently is only noticed when its watch should have ended."""
+_SIGN_IN_ATTEMPTS = 3
+
+
+class Query(NamedTuple):
+    """Some objects of one kind. Naming the permission here lets a 403 say which rule to add."""
+
+    permission: Permission
+    namespace: str = ""
+    labels: str = ""
+    fields: str = ""
+    page_size: int = 250
+
+    def action(self, verb: str) -> str:
+        return f"{verb} {self.permission.resource}" + (f" in namespace {self.namespace}" if self.namespace else "")
+
+    def target(self, **parameters: object) -> str:
+        selectors = {"labelSelector": self.labels, "fieldSelector": self.fields, **parameters}
+        query = urlencode({key: value for key, value in selectors.items() if value})
+        return f"{self.permission.resource.path(self.namespace)}?{query}"
+
+
+class Listing(NamedTuple, Generic[T]):
+    items: list[T]
+    resource_version: str
+
+
+class Client:
+    """For one thread. A watch brings its own connection, and may run in another."""
+
+    def __init__(self, endpoint: Endpoint, deadline: Deadline, *, patience: float) -> None:
+        self.endpoint = endpoint
+        self.deadline = deadline
+        self._patience = patience
+        self._request_seconds = _REQUEST_SECONDS
+        self._connection = Connection(endpoint)
+
+    def briefly(self) -> "Client":
+        """A client that soon gives up, for requests that the run can do without."""
+        return self._with(patience=0.3, request_seconds=_BRIEF_SECONDS)
+
+    def once(self) -> "Client":
+        """A client that never repeats a request, for a write that must be decided afresh first."""
+        return self._with(patience=0.0, request_seconds=self._request_seconds)
+
+    def attempts(self) -> Attempts:
+        return Attempts(self.deadline, self._patience)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def get_path(self, path: str) -> RawObject:
+        """Read a path that is no resource, such as /version."""
+        return self._retry(self._request(f"get {path}", "GET", path))
+
+    def list(self, query: Query, parse: Callable[[RawObject], T]) -> Listing[T]:
+        """Parse each page as it arrives, so that only what `parse` keeps stays in memory."""
+        items: list[T] = []
+        token = ""
+
+        def next_page() -> RawObject:
+            nonlocal token
+            try:
+                return self._request(
+                    query.action("list"), "GET", query.target(limit=query.page_size, **{"continue": token})
+                )()
+            except ExpiredError:
+                items.clear()
+                token = ""
+                raise
+
+        while True:
+            page = self._permitted("list", query, next_page)
+            if "items" not in page:
+                # Never mistake some other answer for "there are none".
+                raise error_for(query.action("list"), 200, "the answer is not a list")
+            items += map(parse, page.pop("items") or ())
+            metadata = page.get("metadata") or {}
+            if not (token := metadata.get("continue", "")):
+                return Listing(items, metadata.get("resourceVersion", ""))
+
+    def merge_patch(self, permission: Permission, namespace: str, name: str, patch: RawObject) -> RawObject:
+        """The patch may be sent twice, so guard it with a resourceVersion unless that is harmless."""
+        return self._write("patch", Query(permission, namespace), name, patch)
+
+    def create(self, permission: Permission, namespace: str, body: RawObject) -> RawObject:
+        """Name the object, so that a second attempt conflicts instead of making a second one."""
+        return self._write("create", Query(permission, namespace), "", body)
+
+    def watch(self, connection: Connection, query: Query, resource_version: str) -> Iterator[tuple[str, RawObject]]:
+        """Yield (type, object) until the server ends the watch. Not retried: the cure is to list again."""
+        action = query.action("watch")
+        target = query.target(
+            watch="true", resourceVersion=resource_version, allowWatchBookmarks="true", timeoutSeconds=_WATCH_SECONDS
+        )
+        with connection.exchange(action, "GET", target, seconds=_WATCH_SECONDS + 10) as response:
+            for line in response:
+                event = _decode(action, line)
+                body = event.get("object") or {}
+                if event.get("type") == "ERROR":
+                    raise error_for(action, body.get("code", 500), body.get("message", ""))
+                yield event["type"], body
+
+    def _with(self, *, patience: float, request_seconds: float) -> "Client":
+        variant = Client(self.endpoint, self.deadline, patience=patience)
+        variant._request_seconds, variant._connection = request_seconds, self._connection
+        return variant
+
+    def _write(self, verb: str, query: Query, name: str, body: RawObject) -> RawObject:
+        method, media_type = {
+            "patch": ("PATCH", "application/merge-patch+json"),
+            "create": ("POST", "application/json"),
+        }[verb]
+        target = query.permission.resource.path(query.namespace, name) + "?fieldManager=wavegate"
+        return self._permitted(verb, query, self._request(query.action(verb), method, target, body, media_type))
+
+    def _permitted(self, verb: str, query: Query, attempt: Callable[[], RawObject]) -> RawObject:
+        try:
+            return self._retry(attempt)
+        except ForbiddenError as error:
+            # Admission webhooks and terminating namespaces answer 403 too, and no RBAC rule would cure those.
+            if f"cannot {verb} resource" not in str(error):
+                raise
+            raise ForbiddenError(query.permission.missing(verb, query.namespace)) from error
+
+    def _retry(self, attempt: Callable[[], RawObject]) -> RawObject:
+        rejections = 0
+
+        def signed_in() -> RawObject:
+            nonlocal rejections
+            try:
+                return attempt()
+            except UnauthorizedError as error:
+                # The token may have rotated since it was read.
+                rejections += 1
+                if rejections < _SIGN_IN_ATTEMPTS:
+                    raise TransientError(str(error)) from error
+                raise UnauthorizedError(f"{error}; the credentials are wrong or have expired") from error
+
+        return retry(signed_in, self.attempts())
+
+    def _request(
+        self, action: str, method: str, target: str, body: Mapping[str, object] | None = None, media_type: str = ""
+    ) -> Callable[[], RawObject]:
+        payload = None if body is None else json.dumps(body).encode()
+
+        def attempt() -> RawObject:
+            seconds = min(self._request_seconds, self.deadline.remaining())
+            try:
+                with self._connection.exchange(
+                    action, method, target, seconds=seconds, body=payload, media_type=media_type
+                ) as response:
+                    return _decode(action, response.read())
+            except TransientError as error:
+                if not self.deadline.remaining():
+                    raise self.deadline.error(f"the request to {action}") from error
+                raise
+
+        return attempt
+
+
+def _decode(action: str, data: bytes) -> RawObject:
+    try:
+        decoded = json.loads(data)
+    except ValueError:
+        decoded = None
+    if not isinstance(decoded, dict):
+        raise TransientError(f"{action}: the answer is not a JSON object")
+    return decoded

@@ -1,0 +1,114 @@
+"""Kubeconfigs, with their exec and OIDC plugins. Imported only outside a pod: `kubernetes` is slow to load."""
+
+import logging
+import os
+import re
+import ssl
+import threading
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies
+
+from kubernetes.client import Configuration
+from kubernetes.config import ConfigException, kube_config
+from requests.utils import should_bypass_proxies
+
+from wavegate.core.errors import UsageError, WavegateError
+from wavegate.core.text import listing
+from wavegate.kube.endpoint import Endpoint, bearer_from, trusting
+
+_library: Any = kube_config  # has no annotations
+
+
+def from_kubeconfig(paths: str, context: str) -> Endpoint:
+    """Read the files that `paths` names, as in KUBECONFIG. They are never written to."""
+    try:
+        return _load(paths, context)
+    except WavegateError:
+        raise
+    except (ConfigException, OSError) as error:
+        # The library names an entry by printing all of it, credentials included.
+        cause = re.sub(r"/?\{.*", "", str(error), flags=re.DOTALL)
+        raise UsageError(f"kubeconfig {paths}: {cause}") from error
+    except Exception as error:
+        raise UsageError(f"kubeconfig {paths}: not a valid kubeconfig ({type(error).__name__})") from error
+
+
+def _load(paths: str, context: str) -> Endpoint:
+    merged = _library.KubeConfigMerger(paths).config
+    if merged is None:
+        raise UsageError(f"kubeconfig {paths}: no such file; pass --kubeconfig, or run in a pod")
+    contexts = [entry["name"] for entry in merged.value["contexts"]]
+    context = context or merged.value.get("current-context") or ""
+    if context not in contexts:
+        raise UsageError(f"kubeconfig {paths}: no context {context!r}; pass --context with one of: {listing(contexts)}")
+    loader = _library.KubeConfigLoader(merged, active_context=context, config_base_path=None)
+    user = merged["users"].get_with_name(loader.current_context["context"].get("user"), safe=True)
+    credentials = user["user"].value if user else {}
+    if "as" in credentials:
+        raise UsageError(f"kubeconfig {paths}: impersonation (as) is not supported; use that user's own token")
+
+    settings = Configuration(host="")
+    _sign_in(loader, settings)
+    url = urlsplit(settings.host)
+    if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
+        raise UsageError(f"kubeconfig {paths}: the server of context {context} is not an https:// address")
+
+    lock = threading.Lock()
+
+    def authorization() -> str:
+        with lock:
+            return settings.get_api_key_with_prefix("BearerToken") or ""
+
+    token_file = credentials.get("tokenFile")
+    return Endpoint(
+        url=settings.host,
+        tls=_tls(settings),
+        # The library reads a tokenFile only once.
+        authorization=bearer_from(os.path.join(os.path.dirname(user.path), token_file))
+        if token_file
+        else authorization,
+        namespace=loader.current_context["context"].get("namespace") or "default",
+        proxy=_proxy(getattr(loader, "proxy", ""), settings.host),
+        server_name=settings.tls_server_name or "",
+    )
+
+
+def _sign_in(loader: Any, settings: Configuration) -> None:
+    """The library only logs a failing exec plugin, and would carry on as the anonymous user."""
+    failures: list[str] = []
+
+    def capture(record: logging.LogRecord) -> bool:
+        failures.append(record.getMessage())
+        return False
+
+    logging.root.addFilter(capture)
+    try:
+        loader.load_and_set(settings)
+    finally:
+        logging.root.removeFilter(capture)
+    if failures:
+        raise WavegateError(f"the kubeconfig's credential plugin failed: {failures[0]}")
+
+
+def _tls(settings: Configuration) -> ssl.SSLContext:
+    tls = trusting(settings.ssl_ca_cert)
+    if not settings.verify_ssl:
+        tls.check_hostname = False
+        tls.verify_mode = ssl.CERT_NONE
+    if settings.cert_file:
+        tls.load_cert_chain(settings.cert_file, settings.key_file)
+    return tls
+
+
+def _proxy(configured: str, server: str) -> str:
+    """As kubectl chooses: the cluster's proxy-url, else the environment's, but never that for loopback."""
+    url = urlsplit(server)
+    proxy = configured
+    if not proxy and not re.fullmatch(r"localhost|::1|127\.[0-9.]+", url.hostname or ""):
+        proxy = "" if should_bypass_proxies(server, no_proxy=None) else getproxies().get(url.scheme, "")
+    if proxy and "://" not in proxy:
+        proxy = f"http://{proxy}"
+    if proxy and not proxy.startswith("http://"):
+        raise UsageError(f"proxy {proxy}: only http:// proxies are supported")
+    return proxy

@@ -1,0 +1,45 @@
+"""Version ranges as troubleshoot.sh writes them: `>= 1.27.0 < 1.31.0 || 1.33.x`."""
+
+import re
+from typing import TYPE_CHECKING
+
+from wavegate.rules.versions import parse_version
+
+if TYPE_CHECKING:
+    from semver import Version
+
+_TERM = r"\s*(<=|>=|==|!=|<|>|=|!|)\s*([0-9][^\s<>=!]*)\s*"
+_ACCEPTED_SIGNS = {
+    "<": (-1,),
+    "<=": (-1, 0),
+    ">": (1,),
+    ">=": (0, 1),
+    "": (0,),
+    "=": (0,),
+    "==": (0,),
+    "!": (-1, 1),
+    "!=": (-1, 1),
+}
+
+
+def in_range(version: "Version", expression: str) -> bool:
+    """Terms side by side must all hold; `||` separates alternatives. Raises ValueError if any term is malformed."""
+    alternatives = []
+    for alternative in expression.split("||"):
+        terms = re.findall(_TERM, alternative)
+        if not terms or re.sub(_TERM, "", alternative):
+            raise ValueError(f"{expression!r} is not a version range such as '>= 1.29.0' or '1.30.x'")
+        alternatives.append([_sign(version, bound) in _ACCEPTED_SIGNS[operator] for operator, bound in terms])
+    return any(all(terms_hold) for terms_hold in alternatives)
+
+
+def _sign(version: "Version", bound: str) -> int:
+    """Whether the version is below (-1), at (0) or above (1) the bound. A wildcard stands for a whole series."""
+    if series := re.fullmatch(r"([0-9]{1,9})(?:\.([0-9]{1,9})|\.x)?\.x", bound):
+        wanted = tuple(int(part) for part in series.groups() if part)
+        actual = (version.major, version.minor)[: len(wanted)]
+        return (actual > wanted) - (actual < wanted)
+    exact = parse_version(bound) if re.match(r"[0-9]+\.[0-9]+\.[0-9]", bound) else None
+    if exact is None:
+        raise ValueError(f"{bound!r} is not a version such as 1.29.0 or 1.29.x")
+    return version.compare(exact)

@@ -1,0 +1,51 @@
+"""Reading and ordering versions."""
+
+import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from semver import Version
+
+_LONGEST = 256
+_VERSION_IN_NAME = r"(?:^|\.)v?([0-9]+\.[0-9]+\.[0-9]+)([-+.].*)?$"
+_REBUILD_SUFFIX = r"-(0\.[0-9]{10}\.p)$"
+
+
+def parse_version(text: str) -> "Version | None":
+    """Read semver, allowing a leading `v` and a missing minor or patch number."""
+    from semver import Version
+
+    if len(text) > _LONGEST:
+        return None
+    try:
+        return Version.parse(text.strip().removeprefix("v"), optional_minor_and_patch=True)
+    except ValueError:
+        return None
+
+
+def version_in_name(csv_name: str) -> "Version | None":
+    """Guess the version from a CSV's name. Names are free text, so this is a last resort."""
+    match = re.search(_VERSION_IN_NAME, csv_name)
+    if match is None:
+        return None
+    release, suffix = match[1], match[2] or ""
+    if suffix.startswith("."):
+        # A fourth part comes after its base, as build metadata does in `compare`.
+        suffix = "+" + suffix[1:]
+    # A name cannot hold the plus sign of a Red Hat rebuild, which is newer than its base.
+    return parse_version(release + re.sub(_REBUILD_SUFFIX, r"+\1", suffix))
+
+
+def release_of(version: "Version") -> tuple[int, int, int]:
+    return version.major, version.minor, version.patch
+
+
+def compare(left: "Version", right: "Version") -> int:
+    """Order as semver does, then break ties on build metadata, as OLM does for rebuilds."""
+    left_build, right_build = _build_key(left), _build_key(right)
+    return left.compare(right) or (left_build > right_build) - (left_build < right_build)
+
+
+def _build_key(version: "Version") -> list[tuple[bool, int, str]]:
+    parts = version.build.split(".") if version.build else []
+    return [(False, int(part), "") if part.isdigit() else (True, 0, part) for part in parts]
