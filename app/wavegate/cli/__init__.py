@@ -1,0 +1,1 @@
+"""Flags, environment and config file, turned into steps; and the results, turned into output."""

@@ -1,0 +1,61 @@
+"""The config file of `wavegate run`."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from wavegate.cli import commands, options
+from wavegate.cli.options import Option
+from wavegate.cli.settings import Values, parse_value
+from wavegate.core.errors import UsageError
+from wavegate.core.text import listing, suggestion
+from wavegate.core.yamldoc import Node, read_file
+
+VERSION = "1"
+
+
+class Config(NamedTuple):
+    top_level: Values
+    steps: list[tuple[str, Values]]
+
+
+def load(path: str) -> Config:
+    documents = read_file(path)
+    if len(documents) != 1:
+        raise UsageError(f"{path}: expected one YAML document, found {len(documents)}")
+    [root] = documents
+    if (version := root["version"].text().strip()) != VERSION:
+        raise root["version"].error(f"expected {VERSION}, found {version or 'nothing'}")
+    top_level = _values(root, (*options.OUTPUT, *options.COMMON, *options.APPROVE), also=("version", "steps"))
+    if not (steps := [_step(entry) for entry in root["steps"].items()]):
+        raise root["steps"].error("there are none")
+    return Config(top_level, steps)
+
+
+def _step(entry: Node) -> tuple[str, Values]:
+    kinds = entry.mapping() if entry.is_mapping else {entry.text(): entry}
+    if len(kinds) != 1:
+        raise entry.error(f"expected one step, found {listing(kinds) or 'none'}; indent a step's keys below its name")
+    [(name, body)] = kinds.items()
+    if name not in commands.STEPS:
+        raise entry.error(f"unknown step {name!r}{suggestion(name, commands.STEPS)}; known: {listing(commands.STEPS)}")
+    return name, {} if body is entry else _values(body, (*commands.STEPS[name].options, *options.COMMON))
+
+
+def _values(node: Node, wanted: Sequence[Option], also: Sequence[str] = ()) -> Values:
+    by_key = {option.key: option for option in wanted}
+    if problems := node.unknown_keys([*by_key, *also]):
+        raise UsageError(problems[0])
+    values = {}
+    for key, value in node.mapping().items():
+        if option := by_key.get(key):
+            # An empty value is more often a template's accident than a wish for the default.
+            if value.is_null:
+                raise value.error("has no value")
+            values[option.name] = parse_value(option, _texts(option, value), value.place)
+    return values
+
+
+def _texts(option: Option, value: Node) -> list[str]:
+    if option is options.EXPECT and value.is_mapping:
+        return [f"{name}={csv.text()}" for name, csv in value.mapping().items()]
+    return [item.text() for item in value.items()] if option.repeats and value.is_list else [value.text()]

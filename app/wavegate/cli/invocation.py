@@ -1,0 +1,45 @@
+"""Works out which steps to run, and with which settings."""
+
+import os
+from typing import NamedTuple
+
+from wavegate.cli import options
+from wavegate.cli.settings import Settings, Values
+from wavegate.core.errors import UsageError
+
+DEFAULT_PREFLIGHTS = "/preflights"
+
+
+class Invocation(NamedTuple):
+    settings: Settings
+    steps: list[tuple[str, Values]]
+    """Each with its own settings, which beat the run's."""
+
+
+def resolve(command: str, given: Settings) -> Invocation:
+    if command == "preflight":
+        # As troubleshoot's own command does.
+        strict = given[options.FAIL_ON_WARN] or not given[options.ALLOW_WARNINGS]
+        return Invocation(Settings({options.FAIL_ON_WARN.name: strict}, *given.sources), [(command, {})])
+    if command != "run":
+        return Invocation(given, [(command, {})])
+
+    specs = given[options.PREFLIGHTS]
+    if path := given[options.CONFIG]:
+        if specs:
+            raise UsageError("--preflights does not go with --config; add a preflight step to the file instead")
+        from wavegate.cli import config
+
+        top_level, steps = config.load(path)
+        return Invocation(
+            Settings(*given.sources, top_level), [(name, _honouring_allow_warnings(own)) for name, own in steps]
+        )
+    if not specs and os.path.lexists(DEFAULT_PREFLIGHTS):
+        specs = (DEFAULT_PREFLIGHTS,)
+    preflight: list[tuple[str, Values]] = [("preflight", {options.SPECS.name: specs})] if specs else []
+    return Invocation(given, [*preflight, ("approve", {})])
+
+
+def _honouring_allow_warnings(own: Values) -> Values:
+    allowed = own.get(options.ALLOW_WARNINGS.name)
+    return own if allowed is None else {options.FAIL_ON_WARN.name: not allowed, **own}

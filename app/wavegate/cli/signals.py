@@ -1,0 +1,45 @@
+"""Turns SIGTERM, SIGINT and an overrun deadline into exceptions in the main thread."""
+
+import contextlib
+import signal
+from collections.abc import Iterator
+
+from wavegate.core.deadline import Deadline
+from wavegate.core.errors import Interruption
+
+_STOPPING = (signal.SIGTERM, signal.SIGINT)
+_OVERRUN_SECONDS = 2.0
+
+
+@contextlib.contextmanager
+def interruptible() -> Iterator[None]:
+    """Only the first signal interrupts, and none does afterwards, so that the verdict is written whole."""
+
+    def stop(number: int, _frame: object) -> None:
+        _ignore()
+        raise Interruption(f"stopped by {signal.Signals(number).name}", 128 + number)
+
+    for number in _STOPPING:
+        signal.signal(number, stop)
+    try:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPPING)
+        yield
+    finally:
+        _ignore()
+
+
+def enforce(deadline: Deadline) -> None:
+    """A backstop for what takes no timeout, such as a credential plugin or a spec read from a pipe."""
+
+    def overrun(_number: int, _frame: object) -> None:
+        _ignore()
+        error = deadline.error()
+        raise Interruption(str(error), error.exit_code)
+
+    signal.signal(signal.SIGALRM, overrun)
+    signal.setitimer(signal.ITIMER_REAL, deadline.remaining() + _OVERRUN_SECONDS)
+
+
+def _ignore() -> None:
+    for number in (*_STOPPING, signal.SIGALRM):
+        signal.signal(number, signal.SIG_IGN)

@@ -1,0 +1,1 @@
+"""The things a run can do. No step imports another."""

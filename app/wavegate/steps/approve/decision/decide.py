@@ -1,0 +1,119 @@
+"""The decision: done, wait, approve or refuse."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from wavegate.steps.approve.decision import acceptance, cautions, diagnosis, ordering, readiness, scope
+from wavegate.steps.approve.decision.findings import (
+    Answer,
+    Approval,
+    Finding,
+    Situation,
+    refuse,
+    refuse_if_it_lasts,
+)
+from wavegate.steps.approve.decision.memory import Memory, Timers
+from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
+
+
+class Decision(NamedTuple):
+    answer: Answer
+    findings: Mapping[str, Finding]
+    """By Subscription name. What concerns the whole namespace has the empty name."""
+    approval: Approval | None
+    memory: Memory
+    """To pass to the next call."""
+    wake_at: float
+    """When time alone will change the answer."""
+
+
+def decide(snapshot: Snapshot, memory: Memory, now: float) -> Decision:
+    """Each Subscription is judged on its own, and the namespace is finished once none of them is waiting."""
+    memory = memory.seeing(snapshot)
+    unpacking = diagnosis.is_unpacking(snapshot)
+    timers = Timers(memory, now, paused=unpacking)
+    situation = Situation(snapshot, memory, timers, scope.targets(snapshot, memory))
+
+    findings = scope.not_ready_to_judge(situation) or {
+        name: _judge(situation, snapshot.subscriptions[name]) for name in situation.targets
+    }
+    findings = {name: _after_grace(situation, name, finding) for name, finding in findings.items()}
+
+    answers = {finding.answer for finding in findings.values()}
+    answer = next(each for each in (Answer.APPROVE, Answer.WAIT, Answer.REFUSE, Answer.DONE) if each in answers)
+    if answer is Answer.DONE and not scope.is_complete(situation):
+        answer = Answer.WAIT
+    approvals = [finding.approval for finding in findings.values() if finding.approval]
+    return Decision(
+        answer=answer,
+        findings=findings,
+        approval=max(approvals, key=lambda approval: approval.plan.generation, default=None),
+        memory=memory._replace(timers=timers.running, paused_at=now if unpacking else None),
+        wake_at=timers.wake_at,
+    )
+
+
+def _judge(situation: Situation, subscription: Subscription) -> Finding:
+    snapshot = situation.snapshot
+    target = situation.targets[subscription.name]
+    if subscription.manual and not subscription.pin and not snapshot.request.allow_unpinned:
+        offer = f" (OLM offers {subscription.current_csv})" if subscription.current_csv else ""
+        return refuse(f"it is Manual but has no startingCSV{offer}", "pin a version, or pass --allow-unpinned")
+    if behind := _behind_cluster(snapshot, subscription):
+        return behind
+    if not target:
+        return diagnosis.why_no_plan(situation, subscription, target)
+    if snapshot.is_past_approval(subscription, target):
+        return readiness.arrival(situation, subscription, target)
+    if moving := readiness.other_version_arriving(situation, subscription, target):
+        return moving
+    return _choose_plan(situation, subscription, target)
+
+
+def _behind_cluster(snapshot: Snapshot, subscription: Subscription) -> Finding | None:
+    pin, installed = subscription.pin, subscription.installed_csv
+    if not (subscription.manual and pin and installed and pin != installed):
+        return None
+    if not snapshot.has_csv(subscription, installed):
+        return None
+    message = f"git is behind the cluster: it pins {pin}, but {installed} is installed, and OLM cannot downgrade"
+    fix = f"set startingCSV: {installed}"
+    if ordering.is_earlier_release(snapshot, subscription, pin, installed):
+        return refuse(message, fix)
+    # Within one release a suffix may mean a hotfix, so there OLM's own graph has the last word.
+    if pin != subscription.current_csv and ordering.is_before(snapshot, subscription, pin, installed):
+        return refuse_if_it_lasts("behind", message, fix)
+    return None
+
+
+def _choose_plan(situation: Situation, subscription: Subscription, target: str) -> Finding:
+    snapshot = situation.snapshot
+    wanted = subscription.current_csv if acceptance.offers_hop(snapshot, subscription) else target
+    if rehearsed := situation.memory.rehearsed.get(wanted):
+        onward = f", a step toward {target}" if wanted != target else ""
+        return Finding(Answer.DONE, f"dry run: would approve InstallPlan {rehearsed} for {wanted}{onward}")
+
+    reviews = [acceptance.review(situation, plan) for plan in snapshot.plans_holding(wanted) if plan.approvable]
+    if approvals := [review for review in reviews if isinstance(review, Approval)]:
+        return cautions.before_approving(situation, _best(approvals, subscription))
+    if failed := readiness.failed_plan(snapshot, subscription, wanted):
+        return failed
+    if objections := [review for review in reviews if isinstance(review, Finding)]:
+        return diagnosis.operator_group_problem(snapshot) or objections[0]
+    if any(not plan.phase for plan in snapshot.plans_holding(wanted)):
+        return refuse_if_it_lasts("plan without status", f"the InstallPlan for {wanted} has no status yet")
+    return diagnosis.why_no_plan(situation, subscription, target)
+
+
+def _best(newest_first: list[Approval], subscription: Subscription) -> Approval:
+    """The newest acceptable plan or, if it has twins, the one among them that the Subscription references."""
+    twins = [each for each in newest_first if each.plan.bundles.keys() == newest_first[0].plan.bundles.keys()]
+    chosen = next((each for each in twins if each.plan.name == subscription.plan_name), twins[0])
+    return chosen._replace(twins=tuple(each.plan.name for each in twins if each is not chosen))
+
+
+def _after_grace(situation: Situation, name: str, finding: Finding) -> Finding:
+    grace = situation.snapshot.request.grace
+    if finding.cause and situation.timers.outlasted_grace(f"{name}: {finding.cause}", grace):
+        return finding._replace(answer=Answer.REFUSE)
+    return finding

@@ -1,0 +1,60 @@
+"""The four answers, and the situation from which the rules work them out."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+from wavegate.steps.approve.decision.memory import Memory, Timers
+from wavegate.steps.approve.decision.snapshot import Plan, Snapshot
+
+
+class Answer(StrEnum):
+    DONE = "done"
+    WAIT = "wait"
+    APPROVE = "approve"
+    REFUSE = "refuse"
+
+
+class Approval(NamedTuple):
+    plan: Plan
+    reasons: tuple[str, ...]
+    """Why each CSV in the plan is allowed."""
+    hops: tuple[str, ...] = ()
+    twins: tuple[str, ...] = ()
+
+
+class Finding(NamedTuple):
+    """The answer for one Subscription."""
+
+    answer: Answer
+    message: str
+    cause: str = ""
+    """Makes a wait a refusal once the same cause has lasted for the grace period."""
+    fix: str = ""
+    """Held back while a cause may still pass, so that nobody deletes a plan over a routine delay."""
+    warnings: tuple[str, ...] = ()
+    approval: Approval | None = None
+
+    @property
+    def explanation(self) -> str:
+        return f"{self.message.rstrip('.')}; {self.fix}" if self.fix else self.message
+
+
+def wait(message: str, fix: str = "") -> Finding:
+    return Finding(Answer.WAIT, message, fix=fix)
+
+
+def refuse(message: str, fix: str = "") -> Finding:
+    return Finding(Answer.REFUSE, message, fix=fix)
+
+
+def refuse_if_it_lasts(cause: str, message: str, fix: str = "") -> Finding:
+    return Finding(Answer.WAIT, message, cause=cause, fix=fix)
+
+
+class Situation(NamedTuple):
+    snapshot: Snapshot
+    memory: Memory
+    timers: Timers
+    targets: Mapping[str, str]
+    """The CSV that each Subscription in the request is to reach; empty while OLM has offered none."""

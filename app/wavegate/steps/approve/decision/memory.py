@@ -1,0 +1,64 @@
+"""What one run has seen so far: the only state, and it dies with the process."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from wavegate.steps.approve.decision.snapshot import EMPTY, Snapshot
+
+
+class Memory(NamedTuple):
+    started_at: float
+    first_pins: Mapping[str, tuple[str, str]] | None = None
+    """The uid and pin of each Subscription at the first look."""
+    updated: frozenset[str] = frozenset()
+    """Subscriptions that appeared, or whose pin changed, since then."""
+    replacements: frozenset[str] = frozenset()
+    """CSVs whose predecessor was seen."""
+    approved: frozenset[str] = frozenset()
+    """CSVs in the plans that this run approved."""
+    rehearsed: Mapping[str, str] = EMPTY
+    """In a dry run, the plan that would have been approved, by the name of each CSV in it."""
+    timers: Mapping[str, float] = EMPTY
+    paused_at: float | None = None
+
+    def seeing(self, snapshot: Snapshot) -> "Memory":
+        subscriptions = snapshot.subscriptions.values()
+        pins = {each.name: (each.uid, each.pin) for each in subscriptions}
+        first_pins = pins if self.first_pins is None else self.first_pins
+        successors = {csv.name for csv in snapshot.csvs.values() if csv.bundle.replaces in snapshot.csvs}
+        for each in subscriptions:
+            if each.installed_csv in snapshot.csvs:
+                successors |= {each.pin if each.manual else "", each.current_csv} - {each.installed_csv, ""}
+        return self._replace(
+            first_pins=first_pins,
+            updated=self.updated | {name for name, pin in pins.items() if first_pins.get(name) != pin},
+            replacements=self.replacements | successors,
+        )
+
+
+class Timers:
+    """Collects the timers of one decision. A timer that is not asked about is forgotten, and so starts again."""
+
+    def __init__(self, memory: Memory, now: float, *, paused: bool) -> None:
+        self._earlier = memory.timers
+        self._now = now
+        self._pause = 0.0 if memory.paused_at is None else now - memory.paused_at
+        self._paused = paused
+        self.running: dict[str, float] = {}
+        self.wake_at = math.inf
+
+    def reached(self, moment: float) -> bool:
+        if self._now < moment:
+            self.wake_at = min(self.wake_at, moment)
+        return self._now >= moment
+
+    def lasted(self, state: str, seconds: float) -> bool:
+        """Whether `state` has been asked about in every decision of the last `seconds`."""
+        self.running[state] = self._earlier.get(state, self._now)
+        return self.reached(self.running[state] + seconds)
+
+    def outlasted_grace(self, cause: str, seconds: float) -> bool:
+        """As `lasted`, but time during which a bundle unpacks does not count."""
+        self.running[cause] = self._earlier[cause] + self._pause if cause in self._earlier else self._now
+        return not self._paused and self.reached(self.running[cause] + seconds)

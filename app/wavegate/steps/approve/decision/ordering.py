@@ -1,0 +1,46 @@
+"""Which of two CSVs is the newer. Never used to tell whether two are the same: only their names say that."""
+
+from typing import TYPE_CHECKING
+
+from wavegate.rules.versions import compare, parse_version, release_of, version_in_name
+from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
+
+if TYPE_CHECKING:
+    from semver import Version
+
+
+def is_before(snapshot: Snapshot, subscription: Subscription, first: str, second: str) -> bool:
+    pair = _versions(snapshot, subscription, first, second)
+    return pair is not None and compare(*pair) < 0
+
+
+def is_earlier_release(snapshot: Snapshot, subscription: Subscription, first: str, second: str) -> bool:
+    """As `is_before`, on major, minor and patch alone."""
+    pair = _versions(snapshot, subscription, first, second)
+    return pair is not None and release_of(pair[0]) < release_of(pair[1])
+
+
+def same_major(snapshot: Snapshot, subscription: Subscription, first: str, second: str) -> bool | None:
+    """None when a version is unknown."""
+    pair = _versions(snapshot, subscription, first, second)
+    return None if pair is None else pair[0].major == pair[1].major
+
+
+def _versions(
+    snapshot: Snapshot, subscription: Subscription, first: str, second: str
+) -> "tuple[Version, Version] | None":
+    """Compare like with like where possible, as a name and a stated version may spell one suffix differently."""
+    stated = _stated(snapshot, subscription, first), _stated(snapshot, subscription, second)
+    named = version_in_name(first), version_in_name(second)
+    for left, right in (stated, named, (stated[0] or named[0], stated[1] or named[1])):
+        if left is not None and right is not None:
+            return left, right
+    return None
+
+
+def _stated(snapshot: Snapshot, subscription: Subscription, csv_name: str) -> "Version | None":
+    bundles = [plan.bundles[csv_name] for plan in snapshot.plans_holding(csv_name)]
+    if csv_name in snapshot.csvs:
+        bundles.insert(0, snapshot.csvs[csv_name].bundle)
+    texts = [*(bundle.version for bundle in bundles), snapshot.channel_of(subscription).versions.get(csv_name, "")]
+    return parse_version(next(filter(None, texts), ""))

@@ -1,0 +1,191 @@
+"""Whether a CSV that has been approved, or already exists, is running."""
+
+from wavegate.core.text import listing
+from wavegate.steps.approve.decision import diagnosis, remedies
+from wavegate.steps.approve.decision.acceptance import dependencies
+from wavegate.steps.approve.decision.findings import Answer, Finding, Situation, refuse, refuse_if_it_lasts, wait
+from wavegate.steps.approve.decision.snapshot import Csv, Plan, Snapshot, Subscription
+
+STEADY_SECONDS = 2.0
+"""Deleting the old CSV can take the new one through Failed and back within a second."""
+
+_NEEDS_A_PERSON = frozenset(
+    {
+        "CannotModifyStaticOperatorGroupProvidedAPIs",
+        "InterOperatorGroupOwnerConflict",
+        "InvalidInstallModes",
+        "InvalidInstallStrategy",
+        "InvalidWebhookDescription",
+        "NoOperatorGroup",
+        "OperatorConditionNotUpgradeable",
+        "OwnerConflict",
+        "TooManyOperatorGroups",
+        "UnsupportedOperatorGroup",
+    }
+)
+
+
+def arrival(situation: Situation, subscription: Subscription, target: str) -> Finding:
+    """Done, or what is still missing, for a target that needs no more approving."""
+    snapshot = situation.snapshot
+    if leaving := other_version_arriving(situation, subscription, target):
+        return leaving
+    named = target in (subscription.current_csv, subscription.installed_csv)
+    if not named and not snapshot.plan_installing(target):
+        return diagnosis.orphan(snapshot, target)
+    if finding := obstacle(situation, subscription, target):
+        return finding
+    if subscription.installed_csv != target:
+        return wait(f"{target} is installed, but the Subscription does not name it as its installedCSV yet")
+
+    warnings = [*deprecations(subscription), *_catalog_warnings(snapshot, subscription, target)]
+    if not snapshot.sees_csvs:
+        return Finding(Answer.DONE, f"{target} is installed", warnings=(unverified(snapshot), *warnings))
+    if plan := _troubled_plan(snapshot, target):
+        warnings.append(f"{target} runs, but its InstallPlan {plan.name} did not complete: {plan.error or plan.phase}")
+    offer = subscription.current_csv
+    resting = f"; {offer} is on offer and stays unapproved" if offer and offer != target else ""
+    return Finding(Answer.DONE, f"{target} is running{resting}", warnings=tuple(warnings))
+
+
+def other_version_arriving(situation: Situation, subscription: Subscription, target: str) -> Finding | None:
+    """A step toward the pin, or a plan that someone else approved, has to finish before anything else is judged."""
+    snapshot, offer, installed = situation.snapshot, subscription.current_csv, subscription.installed_csv
+    if offer not in ("", target, installed) and snapshot.is_past_approval(subscription, offer):
+        return obstacle(situation, subscription, offer) or wait(f"waiting for OLM to record {offer} as installed")
+    if installed == offer != target and installed in snapshot.csvs and snapshot.is_hop(installed):
+        return obstacle(situation, subscription, installed)
+    return None
+
+
+def obstacle(situation: Situation, subscription: Subscription, csv_name: str) -> Finding | None:
+    """What keeps this CSV, or a dependency installed with it, from counting as running."""
+    snapshot = situation.snapshot
+    if finding := _plan_obstacle(situation, subscription, csv_name):
+        return finding
+    if not snapshot.sees_csvs:
+        return None
+    names = [csv_name, *_installed_with(snapshot, csv_name)]
+    # Dependencies first: they are often why the operator itself is Pending.
+    findings = [finding for name in reversed(names) if (finding := _csv_obstacle(snapshot, name))]
+    if findings:
+        return min(findings, key=lambda finding: (finding.answer is not Answer.REFUSE, not finding.cause))
+    if situation.memory.replacements.isdisjoint(names) or situation.timers.lasted(f"{csv_name} up", STEADY_SECONDS):
+        return None
+    return wait(f"{csv_name} has replaced its predecessor; making sure that it stays up")
+
+
+def failed_plan(snapshot: Snapshot, subscription: Subscription, csv_name: str) -> Finding | None:
+    plan = _troubled_plan(snapshot, csv_name)
+    # A failure from before the Subscription was made again is no longer OLM's answer.
+    if plan is None or plan.phase != "Failed":
+        return None
+    if not (subscription.current_csv or subscription.installed_csv):
+        return None
+    return refuse(
+        f"InstallPlan {plan.name} for {csv_name} failed: {plan.error or 'OLM gave no reason'}",
+        remedies.retry_failed_plan(snapshot, subscription, plan, csv_name),
+    )
+
+
+def state_of(csv: Csv) -> str:
+    phase = "being deleted" if csv.deleting else csv.phase or "not yet reconciled"
+    detail = ": ".join(filter(None, (csv.reason, csv.message)))
+    return f"CSV {csv.name} is {phase}" + (f" ({detail})" if detail else "")
+
+
+def unverified(snapshot: Snapshot) -> str:
+    return f"whether the operator runs was not checked: {snapshot.unreadable['csvs']}"
+
+
+def deprecations(subscription: Subscription) -> list[str]:
+    conditions = subscription.conditions
+    # Deprecated repeats the messages of the other three.
+    kinds = [kind for kind in ("PackageDeprecated", "ChannelDeprecated", "BundleDeprecated") if kind in conditions]
+    return [
+        f"the catalog marks {subscription.package} as deprecated: {conditions[kind].message}"
+        for kind in kinds or conditions.keys() & {"Deprecated"}
+    ]
+
+
+def _plan_obstacle(situation: Situation, subscription: Subscription, csv_name: str) -> Finding | None:
+    snapshot = situation.snapshot
+    csv = snapshot.csvs.get(csv_name)
+    # Once a CSV is past Pending, an old plan's trouble is history, unless that plan is this run's doing.
+    if csv is not None and csv.phase not in ("", "Pending") and csv_name not in situation.memory.approved:
+        return None
+    if failed := failed_plan(snapshot, subscription, csv_name):
+        return failed
+    if (plan := _troubled_plan(snapshot, csv_name)) and plan.under_way:
+        return diagnosis.operator_group_problem(snapshot) or wait(f"InstallPlan {plan.name} is stuck: {plan.error}")
+    if csv is None and (plan := snapshot.plan_installing(csv_name)):
+        return wait(f"InstallPlan {plan.name} is installing {csv_name}")
+    return None
+
+
+def _troubled_plan(snapshot: Snapshot, csv_name: str) -> Plan | None:
+    """The last plan that OLM tried for this CSV, if it failed or is failing."""
+    tried = (plan for plan in snapshot.plans_holding(csv_name) if plan.approved or plan.phase == "Failed")
+    plan = next(tried, None)
+    return plan if plan and (plan.phase == "Failed" or (plan.under_way and plan.error)) else None
+
+
+def _csv_obstacle(snapshot: Snapshot, name: str) -> Finding | None:
+    csv = snapshot.csvs.get(name)
+    if csv is None:
+        return wait(f"CSV {name} does not exist yet")
+    predecessor = snapshot.csvs.get(csv.bundle.replaces)
+    if csv.succeeded:
+        return wait(f"CSV {name} is Succeeded, but {predecessor.name} is not gone yet") if predecessor else None
+
+    state = state_of(csv)
+    if csv.unmet:
+        state += f"; unmet: {listing(csv.unmet, limit=3)}"
+    if trouble := snapshot.pod_troubles.get(name):
+        state += f"; {trouble}"
+    if csv.reason == "InstallComponentFailedNoRetry":
+        return refuse(state, f"OLM will not try again: mend the cause, then {remedies.reinstall(snapshot, name)}")
+    if csv.reason in _NEEDS_A_PERSON or csv.cluster_too_old:
+        return refuse_if_it_lasts(f"{name} {csv.reason}", state, "OLM cannot mend this by itself")
+    if csv.phase == "Pending" and predecessor and predecessor.phase not in ("Succeeded", "Replacing", "Deleting"):
+        return refuse_if_it_lasts(
+            f"{name} behind {predecessor.name}",
+            f"CSV {name} stays Pending because the one it replaces cannot hand over: {state_of(predecessor)}",
+            f"free it with: {remedies.delete(snapshot, 'clusterserviceversion', predecessor.name)}",
+        )
+    return wait(state)
+
+
+def _installed_with(snapshot: Snapshot, csv_name: str) -> list[str]:
+    """Dependencies that came in the CSV's plan. OLM keeps five plans, so its generated Subscriptions count too."""
+    if (csv := snapshot.csvs.get(csv_name)) is None:
+        return []
+    plans = [plan for plan in snapshot.plans_holding(csv_name) if plan.approved]
+    planned = {name: bundle for plan in plans for name, bundle in plan.bundles.items()}
+    packages = {bundle.package for bundle in planned.values()}
+    packages |= {each.package for each in snapshot.subscriptions.values() if each.generated}
+    packages -= {"", csv.bundle.package}
+    replaced = {each.bundle.replaces for each in snapshot.csvs.values()}
+    candidates = [
+        planned.get(name, each.bundle)
+        for name, each in snapshot.csvs.items()
+        if (name in planned or each.bundle.package in packages) and name not in replaced
+    ]
+    # A finished plan has created all of its CSVs; one that is missing now was upgraded or removed since.
+    candidates += [
+        bundle for plan in plans if plan.under_way for name, bundle in plan.bundles.items() if name not in snapshot.csvs
+    ]
+    return [
+        name for name in dependencies([csv.bundle, planned.get(csv_name, csv.bundle)], candidates) if name != csv_name
+    ]
+
+
+def _catalog_warnings(snapshot: Snapshot, subscription: Subscription, target: str) -> list[str]:
+    channel = snapshot.channel_of(subscription)
+    if not channel.unknown and target not in channel.versions:
+        return [f"{target} has left its channel, so a fresh install would fail; on offer: {listing(channel.versions)}"]
+    failure = subscription.conditions.get("ResolutionFailed")
+    # Other resolution failures come and go during a healthy upgrade.
+    if failure and "no operators found" in failure.message:
+        return [f"{target} is installed, but OLM cannot resolve the namespace: {failure.message}"]
+    return []

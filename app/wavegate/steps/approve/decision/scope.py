@@ -1,0 +1,123 @@
+"""Which Subscriptions a request covers, and whether they can be trusted to show what git has.
+
+Argo CD creates the Job before it updates the Subscription, so the first read may show the old pin.
+"""
+
+from wavegate.core.scalars import format_duration
+from wavegate.core.text import listing, suggestion
+from wavegate.steps.approve.decision.findings import Finding, Situation, refuse, refuse_if_it_lasts, wait
+from wavegate.steps.approve.decision.memory import Memory
+from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
+
+WHOLE_NAMESPACE = ""
+
+
+def in_scope(snapshot: Snapshot) -> list[Subscription]:
+    request = snapshot.request
+    return [
+        each
+        for name, each in sorted(snapshot.subscriptions.items())
+        if not each.deleting and (name in request.names or (request.every_pinned and each.manual and each.pin))
+    ]
+
+
+def targets(snapshot: Snapshot, memory: Memory) -> dict[str, str]:
+    return {each.name: _target(each, memory) for each in in_scope(snapshot)}
+
+
+def _target(subscription: Subscription, memory: Memory) -> str:
+    if subscription.manual and subscription.pin:
+        return subscription.pin
+    # With no pin, take one offer in a run: following each next one would walk to the channel's head.
+    if subscription.manual and subscription.installed_csv in memory.approved:
+        return subscription.installed_csv
+    return subscription.current_csv
+
+
+def not_ready_to_judge(situation: Situation) -> dict[str, Finding]:
+    """One stale Subscription holds the whole namespace, since any plan there may carry its old pin."""
+    snapshot = situation.snapshot
+    if snapshot.request.require_verified and not snapshot.sees_csvs:
+        return {WHOLE_NAMESPACE: refuse(f"cannot verify that an operator runs: {snapshot.unreadable['csvs']}")}
+    findings = {}
+    for name in dict.fromkeys([*snapshot.request.names, *situation.targets]):
+        if finding := _not_current(situation, name):
+            findings[name] = finding
+    if finding := _nothing_matches(situation):
+        findings[WHOLE_NAMESPACE] = finding
+    return findings
+
+
+def is_complete(situation: Situation) -> bool:
+    """With no names and nothing expected, another Subscription of this sync may be about to appear."""
+    request = situation.snapshot.request
+    return not request.every_pinned or bool(request.expected or request.expected_somewhere) or _settled(situation)
+
+
+def _not_current(situation: Situation, name: str) -> Finding | None:
+    snapshot, request = situation.snapshot, situation.snapshot.request
+    if name not in situation.targets:
+        return _missing(situation, name)
+    pin = snapshot.subscriptions[name].pin
+    if expected := request.expected.get(name):
+        if pin == expected:
+            return None
+        return refuse_if_it_lasts(
+            f"pin {pin}",
+            f"its startingCSV is {pin or 'empty'}, but {expected} is expected",
+            "make --expect and startingCSV agree, and keep the hook in the Subscription's sync wave",
+        )
+    if pin in request.expected_somewhere or name in situation.memory.updated or _settled(situation):
+        return None
+    return wait(f"allowing {format_duration(request.settle)} for Argo CD to update it (--expect avoids this wait)")
+
+
+def _missing(situation: Situation, name: str) -> Finding:
+    snapshot = situation.snapshot
+    if name in snapshot.subscriptions:
+        return _unless_settling(situation, refuse_if_it_lasts("deleting", "it is being deleted"))
+    found = f"the namespace has: {listing(sorted(snapshot.subscriptions)) or 'none'}"
+    return _unless_settling(
+        situation,
+        refuse_if_it_lasts(
+            "missing",
+            f"not found{suggestion(name, snapshot.subscriptions)}; {found}",
+            "check the name and the namespace, and keep the hook in the Subscription's sync wave",
+        ),
+    )
+
+
+def _nothing_matches(situation: Situation) -> Finding | None:
+    snapshot, request = situation.snapshot, situation.snapshot.request
+    if not situation.targets and not request.names:
+        others = listing(
+            f"{name} ({'being deleted' if each.deleting else 'no startingCSV' if each.manual else 'Automatic'})"
+            for name, each in sorted(snapshot.subscriptions.items())
+        )
+        return _unless_settling(
+            situation,
+            refuse_if_it_lasts(
+                "none",
+                f"no Manual Subscription with a startingCSV; the namespace has: {others or 'none'}",
+                "check the namespace, and keep the hook in the Subscription's sync wave",
+            ),
+        )
+    pins = [snapshot.subscriptions[name].pin for name in situation.targets]
+    if pins and (absent := [csv for csv in request.expected_somewhere if csv not in pins]):
+        return refuse_if_it_lasts(
+            f"pins {pins}",
+            f"{listing(absent)} is expected, but the Subscriptions pin {listing(filter(None, pins)) or 'nothing'}",
+            "make --expect and startingCSV agree, and keep the hook in the Subscription's sync wave",
+        )
+    return None
+
+
+def _unless_settling(situation: Situation, finding: Finding) -> Finding:
+    request = situation.snapshot.request
+    if request.expected or request.expected_somewhere or _settled(situation):
+        return finding
+    return finding._replace(cause="")
+
+
+def _settled(situation: Situation) -> bool:
+    return situation.timers.reached(situation.memory.started_at + situation.snapshot.request.settle)

@@ -1,0 +1,187 @@
+"""A namespace at one moment, cut down to what the decision reads."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+EMPTY: Mapping[str, Any] = MappingProxyType({})
+
+
+class Request(NamedTuple):
+    """What the user asked for in one namespace."""
+
+    names: tuple[str, ...] = ()
+    every_pinned: bool = True
+    expected: Mapping[str, str] = EMPTY
+    """The pin that git has, by Subscription name."""
+    expected_somewhere: tuple[str, ...] = ()
+    """Pins that git has, given with no Subscription name."""
+    step: str = "off"
+    allow_unpinned: bool = False
+    automatic_neighbours: str = "allow"
+    major: str = "warn"
+    require_verified: bool = False
+    settle: float = 5.0
+    grace: float = 90.0
+
+    @property
+    def stepping(self) -> bool:
+        return self.step != "off"
+
+
+class Condition(NamedTuple):
+    reason: str
+    message: str
+
+
+class Subscription(NamedTuple):
+    name: str
+    uid: str = ""
+    package: str = ""
+    channel: str = ""
+    catalog: str = ""
+    """As `namespace/name`."""
+    pin: str = ""
+    manual: bool = True
+    generated: bool = False
+    deleting: bool = False
+    current_csv: str = ""
+    """What OLM wants next, which is not what runs."""
+    installed_csv: str = ""
+    """Set once a CSV of that name exists, in any phase, and kept after it is deleted."""
+    state: str = ""
+    plan_name: str = ""
+    conditions: Mapping[str, Condition] = EMPTY
+    """Those that are True, by type."""
+    catalog_healthy: bool | None = None
+
+
+class Bundle(NamedTuple):
+    """One version of an operator, whether planned or installed. An empty field is one that OLM did not tell us."""
+
+    name: str
+    package: str = ""
+    version: str = ""
+    replaces: str = ""
+    catalog: str = ""
+    provides: frozenset[str] = frozenset()
+    requires: frozenset[str] = frozenset()
+    """Package names, and APIs as `group/version/Kind`."""
+
+
+class Plan(NamedTuple):
+    name: str
+    bundles: Mapping[str, Bundle]
+    uid: str = ""
+    resource_version: str = ""
+    generation: int = 0
+    approved: bool = False
+    phase: str = ""
+    deleting: bool = False
+    owner_uids: frozenset[str] = frozenset()
+    error: str = ""
+    unpacking: bool = False
+    hops: frozenset[str] = frozenset()
+    """CSVs that wavegate approved on the way to a pin."""
+
+    @property
+    def approvable(self) -> bool:
+        # Before this phase, a patch makes OLM's first status write conflict, and OLM does not repeat it.
+        return self.phase == "RequiresApproval" and not self.approved and not self.deleting
+
+    @property
+    def under_way(self) -> bool:
+        return self.phase == "Installing" or (self.approved and self.phase not in ("Complete", "Failed"))
+
+
+class Csv(NamedTuple):
+    bundle: Bundle
+    phase: str = ""
+    reason: str = ""
+    message: str = ""
+    phase_since: float | None = None
+    """Unix time."""
+    deleting: bool = False
+    unmet: tuple[str, ...] = ()
+    cluster_too_old: bool = False
+    pod_selectors: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.bundle.name
+
+    @property
+    def succeeded(self) -> bool:
+        return self.phase == "Succeeded" and not self.deleting
+
+
+class Channel(NamedTuple):
+    """What the catalog offers a Subscription."""
+
+    versions: Mapping[str, str] = EMPTY
+    """By CSV name, newest first."""
+    unknown: str = ""
+    """Why there is nothing to go by, if there is not."""
+
+
+class Snapshot(NamedTuple):
+    namespace: str
+    request: Request
+    subscriptions: Mapping[str, Subscription] = EMPTY
+    plans: Mapping[str, Plan] = EMPTY
+    csvs: Mapping[str, Csv] = EMPTY
+    operator_groups: tuple[str, ...] = ()
+    not_upgradeable: Mapping[str, str] = EMPTY
+    """An operator's reason, by the name of its CSV."""
+    unreadable: Mapping[str, str] = EMPTY
+    """Why a collection above is empty though it may not be, by field name."""
+    channels: Mapping[str, Channel] = EMPTY
+    """By Subscription name."""
+    pod_troubles: Mapping[str, str] = EMPTY
+    """By CSV name."""
+    taken_at: float = 0.0
+    """Unix time."""
+
+    @property
+    def sees_csvs(self) -> bool:
+        return "csvs" not in self.unreadable
+
+    def channel_of(self, subscription: Subscription) -> Channel:
+        return self.channels.get(subscription.name) or Channel(unknown="they have not been read")
+
+    def plans_holding(self, csv_name: str) -> list[Plan]:
+        """Newest first."""
+        plans = (plan for plan in self.plans.values() if csv_name in plan.bundles)
+        return sorted(plans, key=lambda plan: (plan.generation, plan.name), reverse=True)
+
+    def plan_installing(self, csv_name: str) -> Plan | None:
+        return next((plan for plan in self.plans_holding(csv_name) if plan.under_way), None)
+
+    def is_past_approval(self, subscription: Subscription, csv_name: str) -> bool:
+        return self.has_csv(subscription, csv_name) or self.plan_installing(csv_name) is not None
+
+    def owners_of(self, bundle: Bundle) -> list[Subscription]:
+        """The Subscriptions that installing this bundle would move."""
+        return [
+            subscription
+            for subscription in self.subscriptions.values()
+            if bundle.name in (subscription.current_csv, subscription.installed_csv)
+            or (bundle.package and bundle.package == subscription.package)
+            or (bundle.replaces and bundle.replaces == subscription.installed_csv)
+            or (not bundle.package and bundle.name == subscription.pin)
+        ]
+
+    def has_csv(self, subscription: Subscription, csv_name: str) -> bool:
+        """Whether the CSV exists. Where CSVs cannot be read, go by what OLM says of them."""
+        if self.sees_csvs:
+            return csv_name in self.csvs
+        if csv_name == subscription.installed_csv:
+            return True
+        # installedCSV can lag a finished plan by seconds.
+        return csv_name == subscription.current_csv and any(
+            plan.phase == "Complete" and (not plan.owner_uids or subscription.uid in plan.owner_uids)
+            for plan in self.plans_holding(csv_name)
+        )
+
+    def is_hop(self, csv_name: str) -> bool:
+        return self.request.stepping and any(csv_name in plan.hops for plan in self.plans.values())

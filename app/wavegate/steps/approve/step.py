@@ -1,0 +1,42 @@
+"""The `approve` step: every namespace of the run, waited for together."""
+
+from collections.abc import Sequence
+
+from wavegate.core import log
+from wavegate.core.text import listing
+from wavegate.kube.mirror import wait_for
+from wavegate.steps.approve import selection
+from wavegate.steps.approve.decision.snapshot import Request
+from wavegate.steps.approve.gate import Gate
+from wavegate.steps.context import Context, Step
+
+
+def prepare(subscriptions: Sequence[str], expect: Sequence[str], policy: Request, namespace: str) -> Step:
+    references = [selection.parse_reference(text) for text in subscriptions]
+    expectations = [selection.parse_expectation(text) for text in expect]
+    wanted = selection.by_namespace(references, expectations, policy, namespace)
+    return lambda context: _run(context, wanted)
+
+
+def _run(context: Context, wanted: dict[str, Request]) -> None:
+    gates = [Gate(context, namespace, request) for namespace, request in wanted.items()]
+    unfinished = list(gates)
+
+    def advance() -> float | None:
+        wake_times = []
+        for gate in list(unfinished):
+            if (wake_at := gate.advance()) is None:
+                unfinished.remove(gate)
+            else:
+                wake_times.append(wake_at)
+        log.progress(f"waiting for {listing(context.report.pending, limit=3)}")
+        return min(wake_times, default=None)
+
+    try:
+        wait_for(context.client, lambda: [feed for gate in unfinished for feed in gate.observer.feeds], advance)
+    finally:
+        log.progress("")
+        for gate in unfinished:
+            gate.stop()
+    outcomes = [f"{title}: {finding.message}" for gate in gates for title, finding in gate.outcomes.items()]
+    context.report.summaries.append(listing(outcomes, limit=3))

@@ -1,0 +1,31 @@
+"""What a step is given, and how it reports."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from wavegate.core.results import Result
+from wavegate.kube.client import Client
+
+
+class Report:
+    """A run's results so far. It outlives a step, so that an interrupted one has still said what it knew."""
+
+    def __init__(self) -> None:
+        self.results: list[Result] = []
+        self.pending: dict[str, str] = {}
+        """What is still being waited for and why, by title."""
+        self.summaries: list[str] = []
+        """A phrase from each step that went well, for the verdict."""
+
+
+class Context(NamedTuple):
+    client: Client
+    report: Report
+    started_at: float
+    """When the process started, on the monotonic clock."""
+    dry_run: bool
+    fail_on_warn: bool
+
+
+Step = Callable[[Context], None]
+"""Made from settings that are already checked, so that bad input in any step stops the run before the first."""

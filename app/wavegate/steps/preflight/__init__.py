@@ -1,0 +1,1 @@
+"""Runs troubleshoot.sh Preflight specs. A check that cannot run fails."""

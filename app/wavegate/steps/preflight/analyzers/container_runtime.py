@@ -1,0 +1,22 @@
+"""containerRuntime: whether any node runs a given runtime."""
+
+from wavegate.core.text import listing
+from wavegate.core.yamldoc import Node
+from wavegate.steps.preflight import sources
+from wavegate.steps.preflight.checks import Check, Outcome
+from wavegate.steps.preflight.outcomes import first_that_holds, split_equality
+
+
+def build(_spec: Node, outcomes: list[Outcome]) -> Check:
+    def judge(nodes: list[sources.ClusterNode]) -> Outcome:
+        runtimes = sorted({node.runtime for node in nodes})
+        if not runtimes:
+            raise ValueError("the cluster has no nodes")
+
+        def holds(when: str) -> bool:
+            equal, name = split_equality(when)
+            return any((runtime == name) is equal for runtime in runtimes)
+
+        return first_that_holds(outcomes, holds, found=f"the nodes run {listing(runtimes)}")
+
+    return Check("Container Runtime", (sources.NODES,), judge)
