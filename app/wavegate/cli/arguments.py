@@ -1,8 +1,8 @@
 """The command line."""
 
 import argparse
-from collections.abc import Sequence
-from typing import NoReturn
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, NoReturn
 
 from wavegate import __version__
 from wavegate.cli import commands, options
@@ -22,10 +22,29 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message}; see {self.prog} --help")
 
 
-def parse(arguments: Sequence[str]) -> tuple[str, Values]:
-    """The command and its flags. Help and the version are printed here, and end the process."""
+class Arguments(NamedTuple):
+    command: str
+    texts: Mapping[str, Sequence[str]]
+    unknown: Sequence[str] = ()
+
+    def values(self, wanted: Sequence[Option]) -> Values:
+        return {
+            each.name: parse_value(each, texts, each.flag) for each in wanted if (texts := self.texts.get(each.name))
+        }
+
+    def all_values(self) -> Values:
+        wanted = commands.options_of(self.command)
+        if self.unknown:
+            flag = self.unknown[0].partition("=")[0]
+            hint = suggestion(flag, [each.flag for each in wanted if not each.positional])
+            raise UsageError(f"unknown flag {flag}{hint}; see wavegate {self.command} --help")
+        return self.values(wanted)
+
+
+def parse(arguments: Sequence[str]) -> Arguments:
+    """Help and the version are printed here, and end the process."""
     if not arguments:
-        return "run", {}
+        return Arguments("run", {})
     named, rest = _split_command(arguments)
     command = named or "run"
     wanted = commands.options_of(command)
@@ -34,14 +53,7 @@ def parse(arguments: Sequence[str]) -> tuple[str, Values]:
     switches = {option.flag for option in wanted if option.bare}
     rest = [each.replace("=", f"{_VALUED}=", 1) if each.partition("=")[0] in switches else each for each in rest]
     parsed, unknown = parser.parse_known_intermixed_args(rest)
-    if unknown:
-        flag = unknown[0].partition("=")[0]
-        parser.error(f"unknown flag {flag}{suggestion(flag, [each.flag for each in wanted if not each.positional])}")
-    return command, {
-        option.name: parse_value(option, texts, option.flag)
-        for option in wanted
-        if (texts := getattr(parsed, option.name))
-    }
+    return Arguments(command, vars(parsed), unknown)
 
 
 def _split_command(arguments: Sequence[str]) -> tuple[str, list[str]]:

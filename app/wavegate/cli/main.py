@@ -28,10 +28,10 @@ def run(argv: Sequence[str], started_at: float) -> int:
         with signals.interruptible():
             # Each source is taken up as soon as it is known, so that a fault in the next is reported as asked.
             settings = Settings(from_environment(options.OUTPUT, os.environ))
-            command, flags = arguments.parse(argv)
-            settings = Settings(flags, *settings.sources)
-            settings = Settings(flags, from_environment(commands.options_of(command), os.environ))
-            invocation = resolve(command, settings)
+            given = arguments.parse(argv)
+            settings = Settings(given.values(options.OUTPUT), *settings.sources)
+            environment = from_environment(commands.options_of(given.command), os.environ)
+            invocation = resolve(given.command, Settings(given.all_values(), environment))
             settings = invocation.settings
             log.configure(settings[options.LOG_FORMAT])
             for notice in unknown_variables(os.environ):

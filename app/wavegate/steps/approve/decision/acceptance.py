@@ -45,7 +45,12 @@ def dependencies(roots: Iterable[Bundle], candidates: Iterable[Bundle]) -> dict[
 
 
 def offers_hop(snapshot: Snapshot, subscription: Subscription) -> bool:
-    return is_between(snapshot, subscription, subscription.current_csv) and not why_not_hop(snapshot, subscription)
+    offer = subscription.current_csv
+    return (
+        offer != subscription.installed_csv
+        and is_between(snapshot, subscription, offer)
+        and not why_not_hop(snapshot, subscription)
+    )
 
 
 def is_between(snapshot: Snapshot, subscription: Subscription, csv_name: str) -> bool:
@@ -86,14 +91,14 @@ def _staleness(snapshot: Snapshot, plan: Plan, bundle: Bundle, owner: Subscripti
     """OLM keeps superseded plans approvable, and approving one brings back the old CSV and its CRDs."""
     if _is_live(snapshot, owner, bundle.name):
         return None
-    if bundle.name == owner.current_csv and bundle.name != owner.installed_csv:
+    if bundle.name == owner.current_csv and not snapshot.has_csv(owner, bundle.name):
         if not (bundle.catalog and owner.catalog) or bundle.catalog == owner.catalog:
             return None
         problem = (
             f"takes {bundle.name} from catalog {bundle.catalog}, but Subscription {owner.name} asks for {owner.catalog}"
         )
     elif bundle.name == owner.current_csv:
-        problem = f"holds {bundle.name}, which was installed and then deleted"
+        problem = f"holds {bundle.name}, which is being replaced"
     elif (referenced := snapshot.plans.get(owner.plan_name)) is None or referenced.generation < plan.generation:
         problem = f"holds {bundle.name}, which Subscription {owner.name} does not name as its currentCSV yet"
     else:

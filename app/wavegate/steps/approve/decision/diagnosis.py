@@ -150,7 +150,7 @@ def _silence(snapshot: Snapshot, subscription: Subscription, target: str) -> Fin
     if installed:
         return refuse_if_it_lasts(
             "no upgrade",
-            f"{installed} is installed and OLM offers no upgrade to {target}{entries}",
+            f"{installed} is installed and so far OLM offers no upgrade to {target}{entries}",
             "check that the channel has a path from one to the other",
         )
     unchecked = snapshot.unreadable.get("operator_groups")

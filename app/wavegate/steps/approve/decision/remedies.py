@@ -29,10 +29,12 @@ def resubscribe(snapshot: Snapshot, subscription: Subscription) -> str:
 
 
 def reinstall(snapshot: Snapshot, csv_name: str) -> str:
-    commands = [delete(snapshot, "clusterserviceversion", csv_name)]
-    if owners := [each.name for each in snapshot.owners_of(snapshot.csvs[csv_name].bundle)]:
+    bundle = snapshot.csvs[csv_name].bundle
+    # A predecessor that stayed behind would be an orphan, and block the new install.
+    commands = [delete(snapshot, "clusterserviceversion", csv_name, *snapshot.csvs.keys() & {bundle.replaces})]
+    if owners := [each.name for each in snapshot.owners_of(bundle)]:
         commands.insert(0, delete(snapshot, "subscription", *owners))
-    return f"remove the operator and sync again: {' && '.join(commands)}"
+    return f"remove the operator (its CRDs and custom resources stay) and sync again: {' && '.join(commands)}"
 
 
 def retry_failed_plan(snapshot: Snapshot, subscription: Subscription, plan: Plan, csv_name: str) -> str:

@@ -176,7 +176,8 @@ class Snapshot(NamedTuple):
         if self.sees_csvs:
             return csv_name in self.csvs
         if csv_name == subscription.installed_csv:
-            return True
+            # UpgradePending is how OLM says that its currentCSV does not exist.
+            return not (csv_name == subscription.current_csv and subscription.state == "UpgradePending")
         # installedCSV can lag a finished plan by seconds.
         return csv_name == subscription.current_csv and any(
             plan.phase == "Complete" and (not plan.owner_uids or subscription.uid in plan.owner_uids)
