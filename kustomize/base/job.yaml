@@ -1,0 +1,70 @@
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: wavegate
+  labels:
+    app.kubernetes.io/name: wavegate
+  annotations:
+    argocd.argoproj.io/hook: Sync
+    # This policy alone keeps the last run's log, and never leaves a failed Job in the next sync's way.
+    argocd.argoproj.io/hook-delete-policy: BeforeHookCreation
+    # Must be the Subscription's wave. In any other, a first install never finishes.
+    argocd.argoproj.io/sync-wave: "0"
+spec:
+  backoffLimit: 2
+  # Three attempts of WAVEGATE_TIMEOUT, and five minutes for pulls and back-off: wavegate gives up first, and says why.
+  activeDeadlineSeconds: 3000
+  podFailurePolicy:
+    rules:
+      # A drained node costs no attempt.
+      - action: Ignore
+        onPodConditions:
+          - type: DisruptionTarget
+            status: "True"
+      # Bad input, refused, warnings, timed out: another attempt would end the same way.
+      - action: FailJob
+        onExitCodes:
+          containerName: wavegate
+          operator: In
+          values: [2, 3, 4, 5]
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: wavegate
+    spec:
+      restartPolicy: Never
+      serviceAccountName: wavegate
+      automountServiceAccountToken: true
+      enableServiceLinks: false
+      # No runAsUser or fsGroup: OpenShift assigns them, and elsewhere the image's numeric USER serves.
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: wavegate
+          image: wavegate:0.1.0
+          imagePullPolicy: IfNotPresent
+          # Settings are variables because kustomize merges env by name, but replaces args whole.
+          env:
+            - name: WAVEGATE_TIMEOUT
+              value: 15m
+            - name: WAVEGATE_REQUIRE_VERIFIED
+              value: "true"
+          terminationMessagePolicy: FallbackToLogsOnError
+          securityContext:
+            runAsNonRoot: true
+            privileged: false
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            seccompProfile:
+              type: RuntimeDefault
+            capabilities:
+              drop: [ALL]
+          resources:
+            requests:
+              cpu: 10m
+              memory: 32Mi
+            limits:
+              cpu: 100m
+              memory: 128Mi
