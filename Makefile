@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --no-header --python-version 3.11
+
+.PHONY: demo test lint benchmark lock clean
+
+demo: $(VENV)/ready
+	@$(BIN)/python -m lab.demo
+
+test: $(VENV)/ready
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: $(VENV)/ready
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# make benchmark BASELINE=path/to/bash-approver.yaml
+benchmark: $(VENV)/ready
+	$(BIN)/python -m benchmarks.hook $(BASELINE) $(ARGS)
+
+lock: $(VENV)/ready
+	$(BIN)/python -m pip install --quiet uv
+	$(LOCK) pyproject.toml -o requirements/runtime.txt
+	$(LOCK) --group build -o requirements/build.txt
+	$(LOCK) pyproject.toml --group test --group lint --constraint requirements/runtime.txt -o requirements/dev.txt
+
+clean:
+	rm -rf $(VENV) .lab
+
+$(VENV)/ready: pyproject.toml requirements/dev.txt
+	@echo "Setting up $(VENV) (once)"
+	@$(PYTHON) lab/bootstrap.py $(VENV)
+	@$(BIN)/python -m pip install --quiet --require-hashes --requirement requirements/dev.txt
+	@$(BIN)/python -m pip install --quiet --no-deps --editable .
+	@touch $@

@@ -1,0 +1,95 @@
+"""A plain client for setting scenes and checking them, independent of the one under test."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import urllib3
+
+Object = dict[str, Any]
+
+_OLM = "operators.coreos.com"
+_KINDS = {
+    "ClusterRole": ("rbac.authorization.k8s.io/v1", "clusterroles"),
+    "ClusterRoleBinding": ("rbac.authorization.k8s.io/v1", "clusterrolebindings"),
+    "ClusterServiceVersion": (f"{_OLM}/v1alpha1", "clusterserviceversions"),
+    "ConfigMap": ("v1", "configmaps"),
+    "CustomResourceDefinition": ("apiextensions.k8s.io/v1", "customresourcedefinitions"),
+    "Event": ("v1", "events"),
+    "InstallPlan": (f"{_OLM}/v1alpha1", "installplans"),
+    "Job": ("batch/v1", "jobs"),
+    "Namespace": ("v1", "namespaces"),
+    "Node": ("v1", "nodes"),
+    "OperatorCondition": (f"{_OLM}/v2", "operatorconditions"),
+    "OperatorGroup": (f"{_OLM}/v1", "operatorgroups"),
+    "PackageManifest": (f"packages.{_OLM}/v1", "packagemanifests"),
+    "Pod": ("v1", "pods"),
+    "Role": ("rbac.authorization.k8s.io/v1", "roles"),
+    "RoleBinding": ("rbac.authorization.k8s.io/v1", "rolebindings"),
+    "ServiceAccount": ("v1", "serviceaccounts"),
+    "StorageClass": ("storage.k8s.io/v1", "storageclasses"),
+    "Subscription": (f"{_OLM}/v1alpha1", "subscriptions"),
+}
+
+
+class ApiError(Exception):
+    def __init__(self, status: int, text: str) -> None:
+        super().__init__(f"{status}: {text}")
+        self.status = status
+
+
+def api_version_and_plural(kind: str) -> tuple[str, str]:
+    return _KINDS[kind]
+
+
+class Api:
+    def __init__(self, url: str, ca_file: Path, token: str, namespace: str = "") -> None:
+        self._arguments = url, ca_file, token
+        self._url = url
+        self._token = token
+        self._pool = urllib3.PoolManager(ca_certs=str(ca_file), retries=False, timeout=30, maxsize=4)
+        self.namespace = namespace
+
+    def within(self, namespace: str) -> "Api":
+        return Api(*self._arguments, namespace)
+
+    def call(self, method: str, path: str, body: Object | None = None) -> Any:
+        media_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        response = self._pool.request(
+            method,
+            self._url + path,
+            body=None if body is None else json.dumps(body),
+            headers={"Authorization": f"Bearer {self._token}", "Content-Type": media_type},
+        )
+        if response.status >= 300:
+            raise ApiError(response.status, response.data.decode())
+        return response.json() if "json" in response.headers.get("Content-Type", "") else response.data.decode()
+
+    def path(self, kind: str, *rest: str) -> str:
+        api_version, plural = _KINDS[kind]
+        scope = ("namespaces", self.namespace) if self.namespace else ()
+        return "/".join(("/apis" if "/" in api_version else "/api", api_version, *scope, plural, *rest))
+
+    def all(self, kind: str) -> dict[str, Object]:
+        return {item["metadata"]["name"]: item for item in self.call("GET", self.path(kind))["items"]}
+
+    def get(self, kind: str, name: str) -> Object:
+        found: Object = self.call("GET", self.path(kind, name))
+        return found
+
+    def create(self, kind: str, name: str, **fields: Any) -> Object:
+        return self.add({"kind": kind, **fields, "metadata": {"name": name, **fields.get("metadata", {})}})
+
+    def add(self, manifest: Object) -> Object:
+        kind = manifest["kind"]
+        created: Object = self.call("POST", self.path(kind), {"apiVersion": _KINDS[kind][0], **manifest})
+        return created
+
+    def patch(self, kind: str, name: str, **fields: Any) -> None:
+        self.call("PATCH", self.path(kind, name), fields)
+
+    def set_status(self, kind: str, name: str, **status: Any) -> None:
+        self.call("PATCH", self.path(kind, name, "status"), {"status": status})
+
+    def delete(self, kind: str, name: str) -> None:
+        self.call("DELETE", self.path(kind, name) + "?propagationPolicy=Background")

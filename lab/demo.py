@@ -1,0 +1,124 @@
+"""`make demo`: a preflight, an approval and a refusal, on a real API server."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import textwrap
+import time
+from pathlib import Path
+
+from lab import programs
+from lab.cluster import control_plane, shipped_rules
+from lab.stand_in import crds
+from lab.stand_in.catalog import Catalog, Release, chain
+from lab.stand_in.controller import StandIn
+
+NAMESPACE = "espresso"
+CATALOG = Catalog(
+    [
+        *chain("espresso", "1.2.0", "1.2.1"),
+        Release("espresso", "1.2.10", "espresso.v1.2.10", "espresso.v1.2.1", skips=("espresso.v1.2.0",)),
+    ]
+)
+PREFLIGHT = """\
+apiVersion: troubleshoot.sh/v1beta2
+kind: Preflight
+spec:
+  analyzers:
+    - clusterVersion:
+        outcomes:
+          - fail: {when: "< 1.27.0", message: Espresso needs Kubernetes 1.27.}
+          - pass: {message: Kubernetes is new enough.}
+    - customResourceDefinition:
+        checkName: OLM is installed
+        customResourceDefinitionName: subscriptions.operators.coreos.com
+"""
+
+_WATCHED = sys.stdout.isatty()
+_READING_SECONDS = 2.0 if _WATCHED else 0.0
+
+
+def main() -> None:
+    heading("wavegate")
+    say("A real etcd and kube-apiserver, on loopback. OLM is played by a small stand-in, which starts no pods.")
+    if not programs.are_installed():
+        say("Fetching Kubernetes from conda-forge into .lab/ (once) ...")
+    with tempfile.TemporaryDirectory(prefix="wavegate-demo-") as folder, control_plane(Path(folder)) as cluster:
+        crds.install(cluster.api)
+        olm = StandIn(cluster.new_namespace(NAMESPACE), CATALOG)
+        olm.add_operator_group()
+        cluster.grant(NAMESPACE, "wavegate", shipped_rules())
+        reads_crds = {
+            "apiGroups": ["apiextensions.k8s.io"],
+            "resources": ["customresourcedefinitions"],
+            "verbs": ["list"],
+        }
+        cluster.grant(NAMESPACE, "wavegate", [reads_crds], cluster_wide=True)
+        say(f"Kubernetes {cluster.api.call('GET', '/version')['gitVersion']} is up. wavegate runs as a ServiceAccount.")
+        with olm.running(pace=0.35 if _WATCHED else 0.02):
+            play(olm, Path(folder), cluster.pod_environment(NAMESPACE, "wavegate"))
+    heading("Done")
+    say("The cluster is gone again. To put the hook beside your own Subscription, read on in README.md.")
+
+
+def play(olm: StandIn, folder: Path, environment: dict[str, str]) -> None:
+    def wavegate(arguments: str, *, expected_exit: int) -> None:
+        print(f"\n{paint(f'$ wavegate {arguments}', '1')}", flush=True)
+        command = [sys.executable, "-m", "wavegate", *shlex.split(arguments)]
+        display = {name: os.environ[name] for name in ("TERM", "NO_COLOR", "TZ") if name in os.environ}
+        exit_code = subprocess.run(command, cwd=folder, env={**display, **environment}, check=False).returncode
+        print(paint(f"exit {exit_code}", "31" if exit_code else "32"), flush=True)
+        if exit_code != expected_exit:
+            sys.exit(f"The demo expected exit {expected_exit}.")
+        time.sleep(_READING_SECONDS)
+
+    heading("1. A preflight")
+    say("Before anything is approved, the cluster has to pass your troubleshoot.sh checks:")
+    (folder / "preflight.yaml").write_text(PREFLIGHT)
+    quote(PREFLIGHT)
+    wavegate("preflight preflight.yaml", expected_exit=0)
+
+    heading("2. An approval")
+    say("Git adds a Subscription. The hook approves the one plan that matches, and holds the wave until it runs.")
+    quote("+ installPlanApproval: Manual\n+ startingCSV: espresso.v1.2.0")
+    olm.subscribe("espresso", "espresso.v1.2.0")
+    wavegate("approve --expect espresso.v1.2.0", expected_exit=0)
+
+    heading("3. A refusal")
+    say("Git asks for 1.2.1, but OLM would jump to 1.2.10. A script that matches substrings says yes to that.")
+    quote("- startingCSV: espresso.v1.2.0\n+ startingCSV: espresso.v1.2.1")
+    olm.pin("espresso", "espresso.v1.2.1")
+    wavegate("approve --expect espresso.v1.2.1 --grace 4s", expected_exit=3)
+
+    heading("What the cluster has now")
+    for name, plan in sorted(olm.api.all("InstallPlan").items(), key=lambda item: item[1]["spec"]["generation"]):
+        state = paint("approved", "32") if plan["spec"]["approved"] else paint("not approved", "33")
+        print(f"  InstallPlan {name}  {' '.join(plan['spec']['clusterServiceVersionNames']):<17} {state}")
+
+
+def paint(text: str, colour: str) -> str:
+    return f"\x1b[{colour}m{text}\x1b[0m" if _WATCHED and not os.environ.get("NO_COLOR") else text
+
+
+def heading(text: str) -> None:
+    print(f"\n{paint(f'== {text} '.ljust(78, '='), '1;36')}", flush=True)
+
+
+def say(text: str) -> None:
+    print(textwrap.fill(text, 78), flush=True)
+
+
+def quote(text: str) -> None:
+    print()
+    for line in text.splitlines():
+        print("  " + paint(line, {"+": "32", "-": "31"}.get(line[0], "2")), flush=True)
+    time.sleep(_READING_SECONDS)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except KeyboardInterrupt:
+        sys.exit("\nStopped, and cleaned up.")

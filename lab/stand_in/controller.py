@@ -1,0 +1,121 @@
+"""The stand-in for OLM in one namespace, and the things that people do there."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+
+from lab.api import Api, ApiError
+from lab.stand_in import installer, objects, resolver
+from lab.stand_in.catalog import STANDARD, Catalog
+
+_IDLE_SECONDS = 0.1
+
+
+class StandIn:
+    """Three loops take turns, one write each, so every state in between can be seen."""
+
+    def __init__(self, api: Api, catalog: Catalog = STANDARD) -> None:
+        self.api = api
+        self.catalog = catalog
+        self.pointers = True
+        """Whether plans point to their manifests, as with real catalogs, or hold them."""
+        self.flap = False
+        """Whether a new CSV fails for a moment when its predecessor is deleted."""
+        self.lag = 0
+        """Turns by which installedCSV follows the CSV."""
+        self._loops: list[Callable[[], Iterator[None]]] = [
+            lambda: resolver.resolve(api, self.catalog, pointers=self.pointers, lag=self.lag),
+            lambda: installer.execute_plans(api, self.catalog),
+            lambda: installer.advance_csvs(api, self.catalog, flap=self.flap),
+        ]
+        self._passes: list[Iterator[None]] = [iter(()) for _ in self._loops]
+
+    def turn(self, after_each: Callable[[], None] = lambda: None) -> bool:
+        """False when there was nothing to do."""
+        busy = False
+        for index, loop in enumerate(self._loops):
+            try:
+                if next(self._passes[index], "ended") == "ended":
+                    self._passes[index] = loop()
+                    if next(self._passes[index], "ended") == "ended":
+                        continue
+            except ApiError as error:
+                if error.status not in (404, 409):
+                    raise
+            busy = True
+            after_each()
+        return busy
+
+    def settle(self, after_each: Callable[[], None] = lambda: None) -> None:
+        while self.turn(after_each):
+            pass
+
+    @contextlib.contextmanager
+    def running(self, pace: float = 0.01) -> Iterator[None]:
+        stop = threading.Event()
+        failures: list[Exception] = []
+
+        def work() -> None:
+            try:
+                while not stop.wait(pace if self.turn() else max(pace, _IDLE_SECONDS)):
+                    pass
+            except Exception as error:  # noqa: BLE001 - raised again below
+                failures.append(error)
+
+        thread = threading.Thread(target=work)
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+        if failures:
+            raise failures[0]
+
+    def add_operator_group(self, name: str = "operators") -> None:
+        self.api.create("OperatorGroup", name, spec={})
+
+    def publish(self, package: str) -> None:
+        if package not in self.api.all("PackageManifest") and (channel := self.catalog.channel(package)):
+            self.api.add(objects.package_manifest(channel))
+
+    def subscribe(self, package: str, pin: str = "", approval: str = "Manual") -> None:
+        self.publish(package)
+        self.api.create("Subscription", package, spec=objects.subscription_spec(package, pin, approval))
+
+    def pin(self, subscription: str, csv_name: str) -> None:
+        self.api.patch("Subscription", subscription, spec={"startingCSV": csv_name})
+
+    def plan_for(self, *csv_names: str) -> str:
+        """The newest plan with exactly these CSVs."""
+        plans = sorted(self.api.all("InstallPlan").values(), key=lambda plan: -plan["spec"]["generation"])
+        return str(
+            next(
+                plan["metadata"]["name"]
+                for plan in plans
+                if set(plan["spec"]["clusterServiceVersionNames"]) == set(csv_names)
+            )
+        )
+
+    def approve(self, *csv_names: str) -> None:
+        self.api.patch("InstallPlan", self.plan_for(*csv_names), spec={"approved": True})
+
+    def install(self, *csv_names: str) -> None:
+        """Bring about a namespace where these already run, each under a Subscription that pins it."""
+        for name in csv_names:
+            self.subscribe(self.catalog.releases[name].package, name)
+        self.settle()
+        newest = max(self.api.all("InstallPlan").values(), key=lambda plan: plan["spec"]["generation"])
+        self.api.patch("InstallPlan", newest["metadata"]["name"], spec={"approved": True})
+        self.settle()
+
+    def approved(self) -> list[list[str]]:
+        """The CSVs of each approved plan, oldest first."""
+        specs = sorted(
+            (plan["spec"] for plan in self.api.all("InstallPlan").values()), key=lambda spec: spec["generation"]
+        )
+        return [sorted(spec["clusterServiceVersionNames"]) for spec in specs if spec["approved"]]
+
+    def phases(self) -> dict[str, str]:
+        csvs = self.api.all("ClusterServiceVersion")
+        return {name: csv.get("status", {}).get("phase", "") for name, csv in csvs.items()}

@@ -1,0 +1,58 @@
+"""OLM's kinds on a bare API server."""
+
+import contextlib
+from pathlib import Path
+
+import yaml
+
+from lab.api import Api, ApiError, Object, api_version_and_plural
+from lab.processes import eventually
+
+_KINDS = (
+    "Subscription",
+    "InstallPlan",
+    "ClusterServiceVersion",
+    "OperatorGroup",
+    "OperatorCondition",
+    "PackageManifest",
+)
+
+
+def install(api: Api, real_crds: Path | None = None) -> None:
+    """Use OLM's own CRDs from a folder if one is given, and CRDs that accept anything otherwise."""
+    for kind in _KINDS:
+        real = real_crds / f"{api_version_and_plural(kind)[1]}.yaml" if real_crds else None
+        # OLM serves PackageManifests from an API server of its own, so they have no real CRD.
+        if real and kind != "PackageManifest":
+            api.add(yaml.load(real.read_bytes(), yaml.CSafeLoader))
+        else:
+            api.add(_accepting_anything(kind))
+
+    def are_served() -> bool:
+        with contextlib.suppress(ApiError):
+            return all(api.all(kind) == {} for kind in _KINDS)
+        return False
+
+    eventually(are_served, "OLM's kinds")
+
+
+def _accepting_anything(kind: str) -> Object:
+    api_version, plural = api_version_and_plural(kind)
+    group, version = api_version.split("/")
+    served = {
+        "name": version,
+        "served": True,
+        "storage": True,
+        "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}},
+        "subresources": {} if kind == "PackageManifest" else {"status": {}},
+    }
+    return {
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.{group}"},
+        "spec": {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {"kind": kind, "plural": plural},
+            "versions": [served],
+        },
+    }

@@ -1,0 +1,134 @@
+"""The stand-in's resolver: Subscriptions in, InstallPlans out, a whole namespace at a time."""
+
+import contextlib
+from collections.abc import Iterator
+
+from lab.api import Api, ApiError, Object
+from lab.stand_in import objects
+from lab.stand_in.catalog import Catalog, Release
+
+_PLANS_KEPT = 5
+
+
+class UnsatisfiableError(Exception):
+    pass
+
+
+def resolve(api: Api, catalog: Catalog, *, pointers: bool, lag: int) -> Iterator[None]:
+    """One pass, pausing after each write. It yields nothing when there is nothing to do."""
+    subscriptions = api.all("Subscription")
+    # With any other number OLM says nothing at all.
+    if len(api.all("OperatorGroup")) != 1:
+        return
+    plans, csvs = api.all("InstallPlan"), api.all("ClusterServiceVersion")
+    for name, subscription in subscriptions.items():
+        if update := _caught_up(subscription, plans, csvs):
+            yield from [None] * lag * ("installedCSV" in update)
+            _write(api, name, **update)
+            yield
+            return
+    statuses = {name: each.get("status", {}) for name, each in subscriptions.items()}
+    # This is how OLM freezes: a changed pin or catalog is not looked at.
+    if all(status.get("state") == "UpgradePending" and status.get("installPlanRef") for status in statuses.values()):
+        return
+
+    try:
+        _check_for_orphans(subscriptions, csvs)
+        wanted = {name: _next_release(catalog, each, csvs) for name, each in subscriptions.items()}
+    except UnsatisfiableError as error:
+        failure = {"type": "ResolutionFailed", "status": "True", "reason": "ConstraintsNotSatisfiable"}
+        yield from _set_conditions(api, statuses, [{**failure, "message": f"constraints not satisfiable: {error}"}])
+        return
+    yield from _set_conditions(api, statuses, [])
+    moved = {name: each for name, each in wanted.items() if each and each.name != statuses[name].get("currentCSV")}
+    if moved:
+        releases = [each for each in wanted.values() if each]
+        yield from _propose(api, catalog, subscriptions, plans, releases, moved, pointers=pointers)
+
+
+def _caught_up(subscription: Object, plans: dict[str, Object], csvs: dict[str, Object]) -> Object:
+    status = subscription.get("status", {})
+    current, plan = status.get("currentCSV"), status.get("installPlanRef", {}).get("name")
+    if not plan and (origin := subscription["metadata"].get("annotations", {}).get("olm.generated-by")) in plans:
+        pin = subscription["spec"]["startingCSV"]
+        progress = {"installedCSV": pin, "state": "AtLatestKnown"} if pin in csvs else {"state": "UpgradePending"}
+        return {"currentCSV": pin, "installPlanRef": {"name": origin}, **progress}
+    if current in csvs:
+        return {} if status.get("state") == "AtLatestKnown" else {"installedCSV": current, "state": "AtLatestKnown"}
+    if plan and plan not in plans and status.get("state") == "UpgradePending":
+        return {"currentCSV": None, "state": None, "installPlanRef": None}
+    return {"state": "UpgradePending"} if current and status.get("state") != "UpgradePending" else {}
+
+
+def _check_for_orphans(subscriptions: dict[str, Object], csvs: dict[str, Object]) -> None:
+    installed = {each.get("status", {}).get("installedCSV") for each in subscriptions.values()}
+    packages = {each["spec"]["name"] for each in subscriptions.values()}
+    for name, csv in csvs.items():
+        if name not in installed and csv["spec"]["displayName"] in packages:
+            raise UnsatisfiableError(f"clusterserviceversion {name} exists and is not referenced by a subscription")
+
+
+def _next_release(catalog: Catalog, subscription: Object, csvs: dict[str, Object]) -> Release | None:
+    package, pin = subscription["spec"]["name"], subscription["spec"].get("startingCSV")
+    # Once a CSV exists the pin means nothing to OLM.
+    if (installed := subscription.get("status", {}).get("installedCSV")) in csvs:
+        upgrade = catalog.upgrade_from(installed, package)
+        return upgrade._replace(replaces=installed) if upgrade else None
+    for release in catalog.channel(package):
+        if pin in (None, release.name):
+            return release
+    raise UnsatisfiableError(f"no operators found with name {pin} in package {package}")
+
+
+def _propose(
+    api: Api,
+    catalog: Catalog,
+    subscriptions: dict[str, Object],
+    plans: dict[str, Object],
+    releases: list[Release],
+    moved: dict[str, Release],
+    *,
+    pointers: bool,
+) -> Iterator[None]:
+    subscribed = {each["spec"]["name"] for each in subscriptions.values()}
+    needed = [
+        catalog.channel(package)[0] for each in releases for package in each.requires if package not in subscribed
+    ]
+    manual = any(each["spec"].get("installPlanApproval") == "Manual" for each in subscriptions.values())
+    generation = 1 + max((plan["spec"].get("generation", 0) for plan in plans.values()), default=0)
+    owners = [
+        {"apiVersion": each["apiVersion"], "kind": "Subscription", "name": name, "uid": each["metadata"]["uid"]}
+        for name, each in subscriptions.items()
+    ]
+    spec = {
+        "approval": "Manual" if manual else "Automatic",
+        "approved": not manual,
+        "clusterServiceVersionNames": [each.name for each in needed + releases],
+        "generation": generation,
+    }
+    plan = api.add(
+        {"kind": "InstallPlan", "metadata": {"generateName": "install-", "ownerReferences": owners}, "spec": spec}
+    )
+    name = plan["metadata"]["name"]
+    yield
+    # Like OLM, give up on a conflict: a plan that was patched too early keeps no status for ever.
+    plan["status"] = objects.plan_status(needed + releases, needed, approved=not manual, pointers=pointers)
+    api.call("PUT", api.path("InstallPlan", name, "status"), plan)
+    yield
+    for subscription, release in moved.items():
+        _write(api, subscription, currentCSV=release.name, state="UpgradePending", installPlanRef={"name": name})
+        yield
+    for old in sorted(plans, key=lambda each: plans[each]["spec"].get("generation", 0))[: 1 - _PLANS_KEPT]:
+        with contextlib.suppress(ApiError):
+            api.delete("InstallPlan", old)
+
+
+def _set_conditions(api: Api, statuses: dict[str, Object], conditions: list[Object]) -> Iterator[None]:
+    for name, status in statuses.items():
+        if status.get("conditions", []) != conditions:
+            _write(api, name, conditions=conditions)
+            yield
+
+
+def _write(api: Api, subscription: str, **status: object) -> None:
+    api.set_status("Subscription", subscription, lastUpdated=objects.now(), **status)

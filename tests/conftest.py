@@ -1,0 +1,70 @@
+import os
+import secrets
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from lab.cluster import control_plane, shipped_rules
+from lab.stand_in import crds
+from lab.stand_in.controller import StandIn
+from tests.support.command import Wavegate
+from tests.support.shared import real_olm_crds
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=300, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI has everything that a test can ask for, so a skip there is a test that silently stopped running."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    with control_plane(tmp_path_factory.mktemp("cluster")) as started:
+        crds.install(started.api, real_olm_crds())
+        yield started
+
+
+@pytest.fixture
+def new_olm(cluster):
+    def make():
+        stand_in = StandIn(cluster.new_namespace(f"test-{secrets.token_hex(4)}"))
+        stand_in.add_operator_group()
+        return stand_in
+
+    return make
+
+
+@pytest.fixture
+def olm(new_olm):
+    """The stand-in for OLM, not yet running, in a new namespace with one OperatorGroup."""
+    return new_olm()
+
+
+@pytest.fixture
+def with_role(cluster, olm):
+    """Makes the command as it runs in a pod of that namespace, under a real token with these rules."""
+    made = []
+
+    def make(rules):
+        account = f"hook-{len(made)}"
+        cluster.grant(olm.api.namespace, account, rules)
+        made.append(Wavegate(cluster.pod_environment(olm.api.namespace, account), cluster, olm.api.namespace, account))
+        return made[-1]
+
+    yield make
+    for command in made:
+        command.stop()
+
+
+@pytest.fixture
+def wavegate(with_role):
+    return with_role(shipped_rules())

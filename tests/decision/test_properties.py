@@ -1,0 +1,157 @@
+"""For any snapshot, no plan is approved that holds a CSV which the rules do not allow.
+
+The rules are stated again here on integers, with nothing borrowed from the code under test.
+"""
+
+import random
+from collections import Counter
+
+import pytest
+
+from tests.support.scenes import NO_CSVS, Timeline, bundle, channel, csv, plan, scene, sub
+
+PACKAGES = "abcd"
+# In order, with a name that is a prefix of another, and a change of major version.
+VERSIONS = ["1.2.0", "1.2.1", "1.2.10", "2.0.0"]
+PHASES = ["Succeeded"] * 6 + ["Pending", "Installing", "Failed", "Replacing"]
+PLAN_PHASES = ["RequiresApproval"] * 8 + ["", "Installing", "Complete", "Failed"]
+
+
+def name(package, index):
+    return f"{package}.v{VERSIONS[index]}"
+
+
+def rank(csv_name):
+    return VERSIONS.index(csv_name[3:])
+
+
+def random_scene(rng):
+    """Mostly plausible, so that many are approved, with anything at all mixed in."""
+
+    def any_of(package):
+        return name(package, rng.randrange(len(VERSIONS)))
+
+    def usually(value, package):
+        return value if rng.random() < 0.8 else rng.choice(["", any_of(package)])
+
+    objects, offers, channels = [], {}, {}
+    for package in PACKAGES:
+        installed = rng.choice(["", name(package, 0), name(package, 1)])
+        offers[package] = name(package, rng.randrange(rank(installed) + 1 if installed else 0, len(VERSIONS)))
+        if rng.random() < 0.35:
+            continue
+        pin = rng.choice([offers[package]] * 3 + [installed, any_of(package)])
+        objects.append(
+            sub(
+                package,
+                pin,
+                installed,
+                usually(offers[package], package),
+                f"p{rng.randrange(3)}",
+                manual=rng.random() < 0.75,
+            )
+        )
+        objects += [csv(each, rng.choice(PHASES)) for each in [usually(installed, package)] if each]
+        channels[package] = channel(*(name(package, index) for index in range(len(VERSIONS)) if rng.random() < 0.8))
+    for index in range(rng.randint(1, 3)):
+        held = [usually(offers[each], each) or any_of(each) for each in rng.sample(PACKAGES, rng.randint(1, 3))]
+        bundles = [bundle(each, rng.sample(PACKAGES, rng.randrange(3))) for each in held]
+        objects.append(plan(f"p{index}", *bundles, generation=rng.randrange(4), phase=rng.choice(PLAN_PHASES)))
+    subscribed = sorted(channels)
+    blind = rng.random() < 0.15
+    return scene(
+        *(each for each in objects if not (blind and hasattr(each, "succeeded"))),
+        **(
+            {"names": tuple(rng.sample(subscribed, rng.randint(1, len(subscribed))))}
+            if subscribed and rng.random() < 0.6
+            else {}
+        ),
+        step=rng.choice(["off", "checked", "unchecked"]),
+        allow_unpinned=rng.random() < 0.3,
+        automatic_neighbours=rng.choice(["allow", "refuse"]),
+        major=rng.choice(["warn", "refuse"]),
+        channels=channels,
+        unreadable=NO_CSVS if blind else {},
+    )
+
+
+def grounds(snapshot, held):
+    """The rule that allows a CSV which has a Subscription, or None."""
+    request, owner = snapshot.request, snapshot.subscriptions[held[0]]
+    exists = not snapshot.sees_csvs or owner.installed_csv in snapshot.csvs
+    if held != owner.current_csv and not (held == owner.installed_csv and exists):
+        return None
+    if request.major == "refuse" and owner.installed_csv and held[3] != owner.installed_csv[3]:
+        return None
+    if not owner.manual:
+        return "automatic" if request.automatic_neighbours == "allow" or owner.name in request.names else None
+    if not owner.pin:
+        return "unpinned" if request.allow_unpinned and owner.name in request.names else None
+    if held == owner.pin:
+        return "pin"
+    trusted = request.step == "unchecked" or (
+        request.step == "checked" and owner.pin in snapshot.channels[owner.name].versions
+    )
+    return (
+        "hop" if trusted and owner.installed_csv and rank(owner.installed_csv) <= rank(held) < rank(owner.pin) else None
+    )
+
+
+def all_grounds(snapshot, approved):
+    found = {held: grounds(snapshot, held) for held in approved.bundles if held[0] in snapshot.subscriptions}
+    for _ in PACKAGES:
+        needed = {package for held, why in found.items() if why for package in approved.bundles[held].requires}
+        found |= {held: "dependency" for held in approved.bundles if held not in found and held[0] in needed}
+    return [found.get(held) for held in approved.bundles]
+
+
+@pytest.fixture(scope="module")
+def decisions():
+    rng = random.Random(20261225)
+    made = []
+    for _ in range(12_000):
+        snapshot, timeline = random_scene(rng), Timeline()
+        made += [(snapshot, timeline.at(now, snapshot)) for now in (0, 1000)]
+    return made
+
+
+def test_every_csv_in_an_approved_plan_is_allowed(decisions):
+    used = Counter()
+    for snapshot, decision in decisions:
+        if decision.approval:
+            found = all_grounds(snapshot, decision.approval.plan)
+            assert None not in found, (snapshot, decision.approval)
+            used.update(found)
+    # The generator must reach every rule, or the assertion above says little.
+    assert min(used[rule] for rule in ("pin", "hop", "automatic", "unpinned", "dependency")) >= 20, used
+
+
+def test_only_a_pending_plan_that_brings_something_new_is_approved(decisions):
+    for snapshot, decision in decisions:
+        if decision.approval:
+            chosen = decision.approval.plan
+            installing = {
+                held for each in snapshot.plans.values() if each.phase == "Installing" for held in each.bundles
+            }
+            assert chosen.phase == "RequiresApproval"
+            assert chosen.bundles.keys() - snapshot.csvs.keys()
+            assert installing.isdisjoint(chosen.bundles)
+
+
+def test_done_means_that_every_pin_is_installed_and_succeeded(decisions):
+    done = [(snapshot, decision) for snapshot, decision in decisions if decision.answer == "done"]
+    assert len(done) >= 100
+    for snapshot, decision in done:
+        assert decision.findings
+        for owner in map(snapshot.subscriptions.get, decision.findings):
+            assert owner.installed_csv == (owner.pin if owner.manual and owner.pin else owner.current_csv)
+            assert not snapshot.sees_csvs or snapshot.csvs[owner.installed_csv].phase == "Succeeded"
+
+
+def test_the_order_of_objects_does_not_matter(decisions):
+    for snapshot, decision in decisions[:6000:2]:
+        backwards = {
+            field: dict(reversed(getattr(snapshot, field).items())) for field in ("subscriptions", "plans", "csvs")
+        }
+        again = Timeline().at(0, snapshot._replace(**backwards))
+        assert (again.answer, again.approval) == (decision.answer, decision.approval)

@@ -1,0 +1,52 @@
+"""Recordings and real manifests that are other people's, and so are kept beside the checkout and not in it."""
+
+import json
+
+import pytest
+import yaml
+
+from lab import ROOT
+
+DATA = ROOT.parent / "shared/data"
+
+
+def shared(path):
+    if not DATA.exists():
+        pytest.skip("needs ../shared")
+    return DATA / path
+
+
+def real_olm_crds():
+    return DATA / "olm/crds" if DATA.exists() else None
+
+
+def trace(name):
+    return [json.loads(line) for line in shared(f"olm/traces/{name}.jsonl").read_text().splitlines()]
+
+
+def documents(path):
+    return [document for document in yaml.load_all(shared(path).read_bytes(), yaml.CSafeLoader) if document]
+
+
+def real_subscriptions():
+    return documents("subscriptions/homelab.yaml") + documents("subscriptions/gitops-catalog.yaml")
+
+
+TRACES = [
+    "automatic-beside-manual",
+    "both-bumped-split-refs",
+    "cluster-too-old",
+    "dependency",
+    "drops-stored-version",
+    "failed-predecessor",
+    "first-install",
+    "never-starts",
+    "no-operator-group",
+    "one-hop",
+    "overshoot",
+    "pin-edited-before-approval",
+    "pin-not-in-catalog",
+    "shared-plan",
+    "stale-plan-approved",
+    "two-hops",
+]

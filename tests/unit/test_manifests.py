@@ -1,0 +1,103 @@
+"""What Argo CD and OpenShift need of the shipped manifests."""
+
+import lupa.lua51
+import pytest
+import yaml
+
+import wavegate
+from lab import ROOT
+from lab.cluster import shipped_rules
+from tests.support.shared import documents
+from wavegate.core.errors import ExitCode
+from wavegate.core.scalars import parse_duration
+from wavegate.steps.approve import permissions
+from wavegate.steps.preflight import sources
+
+
+def load(path):
+    return list(yaml.safe_load_all((ROOT / path).read_text()))
+
+
+[JOB] = load("kustomize/base/job.yaml")
+POD = JOB["spec"]["template"]["spec"]
+[CONTAINER] = POD["containers"]
+VARIABLES = {each["name"]: each["value"] for each in CONTAINER["env"]}
+
+
+def granted(rules):
+    return {
+        (*rule["apiGroups"], resource, verb)
+        for rule in rules
+        for resource in rule["resources"]
+        for verb in rule["verbs"]
+    }
+
+
+def declared(needs):
+    return {(each.resource.group, each.resource.plural, verb) for each in needs for verb in each.verbs}
+
+
+def test_the_roles_grant_exactly_what_the_steps_declare():
+    assert granted(shipped_rules()) == declared(permissions.ALL)
+    assert granted(load("kustomize/examples/with-preflights/cluster-reader.yaml")[0]["rules"]) == declared(
+        sources.PERMISSIONS
+    )
+
+
+@pytest.mark.parametrize("name", ["job.yaml", "rbac.yaml"])
+def test_the_plain_manifests_are_the_kustomize_base(name):
+    assert (ROOT / "manifests" / name).read_text() == (ROOT / "kustomize/base" / name).read_text()
+
+
+def test_the_job_is_a_sync_hook_that_keeps_its_log_and_verifies():
+    annotations = JOB["metadata"]["annotations"]
+    assert annotations["argocd.argoproj.io/hook"] == "Sync"
+    assert annotations["argocd.argoproj.io/hook-delete-policy"] == "BeforeHookCreation"
+    assert POD["restartPolicy"] == "Never"
+    assert "ttlSecondsAfterFinished" not in JOB["spec"]
+    assert VARIABLES["WAVEGATE_REQUIRE_VERIFIED"] == "true"
+
+
+def test_the_jobs_deadline_outlasts_every_attempt():
+    attempts = JOB["spec"]["backoffLimit"] + 1
+    assert attempts >= 2
+    assert JOB["spec"]["activeDeadlineSeconds"] >= attempts * parse_duration(VARIABLES["WAVEGATE_TIMEOUT"]) + 120
+
+
+def test_only_errors_and_signals_are_retried():
+    [final] = [rule["onExitCodes"] for rule in JOB["spec"]["podFailurePolicy"]["rules"] if rule["action"] == "FailJob"]
+    assert set(final["values"]) == set(ExitCode) - {ExitCode.OK, ExitCode.ERROR}
+
+
+def test_security_and_resources_are_the_bash_jobs_and_so_fix_no_uid():
+    original = documents("bash-approver.yaml")[-1]["spec"]["template"]["spec"]
+    assert POD["securityContext"] == original["securityContext"]
+    for field in ("securityContext", "resources"):
+        assert CONTAINER[field] == original["containers"][0][field]
+
+
+def test_one_version_everywhere():
+    assert CONTAINER["image"] == f"wavegate:{wavegate.__version__}"
+    assert f"ARG VERSION={wavegate.__version__}\n" in (ROOT / "Dockerfile").read_text()
+
+
+FAILED = {"status": "True", "type": "ResolutionFailed"}
+
+
+@pytest.mark.parametrize(
+    ("approval", "status", "health"),
+    [
+        ("Manual", {"installedCSV": "a.v1", "currentCSV": "a.v2", "state": "UpgradePending"}, "Healthy"),
+        ("Manual", {"installedCSV": "a.v1", "currentCSV": "a.v1", "conditions": [FAILED]}, "Healthy"),
+        ("Manual", None, "Progressing"),
+        ("Manual", {"currentCSV": "a.v1"}, "Progressing"),
+        ("Automatic", {"installedCSV": "a.v1", "currentCSV": "a.v2"}, "Progressing"),
+        ("Manual", {"conditions": [FAILED]}, "Degraded"),
+        ("Manual", {"installedCSV": "a.v1", "conditions": [{**FAILED, "type": "InstallPlanFailed"}]}, "Degraded"),
+    ],
+)
+def test_the_health_check_lets_a_pinned_operator_rest(approval, status, health):
+    [script] = load("manifests/argocd/subscription-health.yaml")[0]["data"].values()
+    lua = lupa.lua51.LuaRuntime()
+    lua.globals().obj = lua.table_from({"spec": {"installPlanApproval": approval}, "status": status}, recursive=True)
+    assert lua.execute(script).status == health

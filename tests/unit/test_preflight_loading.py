@@ -1,0 +1,107 @@
+"""Finding specs. Whatever was meant as a check either loads or is an error."""
+
+import base64
+
+import pytest
+import yaml
+
+from tests.support.shared import shared
+from tests.support.specs import PASSING, preflight
+from wavegate.core.errors import UsageError
+from wavegate.steps.preflight import loading, spec, step
+
+SPEC = preflight(PASSING)
+OTHER = "apiVersion: apps/v1\nkind: Deployment\n"
+
+
+def wrapper(kind, field, text, key="preflight.yaml", **labels):
+    return yaml.safe_dump(
+        {"apiVersion": "v1", "kind": kind, "metadata": {"name": "checks", "labels": labels}, field: {key: text}}
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        (preflight(PASSING, api_version="troubleshoot.replicated.com/v1beta1"), 1),
+        (preflight(PASSING, api_version="troubleshoot.sh/v1beta3"), 1),
+        (f"{SPEC}--- # next\n{OTHER}---\n{SPEC}".replace("\n", "\r\n"), 2),
+        (wrapper("Secret", "stringData", SPEC), 1),
+        (wrapper("Secret", "data", base64.encodebytes(SPEC.encode()).decode()), 1),
+        (wrapper("ConfigMap", "data", f"{SPEC}---\n{SPEC}", key="preflight-spec"), 2),
+        (yaml.safe_dump({"kind": "List", "items": [yaml.safe_load(wrapper("ConfigMap", "data", SPEC))]}), 1),
+    ],
+)
+def test_specs_are_found(tmp_path, text, count):
+    (tmp_path / "spec.yaml").write_bytes(text.encode())
+    assert len(loading.load([str(tmp_path / "spec.yaml")])) == count
+
+
+def test_a_mounted_volume_is_loaded_once(tmp_path):
+    (tmp_path / "..2026_01_01").mkdir()
+    (tmp_path / "..data").symlink_to("..2026_01_01")
+    for name in ("a.yaml", "preflight-spec"):
+        (tmp_path / "..data" / name).write_text(SPEC)
+        (tmp_path / name).symlink_to(f"..data/{name}")
+    (tmp_path / "again").symlink_to(".")
+    assert len(loading.load([str(tmp_path), str(tmp_path / "a.yaml")])) == 2
+
+
+def test_a_folder_is_searched_in_depth_and_says_what_it_skips(tmp_path, capsys):
+    (tmp_path / "inner").mkdir()
+    (tmp_path / "inner/spec.YML").write_text(SPEC)
+    (tmp_path / "README.md").write_text("# not: yaml: at all")
+    assert len(loading.load([str(tmp_path)])) == 1
+    assert "README.md: skipped" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        (OTHER, "holds no troubleshoot.sh Preflight"),
+        (f"{SPEC}---\n{SPEC.replace('kind: Preflight', 'kind: Prefligth')}", "did you mean Preflight"),
+        (f"{SPEC}---\n{SPEC.replace('kind: Preflight', '')}", "expected Preflight"),
+        (f"{SPEC}---\n{SPEC.replace('v1beta2', 'v2')}", "apiVersion"),
+        (
+            f"{SPEC}---\n{wrapper('Secret', 'stringData', 'a: [')}",
+            "Secret checks, key preflight.yaml:2: not valid YAML",
+        ),
+        (f"{SPEC}---\n{wrapper('Secret', 'stringData', '')}", "Secret checks holds no Preflight spec"),
+        (wrapper("Secret", "data", SPEC), "not valid base64"),
+        (
+            wrapper("Secret", "stringData", SPEC, key="x", **{"troubleshoot.sh/kind": "preflight"}),
+            "labelled as a preflight",
+        ),
+        (
+            wrapper("Secret", "stringData", preflight("storageClass: {storageClassName: {registry/app: }}")),
+            r"Secret checks, key preflight.yaml:\d+: spec.analyzers\[0\].storageClass.storageClassName: expected text",
+        ),
+        (preflight(), "would check nothing"),
+        (preflight("clusterVersion: {exclude: 'true'}"), "every analyzer is excluded"),
+        (preflight("clusterVersion: {exclude: perhaps}"), "not true or false"),
+        (preflight("clusterVersion: {outcomes: {pass: {}}}"), "expected a list"),
+        (preflight("clusterVersion: {outcomes: [fial: {}, pass: {}]}"), "did you mean fail"),
+        (preflight("nodeResources: {filters: {memoryCapacity: 8GB}}"), "not a quantity"),
+        (preflight("customResourceDefinition: {}"), "expected a name"),
+    ],
+)
+def test_a_broken_spec_is_an_error_that_names_its_place(tmp_path, text, message):
+    (tmp_path / "spec.yaml").write_text(text)
+    with pytest.raises(UsageError, match=message) as raised:
+        step.prepare([str(tmp_path / "spec.yaml")])
+    assert "spec.yaml" in str(raised.value)
+
+
+def test_a_missing_path_and_an_empty_folder_are_errors(tmp_path):
+    with pytest.raises(UsageError, match="No such file"):
+        loading.load([str(tmp_path / "absent")])
+    with pytest.raises(UsageError, match="holds no"):
+        loading.load([str(tmp_path)])
+
+
+def test_real_specs_load():
+    paths = sorted(shared("preflight").glob("*.yaml"))
+    assert len(paths) == 27
+    for path in paths:
+        assert [check for document in loading.load([str(path)]) for check in spec.checks_in(document)], path

@@ -1,0 +1,148 @@
+"""Flags, variables and the config file."""
+
+import pytest
+
+from wavegate.cli import arguments, commands, invocation, options
+from wavegate.cli.settings import Settings, from_environment, unknown_variables
+from wavegate.core.errors import UsageError
+from wavegate.steps.approve import selection
+from wavegate.steps.approve.decision.snapshot import Request
+
+
+def resolve(*argv, **environment):
+    given = arguments.parse(argv)
+    variables = from_environment(commands.options_of(given.command), environment)
+    return invocation.resolve(given.command, Settings(given.all_values(), variables))
+
+
+def with_config(tmp_path, text, *argv, **environment):
+    (tmp_path / "c.yaml").write_text(text)
+    return resolve("run", f"--config={tmp_path}/c.yaml", *argv, **environment)
+
+
+@pytest.mark.parametrize(
+    ("argv", "option", "value"),
+    [
+        (["approve", "--step", "a"], options.SUBSCRIPTIONS, ("a",)),
+        (["approve", "--step", "a"], options.STEP, "checked"),
+        (["approve", "--step=unchecked"], options.STEP, "unchecked"),
+        (["approve", "--dry-run", "--dry-run=false"], options.DRY_RUN, False),
+        (["-n", "approve", "approve", "a", "--grace", "1m", "b"], options.SUBSCRIPTIONS, ("a", "b")),
+        (["-n", "approve"], options.NAMESPACE, "approve"),
+        (["--expect", "a=x", "--expect=b=y"], options.EXPECT, ("a=x", "b=y")),
+    ],
+)
+def test_flags(argv, option, value):
+    assert resolve(*argv).settings[option] == value
+
+
+def test_a_flag_beats_a_variable_which_beats_the_bash_jobs_name_for_it():
+    assert resolve(SLEEP="15").settings[options.SETTLE] == 15
+    assert resolve(SLEEP="15", WAVEGATE_SETTLE="3").settings[options.SETTLE] == 3
+    assert resolve("--settle=1", WAVEGATE_SETTLE="3").settings[options.SETTLE] == 1
+    assert resolve(SLEEP="15\n", WAVEGATE_SETTLE=" ").settings[options.SETTLE] == 15
+
+
+def test_a_list_in_a_variable():
+    assert resolve(SUBSCRIPTION="a, ns/b\nc").settings[options.SUBSCRIPTIONS] == ("a", "ns/b", "c")
+
+
+def test_a_steps_key_beats_flags_variables_and_the_top_level(tmp_path):
+    text = "version: 1\ntimeout: 20m\ngrace: 1\nsettle: 1\nsteps:\n- approve: {namespace: own}\n- approve\n"
+    resolved = with_config(tmp_path, text, "-n", "flag", "--grace=2", WAVEGATE_GRACE="3", WAVEGATE_SETTLE="3")
+    first, second = (Settings(own, *resolved.settings.sources) for _, own in resolved.steps)
+    assert (first[options.NAMESPACE], second[options.NAMESPACE]) == ("own", "flag")
+    assert [first[each] for each in (options.TIMEOUT, options.GRACE, options.SETTLE)] == [1200, 2, 3]
+
+
+def test_expect_may_be_a_mapping(tmp_path):
+    [(_, own)] = with_config(tmp_path, "version: 1\nsteps: [approve: {expect: {a: a.v1}, subscriptions: a}]").steps
+    assert own == {"expect": ("a=a.v1",), "subscriptions": ("a",)}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "expected one YAML document, found 0"),
+        ("steps: [approve]", "version: expected 1, found nothing"),
+        ("version: 2\nsteps: [approve]", ":1: version: expected 1, found 2"),
+        ("version: 1", "steps: there are none"),
+        ("version: 1\ntimeuot: 1m\nsteps: [approve]", r":2: timeuot: unknown key \(did you mean timeout\?\)"),
+        ("version: 1\nsteps:\n- aprove: {}", r":3: .*unknown step 'aprove' \(did you mean approve\?\)"),
+        ("version: 1\nsteps:\n- approve: {dry-run: true}", r"did you mean dryRun\?"),
+        ("version: 1\nsteps:\n- approve:\n  namespace: x", "indent a step's keys"),
+        (
+            "version: 1\nsteps:\n- approve: {major: never}",
+            r"steps\[0\].approve.major: 'never' is not one of warn, refuse",
+        ),
+        ("version: 1\nsteps:\n- approve: {grace: [1]}", "expected text, found a list"),
+        ("version: 1\nsteps:\n- approve: {subscriptions: }", "has no value"),
+    ],
+)
+def test_a_bad_config_names_the_line_and_the_key(tmp_path, text, message):
+    with pytest.raises(UsageError, match=message):
+        with_config(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("argv", "environment", "message"),
+    [
+        (["aprove"], {}, "did you mean approve"),
+        (["approve", "--dryrun"], {}, "did you mean --dry-run"),
+        (["approve", "--dry"], {}, "unknown flag --dry"),
+        (["approve", "--timeout=0"], {}, "more than zero"),
+        (["approve", "--grace"], {}, "expected one argument"),
+        (["approve"], {"WAVEGATE_DRY_RUN": "maybe"}, "WAVEGATE_DRY_RUN: 'maybe' is not true or false"),
+        (["approve"], {"NAMESPACE": "../x"}, "NAMESPACE: '../x' is not a namespace"),
+        (["run", "--config=c", "--preflights=p"], {}, "does not go with --config"),
+    ],
+)
+def test_bad_flags_and_variables(argv, environment, message):
+    with pytest.raises(UsageError, match=message):
+        resolve(*argv, **environment)
+
+
+def test_a_misspelt_variable_is_pointed_out():
+    environment = {"WAVEGATE_DRYRUN": "1", "WAVEGATE_STEP": "1", "WAVEGATE_PORT_80_TCP": "", "PATH": ""}
+    assert unknown_variables(environment) == ["WAVEGATE_DRYRUN is not a setting (did you mean WAVEGATE_DRY_RUN?)"]
+
+
+def test_the_default_preflights_run_only_if_they_exist(tmp_path, monkeypatch):
+    monkeypatch.setattr(invocation, "DEFAULT_PREFLIGHTS", str(tmp_path / "preflights"))
+    assert [name for name, _ in resolve().steps] == ["approve"]
+    (tmp_path / "preflights").mkdir()
+    assert [name for name, _ in resolve().steps] == ["preflight", "approve"]
+
+
+def requests(names, expect=()):
+    found = selection.by_namespace(
+        [*map(selection.parse_reference, names)], [*map(selection.parse_expectation, expect)], Request(), "own"
+    )
+    return {namespace: (each.names, each.every_pinned, dict(each.expected)) for namespace, each in found.items()}
+
+
+def test_subscriptions_and_expectations_are_sorted_by_namespace():
+    assert requests([]) == {"own": ((), True, {})}
+    assert requests([], ["a=x"]) == {"own": (("a",), True, {"a": "x"})}
+    assert requests(["n/a"], ["x"]) == {"n": (("a",), False, {"a": "x"})}
+    assert requests(["a", "a", "n/b", "m/"], ["b=y", "m/c=z"]) == {
+        "own": (("a",), False, {}),
+        "n": (("b",), False, {"b": "y"}),
+        "m": (("c",), True, {"c": "z"}),
+    }
+
+
+@pytest.mark.parametrize(
+    ("names", "expect", "message"),
+    [
+        (["A b"], [], "does not name a Subscription"),
+        ([""], [], "does not name a Subscription"),
+        (["a"], ["a="], "write CSV"),
+        (["a"], ["b=x"], "not among the Subscriptions"),
+        (["a"], ["x", "a=y"], "two pins"),
+        (["a", "n/b"], ["x"], "with several namespaces"),
+    ],
+)
+def test_a_selection_that_makes_no_sense(names, expect, message):
+    with pytest.raises(UsageError, match=message):
+        requests(names, expect)
