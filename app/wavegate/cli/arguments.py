@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, NoReturn
 
 from wavegate import __version__
-from wavegate.cli import commands, options
+from wavegate.cli import commands
 from wavegate.cli.options import Option
 from wavegate.cli.settings import Values, parse_value
 from wavegate.core.errors import UsageError
@@ -58,7 +58,7 @@ def parse(arguments: Sequence[str]) -> Arguments:
 
 def _split_command(arguments: Sequence[str]) -> tuple[str, list[str]]:
     """The command is the first word that is neither a flag nor a flag's value. It may be left out."""
-    take_values = {flag for option in options.ALL if not option.bare for flag in (option.flag, option.short)}
+    take_values = {flag for option in commands.EVERY_OPTION if not option.bare for flag in (option.flag, option.short)}
     for index, word in enumerate(arguments):
         if word.startswith("-") or (index and arguments[index - 1] in take_values):
             continue
@@ -84,14 +84,20 @@ def _parser(command: str, wanted: Sequence[Option]) -> _Parser:
     parser.add_argument("--version", action="version", version=f"wavegate {__version__}")
     for option in wanted:
         if option.positional:
-            parser.add_argument(option.name, nargs="*", metavar=option.metavar, help=option.help)
+            parser.add_argument(option.name, nargs="*", metavar=option.metavar, help=option.help or argparse.SUPPRESS)
         elif option.bare:
             parser.add_argument(
-                option.flag, dest=option.name, action="append_const", const=option.bare, help=option.help
+                option.flag,
+                dest=option.name,
+                action="append_const",
+                const=option.bare,
+                help=option.help or argparse.SUPPRESS,
             )
             parser.add_argument(option.flag + _VALUED, dest=option.name, action="append", help=argparse.SUPPRESS)
         else:
             flags = filter(None, (option.short, option.flag))
             metavar = option.metavar or option.name.upper()
-            parser.add_argument(*flags, dest=option.name, action="append", metavar=metavar, help=option.help)
+            parser.add_argument(
+                *flags, dest=option.name, action="append", metavar=metavar, help=option.help or argparse.SUPPRESS
+            )
     return parser

@@ -1,20 +1,26 @@
 """The commands, and how each step's settings become a step. A step is imported only when it is used."""
 
+import time
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from wavegate.cli import options
+from wavegate.cli import options, troubleshoot
 from wavegate.cli.endpoints import Endpoints
 from wavegate.cli.options import Option
 from wavegate.cli.settings import Settings
+from wavegate.core.errors import UsageError
+from wavegate.core.scalars import TIME_FORMAT
 from wavegate.steps.context import Step
+
+if TYPE_CHECKING:
+    from wavegate.steps.preflight.step import Request as PreflightRequest
 
 
 class StepKind(NamedTuple):
     summary: str
     options: tuple[Option, ...]
     prepare: Callable[[Settings, Endpoints], Step]
-    """Raises UsageError, and touches no cluster."""
+    """Raises UsageError for bad input, and writes nothing."""
 
 
 def _approve(settings: Settings, endpoints: Endpoints) -> Step:
@@ -34,10 +40,34 @@ def _approve(settings: Settings, endpoints: Endpoints) -> Step:
     return step.prepare(settings[options.SUBSCRIPTIONS], settings[options.EXPECT], policy, namespace)
 
 
-def _preflight(settings: Settings, _endpoints: Endpoints) -> Step:
+def _preflight(settings: Settings, endpoints: Endpoints) -> Step:
     from wavegate.steps.preflight import step
 
-    return step.prepare(settings[options.SPECS])
+    return step.prepare(_preflight_request(settings), lambda: endpoints.client(settings))
+
+
+def merged_spec(settings: Settings, endpoints: Endpoints) -> str:
+    from wavegate.steps.preflight import step
+
+    return step.describe(_preflight_request(settings), lambda: endpoints.client(settings))
+
+
+def _preflight_request(settings: Settings) -> "PreflightRequest":
+    from wavegate.steps.preflight.loading.origins import Origins
+    from wavegate.steps.preflight.step import Request
+
+    age, moment = settings[options.SINCE], settings[options.SINCE_TIME]
+    if age and moment:
+        raise UsageError("give --since or --since-time, not both")
+    origins = Origins(
+        arguments=settings[options.SPECS],
+        discover=settings[options.LOAD_CLUSTER_SPECS],
+        follow_uri=settings[options.FOLLOW_URI] and not settings[troubleshoot.NO_URI],
+        values_files=settings[options.VALUES],
+        assignments=settings[options.SET],
+    )
+    since = time.strftime(TIME_FORMAT, time.gmtime(time.time() - age)) if age else moment
+    return Request(origins, settings[options.NAMESPACE], since, standalone=settings.command == "preflight")
 
 
 STEPS = {
@@ -54,4 +84,7 @@ SUMMARIES = {
 
 def options_of(command: str) -> tuple[Option, ...]:
     own = (options.CONFIG, options.PREFLIGHTS, *options.APPROVE) if command == "run" else STEPS[command].options
-    return (*own, *options.COMMON, *options.OUTPUT)
+    return (*own, *options.COMMON, *options.OUTPUT, *(troubleshoot.OPTIONS if command == "preflight" else ()))
+
+
+EVERY_OPTION = frozenset(option for command in SUMMARIES for option in options_of(command))

@@ -48,9 +48,6 @@ def _values(node: Node, wanted: Sequence[Option], also: Sequence[str] = ()) -> V
     values = {}
     for key, value in node.mapping().items():
         if option := by_key.get(key):
-            # An empty value is more often a template's accident than a wish for the default.
-            if value.is_null:
-                raise value.error("has no value")
             values[option.name] = parse_value(option, _texts(option, value), value.place)
     return values
 

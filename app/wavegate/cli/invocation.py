@@ -16,11 +16,12 @@ class Invocation(NamedTuple):
     """Each with its own settings, which beat the run's."""
 
 
-def resolve(command: str, given: Settings) -> Invocation:
+def resolve(given: Settings) -> Invocation:
+    command = given.command
     if command == "preflight":
         # As troubleshoot's own command does.
         strict = given[options.FAIL_ON_WARN] or not given[options.ALLOW_WARNINGS]
-        return Invocation(Settings({options.FAIL_ON_WARN.name: strict}, *given.sources), [(command, {})])
+        return Invocation(given.under({options.FAIL_ON_WARN.name: strict}), [(command, {})])
     if command != "run":
         return Invocation(given, [(command, {})])
 
@@ -31,9 +32,7 @@ def resolve(command: str, given: Settings) -> Invocation:
         from wavegate.cli import config
 
         top_level, steps = config.load(path)
-        return Invocation(
-            Settings(*given.sources, top_level), [(name, _honouring_allow_warnings(own)) for name, own in steps]
-        )
+        return Invocation(given.over(top_level), [(name, _honouring_allow_warnings(own)) for name, own in steps])
     if not specs and os.path.lexists(DEFAULT_PREFLIGHTS):
         specs = (DEFAULT_PREFLIGHTS,)
     preflight: list[tuple[str, Values]] = [("preflight", {options.SPECS.name: specs})] if specs else []

@@ -5,16 +5,16 @@ import os
 import sys
 from collections.abc import Sequence
 
-from wavegate.cli import arguments, commands, options, output, signals
+from wavegate.cli import arguments, commands, options, output, signals, troubleshoot
 from wavegate.cli.endpoints import Endpoints
 from wavegate.cli.invocation import Invocation, resolve
-from wavegate.cli.settings import Settings, from_environment, unknown_variables
+from wavegate.cli.options import Option
+from wavegate.cli.settings import Settings, Values, check_variables, from_environment
 from wavegate.cli.verdict import conclude
 from wavegate.core import log
 from wavegate.core.deadline import Deadline
-from wavegate.core.errors import Interruption, WarnedError, WavegateError
+from wavegate.core.errors import ExitCode, Interruption, WarnedError, WavegateError, describe_bug
 from wavegate.core.results import Level, at_level
-from wavegate.kube.client import Client
 from wavegate.steps.context import Context, Report
 
 
@@ -29,38 +29,45 @@ def run(argv: Sequence[str], started_at: float) -> int:
             # Each source is taken up as soon as it is known, so that a fault in the next is reported as asked.
             settings = Settings(from_environment(options.OUTPUT, os.environ))
             given = arguments.parse(argv)
-            settings = Settings(given.values(options.OUTPUT), *settings.sources)
-            environment = from_environment(commands.options_of(given.command), os.environ)
-            invocation = resolve(given.command, Settings(given.all_values(), environment))
+            settings = _settings(given.values(options.OUTPUT), given.command, options.OUTPUT)
+            check_variables(commands.EVERY_OPTION, os.environ)
+            invocation = resolve(_settings(given.all_values(), given.command, commands.options_of(given.command)))
+            output.check_file(invocation.settings[troubleshoot.OUTPUT_FILE])
             settings = invocation.settings
             log.configure(settings[options.LOG_FORMAT])
-            for notice in unknown_variables(os.environ):
-                log.warning(notice)
-            _execute(invocation, report, started_at)
+            for notice in troubleshoot.notices([name for source in settings.sources for name in source]):
+                log.info(notice)
+            deadline = Deadline(started_at, settings[options.TIMEOUT])
+            signals.enforce(deadline)
+            endpoints = Endpoints(os.environ, deadline)
+            if settings.command == "preflight" and settings[options.DRY_RUN]:
+                print(commands.merged_spec(settings, endpoints), end="")
+                return ExitCode.OK
+            _execute(invocation, endpoints, report, started_at)
     except (WavegateError, Interruption) as error:
         failure = error
     except Exception as error:  # noqa: BLE001 - no traceback reaches a user
-        failure = WavegateError(_describe_bug(error))
+        failure = WavegateError(describe_bug(error))
 
     log.configure(settings[options.LOG_FORMAT])
-    verdict = conclude(report, failure)
-    output.publish(verdict, result_format=settings[options.FORMAT], termination_log=settings[options.TERMINATION_LOG])
-    return verdict.exit_code
+    return output.publish(conclude(report, failure), report.name, settings)
 
 
-def _execute(invocation: Invocation, report: Report, started_at: float) -> None:
-    deadline = Deadline(started_at, invocation.settings[options.TIMEOUT])
-    signals.enforce(deadline)
+def _settings(flags: Values, command: str, wanted: Sequence[Option]) -> Settings:
+    prefix = troubleshoot.VARIABLE_PREFIX if command == "preflight" else ""
+    return Settings(flags, from_environment(wanted, os.environ, prefix), command=command)
+
+
+def _execute(invocation: Invocation, endpoints: Endpoints, report: Report, started_at: float) -> None:
     prepared = []
-    endpoints = Endpoints(os.environ)
     for name, own in invocation.steps:
-        settings = Settings(own, *invocation.settings.sources)
-        step = commands.STEPS[name].prepare(settings, endpoints)
-        prepared.append((step, settings, endpoints.find(settings)))
+        settings = invocation.settings.under(own)
+        prepared.append((commands.STEPS[name].prepare(settings, endpoints), settings))
+        endpoints.find(settings)
 
-    for step, settings, endpoint in prepared:
+    for step, settings in prepared:
         context = Context(
-            client=Client(endpoint, deadline.within(settings[options.TIMEOUT]), patience=settings[options.RETRY_FOR]),
+            client=endpoints.client(settings),
             report=report,
             started_at=started_at,
             # A dry run writes nothing, whatever a step says.
@@ -76,12 +83,3 @@ def _execute(invocation: Invocation, report: Report, started_at: float) -> None:
             return
         if context.fail_on_warn and (warnings := at_level(report.results[earlier:], Level.WARN)):
             raise WarnedError(f"stopped by a warning: {warnings[0].line}")
-
-
-def _describe_bug(error: Exception) -> str:
-    """The place but not the text, which could quote anything that was being handled."""
-    import traceback
-
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
-    return f"unexpected {type(error).__name__} at {place}; this is a bug in wavegate, please report it"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from wavegate.core.scalars import parse_boolean, parse_duration
+from wavegate.core.scalars import parse_boolean, parse_duration, parse_time
 from wavegate.core.text import suggestion
 from wavegate.kube.resources import NAMESPACE_PATTERN
 
@@ -27,9 +27,8 @@ class Option(NamedTuple):
     def flag(self) -> str:
         return f"--{self.name}"
 
-    @property
-    def variable(self) -> str:
-        return "WAVEGATE_" + self.name.upper().replace("-", "_")
+    def variable(self, prefix: str = "WAVEGATE_") -> str:
+        return prefix + self.name.upper().replace("-", "_")
 
     @property
     def key(self) -> str:
@@ -37,11 +36,11 @@ class Option(NamedTuple):
         return first + "".join(word.title() for word in rest)
 
 
-def _switch(name: str, description: str) -> Option:
+def switch(name: str, description: str) -> Option:
     return Option(name, description, False, parse_boolean, bare="true")
 
 
-def _duration(name: str, description: str, default: float) -> Option:
+def duration(name: str, description: str, default: float) -> Option:
     return Option(name, description, default, parse_duration, "DURATION")
 
 
@@ -91,9 +90,9 @@ SERVICE_ACCOUNT_DIR = Option(
     metavar="DIR",
 )
 TIMEOUT = Option("timeout", "the deadline, as 90s, 5m or plain seconds (default: 15m)", 900, _parse_timeout, "DURATION")
-RETRY_FOR = _duration("retry-for", "how long to retry an API server that does not answer (default: 2m)", 120)
-DRY_RUN = _switch("dry-run", "decide as usual, but write nothing")
-FAIL_ON_WARN = _switch("fail-on-warn", "stop at a warning, with exit 4")
+RETRY_FOR = duration("retry-for", "how long to retry an API server that does not answer (default: 2m)", 120)
+DRY_RUN = switch("dry-run", "decide as usual, but write nothing")
+FAIL_ON_WARN = switch("fail-on-warn", "stop at a warning, with exit 4")
 
 FORMAT = _choice("format", "how results are written to stdout", "human", "json", "yaml")
 LOG_FORMAT = _choice("log-format", "how logs are written to stderr", "text", "json")
@@ -104,8 +103,23 @@ PREFLIGHTS = Option(
     "preflights", "specs to run first (default: /preflights, if it exists)", (), metavar="PATH", repeats=True
 )
 
-SPECS = Option("specs", "files or folders of Preflight specs", (), metavar="SPEC", repeats=True, positional=True)
-ALLOW_WARNINGS = _switch("allow-warnings", "exit 0, not 4, when there are only warnings")
+SPECS = Option(
+    "specs",
+    "a file, a folder, - for stdin, a URL, secret/NAMESPACE/NAME[/KEY] or configmap/NAMESPACE/NAME[/KEY]",
+    (),
+    metavar="SPEC",
+    repeats=True,
+    positional=True,
+)
+LOAD_CLUSTER_SPECS = switch(
+    "load-cluster-specs", "also run the namespace's Secrets and ConfigMaps labelled as preflights"
+)
+FOLLOW_URI = switch("follow-uri", "replace a spec with the one at its spec.uri")
+VALUES = Option("values", "values for a v1beta3 spec that is a template", (), metavar="FILE", repeats=True)
+SET = Option("set", "one such value", (), metavar="KEY=VALUE", repeats=True)
+SINCE = duration("since", "how far back logs collectors read", 0)
+SINCE_TIME = Option("since-time", "the time from which logs collectors read", parse=parse_time, metavar="RFC3339")
+ALLOW_WARNINGS = switch("allow-warnings", "exit 0, not 4, when there are only warnings")
 
 SUBSCRIPTIONS = Option(
     "subscriptions",
@@ -117,10 +131,10 @@ SUBSCRIPTIONS = Option(
     bash_variable="SUBSCRIPTION",
 )
 EXPECT = Option("expect", "the pin that git has: wait for it, then act at once", (), metavar="[NAME=]CSV", repeats=True)
-SETTLE = _duration("settle", "without --expect, how long a Subscription may be stale (default: 5s)", 5)._replace(
+SETTLE = duration("settle", "without --expect, how long a Subscription may be stale (default: 5s)", 5)._replace(
     bash_variable="SLEEP"
 )
-GRACE = _duration("grace", "how long a state that may pass is borne before it is refused (default: 90s)", 90)
+GRACE = duration("grace", "how long a state that may pass is borne before it is refused (default: 90s)", 90)
 STEP = Option(
     "step",
     "approve the versions on the way to the pin; with --step=unchecked, even if the channel does not list the pin",
@@ -128,12 +142,12 @@ STEP = Option(
     _parse_step,
     bare="true",
 )
-ALLOW_UNPINNED = _switch("allow-unpinned", "approve what is on offer for a named Subscription with no startingCSV")
+ALLOW_UNPINNED = switch("allow-unpinned", "approve what is on offer for a named Subscription with no startingCSV")
 AUTOMATIC_NEIGHBOURS = _choice(
     "automatic-neighbours", "whether a plan may also move an Automatic Subscription", "allow", "refuse"
 )
 MAJOR = _choice("major", "what to do when the major version changes", "warn", "refuse")
-REQUIRE_VERIFIED = _switch("require-verified", "refuse if the role cannot read CSVs, rather than warn")
+REQUIRE_VERIFIED = switch("require-verified", "refuse if the role cannot read CSVs, rather than warn")
 
 OUTPUT = (FORMAT, LOG_FORMAT, TERMINATION_LOG)
 """For the whole run."""
@@ -150,5 +164,4 @@ APPROVE = (
     MAJOR,
     REQUIRE_VERIFIED,
 )
-PREFLIGHT = (SPECS, ALLOW_WARNINGS)
-ALL = (*OUTPUT, *COMMON, CONFIG, PREFLIGHTS, *APPROVE, *PREFLIGHT)
+PREFLIGHT = (SPECS, ALLOW_WARNINGS, LOAD_CLUSTER_SPECS, FOLLOW_URI, VALUES, SET, SINCE, SINCE_TIME)

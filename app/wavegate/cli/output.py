@@ -5,8 +5,11 @@ import json
 import os
 import sys
 
+from wavegate.cli import options, troubleshoot
+from wavegate.cli.settings import Settings
 from wavegate.cli.verdict import Verdict
 from wavegate.core import log
+from wavegate.core.errors import ExitCode, UsageError
 from wavegate.core.results import Level, Result, as_document
 from wavegate.core.text import one_line
 
@@ -14,20 +17,41 @@ _LONGEST_TERMINATION_MESSAGE = 4096
 _COLOURS = {Level.PASS: "1;32", Level.WARN: "1;33", Level.FAIL: "1;31"}
 
 
-def publish(verdict: Verdict, *, result_format: str, termination_log: str) -> None:
-    # Each goes out even if another cannot: a closed pipe must not turn a refusal into some other exit code.
+def check_file(path: str) -> None:
+    if path and (
+        os.path.isdir(path) or not os.access(path if os.path.exists(path) else os.path.dirname(path) or ".", os.W_OK)
+    ):
+        raise UsageError(f"--output {path}: cannot be written")
+
+
+def publish(verdict: Verdict, spec_name: str, settings: Settings) -> int:
+    """Returns the exit code. A closed pipe does not change it, nor keep the rest from going out."""
+    path = settings[troubleshoot.OUTPUT_FILE]
+    if settings.command == "preflight" and settings[options.FORMAT] == "human":
+        text = troubleshoot.human(verdict.results, spec_name)
+    else:
+        text = _render(verdict.results, settings[options.FORMAT], colour=sys.stdout.isatty() and not path)
+    if path:
+        try:
+            with open(path, "w", encoding="utf-8") as file:
+                file.write(text)
+            text = f"Output written to '{one_line(path)}'\n"
+        except OSError as error:
+            line = f"{verdict.line}; but {path} could not be written: {error.strerror}"
+            verdict = verdict._replace(exit_code=verdict.exit_code or ExitCode.ERROR, line=line)
+
     with contextlib.suppress(OSError):
-        _write_termination_message(termination_log, one_line(verdict.line))
+        _write_termination_message(settings[options.TERMINATION_LOG], one_line(verdict.line))
     try:
-        sys.stdout.write(render(verdict.results, result_format, colour=sys.stdout.isatty()))
-        sys.stdout.flush()
+        print(text, end="", flush=True)
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     with contextlib.suppress(OSError):
         (log.error if verdict.exit_code else log.info)(verdict.line, exit_code=int(verdict.exit_code))
+    return verdict.exit_code
 
 
-def render(results: list[Result], result_format: str, *, colour: bool) -> str:
+def _render(results: list[Result], result_format: str, *, colour: bool) -> str:
     if result_format == "json":
         return json.dumps(as_document(results), indent=2) + "\n"
     if result_format == "yaml":

@@ -1,9 +1,9 @@
 """Settings from several sources, of which the first that has a value wins."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from wavegate.cli import options
 from wavegate.cli.options import Option
 from wavegate.core.errors import UsageError
 from wavegate.core.text import suggestion
@@ -13,14 +13,24 @@ Values = Mapping[str, Any]
 
 
 class Settings:
-    def __init__(self, *sources: Values) -> None:
+    def __init__(self, *sources: Values, command: str = "run") -> None:
         self.sources = sources
+        self.command = command
+
+    def over(self, *lower: Values) -> "Settings":
+        return Settings(*self.sources, *lower, command=self.command)
+
+    def under(self, higher: Values) -> "Settings":
+        return Settings(higher, *self.sources, command=self.command)
 
     def __getitem__(self, option: Option) -> Any:
         return next((source[option.name] for source in self.sources if option.name in source), option.default)
 
 
 def parse_value(option: Option, texts: Sequence[str], origin: str) -> Any:
+    # An empty value is more often a template's accident than a wish for the default, which may do more.
+    if not texts or not all(text.strip() for text in texts):
+        raise UsageError(f"{origin}: has no value")
     try:
         values = tuple(option.parse(text.strip()) for text in texts)
     except ValueError as error:
@@ -28,11 +38,11 @@ def parse_value(option: Option, texts: Sequence[str], origin: str) -> Any:
     return values if option.repeats else values[-1]
 
 
-def from_environment(wanted: Iterable[Option], environment: Mapping[str, str]) -> Values:
+def from_environment(wanted: Iterable[Option], environment: Mapping[str, str], other_prefix: str = "") -> Values:
     """An empty variable counts as unset. A list is separated by commas or white space."""
     values = {}
     for option in wanted:
-        for variable in (option.variable, option.bash_variable):
+        for variable in (option.variable(), other_prefix and option.variable(other_prefix), option.bash_variable):
             text = environment.get(variable, "")
             if texts := text.replace(",", " ").split() if option.repeats else [text] * bool(text.strip()):
                 values[option.name] = parse_value(option, texts, variable)
@@ -40,12 +50,11 @@ def from_environment(wanted: Iterable[Option], environment: Mapping[str, str]) -
     return values
 
 
-def unknown_variables(environment: Mapping[str, str]) -> list[str]:
-    """Describe each WAVEGATE_ variable that nothing reads: a misspelt safeguard should not go unnoticed."""
-    known = [option.variable for option in options.ALL]
-    service_links = ("WAVEGATE_PORT", "WAVEGATE_SERVICE_HOST", "WAVEGATE_SERVICE_PORT")
-    return [
-        f"{name} is not a setting{suggestion(name, known)}"
-        for name in sorted(environment)
-        if name.startswith("WAVEGATE_") and name not in known and not name.startswith(service_links)
-    ]
+def check_variables(known: Iterable[Option], environment: Mapping[str, str]) -> None:
+    """A misspelt safeguard, such as WAVEGATE_DRYRUN, must not be taken for no safeguard."""
+    names = [option.variable() for option in known]
+    for name in sorted(environment):
+        # Kubernetes makes variables like these for any Service whose name starts with wavegate.
+        if name.startswith("WAVEGATE_") and name not in names and not re.search(r"_(PORT|SERVICE_HOST)(_|$)", name):
+            hint = suggestion(name.removeprefix("WAVEGATE_"), [each.removeprefix("WAVEGATE_") for each in names])
+            raise UsageError(f"{name} is not a setting{hint.replace('mean ', 'mean WAVEGATE_')}")

@@ -33,7 +33,9 @@ def conclude(report: Report, error: WavegateError | Interruption | None) -> Verd
     # A refusal outranks a timeout elsewhere: more time would not have made the run pass.
     if failures and error.exit_code == ExitCode.TIMED_OUT:
         return Verdict(ExitCode.REFUSED, f"refused: {_first_of(failures + pending)}", results)
-    return Verdict(error.exit_code, f"{line}; still pending: {_first_of(pending)}" if pending else line, results)
+    for label, listed in (("already refused", failures), ("still pending", pending)):
+        line += f"; {label}: {_first_of(listed)}" if listed else ""
+    return Verdict(error.exit_code, line, results)
 
 
 def _first_of(results: list[Result]) -> str:

@@ -1,5 +1,6 @@
 """The ways a run can end, each with its exit code."""
 
+import os
 from enum import IntEnum
 
 
@@ -46,3 +47,12 @@ class Interruption(BaseException):
     def __init__(self, message: str, exit_code: int) -> None:
         super().__init__(message)
         self.exit_code = exit_code
+
+
+def describe_bug(error: Exception) -> str:
+    """The place but not the text, which could quote anything that was being handled."""
+    import traceback
+
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
+    return f"unexpected {type(error).__name__} at {place}; this is a bug in wavegate, please report it"

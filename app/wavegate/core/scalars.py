@@ -2,6 +2,8 @@
 
 import re
 
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+
 _TRUE = frozenset({"1", "t", "true", "yes", "on"})
 _FALSE = frozenset({"0", "f", "false", "no", "off"})
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
@@ -28,6 +30,15 @@ def parse_duration(text: str) -> float:
     if seconds > _LONGEST:
         raise ValueError(f"{text!r} is longer than a year")
     return seconds
+
+
+def parse_time(text: str) -> str:
+    """Check an RFC 3339 time, and give it in UTC."""
+    from datetime import UTC, datetime
+
+    if not re.fullmatch(r"[0-9-]{10}T[0-9:.]{8,}(Z|[-+][0-9:]{5})", text.strip()):
+        raise ValueError(f"{text!r} is not a time such as 2026-01-31T12:00:00Z")
+    return datetime.fromisoformat(text.strip()).astimezone(UTC).strftime(TIME_FORMAT)
 
 
 def format_duration(seconds: float) -> str:

@@ -2,14 +2,32 @@
 
 import re
 from collections.abc import Iterable
+from urllib.parse import unquote
+
+MASK = "***"
 
 _URI_PASSWORD = re.compile(r"(://[^/\s:@]*:)[^/\s]+@")
-_MASK = "***"
 
 
 def redact(text: str) -> str:
     """Mask the password of any URI."""
-    return _URI_PASSWORD.sub(rf"\1{_MASK}@", text)
+    return _URI_PASSWORD.sub(rf"\1{MASK}@", text) if "@" in text else text
+
+
+def passwords_in(connection_string: str) -> list[str]:
+    """From a URL, a Go DSN or a list of key=value, however malformed the rest is."""
+    found = re.findall(r"(?i)\b(?:password|pwd|token|key|secret)\s*=\s*('[^']*'|[^\s;&]+)", connection_string)
+    if login := re.match(r"(?:\w+://)?[^:@/]*:(?!//)(.*)@", connection_string):
+        found.append(login[1])
+    return [spelling for each in found for spelling in (each, unquote(each))]
+
+
+def concealing(text: str, secrets: Iterable[str], shortest: int = 4) -> str:
+    """Mask known secrets. A very short one would mask ordinary words, and give itself away by that."""
+    for secret in sorted((each.strip() for each in secrets), key=len, reverse=True):
+        if len(secret) >= shortest:
+            text = text.replace(secret, MASK)
+    return text
 
 
 def one_line(text: str) -> str:
@@ -21,7 +39,8 @@ def one_line(text: str) -> str:
 
 
 def shorten(text: str, limit: int = 600) -> str:
-    return text if len(text) <= limit else text[: limit - 3] + "..."
+    # Redacted first: a URI that is cut before its @ no longer shows which part is the password.
+    return text if len(text) <= limit else redact(text)[: limit - 3] + "..."
 
 
 def listing(names: Iterable[str], limit: int = 10) -> str:

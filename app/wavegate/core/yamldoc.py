@@ -4,6 +4,7 @@ Scalars stay text until a caller asks for a type, so `1.10` keeps its zero and `
 Every node knows its place, so every complaint names the file, line and field.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple, TypeVar
 
@@ -20,6 +21,7 @@ MAX_DEPTH = 100
 MAX_NODES = 250_000
 """In one document, counting what its aliases stand for."""
 
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
 
@@ -29,6 +31,7 @@ class _Raw(NamedTuple):
     """A list is a sequence. A tuple is a mapping, with keys and values in turn."""
     size: int = 1
     height: int = 0
+    quoted: bool = False
 
 
 class Node:
@@ -72,6 +75,11 @@ class Node:
     def boolean(self) -> bool:
         return bool(self.text()) and self.parsed(parse_boolean)
 
+    def integer(self) -> int:
+        if not re.fullmatch(r"[0-9]{0,18}", text := self.text().strip()):
+            raise self.error(f"{text!r} is not a whole number")
+        return int(text or 0)
+
     def items(self) -> list["Node"]:
         values = self._raw.value
         if values is None:
@@ -80,25 +88,50 @@ class Node:
             raise self._mismatch("a list")
         return [Node(raw, self.origin, f"{self.path}[{index}]") for index, raw in enumerate(values)]
 
-    def mapping(self) -> dict[str, "Node"]:
+    def pairs(self) -> list[tuple[str, "Node"]]:
+        """A mapping as written, for where a repeated key does no harm."""
         values = self._raw.value
         if values is None:
-            return {}
+            return []
         if not isinstance(values, tuple):
             raise self._mismatch("a mapping")
+        keys = [Node(raw, self.origin, self.path).text() for raw in values[::2]]
+        return [
+            (key, self._child(key, value._replace(line=raw.line)))
+            for key, raw, value in zip(keys, values[::2], values[1::2], strict=True)
+        ]
+
+    def mapping(self) -> dict[str, "Node"]:
         own: dict[str, Node] = {}
-        for raw_key, raw_value in zip(values[::2], values[1::2], strict=True):
-            key_node = Node(raw_key, self.origin, self.path)
-            key = key_node.text()
+        for key, node in self.pairs():
             if key in own:
                 # Keeping only one of them would silently drop a check or a setting.
-                raise key_node.error(f"the key {key!r} appears twice")
-            own[key] = self._child(key, raw_value._replace(line=raw_key.line))
+                raise node.error("this key appears twice")
+            own[key] = node
         if (merge := own.pop("<<", None)) is not None:
             for source in merge.items() if merge.is_list else [merge]:
                 for key, node in source.mapping().items():
                     own.setdefault(key, self._child(key, node._raw))
         return own
+
+    def texts(self) -> list[str]:
+        return [item.text() for item in self.items()]
+
+    def text_mapping(self) -> dict[str, str]:
+        return {key: node.text() for key, node in self.mapping().items()}
+
+    def data(self, always_text: Collection[str] = (), *, typed: bool = True) -> Any:
+        """Plain data, with unquoted scalars typed as Kubernetes types them, except below the keys in `always_text`."""
+        if self.is_mapping:
+            return {
+                key: node.data(always_text, typed=typed and key not in always_text)
+                for key, node in self.mapping().items()
+            }
+        if self.is_list:
+            return [item.data(always_text, typed=typed) for item in self.items()]
+        if self.is_null:
+            return None
+        return _typed(self.text()) if typed and not self._raw.quoted else self.text()
 
     def __getitem__(self, key: str) -> "Node":
         return self.mapping().get(key) or self._child(key, _Raw(self._raw.line, None))
@@ -120,9 +153,14 @@ class Node:
 
 
 def read_file(path: str) -> list[Node]:
+    return read_documents(read_bytes(path), path)
+
+
+def read_bytes(path: str) -> bytes:
+    """No more than is needed to tell that the file is over the limit."""
     try:
         with open(path, "rb") as file:
-            return read_documents(file.read(MAX_BYTES + 1), path)
+            return file.read(MAX_BYTES + 1)
     except OSError as error:
         raise UsageError(f"{path}: cannot be read: {error.strerror}") from error
 
@@ -143,8 +181,19 @@ def read_documents(data: bytes, origin: str) -> list[Node]:
     return [Node(raw, origin) for raw in documents if raw.value is not None]
 
 
-def dump(data: object) -> str:
-    return yaml.safe_dump(data, sort_keys=False, width=2**20)
+def dump(data: object, *, sort_keys: bool = False) -> str:
+    # A lone scalar gets an end-of-document mark from PyYAML, and from no other writer.
+    return yaml.safe_dump(data, sort_keys=sort_keys, width=2**20).removesuffix("...\n")
+
+
+def _typed(text: str) -> str | bool | int | float:
+    if text in (text.lower(), text.upper(), text.title()) and text.lower() in _BOOLEANS:
+        return _BOOLEANS[text.lower()]
+    if re.fullmatch(r"[-+]?(0|[1-9][0-9]{0,18}|0o?[0-7]{1,20}|0x[0-9a-fA-F]{1,16})", text):
+        return int(text, 8 if re.fullmatch(r"[-+]?0[0-7]+", text) else 0)
+    if re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?", text):
+        return float(text)
+    return text
 
 
 def _build(events: Iterator[Any], origin: str) -> _Raw:
@@ -165,7 +214,8 @@ def _build(events: Iterator[Any], origin: str) -> _Raw:
                 raise UsageError(f"{origin}:{line}: not valid YAML: an alias has no anchor before it")
             nodes += raw.size
         else:
-            raw = _Raw(line, None if event.implicit[0] and event.value in _NULLS else event.value)
+            plain = event.implicit[0]
+            raw = _Raw(line, None if plain and event.value in _NULLS else event.value, quoted=not plain)
         nodes += raw is not None
         if nodes > MAX_NODES:
             raise UsageError(f"{origin}:{line}: more than {MAX_NODES} values in one document, aliases expanded")

@@ -33,10 +33,10 @@ class Query(NamedTuple):
     def action(self, verb: str) -> str:
         return f"{verb} {self.permission.resource}" + (f" in namespace {self.namespace}" if self.namespace else "")
 
-    def target(self, **parameters: object) -> str:
+    def target(self, name: str = "", **parameters: object) -> str:
         selectors = {"labelSelector": self.labels, "fieldSelector": self.fields, **parameters}
-        query = urlencode({key: value for key, value in selectors.items() if value})
-        return f"{self.permission.resource.path(self.namespace)}?{query}"
+        query = urlencode({key: value for key, value in selectors.items() if value}, doseq=True)
+        return self.permission.resource.path(self.namespace, name) + (f"?{query}" if query else "")
 
 
 class Listing(NamedTuple, Generic[T]):
@@ -51,7 +51,7 @@ class Client:
         self.endpoint = endpoint
         self.deadline = deadline
         self._patience = patience
-        self._request_seconds = _REQUEST_SECONDS
+        self._request_seconds = endpoint.request_seconds or _REQUEST_SECONDS
         self._connection = Connection(endpoint)
 
     def briefly(self) -> "Client":
@@ -62,6 +62,10 @@ class Client:
         """A client that never repeats a request, for a write that must be decided afresh first."""
         return self._with(patience=0.0, request_seconds=self._request_seconds)
 
+    def fork(self, deadline: Deadline) -> "Client":
+        """A client for another thread."""
+        return Client(self.endpoint, deadline, patience=self._patience)
+
     def attempts(self) -> Attempts:
         return Attempts(self.deadline, self._patience)
 
@@ -70,7 +74,16 @@ class Client:
 
     def get_path(self, path: str) -> RawObject:
         """Read a path that is no resource, such as /version."""
-        return self._retry(self._request(f"get {path}", "GET", path))
+        return self._retry(self._request(f"get {path}", "GET", path, _decode))
+
+    def get(self, permission: Permission, namespace: str, name: str) -> RawObject:
+        query = Query(permission, namespace)
+        return self._permitted("get", query, self._request(query.action("get"), "GET", query.target(name), _decode))
+
+    def get_bytes(self, permission: Permission, namespace: str, target: str) -> bytes:
+        """Read a subresource that is no JSON object, such as a log."""
+        query = Query(permission, namespace)
+        return self._permitted("get", query, self._request(query.action("get"), "GET", target, lambda _, body: body))
 
     def list(self, query: Query, parse: Callable[[RawObject], T]) -> Listing[T]:
         """Parse each page as it arrives, so that only what `parse` keeps stays in memory."""
@@ -80,9 +93,8 @@ class Client:
         def next_page() -> RawObject:
             nonlocal token
             try:
-                return self._request(
-                    query.action("list"), "GET", query.target(limit=query.page_size, **{"continue": token})
-                )()
+                target = query.target(limit=query.page_size, **{"continue": token})
+                return self._request(query.action("list"), "GET", target, _decode)()
             except ExpiredError:
                 items.clear()
                 token = ""
@@ -105,6 +117,10 @@ class Client:
     def create(self, permission: Permission, namespace: str, body: RawObject) -> RawObject:
         """Name the object, so that a second attempt conflicts instead of making a second one."""
         return self._write("create", Query(permission, namespace), "", body)
+
+    def delete(self, permission: Permission, namespace: str, name: str) -> None:
+        options = {"gracePeriodSeconds": 0, "propagationPolicy": "Background"}
+        self._write("delete", Query(permission, namespace), name, options)
 
     def watch(self, connection: Connection, query: Query, resource_version: str) -> Iterator[tuple[str, RawObject]]:
         """Yield (type, object) until the server ends the watch. Not retried: the cure is to list again."""
@@ -129,11 +145,14 @@ class Client:
         method, media_type = {
             "patch": ("PATCH", "application/merge-patch+json"),
             "create": ("POST", "application/json"),
+            "delete": ("DELETE", "application/json"),
         }[verb]
-        target = query.permission.resource.path(query.namespace, name) + "?fieldManager=wavegate"
-        return self._permitted(verb, query, self._request(query.action(verb), method, target, body, media_type))
+        target = query.target(name, fieldManager="wavegate")
+        return self._permitted(
+            verb, query, self._request(query.action(verb), method, target, _decode, body, media_type)
+        )
 
-    def _permitted(self, verb: str, query: Query, attempt: Callable[[], RawObject]) -> RawObject:
+    def _permitted(self, verb: str, query: Query, attempt: Callable[[], T]) -> T:
         try:
             return self._retry(attempt)
         except ForbiddenError as error:
@@ -142,10 +161,10 @@ class Client:
                 raise
             raise ForbiddenError(query.permission.missing(verb, query.namespace)) from error
 
-    def _retry(self, attempt: Callable[[], RawObject]) -> RawObject:
+    def _retry(self, attempt: Callable[[], T]) -> T:
         rejections = 0
 
-        def signed_in() -> RawObject:
+        def signed_in() -> T:
             nonlocal rejections
             try:
                 return attempt()
@@ -159,17 +178,23 @@ class Client:
         return retry(signed_in, self.attempts())
 
     def _request(
-        self, action: str, method: str, target: str, body: Mapping[str, object] | None = None, media_type: str = ""
-    ) -> Callable[[], RawObject]:
+        self,
+        action: str,
+        method: str,
+        target: str,
+        decode: Callable[[str, bytes], T],
+        body: Mapping[str, object] | None = None,
+        media_type: str = "",
+    ) -> Callable[[], T]:
         payload = None if body is None else json.dumps(body).encode()
 
-        def attempt() -> RawObject:
+        def attempt() -> T:
             seconds = min(self._request_seconds, self.deadline.remaining())
             try:
                 with self._connection.exchange(
                     action, method, target, seconds=seconds, body=payload, media_type=media_type
                 ) as response:
-                    return _decode(action, response.read())
+                    return decode(action, response.read())
             except TransientError as error:
                 if not self.deadline.remaining():
                     raise self.deadline.error(f"the request to {action}") from error

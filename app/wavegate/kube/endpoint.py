@@ -1,11 +1,15 @@
 """Where the API server is and how to sign in: a pod's ServiceAccount, or a kubeconfig."""
 
+import base64
+import json
 import os
 import ssl
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from wavegate.core.errors import UsageError
+from wavegate.core.tls import trusting
+from wavegate.kube.errors import UnauthorizedError
 
 
 class Endpoint(NamedTuple):
@@ -16,6 +20,10 @@ class Endpoint(NamedTuple):
     namespace: str = "default"
     proxy: str = ""
     server_name: str = ""
+    impersonation: tuple[tuple[str, str], ...] = ()
+    """Headers."""
+    request_seconds: float = 0.0
+    """If not the client's own limit."""
 
 
 def in_cluster(host: str, port: str, directory: str) -> Endpoint:
@@ -37,19 +45,28 @@ def in_cluster(host: str, port: str, directory: str) -> Endpoint:
     return Endpoint(url, tls, bearer_from(token_file), namespace)
 
 
-def trusting(ca_file: str | None) -> ssl.SSLContext:
-    """Verify the server against one CA file, or against the system's."""
-    # Not create_default_context: from Python 3.13 it rejects cluster CAs that kubectl accepts.
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    if ca_file:
-        tls.load_verify_locations(ca_file)
-    else:
-        tls.load_default_certs()
-    return tls
+def impersonating(user: str, uid: str, groups: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    headers = [("Impersonate-User", user), ("Impersonate-Uid", uid), *(("Impersonate-Group", each) for each in groups)]
+    return tuple((name, value) for name, value in headers if value)
+
+
+def own_pod(endpoint: Endpoint) -> tuple[str, str, str] | None:
+    """The namespace, name and uid of the pod that we run in. Its token says so, which costs no permission."""
+    try:
+        claims = json.loads(base64.urlsafe_b64decode(endpoint.authorization().split(".")[1] + "=="))["kubernetes.io"]
+        return claims["namespace"], claims["pod"]["name"], claims["pod"]["uid"]
+    except (ValueError, LookupError, TypeError):
+        return None
 
 
 def bearer_from(token_file: str) -> Callable[[], str]:
-    return lambda: f"Bearer {_read(token_file)}"
+    def authorization() -> str:
+        try:
+            return f"Bearer {_read(token_file)}"
+        except OSError as error:
+            raise UnauthorizedError(f"the token in {token_file} cannot be read: {error.strerror}") from error
+
+    return authorization
 
 
 def _read(path: str) -> str:

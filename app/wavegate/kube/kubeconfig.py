@@ -15,15 +15,16 @@ from requests.utils import should_bypass_proxies
 
 from wavegate.core.errors import UsageError, WavegateError
 from wavegate.core.text import listing
-from wavegate.kube.endpoint import Endpoint, bearer_from, trusting
+from wavegate.core.tls import trusting
+from wavegate.kube.endpoint import Endpoint, bearer_from, impersonating
 
 _library: Any = kube_config  # has no annotations
 
 
-def from_kubeconfig(paths: str, context: str) -> Endpoint:
+def from_kubeconfig(paths: str, context: str, *, cluster: str = "", user: str = "") -> Endpoint:
     """Read the files that `paths` names, as in KUBECONFIG. They are never written to."""
     try:
-        return _load(paths, context)
+        return _load(paths, context, {key: name for key, name in (("cluster", cluster), ("user", user)) if name})
     except WavegateError:
         raise
     except (ConfigException, OSError) as error:
@@ -34,7 +35,7 @@ def from_kubeconfig(paths: str, context: str) -> Endpoint:
         raise UsageError(f"kubeconfig {paths}: not a valid kubeconfig ({type(error).__name__})") from error
 
 
-def _load(paths: str, context: str) -> Endpoint:
+def _load(paths: str, context: str, overrides: dict[str, str]) -> Endpoint:
     merged = _library.KubeConfigMerger(paths).config
     if merged is None:
         raise UsageError(f"kubeconfig {paths}: no such file; pass --kubeconfig, or run in a pod")
@@ -42,11 +43,12 @@ def _load(paths: str, context: str) -> Endpoint:
     context = context or merged.value.get("current-context") or ""
     if context not in contexts:
         raise UsageError(f"kubeconfig {paths}: no context {context!r}; pass --context with one of: {listing(contexts)}")
+    if "user" in overrides and merged["users"].get_with_name(overrides["user"], safe=True) is None:
+        raise UsageError(f"kubeconfig {paths}: no user {overrides['user']!r}")
+    merged["contexts"].get_with_name(context).value["context"].update(overrides)
     loader = _library.KubeConfigLoader(merged, active_context=context, config_base_path=None)
     user = merged["users"].get_with_name(loader.current_context["context"].get("user"), safe=True)
     credentials = user["user"].value if user else {}
-    if "as" in credentials:
-        raise UsageError(f"kubeconfig {paths}: impersonation (as) is not supported; use that user's own token")
 
     settings = Configuration(host="")
     _sign_in(loader, settings)
@@ -71,6 +73,9 @@ def _load(paths: str, context: str) -> Endpoint:
         namespace=loader.current_context["context"].get("namespace") or "default",
         proxy=_proxy(getattr(loader, "proxy", ""), settings.host),
         server_name=settings.tls_server_name or "",
+        impersonation=impersonating(
+            credentials.get("as", ""), credentials.get("as-uid", ""), credentials.get("as-groups", ())
+        ),
     )
 
 
@@ -92,10 +97,7 @@ def _sign_in(loader: Any, settings: Configuration) -> None:
 
 
 def _tls(settings: Configuration) -> ssl.SSLContext:
-    tls = trusting(settings.ssl_ca_cert)
-    if not settings.verify_ssl:
-        tls.check_hostname = False
-        tls.verify_mode = ssl.CERT_NONE
+    tls = trusting(settings.ssl_ca_cert, verify=settings.verify_ssl)
     if settings.cert_file:
         tls.load_cert_chain(settings.cert_file, settings.key_file)
     return tls

@@ -1,5 +1,6 @@
 """Kinds of API objects, their URLs, and the permissions to use them."""
 
+import base64
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -13,17 +14,21 @@ class Resource(NamedTuple):
     group: str
     version: str
     plural: str
+    """With a subresource, as RBAC writes it: `pods/log`."""
 
     def __str__(self) -> str:
         return f"{self.plural}.{self.group}" if self.group else self.plural
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.group}/{self.version}" if self.group else self.version
 
     def path(self, namespace: str = "", name: str = "") -> str:
         segments = ["apis", self.group, self.version] if self.group else ["api", self.version]
         if namespace:
             segments += ["namespaces", namespace]
-        segments.append(self.plural)
-        if name:
-            segments.append(name)
+        plural, *subresource = self.plural.split("/")
+        segments += [plural, name, *subresource] if name else [plural]
         return "/" + "/".join(quote(segment, safe="") for segment in segments)
 
 
@@ -44,3 +49,11 @@ class Permission(NamedTuple):
     def missing(self, verb: str, namespace: str) -> str:
         where, role = (f"in namespace {namespace}", "Role") if namespace else ("cluster-wide", "ClusterRole")
         return f"may not {verb} {self.resource} {where}; add the rule {self.rule} to the hook's {role}"
+
+
+def values_of(raw: RawObject, *, encoded: bool) -> dict[str, bytes]:
+    """Of a Secret, whose data is encoded, or of a ConfigMap."""
+    values = {
+        key: base64.b64decode(text) if encoded else text.encode() for key, text in (raw.get("data") or {}).items()
+    }
+    return values | {key: base64.b64decode(text) for key, text in (raw.get("binaryData") or {}).items()}

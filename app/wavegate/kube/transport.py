@@ -45,7 +45,7 @@ class Connection(http.client.HTTPConnection):
         try:
             if self.sock is not None:
                 self.sock.settimeout(self._time_left())
-            self.request(method, self._url.path.rstrip("/") + target, body, self._headers(media_type))
+            self._send(method, target, body, media_type)
             response = self.getresponse()
             if response.status >= 300:
                 raise _refusal(action, response)
@@ -86,16 +86,34 @@ class Connection(http.client.HTTPConnection):
             raise TimeoutError
         return left
 
-    def _headers(self, media_type: str) -> dict[str, str]:
-        headers = {"Host": self._url.netloc, "Accept": "application/json", "User-Agent": f"wavegate/{__version__}"}
-        if authorization := self._endpoint.authorization():
-            if not (authorization.isascii() and authorization.isprintable()):
-                # http.client would quote the token in its own complaint.
-                raise UnauthorizedError("the token holds characters that no token has; check its file")
-            headers["Authorization"] = authorization
-        if media_type:
-            headers["Content-Type"] = media_type
+    def open_socket(self, seconds: float) -> socket.socket:
+        """Connect, for a protocol that takes over from HTTP."""
+        self._ends_at = time.monotonic() + seconds
+        self.connect()
+        sock: socket.socket = self.sock
+        return sock
+
+    def credentials(self) -> list[tuple[str, str]]:
+        authorization = self._endpoint.authorization()
+        headers = [*[("Authorization", authorization)] * bool(authorization), *self._endpoint.impersonation]
+        if not all(value.isascii() and value.isprintable() for _, value in headers):
+            # http.client would quote the token in its own complaint.
+            raise UnauthorizedError("the credentials hold characters that no token or user name has; check the file")
         return headers
+
+    def _send(self, method: str, target: str, body: bytes | None, media_type: str) -> None:
+        headers = [
+            ("Host", self._url.netloc),
+            ("Accept", "application/json, */*"),
+            ("User-Agent", f"wavegate/{__version__}"),
+        ]
+        headers += self.credentials()
+        if body is not None:
+            headers += [("Content-Type", media_type), ("Content-Length", str(len(body)))]
+        self.putrequest(method, self._url.path.rstrip("/") + target, skip_host=True)
+        for name, value in headers:
+            self.putheader(name, value)
+        self.endheaders(body)
 
 
 class _TimedReader(io.RawIOBase):

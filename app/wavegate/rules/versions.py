@@ -23,6 +23,11 @@ def parse_version(text: str) -> "Version | None":
         return None
 
 
+def parse_release(text: str) -> "Version | None":
+    """Without a vendor's suffix, which semver would take for a pre-release: v1.29.0-gke.100 is not below 1.29.0."""
+    return parse_version(text.partition("+")[0].partition("-")[0])
+
+
 def version_in_name(csv_name: str) -> "Version | None":
     """Guess the version from a CSV's name. Names are free text, so this is a last resort."""
     match = re.search(_VERSION_IN_NAME, csv_name)

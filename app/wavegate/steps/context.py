@@ -11,6 +11,8 @@ class Report:
     """A run's results so far. It outlives a step, so that an interrupted one has still said what it knew."""
 
     def __init__(self) -> None:
+        self.name = ""
+        """Of the first Preflight spec."""
         self.results: list[Result] = []
         self.pending: dict[str, str] = {}
         """What is still being waited for and why, by title."""

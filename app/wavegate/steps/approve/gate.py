@@ -45,6 +45,7 @@ class Gate:
             if not self._approve(decision.approval, decision):
                 return self._resume_at
             decision = self._decide(self.observer.reread())
+        self._attempts = None
         self._show(decision)
         if decision.answer is Answer.WAIT:
             return min(decision.wake_at, self.observer.wake_at)

@@ -3,7 +3,8 @@
 import contextlib
 import time
 
-from wavegate.core.errors import WavegateError
+from wavegate.core.errors import RefusedError, WavegateError
+from wavegate.core.scalars import TIME_FORMAT
 from wavegate.kube.client import Client
 from wavegate.kube.errors import ConflictError, NotFoundError
 from wavegate.steps.approve import permissions
@@ -26,20 +27,25 @@ def approve(client: Client, namespace: str, approval: Approval) -> bool:
     }
     try:
         # Not retried here: by the time the server is back a pin may have changed, so the caller reads again first.
-        client.once().merge_patch(permissions.PLANS, namespace, approval.plan.name, patch)
+        patched = client.once().merge_patch(permissions.PLANS, namespace, approval.plan.name, patch)
     except (ConflictError, NotFoundError):
         return False
+    if not (patched.get("spec") or {}).get("approved"):
+        raise RefusedError(
+            f"InstallPlan {namespace}/{approval.plan.name} is still unapproved after the API server accepted "
+            "the approval; look for a mutating admission policy that undoes it"
+        )
     return True
 
 
 def record_event(client: Client, namespace: str, approval: Approval) -> None:
     """A courtesy: the annotation is the record, and not every role may create Events."""
     plan, resource = approval.plan, permissions.PLANS.resource
-    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    now = time.strftime(TIME_FORMAT, time.gmtime())
     event = {
         "metadata": {"name": f"{plan.name}.approved.{plan.uid[:8]}"},
         "involvedObject": {
-            "apiVersion": f"{resource.group}/{resource.version}",
+            "apiVersion": resource.api_version,
             "kind": "InstallPlan",
             "namespace": namespace,
             "name": plan.name,

@@ -1,15 +1,26 @@
-"""What an analyzer is, once its part of a spec has been read."""
+"""What analyzers and collectors are, once their part of a spec has been read."""
 
-from collections.abc import Callable
-from typing import Any, Generic, NamedTuple, TypeVar
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from wavegate.core import log
+from wavegate.core.errors import WavegateError
 from wavegate.core.results import Level
 from wavegate.core.yamldoc import Node
-from wavegate.kube.client import Client
 from wavegate.kube.resources import Permission
 
+if TYPE_CHECKING:
+    from wavegate.steps.preflight.evidence import Evidence
+    from wavegate.steps.preflight.site import Site
+
 T = TypeVar("T")
+
+Files = dict[str, bytes]
+"""By path from the root of what troubleshoot calls the bundle. They are never written to disk."""
+
+
+class CollectionError(WavegateError):
+    """What a check needs could not be collected."""
 
 
 class Outcome(NamedTuple):
@@ -17,30 +28,61 @@ class Outcome(NamedTuple):
     message: str
     when: str = ""
     uri: str = ""
+    title: str = ""
+    """If not the check's."""
 
 
 class Source(NamedTuple, Generic[T]):
-    """Something to find out. It is collected once, however many checks read it, and only if one does."""
+    """Something that a check reads. It is fetched only if a check does."""
 
-    collect: Callable[[Client], T]
+    collect: Callable[["Evidence"], T]
     permissions: tuple[Permission, ...] = ()
+    files: tuple[str, ...] = ()
+    """The patterns of the collected files that it reads."""
 
 
 class Check(NamedTuple):
     title: str
     sources: tuple[Source[Any], ...]
-    judge: Callable[..., Outcome]
+    judge: Callable[..., Outcome | Sequence[Outcome]]
     """A pure function of what the sources collected, in their order. Raises ValueError when it cannot decide."""
     strict: bool = False
 
 
-class Analyzer(NamedTuple):
-    build: Callable[[Node, list[Outcome]], Check]
-    fields: tuple[str, ...] = ()
-    """Its own, beside those that every analyzer has."""
+class Collector(NamedTuple):
+    writes: tuple[str, ...]
+    """Patterns that cover every file it may make."""
+    collect: Callable[["Site"], Files]
+    permissions: tuple[Permission, ...] = ()
+    seconds: float = 60.0
+    acts: bool = False
+    """Whether it starts or sends something. Such a one runs though no analyzer reads it, but never in a dry run."""
+    title: str = ""
 
 
-def notice_unknown_keys(node: Node, known: tuple[str, ...]) -> None:
+class Kind(NamedTuple):
+    """A line in the table of analyzers or of collectors."""
+
+    builder: str
+    """As `module.function`. Named and not imported, so that a spec pays only for the kinds that it uses."""
+    fields: str = ""
+    """Its own, beside those that all have."""
+
+    def load(self, package: str) -> Callable[..., Any]:
+        from importlib import import_module
+
+        module, _, function = self.builder.partition(".")
+        build: Callable[..., Any] = getattr(import_module(f"{package}.{module}"), function)
+        return build
+
+
+def notice_unknown_keys(node: Node, known: Sequence[str]) -> None:
     """Not an error: real specs carry fields that troubleshoot has always ignored."""
     for notice in node.unknown_keys(known):
         log.warning(f"{notice}; ignored")
+
+
+def required(node: Node) -> str:
+    if not (text := node.text().strip()):
+        raise node.error("is required")
+    return text

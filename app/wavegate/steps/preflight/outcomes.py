@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from wavegate.core.results import Level
+from wavegate.core.scalars import parse_boolean
 from wavegate.steps.preflight.checks import Outcome
 
 COMPARISONS: Mapping[str, Callable[[Any, Any], bool]] = {
@@ -22,13 +23,23 @@ COMPARISONS: Mapping[str, Callable[[Any, Any], bool]] = {
 
 
 def first_that_holds(
-    outcomes: list[Outcome], holds: Callable[[str], bool], *, found: str, otherwise: Level | None = None
+    outcomes: list[Outcome],
+    holds: Callable[[str], bool],
+    *,
+    found: str,
+    otherwise: Level | None = None,
+    context: object = None,
 ) -> Outcome:
-    """Go through the outcomes as written. An empty `when` always holds. `found` says what the cluster has."""
+    """Go through the outcomes as written. An empty `when` always holds.
+
+    `found` says what the cluster has. With a `context`, the spec's message is a template over it.
+    """
     if not outcomes:
         raise ValueError("it has no outcomes")
     for outcome in outcomes:
         if not outcome.when or holds(outcome.when):
+            if context is not None:
+                outcome = rendered(outcome, context)
             return outcome._replace(message=outcome.message or found)
     # If the spec says what passing takes, that was not met. If it only lists faults, none was found.
     unmet = any(outcome.level is Level.PASS for outcome in outcomes)
@@ -49,3 +60,47 @@ def split_equality(when: str) -> tuple[bool, str]:
     if match is None:
         raise ValueError(f"{when!r} is not a condition such as '== NAME' or '!= NAME'")
     return not match[1].startswith("!"), match[2]
+
+
+def split_comparison(when: str, example: str) -> tuple[str, Callable[[Any, Any], bool], str]:
+    """Read `SUBJECT OP VALUE`. The subject may be empty."""
+    match = re.fullmatch(r"([^\s<>=!]*)\s*([<>=!]+)\s*(.+)", when)
+    if match is None or match[2] not in COMPARISONS:
+        raise ValueError(f"{when!r} is not a condition such as {example!r}")
+    return match[1], COMPARISONS[match[2]], match[3]
+
+
+def compares_counts(counts: Mapping[str, int]) -> Callable[[str], bool]:
+    """Conditions of the form `NAME OP INTEGER`."""
+
+    def holds(when: str) -> bool:
+        example = f"{next(iter(counts))} > 0".strip()
+        subject, compare, value = split_comparison(when, example)
+        if subject not in counts or not is_integer(value):
+            names = f"; it can count {', '.join(counts)}" if len(counts) > 1 else ""
+            raise ValueError(f"{when!r} is not a condition such as {example!r}{names}")
+        return compare(counts[subject], int(value))
+
+    return holds
+
+
+def is_integer(text: str) -> bool:
+    return re.fullmatch(r"[-+]?[0-9]{1,20}", text) is not None
+
+
+def by_truth(
+    outcomes: list[Outcome], *, result: bool, found: str, otherwise: Level | None = None, context: object = None
+) -> Outcome:
+    """`when` is true or false. Left out, it is true on a pass and false on the others."""
+    spelt_out = [each._replace(when=each.when or str(each.level is Level.PASS)) for each in outcomes]
+    return first_that_holds(
+        spelt_out, lambda when: parse_boolean(when) is result, found=found, otherwise=otherwise, context=context
+    )
+
+
+def rendered(outcome: Outcome, context: object) -> Outcome:
+    if "{{" not in outcome.message:
+        return outcome
+    from wavegate.steps.preflight.templates.rendering import render
+
+    return outcome._replace(message=render(outcome.message, context).strip())

@@ -1,24 +1,24 @@
-"""What analyzers can ask of the cluster."""
+"""What several analyzers ask of the cluster or of the collectors."""
 
+import json
+import sys
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from wavegate.kube.client import Client, Query
-from wavegate.kube.resources import Permission, RawObject, Resource
-from wavegate.steps.preflight.checks import Source
-
-_NODES = Permission(Resource("", "v1", "nodes"), ("list",))
-_STORAGE_CLASSES = Permission(Resource("storage.k8s.io", "v1", "storageclasses"), ("list",))
-_CRDS = Permission(Resource("apiextensions.k8s.io", "v1", "customresourcedefinitions"), ("list",))
-
-PERMISSIONS = (_NODES, _STORAGE_CLASSES, _CRDS)
+from wavegate.core.text import listing
+from wavegate.kube.client import Query
+from wavegate.kube.resources import Permission, RawObject
+from wavegate.steps.preflight.catalogue import LIST
+from wavegate.steps.preflight.checks import CollectionError, Files, Source
+from wavegate.steps.preflight.evidence import Evidence
 
 
 class ClusterNode(NamedTuple):
+    name: str
     labels: Mapping[str, str]
-    annotation_keys: frozenset[str]
+    annotation_keys: tuple[str, ...]
     provider_id: str
-    taints: frozenset[tuple[str, str]]
+    taints: tuple[tuple[str, str], ...]
     """Key and effect."""
     capacity: Mapping[str, str]
     allocatable: Mapping[str, str]
@@ -32,48 +32,75 @@ def parse_node(raw: RawObject) -> ClusterNode:
     metadata, spec, status = raw["metadata"], raw.get("spec") or {}, raw.get("status") or {}
     info = status.get("nodeInfo") or {}
     return ClusterNode(
-        labels=metadata.get("labels") or {},
-        annotation_keys=frozenset(metadata.get("annotations") or ()),
+        name=metadata.get("name", ""),
+        labels=_shared(metadata.get("labels")),
+        annotation_keys=tuple(metadata.get("annotations") or ()),
         provider_id=spec.get("providerID", ""),
-        taints=frozenset((taint["key"], taint["effect"]) for taint in spec.get("taints") or ()),
-        capacity=status.get("capacity") or {},
-        allocatable=status.get("allocatable") or {},
-        conditions={each["type"]: each["status"] for each in status.get("conditions") or ()},
+        taints=tuple((taint["key"], taint["effect"]) for taint in spec.get("taints") or ()),
+        capacity=_shared(status.get("capacity")),
+        allocatable=_shared(status.get("allocatable")),
+        conditions=_shared({each["type"]: each["status"] for each in status.get("conditions") or ()}),
         architecture=info.get("architecture", ""),
         os_image=info.get("osImage", ""),
         runtime=info.get("containerRuntimeVersion", "").partition("://")[0],
     )
 
 
-def _server_version(client: Client) -> str:
-    return str(client.get_path("/version").get("gitVersion", ""))
+def _shared(mapping: dict[str, str] | None) -> dict[str, str]:
+    """Thousands of nodes repeat the same few strings."""
+    return {sys.intern(key): sys.intern(value) for key, value in (mapping or {}).items()}
 
 
-def _api_groups(client: Client) -> frozenset[str]:
-    return frozenset(group["name"] for group in client.get_path("/apis").get("groups") or ())
+def server_version(evidence: Evidence) -> RawObject:
+    return evidence.once("version", lambda: evidence.client("clusterInfo").get_path("/version"))
 
 
-def _nodes(client: Client) -> list[ClusterNode]:
-    return client.list(Query(_NODES), parse_node).items
+def api_groups(evidence: Evidence) -> list[RawObject]:
+    groups: list[RawObject] = evidence.once("groups", lambda: evidence.client().get_path("/apis")["groups"])
+    return groups
 
 
-def _storage_classes(client: Client) -> dict[str, bool]:
-    """Whether each is a default, by name."""
-
-    def parse(raw: RawObject) -> tuple[str, bool]:
-        annotations = raw["metadata"].get("annotations") or {}
-        return raw["metadata"]["name"], annotations.get("storageclass.kubernetes.io/is-default-class") == "true"
-
-    return dict(client.list(Query(_STORAGE_CLASSES), parse).items)
+def named(permission: Permission, namespace: str, name: str) -> Source[RawObject | None]:
+    return Source(lambda evidence: evidence.find(permission, namespace, name), (permission,))
 
 
-def crd_exists(name: str) -> Source[bool]:
-    """Asks for the one name: all the CRDs of a cluster can be larger than the pod's memory."""
-    query = Query(_CRDS, fields=f"metadata.name={name}")
-    return Source(lambda client: name in client.list(query, lambda raw: raw["metadata"]["name"]).items, (_CRDS,))
+def everything(permission: Permission) -> Source[list[RawObject]]:
+    """For kinds of which a cluster has few."""
+    return Source(lambda evidence: evidence.list(Query(permission), lambda raw: raw), (permission,))
 
 
-SERVER_VERSION = Source(_server_version)
-API_GROUPS = Source(_api_groups)
-NODES = Source(_nodes, (_NODES,))
-STORAGE_CLASSES = Source(_storage_classes, (_STORAGE_CLASSES,))
+def files(*patterns: str, at_least_one: str = "") -> Source[Files]:
+    """`at_least_one` makes it an error to find none, and says which collector should have made one."""
+
+    def collect(evidence: Evidence) -> Files:
+        for pattern in patterns:
+            if found := evidence.files(pattern):
+                return found
+        if at_least_one:
+            raise CollectionError(f"{patterns[0]} was not collected; it takes {at_least_one}. {inventory(evidence)}")
+        return {}
+
+    return Source(collect, files=patterns)
+
+
+def json_file(*patterns: str, made_by: str) -> Source[Any]:
+    source = files(*patterns, at_least_one=made_by)
+
+    def collect(evidence: Evidence) -> Any:
+        if len(found := source.collect(evidence)) > 1:
+            raise CollectionError(f"it could mean any of {listing(found)}")
+        return json.loads(*found.values())
+
+    return source._replace(collect=collect)
+
+
+def inventory(evidence: Evidence) -> str:
+    return f"Collected: {listing(evidence.collected_paths(), limit=20) or 'nothing'}"
+
+
+SERVER_VERSION = Source(lambda evidence: str(server_version(evidence).get("gitVersion", "")))
+API_GROUPS = Source(lambda evidence: frozenset(group["name"] for group in api_groups(evidence)))
+NODES = Source(
+    lambda evidence: evidence.once("nodes", lambda: evidence.list(Query(LIST["Node"], page_size=100), parse_node)),
+    (LIST["Node"],),
+)

@@ -1,56 +1,110 @@
-"""Turns Preflight documents into checks."""
+"""Turns Preflight documents into one list of collectors and one of checks."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from wavegate.core import log
 from wavegate.core.results import Level
 from wavegate.core.text import suggestion
 from wavegate.core.yamldoc import Node
-from wavegate.steps.preflight.analyzers import ANALYZERS
-from wavegate.steps.preflight.checks import Check, Outcome, notice_unknown_keys
+from wavegate.steps.preflight import analyzers, collectors
+from wavegate.steps.preflight.checks import Check, Collector, Outcome, notice_unknown_keys
 
 _SPEC_FIELDS = ("analyzers", "collectors", "remoteCollectors", "uploadResultsTo", "uri")
-_COMMON_FIELDS = ("annotations", "checkName", "exclude", "outcomes", "strict")
-_IMPLICIT_COLLECTORS = ("clusterInfo", "clusterResources")
+_ANALYZER_FIELDS = ("annotations", "checkName", "exclude", "outcomes", "strict")
+_COLLECTOR_FIELDS = ("collectorName", "exclude")
+_ON_DEMAND = ("clusterInfo", "clusterResources")
 
 
-def checks_in(document: Node) -> list[Check]:
-    if document["kind"].text().strip() == "HostPreflight":
-        return [_unsupported(f"HostPreflight {document['metadata']['name'].text()}", f"{document.place}: host checks")]
-    spec = document["spec"]
-    notice_unknown_keys(spec, _SPEC_FIELDS)
-    for field in ("uri", "uploadResultsTo"):
-        if spec[field].text():
-            log.warning(f"{spec[field].place}: not followed; only the spec as written is run")
-    if not spec["analyzers"].items():
-        raise spec["analyzers"].error("there are none, so this spec would check nothing")
+class Spec(NamedTuple):
+    name: str
+    collectors: list[Collector]
+    checks: list[Check]
+    has_analyzers: bool
+    scope: list[str]
+    """The namespaces that clusterResources is narrowed to."""
+    excluded: frozenset[str]
+    """Which of clusterInfo and clusterResources are turned off."""
 
-    checks = [
-        _unsupported(f"Collector {kind}", f"{node.place}: {kind} collectors")
-        for kind, node in _entries(spec["collectors"])
-        if kind not in _IMPLICIT_COLLECTORS
+
+def merge(documents: Sequence[Node]) -> Spec:
+    checks: list[Check] = []
+    entries: list[tuple[str, Node]] = []
+    has_analyzers = False
+    for document in documents:
+        if document["kind"].text().strip() == "HostPreflight":
+            name = document["metadata"]["name"].text()
+            checks.append(_unsupported(f"HostPreflight {name}", f"{document.place}: host checks"))
+            continue
+        body = _body(document)
+        has_analyzers = has_analyzers or bool(body["analyzers"].items())
+        entries += _entries(body["collectors"])
+        checks += [_check(kind, node) for kind, node in _entries(body["analyzers"]) if not _is_excluded(node)]
+
+    included = [(kind, node) for kind, node in entries if not _is_excluded(node)]
+    # Identical collectors run once.
+    distinct = {json.dumps([kind, node.data()], sort_keys=True): (kind, node) for kind, node in included}.values()
+    checks += [
+        _unsupported(f"Collector {kind}", f"{node.place}: {kind} collectors", suggestion(kind, collectors.COLLECTORS))
+        for kind, node in distinct
+        if kind not in collectors.COLLECTORS and kind not in _ON_DEMAND
     ]
-    return checks + [_check(kind, node) for kind, node in _entries(spec["analyzers"])]
+    return Spec(
+        name=documents[0]["metadata"]["name"].text(),
+        collectors=[_collector(kind, node) for kind, node in distinct if kind in collectors.COLLECTORS],
+        checks=checks,
+        has_analyzers=has_analyzers,
+        scope=[name for kind, node in included if kind == "clusterResources" for name in node["namespaces"].texts()],
+        excluded=frozenset(_ON_DEMAND) & {kind for kind, _ in entries} - {kind for kind, _ in included},
+    )
+
+
+def _body(document: Node) -> Node:
+    body = document["spec"]
+    notice_unknown_keys(body, _SPEC_FIELDS)
+    if body["uploadResultsTo"].text():
+        log.warning(f"{body['uploadResultsTo'].place}: results are never uploaded")
+    if not body["analyzers"].items():
+        # Beside collectors, a misspelt `analyzers` would otherwise leave a spec that passes.
+        for key, node in body.mapping().items():
+            if key not in _SPEC_FIELDS and suggestion(key, ["analyzers"]):
+                raise node.error("did you mean analyzers?")
+        if not body["collectors"].items():
+            raise body.error("has no analyzers and no collectors, so it would check nothing")
+    return body
 
 
 def _entries(section: Node) -> Iterator[tuple[str, Node]]:
     for entry in section.items():
-        kinds = {kind: node for kind, node in entry.mapping().items() if kind != "docString"}
-        if not kinds:
+        if not (kinds := {kind: node for kind, node in entry.mapping().items() if kind != "docString"}):
             raise entry.error("this entry is empty")
-        for kind, node in kinds.items():
-            if node["exclude"].boolean():
-                log.info(f"{node.place}: excluded")
-            else:
-                yield kind, node
+        yield from kinds.items()
+
+
+def _is_excluded(node: Node) -> bool:
+    if excluded := node["exclude"].boolean():
+        log.info(f"{node.place}: excluded")
+    return excluded
+
+
+def _collector(kind: str, node: Node) -> Collector:
+    row = collectors.COLLECTORS[kind]
+    notice_unknown_keys(node, (*_COLLECTOR_FIELDS, *row.fields.split()))
+    collector: Collector = row.load(collectors.__name__)(node)
+    name = node["collectorName"].text() or node["name"].text()
+    return collector._replace(title=f"{kind}/{name}" if name else kind)
 
 
 def _check(kind: str, node: Node) -> Check:
-    if (analyzer := ANALYZERS.get(kind)) is None:
-        check = _unsupported(f"Analyzer {kind}", f"{node.place}: {kind} analyzers{suggestion(kind, ANALYZERS)}")
+    if (row := analyzers.ANALYZERS.get(kind)) is None:
+        check = _unsupported(
+            f"Analyzer {kind}", f"{node.place}: {kind} analyzers", suggestion(kind, analyzers.ANALYZERS)
+        )
     else:
-        notice_unknown_keys(node, _COMMON_FIELDS + analyzer.fields)
-        check = analyzer.build(node, [outcome for item in node["outcomes"].items() for outcome in _outcomes(item)])
+        notice_unknown_keys(node, (*_ANALYZER_FIELDS, *row.fields.split()))
+        outcomes = [outcome for item in node["outcomes"].items() for outcome in _outcomes(item)]
+        check = row.load(analyzers.__name__)(node, outcomes)
     return check._replace(title=node["checkName"].text() or check.title, strict=node["strict"].boolean())
 
 
@@ -67,5 +121,5 @@ def _outcomes(item: Node) -> Iterator[Outcome]:
             yield Outcome(level, message, when, uri)
 
 
-def _unsupported(title: str, what: str) -> Check:
-    return Check(title, (), lambda: Outcome(Level.FAIL, f"{what} are not supported"))
+def _unsupported(title: str, what: str, hint: str = "") -> Check:
+    return Check(title, (), lambda: Outcome(Level.FAIL, f"{what} are not supported{hint}"))

@@ -1,49 +1,136 @@
 """The `preflight` step."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from wavegate.core import log
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result, at_level
-from wavegate.core.text import listing
+from wavegate.core.text import concealing, listing
+from wavegate.core.yamldoc import Node
 from wavegate.kube.client import Client
-from wavegate.kube.errors import ForbiddenError, NotFoundError
+from wavegate.kube.errors import ApiError, UnauthorizedError
 from wavegate.steps.context import Context, Step
-from wavegate.steps.preflight import loading, spec
-from wavegate.steps.preflight.checks import Check, Outcome, Source
+from wavegate.steps.preflight import collecting, spec
+from wavegate.steps.preflight.checks import Check, CollectionError, Collector, Outcome
+from wavegate.steps.preflight.evidence import Evidence, NotRunError, may_write
+from wavegate.steps.preflight.loading.origins import Loader, Origins
+from wavegate.steps.preflight.site import Budget, Site
+from wavegate.steps.preflight.temporaries import Temporaries
+
+_MOST_LOG_LINES_A_CHECK = 10
 
 
-def prepare(paths: Sequence[str]) -> Step:
-    if not paths:
-        raise UsageError("preflight: name at least one spec file or folder")
-    checks = [check for document in loading.load(paths) for check in spec.checks_in(document)]
-    if not checks:
-        raise UsageError(f"{listing(paths)}: every analyzer is excluded, so nothing would be checked")
-    return lambda context: _run(context, checks)
+class Request(NamedTuple):
+    origins: Origins
+    namespace: str = ""
+    """If one was asked for. It then also stands for "all namespaces"."""
+    logs_since: str = ""
+    standalone: bool = False
+    """Whether this is the `preflight` command, which gates nothing further."""
 
 
-def _run(context: Context, checks: list[Check]) -> None:
-    collected: dict[Source[Any], Any] = {}
-    results = []
-    for check in checks:
-        context.report.pending[check.title] = "not run: its data had not been read"
-        outcome = _outcome(check, context.client, collected)
-        del context.report.pending[check.title]
-        result = Result(outcome.level, check.title, outcome.message, outcome.uri, check.strict)
-        results.append(result)
-        context.report.results.append(result)
-        write = log.info if result.level is Level.PASS else log.warning
-        write(f"preflight {result.level}: {result.line}", outcome=result.level.value)
-    context.report.summaries.append(f"{len(at_level(results, Level.PASS))} of {len(results)} preflight checks passed")
+def prepare(request: Request, connect: Callable[[], Client]) -> Step:
+    merged = spec.merge(_load(request, connect))
+    if merged.has_analyzers and not merged.checks:
+        raise UsageError(
+            f"{listing(request.origins.arguments)}: every analyzer is excluded, so nothing would be checked"
+        )
+    return lambda context: _run(context, request, merged)
 
 
-def _outcome(check: Check, client: Client, collected: dict[Source[Any], Any]) -> Outcome:
+def describe(request: Request, connect: Callable[[], Client]) -> str:
+    """The merged spec, once it is known to be sound."""
+    from wavegate.steps.preflight.printing import merged_yaml
+
+    documents = _load(request, connect)
+    spec.merge(documents)
+    return merged_yaml(documents)
+
+
+def _load(request: Request, connect: Callable[[], Client]) -> list[Node]:
+    def cluster() -> tuple[Client, str]:
+        client = connect()
+        return client, request.namespace or client.endpoint.namespace
+
+    return Loader(request.origins, cluster).load()
+
+
+def _run(context: Context, request: Request, merged: spec.Spec) -> None:
+    client, report = context.client, context.report
+    report.name = report.name or merged.name
+    secrets: list[str] = []
+    namespace = request.namespace or client.endpoint.namespace
+    site = Site(client, namespace, request.logs_since, Temporaries(client), Budget(), secrets.append)
+    wanted = [each for each in merged.collectors if _is_wanted(each, merged)]
+    held_back = [each for each in wanted if each.acts and context.dry_run]
+    scope = merged.scope or list(filter(None, [request.namespace]))
+    earlier = len(report.results)
+    try:
+        jobs = collecting.start([each for each in wanted if each not in held_back], site)
+        evidence = Evidence(site, jobs, held_back, scope, merged.excluded)
+        for check in merged.checks:
+            report.pending[check.title] = "its data was still being collected"
+            log.progress(f"checking {check.title}")
+            results = [
+                Result(each.level, each.title or check.title, concealing(each.message, secrets), each.uri, check.strict)
+                for each in _outcomes(check, evidence)
+            ]
+            del report.pending[check.title]
+            _record(context, results)
+        _finish_collectors(context, jobs, must_succeed=not merged.has_analyzers)
+    finally:
+        log.progress("")
+        site.temporaries.close()
+
+    if len(report.results) == earlier:
+        # With nothing behind it to gate, a spec that only collects has done its job.
+        level = Level.PASS if request.standalone and not merged.has_analyzers else Level.WARN
+        reason = "no analyzer had anything to read" if merged.has_analyzers else "the spec has only collectors"
+        _record(context, [Result(level, "Preflight", f"Nothing was analysed: {reason}")])
+        report.summaries.append("nothing was analysed")
+    else:
+        own = report.results[earlier:]
+        report.summaries.append(f"{len(at_level(own, Level.PASS))} of {len(own)} preflight checks passed")
+
+
+def _is_wanted(collector: Collector, merged: spec.Spec) -> bool:
+    patterns = (pattern for check in merged.checks for source in check.sources for pattern in source.files)
+    if collector.acts or not merged.has_analyzers or any(may_write(collector, pattern) for pattern in patterns):
+        return True
+    log.info(f"collector {collector.title} is skipped: no analyzer reads it")
+    return False
+
+
+def _outcomes(check: Check, evidence: Evidence) -> Sequence[Outcome]:
     """An unreachable API is not caught: that says nothing about the cluster, and the Job should try again."""
     try:
-        for source in check.sources:
-            if source not in collected:
-                collected[source] = source.collect(client)
-        return check.judge(*(collected[source] for source in check.sources))
-    except (ForbiddenError, NotFoundError, ValueError) as error:
-        return Outcome(Level.FAIL, f"could not be checked: {error}")
+        outcomes = check.judge(*(source.collect(evidence) for source in check.sources))
+    except NotRunError as error:
+        return [Outcome(Level.WARN, f"not checked: {error}")]
+    except UnauthorizedError:
+        raise
+    except (ApiError, CollectionError, ValueError) as error:
+        return [Outcome(Level.FAIL, f"could not be checked: {error}")]
+    except (LookupError, TypeError, AttributeError, RecursionError) as error:
+        return [Outcome(Level.FAIL, f"could not be checked: its data is not as expected ({type(error).__name__})")]
+    return [outcomes] if isinstance(outcomes, Outcome) else outcomes
+
+
+def _finish_collectors(context: Context, jobs: Sequence[collecting.Job], *, must_succeed: bool) -> None:
+    for job in jobs:
+        title = f"Collector {job.collector.title}"
+        context.report.pending[title] = "it was still running"
+        _, failure = job.result()
+        del context.report.pending[title]
+        if failure and must_succeed:
+            _record(context, [Result(Level.FAIL, title, failure)])
+        elif failure:
+            log.warning(f"{title} failed: {failure}")
+
+
+def _record(context: Context, results: list[Result]) -> None:
+    context.report.results += results
+    for result in sorted(results, key=lambda each: each.level is Level.PASS)[:_MOST_LOG_LINES_A_CHECK]:
+        write = log.info if result.level is Level.PASS else log.warning
+        write(f"preflight {result.level}: {result.line}", outcome=result.level.value)

@@ -58,9 +58,9 @@ def is_between(snapshot: Snapshot, subscription: Subscription, csv_name: str) ->
     installed = subscription.installed_csv
     return (
         subscription.manual
-        and bool(installed)
+        and installed not in ("", subscription.pin)
         and snapshot.has_csv(subscription, installed)
-        and ordering.is_before(snapshot, subscription, csv_name, subscription.pin)
+        and ordering.is_surely_before(snapshot, subscription, csv_name, subscription.pin)
         and not ordering.is_earlier_release(snapshot, subscription, csv_name, installed)
     )
 
@@ -130,6 +130,12 @@ def _permission(situation: Situation, plan: Plan, bundle: Bundle, owner: Subscri
             cause,
             f"{holds} for Automatic Subscription {owner.name}, and --automatic-neighbours is refuse",
             f"make {owner.name} Manual with startingCSV: {bundle.name}, or give the operators separate namespaces",
+        )
+    if bundle.name == owner.pin and ordering.is_downgrade(snapshot, owner):
+        return refuse_if_it_lasts(
+            cause,
+            f"{holds}, which would downgrade Subscription {owner.name}",
+            f"set startingCSV: {owner.installed_csv} on {owner.name}",
         )
     if bundle.name == owner.pin:
         return f"the pin of Subscription {owner.name}"

@@ -78,7 +78,7 @@ def _behind_cluster(snapshot: Snapshot, subscription: Subscription) -> Finding |
         return None
     message = f"git is behind the cluster: it pins {pin}, but {installed} is installed, and OLM cannot downgrade"
     fix = f"set startingCSV: {installed}"
-    if ordering.is_earlier_release(snapshot, subscription, pin, installed):
+    if ordering.is_downgrade(snapshot, subscription):
         return refuse(message, fix)
     # Within one release a suffix may mean a hotfix, so there OLM's own graph has the last word.
     if pin != subscription.current_csv and ordering.is_before(snapshot, subscription, pin, installed):
@@ -93,14 +93,20 @@ def _choose_plan(situation: Situation, subscription: Subscription, target: str) 
         onward = f", a step toward {target}" if wanted != target else ""
         return Finding(Answer.DONE, f"dry run: would approve InstallPlan {rehearsed} for {wanted}{onward}")
 
-    reviews = [acceptance.review(situation, plan) for plan in snapshot.plans_holding(wanted) if plan.approvable]
+    plans = snapshot.plans_holding(wanted)
+    failed = readiness.failed_plan(snapshot, subscription, wanted)
+    # A plan creates its CSV first, so after a failure only a look at the CSVs shows that another plan is safe.
+    if failed and not snapshot.sees_csvs:
+        return failed
+    reviews = [acceptance.review(situation, plan) for plan in plans if plan.approvable]
     if approvals := [review for review in reviews if isinstance(review, Approval)]:
         return cautions.before_approving(situation, _best(approvals, subscription))
-    if failed := readiness.failed_plan(snapshot, subscription, wanted):
+    # Behind a newer plan, a failure is history.
+    if failed and (plans[0].approved or plans[0].phase == "Failed"):
         return failed
     if objections := [review for review in reviews if isinstance(review, Finding)]:
         return diagnosis.operator_group_problem(snapshot) or objections[0]
-    if any(not plan.phase for plan in snapshot.plans_holding(wanted)):
+    if any(not plan.phase for plan in plans):
         return refuse_if_it_lasts("plan without status", f"the InstallPlan for {wanted} has no status yet")
     return diagnosis.why_no_plan(situation, subscription, target)
 

@@ -9,8 +9,8 @@ from wavegate.steps.approve.decision.snapshot import EMPTY, Snapshot
 
 class Memory(NamedTuple):
     started_at: float
-    first_pins: Mapping[str, tuple[str, str]] | None = None
-    """The uid and pin of each Subscription at the first look."""
+    first_pins: Mapping[str, tuple[str, str, bool]] | None = None
+    """The uid, pin and approval mode of each Subscription at the first look."""
     updated: frozenset[str] = frozenset()
     """Subscriptions that appeared, or whose pin changed, since then."""
     replacements: frozenset[str] = frozenset()
@@ -24,7 +24,7 @@ class Memory(NamedTuple):
 
     def seeing(self, snapshot: Snapshot) -> "Memory":
         subscriptions = snapshot.subscriptions.values()
-        pins = {each.name: (each.uid, each.pin) for each in subscriptions}
+        pins = {each.name: (each.uid, each.pin, each.manual) for each in subscriptions}
         first_pins = pins if self.first_pins is None else self.first_pins
         successors = {csv.name for csv in snapshot.csvs.values() if csv.bundle.replaces in snapshot.csvs}
         for each in subscriptions:

@@ -20,6 +20,27 @@ def is_earlier_release(snapshot: Snapshot, subscription: Subscription, first: st
     return pair is not None and release_of(pair[0]) < release_of(pair[1])
 
 
+def is_surely_before(snapshot: Snapshot, subscription: Subscription, first: str, second: str) -> bool:
+    """An earlier release, or an earlier build of one version.
+
+    Suffixes do not count: semver ranks 1.2.0-1 below 1.2.0, yet in a catalog it may be the hotfix that follows it.
+    """
+    pair = _versions(snapshot, subscription, first, second)
+    if pair is None or compare(*pair) >= 0:
+        return False
+    return release_of(pair[0]) != release_of(pair[1]) or pair[0].prerelease == pair[1].prerelease
+
+
+def is_downgrade(snapshot: Snapshot, subscription: Subscription) -> bool:
+    """Whether the pin is an earlier release than the one installed."""
+    pin, installed = subscription.pin, subscription.installed_csv
+    return (
+        installed not in ("", pin)
+        and snapshot.has_csv(subscription, installed)
+        and is_earlier_release(snapshot, subscription, pin, installed)
+    )
+
+
 def same_major(snapshot: Snapshot, subscription: Subscription, first: str, second: str) -> bool | None:
     """None when a version is unknown."""
     pair = _versions(snapshot, subscription, first, second)

@@ -4,7 +4,7 @@ from wavegate.core.text import listing
 from wavegate.steps.approve.decision import diagnosis, remedies
 from wavegate.steps.approve.decision.acceptance import dependencies
 from wavegate.steps.approve.decision.findings import Answer, Finding, Situation, refuse, refuse_if_it_lasts, wait
-from wavegate.steps.approve.decision.snapshot import Csv, Plan, Snapshot, Subscription
+from wavegate.steps.approve.decision.snapshot import Bundle, Csv, Plan, Snapshot, Subscription
 
 STEADY_SECONDS = 2.0
 """Deleting the old CSV can take the new one through Failed and back within a second."""
@@ -111,14 +111,19 @@ def deprecations(subscription: Subscription) -> list[str]:
 def _plan_obstacle(situation: Situation, subscription: Subscription, csv_name: str) -> Finding | None:
     snapshot = situation.snapshot
     csv = snapshot.csvs.get(csv_name)
-    # Once a CSV is past Pending, an old plan's trouble is history, unless that plan is this run's doing.
-    if csv is not None and csv.phase not in ("", "Pending") and csv_name not in situation.memory.approved:
+    # Once a CSV is past Pending, an old plan's trouble is history, unless it is this run's doing or left a gap.
+    is_whole = csv is not None and all(name in snapshot.csvs for name in _installed_with(snapshot, csv_name))
+    if csv and is_whole and csv.phase not in ("", "Pending") and csv_name not in situation.memory.approved:
         return None
     if failed := failed_plan(snapshot, subscription, csv_name):
         return failed
     if (plan := _troubled_plan(snapshot, csv_name)) and plan.under_way:
         return diagnosis.operator_group_problem(snapshot) or wait(f"InstallPlan {plan.name} is stuck: {plan.error}")
     if csv is None and (plan := snapshot.plan_installing(csv_name)):
+        if not plan.phase:
+            # What approving too early leaves behind. OLM will never carry it out.
+            problem = f"InstallPlan {plan.name} is approved, but has no status"
+            return refuse_if_it_lasts(f"{plan.name} empty", problem, remedies.refresh_plan(snapshot, plan.name))
         return wait(f"InstallPlan {plan.name} is installing {csv_name}")
     return None
 
@@ -133,7 +138,7 @@ def _troubled_plan(snapshot: Snapshot, csv_name: str) -> Plan | None:
 def _csv_obstacle(snapshot: Snapshot, name: str) -> Finding | None:
     csv = snapshot.csvs.get(name)
     if csv is None:
-        return wait(f"CSV {name} does not exist yet")
+        return wait(f"CSV {name} does not exist")
     predecessor = snapshot.csvs.get(csv.bundle.replaces)
     if csv.succeeded:
         return wait(f"CSV {name} is Succeeded, but {predecessor.name} is not gone yet") if predecessor else None
@@ -171,10 +176,15 @@ def _installed_with(snapshot: Snapshot, csv_name: str) -> list[str]:
         for name, each in snapshot.csvs.items()
         if (name in planned or each.bundle.package in packages) and name not in replaced
     ]
-    # A finished plan has created all of its CSVs; one that is missing now was upgraded or removed since.
-    candidates += [
-        bundle for plan in plans if plan.under_way for name, bundle in plan.bundles.items() if name not in snapshot.csvs
+    # A complete plan created all of its CSVs, so one that is absent now was upgraded, or removed with its Subscription.
+    present = {each.bundle.package for each in snapshot.csvs.values()}
+    awaited = [bundle for plan in plans if plan.phase != "Complete" for bundle in plan.bundles.values()]
+    awaited += [
+        Bundle(each.current_csv or each.pin, each.package, provides=frozenset({each.package}))
+        for each in snapshot.subscriptions.values()
+        if each.generated
     ]
+    candidates += [each for each in awaited if each.name not in snapshot.csvs and each.package not in present]
     return [
         name for name in dependencies([csv.bundle, planned.get(csv_name, csv.bundle)], candidates) if name != csv_name
     ]

@@ -58,7 +58,15 @@ def _not_current(situation: Situation, name: str) -> Finding | None:
     snapshot, request = situation.snapshot, situation.snapshot.request
     if name not in situation.targets:
         return _missing(situation, name)
-    pin = snapshot.subscriptions[name].pin
+    subscription = snapshot.subscriptions[name]
+    pin = subscription.pin
+    # The same sync may be making it Manual, and until then its startingCSV pins nothing.
+    if not subscription.manual and (name in request.expected or pin in request.expected_somewhere):
+        return refuse_if_it_lasts(
+            "automatic",
+            f"{request.expected.get(name, pin)} is expected, but the Subscription is Automatic and so has no pin",
+            "set installPlanApproval: Manual, or leave --expect out",
+        )
     if expected := request.expected.get(name):
         if pin == expected:
             return None

@@ -7,11 +7,12 @@ from fractions import Fraction
 from wavegate.core.text import suggestion
 from wavegate.core.yamldoc import Node
 from wavegate.rules.quantities import parse_quantity
-from wavegate.steps.preflight import sources, templates
+from wavegate.steps.preflight import sources
 from wavegate.steps.preflight.analyzers import node_filters
 from wavegate.steps.preflight.checks import Check, Outcome
 from wavegate.steps.preflight.outcomes import COMPARISONS, first_that_holds
 from wavegate.steps.preflight.sources import ClusterNode
+from wavegate.steps.preflight.templates import Struct
 
 _WHEN = r"(?:(\w+)\(([^()]*)\)|count)?\s*([<>=!]+)\s*(\S+)"
 _TOTALS: dict[str, Callable[[list[Fraction]], Fraction | int]] = {"min": min, "max": max, "sum": sum}
@@ -25,12 +26,12 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
 
     def judge(nodes: list[ClusterNode]) -> Outcome:
         matching = [node for node in nodes if all(test(node) for test in tests)]
-        outcome = first_that_holds(
+        return first_that_holds(
             outcomes,
             lambda when: _holds(when, matching, resource_name),
             found=f"{len(matching)} of {len(nodes)} nodes pass the filters",
+            context=Struct(NodeCount=len(matching), **fields),
         )
-        return outcome._replace(message=templates.render(outcome.message, {"NodeCount": len(matching), **fields}))
 
     return Check("Node Resources", (sources.NODES,), judge)
 

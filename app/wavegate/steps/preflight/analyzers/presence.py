@@ -1,25 +1,25 @@
 """Analyzers that ask whether one object exists."""
 
 import re
+from collections.abc import Callable
+from typing import Any
 
 from wavegate.core.results import Level
 from wavegate.core.yamldoc import Node
-from wavegate.kube.resources import NAME_PATTERN
-from wavegate.steps.preflight import sources
-from wavegate.steps.preflight.checks import Check, Outcome
+from wavegate.kube.resources import NAME_PATTERN, RawObject
+from wavegate.steps.preflight import paths, sources
+from wavegate.steps.preflight.catalogue import LIST, LIST_SECRETS
+from wavegate.steps.preflight.checks import Check, Outcome, Source, required
 from wavegate.steps.preflight.outcomes import by_presence
+from wavegate.steps.preflight.pull_secrets import PULL_SECRETS, logins
 
 
 def storage_class(spec: Node, outcomes: list[Outcome]) -> Check:
-    name = spec["storageClassName"].text().strip()
-    title = f"Storage class {name}" if name else "Default Storage Class"
+    return _class("Storage", spec["storageClassName"].text().strip(), outcomes)
 
-    def judge(is_default: dict[str, bool]) -> Outcome:
-        present = name in is_default if name else any(is_default.values())
-        default = f"{title} found" if present else f"No {title} found"
-        return by_presence(outcomes, present=present, default=default, absent=(Level.FAIL, Level.WARN))
 
-    return Check(title, (sources.STORAGE_CLASSES,), judge)
+def ingress_class(spec: Node, outcomes: list[Outcome]) -> Check:
+    return _class("Ingress", spec["ingressClassName"].text().strip(), outcomes)
 
 
 def custom_resource_definition(spec: Node, outcomes: list[Outcome]) -> Check:
@@ -27,9 +27,70 @@ def custom_resource_definition(spec: Node, outcomes: list[Outcome]) -> Check:
     name = field.text().strip()
     if not re.fullmatch(NAME_PATTERN, name):
         raise field.error(f"expected a name such as certificates.cert-manager.io, found {name!r}")
+    source = sources.named(LIST["CustomResourceDefinition"], "", name)
+    return _check(f"Custom resource definition {name}", source, bool, outcomes, absent=(Level.WARN, Level.FAIL))
 
-    def judge(present: bool) -> Outcome:
-        default = f"{name} found" if present else f"{name} not found"
-        return by_presence(outcomes, present=present, default=default, absent=(Level.WARN, Level.FAIL))
 
-    return Check(f"Custom resource definition {name}", (sources.crd_exists(name),), judge)
+def ingress(spec: Node, outcomes: list[Outcome]) -> Check:
+    name, namespace = required(spec["ingressName"]), spec["namespace"].text().strip()
+    permission = LIST["Ingress"]
+    source = Source(
+        lambda evidence: evidence.find(permission, namespace or evidence.site.namespace, name), (permission,)
+    )
+    return _check(f"Ingress {name}", source, bool, outcomes)
+
+
+def secret(spec: Node, outcomes: list[Outcome]) -> Check:
+    return _collected("Secret", "secret", spec, outcomes)
+
+
+def config_map(spec: Node, outcomes: list[Outcome]) -> Check:
+    return _collected("ConfigMap", "configMap", spec, outcomes)
+
+
+def image_pull_secret(spec: Node, outcomes: list[Outcome]) -> Check:
+    registry = required(spec["registryName"])
+    source = Source(
+        lambda evidence: evidence.list(PULL_SECRETS, lambda raw: registry in logins(raw), ()), (LIST_SECRETS,)
+    )
+    return _check("Image Pull Secrets", source, any, outcomes, subject=f"Credentials to pull from: {registry}")
+
+
+def _class(family: str, name: str, outcomes: list[Outcome]) -> Check:
+    marker = f"{family.lower()}class.kubernetes.io/is-default-class"
+
+    def is_present(classes: list[RawObject]) -> bool:
+        everyone = [each["metadata"] for each in classes]
+        if name:
+            return any(each["name"] == name for each in everyone)
+        return any((each.get("annotations") or {}).get(marker) == "true" for each in everyone)
+
+    title = f"{family} class {name}" if name else f"Default {family} Class"
+    source = sources.everything(LIST[f"{family}Class"])
+    return _check(title, source, is_present, outcomes, missing="" if name else f"No {title} found")
+
+
+def _collected(kind: str, collector: str, spec: Node, outcomes: list[Outcome]) -> Check:
+    name, key = required(spec[f"{collector}Name"]), spec["key"].text().strip()
+    namespace = paths.literal(spec["namespace"].text().strip()) or "*"
+    pattern = paths.join(f"{kind.lower()}s", namespace, paths.literal(f"{name}/{key}" if key else name)) + ".json"
+    source = sources.json_file(pattern, made_by=f"a {collector} collector with the same namespace, name and key")
+    return _check(f"{kind} {name}", source, lambda found: found["keyExists" if key else f"{collector}Exists"], outcomes)
+
+
+def _check(
+    title: str,
+    source: Source[Any],
+    is_present: Callable[[Any], bool],
+    outcomes: list[Outcome],
+    *,
+    subject: str = "",
+    missing: str = "",
+    absent: tuple[Level, Level] = (Level.FAIL, Level.WARN),
+) -> Check:
+    def judge(found: object) -> Outcome:
+        present = is_present(found)
+        default = f"{subject or title} found" if present else missing or f"{subject or title} not found"
+        return by_presence(outcomes, present=present, default=default, absent=absent)
+
+    return Check(title, (source,), judge)

@@ -1,0 +1,45 @@
+"""certificates: one result for each certificate that was collected."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+from wavegate.core.results import Level
+from wavegate.core.yamldoc import Node
+from wavegate.kube.resources import RawObject
+from wavegate.steps.preflight import sources
+from wavegate.steps.preflight.checks import Check, Outcome, Source
+
+
+def build(_spec: Node, outcomes: list[Outcome]) -> Check:
+    def judge(collections: list[RawObject], now: datetime) -> list[Outcome]:
+        results = []
+        for collection in collections:
+            source = collection["source"]
+            holder = f"{source['secret']} secret" if "secret" in source else f"{source.get('configMap', '')} configmap"
+            origin = f"{holder} within {source.get('namespace')} namespace"
+            if not (chain := collection.get("certificateChain")):
+                reason = "; ".join(collection.get("errors") or ["it is empty"])
+                results.append(Outcome(Level.FAIL, f"No certificate in {origin}: {reason}"))
+            for certificate in chain or ():
+                outcome = _verdict(certificate, outcomes, now)
+                results.append(
+                    outcome._replace(message=f"{certificate['certificate']} {outcome.message}, obtained from {origin}")
+                )
+        if not results:
+            raise ValueError("the certificates collector names no Secret or ConfigMap")
+        return results
+
+    file = sources.json_file("certificates/certificates.json", made_by="a certificates collector")
+    return Check("Certificates Verification", (file, Source(lambda _: datetime.now(UTC))), judge)
+
+
+def _verdict(certificate: RawObject, outcomes: list[Outcome], now: datetime) -> Outcome:
+    listed = {outcome.level: outcome for outcome in outcomes if outcome.message}
+    if not certificate["isValid"]:
+        return listed.get(Level.FAIL, Outcome(Level.FAIL, "is not valid now"))
+    for outcome in (each for each in outcomes if each.level is Level.WARN):
+        if (days := re.fullmatch(r"notAfter\s*<\s*Today\s*\+\s*([0-9]{1,5})\s*days?", outcome.when)) is None:
+            raise ValueError(f"{outcome.when!r} is not a condition such as 'notAfter < Today + 30 days'")
+        if datetime.fromisoformat(certificate["notAfter"]) < now + timedelta(days=int(days[1])):
+            return outcome._replace(message=f"{outcome.message or 'expires'} in {days[1]} days")
+    return listed.get(Level.PASS, Outcome(Level.PASS, "is valid"))

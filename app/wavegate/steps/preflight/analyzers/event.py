@@ -1,0 +1,41 @@
+"""event: whether a matching Event exists."""
+
+from wavegate.core.scalars import parse_boolean
+from wavegate.core.yamldoc import Node
+from wavegate.kube.client import Query
+from wavegate.kube.resources import RawObject
+from wavegate.steps.preflight.catalogue import LIST
+from wavegate.steps.preflight.checks import Check, Outcome, Source, required
+from wavegate.steps.preflight.evidence import Evidence
+from wavegate.steps.preflight.outcomes import first_that_holds
+from wavegate.steps.preflight.patterns import compile_pattern
+from wavegate.steps.preflight.templates.rendering import ApiObject
+
+
+def build(spec: Node, outcomes: list[Outcome]) -> Check:
+    reason, kind, regex = required(spec["reason"]), spec["kind"].text().strip().lower(), spec["regex"].text()
+    namespace = spec["namespace"].text().strip() or "default"
+
+    def collect(evidence: Evidence) -> RawObject | None:
+        pattern = compile_pattern(regex) if regex else None
+
+        def if_matching(event: RawObject) -> RawObject | None:
+            matches = event.get("reason", "").lower() == reason.lower() and kind in (
+                "",
+                event["involvedObject"].get("kind", "").lower(),
+            )
+            return event if matches and (pattern is None or pattern.search(event.get("message", "").encode())) else None
+
+        return next(filter(None, evidence.list(Query(LIST["Event"], namespace), if_matching)), None)
+
+    def judge(event: RawObject | None) -> Outcome:
+        if not all(outcome.when for outcome in outcomes):
+            raise ValueError("each outcome needs `when: true` or `when: false`")
+        found = (
+            f"{event['involvedObject'].get('name')}: {event.get('message')}" if event else f"there is no {reason} Event"
+        )
+        return first_that_holds(
+            outcomes, lambda when: parse_boolean(when) is bool(event), found=found, context=ApiObject(event or {})
+        )
+
+    return Check(spec["collectorName"].text() or "Event", (Source(collect, (LIST["Event"],)),), judge)

@@ -1,0 +1,44 @@
+"""http: the status code that an http collector got."""
+
+import re
+
+from wavegate.core.yamldoc import Node
+from wavegate.kube.resources import RawObject
+from wavegate.steps.preflight import paths, sources
+from wavegate.steps.preflight.checks import Check, Outcome
+from wavegate.steps.preflight.outcomes import compares_counts, first_that_holds
+
+
+def build(spec: Node, outcomes: list[Outcome]) -> Check:
+    collector = spec["collectorName"].text()
+    file_name = paths.literal(f"{collector or 'result'}.json")
+
+    def judge(result: RawObject) -> Outcome:
+        status = result.get("response", {}).get("status")
+        found = result["error"]["message"] if status is None else f"the status code is {status}"
+        return first_that_holds(outcomes, lambda when: holds(when, status), found=found)
+
+    return Check(
+        collector or "HTTP",
+        (sources.json_file(file_name, f"*/{file_name}", made_by="an http collector of that name"),),
+        judge,
+    )
+
+
+def holds(when: str, status: int | None) -> bool:
+    """`error`, or comparisons of statusCode joined with &&, || and brackets."""
+    if when == "error":
+        return status is None
+    compare = compares_counts({"statusCode": status or 0})
+
+    def evaluate(flat: str) -> bool:
+        alternatives = [
+            [term == "\1" or (term != "\0" and compare(term)) for term in map(str.strip, each.split("&&"))]
+            for each in flat.split("||")
+        ]
+        return any(map(all, alternatives))
+
+    # Innermost brackets first, each replaced by a mark for its truth.
+    while (reduced := re.sub(r"\(([^()]*)\)", lambda inner: "\1" if evaluate(inner[1]) else "\0", when)) != when:
+        when = reduced
+    return evaluate(when) and status is not None

@@ -1,0 +1,49 @@
+"""nodeMetrics: how full the mounted PersistentVolumeClaims are."""
+
+import json
+from collections.abc import Iterator
+
+from wavegate.core.yamldoc import Node
+from wavegate.steps.preflight import sources
+from wavegate.steps.preflight.checks import Check, Files, Outcome, notice_unknown_keys
+from wavegate.steps.preflight.outcomes import first_that_holds, rendered, split_comparison
+from wavegate.steps.preflight.patterns import compile_pattern
+from wavegate.steps.preflight.templates import Struct
+
+
+def build(spec: Node, outcomes: list[Outcome]) -> Check:
+    notice_unknown_keys(spec["filters"], ("pvc",))
+    filters = spec["filters"]["pvc"]
+    notice_unknown_keys(filters, ("nameRegex", "namespace"))
+    regex, namespace = filters["nameRegex"].text(), filters["namespace"].text().strip()
+
+    def judge(files: Files) -> Outcome:
+        pattern = compile_pattern(regex)
+        usage = {
+            f"{claim_namespace}/{name}": percentage
+            for claim_namespace, name, percentage in _claims(files)
+            if namespace in ("", claim_namespace) and pattern.search(name.encode())
+        }
+
+        def matching(when: str) -> list[str]:
+            subject, compare, value = split_comparison(when, "pvcUsedPercentage >= 80")
+            if subject != "pvcUsedPercentage":
+                raise ValueError(f"{when!r} is not a condition such as 'pvcUsedPercentage >= 80'")
+            bound = float(value)
+            return [name for name, percentage in usage.items() if compare(percentage, bound)]
+
+        outcome = first_that_holds(
+            outcomes, lambda when: bool(matching(when)), found=f"{len(usage)} claims were measured"
+        )
+        names = matching(outcome.when) if outcome.when else []
+        return rendered(outcome, Struct(PVC=Struct(Names=names, ConcatenatedNames=", ".join(names))))
+
+    source = sources.files("node-metrics/*.json", at_least_one="a nodeMetrics collector")
+    return Check(spec["collectorName"].text() or "Node Metrics", (source,), judge)
+
+
+def _claims(files: Files) -> Iterator[tuple[str, str, float]]:
+    for text in files.values():
+        for volume in (each for pod in json.loads(text).get("pods") or () for each in pod.get("volume") or ()):
+            if (claim := volume.get("pvcRef")) and "usedBytes" in volume and volume.get("capacityBytes"):
+                yield claim["namespace"], claim["name"], 100 * volume["usedBytes"] / volume["capacityBytes"]

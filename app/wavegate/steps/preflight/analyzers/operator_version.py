@@ -1,0 +1,42 @@
+"""operatorVersion: the version of the operator that a Subscription has installed, once it runs."""
+
+from wavegate.core.results import Level
+from wavegate.core.yamldoc import Node
+from wavegate.kube.resources import Permission, RawObject, Resource
+from wavegate.rules.version_ranges import in_range
+from wavegate.rules.versions import parse_release
+from wavegate.steps.preflight.checks import Check, Outcome, Source, required
+from wavegate.steps.preflight.evidence import Evidence
+from wavegate.steps.preflight.outcomes import first_that_holds
+from wavegate.steps.preflight.templates import Struct
+
+_SUBSCRIPTIONS = Permission(Resource("operators.coreos.com", "v1alpha1", "subscriptions"), ("list",))
+_CSVS = Permission(Resource("operators.coreos.com", "v1alpha1", "clusterserviceversions"), ("list",))
+
+
+def build(spec: Node, outcomes: list[Outcome]) -> Check:
+    name, namespace = required(spec["subscription"]), spec["namespace"].text().strip()
+
+    def collect(evidence: Evidence) -> RawObject | None:
+        where = namespace or evidence.site.namespace
+        installed = ((evidence.find(_SUBSCRIPTIONS, where, name) or {}).get("status") or {}).get("installedCSV")
+        return evidence.find(_CSVS, where, installed) if installed else None
+
+    def judge(csv: RawObject | None) -> Outcome:
+        if csv is None:
+            listed = [each for each in outcomes if each.when == "absent"] or [Outcome(Level.FAIL, "")]
+            return first_that_holds(listed, bool, found=f"Subscription {name} has installed nothing")
+        csv_name, phase = csv["metadata"]["name"], (csv.get("status") or {}).get("phase")
+        if phase != "Succeeded":
+            return Outcome(Level.FAIL, f"{csv_name} is {phase or 'not yet reconciled'}, not Succeeded")
+        text = str(csv["spec"].get("version", ""))
+        if (running := parse_release(text)) is None:
+            raise ValueError(f"{csv_name} has no version")
+        return first_that_holds(
+            outcomes or [Outcome(Level.PASS, "")],
+            lambda when: when != "absent" and in_range(running, when),
+            found=f"{csv_name} is running",
+            context=Struct(CSV=csv_name, Version=text),
+        )
+
+    return Check(f"Operator {name}", (Source(collect, (_SUBSCRIPTIONS, _CSVS)),), judge)

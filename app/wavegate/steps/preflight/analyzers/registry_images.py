@@ -1,0 +1,36 @@
+"""registryImages: how many images exist, are missing, or could not be looked up."""
+
+from wavegate.core.results import Level
+from wavegate.core.text import listing
+from wavegate.core.yamldoc import Node
+from wavegate.kube.resources import RawObject
+from wavegate.steps.preflight import paths, sources
+from wavegate.steps.preflight.checks import Check, Outcome
+from wavegate.steps.preflight.outcomes import compares_counts, first_that_holds
+
+
+def build(spec: Node, outcomes: list[Outcome]) -> Check:
+    collector = spec["collectorName"].text() or "images"
+
+    def judge(result: RawObject) -> Outcome:
+        images = result["images"]
+        errors = [each["error"] for each in images.values() if each.get("error")]
+        missing = [name for name, each in images.items() if not each["exists"] and not each.get("error")]
+        counts = {"verified": len(images) - len(errors) - len(missing), "missing": len(missing), "errors": len(errors)}
+        found = "; ".join(
+            [
+                f"{counts['verified']} of {len(images)} images exist",
+                *[f"missing: {listing(missing)}"] * bool(missing),
+                *errors[:3],
+            ]
+        )
+        outcome = first_that_holds(outcomes, compares_counts(counts), found=found)
+        # "None is missing" is no pass when some were never looked up, unless the spec has thought of that.
+        if errors and outcome.level is Level.PASS and not any("errors" in each.when for each in outcomes):
+            raise ValueError(found)
+        return outcome
+
+    source = sources.json_file(
+        paths.literal(f"registry/{collector}.json"), made_by="a registryImages collector of that name"
+    )
+    return Check(collector, (source,), judge)

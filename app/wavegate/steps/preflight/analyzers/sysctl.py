@@ -1,0 +1,39 @@
+"""sysctl: a kernel parameter on any node."""
+
+import re
+
+from wavegate.core.yamldoc import Node
+from wavegate.steps.preflight import sources
+from wavegate.steps.preflight.checks import Check, Files, Outcome
+from wavegate.steps.preflight.outcomes import COMPARISONS, first_that_holds, is_integer, split_comparison
+
+
+def build(_spec: Node, outcomes: list[Outcome]) -> Check:
+    def judge(files: Files) -> Outcome:
+        nodes = {path.rpartition("/")[2]: _parameters(text) for path, text in files.items()}
+
+        def where(when: str) -> list[str]:
+            return [name for name, parameters in nodes.items() if _holds(when, parameters)]
+
+        outcome = first_that_holds(outcomes, lambda when: bool(where(when)), found=f"{len(nodes)} nodes were read")
+        if not outcome.when:
+            return outcome
+        names = where(outcome.when)
+        return outcome._replace(message=f"Node{'s' * (len(names) > 1)} {', '.join(names)}: {outcome.message}")
+
+    return Check("Sysctl", (sources.files("sysctl/*", at_least_one="a sysctl collector"),), judge)
+
+
+def _parameters(text: bytes) -> dict[str, str]:
+    pairs = re.findall(r"^(\S+) = (.+)$", text.decode(errors="replace"), re.MULTILINE)
+    return {key.removeprefix("/proc/sys/").replace("/", "."): value for key, value in pairs}
+
+
+def _holds(when: str, parameters: dict[str, str]) -> bool:
+    key, compare, value = split_comparison(when, "vm.max_map_count < 262144")
+    actual = parameters.get(key)
+    if compare in (COMPARISONS["=="], COMPARISONS["!="]):
+        return compare(actual and actual.split(), value.split())
+    if actual is None or not is_integer(actual) or not is_integer(value):
+        raise ValueError(f"{when!r}: {key} is {actual or 'absent'}, and only whole numbers can be ordered")
+    return compare(int(actual), int(value))

@@ -1,0 +1,79 @@
+"""textAnalyze: regular expressions over collected files."""
+
+from wavegate.core import log
+from wavegate.core.results import Level
+from wavegate.core.text import suggestion
+from wavegate.core.yamldoc import Node
+from wavegate.steps.preflight import paths, sources
+from wavegate.steps.preflight.checks import Check, Files, Outcome, Source
+from wavegate.steps.preflight.evidence import Evidence
+from wavegate.steps.preflight.outcomes import COMPARISONS, by_truth, first_that_holds, is_integer, split_comparison
+from wavegate.steps.preflight.patterns import compile_pattern, first_groups
+
+_EXEC_FILES = ("-stdout.txt", "-stderr.txt", "-errors.json")
+
+
+def build(spec: Node, outcomes: list[Outcome]) -> Check:
+    collector, file_name = spec["collectorName"].text(), spec["fileName"].text()
+    regex, groups = spec["regex"].text(), spec["regexGroups"].text()
+    ignore_absence = spec["ignoreIfNoFiles"].boolean()
+    excluded = [paths.join(collector, each) for each in spec["excludeFiles"].texts()]
+    patterns = [paths.join(collector, file_name)]
+    if file_name.endswith(_EXEC_FILES) and not paths.is_pattern(file_name):
+        patterns.append(paths.join(collector, "*/*", file_name))
+    source = sources.files(*patterns)
+
+    def collect(evidence: Evidence) -> Files | str:
+        """The files or, with none, what there is instead."""
+        found = source.collect(evidence)
+        kept = {path: text for path, text in found.items() if not any(paths.matches(each, path) for each in excluded)}
+        if not kept and ignore_absence:
+            log.info(f"{spec.place}: no file matches {patterns[0]}, which ignoreIfNoFiles allows")
+        return kept if kept or ignore_absence else sources.inventory(evidence)
+
+    def judge(files: Files | str) -> list[Outcome]:
+        if not regex and not groups:
+            return [Outcome(Level.FAIL, "Invalid analyzer: it has neither regex nor regexGroups")]
+        for pattern in filter(None, (regex, groups)):
+            compile_pattern(pattern)
+        if isinstance(files, str):
+            return [Outcome(Level.WARN, f"No matching files: {patterns[0]}. {files}")]
+        return [
+            analyse(pattern, text, outcomes, path)
+            for path, text in files.items()
+            for analyse, pattern in ((by_regex, regex), (by_groups, groups))
+            if pattern
+        ]
+
+    return Check(collector or "Text Analyze", (Source(collect, files=source.files),), judge)
+
+
+def by_regex(pattern: str, text: bytes, outcomes: list[Outcome], subject: str) -> Outcome:
+    matched = compile_pattern(pattern).search(text) is not None
+    return by_truth(outcomes, result=matched, found=f"{subject} {'matches' if matched else 'does not match'} {pattern}")
+
+
+def by_groups(pattern: str, text: bytes, outcomes: list[Outcome], subject: str) -> Outcome:
+    groups = first_groups(pattern, text)
+
+    def holds(when: str) -> bool:
+        name, compare, value = split_comparison(when, "Replicas < 5")
+        if len(value.split()) > 1:
+            raise ValueError(f"{when!r} is not one comparison, such as 'Replicas < 5'")
+        if groups is None:
+            return False
+        if name not in groups:
+            raise ValueError(f"the pattern has no group {name!r}{suggestion(name, groups)}")
+        if is_integer(value):
+            if not is_integer(groups[name]):
+                raise ValueError(f"{when!r}: what {name} matched is not a whole number")
+            return compare(int(groups[name]), int(value))
+        if compare not in (COMPARISONS["=="], COMPARISONS["!="]):
+            raise ValueError(f"{when!r}: only whole numbers can be ordered")
+        return compare(groups[name], "" if value in ('""', "''") else value)
+
+    found = f"{subject} {'does not match' if groups is None else 'matches'} {pattern}"
+    # A pattern that finds nothing has measured nothing, so listing only faults cannot make that a mere warning.
+    return first_that_holds(
+        outcomes, holds, found=found, context=groups or {}, otherwise=Level.FAIL if groups is None else None
+    )

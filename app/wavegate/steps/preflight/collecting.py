@@ -1,0 +1,92 @@
+"""Runs collectors side by side."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from wavegate.core.deadline import Deadline
+from wavegate.core.errors import WavegateError, describe_bug
+from wavegate.core.scalars import format_duration
+from wavegate.steps.preflight.checks import Collector, Files
+from wavegate.steps.preflight.site import Site
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+_AT_ONCE = 10
+_OVERRUN_SECONDS = 12.0
+"""Time to remove a pod. A driver that takes longer than this past its deadline is abandoned."""
+
+
+class Job:
+    """One collector, in a thread of its own."""
+
+    def __init__(self, collector: Collector, site: Site, slots: threading.Semaphore) -> None:
+        self.collector = collector
+        self._files: Files = {}
+        self._failure = ""
+        self._deadline: Deadline | None = None
+        self._run_deadline = site.client.deadline
+        self._thread = threading.Thread(target=self._run, args=(site, slots), daemon=True)
+        self._thread.start()
+
+    def result(self) -> tuple[Files, str]:
+        """Waits for its files, or for why it failed."""
+        while self._thread.is_alive():
+            if not self._run_deadline.remaining():
+                raise self._run_deadline.error(f"collector {self.collector.title}")
+            if (
+                self._deadline
+                and not self._deadline._replace(seconds=self._deadline.seconds + _OVERRUN_SECONDS).remaining()
+            ):
+                return {}, f"timed out after {format_duration(self.collector.seconds)}"
+            self._thread.join(min(1.0, self._run_deadline.remaining()))
+        if self._failure and not self._run_deadline.remaining():
+            raise self._run_deadline.error(f"collector {self.collector.title}")
+        return self._files, self._failure
+
+    def _run(self, site: Site, slots: threading.Semaphore) -> None:
+        with slots:
+            self._deadline = self._run_deadline.within(self.collector.seconds)
+            with contextlib.closing(site.client.fork(self._deadline)) as client:
+                self._files, self._failure = _attempt(lambda: self.collector.collect(site._replace(client=client)))
+
+
+def start(collectors: Sequence[Collector], site: Site) -> list[Job]:
+    slots = threading.Semaphore(_AT_ONCE)
+    return [Job(collector, site, slots) for collector in collectors]
+
+
+def _attempt(collect: Callable[[], Files]) -> tuple[Files, str]:
+    try:
+        return collect(), ""
+    except WavegateError as error:
+        return {}, str(error)
+    except Exception as error:  # noqa: BLE001 - it must fail the checks that read it, and not vanish with its thread
+        return {}, describe_bug(error)
+
+
+def in_parallel(work: Callable[[A], B], items: Sequence[A]) -> list[B]:
+    """The results in order, or the first error. Not a ThreadPoolExecutor, whose threads would hold up an exit."""
+    results: dict[int, B] = {}
+    errors: list[Exception] = []
+    remaining = enumerate(items)
+
+    def take_turns() -> None:
+        try:
+            for index, item in remaining:
+                if errors:
+                    return
+                results[index] = work(item)
+        except Exception as error:  # noqa: BLE001 - raised again below
+            errors.append(error)
+
+    threads = [threading.Thread(target=take_turns, daemon=True) for _ in items[:_AT_ONCE]]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    if errors:
+        raise errors[0]
+    return [results[index] for index in range(len(items))]

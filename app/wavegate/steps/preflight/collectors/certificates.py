@@ -1,0 +1,69 @@
+"""certificates: the PEM certificates in Secrets and ConfigMaps."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from wavegate.core.scalars import TIME_FORMAT
+from wavegate.core.yamldoc import Node
+from wavegate.kube.errors import NotFoundError
+from wavegate.kube.resources import values_of
+from wavegate.steps.preflight.catalogue import GET_CONFIG_MAP, GET_SECRET
+from wavegate.steps.preflight.checks import Collector, Files, notice_unknown_keys
+from wavegate.steps.preflight.collectors import common
+from wavegate.steps.preflight.site import Site
+
+_PATH = "certificates/certificates.json"
+_GET = {"secret": GET_SECRET, "configMap": GET_CONFIG_MAP}
+
+
+def build(spec: Node) -> Collector:
+    wanted = []
+    for kind in _GET:
+        for entry in spec[f"{kind}s"].items():
+            notice_unknown_keys(entry, ("name", "namespaces"))
+            wanted += [
+                (kind, entry["name"].text().strip(), namespace) for namespace in entry["namespaces"].texts() or [""]
+            ]
+
+    def collect(site: Site) -> Files:
+        collections = [_collection(site, kind, name, namespace or site.namespace) for kind, name, namespace in wanted]
+        return {_PATH: site.keep(common.go_json(collections, indent="\t"))}
+
+    return Collector((_PATH,), collect, tuple({_GET[kind]: None for kind, _, _ in wanted}))
+
+
+def _collection(site: Site, kind: str, name: str, namespace: str) -> dict[str, object]:
+    from cryptography import x509
+
+    source = {kind: name, "namespace": namespace}
+    if not name:
+        return {"source": source, "errors": ["the collector gives no name"]}
+    try:
+        values = values_of(site.client.get(_GET[kind], namespace, name), encoded=kind == "secret")
+    except NotFoundError:
+        return {"source": source, "errors": ["it does not exist"]}
+    chain, errors = [], []
+    for key, content in sorted(values.items()):
+        try:
+            chain += [_record(key, each) for each in x509.load_pem_x509_certificates(content)]
+        except ValueError:
+            errors.append(f"No certificates found in {key}")
+    return {"source": source, **common.without_empty(errors=errors, certificateChain=chain)}
+
+
+def _record(key: str, certificate: Any) -> dict[str, object]:
+    from cryptography import x509
+
+    extensions = {type(each.value): each.value for each in certificate.extensions}
+    names, constraints = extensions.get(x509.SubjectAlternativeName), extensions.get(x509.BasicConstraints)
+    starts, ends = certificate.not_valid_before_utc, certificate.not_valid_after_utc
+    return {
+        "certificate": key,
+        "subject": certificate.subject.rfc4514_string(),
+        "subjectAlternativeNames": (names and names.get_values_for_type(x509.DNSName)) or None,
+        "issuer": certificate.issuer.rfc4514_string(),
+        "notAfter": ends.strftime(TIME_FORMAT),
+        "notBefore": starts.strftime(TIME_FORMAT),
+        "isValid": starts < datetime.now(UTC) < ends,
+        "isCA": bool(constraints and constraints.ca),
+    }

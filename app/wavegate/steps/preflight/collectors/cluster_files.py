@@ -1,0 +1,151 @@
+"""The files of clusterInfo and clusterResources. troubleshoot collects them all; we make only those that are read."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from wavegate.core import yamldoc
+from wavegate.kube.client import Query
+from wavegate.kube.resources import Permission, RawObject, Resource
+from wavegate.steps.preflight import discovery, paths, pod_state, pull_secrets, sources
+from wavegate.steps.preflight.catalogue import BY_FILE_NAME, LIST, Listable
+from wavegate.steps.preflight.checks import CollectionError, Files
+from wavegate.steps.preflight.collectors import pods
+from wavegate.steps.preflight.collectors.common import go_json
+from wavegate.steps.preflight.evidence import Evidence
+
+_ROOT = "cluster-resources"
+_RULE_REVIEWS = Permission(Resource("authorization.k8s.io", "v1", "selfsubjectrulesreviews"), ("create",))
+_POD_LOG_LINES = 500
+
+_Found = Iterator[tuple[str, bytes]]
+
+
+def matching(evidence: Evidence, pattern: str) -> Files:
+    files = {}
+    if paths.matches(pattern, "cluster-info/cluster_version.json"):
+        info = sources.server_version(evidence)
+        files["cluster-info/cluster_version.json"] = go_json({"info": info, "string": info.get("gitVersion")})
+    root, *rest = pattern.split("/")
+    if root == _ROOT:
+        if len(rest) == 1 and rest[0] in BY_FILE_NAME and BY_FILE_NAME[rest[0]].namespaced:
+            raise CollectionError(f"{pattern} is a folder, not a file")
+        for find in (_built_in, _discovery, _custom, _pull_secrets, _pod_logs, _own_rules):
+            files |= {f"{_ROOT}/{path}": content for path, content in find(evidence, rest)}
+    return files
+
+
+def _is(wanted: list[str], *segments: str | None) -> bool:
+    """Whether the wanted path has this shape. None stands for any segment."""
+    return len(wanted) == len(segments) and all(
+        name is None or paths.segment_matches(pattern, name) for pattern, name in zip(wanted, segments, strict=True)
+    )
+
+
+def _namespaces(evidence: Evidence, pattern: str, suffix: str = "") -> list[str]:
+    if not paths.is_pattern(pattern):
+        return [pattern.removesuffix(suffix)] if pattern.endswith(suffix) else []
+    everyone: Sequence[str] = evidence.scope
+    if not everyone:
+        everyone = evidence.once("namespaces", lambda: evidence.list(Query(LIST["Namespace"]), _name))
+    return [name for name in everyone if paths.segment_matches(pattern, name + suffix)]
+
+
+def _name(raw: RawObject) -> str:
+    return str(raw["metadata"]["name"])
+
+
+def _items(evidence: Evidence, listable: Listable, namespace: str = "") -> list[RawObject]:
+    def parse(raw: RawObject) -> RawObject:
+        # Counted as it arrives, and three times over: objects take far more memory than their text.
+        evidence.site.budget.spend(3 * len(go_json(raw, indent=None)))
+        return discovery.typed(raw, listable)
+
+    query = Query(listable.permission, namespace, page_size=50)
+    return evidence.once(query, lambda: evidence.list(query, parse))
+
+
+def _built_in(evidence: Evidence, wanted: list[str]) -> _Found:
+    def as_list(listable: Listable, namespace: str = "") -> bytes:
+        heading = {
+            "kind": f"{listable.kind}List",
+            "apiVersion": listable.permission.resource.api_version,
+            "metadata": {},
+        }
+        return go_json({**heading, "items": _items(evidence, listable, namespace)})
+
+    for name, listable in BY_FILE_NAME.items():
+        if not listable.namespaced and _is(wanted, f"{name}.json"):
+            yield f"{name}.json", as_list(listable)
+        elif listable.namespaced and _is(wanted, name, None):
+            for namespace in _namespaces(evidence, wanted[1], ".json"):
+                yield f"{name}/{namespace}.json", as_list(listable, namespace)
+
+
+def _discovery(evidence: Evidence, wanted: list[str]) -> _Found:
+    if _is(wanted, "groups.json"):
+        core = {"groupVersion": "v1", "version": "v1"}
+        yield (
+            "groups.json",
+            go_json([{"name": "", "versions": [core], "preferredVersion": core}, *sources.api_groups(evidence)]),
+        )
+    if _is(wanted, "resources.json"):
+        lists = (discovery.resource_list(evidence, version) for version in discovery.api_versions(evidence))
+        yield "resources.json", go_json(list(filter(None, lists)))
+
+
+def _custom(evidence: Evidence, wanted: list[str]) -> _Found:
+    if len(wanted) not in (2, 3) or not paths.segment_matches(wanted[0], "custom-resources"):
+        return
+    for suffix in (".json", ".yaml"):
+        for listable in _custom_kinds(evidence, wanted[1], suffix if len(wanted) == 2 else ""):
+            if listable.namespaced is not (len(wanted) == 3):
+                continue
+            for namespace in _namespaces(evidence, wanted[2], suffix) if listable.namespaced else [""]:
+                if items := _items(evidence, listable, namespace):
+                    content = go_json(items) if suffix == ".json" else yamldoc.dump(items, sort_keys=True).encode()
+                    yield paths.join("custom-resources", str(listable.permission.resource), namespace) + suffix, content
+
+
+def _custom_kinds(evidence: Evidence, pattern: str, suffix: str) -> list[Listable]:
+    """Found by discovery, which unlike CRDs everyone may read."""
+    if not paths.is_pattern(pattern) and not pattern.endswith(suffix):
+        return []
+    group = "" if paths.is_pattern(pattern) else pattern.removesuffix(suffix).partition(".")[2]
+    built_in = {each.permission.resource.group for each in BY_FILE_NAME.values()}
+    found = {
+        str(each.permission.resource): each
+        for version in reversed(discovery.api_versions(evidence, group))
+        if version.rpartition("/")[0] not in built_in
+        for each in discovery.listables(evidence, version)
+    }
+    return [each for name, each in found.items() if paths.segment_matches(pattern, name + suffix)]
+
+
+def _pull_secrets(evidence: Evidence, wanted: list[str]) -> _Found:
+    def users(raw: RawObject) -> tuple[str, dict[str, str]]:
+        return _name(raw), {host: user for host, (user, _) in pull_secrets.logins(raw).items()}
+
+    if _is(wanted, "image-pull-secrets", None, None):
+        for namespace in _namespaces(evidence, wanted[1]):
+            for name, by_registry in evidence.list(pull_secrets.PULL_SECRETS, users, [namespace]):
+                yield f"image-pull-secrets/{namespace}/{name}.json", go_json(by_registry)
+
+
+def _pod_logs(evidence: Evidence, wanted: list[str]) -> _Found:
+    if not _is(wanted, "pods", "logs", None, None, None):
+        return
+    for namespace in _namespaces(evidence, wanted[2]):
+        for pod in filter(
+            None, evidence.list(pod_state.PODS, lambda raw: None if pod_state.is_healthy(raw) else raw, [namespace])
+        ):
+            for container in pods.started_containers(pod):
+                if _is(wanted[3:], _name(pod), f"{container}.log"):
+                    log = pods.read_log(evidence.site, pod, container, tailLines=_POD_LOG_LINES)
+                    yield f"pods/logs/{namespace}/{_name(pod)}/{container}.log", log
+
+
+def _own_rules(evidence: Evidence, wanted: list[str]) -> _Found:
+    if _is(wanted, "auth-cani-list", None):
+        for namespace in _namespaces(evidence, wanted[1], ".json"):
+            status: Any = evidence.client().create(_RULE_REVIEWS, "", {"spec": {"namespace": namespace}})["status"]
+            yield f"auth-cani-list/{namespace}.json", go_json([*status["resourceRules"], *status["nonResourceRules"]])

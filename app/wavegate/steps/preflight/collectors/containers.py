@@ -1,0 +1,84 @@
+"""logs and exec: containers that are already there."""
+
+import math
+
+from wavegate.core.scalars import parse_duration, parse_time
+from wavegate.core.yamldoc import Node
+from wavegate.kube.client import Query
+from wavegate.kube.resources import Permission, RawObject, Resource
+from wavegate.steps.preflight import paths
+from wavegate.steps.preflight.catalogue import GET_LOG, LIST
+from wavegate.steps.preflight.checks import CollectionError, Collector, Files, notice_unknown_keys
+from wavegate.steps.preflight.collectors import common, pods
+from wavegate.steps.preflight.site import MAX_COLLECTED_BYTES, Site
+
+_EXEC = Permission(Resource("", "v1", "pods/exec"), ("get", "create"))
+_MOST_OUTPUT_BYTES = 8 * 2**20
+
+
+def logs(spec: Node) -> Collector:
+    folder, namespace, labels = spec["name"].text(), spec["namespace"].text().strip(), common.selector(spec)
+    only = spec["containerNames"].texts()
+    options = {"timestamps": "true" * spec["timestamps"].boolean(), **_limits(spec["limits"])}
+
+    def collect(site: Site) -> Files:
+        chosen = {**options, "sinceSeconds": 0, "sinceTime": site.logs_since} if site.logs_since else options
+        files = {}
+        for pod in site.client.list(Query(LIST["Pod"], namespace, labels=labels), _loggable).items:
+            for container, restarted in pod["containers"].items():
+                if not only or container in only:
+                    stem = paths.join(folder, pod["metadata"]["name"], container)
+                    files[f"{stem}.log"] = pods.read_log(site, pod, container, **chosen)
+                    if restarted:
+                        files[f"{stem}-previous.log"] = pods.read_log(site, pod, container, previous="true", **chosen)
+        return files
+
+    return Collector((paths.join(paths.literal(folder), "*/*.log"),), collect, (LIST["Pod"], GET_LOG))
+
+
+def execute(spec: Node) -> Collector:
+    folder, namespace, labels = spec["name"].text(), spec["namespace"].text().strip(), common.selector(spec)
+    container_name, prefix = spec["containerName"].text(), spec["collectorName"].text()
+    if not (command := [*spec["command"].texts(), *spec["args"].texts()]):
+        raise spec["command"].error("is required")
+    if not labels:
+        raise spec["selector"].error("is required, so that the command cannot land in just any pod")
+
+    def collect(site: Site) -> Files:
+        from wavegate.kube.execution import execute
+
+        query = Query(LIST["Pod"], namespace or site.namespace, labels=labels, fields="status.phase=Running")
+        found = site.client.list(
+            query, lambda raw: (raw["metadata"]["name"], raw["spec"]["containers"][0]["name"])
+        ).items
+        if not found:
+            raise CollectionError(f"no running pod in namespace {query.namespace} matches {labels}")
+        pod, container = found[0][0], container_name or found[0][1]
+        output = execute(site.client, Query(_EXEC, query.namespace), pod, container, command, limit=_MOST_OUTPUT_BYTES)
+        contents = {
+            "stdout.txt": output.stdout,
+            "stderr.txt": output.stderr,
+            "errors.json": common.go_json([output.failure]) if output.failure else b"",
+        }
+        stem = paths.join(folder, query.namespace, pod, prefix or container)
+        return {f"{stem}-{suffix}": site.keep(content) for suffix, content in contents.items() if content}
+
+    pattern = paths.join(paths.literal(folder), namespace or "*", "*", f"{paths.literal(prefix)}*")
+    return Collector((pattern,), collect, (LIST["Pod"], _EXEC), common.timeout(spec, 60), acts=True)
+
+
+def _limits(limits: Node) -> dict[str, object]:
+    notice_unknown_keys(limits, ("maxAge", "maxBytes", "maxLines", "sinceTime"))
+    size = {"limitBytes": min(limits["maxBytes"].integer() or pods.MOST_LOG_BYTES, MAX_COLLECTED_BYTES // 2)}
+    if limits["sinceTime"].text():
+        return {**size, "sinceTime": limits["sinceTime"].parsed(parse_time)}
+    if limits["maxAge"].text():
+        return {**size, "sinceSeconds": math.ceil(limits["maxAge"].parsed(parse_duration))}
+    return {**size, "tailLines": limits["maxLines"].integer() or pods.MOST_LOG_LINES}
+
+
+def _loggable(pod: RawObject) -> RawObject:
+    return {
+        "metadata": {key: pod["metadata"][key] for key in ("namespace", "name")},
+        "containers": pods.started_containers(pod),
+    }

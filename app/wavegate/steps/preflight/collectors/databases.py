@@ -1,0 +1,37 @@
+"""Whether a database answers, and its version. A failure to connect is a finding, and no failure of the collector."""
+
+from functools import partial
+
+from wavegate.core.errors import WavegateError
+from wavegate.core.text import concealing, passwords_in, shorten
+from wavegate.core.yamldoc import Node
+from wavegate.steps.preflight import paths
+from wavegate.steps.preflight.catalogue import GET_SECRET
+from wavegate.steps.preflight.checks import Collector, Files, required
+from wavegate.steps.preflight.collectors import common, drivers, tls
+from wavegate.steps.preflight.site import Site
+
+
+def _build(kind: str, spec: Node) -> Collector:
+    uri, settings, parameters = required(spec["uri"]), tls.read(spec["tls"]), spec["parameters"].texts()
+    path = paths.join(kind, f"{spec['collectorName'].text() or kind}.json")
+
+    def collect(site: Site) -> Files:
+        try:
+            version, variables = getattr(drivers, kind)(drivers.Target(site, uri, settings, parameters))
+            record = {"isConnected": True, "version": version, **common.without_empty(variables=variables)}
+        except (WavegateError, ImportError):
+            raise
+        except Exception as error:  # noqa: BLE001 - each driver has its own errors, and raises built-in ones too
+            record = {
+                "isConnected": False,
+                "error": shorten(concealing(" ".join(str(error).split()), passwords_in(uri))),
+            }
+        return {path: common.go_json(record, indent=None)}
+
+    return Collector((paths.literal(path),), collect, (GET_SECRET,) if settings and settings.secret else ())
+
+
+clickhouse, mssql, mysql, postgres, redis = (
+    partial(_build, kind) for kind in ("clickhouse", "mssql", "mysql", "postgres", "redis")
+)

@@ -1,0 +1,249 @@
+"""One query for each database's version, with connection strings as troubleshoot's Go drivers read them."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from wavegate.steps.preflight.checks import CollectionError
+from wavegate.steps.preflight.collectors import tls
+from wavegate.steps.preflight.site import Site
+
+_SECONDS = 10
+_GO_MYSQL = r"(?:([^:@]*)(?::(.*))?@)?(?:(tcp[46]?|unix)(?:\((.*?)\))?)?/([^?/]*)(?:\?(.*))?"
+
+Answer = tuple[str, dict[str, str]]
+"""The version, and the variables that were asked for."""
+
+
+class Target(NamedTuple):
+    site: Site
+    uri: str
+    tls: tls.Settings | None
+    parameters: Sequence[str]
+
+
+class Address(NamedTuple):
+    scheme: str
+    host: str
+    port: int | None
+    user: str
+    password: str
+    database: str
+    options: dict[str, str]
+
+
+def postgres(target: Target) -> Answer:
+    import psycopg
+    from psycopg.conninfo import conninfo_to_dict
+
+    try:
+        options: dict[str, Any] = {"connect_timeout": _SECONDS, **conninfo_to_dict(target.uri)}
+    except psycopg.Error:
+        raise _malformed() from None
+    with tls.as_files(target.site, target.tls or tls.Settings()) as (authority, certificate, key):
+        if target.tls:
+            files = {"sslrootcert": authority * target.tls.verify, "sslcert": certificate, "sslkey": key}
+            options |= {name: path for name, path in files.items() if path}
+            options["sslmode"] = options.get("sslmode", "verify-full") if target.tls.verify else "require"
+        # Go falls back on the system's CAs, where libpq would look in a home folder.
+        if options.get("sslmode", "").startswith("verify") and "sslrootcert" not in options:
+            import ssl
+
+            options["sslrootcert"] = ssl.get_default_verify_paths().cafile
+        with psycopg.connect(**options) as connection:
+            return _matched(r"PostgreSQL ([0-9.]+)", connection.execute("select version()").fetchone()), {}
+
+
+def mysql(target: Target) -> Answer:
+    import pymysql
+
+    address = mysql_address(target.uri)
+    mode = address.options.get("tls", "false").lower()
+    settings = target.tls or {"true": tls.Settings(), "skip-verify": tls.Settings(verify=False)}.get(mode)
+    options: dict[str, Any] = {"unix_socket": address.host} if address.scheme == "unix" else {"host": address.host}
+    if settings:
+        options["ssl"] = tls.context(target.site, settings)
+    connection = pymysql.connect(
+        port=address.port or 3306,
+        user=address.user,
+        password=address.password.encode(),
+        database=address.database or None,
+        connect_timeout=_SECONDS,
+        read_timeout=_SECONDS,
+        **options,
+    )
+    with connection, connection.cursor() as cursor:
+        cursor.execute("select version()")
+        version = _matched("(.+)", cursor.fetchone())
+        if not target.parameters:
+            return version, {}
+        cursor.execute("show variables")
+        return version, {name: value for name, value in sorted(cursor.fetchall()) if name in target.parameters}
+
+
+def mssql(target: Target) -> Answer:
+    import pymssql
+
+    address = mssql_address(target.uri)
+    encrypt = address.options.get("encrypt", "").lower()
+    connection = pymssql.connect(
+        server=address.host,
+        port=str(address.port or 1433),
+        user=address.user,
+        password=address.password,
+        database=address.database,
+        login_timeout=_SECONDS,
+        timeout=_SECONDS,
+        encryption="require"
+        if target.tls or encrypt in ("true", "strict")
+        else "off"
+        if encrypt == "disable"
+        else "request",
+    )
+    with connection, connection.cursor() as cursor:
+        cursor.execute("select @@VERSION as version")
+        return _matched(r"SQL.*?-\s+([0-9.]+)", cursor.fetchone()), {}
+
+
+def redis(target: Target) -> Answer:
+    import redis as driver
+    from redis.backoff import NoBackoff
+    from redis.retry import Retry
+
+    address = url_address(target.uri, ("redis", "rediss"))
+    settings = target.tls or (tls.Settings() if address.scheme == "rediss" else None)
+    with tls.as_files(target.site, settings or tls.Settings()) as (authority, certificate, key):
+        verify = bool(settings and settings.verify)
+        client = driver.Redis(
+            host=address.host,
+            port=address.port or 6379,
+            db=int(address.database or 0),
+            username=address.user or None,
+            password=address.password or None,
+            socket_timeout=_SECONDS,
+            socket_connect_timeout=_SECONDS,
+            retry=Retry(NoBackoff(), 0),
+            # Servers before 6 know no other.
+            protocol=2,
+            ssl=settings is not None,
+            ssl_ca_certs=authority or None,
+            ssl_certfile=certificate or None,
+            ssl_keyfile=key or None,
+            ssl_cert_reqs="required" if verify else "none",
+            ssl_check_hostname=verify,
+        )
+        with client:
+            info: Any = client.info("server")
+            return str(info["redis_version"]), {}
+
+
+def clickhouse(target: Target) -> Answer:
+    address = url_address(target.uri, ("clickhouse", "tcp", "http", "https"))
+    user = address.user or address.options.get("username", "default")
+    password = address.password or address.options.get("password", "")
+    secure = address.scheme == "https" or address.options.get("secure") == "true"
+    settings = target.tls or (tls.Settings(verify=address.options.get("skip_verify") != "true") if secure else None)
+    if address.scheme.startswith("http"):
+        return _clickhouse_over_http(target, settings, user, password), {}
+
+    from clickhouse_driver import Client
+
+    with tls.as_files(target.site, settings or tls.Settings()) as (authority, certificate, key):
+        client = Client(
+            address.host,
+            port=address.port or (9440 if settings else 9000),
+            database=address.database or "default",
+            user=user,
+            password=password,
+            connect_timeout=_SECONDS,
+            send_receive_timeout=_SECONDS,
+            secure=settings is not None,
+            verify=bool(settings and settings.verify),
+            ca_certs=authority or None,
+            certfile=certificate or None,
+            keyfile=key or None,
+        )
+        with client:
+            return _matched("(.+)", client.execute("select version()")[0]), {}
+
+
+def _clickhouse_over_http(target: Target, settings: tls.Settings | None, user: str, password: str) -> str:
+    from wavegate.core import web
+
+    url = urlsplit(target.uri)
+    try:
+        response = web.fetch(
+            "GET",
+            f"{url.scheme}://{url.netloc.rpartition('@')[2]}/?query=select+version()",
+            seconds=_SECONDS,
+            headers={"Authorization": web.basic_authorization(user, password)},
+            tls=tls.context(target.site, settings) if settings else None,
+        )
+    except web.WebError as error:
+        raise ConnectionError(error) from error
+    text = response.body.decode(errors="replace").strip()
+    if response.status != 200 or not re.fullmatch(r"[0-9.]+", text):
+        raise ConnectionError(f"HTTP {response.status}: {text}")
+    return text
+
+
+def url_address(uri: str, schemes: Sequence[str]) -> Address:
+    with contextlib.suppress(ValueError):
+        url = urlsplit(uri)
+        if url.scheme in schemes and url.hostname:
+            user, password, database = (unquote(part or "") for part in (url.username, url.password, url.path[1:]))
+            return Address(url.scheme, url.hostname, url.port, user, password, database, dict(parse_qsl(url.query)))
+    raise _malformed()
+
+
+def mysql_address(uri: str) -> Address:
+    """Go's `user:password@tcp(host:3306)/database`, or a mysql:// URL."""
+    if uri.startswith("mysql://"):
+        return url_address(uri, ("mysql",))
+    if (match := re.fullmatch(_GO_MYSQL, uri)) is None:
+        raise _malformed()
+    user, password, network, place, database, query = (part or "" for part in match.groups())
+    where = (
+        Address("unix", place, None, "", "", "", {})
+        if network == "unix"
+        else url_address(f"tcp://{place or '127.0.0.1'}", ("tcp",))
+    )
+    return where._replace(user=user, password=password, database=database, options=dict(parse_qsl(query)))
+
+
+def mssql_address(uri: str) -> Address:
+    """A sqlserver:// URL, or `server=host;user id=name;password=secret`."""
+    if "://" in uri:
+        address = url_address(uri, ("sqlserver",))
+        # The path names an instance, and matters only when there is no port.
+        host = f"{address.host}\\{address.database}" if address.database and not address.port else address.host
+        return address._replace(host=host, database=address.options.get("database", ""))
+    options = {
+        key.strip().lower(): value.strip()
+        for key, _, value in (each.partition("=") for each in uri.removeprefix("odbc:").split(";"))
+    }
+    host, _, port = options.get("server", "").removeprefix("tcp:").partition(",")
+    port = options.get("port", port)
+    if not host or not re.fullmatch(r"[0-9]{0,5}", port):
+        raise _malformed()
+    return Address(
+        "sqlserver",
+        host,
+        int(port or 0),
+        options.get("user id", ""),
+        options.get("password", ""),
+        options.get("database", ""),
+        options,
+    )
+
+
+def _matched(pattern: str, row: Any) -> str:
+    match = re.search(pattern, str(row[0]))
+    return match[1] if match else "Unknown"
+
+
+def _malformed() -> CollectionError:
+    # A parser's own complaint would quote the password.
+    return CollectionError("its uri is malformed")

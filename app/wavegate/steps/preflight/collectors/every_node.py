@@ -1,0 +1,104 @@
+"""runDaemonSet and sysctl: a pod on each node."""
+
+import contextlib
+import time
+
+from wavegate.core.errors import DeadlineError
+from wavegate.core.text import listing
+from wavegate.core.yamldoc import Node
+from wavegate.kube.client import Query
+from wavegate.kube.mirror import wait_for
+from wavegate.kube.resources import Permission, RawObject, Resource
+from wavegate.steps.preflight import paths, sources
+from wavegate.steps.preflight.catalogue import GET_LOG, LIST
+from wavegate.steps.preflight.checks import CollectionError, Collector, Files, required
+from wavegate.steps.preflight.collecting import in_parallel
+from wavegate.steps.preflight.collectors import common, pod_specs, pods
+from wavegate.steps.preflight.site import Site
+from wavegate.steps.preflight.temporaries import LABEL, unique_name
+
+_DAEMON_SETS = Permission(Resource("apps", "v1", "daemonsets"), ("create", "get", "delete"))
+_SECONDS = 60.0
+_READ_PARAMETERS = (
+    "find /proc/sys/net/ipv4 /proc/sys/net/bridge /proc/sys/vm -type f 2>/dev/null | "
+    'while read -r file; do echo "$file = $(cat "$file" 2>/dev/null)"; done'
+)
+
+
+def run_daemon_set(spec: Node) -> Collector:
+    folder, namespace = spec["name"].text(), spec["namespace"].text().strip()
+    pod_spec, secret = pod_specs.read(spec), pods.read_pull_secret(spec)
+
+    def collect(site: Site) -> Files:
+        where, name = namespace or site.namespace, unique_name(f"run-daemonset-{folder}")
+        labels = {"troubleshoot-role": "run-daemonset-collector", LABEL: name}
+        with pods.prepared(site, where, pod_spec, secret) as ready:
+            template = {"metadata": {"labels": labels}, "spec": {**ready, "restartPolicy": "Always"}}
+            body = {"metadata": {"name": name}, "spec": {"selector": {"matchLabels": labels}, "template": template}}
+            with site.temporaries.created(site.client, _DAEMON_SETS, where, body):
+                return {
+                    paths.join(folder, f"{node}.log"): log for node, log in _logs_by_node(site, where, name).items()
+                }
+
+    permissions = (_DAEMON_SETS, LIST["Pod"], GET_LOG, *secret.permissions)
+    return Collector(
+        (paths.join(paths.literal(folder), "*.log"),), collect, permissions, common.timeout(spec, _SECONDS), acts=True
+    )
+
+
+def _logs_by_node(site: Site, namespace: str, name: str) -> dict[str, bytes]:
+    logs: dict[str, bytes] = {}
+    unfinished: list[RawObject] = []
+
+    def check() -> float | None:
+        status = site.client.get(_DAEMON_SETS, namespace, name).get("status") or {}
+        unfinished.clear()
+        for pod in site.client.list(Query(LIST["Pod"], namespace, labels=f"{LABEL}={name}"), lambda raw: raw).items:
+            if not pods.has_ended(pod):
+                unfinished.append(pod)
+            elif (node := pod["spec"]["nodeName"]) not in logs:
+                logs[node] = pods.finished_log(site, pod)
+        if not status.get("observedGeneration") or len(logs) < status["desiredNumberScheduled"]:
+            return time.monotonic() + pods.POLL_SECONDS
+        if not logs:
+            raise CollectionError("the DaemonSet fits no node")
+        return None
+
+    try:
+        wait_for(site.client, list, check)
+    except DeadlineError as error:
+        waiting = listing(map(pods.describe, unfinished), limit=3) or "the DaemonSet has made too few pods"
+        raise CollectionError(f"{site.client.deadline.error()}: {waiting}") from error
+    return logs
+
+
+def sysctl(spec: Node) -> Collector:
+    namespace, secret = spec["namespace"].text().strip(), pods.read_pull_secret(spec)
+    container = {
+        "name": "collector",
+        "image": required(spec["image"]),
+        "imagePullPolicy": spec["imagePullPolicy"].text() or "IfNotPresent",
+        "command": ["sh", "-c", _READ_PARAMETERS],
+    }
+    # net.* belongs to a network namespace, so a pod with its own would report its own.
+    pod_spec = {"containers": [container], "hostNetwork": True, "tolerations": [{"operator": "Exists"}]}
+
+    def collect(site: Site) -> Files:
+        where = namespace or site.namespace
+        nodes = site.client.list(Query(LIST["Node"]), sources.parse_node).items
+        if not (ready_nodes := [node.name for node in nodes if node.conditions.get("Ready") == "True"]):
+            raise CollectionError("no node is Ready")
+        with pods.prepared(site, where, pod_spec, secret) as ready:
+
+            def on(node: str) -> tuple[str, bytes]:
+                with contextlib.closing(site.client.fork(site.client.deadline)) as client:
+                    metadata = {"name": unique_name(f"sysctl-{node}")}
+                    _, log = pods.run(site._replace(client=client), where, metadata, {**ready, "nodeName": node})
+                if b" = " not in log:
+                    raise CollectionError(f"the pod on {node} read no parameters; its image needs sh and find")
+                return f"sysctl/{node}", log
+
+            return dict(in_parallel(on, ready_nodes))
+
+    permissions = (LIST["Node"], pods.RUN_PODS, GET_LOG, *secret.permissions)
+    return Collector(("sysctl/*",), collect, permissions, common.timeout(spec, pods.DEFAULT_SECONDS), acts=True)

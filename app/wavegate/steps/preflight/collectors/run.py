@@ -1,0 +1,62 @@
+"""run and runPod."""
+
+import contextlib
+
+from wavegate.core.errors import WavegateError
+from wavegate.core.yamldoc import Node
+from wavegate.kube.client import Query
+from wavegate.kube.resources import RawObject
+from wavegate.steps.preflight import paths
+from wavegate.steps.preflight.catalogue import GET_LOG, LIST
+from wavegate.steps.preflight.checks import Collector, Files, required
+from wavegate.steps.preflight.collectors import common, pod_specs, pods
+from wavegate.steps.preflight.site import Site
+from wavegate.steps.preflight.temporaries import unique_name
+
+
+def run(spec: Node) -> Collector:
+    container = {
+        "name": "collector",
+        "image": required(spec["image"]),
+        "imagePullPolicy": spec["imagePullPolicy"].text() or "IfNotPresent",
+        **common.without_empty(command=spec["command"].texts(), args=spec["args"].texts()),
+    }
+    account = common.without_empty(serviceAccountName=spec["serviceAccountName"].text())
+    return _collector(spec, {"containers": [container], **account})
+
+
+def run_pod(spec: Node) -> Collector:
+    return _collector(spec, pod_specs.read(spec))
+
+
+def _collector(spec: Node, pod_spec: RawObject) -> Collector:
+    name, namespace = spec["name"].text(), spec["namespace"].text().strip()
+    stem = spec["collectorName"].text() or name or "run-pod"
+    secret, annotations = pods.read_pull_secret(spec), spec["annotations"].text_mapping()
+    retry_pulls = spec["allowImagePullRetries"].boolean()
+    log_path = paths.join(name, f"{stem}.log")
+    pod_path, events_path = (paths.join(name, f"{name or stem}{suffix}.json") for suffix in ("", "-events"))
+
+    def collect(site: Site) -> Files:
+        where = namespace or site.namespace
+        metadata = {
+            "name": unique_name(stem),
+            "labels": {"troubleshoot-role": "run-collector"},
+            "annotations": annotations,
+        }
+        with pods.prepared(site, where, pod_spec, secret) as ready:
+            pod, log = pods.run(site, where, metadata, ready, retry_pulls=retry_pulls)
+        # The spec may hold passwords.
+        files = {log_path: log, pod_path: common.go_json({**pod, "spec": {"containers": None}})}
+        with contextlib.suppress(WavegateError):
+            query = Query(LIST["Event"], where, fields=f"involvedObject.uid={pod['metadata']['uid']}")
+            files[events_path] = common.go_json(site.client.briefly().list(query, lambda raw: raw).items)
+        return files
+
+    return Collector(
+        writes=tuple(map(paths.literal, (log_path, pod_path, events_path))),
+        collect=collect,
+        permissions=(pods.RUN_PODS, GET_LOG, *secret.permissions),
+        seconds=common.timeout(spec, pods.DEFAULT_SECONDS),
+        acts=True,
+    )

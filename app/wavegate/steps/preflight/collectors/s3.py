@@ -1,0 +1,67 @@
+"""s3Status: whether a bucket can be reached with the given keys."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from wavegate.core.text import concealing, shorten
+from wavegate.core.tls import trusting
+from wavegate.core.yamldoc import Node
+from wavegate.steps.preflight import paths
+from wavegate.steps.preflight.checks import Collector, Files, required
+from wavegate.steps.preflight.collectors import common
+from wavegate.steps.preflight.site import Site
+
+_SECONDS = 30
+
+
+def build(spec: Node) -> Collector:
+    bucket = required(spec["bucketName"])
+    endpoint, region, key, secret = (
+        spec[field].text().strip() for field in ("endpoint", "region", "accessKeyID", "secretAccessKey")
+    )
+    path_style, insecure = spec["usePathStyle"].boolean(), spec["insecure"].boolean()
+    path = paths.join("s3Status", f"{spec['collectorName'].text() or 's3Status'}.json")
+
+    def why_unreachable() -> str:
+        import ipaddress
+
+        from minio import Minio
+        from urllib3 import Timeout
+
+        from wavegate.core import web
+
+        url = endpoint if "://" in endpoint else f"https://{endpoint or 's3.amazonaws.com'}"
+        with web.pool_for(url, trusting(verify=not insecure)) as pool:
+            pool.connection_pool_kw["timeout"] = Timeout(total=_SECONDS)
+            client: Any = Minio(
+                endpoint=urlsplit(url).netloc,
+                access_key=key or None,
+                secret_key=secret or None,
+                secure=url.startswith("https"),
+                region=region or "us-east-1",
+                http_client=pool,
+            )
+            client.disable_virtual_style_endpoint()
+            try:
+                ipaddress.ip_address(urlsplit(url).hostname or "")
+            except ValueError:
+                if not path_style:
+                    client.enable_virtual_style_endpoint()
+            return "" if client.bucket_exists(bucket_name=bucket) else f"there is no bucket {bucket}"
+
+    def collect(_site: Site) -> Files:
+        try:
+            error = why_unreachable()
+        except ImportError:
+            raise
+        except Exception as failure:  # noqa: BLE001 - the library raises its own errors, urllib3's and built-in ones
+            error = shorten(concealing(str(failure), [secret]))
+        record = {
+            "bucketName": bucket,
+            **common.without_empty(endpoint=endpoint, region=region),
+            "isConnected": not error,
+            **common.without_empty(error=error),
+        }
+        return {path: common.go_json(record, indent=None)}
+
+    return Collector((paths.literal(path),), collect)

@@ -1,0 +1,76 @@
+"""A collector's `tls` settings."""
+
+import contextlib
+import os
+import ssl
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wavegate.core.tls import trusting
+from wavegate.core.yamldoc import Node
+from wavegate.kube.resources import values_of
+from wavegate.steps.preflight.catalogue import GET_SECRET
+from wavegate.steps.preflight.checks import CollectionError, notice_unknown_keys, required
+from wavegate.steps.preflight.site import Site
+
+_KEYS = ("cacert", "clientCert", "clientKey")
+
+
+class Settings(NamedTuple):
+    pems: tuple[str, ...] = ("", "", "")
+    """The CA, the client's certificate and its key: each as PEM, or as a path."""
+    verify: bool = True
+    secret: tuple[str, str] | None = None
+    """The namespace and name of a Secret that holds them instead."""
+
+
+def read(node: Node) -> Settings | None:
+    if node.is_null:
+        return None
+    notice_unknown_keys(node, (*_KEYS, "secret", "skipVerify"))
+    secret = node["secret"]
+    return Settings(
+        pems=tuple(node[key].text() for key in _KEYS),
+        verify=not node["skipVerify"].boolean(),
+        secret=None if secret.is_null else (secret["namespace"].text().strip(), required(secret["name"])),
+    )
+
+
+@contextlib.contextmanager
+def as_files(site: Site, settings: Settings) -> Iterator[list[str]]:
+    """Paths for libraries that take nothing else. The files are in memory, as no folder may be writable."""
+    pems = settings.pems
+    if settings.secret:
+        values = values_of(
+            site.client.get(GET_SECRET, settings.secret[0] or site.namespace, settings.secret[1]), encoded=True
+        )
+        pems = tuple(values.get(key, b"").decode(errors="replace") for key in _KEYS)
+    with contextlib.ExitStack() as stack:
+        yield [stack.enter_context(_in_memory(pem)) if "-----BEGIN" in pem else pem.strip() for pem in pems]
+
+
+def context(site: Site, settings: Settings) -> ssl.SSLContext:
+    with as_files(site, settings) as (authority, certificate, key):
+        try:
+            made = trusting(authority, verify=settings.verify)
+            if certificate:
+                made.load_cert_chain(certificate, key or None, password="")
+        except OSError as error:
+            raise CollectionError(f"its tls settings cannot be used: {error.strerror}") from error
+    return made
+
+
+@contextlib.contextmanager
+def _in_memory(pem: str) -> Iterator[str]:
+    if not hasattr(os, "memfd_create"):
+        import tempfile
+
+        with tempfile.NamedTemporaryFile("w") as named:
+            print(pem, file=named, flush=True)
+            yield named.name
+        return
+    with open(os.memfd_create("pem"), "w") as file:
+        # libpq refuses a key that others could read.
+        os.fchmod(file.fileno(), 0o600)
+        print(pem, file=file, flush=True)
+        yield f"/proc/self/fd/{file.fileno()}"

@@ -1,0 +1,41 @@
+"""Which kinds the cluster serves."""
+
+from urllib.parse import quote
+
+from wavegate.core.retry import TransientError
+from wavegate.kube.errors import NotFoundError
+from wavegate.kube.resources import Permission, RawObject, Resource
+from wavegate.steps.preflight import sources
+from wavegate.steps.preflight.catalogue import Listable
+from wavegate.steps.preflight.evidence import Evidence
+
+
+def api_versions(evidence: Evidence, group: str = "") -> list[str]:
+    """Of one group or of all, each group's preferred one first."""
+    groups = [each for each in sources.api_groups(evidence) if group in ("", each["name"])]
+    return ["v1"] * (not group) + [version["groupVersion"] for each in groups for version in each["versions"]]
+
+
+def resource_list(evidence: Evidence, api_version: str) -> RawObject:
+    def fetch() -> RawObject:
+        try:
+            # An aggregated API whose server is down must not hold up a search of all the others.
+            return evidence.client().briefly().get_path(f"/api{'s' * ('/' in api_version)}/{quote(api_version)}")
+        except (NotFoundError, TransientError):
+            return {}
+
+    return evidence.once(("resources", api_version), fetch)
+
+
+def listables(evidence: Evidence, api_version: str) -> list[Listable]:
+    group, _, version = api_version.rpartition("/")
+    return [
+        Listable(each["kind"], Permission(Resource(group, version, each["name"]), ("list",)), each["namespaced"])
+        for each in resource_list(evidence, api_version).get("resources") or ()
+        if "list" in each["verbs"]
+    ]
+
+
+def typed(raw: RawObject, listable: Listable) -> RawObject:
+    """The items of a built-in list come without kind and apiVersion."""
+    return {"kind": listable.kind, "apiVersion": listable.permission.resource.api_version, **raw}

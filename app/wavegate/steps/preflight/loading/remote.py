@@ -1,0 +1,42 @@
+"""Specs at http, https and oci URLs."""
+
+import hashlib
+import json
+
+from wavegate.core import web
+from wavegate.core.errors import UsageError
+from wavegate.steps.preflight import registry
+
+_SECONDS = 30.0
+_LAYER = "replicated.preflight.spec"
+
+
+def download(url: str) -> bytes:
+    try:
+        if url.startswith("oci://"):
+            return _pull(url)
+        response = web.fetch("GET", url, seconds=_SECONDS)
+    except web.WebError as error:
+        raise UsageError(str(error)) from error
+    if response.status != 200:
+        raise UsageError(f"{web.shown(url)}: the server answered {response.status}")
+    return response.body
+
+
+def _pull(url: str) -> bytes:
+    image = registry.parse_image(url.removeprefix("oci://"))
+    # Replicated's registry keeps an application's spec in a repository below its own.
+    for name in (f"{image.repository}/replicated-preflight", image.repository):
+        repository = registry.Repository(image._replace(repository=name), {})
+        if (manifest := repository.manifest()) is None:
+            continue
+        try:
+            digests = [layer["digest"] for layer in json.loads(manifest)["layers"] if layer["mediaType"] == _LAYER]
+        except (ValueError, LookupError, TypeError):
+            digests = []
+        for digest in digests:
+            content = repository.blob(digest) or b""
+            if digest != f"sha256:{hashlib.sha256(content).hexdigest()}":
+                raise UsageError(f"{url}: the spec does not match its digest")
+            return content
+    raise UsageError(f"{url}: the registry has no such spec")

@@ -1,0 +1,44 @@
+"""Renders a v1beta3 spec as Helm would, from --values and --set."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from wavegate.core import yamldoc
+from wavegate.core.errors import UsageError
+from wavegate.steps.preflight.templates.rendering import render
+
+_WORDS = {"true": True, "false": False, "null": None}
+
+
+def render_spec(content: bytes, path: str, files: Sequence[str], assignments: Sequence[str]) -> bytes:
+    values: dict[str, Any] = {}
+    for document in (document for file in files for document in yamldoc.read_file(file)):
+        document.mapping()
+        values = _merged(values, document.data())
+    for assignment in (part for each in assignments for part in re.split(r"(?<!\\),", each)):
+        values = _merged(values, _assigned(assignment))
+    try:
+        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return render(text, {"Values": values}).replace("<no value>", "").encode()
+    except ValueError as error:
+        raise UsageError(f"{path}: {error}") from error
+
+
+def _assigned(assignment: str) -> dict[str, Any]:
+    path, equals, text = assignment.partition("=")
+    if not equals or not path or "[" in path:
+        raise UsageError(f"--set {path}: write KEY.KEY=VALUE, and give lists with --values")
+    value: Any = (
+        int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) else _WORDS.get(text, text.replace("\\,", ","))
+    )
+    for key in reversed(re.split(r"(?<!\\)\.", path)):
+        value = {key.replace("\\.", "."): value}
+    return dict(value)
+
+
+def _merged(base: dict[str, Any], overlay: dict[str, Any]) -> dict[str, Any]:
+    return base | {
+        key: _merged(base[key], value) if isinstance(value, dict) and isinstance(base.get(key), dict) else value
+        for key, value in overlay.items()
+    }

@@ -1,0 +1,37 @@
+"""Paths and patterns of collected files. As in Go, a wildcard stops at a slash."""
+
+import posixpath
+from fnmatch import fnmatchcase
+
+
+def join(*parts: str) -> str:
+    return posixpath.normpath("/" + "/".join(parts)).lstrip("/")
+
+
+def is_pattern(text: str) -> bool:
+    return any(char in text for char in "*?[")
+
+
+def literal(text: str) -> str:
+    """The pattern that matches only this text."""
+    return "".join(f"[{char}]" if char in "*?[" else char for char in text)
+
+
+def matches(pattern: str, path: str) -> bool:
+    patterns, names = pattern.split("/"), path.split("/")
+    return len(patterns) == len(names) and all(map(segment_matches, patterns, names))
+
+
+def may_overlap(first: str, second: str) -> bool:
+    """Whether a path could match both patterns, or be a folder on the way to the other's. It errs toward yes."""
+    return all(_segments_overlap(*pair) for pair in zip(first.split("/"), second.split("/"), strict=False))
+
+
+def segment_matches(pattern: str, name: str) -> bool:
+    return fnmatchcase(name, pattern.replace("[^", "[!"))
+
+
+def _segments_overlap(first: str, second: str) -> bool:
+    if is_pattern(first) and is_pattern(second):
+        return True
+    return segment_matches(first, second) if is_pattern(first) else segment_matches(second, first)

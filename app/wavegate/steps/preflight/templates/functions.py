@@ -1,0 +1,134 @@
+"""The functions that a template may call. As in Sprig, the piped value is the last argument."""
+
+import base64
+import json
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from wavegate.core import yamldoc
+
+LONGEST_TEXT = yamldoc.MAX_BYTES
+
+
+def show(value: Any) -> str:
+    """As Go prints it."""
+    if value is None:
+        return "<no value>"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    if isinstance(value, Mapping):
+        return f"map[{' '.join(f'{key}:{show(value[key])}' for key in sorted(value))}]"
+    return f"[{' '.join(map(show, value))}]" if isinstance(value, list | tuple) else str(value)
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else show(value)
+
+
+def _printf(pattern: str, *values: Any) -> str:
+    remaining = iter(values)
+
+    def convert(verb: re.Match[str]) -> str:
+        flags, kind = verb.groups()
+        if kind == "%":
+            return "%"
+        value = next(remaining, None)
+        if kind in "dfgx":
+            return f"%{flags}{kind}" % (value,)
+        return f"%{flags}s" % (json.dumps(show(value)) if kind == "q" else show(value))
+
+    return re.sub(r"%([-+0]?[0-9]{0,3}(?:\.[0-9]{1,2})?)([%dfgqstvx])", convert, pattern)
+
+
+def _index(value: Any, *keys: Any) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, Mapping) else value[key]
+    return value
+
+
+def _dig(*arguments: Any) -> Any:
+    *keys, fallback, value = arguments
+    for key in keys:
+        if not isinstance(value, Mapping) or key not in value:
+            return fallback
+        value = value[key]
+    return value
+
+
+def _indent(width: int, text: str) -> str:
+    if width * (text.count("\n") + 1) > LONGEST_TEXT:
+        raise ValueError("the indented text is too long")
+    return " " * width + text.replace("\n", "\n" + " " * width)
+
+
+def _fail(message: str) -> Any:
+    raise ValueError(message)
+
+
+def _same(left: Any, right: Any) -> bool:
+    return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
+
+
+FUNCTIONS: dict[str, Any] = {
+    "add": lambda *numbers: sum(map(int, numbers)),
+    "b64dec": lambda text: base64.b64decode(text).decode(),
+    "b64enc": lambda text: base64.b64encode(text.encode()).decode(),
+    "coalesce": lambda *values: next(filter(None, values), None),
+    "contains": lambda part, text: part in text,
+    "default": lambda fallback, value=None: value or fallback,
+    "dict": lambda *pairs: dict(zip(pairs[::2], pairs[1::2], strict=True)),
+    "dig": _dig,
+    "div": lambda left, right: math.trunc(int(left) / int(right)),
+    "empty": lambda value: not value,
+    "eq": lambda left, *others: any(_same(left, other) for other in others),
+    "fail": _fail,
+    "first": lambda values: values[0] if values else None,
+    "float64": lambda value: float(value or 0),
+    "ge": lambda left, right: left >= right,
+    "get": lambda mapping, key: mapping.get(key, ""),
+    "gt": lambda left, right: left > right,
+    "has": lambda value, values: value in (values or ()),
+    "hasKey": lambda mapping, key: key in (mapping or {}),
+    "hasPrefix": lambda prefix, text: text.startswith(prefix),
+    "hasSuffix": lambda suffix, text: text.endswith(suffix),
+    "indent": _indent,
+    "index": _index,
+    "int": lambda value: int(value or 0),
+    "int64": lambda value: int(value or 0),
+    "join": lambda separator, values: separator.join(map(show, values or ())),
+    "keys": lambda mapping: sorted(mapping),
+    "last": lambda values: values[-1] if values else None,
+    "le": lambda left, right: left <= right,
+    "len": len,
+    "list": lambda *values: list(values),
+    "lower": str.lower,
+    "lt": lambda left, right: left < right,
+    "max": lambda *numbers: max(map(int, numbers)),
+    "min": lambda *numbers: min(map(int, numbers)),
+    "mul": lambda *numbers: math.prod(map(int, numbers)) % 2**64,
+    "ne": lambda left, right: not _same(left, right),
+    "nindent": lambda width, text: "\n" + _indent(width, text),
+    "not": lambda value: not value,
+    "print": lambda *values: "".join(map(show, values)),
+    "printf": _printf,
+    "quote": lambda value: json.dumps(_text(value), ensure_ascii=False),
+    "replace": lambda old, new, text: text.replace(old, new),
+    "required": lambda message, value: _fail(message) if value in (None, "") else value,
+    "splitList": lambda separator, text: text.split(separator),
+    "squote": lambda value: f"'{_text(value)}'",
+    "sub": lambda left, right: int(left) - int(right),
+    "ternary": lambda if_true, if_false, condition: if_true if condition else if_false,
+    "title": lambda text: re.sub(r"\b\w", lambda letter: letter[0].upper(), text),
+    "toJson": lambda value: json.dumps(value, separators=(",", ":"), sort_keys=True),
+    "toString": show,
+    "toYaml": lambda value: yamldoc.dump(value, sort_keys=True).rstrip("\n"),
+    "trim": str.strip,
+    "trimPrefix": lambda prefix, text: text.removeprefix(prefix),
+    "trimSuffix": lambda suffix, text: text.removesuffix(suffix),
+    "trunc": lambda length, text: text[:length] if length >= 0 else text[length:],
+    "upper": str.upper,
+}
