@@ -68,3 +68,13 @@ def with_role(cluster, olm):
 @pytest.fixture
 def wavegate(with_role):
     return with_role(shipped_rules())
+
+
+@pytest.fixture
+def admin(cluster, olm):
+    """The command in a pod of a new namespace, allowed everything."""
+    namespace = olm.api.namespace
+    cluster.grant(namespace, "admin", [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}], cluster_wide=True)
+    command = Wavegate(cluster.pod_environment(namespace, "admin"), cluster, namespace, "admin")
+    yield command
+    command.stop()

@@ -26,7 +26,7 @@ def install(api: Api, real_crds: Path | None = None) -> None:
         if real and kind != "PackageManifest":
             api.add(yaml.load(real.read_bytes(), yaml.CSafeLoader))
         else:
-            api.add(_accepting_anything(kind))
+            api.add(accepting_anything(kind, *api_version_and_plural(kind), has_status=kind != "PackageManifest"))
 
     def are_served() -> bool:
         with contextlib.suppress(ApiError):
@@ -36,22 +36,23 @@ def install(api: Api, real_crds: Path | None = None) -> None:
     eventually(are_served, "OLM's kinds")
 
 
-def _accepting_anything(kind: str) -> Object:
-    api_version, plural = api_version_and_plural(kind)
+def accepting_anything(
+    kind: str, api_version: str, plural: str, *, scope: str = "Namespaced", has_status: bool = False
+) -> Object:
     group, version = api_version.split("/")
     served = {
         "name": version,
         "served": True,
         "storage": True,
         "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}},
-        "subresources": {} if kind == "PackageManifest" else {"status": {}},
+        "subresources": {"status": {}} if has_status else {},
     }
     return {
         "kind": "CustomResourceDefinition",
         "metadata": {"name": f"{plural}.{group}"},
         "spec": {
             "group": group,
-            "scope": "Namespaced",
+            "scope": scope,
             "names": {"kind": kind, "plural": plural},
             "versions": [served],
         },

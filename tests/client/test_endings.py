@@ -52,6 +52,11 @@ def test_text_from_the_server_stays_text(server, command, result_format):
         assert "first-token" not in output
 
 
+def test_a_password_stays_masked_where_a_long_message_is_cut(server, command):
+    server.script += [failure(400, "x" * 570 + " https://bob:" + "hunter2" * 9 + "@host")]
+    assert "hunter2" not in command("approve").ends(1).log
+
+
 def test_json_logs_cover_even_a_usage_error(command):
     run = command("approve", "--grace=soon", "--log-format=json").ends(2, "--grace: 'soon' is not a duration")
     [line] = map(json.loads, run.log.splitlines())

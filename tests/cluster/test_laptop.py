@@ -70,8 +70,13 @@ def test_an_unknown_context_lists_the_known_ones(cluster, laptop):
     laptop({"token": cluster.admin_token}, "--context=prod").ends(2, "no context 'prod'", "lab")
 
 
-def test_impersonation_is_refused_rather_than_ignored(cluster, laptop):
-    laptop({"token": cluster.admin_token, "as": "viewer"}).ends(2, "impersonation")
+def test_impersonation_is_honoured(cluster, laptop):
+    laptop({"token": cluster.admin_token, "as": "viewer"}).ends(3, "may not list")
+    laptop({"token": cluster.admin_token, "as": "x", "as-groups": ["a", "system:masters"]}).ends(0, "would approve")
+
+
+def test_a_missing_token_file_is_named(laptop):
+    laptop({"token": "x", "tokenFile": "absent"}).ends(1, "absent cannot be read")
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,11 @@ def test_a_write_whose_answer_was_lost_is_reported_and_not_repeated(olm, wavegat
     assert wavegate.writes().count(("patch", "installplans")) == 1
 
 
+def test_a_write_that_is_accepted_and_undone_is_not_called_an_approval(olm, wavegate, relay, upgrade):
+    relay.on_patch.append(lambda _forward: reply(olm.api.get("InstallPlan", upgrade)))
+    assert wavegate("approve").ends(3, "still unapproved").messages("pass") == []
+
+
 def test_nothing_is_approved_on_the_word_of_a_stalled_watch(olm, wavegate, relay, upgrade):
     run = wavegate("approve", "--settle=3")
     run.logs("allowing")

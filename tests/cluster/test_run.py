@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from tests.support.specs import FAILING, PASSING, WARNING, preflight
-from wavegate.steps.preflight import sources
+from wavegate.steps.preflight.catalogue import LIST
 
 NODE_COUNT = (
     "nodeResources: {filters: {selector: {matchLabel: {pool: %s}}}, "
@@ -29,7 +29,7 @@ def allow_reading(cluster, wavegate):
     cluster.grant(
         wavegate.namespace,
         wavegate.account,
-        [yaml.safe_load(each.rule) for each in sources.PERMISSIONS],
+        [yaml.safe_load(each.rule) for each in map(LIST.get, ("Node", "StorageClass", "CustomResourceDefinition"))],
         cluster_wide=True,
     )
 
@@ -106,7 +106,11 @@ def test_results_in_each_format(wavegate, spec):
     expected = {"pass": [{"title": "yes", "message": "1.10", "uri": "u", "strict": True}]}
     for result_format in ("json", "yaml"):
         assert yaml.safe_load(wavegate("preflight", path, "--format", result_format).ends(0).stdout) == expected
-    assert wavegate("preflight", path, "--format=human").ends(0).stdout == "PASS  yes\n      1.10\n      u\n"
+    assert (
+        wavegate("run", "--preflights", path, "--dry-run", "--format=human")
+        .ends(0)
+        .stdout.startswith("PASS  yes\n      1.10\n      u\n")
+    )
 
 
 @pytest.fixture

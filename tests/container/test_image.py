@@ -103,6 +103,7 @@ def test_it_has_no_pip_and_no_compiler(image):
 def test_everything_that_it_imports_is_compiled(image):
     script = """
 import os, pkgutil, sys, importlib, structlog, semver, wavegate
+import clickhouse_driver, cryptography.x509, jsonpath, minio, psycopg, pymssql, pymysql, re2, redis
 for module in pkgutil.walk_packages(wavegate.__path__, "wavegate."):
     importlib.import_module(module.name)
 cached = [module.__cached__ for module in list(sys.modules.values()) if getattr(module, "__cached__", None)]
@@ -115,6 +116,7 @@ def test_its_user_is_numeric_and_it_is_labelled(image):
     [config] = (each["Config"] for each in json.loads(images.podman("inspect", image)))
     assert int(config["User"]) > 0
     assert config["Labels"]["org.opencontainers.image.title"] == "wavegate"
+    assert inside(image, "preflight version") == inside(image, "wavegate --version")
     assert inside(image, "wavegate --version").split() == [
         "wavegate",
         config["Labels"]["org.opencontainers.image.version"],

@@ -3,27 +3,18 @@
 import pytest
 import yaml
 
-import wavegate
-from lab import ROOT, node
+from lab import ROOT
 from lab.processes import eventually
-from lab.stand_in import crds, objects
+from lab.stand_in import objects
 from lab.stand_in.catalog import Catalog, chain
 from lab.stand_in.controller import StandIn
-from tests.support.shared import real_olm_crds
 
 RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
 
 
 @pytest.fixture(scope="module")
-def cluster(image, tmp_path_factory):
-    if reason := node.why_unavailable():
-        pytest.skip(reason)
-    with node.cluster_with_node(tmp_path_factory.mktemp("node")) as started:
-        crds.install(started.api, real_olm_crds())
-        # The names that the base and the examples resolve to. Nothing is pulled.
-        names = [f"{home}/wavegate:{wavegate.__version__}" for home in ("docker.io/library", "registry.example.com")]
-        node.load_image(started, image, *names)
-        yield started
+def cluster(cluster_with_node):
+    return cluster_with_node
 
 
 def restricted(cluster, name):

@@ -81,6 +81,26 @@ def test_a_dependency_is_still_known_after_its_plan_was_collected():
     check(in_the_end(scene(AT_PIN, csv(A11, requires=["d"]), generated, csv(D, "Failed"))), "wait", D)
 
 
+def test_a_dependency_that_does_not_exist_is_not_done_in_a_later_run_either():
+    needy = AT_PIN, csv(A11, requires=["d"])
+    check(at_once(scene(*needy, plan("p", bundle(A11, requires=["d"]), D, phase="Failed"))), "refuse", "failed")
+    check(in_the_end(scene(*needy, sub("d-stable", D, D, manual=False, generated=True, package="d"))), "wait", D)
+
+
+def test_a_plan_that_was_approved_too_early_is_not_waited_for_to_the_end():
+    snapshot = scene(
+        sub("a", A11, current=A11, plan="q"), plan("p", A11, phase="", approved=True), plan("q", A11, generation=2)
+    )
+    check_refused_after_grace(snapshot, "has no status", "delete installplan p")
+
+
+def test_after_a_failed_plan_its_successor_is_approved_only_where_csvs_can_be_seen():
+    failed = sub("a", A11, A10, A11, "p"), plan("p", A11, phase="Failed")
+    check(at_once(scene(*failed, csv(A10), plan("q", A11, generation=2, phase=""))), "wait")
+    check(at_once(scene(*failed, csv(A10), plan("q", A11, generation=2))), "approve")
+    check(at_once(scene(*failed, plan("q", A11, generation=2), unreadable=NO_CSVS)), "refuse")
+
+
 def test_a_neighbour_in_the_same_plan_is_not_waited_for():
     check(at_once(scene(AT_PIN, csv(A11), csv(D, "Failed"), plan("p", A11, D, phase="Complete"))), "done")
 

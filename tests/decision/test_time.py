@@ -55,6 +55,12 @@ def test_expect_acts_at_once_and_never_on_the_old_pin(expecting):
     check_refused_after_grace(pinned(A10, settle=0, **expecting), A10, A11)
 
 
+@pytest.mark.parametrize("expecting", [{"expected": {"a": A10}}, {"expected_somewhere": (A10,)}])
+def test_a_subscription_that_still_reads_automatic_does_not_meet_an_expectation(expecting):
+    objects = sub("a", A10, A10, A11, "p", manual=False), csv(A10), plan("p", A11)
+    check_refused_after_grace(scene(*objects, names=("a",), **expecting), "is Automatic")
+
+
 def test_a_stale_neighbour_in_the_same_run_holds_the_shared_plan():
     objects = sub("a", A11, A10, A11, "p"), sub("b", B1, current=B1, plan="p"), csv(A10), plan("p", A11, B1)
     check(at_once(scene(*objects, names=("a", "b"), expected={"a": A11, "b": B2})), "wait", B2)

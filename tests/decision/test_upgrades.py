@@ -104,6 +104,22 @@ def test_a_neighbour_may_hop_toward_its_own_pin_only_with_step():
     assert approved(at_once(scene(*objects, shared, names=("b",), step="checked", channels=CHANNELS))) == "p"
 
 
+@pytest.mark.parametrize(("pin", "hotfix"), [(A12, "a.v1.2.0-1"), ("a.v1.2.0-opr-9", "a.v1.2.0-opr-10")])
+def test_a_hotfix_of_the_pin_is_no_step_toward_it(pin, hotfix):
+    check_refused_after_grace(offering(hotfix, pin, step="unchecked"), hotfix)
+    neighbour = sub("a", pin, pin, hotfix, "p"), csv(pin), sub("b", "b.v1.0.0", current="b.v1.0.0", plan="p")
+    check_refused_after_grace(scene(*neighbour, plan("p", hotfix, "b.v1.0.0"), step="unchecked"), f"a pins {pin}")
+
+
+def test_the_base_of_a_pinned_rebuild_is_a_step_toward_it():
+    assert approved(at_once(offering(A11, "a.v1.1.0-0.1714688890.p", step="unchecked"))) == "p"
+
+
+def test_a_shared_plan_cannot_downgrade_a_neighbour():
+    objects = sub("a", A10, A11, A10, "p"), csv(A11), sub("b", "b.v1.0.0", current="b.v1.0.0", plan="p")
+    check_refused_after_grace(scene(*objects, plan("p", A10, "b.v1.0.0"), names=("b",)), "would downgrade")
+
+
 def test_a_pin_below_the_installed_version_is_refused_at_once():
     check(at_once(offering(A12, A10, installed=A11)), "refuse", "git is behind", f"startingCSV: {A11}")
 

@@ -2,18 +2,8 @@
 
 import pytest
 
-from tests.support.specs import preflight
-from wavegate.core.yamldoc import read_documents
-from wavegate.steps.preflight import sources, spec
-
-
-def checks(*analyzers, **more):
-    return spec.checks_in(*read_documents(preflight(*analyzers, **more).encode(), "spec"))
-
-
-def judge(analyzer, *collected):
-    [check] = checks(analyzer)
-    return check.judge(*collected[: len(check.sources)])
+from tests.support.specs import checks, judge
+from wavegate.steps.preflight import sources
 
 
 def holds(kind, when, *collected, fields=""):
@@ -114,7 +104,7 @@ def test_a_condition_that_cannot_be_worked_out_is_an_error(when, message):
 def test_node_resources_messages_are_templates():
     analyzer = "nodeResources: {filters: {cpuCapacity: 4}, outcomes: [pass: {message: '%s'}]}"
     assert judge(analyzer % "{{.NodeCount}} have {{- .CPUCapacity }}", NODES).message == "2 have4"
-    with pytest.raises(ValueError, match="may use only"):
+    with pytest.raises(ValueError, match=r"there is no \.Nodes"):
         judge(analyzer % "{{ .Nodes }}", NODES)
 
 
@@ -167,7 +157,11 @@ def test_container_runtime(when, expected):
     ],
 )
 def test_storage_class(fields, classes, expected):
-    assert judge(f"storageClass: {{{fields}}}", classes)[:2] == expected
+    marker = "storageclass.kubernetes.io/is-default-class"
+    objects = [
+        {"metadata": {"name": name, "annotations": {marker: str(default).lower()}}} for name, default in classes.items()
+    ]
+    assert judge(f"storageClass: {{{fields}}}", objects)[:2] == expected
 
 
 @pytest.mark.parametrize(
@@ -181,13 +175,16 @@ def test_custom_resource_definition(outcomes, present, level):
     )
 
 
-def test_whatever_cannot_run_here_fails():
-    found = checks("clusterVerison: {}", collectors=[{"clusterInfo": {}}, {"run": {}}, {"exec": {"exclude": True}}])
-    assert [(check.title, check.judge().level) for check in found] == [
-        ("Collector run", "fail"),
-        ("Analyzer clusterVerison", "fail"),
-    ]
-    assert "did you mean clusterVersion" in found[1].judge().message
+@pytest.mark.parametrize("kind", ["cephStatus", "longhorn", "velero", "weaveReport", "goldpinger", "clusterVerison"])
+def test_an_analyzer_that_cannot_run_here_fails(kind):
+    outcome = judge(f"{kind}: {{}}")
+    assert (outcome.level, f"{kind} analyzers are not supported" in outcome.message) == ("fail", True)
+
+
+def test_so_does_such_a_collector_unless_it_is_excluded():
+    [check] = checks(collectors=[{"clusterInfo": {}}, {"runpod": {}}, {"copy": {"exclude": True}}])
+    assert (check.title, check.judge().level) == ("Collector runpod", "fail")
+    assert "did you mean runPod" in check.judge().message
 
 
 def test_an_unknown_field_is_a_notice(capsys):

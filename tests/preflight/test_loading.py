@@ -5,13 +5,17 @@ import base64
 import pytest
 import yaml
 
-from tests.support.shared import shared
 from tests.support.specs import PASSING, preflight
 from wavegate.core.errors import UsageError
-from wavegate.steps.preflight import loading, spec, step
+from wavegate.steps.preflight import step
+from wavegate.steps.preflight.loading.origins import Loader, Origins
 
 SPEC = preflight(PASSING)
 OTHER = "apiVersion: apps/v1\nkind: Deployment\n"
+
+
+def load(arguments, **more):
+    return Loader(Origins(arguments, **more), None).load()
 
 
 def wrapper(kind, field, text, key="preflight.yaml", **labels):
@@ -34,7 +38,7 @@ def wrapper(kind, field, text, key="preflight.yaml", **labels):
 )
 def test_specs_are_found(tmp_path, text, count):
     (tmp_path / "spec.yaml").write_bytes(text.encode())
-    assert len(loading.load([str(tmp_path / "spec.yaml")])) == count
+    assert len(load([str(tmp_path / "spec.yaml")])) == count
 
 
 def test_a_mounted_volume_is_loaded_once(tmp_path):
@@ -44,14 +48,14 @@ def test_a_mounted_volume_is_loaded_once(tmp_path):
         (tmp_path / "..data" / name).write_text(SPEC)
         (tmp_path / name).symlink_to(f"..data/{name}")
     (tmp_path / "again").symlink_to(".")
-    assert len(loading.load([str(tmp_path), str(tmp_path / "a.yaml")])) == 2
+    assert len(load([str(tmp_path), str(tmp_path / "a.yaml")])) == 2
 
 
 def test_a_folder_is_searched_in_depth_and_says_what_it_skips(tmp_path, capsys):
     (tmp_path / "inner").mkdir()
     (tmp_path / "inner/spec.YML").write_text(SPEC)
     (tmp_path / "README.md").write_text("# not: yaml: at all")
-    assert len(loading.load([str(tmp_path)])) == 1
+    assert len(load([str(tmp_path)])) == 1
     assert "README.md: skipped" in capsys.readouterr().err
 
 
@@ -67,17 +71,27 @@ def test_a_folder_is_searched_in_depth_and_says_what_it_skips(tmp_path, capsys):
             f"{SPEC}---\n{wrapper('Secret', 'stringData', 'a: [')}",
             "Secret checks, key preflight.yaml:2: not valid YAML",
         ),
-        (f"{SPEC}---\n{wrapper('Secret', 'stringData', '')}", "Secret checks holds no Preflight spec"),
+        (f"{SPEC}---\n{wrapper('Secret', 'stringData', '')}", "Secret checks, key preflight.yaml: is empty"),
         (wrapper("Secret", "data", SPEC), "not valid base64"),
         (
             wrapper("Secret", "stringData", SPEC, key="x", **{"troubleshoot.sh/kind": "preflight"}),
             "labelled as a preflight",
         ),
         (
-            wrapper("Secret", "stringData", preflight("storageClass: {storageClassName: {registry/app: }}")),
-            r"Secret checks, key preflight.yaml:\d+: spec.analyzers\[0\].storageClass.storageClassName: expected text",
+            wrapper(
+                "Secret",
+                "stringData",
+                preflight(PASSING, collectors=[{"registryImages": {"images": [{"registry/app": None}]}}]),
+            ),
+            r"Secret checks, key preflight.yaml:\d+: spec.collectors\[0\].registryImages.images\[0\]: expected text",
         ),
         (preflight(), "would check nothing"),
+        (preflight(collectors=[{"data": {}}], analysers=[1]), "did you mean analyzers"),
+        (preflight(collectors=[{"run": {}}]), "image: is required"),
+        (preflight(collectors=[{"run": {"image": "x", "timeout": "soon"}}]), "not a duration"),
+        (preflight(collectors=[{"runPod": {"podSpec": {"containers": "x"}}}]), "expected a list"),
+        (preflight(collectors=[{"http": {}}]), "exactly one of get"),
+        (preflight(collectors=[{"exec": {"command": ["id"]}}]), "selector: is required"),
         (preflight("clusterVersion: {exclude: 'true'}"), "every analyzer is excluded"),
         (preflight("clusterVersion: {exclude: perhaps}"), "not true or false"),
         (preflight("clusterVersion: {outcomes: {pass: {}}}"), "expected a list"),
@@ -89,19 +103,40 @@ def test_a_folder_is_searched_in_depth_and_says_what_it_skips(tmp_path, capsys):
 def test_a_broken_spec_is_an_error_that_names_its_place(tmp_path, text, message):
     (tmp_path / "spec.yaml").write_text(text)
     with pytest.raises(UsageError, match=message) as raised:
-        step.prepare([str(tmp_path / "spec.yaml")])
+        step.prepare(step.Request(Origins([str(tmp_path / "spec.yaml")])), None)
     assert "spec.yaml" in str(raised.value)
 
 
 def test_a_missing_path_and_an_empty_folder_are_errors(tmp_path):
     with pytest.raises(UsageError, match="No such file"):
-        loading.load([str(tmp_path / "absent")])
+        load([str(tmp_path / "absent")])
     with pytest.raises(UsageError, match="holds no"):
-        loading.load([str(tmp_path)])
+        load([str(tmp_path)])
 
 
-def test_real_specs_load():
-    paths = sorted(shared("preflight").glob("*.yaml"))
-    assert len(paths) == 27
-    for path in paths:
-        assert [check for document in loading.load([str(path)]) for check in spec.checks_in(document)], path
+TEMPLATE = """\
+apiVersion: troubleshoot.sh/v1beta3
+kind: Preflight
+spec:
+  analyzers:
+  {{- range $name, $class := .Values.classes }}
+  {{- if $class.enabled }}
+    - docString: {{ $name }}
+      storageClass: {storageClassName: {{ $class.name | default $name | quote }}}
+  {{- end }}
+  {{- end }}
+"""
+
+
+def test_a_v1beta3_template_is_rendered_from_values_and_never_run_without_them(tmp_path):
+    (tmp_path / "spec.yaml").write_text(TEMPLATE)
+    (tmp_path / "values.yaml").write_text("classes: {a: {enabled: true}, b: {enabled: true}, c: {name: fast}}")
+    path = [str(tmp_path / "spec.yaml")]
+    [document] = load(
+        path,
+        values_files=[str(tmp_path / "values.yaml")],
+        assignments=["classes.b.enabled=false,classes.c.enabled=true"],
+    )
+    assert [each["storageClass"]["storageClassName"] for each in document["spec"]["analyzers"].data()] == ["a", "fast"]
+    with pytest.raises(UsageError, match="give it --values or --set"):
+        load(path)

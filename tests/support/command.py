@@ -7,12 +7,13 @@ import tempfile
 from pathlib import Path
 
 from lab.processes import eventually
+from tests.support.specs import preflight
 
 PROGRAM = Path(sys.executable).with_name("wavegate")
 
 
 class Run:
-    def __init__(self, arguments, environment):
+    def __init__(self, arguments, environment, program=PROGRAM, stdin=""):
         self._folder = tempfile.TemporaryDirectory()
         self._files = {name: Path(self._folder.name, name) for name in ("stdout", "stderr", "termination")}
         self._files["termination"].touch()
@@ -23,8 +24,11 @@ class Run:
         }
         with self._files["stdout"].open("w") as stdout, self._files["stderr"].open("w") as stderr:
             self.process = subprocess.Popen(
-                [PROGRAM, *map(str, arguments)], env=environment, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
+                [program, *map(str, arguments)], env=environment, stdin=subprocess.PIPE, stdout=stdout, stderr=stderr
             )
+
+        with self.process.stdin:
+            self.process.stdin.write(stdin.encode())
 
     stdout = property(lambda self: self._files["stdout"].read_text())
     log = property(lambda self: self._files["stderr"].read_text())
@@ -66,6 +70,15 @@ class Wavegate:
     def __call__(self, *arguments, **variables):
         self._runs.append(Run(arguments, {**self.environment, **variables}))
         return self._runs[-1]
+
+    def preflight(self, *arguments, stdin="", **variables):
+        """The program of that name, with its own default format."""
+        environment = {**self.environment, "WAVEGATE_FORMAT": "", **variables}
+        self._runs.append(Run(arguments, environment, PROGRAM.with_name("preflight"), stdin))
+        return self._runs[-1]
+
+    def check(self, *analyzers, **spec):
+        return self.preflight("-", stdin=preflight(*analyzers, **spec))
 
     def requests(self):
         """(verb, resource) of each, from the API server's audit log."""

@@ -50,3 +50,20 @@ TRACES = [
     "stale-plan-approved",
     "two-hops",
 ]
+SPECS_WITH_PODS = [
+    "composio-secret",
+    "gtm-starter",
+    "storagebox",
+    "upstream-all-analyzers-v1beta2",
+    "upstream-e2e",
+    "wg-easy",
+]
+
+
+def real_spec(name, replacements):
+    """With the hosts and images that it names replaced by local ones."""
+    text = shared(f"preflight/{name}.yaml").read_text()
+    for outside, local in replacements.items():
+        assert outside in text
+        text = text.replace(outside, local)
+    return text

@@ -1,10 +1,36 @@
+import re
+
 import yaml
+
+from wavegate.core.yamldoc import read_documents
+from wavegate.steps.preflight.spec import merge
 
 
 def preflight(*analyzers, api_version="troubleshoot.sh/v1beta2", **spec):
     """Each analyzer is one line of YAML."""
     body = {"analyzers": [yaml.safe_load(each) for each in analyzers], **spec}
     return yaml.safe_dump({"apiVersion": api_version, "kind": "Preflight", "metadata": {"name": "test"}, "spec": body})
+
+
+def checks(*analyzers, **more):
+    return merge(read_documents(preflight(*analyzers, **more).encode(), "spec")).checks
+
+
+def judge(analyzer, *collected):
+    """The verdict of one analyzer, given what its sources collected."""
+    [check] = checks(analyzer)
+    return check.judge(*collected[: len(check.sources)])
+
+
+def levels(report):
+    """The first letter of each result's level, in order, from troubleshoot's human layout."""
+    return "".join(word[0] for word in re.findall(r"^   --- (PASS|WARN|FAIL)", report, re.MULTILINE)).lower()
+
+
+def text_check(file_name, regex):
+    return yaml.safe_dump(
+        {"textAnalyze": {"fileName": file_name, "regex": regex, "outcomes": [{"fail": {}}, {"pass": {}}]}}
+    )
 
 
 PASSING = "clusterVersion: {outcomes: [pass: {message: fine}]}"

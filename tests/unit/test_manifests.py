@@ -10,8 +10,9 @@ from lab.cluster import shipped_rules
 from tests.support.shared import documents
 from wavegate.core.errors import ExitCode
 from wavegate.core.scalars import parse_duration
+from wavegate.core.yamldoc import read_file
 from wavegate.steps.approve import permissions
-from wavegate.steps.preflight import sources
+from wavegate.steps.preflight import spec
 
 
 def load(path):
@@ -38,10 +39,10 @@ def declared(needs):
 
 
 def test_the_roles_grant_exactly_what_the_steps_declare():
+    example = spec.merge(read_file(str(ROOT / "kustomize/examples/with-preflights/preflight.yaml")))
+    needed = [each for check in example.checks for source in check.sources for each in source.permissions]
     assert granted(shipped_rules()) == declared(permissions.ALL)
-    assert granted(load("kustomize/examples/with-preflights/cluster-reader.yaml")[0]["rules"]) == declared(
-        sources.PERMISSIONS
-    )
+    assert granted(load("kustomize/examples/with-preflights/cluster-reader.yaml")[0]["rules"]) == declared(needed)
 
 
 @pytest.mark.parametrize("name", ["job.yaml", "rbac.yaml"])

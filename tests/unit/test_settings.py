@@ -3,7 +3,7 @@
 import pytest
 
 from wavegate.cli import arguments, commands, invocation, options
-from wavegate.cli.settings import Settings, from_environment, unknown_variables
+from wavegate.cli.settings import Settings, check_variables, from_environment
 from wavegate.core.errors import UsageError
 from wavegate.steps.approve import selection
 from wavegate.steps.approve.decision.snapshot import Request
@@ -12,7 +12,7 @@ from wavegate.steps.approve.decision.snapshot import Request
 def resolve(*argv, **environment):
     given = arguments.parse(argv)
     variables = from_environment(commands.options_of(given.command), environment)
-    return invocation.resolve(given.command, Settings(given.all_values(), variables))
+    return invocation.resolve(Settings(given.all_values(), variables, command=given.command))
 
 
 def with_config(tmp_path, text, *argv, **environment):
@@ -77,6 +77,7 @@ def test_expect_may_be_a_mapping(tmp_path):
         ),
         ("version: 1\nsteps:\n- approve: {grace: [1]}", "expected text, found a list"),
         ("version: 1\nsteps:\n- approve: {subscriptions: }", "has no value"),
+        ("version: 1\nsteps:\n- approve: {subscriptions: []}", "has no value"),
     ],
 )
 def test_a_bad_config_names_the_line_and_the_key(tmp_path, text, message):
@@ -90,6 +91,7 @@ def test_a_bad_config_names_the_line_and_the_key(tmp_path, text, message):
         (["aprove"], {}, "did you mean approve"),
         (["approve", "--dryrun"], {}, "did you mean --dry-run"),
         (["approve", "--dry"], {}, "unknown flag --dry"),
+        (["run", "--config", ""], {"WAVEGATE_CONFIG": "c"}, "--config: has no value"),
         (["approve", "--timeout=0"], {}, "more than zero"),
         (["approve", "--grace"], {}, "expected one argument"),
         (["approve"], {"WAVEGATE_DRY_RUN": "maybe"}, "WAVEGATE_DRY_RUN: 'maybe' is not true or false"),
@@ -102,9 +104,12 @@ def test_bad_flags_and_variables(argv, environment, message):
         resolve(*argv, **environment)
 
 
-def test_a_misspelt_variable_is_pointed_out():
-    environment = {"WAVEGATE_DRYRUN": "1", "WAVEGATE_STEP": "1", "WAVEGATE_PORT_80_TCP": "", "PATH": ""}
-    assert unknown_variables(environment) == ["WAVEGATE_DRYRUN is not a setting (did you mean WAVEGATE_DRY_RUN?)"]
+def test_a_misspelt_variable_is_an_error_but_a_service_link_is_not():
+    check_variables(
+        commands.EVERY_OPTION, {"WAVEGATE_STEP": "1", "WAVEGATE_PORT_80_TCP": "", "WAVEGATE_UI_SERVICE_HOST": ""}
+    )
+    with pytest.raises(UsageError, match=r"WAVEGATE_DRYRUN is not a setting \(did you mean WAVEGATE_DRY_RUN\?\)"):
+        check_variables(commands.EVERY_OPTION, {"WAVEGATE_DRYRUN": "1"})
 
 
 def test_the_default_preflights_run_only_if_they_exist(tmp_path, monkeypatch):

@@ -38,6 +38,17 @@ def test_files_as_people_save_them_read_alike_and_scalars_stay_text(data):
     assert read(data) == [{"a": "1.10", "b": ["yes", "é"]}, {"c": {"d": None}}]
 
 
+def test_data_is_typed_as_kubernetes_types_it_unless_quoted_or_known_to_be_text():
+    [node] = yamldoc.read_documents(
+        b"{n: [1, 0644, 0x1f, 1.5, '1', 1.2.3], b: [yes, False, 'no', y], value: [5432, true]}", "f"
+    )
+    assert node.data(["value"]) == {
+        "n": [1, 420, 31, 1.5, "1", "1.2.3"],
+        "b": [True, False, "no", "y"],
+        "value": ["5432", "true"],
+    }
+
+
 def test_anchors_and_merges():
     assert read("x: &x {a: 1, b: 2}\ny: {<<: *x, b: 3}")[0]["y"] == {"a": "1", "b": "3"}
 
@@ -50,7 +61,7 @@ CHAIN = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in range(1,
     ("data", "message"),
     [
         pytest.param("a: 1\nb: [\n", "f:3: not valid YAML", id="syntax"),
-        pytest.param("a:\n  b: 1\n  b: 2\n", "f:3: a: the key 'b' appears twice", id="duplicate"),
+        pytest.param("a:\n  b: 1\n  b: 2\n", "f:3: a.b: this key appears twice", id="duplicate"),
         pytest.param("a: &a [*a]", "no anchor before it", id="cycle"),
         pytest.param("é: 1".encode("latin-1"), "not UTF-8 or UTF-16", id="latin-1"),
         pytest.param("[" * 101 + "]" * 101, "nested deeper", id="deep"),

@@ -9,6 +9,7 @@ images:
     newName: registry.example.com/wavegate
 patches:
   # Optional: naming the pin saves the five seconds that the hook otherwise allows Argo CD to update the Subscription.
+  # Edit the pin in operator.yaml. A patch of it, here or in an overlay, would leave this copy stale.
   - patch: |
       apiVersion: batch/v1
       kind: Job
