@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --no-header --python-version 3.11
 
-.PHONY: demo test lint benchmark lock clean
+.PHONY: demo test lint benchmark benchmark-preflight lock clean
 
 demo: $(VENV)/ready
 	@$(BIN)/python -m lab.demo
@@ -20,6 +20,9 @@ lint: $(VENV)/ready
 # make benchmark BASELINE=path/to/bash-approver.yaml
 benchmark: $(VENV)/ready
 	$(BIN)/python -m benchmarks.hook $(BASELINE) $(ARGS)
+
+benchmark-preflight: $(VENV)/ready
+	$(BIN)/python -m benchmarks.preflight
 
 lock: $(VENV)/ready
 	$(BIN)/python -m pip install --quiet uv

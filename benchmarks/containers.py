@@ -33,7 +33,9 @@ def container_of(manifest: Path) -> Object:
     return container
 
 
-def run(cluster: Cluster, namespace: str, image: str, container: Object, variables: dict[str, str]) -> Ended:
+def run(
+    cluster: Cluster, namespace: str, image: str, container: Object, variables: dict[str, str], *options: str
+) -> Ended:
     limits = container["resources"]["limits"]
     # The only reference that these Jobs make is to their own namespace.
     environment = {each["name"]: each.get("value", namespace) for each in container["env"]}
@@ -48,6 +50,7 @@ def run(cluster: Cluster, namespace: str, image: str, container: Object, variabl
         f"--memory={parse_quantity(limits['memory'])}",
         f"--volume={cluster.pod_credentials(namespace, 'hook')}:{_ACCOUNT}:ro",
         *(f"--env={name}={value}" for name, value in environment.items()),
+        *options,
         image,
         *container.get("command", ()),
     ).strip()

@@ -64,9 +64,9 @@ def test_the_originals_example_passes_with_only_its_image_changed(cluster, image
     }
     cluster.kubectl("-n", "default", "apply", "-f", "-", stdin=yaml.safe_dump_all([*manifests, job]))
     api, name = cluster.api.within("default"), job["metadata"]["name"]
-    status = eventually(lambda: (each := api.get("Job", name)["status"]).get("conditions") and each, "the Job")
+    conditions = eventually(lambda: api.get("Job", name)["status"].get("conditions"), "the Job")
     log = cluster.kubectl("-n", "default", "logs", f"job/{name}")
-    assert status.get("succeeded") == 1, log
+    assert conditions[0]["type"] == "SuccessCriteriaMet", log
     assert "--- PASS Said hi!" in log
     # Its role may not delete the pod, which therefore goes with the Job.
     assert "was left behind: may not delete pods" in log
@@ -277,7 +277,7 @@ def test_composio(admin, api):
     replacements = dict.fromkeys(
         ("curlimages/curl:latest", "alpine:3.19", "postgres:16-alpine", "redis:7-alpine"), IMAGE
     )
-    replacements |= {"namespace: demo": f"namespace: {api.namespace}", "host.example.invalid": "127.0.0.1"}
+    replacements |= {'namespace: "demo"': f"namespace: {api.namespace}", "host.example.invalid": "127.0.0.1"}
     # One of five Secrets; two keys whose `when` has ||, each with a Secret between; four Secrets; no SMTP.
     # Then for each database a Secret, and MISSING, which only warns; and Redis, whose Secret is optional.
     verdict(admin, "composio-secret", replacements, "pffff" + "fff" + "ffff" + "f" + "fw" * 2 + "wf")

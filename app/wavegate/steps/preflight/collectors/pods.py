@@ -60,7 +60,8 @@ def read_pull_secret(spec: Node) -> PullSecret:
 @contextlib.contextmanager
 def prepared(site: Site, namespace: str, pod_spec: RawObject, secret: PullSecret) -> Iterator[RawObject]:
     """The spec with our defaults, and with its pull secret in place for as long as the pods need it."""
-    pod_spec = pod_specs.restricted(pod_spec, _uid_for(site, namespace))
+    # A shell as PID 1 ignores SIGTERM, and would otherwise linger for half a minute.
+    pod_spec = {"terminationGracePeriodSeconds": 1, **pod_specs.restricted(pod_spec, _uid_for(site, namespace))}
     with contextlib.ExitStack() as stack:
         name = unique_name(secret.name or "pull") if secret.data else secret.name
         if secret.data:
