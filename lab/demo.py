@@ -25,6 +25,7 @@ CATALOG = Catalog(
 PREFLIGHT = """\
 apiVersion: troubleshoot.sh/v1beta2
 kind: Preflight
+metadata: {name: espresso}
 spec:
   analyzers:
     - clusterVersion:
@@ -107,7 +108,7 @@ def heading(text: str) -> None:
 
 
 def say(text: str) -> None:
-    print(textwrap.fill(text, 78), flush=True)
+    print(textwrap.fill(text, 78, break_on_hyphens=False), flush=True)
 
 
 def quote(text: str) -> None:

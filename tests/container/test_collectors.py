@@ -209,6 +209,8 @@ def test_logs_and_exec(admin, api, with_role):
     assert levels(run.ends(0).stdout) == "ppppp"
     since = preflight(text_check("all/web/c.log", "^$"), collectors=[{"logs": {**target, "name": "all"}}])
     admin.preflight("-", "--since-time=2200-01-01T00:00:00Z", stdin=since).ends(0)
+    absent = {"exec": {**target, "collectorName": "q", "command": ["false"]}}
+    admin.check(text_check("q-stdout.txt", "x"), collectors=[absent]).ends(3, "printed nothing there, and failed")
     with_role(ORIGINAL_RULES).check(collectors=[command]).ends(3, "may not get pods/exec")
     admin.check(collectors=[{"exec": {**target, "command": ["sleep", "600"], "timeout": "1s"}}]).ends(
         3, "timed out after 1s"

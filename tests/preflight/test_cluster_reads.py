@@ -249,3 +249,35 @@ def attempt(call, *arguments):
 )
 def test_forbidden_data_fails_the_check_that_reads_it(with_role, analyzer, needs):
     with_role([]).check(analyzer).ends(3, f"may not list {needs}")
+
+
+def test_merged_specs_neither_hide_nor_narrow_each_others_checks(admin, olm):
+    expired = trustme.CA().issue_cert("a.example", not_after=datetime.datetime(2020, 1, 1)).cert_chain_pems[0]
+    for name, pem in (("bad", expired), ("good", trustme.CA().cert_pem)):
+        olm.api.create("Secret", name, stringData={"tls.crt": pem.bytes().decode()})
+    first, second = (
+        preflight("certificates: {}", collectors=[{"certificates": {"secrets": [{"name": name}]}}])
+        for name in ("bad", "good")
+    )
+    assert levels(admin.preflight("-", stdin=f"{first}---\n{second}").ends(3).stdout) == "fpfp"
+
+    twins = [{"data": {"name": "f", "data": text}} for text in ("ERROR", "fine")]
+    admin.check(text_check("f", "fine"), collectors=twins).ends(3, "two collectors wrote f differently")
+
+    olm.api.create("Pod", "pending", spec={**POD["spec"], "serviceAccountName": "admin"})
+    pods = "clusterPodStatuses: {outcomes: [fail: {when: == Pending}]}"
+    narrow = {"clusterResources": {"namespaces": ["kube-public"]}}
+    admin.check(pods, collectors=[narrow]).ends(0)
+    admin.check(pods, collectors=[narrow, {"clusterResources": {}}]).ends(3)
+    admin.preflight("-", stdin=preflight(pods), NAMESPACE="kube-public").ends(3)
+    assert (
+        "pods in kube-public"
+        in admin.preflight("-", stdin=preflight(pods), PREFLIGHT_NAMESPACE="kube-public").ends(0).stdout
+    )
+
+
+def test_a_secrets_value_is_masked_as_the_file_spells_it_too(admin, olm):
+    olm.api.create("Secret", "db", stringData={"password": "hunter2&more"})
+    analyzer = """textAnalyze: {fileName: secrets/*/db/password.json, regexGroups: '"value": "(?P<V>.*)"', outcomes: [pass: {message: 'is {{ .V }}'}]}"""
+    run = admin.check(analyzer, collectors=[{"secret": {"name": "db", "key": "password", "includeValue": True}}])
+    assert "--- is ***" in run.ends(0).stdout

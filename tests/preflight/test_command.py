@@ -80,7 +80,7 @@ def test_a_missing_or_empty_spec_is_exit_2(wavegate, arguments, stdin):
 def test_specs_in_the_cluster(admin, olm):
     where = olm.api.namespace
     labelled = {"labels": {"troubleshoot.sh/kind": "preflight", "troubleshoot.io/kind": "preflight"}}
-    olm.api.create("Secret", "both", stringData={"a": preflight(PASSING), "b": preflight(WARNING)})
+    olm.api.create("Secret", "both", stringData={"a": preflight(PASSING), "b": preflight(WARNING), "v": "1.2"})
     olm.api.create("Secret", "found", metadata=labelled, stringData={"preflight.yaml": preflight(PASSING)})
     olm.api.create(
         "ConfigMap",
@@ -137,7 +137,8 @@ def test_a_dry_run_prints_the_merged_spec_without_its_secrets(wavegate):
     collectors = [
         {"postgres": {"uri": "postgres://app:hunter2@db/app"}},
         {"mysql": {"uri": "app:hunter2@tcp(db)/app", "tls": {"clientKey": "hunter2"}}},
-        {"mssql": {"uri": "server=db;password=hunter2"}},
+        {"mssql": {"uri": "server=db;password=x hunter2;"}},
+        {"http": {"put": {"url": "https://hunter2@api/?api_key=hunter2"}}},
         {"http": {"get": {"url": "https://api/?token=hunter2", "headers": {"Authorization": "hunter2"}}}},
         {"s3Status": {"bucketName": "b", "secretAccessKey": "hunter2"}},
         {"runPod": {"podSpec": {"containers": [{"name": "c", "env": [{"name": "API_TOKEN", "value": "hunter2"}]}]}}},
@@ -148,7 +149,7 @@ def test_a_dry_run_prints_the_merged_spec_without_its_secrets(wavegate):
     assert run.process.wait() == 0
     assert "hunter2" not in run.stdout
     assert {name: len(entries) for name, entries in yaml.safe_load(run.stdout)["spec"].items()} == {
-        "collectors": 6,
+        "collectors": 7,
         "analyzers": 2,
     }
     assert wavegate.requests() == []
@@ -191,3 +192,30 @@ spec:
 """
     (tmp_path / "spec.yaml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     assert levels(wavegate.preflight(tmp_path / "spec.yaml").ends(0).stdout) == "p"
+
+
+def test_a_collectors_only_spec_is_not_excused_by_one_with_analyzers(wavegate):
+    specs = preflight(PASSING) + "---\n" + preflight(collectors=[{"secret": {"name": "x"}}])
+    wavegate.preflight("-", stdin=specs).ends(3, "may not get secrets")
+
+
+def test_a_collector_that_could_not_have_written_the_file_does_not_fail_its_check(with_role):
+    with_role([]).check(
+        text_check("x.log", "x"), collectors=[{"logs": {}}, {"data": {"name": "x.log", "data": "x"}}]
+    ).ends(0)
+
+
+def test_failed_discovery_is_not_taken_for_no_custom_resources(wavegate):
+    groups = json.dumps({"groups": [{"name": "x.io", "versions": [{"groupVersion": "x.io/v1"}]}]})
+    analyzer = (
+        "textAnalyze: {fileName: cluster-resources/custom-resources/foos.x.io.json, regex: x, ignoreIfNoFiles: true}"
+    )
+    with servers.web({"/apis": (200, groups, {}), "/apis/x.io/v1": (503, "", {})}) as server:
+        wavegate.preflight("-", "-s", server.url, "--retry-for=1", stdin=preflight(analyzer, PASSING)).ends(1, "503")
+
+
+def test_a_pod_whose_creation_may_have_gone_through_is_deleted(wavegate):
+    answers = [(504, "", {}), (409, '{"kind": "Status", "message": "quota changed"}', {}), (403, "", {})]
+    with servers.web({"/api/v1/namespaces/default/pods": lambda _: answers.pop(0)}) as server:
+        wavegate.preflight("-", "-s", server.url, stdin=preflight(collectors=[{"run": {"image": "x"}}])).ends(3, "403")
+    assert [each.command for each in server.seen if "/pods" in each.path] == ["POST"] * 3 + ["DELETE"]

@@ -86,6 +86,8 @@ def test_a_folder_is_searched_in_depth_and_says_what_it_skips(tmp_path, capsys):
             r"Secret checks, key preflight.yaml:\d+: spec.collectors\[0\].registryImages.images\[0\]: expected text",
         ),
         (preflight(), "would check nothing"),
+        (preflight(collectors=[{"data": {"exclude": True}}]), "every collector is excluded"),
+        (preflight("clusterVersion: {outcomes: [pass: {When: '> 9.0.0'}]}"), "did you mean when"),
         (preflight(collectors=[{"data": {}}], analysers=[1]), "did you mean analyzers"),
         (preflight(collectors=[{"run": {}}]), "image: is required"),
         (preflight(collectors=[{"run": {"image": "x", "timeout": "soon"}}]), "not a duration"),

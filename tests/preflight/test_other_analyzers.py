@@ -1,6 +1,7 @@
 """The verdicts of the analyzers of files, pods and OpenShift, given what was collected."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -93,6 +94,9 @@ DOCUMENT = {"n": 1, "on": True, "items": [{"name": "a", "x.y/z": 2}, {"name": "b
         ("json", 'path: tags, value: \'["y", "x"]\'', "p"),
         ("json", "jsonPath: '{.items[*].name}', value: '[\"b\", \"a\"]'", "p"),
         ("json", "jsonPath: '{$.items[?(@.name==\"a\")].x\\.y/z}', value: '2'", "p"),
+        ("json", "jsonPath: '{.items.[0].name}', value: '\"a\"'", "p"),
+        ("json", "jsonPath: '{..name}', value: '[\"a\", \"b\"]'", "p"),
+        ("json", "jsonPath: '{.5xx/b}', value: '[]'", "p"),
         ("json", "jsonPath: '{.absent}', value: '[]'", "p"),
         ("yaml", "path: tags, value: '[x, \"y\"]'", "p"),
         ("yaml", "path: tags, value: '[\"y\", x]'", "f"),
@@ -174,7 +178,7 @@ def test_node_metrics():
     files = {"node-metrics/a.json": json.dumps({"pods": [{"volume": [*volumes, {"name": "token"}]}]})}
     analyzer = "nodeMetrics: {filters: {pvc: {%s}}, outcomes: [warn: {when: pvcUsedPercentage >= 80, message: '{{ .PVC.ConcatenatedNames }}'}, pass: {}]}"
     assert judge(analyzer % "", files)[:2] == ("warn", "db/data")
-    assert letters([judge(analyzer % each, files) for each in ("nameRegex: ^wal", "namespace: web")]) == "pp"
+    assert letters([judge(analyzer % each, files) for each in ("nameRegex: ^wal", "namespace: web")]) == "pw"
 
 
 @pytest.mark.parametrize(
@@ -276,3 +280,28 @@ def test_a_paused_pool_is_not_rolling_out():
     }
     assert judge("machineConfigPools: {}", [paused])[:2] == ("pass", "paused: worker")
     assert letters(judge("machineConfigPools: {}", [with_conditions("master", "Updating")])) == "f"
+
+
+@pytest.mark.parametrize(
+    ("analyzer", "collected", "message"),
+    [
+        ("http: {outcomes: [fail: {when: statusCode != 200}, pass: {}]}", {"error": {"message": "refused"}}, "refused"),
+        ("sysctl: {outcomes: [fail: {when: fs.file-max = 0}, pass: {}]}", {"sysctl/a": b""}, "not collected"),
+        ("clusterPodStatuses: {outcomes: [fail: {when: '> 1'}]}", ([], {}, ""), "not a condition"),
+    ],
+)
+def test_what_was_never_measured_does_not_fall_through_to_a_pass(analyzer, collected, message):
+    with pytest.raises(ValueError, match=message):
+        judge(analyzer, collected)
+
+
+def test_nor_does_finding_nothing_meet_a_condition_for_passing():
+    assert letters(judge("clusterPodStatuses: {outcomes: [pass: {when: == Healthy}]}", ([None], {}, ""))) == "f"
+    assert letters(judge("replicasetStatus: {selector: [a=b], outcomes: [fail: {when: ready < 1}]}", [])) == "f"
+
+
+def test_a_certificate_can_fail_before_it_expires():
+    chain = [{"certificate": "c", "isValid": True, "notAfter": "2030-01-06T00:00:00Z"}]
+    collected = [{"source": {"secret": "s"}, "certificateChain": chain}], datetime(2030, 1, 1, tzinfo=UTC)
+    analyzer = "certificates: {outcomes: [fail: {when: notAfter < Today%s}, pass: {}]}"
+    assert [letters(judge(analyzer % days, *collected)) for days in ("", " + 30 days")] == ["p", "f"]

@@ -41,11 +41,11 @@ def test_postgres(admin, olm, postgres):
         admin,
         "postgres",
         [
-            {"uri": f"postgresql://app:{PASSWORD}@{host}/postgres?sslmode=disable"},
+            {"uri": f"postgresql://app:{PASSWORD}@{host}/postgres?sslmode=disable&search_path=app"},
             {"uri": f"host=127.0.0.1 port={postgres.port} user=app password={PASSWORD} dbname=postgres"},
             {"uri": f"postgres://app@{host}/template1", "tls": postgres.tls},
             {"uri": f"postgres://app@{host}/template1", "tls": {"secret": {"name": "certificates"}}},
-            {"uri": f"postgres://app:wrong-pw@{host}/postgres"},
+            {"uri": f"postgres://app:p@wrong-pw@{host}/postgres"},
             {"uri": f"postgres://app:{PASSWORD}@{host}/postgres", "tls": STRANGER},
             {"uri": f"postgres://app:{PASSWORD}@127.0.0.1:{free_ports(1)[0]}/postgres"},
             {"uri": f"postgres://app:{PASSWORD}%zz@{host}/postgres"},

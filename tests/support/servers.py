@@ -215,7 +215,7 @@ def web(routes):
             with contextlib.suppress(OSError):
                 self.wfile.write(body.encode())
 
-        do_GET = do_POST = do_PUT = answer  # noqa: N815 - http.server's names
+        do_DELETE = do_GET = do_POST = do_PUT = answer  # noqa: N815 - http.server's names
 
         def log_message(self, *_):
             pass

@@ -67,7 +67,9 @@ def _preflight_request(settings: Settings) -> "PreflightRequest":
         assignments=settings[options.SET],
     )
     since = time.strftime(TIME_FORMAT, time.gmtime(time.time() - age)) if age else moment
-    return Request(origins, settings[options.NAMESPACE], since, standalone=settings.command == "preflight")
+    # The bash approver's NAMESPACE says where a Subscription is, and must not quietly shrink a check of the cluster.
+    narrows = bool(settings[options.NAMESPACE]) and not settings.is_from_bash_variable(options.NAMESPACE)
+    return Request(origins, settings[options.NAMESPACE], narrows, since, standalone=settings.command == "preflight")
 
 
 STEPS = {

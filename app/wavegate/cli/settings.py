@@ -9,7 +9,7 @@ from wavegate.core.errors import UsageError
 from wavegate.core.text import suggestion
 
 Values = Mapping[str, Any]
-"""Parsed values, by option name."""
+"""Parsed values, by option name. One from the environment is also under its variable's."""
 
 
 class Settings:
@@ -22,6 +22,9 @@ class Settings:
 
     def under(self, higher: Values) -> "Settings":
         return Settings(higher, *self.sources, command=self.command)
+
+    def is_from_bash_variable(self, option: Option) -> bool:
+        return option.bash_variable in next((source for source in self.sources if option.name in source), ())
 
     def __getitem__(self, option: Option) -> Any:
         return next((source[option.name] for source in self.sources if option.name in source), option.default)
@@ -45,7 +48,7 @@ def from_environment(wanted: Iterable[Option], environment: Mapping[str, str], o
         for variable in (option.variable(), other_prefix and option.variable(other_prefix), option.bash_variable):
             text = environment.get(variable, "")
             if texts := text.replace(",", " ").split() if option.repeats else [text] * bool(text.strip()):
-                values[option.name] = parse_value(option, texts, variable)
+                values[option.name] = values[variable] = parse_value(option, texts, variable)
                 break
     return values
 

@@ -36,7 +36,7 @@ def parse_time(text: str) -> str:
     """Check an RFC 3339 time, and give it in UTC."""
     from datetime import UTC, datetime
 
-    if not re.fullmatch(r"[0-9-]{10}T[0-9:.]{8,}(Z|[-+][0-9:]{5})", text.strip()):
+    if not re.fullmatch(r"[12][0-9-]{9}T[0-9:.]{8,}(Z|[-+][0-9:]{5})", text.strip()):
         raise ValueError(f"{text!r} is not a time such as 2026-01-31T12:00:00Z")
     return datetime.fromisoformat(text.strip()).astimezone(UTC).strftime(TIME_FORMAT)
 

@@ -6,17 +6,18 @@ from urllib.parse import unquote
 
 MASK = "***"
 
-_URI_PASSWORD = re.compile(r"(://[^/\s:@]*:)[^/\s]+@")
+_URI_PASSWORD = re.compile(r"(://[^/\s:@]*:|https?://)[^/\s]+@")
 
 
 def redact(text: str) -> str:
-    """Mask the password of any URI."""
+    """Mask the password of any URI, and all of a web login, where a token may stand for the user."""
     return _URI_PASSWORD.sub(rf"\1{MASK}@", text) if "@" in text else text
 
 
 def passwords_in(connection_string: str) -> list[str]:
     """From a URL, a Go DSN or a list of key=value, however malformed the rest is."""
-    found = re.findall(r"(?i)\b(?:password|pwd|token|key|secret)\s*=\s*('[^']*'|[^\s;&]+)", connection_string)
+    value = "[^;]+" if ";" in connection_string else r"'[^']*'|[^\s&]+"
+    found = re.findall(rf"(?i)(?:password|pwd|token|key|secret|signature)\s*=\s*({value})", connection_string)
     if login := re.match(r"(?:\w+://)?[^:@/]*:(?!//)(.*)@", connection_string):
         found.append(login[1])
     return [spelling for each in found for spelling in (each, unquote(each))]

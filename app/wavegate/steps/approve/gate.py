@@ -18,12 +18,13 @@ from wavegate.steps.context import Context
 
 
 class Gate:
-    def __init__(self, context: Context, namespace: str, request: Request) -> None:
+    def __init__(self, context: Context, namespace: str, request: Request, *, alone: bool) -> None:
         self.observer = Observer(context.client, namespace, request)
         self.outcomes: dict[str, Finding] = {}
         """The final answers, by title."""
         self._context = context
         self._namespace = namespace
+        self._alone = alone
         self._grace = request.grace
         self._memory = Memory(context.started_at)
         self._logged: dict[str, str] = {}
@@ -129,7 +130,8 @@ class Gate:
                 self.outcomes[title] = finding
             else:
                 pending[title] = finding.explanation
-            if finding.answer is Answer.APPROVE:
+            # An approval gets a line of its own, and so does the end of the run.
+            if finding.answer is Answer.APPROVE or (self._alone and decision.answer in (Answer.DONE, Answer.REFUSE)):
                 self._logged[title] = ""
                 continue
             line = finding.message

@@ -19,7 +19,7 @@ def prepare(subscriptions: Sequence[str], expect: Sequence[str], policy: Request
 
 
 def _run(context: Context, wanted: dict[str, Request]) -> None:
-    gates = [Gate(context, namespace, request) for namespace, request in wanted.items()]
+    gates = [Gate(context, namespace, request, alone=len(wanted) == 1) for namespace, request in wanted.items()]
     unfinished = list(gates)
 
     def advance() -> float | None:

@@ -57,7 +57,11 @@ class Collector(NamedTuple):
     seconds: float = 60.0
     acts: bool = False
     """Whether it starts or sends something. Such a one runs though no analyzer reads it, but never in a dry run."""
+    combine: Callable[[bytes, bytes], bytes] | None = None
+    """For a kind whose every collector writes the same path. Otherwise two versions of a file are an error."""
     title: str = ""
+    must_succeed: bool = False
+    """In a spec with no analyzers, the collectors are the checks."""
 
 
 class Kind(NamedTuple):

@@ -16,22 +16,28 @@ def api_versions(evidence: Evidence, group: str = "") -> list[str]:
     return ["v1"] * (not group) + [version["groupVersion"] for each in groups for version in each["versions"]]
 
 
-def resource_list(evidence: Evidence, api_version: str) -> RawObject:
+def resource_list(evidence: Evidence, api_version: str, *, lenient: bool = False) -> RawObject:
+    """`lenient` is for a search of all groups, which one aggregated API that is down must not hold up."""
+
     def fetch() -> RawObject:
+        client = evidence.client().briefly() if lenient else evidence.client()
         try:
-            # An aggregated API whose server is down must not hold up a search of all the others.
-            return evidence.client().briefly().get_path(f"/api{'s' * ('/' in api_version)}/{quote(api_version)}")
-        except (NotFoundError, TransientError):
+            return client.get_path(f"/api{'s' * ('/' in api_version)}/{quote(api_version)}")
+        except NotFoundError:
             return {}
+        except TransientError:
+            if lenient:
+                return {}
+            raise
 
-    return evidence.once(("resources", api_version), fetch)
+    return evidence.once(("resources", api_version, lenient), fetch)
 
 
-def listables(evidence: Evidence, api_version: str) -> list[Listable]:
+def listables(evidence: Evidence, api_version: str, *, lenient: bool = False) -> list[Listable]:
     group, _, version = api_version.rpartition("/")
     return [
         Listable(each["kind"], Permission(Resource(group, version, each["name"]), ("list",)), each["namespaced"])
-        for each in resource_list(evidence, api_version).get("resources") or ()
+        for each in resource_list(evidence, api_version, lenient=lenient).get("resources") or ()
         if "list" in each["verbs"]
     ]
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from wavegate.core.text import listing
 from wavegate.kube.client import Client, Query
 from wavegate.kube.resources import Permission, RawObject
 from wavegate.steps.preflight import paths
@@ -69,6 +70,8 @@ class Evidence:
                 files, failure = job.result()
                 if failure:
                     raise CollectionError(f"collector {job.collector.title} failed: {failure}")
+                for path in filter(lambda path: paths.matches(pattern, path), available.keys() & files.keys()):
+                    files = {**files, path: _combined(job.collector, path, available[path], files[path])}
                 available |= files
         # Only when asked for by name: a stray wildcard must not list the whole cluster.
         if pattern.startswith(("cluster-info/", "cluster-resources/")):
@@ -79,9 +82,22 @@ class Evidence:
             raise CollectionError(f"{pattern} is a folder, not a file")
         return {path: available[path] for path in sorted(available) if paths.matches(pattern, path)}
 
+    def describe(self, namespaces: Sequence[str]) -> str:
+        chosen = namespaces or self.scope
+        return f"in {listing(chosen)}" if chosen else "in the cluster"
+
     def collected_paths(self) -> Sequence[str]:
         return sorted(path for job in self._jobs for path in job.result()[0])
 
 
 def may_write(collector: Collector, pattern: str) -> bool:
-    return any(paths.may_overlap(written, pattern) for written in collector.writes)
+    """Also if the pattern names one of its folders, which is a mistake to point out."""
+    return any(paths.may_overlap(written, pattern) or written.startswith(f"{pattern}/") for written in collector.writes)
+
+
+def _combined(collector: Collector, path: str, earlier: bytes, later: bytes) -> bytes:
+    if collector.combine:
+        return collector.combine(earlier, later)
+    if earlier != later:
+        raise CollectionError(f"two collectors wrote {path} differently; give each its own collectorName")
+    return later

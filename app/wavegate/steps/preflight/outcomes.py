@@ -46,6 +46,17 @@ def first_that_holds(
     return Outcome(otherwise or (Level.FAIL if unmet else Level.WARN), f"No outcome matched: {found}")
 
 
+def when_none_matches(outcomes: list[Outcome], found: str) -> Outcome:
+    """For analyzers that give a result for each object that matches: listing only faults, they pass by finding none."""
+    if not outcomes:
+        raise ValueError("it has no outcomes")
+    for outcome in outcomes:
+        if outcome.when:
+            split_equality(outcome.when)
+    unmet = any(outcome.level is Level.PASS and outcome.when for outcome in outcomes)
+    return Outcome(Level.FAIL if unmet else Level.PASS, found)
+
+
 def by_presence(outcomes: list[Outcome], *, present: bool, default: str, absent: tuple[Level, Level]) -> Outcome:
     """`when` is ignored. `absent` ranks fail and warn, for a spec that lists both."""
     last = {outcome.level: outcome for outcome in outcomes}

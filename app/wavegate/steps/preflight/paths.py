@@ -23,8 +23,8 @@ def matches(pattern: str, path: str) -> bool:
 
 
 def may_overlap(first: str, second: str) -> bool:
-    """Whether a path could match both patterns, or be a folder on the way to the other's. It errs toward yes."""
-    return all(_segments_overlap(*pair) for pair in zip(first.split("/"), second.split("/"), strict=False))
+    """Whether a path could match both patterns. It errs toward yes."""
+    return first.count("/") == second.count("/") and all(map(_segments_overlap, first.split("/"), second.split("/")))
 
 
 def segment_matches(pattern: str, name: str) -> bool:

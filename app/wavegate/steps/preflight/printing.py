@@ -40,5 +40,5 @@ def _masked(value: Any, field: str = "", *, secret: bool = False) -> Any:
     if secret:
         return MASK
     if isinstance(value, str) and field in ("uri", "url", "proxy"):
-        return concealing(value, passwords_in(value), shortest=1)
+        value = concealing(value, passwords_in(value), shortest=1)
     return redact(value) if isinstance(value, str) else value

@@ -31,6 +31,7 @@ class Spec(NamedTuple):
 def merge(documents: Sequence[Node]) -> Spec:
     checks: list[Check] = []
     entries: list[tuple[str, Node]] = []
+    unanalysed: list[Node] = []
     has_analyzers = False
     for document in documents:
         if document["kind"].text().strip() == "HostPreflight":
@@ -39,10 +40,19 @@ def merge(documents: Sequence[Node]) -> Spec:
             continue
         body = _body(document)
         has_analyzers = has_analyzers or bool(body["analyzers"].items())
-        entries += _entries(body["collectors"])
+        own = list(_entries(body["collectors"]))
+        entries += own
+        unanalysed += [node for _, node in own if not body["analyzers"].items()]
         checks += [_check(kind, node) for kind, node in _entries(body["analyzers"]) if not _is_excluded(node)]
 
     included = [(kind, node) for kind, node in entries if not _is_excluded(node)]
+    if not checks and (has_analyzers or not included):
+        raise documents[0].error(
+            f"every {'analyzer' if has_analyzers else 'collector'} is excluded, so nothing would be checked"
+        )
+    scopes = [node["namespaces"].texts() or [""] for kind, node in included if kind == "clusterResources"]
+    scope = [name for each in scopes for name in each]
+    included.sort(key=lambda entry: entry[1] in unanalysed)
     # Identical collectors run once.
     distinct = {json.dumps([kind, node.data()], sort_keys=True): (kind, node) for kind, node in included}.values()
     checks += [
@@ -52,10 +62,14 @@ def merge(documents: Sequence[Node]) -> Spec:
     ]
     return Spec(
         name=documents[0]["metadata"]["name"].text(),
-        collectors=[_collector(kind, node) for kind, node in distinct if kind in collectors.COLLECTORS],
+        collectors=[
+            _collector(kind, node)._replace(must_succeed=node in unanalysed)
+            for kind, node in distinct
+            if kind in collectors.COLLECTORS
+        ],
         checks=checks,
         has_analyzers=has_analyzers,
-        scope=[name for kind, node in included if kind == "clusterResources" for name in node["namespaces"].texts()],
+        scope=[] if "" in scope else scope,
         excluded=frozenset(_ON_DEMAND) & {kind for kind, _ in entries} - {kind for kind, _ in included},
     )
 
@@ -66,19 +80,25 @@ def _body(document: Node) -> Node:
     if body["uploadResultsTo"].text():
         log.warning(f"{body['uploadResultsTo'].place}: results are never uploaded")
     if not body["analyzers"].items():
-        # Beside collectors, a misspelt `analyzers` would otherwise leave a spec that passes.
-        for key, node in body.mapping().items():
-            if key not in _SPEC_FIELDS and suggestion(key, ["analyzers"]):
-                raise node.error("did you mean analyzers?")
+        # Beside collectors, it would leave a spec that passes.
+        _reject_misspelling(body, "analyzers")
         if not body["collectors"].items():
             raise body.error("has no analyzers and no collectors, so it would check nothing")
     return body
 
 
+def _reject_misspelling(parent: Node, key: str) -> None:
+    for other, node in parent.mapping().items():
+        if other != key and suggestion(other, [key]):
+            raise node.error(f"did you mean {key}?")
+
+
 def _entries(section: Node) -> Iterator[tuple[str, Node]]:
     for entry in section.items():
-        if not (kinds := {kind: node for kind, node in entry.mapping().items() if kind != "docString"}):
-            raise entry.error("this entry is empty")
+        keys = {key: node for key, node in entry.mapping().items() if key != "docString"}
+        if not (kinds := {key: node for key, node in keys.items() if node.is_null or node.is_mapping or node.is_list}):
+            raise entry.error("expected a kind, with its fields below it")
+        notice_unknown_keys(entry, (*kinds, "docString"))
         yield from kinds.items()
 
 
@@ -116,6 +136,9 @@ def _outcomes(item: Node) -> Iterator[Outcome]:
             raise node.error(f"expected fail, warn or pass{suggestion(key, Level)}")
     for level in (Level.FAIL, Level.WARN, Level.PASS):
         if (outcome := levels.get(level)) is not None:
+            if not outcome["when"].text():
+                # It would make the outcome hold always.
+                _reject_misspelling(outcome, "when")
             notice_unknown_keys(outcome, ("message", "uri", "when"))
             message, when, uri = (outcome[field].text().strip() for field in ("message", "when", "uri"))
             yield Outcome(level, message, when, uri)

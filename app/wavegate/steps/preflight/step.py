@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from wavegate.core import log
-from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result, at_level
-from wavegate.core.text import concealing, listing
+from wavegate.core.text import concealing
 from wavegate.core.yamldoc import Node
 from wavegate.kube.client import Client
 from wavegate.kube.errors import ApiError, UnauthorizedError
@@ -24,7 +23,8 @@ _MOST_LOG_LINES_A_CHECK = 10
 class Request(NamedTuple):
     origins: Origins
     namespace: str = ""
-    """If one was asked for. It then also stands for "all namespaces"."""
+    narrows: bool = False
+    """Whether that namespace also stands for all of them."""
     logs_since: str = ""
     standalone: bool = False
     """Whether this is the `preflight` command, which gates nothing further."""
@@ -32,10 +32,6 @@ class Request(NamedTuple):
 
 def prepare(request: Request, connect: Callable[[], Client]) -> Step:
     merged = spec.merge(_load(request, connect))
-    if merged.has_analyzers and not merged.checks:
-        raise UsageError(
-            f"{listing(request.origins.arguments)}: every analyzer is excluded, so nothing would be checked"
-        )
     return lambda context: _run(context, request, merged)
 
 
@@ -64,7 +60,7 @@ def _run(context: Context, request: Request, merged: spec.Spec) -> None:
     site = Site(client, namespace, request.logs_since, Temporaries(client), Budget(), secrets.append)
     wanted = [each for each in merged.collectors if _is_wanted(each, merged)]
     held_back = [each for each in wanted if each.acts and context.dry_run]
-    scope = merged.scope or list(filter(None, [request.namespace]))
+    scope = merged.scope or [namespace] * request.narrows
     earlier = len(report.results)
     try:
         jobs = collecting.start([each for each in wanted if each not in held_back], site)
@@ -78,7 +74,7 @@ def _run(context: Context, request: Request, merged: spec.Spec) -> None:
             ]
             del report.pending[check.title]
             _record(context, results)
-        _finish_collectors(context, jobs, must_succeed=not merged.has_analyzers)
+        _finish_collectors(context, jobs)
     finally:
         log.progress("")
         site.temporaries.close()
@@ -96,7 +92,7 @@ def _run(context: Context, request: Request, merged: spec.Spec) -> None:
 
 def _is_wanted(collector: Collector, merged: spec.Spec) -> bool:
     patterns = (pattern for check in merged.checks for source in check.sources for pattern in source.files)
-    if collector.acts or not merged.has_analyzers or any(may_write(collector, pattern) for pattern in patterns):
+    if collector.acts or collector.must_succeed or any(may_write(collector, pattern) for pattern in patterns):
         return True
     log.info(f"collector {collector.title} is skipped: no analyzer reads it")
     return False
@@ -117,13 +113,13 @@ def _outcomes(check: Check, evidence: Evidence) -> Sequence[Outcome]:
     return [outcomes] if isinstance(outcomes, Outcome) else outcomes
 
 
-def _finish_collectors(context: Context, jobs: Sequence[collecting.Job], *, must_succeed: bool) -> None:
+def _finish_collectors(context: Context, jobs: Sequence[collecting.Job]) -> None:
     for job in jobs:
         title = f"Collector {job.collector.title}"
         context.report.pending[title] = "it was still running"
         _, failure = job.result()
         del context.report.pending[title]
-        if failure and must_succeed:
+        if failure and job.collector.must_succeed:
             _record(context, [Result(Level.FAIL, title, failure)])
         elif failure:
             log.warning(f"{title} failed: {failure}")

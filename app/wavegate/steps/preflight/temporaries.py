@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from wavegate.core import log
 from wavegate.core.deadline import Deadline
 from wavegate.core.errors import WavegateError
+from wavegate.core.retry import TransientError, retry
 from wavegate.kube.client import Client
 from wavegate.kube.endpoint import own_pod
 from wavegate.kube.errors import ApiError, ConflictError, NotFoundError
@@ -50,13 +51,19 @@ class Temporaries:
             if self._closed:
                 raise CollectionError("the run has ended")
             self._live[key] = sent
+        refused = False
         try:
-            self._create(client, key, body)
+            try:
+                retry(lambda: _create(client, key, body), client.attempts())
+            except ApiError:
+                refused = True
+                raise
             sent.set()
             yield
         finally:
             sent.set()
-            self._remove(key, Deadline(time.monotonic(), _ROUTINE_SECONDS))
+            # Even after a refusal: an earlier attempt, whose answer was lost, may have gone through.
+            self._remove(key, Deadline(time.monotonic(), _ROUTINE_SECONDS), quietly=refused)
 
     def close(self) -> None:
         """Remove whatever is left, all at once, and allow nothing more."""
@@ -70,16 +77,7 @@ class Temporaries:
         for thread in threads:
             thread.join(deadline.remaining() + 0.1)
 
-    def _create(self, client: Client, key: _Key, body: RawObject) -> None:
-        try:
-            client.create(key[0], key[1], body)
-        except ConflictError:
-            pass  # The name is unique, so this was our own first attempt, whose answer got lost.
-        except ApiError:
-            self._live.pop(key, None)
-            raise
-
-    def _remove(self, key: _Key, deadline: Deadline) -> None:
+    def _remove(self, key: _Key, deadline: Deadline, *, quietly: bool = False) -> None:
         if (sent := self._live.get(key)) is None:
             return
         sent.wait(deadline.remaining() / 2)
@@ -90,5 +88,15 @@ class Temporaries:
             except NotFoundError:
                 pass
             except WavegateError as error:
-                log.warning(f"{permission.resource} {namespace}/{name} was left behind: {error}")
+                if not quietly:
+                    log.warning(f"{permission.resource} {namespace}/{name} was left behind: {error}")
         self._live.pop(key, None)
+
+
+def _create(client: Client, key: _Key, body: RawObject) -> None:
+    try:
+        client.once().create(key[0], key[1], body)
+    except ConflictError as error:
+        # The name is unique, so what exists is our own earlier attempt. Any other conflict is over a quota's count.
+        if "already exists" not in str(error):
+            raise TransientError(str(error)) from error

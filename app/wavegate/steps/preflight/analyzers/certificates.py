@@ -37,9 +37,11 @@ def _verdict(certificate: RawObject, outcomes: list[Outcome], now: datetime) -> 
     listed = {outcome.level: outcome for outcome in outcomes if outcome.message}
     if not certificate["isValid"]:
         return listed.get(Level.FAIL, Outcome(Level.FAIL, "is not valid now"))
-    for outcome in (each for each in outcomes if each.level is Level.WARN):
-        if (days := re.fullmatch(r"notAfter\s*<\s*Today\s*\+\s*([0-9]{1,5})\s*days?", outcome.when)) is None:
+    for outcome in (
+        each for level in (Level.FAIL, Level.WARN) for each in outcomes if each.level is level and each.when
+    ):
+        if (match := re.fullmatch(r"notAfter\s*<\s*Today(?:\s*\+\s*([0-9]{1,5})\s*days?)?", outcome.when)) is None:
             raise ValueError(f"{outcome.when!r} is not a condition such as 'notAfter < Today + 30 days'")
-        if datetime.fromisoformat(certificate["notAfter"]) < now + timedelta(days=int(days[1])):
-            return outcome._replace(message=f"{outcome.message or 'expires'} in {days[1]} days")
+        if datetime.fromisoformat(certificate["notAfter"]) < now + timedelta(days=int(match[1] or 0)):
+            return outcome._replace(message=f"{outcome.message or 'expires'} in {match[1]} days")
     return listed.get(Level.PASS, Outcome(Level.PASS, "is valid"))

@@ -73,7 +73,7 @@ def _discover(evidence: Evidence, kind: str, api_version: str) -> Listable:
     found = {
         each.permission.resource.group: each
         for version in reversed(versions)
-        for each in discovery.listables(evidence, version)
+        for each in discovery.listables(evidence, version, lenient=not (api_version or group))
         if name in (each.kind.lower(), each.permission.resource.plural)
     }
     if "" in found and found[""].kind == "Secret":

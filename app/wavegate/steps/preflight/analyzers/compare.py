@@ -61,13 +61,19 @@ def at_json_path(document: Any, expression: str) -> Any:
     import jsonpath
 
     inner = expression.removeprefix("{").removesuffix("}").strip().removeprefix("$")
-    # kubectl escapes a dot in a key, where the standard quotes the key.
-    inner = re.sub(r"\.((?:[\w/-]+\\\.)+[\w/-]+)", lambda key: f"[{json.dumps(key[1].replace(chr(92), ''))}]", inner)
+    # Outside brackets, kubectl takes any key after a dot, and a dot before a bracket.
+    inner = re.sub(r"\[[^]]*]|\.\.\w*|\.((?:\\\.|[^.[\]*{}\s])+)|\.(?=\[)", _standard_step, inner)
     try:
         found = jsonpath.findall("$" + inner, json.dumps(document) if isinstance(document, str) else document)
     except jsonpath.JSONPathError as error:
         raise ValueError(f"bad jsonPath {expression!r}: {error.args[0]}") from error
     return found[0] if len(found) == 1 else found
+
+
+def _standard_step(step: re.Match[str]) -> str:
+    if step[1]:
+        return "[" + json.dumps(step[1].replace("\\.", ".")) + "]"
+    return "" if step[0] == "." else step[0]
 
 
 def read_yaml(text: bytes, origin: str) -> Any:

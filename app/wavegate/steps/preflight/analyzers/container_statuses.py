@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
-from wavegate.core.results import Level
 from wavegate.core.yamldoc import Node
 from wavegate.kube.resources import RawObject
 from wavegate.steps.preflight import pod_state
 from wavegate.steps.preflight.catalogue import LIST
 from wavegate.steps.preflight.checks import Check, Outcome, Source
-from wavegate.steps.preflight.outcomes import rendered, split_equality
+from wavegate.steps.preflight.outcomes import rendered, split_equality, when_none_matches
 from wavegate.steps.preflight.templates import Struct
 
 
@@ -27,8 +26,6 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
     least_restarts = spec["restartCount"].integer()
 
     def judge(pods: list[list[Container]]) -> list[Outcome]:
-        if not outcomes:
-            raise ValueError("it has no outcomes")
         results: list[Outcome] = []
         for outcome in outcomes:
             if not outcome.when:
@@ -36,7 +33,7 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
             equal, reason = split_equality(outcome.when)
             hits = (next((each for each in pod if (reason.lower() in each.reasons) is equal), None) for pod in pods)
             results += [rendered(outcome, _context(hit)) for hit in hits if hit]
-        return results or [Outcome(Level.PASS, f"No container in {len(pods)} pods matches an outcome")]
+        return results or [when_none_matches(outcomes, f"No container in {len(pods)} pods matches an outcome")]
 
     source = Source(
         lambda evidence: evidence.list(pod_state.PODS, lambda raw: parse(raw, least_restarts), namespaces),

@@ -2,6 +2,7 @@
 
 import re
 
+from wavegate.core.results import Level
 from wavegate.core.yamldoc import Node
 from wavegate.kube.resources import RawObject
 from wavegate.steps.preflight import paths, sources
@@ -16,7 +17,11 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
     def judge(result: RawObject) -> Outcome:
         status = result.get("response", {}).get("status")
         found = result["error"]["message"] if status is None else f"the status code is {status}"
-        return first_that_holds(outcomes, lambda when: holds(when, status), found=found)
+        outcome = first_that_holds(outcomes, lambda when: holds(when, status), found=found)
+        # With no response every test of the status is false, which would let a final pass decide.
+        if status is None and outcome.level is Level.PASS and not outcome.when:
+            raise ValueError(found)
+        return outcome
 
     return Check(
         collector or "HTTP",

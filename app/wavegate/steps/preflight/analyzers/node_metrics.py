@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from wavegate.core.results import Level
 from wavegate.core.yamldoc import Node
 from wavegate.steps.preflight import sources
 from wavegate.steps.preflight.checks import Check, Files, Outcome, notice_unknown_keys
@@ -24,6 +25,9 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
             for claim_namespace, name, percentage in _claims(files)
             if namespace in ("", claim_namespace) and pattern.search(name.encode())
         }
+
+        if not usage and (regex or namespace):
+            return Outcome(Level.WARN, "No mounted claim passes the filters, so none was measured")
 
         def matching(when: str) -> list[str]:
             subject, compare, value = split_comparison(when, "pvcUsedPercentage >= 80")

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from wavegate.core import log
-from wavegate.core.results import Level
 from wavegate.core.text import shorten
 from wavegate.core.yamldoc import Node
 from wavegate.kube.client import Query
@@ -13,7 +12,7 @@ from wavegate.steps.preflight import pod_state
 from wavegate.steps.preflight.catalogue import LIST
 from wavegate.steps.preflight.checks import Check, Outcome, Source
 from wavegate.steps.preflight.evidence import Evidence
-from wavegate.steps.preflight.outcomes import split_equality
+from wavegate.steps.preflight.outcomes import split_equality, when_none_matches
 from wavegate.steps.preflight.templates.rendering import ApiObject, render
 
 _TITLE = "Pod {{ .Namespace }}/{{ .Name }} status"
@@ -28,30 +27,29 @@ class Match(NamedTuple):
     outcome: Outcome
 
 
+_Collected = tuple[list[Match | None], dict[tuple[str, str], str], str]
+
+
 def build(spec: Node, outcomes: list[Outcome]) -> Check:
     namespaces = spec["namespaces"].texts()
     title = spec["checkName"].text() or _TITLE
 
-    def collect(evidence: Evidence) -> tuple[list[Match | None], dict[tuple[str, str], str]]:
+    def collect(evidence: Evidence) -> _Collected:
         # Each pod is judged as its page arrives: a large cluster's pods do not fit in memory.
         matches = evidence.list(pod_state.PODS, lambda raw: match(raw, outcomes, title), namespaces)
         silent = {(each.namespace, each.name) for each in matches if each and _UNKNOWN_YET in each.outcome.message}
-        return matches, _warnings(evidence, namespaces, silent) if silent else {}
+        return matches, _warnings(evidence, namespaces, silent) if silent else {}, evidence.describe(namespaces)
 
-    def judge(collected: tuple[list[Match | None], dict[tuple[str, str], str]]) -> list[Outcome]:
-        matches, warnings = collected
-        if not outcomes:
-            raise ValueError("it has no outcomes")
-        return [
+    def judge(collected: _Collected) -> list[Outcome]:
+        matches, warnings, where = collected
+        results = [
             each.outcome._replace(message=each.outcome.message.replace(_UNKNOWN_YET, warnings.get(each[:2], "None")))
             for each in filter(None, matches)
-        ] or [
-            Outcome(
-                Level.PASS,
-                f"None of {len(matches)} pods matches an outcome",
-                title="Cluster Pod Status" if "{{" in title else "",
-            )
         ]
+        if results:
+            return results
+        summary = when_none_matches(outcomes, f"None of the {len(matches)} pods {where} matches an outcome")
+        return [summary._replace(title="Cluster Pod Status" if "{{" in title else "")]
 
     return Check("Cluster Pod Status", (Source(collect, (LIST["Pod"], LIST["Event"])),), judge)
 

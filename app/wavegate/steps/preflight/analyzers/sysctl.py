@@ -31,6 +31,8 @@ def _parameters(text: bytes) -> dict[str, str]:
 
 def _holds(when: str, parameters: dict[str, str]) -> bool:
     key, compare, value = split_comparison(when, "vm.max_map_count < 262144")
+    if not key.startswith(("net.ipv4.", "net.bridge.", "vm.")):
+        raise ValueError(f"{key} is not collected; only net.ipv4, net.bridge and vm are")
     actual = parameters.get(key)
     if compare in (COMPARISONS["=="], COMPARISONS["!="]):
         return compare(actual and actual.split(), value.split())

@@ -2,10 +2,10 @@
 
 from wavegate.core import log
 from wavegate.core.results import Level
-from wavegate.core.text import suggestion
+from wavegate.core.text import shorten, suggestion
 from wavegate.core.yamldoc import Node
 from wavegate.steps.preflight import paths, sources
-from wavegate.steps.preflight.checks import Check, Files, Outcome, Source
+from wavegate.steps.preflight.checks import Check, CollectionError, Files, Outcome, Source
 from wavegate.steps.preflight.evidence import Evidence
 from wavegate.steps.preflight.outcomes import COMPARISONS, by_truth, first_that_holds, is_integer, split_comparison
 from wavegate.steps.preflight.patterns import compile_pattern, first_groups
@@ -27,6 +27,8 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         """The files or, with none, what there is instead."""
         found = source.collect(evidence)
         kept = {path: text for path, text in found.items() if not any(paths.matches(each, path) for each in excluded)}
+        if not found and file_name.endswith(_EXEC_FILES[:2]):
+            _fail_if_the_command_did(evidence, patterns)
         if not kept and ignore_absence:
             log.info(f"{spec.place}: no file matches {patterns[0]}, which ignoreIfNoFiles allows")
         return kept if kept or ignore_absence else sources.inventory(evidence)
@@ -46,6 +48,15 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         ]
 
     return Check(collector or "Text Analyze", (Source(collect, files=source.files),), judge)
+
+
+def _fail_if_the_command_did(evidence: Evidence, patterns: list[str]) -> None:
+    """exec writes no file for an empty stream, so a command that printed nothing and failed leaves only its error."""
+    for pattern in patterns:
+        for errors in evidence.files(f"{pattern.rpartition('-')[0]}-errors.json").values():
+            raise CollectionError(
+                f"the command printed nothing there, and failed: {shorten(errors.decode(errors='replace'))}"
+            )
 
 
 def by_regex(pattern: str, text: bytes, outcomes: list[Outcome], subject: str) -> Outcome:

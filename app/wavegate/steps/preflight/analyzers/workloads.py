@@ -86,8 +86,8 @@ def _check(kind: str, label: str, read: _Reader, spec: Node, outcomes: list[Outc
             absent = Outcome(Level.FAIL, f'The {noun} "{name}" was not found')
             first = outcomes[0] if outcomes and outcomes[0].when == "absent" else absent
             return [first._replace(message=first.message or absent.message)]
-        if uses_outcomes and workloads:
-            return list(map(verdict, workloads))
+        if uses_outcomes:
+            return list(map(verdict, workloads)) or [Outcome(Level.FAIL, f"No {noun} was found to check")]
         return [
             Outcome(Level.FAIL, f"The {noun} {path} {each.fault}", title="" if titled else f"{path} {label} Status")
             for each in workloads

@@ -1,5 +1,6 @@
 """certificates: the PEM certificates in Secrets and ConfigMaps."""
 
+import json
 from datetime import UTC, datetime
 from typing import Any
 
@@ -29,7 +30,11 @@ def build(spec: Node) -> Collector:
         collections = [_collection(site, kind, name, namespace or site.namespace) for kind, name, namespace in wanted]
         return {_PATH: site.keep(common.go_json(collections, indent="\t"))}
 
-    return Collector((_PATH,), collect, tuple({_GET[kind]: None for kind, _, _ in wanted}))
+    return Collector((_PATH,), collect, tuple({_GET[kind]: None for kind, _, _ in wanted}), combine=_both)
+
+
+def _both(first: bytes, second: bytes) -> bytes:
+    return common.go_json(json.loads(first) + json.loads(second), indent="\t")
 
 
 def _collection(site: Site, kind: str, name: str, namespace: str) -> dict[str, object]:

@@ -89,7 +89,9 @@ def _discovery(evidence: Evidence, wanted: list[str]) -> _Found:
             go_json([{"name": "", "versions": [core], "preferredVersion": core}, *sources.api_groups(evidence)]),
         )
     if _is(wanted, "resources.json"):
-        lists = (discovery.resource_list(evidence, version) for version in discovery.api_versions(evidence))
+        lists = (
+            discovery.resource_list(evidence, version, lenient=True) for version in discovery.api_versions(evidence)
+        )
         yield "resources.json", go_json(list(filter(None, lists)))
 
 

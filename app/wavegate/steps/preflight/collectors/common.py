@@ -14,6 +14,11 @@ def go_json(value: object, *, indent: str | None = "  ") -> bytes:
     return text.translate(_ESCAPED_BY_GO).encode(errors="replace")
 
 
+def either(first: bytes, _second: bytes) -> bytes:
+    """Two readings of one node."""
+    return first
+
+
 def without_empty(**fields: object) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value}
 

@@ -39,7 +39,7 @@ def postgres(target: Target) -> Answer:
     from psycopg.conninfo import conninfo_to_dict
 
     try:
-        options: dict[str, Any] = {"connect_timeout": _SECONDS, **conninfo_to_dict(target.uri)}
+        options: dict[str, Any] = {"connect_timeout": _SECONDS, **conninfo_to_dict(_for_libpq(target.uri))}
     except psycopg.Error:
         raise _malformed() from None
     with tls.as_files(target.site, target.tls or tls.Settings()) as (authority, certificate, key):
@@ -54,6 +54,18 @@ def postgres(target: Target) -> Answer:
             options["sslrootcert"] = ssl.get_default_verify_paths().cafile
         with psycopg.connect(**options) as connection:
             return _matched(r"PostgreSQL ([0-9.]+)", connection.execute("select version()").fetchone()), {}
+
+
+def _for_libpq(uri: str) -> str:
+    """Go's driver allows an @ in a password, and passes unknown parameters to the server. libpq does neither."""
+    from psycopg.pq import Conninfo
+
+    if (url := re.fullmatch(r"(postgres(?:ql)?://)(?:([^/?]*)@)?([^?]*)(?:\?(.*))?", uri)) is None:
+        return uri
+    known = {option.keyword.decode() for option in Conninfo.get_defaults()}
+    login = "" if url[2] is None else url[2].replace("@", "%40") + "@"
+    query = "&".join(pair for pair in (url[4] or "").split("&") if pair.partition("=")[0] in known)
+    return f"{url[1]}{login}{url[3]}?{query}".removesuffix("?")
 
 
 def mysql(target: Target) -> Answer:

@@ -101,4 +101,11 @@ def sysctl(spec: Node) -> Collector:
             return dict(in_parallel(on, ready_nodes))
 
     permissions = (LIST["Node"], pods.RUN_PODS, GET_LOG, *secret.permissions)
-    return Collector(("sysctl/*",), collect, permissions, common.timeout(spec, pods.DEFAULT_SECONDS), acts=True)
+    return Collector(
+        ("sysctl/*",),
+        collect,
+        permissions,
+        common.timeout(spec, pods.DEFAULT_SECONDS),
+        acts=True,
+        combine=common.either,
+    )

@@ -28,4 +28,6 @@ def build(spec: Node) -> Collector:
             for name in dict.fromkeys([*names, *listed])
         }
 
-    return Collector(("node-metrics/*.json",), collect, (_PROXY, *[LIST["Node"]] * lists), seconds=120)
+    return Collector(
+        ("node-metrics/*.json",), collect, (_PROXY, *[LIST["Node"]] * lists), seconds=120, combine=common.either
+    )

@@ -43,6 +43,8 @@ def _keyed(kind: str, get: Permission, spec: Node) -> Collector:
         if kind == "secret":
             for text in included.values():
                 site.conceal(text)
+                # As a pattern would find it in the file.
+                site.conceal(common.go_json(text)[1:-1].decode())
         record = {
             "namespace": namespace or site.namespace,
             "name": own_name,

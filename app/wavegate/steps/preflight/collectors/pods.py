@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from wavegate.core import log
 from wavegate.core.errors import DeadlineError, WavegateError
 from wavegate.core.yamldoc import Node
 from wavegate.kube.client import Query
@@ -120,15 +121,21 @@ def describe(pod: RawObject) -> str:
 
 def finished_log(site: Site, pod: RawObject) -> bytes:
     restarted = "running" in (_first_container(pod).get("state") or {})
-    return read_log(
-        site, pod, pod["spec"]["containers"][0]["name"], previous="true" * restarted, tailLines=MOST_LOG_LINES
-    )
+    container = pod["spec"]["containers"][0]["name"]
+    text = read_log(site, pod, container, previous="true" * restarted, tailLines=MOST_LOG_LINES)
+    # The kubelet sends this with status 200.
+    if text.startswith(b"unable to retrieve container logs for "):
+        raise CollectionError(f"the log of pod {pod['metadata']['name']} is gone")
+    return text
 
 
 def read_log(site: Site, pod: RawObject, container: str, **options: object) -> bytes:
     namespace, name = pod["metadata"]["namespace"], pod["metadata"]["name"]
     target = Query(GET_LOG, namespace).target(name, container=container, **{"limitBytes": MOST_LOG_BYTES, **options})
-    return site.keep(site.client.get_bytes(GET_LOG, namespace, target))
+    text = site.client.get_bytes(GET_LOG, namespace, target)
+    if len(text) == MOST_LOG_BYTES or text.count(b"\n") == MOST_LOG_LINES:
+        log.warning(f"the log of {namespace}/{name} is longer than the limit, and only part of it is analysed")
+    return site.keep(text)
 
 
 def started_containers(pod: RawObject) -> dict[str, bool]:

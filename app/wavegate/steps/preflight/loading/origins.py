@@ -100,6 +100,10 @@ class Loader:
         if missing := set(parts[2:]) - stored.keys():
             raise UsageError(f"{argument}: there is no key {missing.pop()}, only: {', '.join(stored) or 'none'}")
         origin = "/".join((kind, *parts[:2]))
+        for key in [key for key, content in stored.items() if b"troubleshoot" not in content.replace(b"\0", b"")]:
+            if key not in parts[2:] and "preflight" not in key:
+                log.info(f"{origin}/{key}: no Preflight spec under this key")
+                del stored[key]
         return [
             spec for key in parts[2:] or sorted(stored) for spec in documents.specs_in(stored[key], f"{origin}/{key}")
         ]
