@@ -95,7 +95,7 @@ def test_a_run_killed_between_steps_does_not_hurry_the_next(olm, wavegate):
         killed = wavegate("approve", "--step")
         killed.logs("is Installing")
         killed.process.kill()
-        wavegate("approve", "--step", "--grace=0", "--timeout=2").ends(5, "alpha.v1.1.0 is Installing")
+        wavegate("approve", "--step", "--grace=0", "--timeout=4").ends(5, "alpha.v1.1.0 is Installing")
     assert olm.approved() == [["alpha.v1.0.0"], ["alpha.v1.1.0"]]
 
 

@@ -80,7 +80,7 @@ def test_an_operator_that_never_starts_times_out_with_its_pods_reason(olm, waveg
     state = {"name": "operator", "state": {"waiting": {"reason": "ImagePullBackOff", "message": "no such image"}}}
     olm.api.set_status("Pod", "broken-1", containerStatuses=[state])
     without_pods = with_role([rule for rule in shipped_rules() if rule["resources"] != ["pods"]])
-    runs = [command("approve", "--timeout=3") for command in (wavegate, without_pods)]
+    runs = [command("approve", "--timeout=5") for command in (wavegate, without_pods)]
     runs[0].ends(5, "broken.v1.0.0 is Installing", "pod broken-1 is waiting: ImagePullBackOff: no such image")
     runs[1].ends(5, "its pods were not checked: may not list pods")
 

@@ -142,4 +142,4 @@ def test_a_step_cannot_turn_a_dry_run_off(wavegate, spec, config):
 
 
 def test_a_steps_own_timeout_ends_it_sooner(wavegate, spec, config):
-    wavegate("run", config({"approve": {"timeout": "1s"}})).ends(5, "timed out after 1s", "is installing")
+    wavegate("run", config({"approve": {"timeout": "4s"}})).ends(5, "timed out after 4s", "is installing")

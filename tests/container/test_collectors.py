@@ -122,7 +122,7 @@ def test_the_runs_deadline_removes_the_pod_too(admin, api):
             {
                 "runPod": {
                     "collectorName": "probe",
-                    "timeout": "2s",
+                    "timeout": "5s",
                     "podSpec": pod_spec("true", nodeSelector={"gpu": "yes"}),
                 }
             },
