@@ -1,7 +1,6 @@
 """How preflights scale: with the size of a cluster, and with the number of collector pods. Needs root."""
 
 import json
-import os
 import statistics
 import sys
 import tempfile
@@ -14,7 +13,7 @@ from benchmarks import containers, large_cluster
 from lab import ROOT, images, node
 from lab.api import Object
 from lab.cluster import Cluster, control_plane
-from lab.processes import eventually, run
+from lab.processes import eventually, inherited, run
 
 _SIZES = ((500, 2_000), (5_000, 20_000))
 _ANALYZERS = {
@@ -56,7 +55,7 @@ def _pods_side_by_side(cluster: Cluster) -> None:
         "hook",
         [{"apiGroups": [""], "resources": ["pods", "pods/log"], "verbs": ["create", "get", "delete"]}],
     )
-    environment = {"PATH": os.environ["PATH"], **cluster.pod_environment("default", "hook")}
+    environment = {**inherited(), **cluster.pod_environment("default", "hook")}
 
     def seconds(count: int) -> float:
         pods = [

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from lab import programs
 from lab.cluster import control_plane, shipped_rules
+from lab.processes import inherited
 from lab.stand_in import crds
 from lab.stand_in.catalog import Catalog, Release, chain
 from lab.stand_in.controller import StandIn
@@ -68,7 +69,7 @@ def play(olm: StandIn, folder: Path, environment: dict[str, str]) -> None:
     def wavegate(arguments: str, *, expected_exit: int) -> None:
         print(f"\n{paint(f'$ wavegate {arguments}', '1')}", flush=True)
         command = [sys.executable, "-m", "wavegate", *shlex.split(arguments)]
-        display = {name: os.environ[name] for name in ("TERM", "NO_COLOR", "TZ") if name in os.environ}
+        display = inherited("TERM", "NO_COLOR", "TZ")
         exit_code = subprocess.run(command, cwd=folder, env={**display, **environment}, check=False).returncode
         print(paint(f"exit {exit_code}", "31" if exit_code else "32"), flush=True)
         if exit_code != expected_exit:

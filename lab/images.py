@@ -35,7 +35,7 @@ def podman_environment() -> dict[str, str]:
     if not settings.exists():
         settings.write_text(
             f"[containers]\ndefault_ulimits = {json.dumps(_ulimits())}\n"
-            '[engine]\nruntime = "runc"\ncgroup_manager = "cgroupfs"\nevents_logger = "file"\n'
+            '[engine]\nruntime = "runc"\ncgroup_manager = "cgroupfs"\nevents_logger = "file"\nexit_command_delay = 1\n'
         )
     return {**os.environ, "CONTAINERS_CONF": str(settings), "BUILDAH_RUNTIME": "runc"}
 

@@ -1,6 +1,7 @@
 """Starting servers so that they stop again."""
 
 import contextlib
+import os
 import shutil
 import socket
 import subprocess
@@ -33,6 +34,11 @@ def running(
     finally:
         process.kill()
         process.wait()
+
+
+def inherited(*names: str) -> dict[str, str]:
+    """For a child that is to see no other variables. Some builds of Python cannot start without the library path."""
+    return {name: os.environ[name] for name in ("LD_LIBRARY_PATH", *names) if name in os.environ}
 
 
 def run(*command: str | Path, stdin: str = "", environment: Mapping[str, str] | None = None) -> str:

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from lab.processes import eventually
+from lab.processes import eventually, inherited
 from tests.support.specs import preflight
 
 PROGRAM = Path(sys.executable).with_name("wavegate")
@@ -20,6 +20,7 @@ class Run:
         environment = {
             "WAVEGATE_TERMINATION_LOG": str(self._files["termination"]),
             "HOME": self._folder.name,
+            **inherited(),
             **environment,
         }
         with self._files["stdout"].open("w") as stdout, self._files["stderr"].open("w") as stderr:
