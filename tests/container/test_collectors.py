@@ -53,7 +53,7 @@ def phases(api):
 
 def test_the_originals_example_passes_with_only_its_image_changed(cluster, image):
     text = shared("../seeds/helm-preflight-hook.txt").read_text()
-    manifests = list(yaml.safe_load_all(text[text.index("---\n# Source") : text.index("[chris-sanders]")]))
+    manifests = list(yaml.safe_load_all(re.split(r"\n\[", text[text.index("---\n# Source") :])[0]))
     pod = manifests.pop()
     pod["spec"]["containers"][0]["image"] = image
     job = {
