@@ -12,18 +12,10 @@ from typing import NamedTuple
 from benchmarks import containers
 from lab import ROOT, images
 from lab.api import Object
-from lab.cluster import Cluster, control_plane, shipped_rules
+from lab.cluster import BASH_JOB_RULES, Cluster, control_plane, shipped_rules
 from lab.programs import program
 from lab.stand_in import crds
 from lab.stand_in.controller import StandIn
-
-_BASH_RULES = [
-    {
-        "apiGroups": ["operators.coreos.com"],
-        "resources": ["installplans", "subscriptions"],
-        "verbs": ["get", "list", "patch"],
-    }
-]
 
 
 class Contender(NamedTuple):
@@ -51,7 +43,7 @@ def main() -> None:
         sys.exit(f"The benchmark {reason}.")
 
     toolbox = images.build_with("localhost/wavegate-lab/toolbox:1", program("kubectl"))
-    bash = Contender("bash Job", toolbox, containers.container_of(arguments.baseline), _BASH_RULES, {})
+    bash = Contender("bash Job", toolbox, containers.container_of(arguments.baseline), BASH_JOB_RULES, {})
     ours = containers.container_of(ROOT / "kustomize/base/job.yaml")
     contenders = [
         bash,

@@ -19,6 +19,14 @@ from lab.programs import program
 SERVICE_ADDRESS = "10.77.0.1"
 NODE_ADDRESS = "10.88.0.1"
 
+BASH_JOB_RULES = [
+    {
+        "apiGroups": ["operators.coreos.com"],
+        "resources": ["installplans", "subscriptions"],
+        "verbs": ["get", "list", "patch"],
+    }
+]
+
 _AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
     "kind": "Policy",

@@ -5,17 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from lab.cluster import shipped_rules
+from lab.cluster import BASH_JOB_RULES, shipped_rules
 from lab.stand_in import catalog
 from tests.support.shared import documents
-
-BASH_JOB_RULES = [
-    {
-        "apiGroups": ["operators.coreos.com"],
-        "resources": ["installplans", "subscriptions"],
-        "verbs": ["get", "list", "patch"],
-    }
-]
 
 
 def pending_upgrade(olm, pin, installed="alpha.v1.0.0"):

@@ -57,3 +57,9 @@ def values_of(raw: RawObject, *, encoded: bool) -> dict[str, bytes]:
         key: base64.b64decode(text) if encoded else text.encode() for key, text in (raw.get("data") or {}).items()
     }
     return values | {key: base64.b64decode(text) for key, text in (raw.get("binaryData") or {}).items()}
+
+
+def container_statuses(pod: RawObject) -> list[RawObject]:
+    """Init containers first."""
+    status = pod.get("status") or {}
+    return [*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())]

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from wavegate.core.text import shorten
-from wavegate.kube.resources import RawObject
+from wavegate.kube.resources import RawObject, container_statuses
 from wavegate.steps.approve import bundles
 from wavegate.steps.approve.decision.snapshot import Channel, Condition, Csv, Plan, Subscription
 
@@ -130,7 +130,7 @@ def channel(raw: RawObject, wanted_by: Subscription) -> Channel | None:
 
 def pod_trouble(raw: RawObject) -> str:
     metadata, _, status = _sections(raw)
-    for container in [*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())]:
+    for container in container_statuses(raw):
         waiting = (container.get("state") or {}).get("waiting")
         if waiting and waiting.get("reason") not in _STARTING_UP:
             return f"pod {metadata['name']} is waiting: {_explanation(waiting)}"

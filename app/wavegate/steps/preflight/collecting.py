@@ -1,11 +1,12 @@
 """Runs collectors side by side."""
 
 import contextlib
+import math
 import threading
+import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from wavegate.core.deadline import Deadline
 from wavegate.core.errors import WavegateError, describe_bug
 from wavegate.core.scalars import format_duration
 from wavegate.steps.preflight.checks import Collector, Files
@@ -26,7 +27,7 @@ class Job:
         self.collector = collector
         self._files: Files = {}
         self._failure = ""
-        self._deadline: Deadline | None = None
+        self._abandon_at = math.inf
         self._run_deadline = site.client.deadline
         self._thread = threading.Thread(target=self._run, args=(site, slots), daemon=True)
         self._thread.start()
@@ -36,10 +37,7 @@ class Job:
         while self._thread.is_alive():
             if not self._run_deadline.remaining():
                 raise self._run_deadline.error(f"collector {self.collector.title}")
-            if (
-                self._deadline
-                and not self._deadline._replace(seconds=self._deadline.seconds + _OVERRUN_SECONDS).remaining()
-            ):
+            if time.monotonic() >= self._abandon_at:
                 return {}, f"timed out after {format_duration(self.collector.seconds)}"
             self._thread.join(min(1.0, self._run_deadline.remaining()))
         if self._failure and not self._run_deadline.remaining():
@@ -48,8 +46,9 @@ class Job:
 
     def _run(self, site: Site, slots: threading.Semaphore) -> None:
         with slots:
-            self._deadline = self._run_deadline.within(self.collector.seconds)
-            with contextlib.closing(site.client.fork(self._deadline)) as client:
+            deadline = self._run_deadline.within(self.collector.seconds)
+            self._abandon_at = deadline.ends_at + _OVERRUN_SECONDS
+            with contextlib.closing(site.client.fork(deadline)) as client:
                 self._files, self._failure = _attempt(lambda: self.collector.collect(site._replace(client=client)))
 
 

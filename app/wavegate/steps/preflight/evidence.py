@@ -70,9 +70,11 @@ class Evidence:
                 files, failure = job.result()
                 if failure:
                     raise CollectionError(f"collector {job.collector.title} failed: {failure}")
-                for path in filter(lambda path: paths.matches(pattern, path), available.keys() & files.keys()):
-                    files = {**files, path: _combined(job.collector, path, available[path], files[path])}
-                available |= files
+                for path, content in files.items():
+                    is_contested = path in available and paths.matches(pattern, path)
+                    available[path] = (
+                        _combined(job.collector, path, available[path], content) if is_contested else content
+                    )
         # Only when asked for by name: a stray wildcard must not list the whole cluster.
         if pattern.startswith(("cluster-info/", "cluster-resources/")):
             from wavegate.steps.preflight.collectors.cluster_files import matching

@@ -1,7 +1,7 @@
 """A pod's state, in the words that kubectl shows."""
 
 from wavegate.kube.client import Query
-from wavegate.kube.resources import RawObject
+from wavegate.kube.resources import RawObject, container_statuses
 from wavegate.steps.preflight.catalogue import LIST
 from wavegate.steps.preflight.temporaries import LABEL
 
@@ -35,7 +35,7 @@ def is_healthy(pod: RawObject) -> bool:
 def status_message(pod: RawObject) -> str:
     status = pod.get("status") or {}
     messages = [status.get("message", "")]
-    for container in [*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())]:
+    for container in container_statuses(pod):
         state = container.get("state") or {}
         ended = state.get("terminated") or ("waiting" in state and (container.get("lastState") or {}).get("terminated"))
         if ended and (ended.get("exitCode") or container in (status.get("containerStatuses") or ())):

@@ -52,8 +52,8 @@ def merge(documents: Sequence[Node]) -> Spec:
         )
     scopes = [node["namespaces"].texts() or [""] for kind, node in included if kind == "clusterResources"]
     scope = [name for each in scopes for name in each]
+    # Identical collectors run once. The last of them is kept, so those that must succeed go last.
     included.sort(key=lambda entry: entry[1] in unanalysed)
-    # Identical collectors run once.
     distinct = {json.dumps([kind, node.data()], sort_keys=True): (kind, node) for kind, node in included}.values()
     checks += [
         _unsupported(f"Collector {kind}", f"{node.place}: {kind} collectors", suggestion(kind, collectors.COLLECTORS))

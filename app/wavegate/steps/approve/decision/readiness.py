@@ -61,11 +61,12 @@ def other_version_arriving(situation: Situation, subscription: Subscription, tar
 def obstacle(situation: Situation, subscription: Subscription, csv_name: str) -> Finding | None:
     """What keeps this CSV, or a dependency installed with it, from counting as running."""
     snapshot = situation.snapshot
-    if finding := _plan_obstacle(situation, subscription, csv_name):
+    names = [csv_name, *_installed_with(snapshot, csv_name)]
+    all_exist = all(name in snapshot.csvs for name in names)
+    if finding := _plan_obstacle(situation, subscription, csv_name, all_exist=all_exist):
         return finding
     if not snapshot.sees_csvs:
         return None
-    names = [csv_name, *_installed_with(snapshot, csv_name)]
     # Dependencies first: they are often why the operator itself is Pending.
     findings = [finding for name in reversed(names) if (finding := _csv_obstacle(snapshot, name))]
     if findings:
@@ -108,12 +109,13 @@ def deprecations(subscription: Subscription) -> list[str]:
     ]
 
 
-def _plan_obstacle(situation: Situation, subscription: Subscription, csv_name: str) -> Finding | None:
+def _plan_obstacle(
+    situation: Situation, subscription: Subscription, csv_name: str, *, all_exist: bool
+) -> Finding | None:
     snapshot = situation.snapshot
     csv = snapshot.csvs.get(csv_name)
     # Once a CSV is past Pending, an old plan's trouble is history, unless it is this run's doing or left a gap.
-    is_whole = csv is not None and all(name in snapshot.csvs for name in _installed_with(snapshot, csv_name))
-    if csv and is_whole and csv.phase not in ("", "Pending") and csv_name not in situation.memory.approved:
+    if csv and all_exist and csv.phase not in ("", "Pending") and csv_name not in situation.memory.approved:
         return None
     if failed := failed_plan(snapshot, subscription, csv_name):
         return failed

@@ -11,7 +11,7 @@ from wavegate.kube.mirror import wait_for
 from wavegate.kube.resources import Permission, RawObject, Resource
 from wavegate.steps.preflight import paths, sources
 from wavegate.steps.preflight.catalogue import GET_LOG, LIST
-from wavegate.steps.preflight.checks import CollectionError, Collector, Files, required
+from wavegate.steps.preflight.checks import CollectionError, Collector, Files
 from wavegate.steps.preflight.collecting import in_parallel
 from wavegate.steps.preflight.collectors import common, pod_specs, pods
 from wavegate.steps.preflight.site import Site
@@ -75,9 +75,7 @@ def _logs_by_node(site: Site, namespace: str, name: str) -> dict[str, bytes]:
 def sysctl(spec: Node) -> Collector:
     namespace, secret = spec["namespace"].text().strip(), pods.read_pull_secret(spec)
     container = {
-        "name": "collector",
-        "image": required(spec["image"]),
-        "imagePullPolicy": spec["imagePullPolicy"].text() or "IfNotPresent",
+        **pod_specs.container_for(spec),
         "command": ["sh", "-c", _READ_PARAMETERS],
     }
     # net.* belongs to a network namespace, so a pod with its own would report its own.

@@ -4,6 +4,7 @@ import copy
 
 from wavegate.core.yamldoc import Node
 from wavegate.kube.resources import RawObject
+from wavegate.steps.preflight.checks import required
 
 _ALWAYS_TEXT = ("args", "command", "image", "name", "nodeSelector", "value", "values")
 
@@ -21,6 +22,12 @@ def read(spec: Node) -> RawObject:
     node["imagePullSecrets"].items()
     pod_spec: RawObject = node.data(_ALWAYS_TEXT)
     return pod_spec
+
+
+def container_for(spec: Node) -> RawObject:
+    """For a collector that names only an image."""
+    pull_policy = spec["imagePullPolicy"].text() or "IfNotPresent"
+    return {"name": "collector", "image": required(spec["image"]), "imagePullPolicy": pull_policy}
 
 
 def restricted(pod_spec: RawObject, uid: int) -> RawObject:

@@ -14,7 +14,7 @@ from wavegate.core.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.endpoint import own_pod
 from wavegate.kube.mirror import wait_for
-from wavegate.kube.resources import Permission, RawObject, Resource
+from wavegate.kube.resources import Permission, RawObject, Resource, container_statuses
 from wavegate.steps.preflight import pod_state, pull_secrets
 from wavegate.steps.preflight.catalogue import GET_LOG
 from wavegate.steps.preflight.checks import CollectionError, notice_unknown_keys
@@ -110,9 +110,7 @@ def has_ended(pod: RawObject, *, retry_pulls: bool = False) -> bool:
 
 
 def describe(pod: RawObject) -> str:
-    status = pod.get("status") or {}
-    containers = [*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())]
-    waiting = [((each.get("state") or {}).get("waiting") or {}).get("message", "") for each in containers]
+    waiting = [((each.get("state") or {}).get("waiting") or {}).get("message", "") for each in container_statuses(pod)]
     detail = ". ".join(filter(None, [*waiting, pod_state.status_message(pod)]))
     return f"pod {pod['metadata']['name']} is {pod_state.status_word(pod) or 'not started'}" + (
         f": {detail}" if detail else ""
@@ -140,10 +138,9 @@ def read_log(site: Site, pod: RawObject, container: str, **options: object) -> b
 
 def started_containers(pod: RawObject) -> dict[str, bool]:
     """Those that have a log, each with whether it has an earlier one too."""
-    status = pod.get("status") or {}
     return {
         each["name"]: "waiting" not in each["state"] and "terminated" in (each.get("lastState") or {})
-        for each in [*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())]
+        for each in container_statuses(pod)
         if "waiting" not in each.get("state", ("waiting",)) or each.get("lastState")
     }
 

@@ -8,7 +8,7 @@ from wavegate.kube.client import Query
 from wavegate.kube.resources import RawObject
 from wavegate.steps.preflight import paths
 from wavegate.steps.preflight.catalogue import GET_LOG, LIST
-from wavegate.steps.preflight.checks import Collector, Files, required
+from wavegate.steps.preflight.checks import Collector, Files
 from wavegate.steps.preflight.collectors import common, pod_specs, pods
 from wavegate.steps.preflight.site import Site
 from wavegate.steps.preflight.temporaries import unique_name
@@ -16,9 +16,7 @@ from wavegate.steps.preflight.temporaries import unique_name
 
 def run(spec: Node) -> Collector:
     container = {
-        "name": "collector",
-        "image": required(spec["image"]),
-        "imagePullPolicy": spec["imagePullPolicy"].text() or "IfNotPresent",
+        **pod_specs.container_for(spec),
         **common.without_empty(command=spec["command"].texts(), args=spec["args"].texts()),
     }
     account = common.without_empty(serviceAccountName=spec["serviceAccountName"].text())
