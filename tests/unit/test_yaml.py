@@ -1,6 +1,7 @@
 """The one YAML reader."""
 
 import contextlib
+import json
 
 import pytest
 from hypothesis import given
@@ -86,3 +87,75 @@ def test_a_syntax_error_does_not_quote_the_line():
 def test_any_text_is_read_or_refused(text):
     with contextlib.suppress(UsageError):
         assert None not in read(text)
+
+
+def objects(data, origin="f"):
+    return [value for _, value in yamldoc.read_objects(data if isinstance(data, bytes) else data.encode(), origin)]
+
+
+def test_objects_come_one_at_a_time_with_their_first_lines():
+    found = yamldoc.read_objects(b"# head\na: 1\n---\n---\n\nb: 2\n---\nc: [\n", "f")
+    assert [next(found), next(found)] == [(2, {"a": 1}), (6, {"b": 2})]
+    with pytest.raises(UsageError, match="f:9: not valid YAML"):
+        next(found)
+
+
+def test_objects_are_typed_as_kubernetes_types_them():
+    text = "{text: [=, 2024-01-01, 1:30, '1', !!str 2, 1e999], 404: [!!int '3', 1.5e+300, 0644, on, ~], on: {'<<': 1}}"
+    assert objects(text) == [
+        {"text": ["=", "2024-01-01", "1:30", "1", "2", "1e999"], "404": [3, 1.5e300, 420, True, None], "on": {"<<": 1}}
+    ]
+
+
+def test_objects_merge_with_their_own_keys_first_and_then_the_earliest_source():
+    [found] = objects("x: &x {a: 1, b: 1}\ny: &y {b: 2, c: 2}\nz: {a: 0, <<: [*x, *y]}")
+    assert found == {"x": {"a": 1, "b": 1}, "y": {"b": 2, "c": 2}, "z": {"a": 0, "b": 1, "c": 2}}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_json_as_programs_write_it(encoding):
+    value = {"a": ["\N{ROCKET}", "yes", 1e-07, None]}
+    text = json.dumps(value, indent="\t") + "\r\n" + json.dumps(value)
+    assert list(yamldoc.read_objects(text.encode(encoding), "f")) == [(1, value), (9, value)]
+
+
+def test_yaml_may_begin_like_json():
+    assert objects('{"a": 1}\n---\nb: 2') == [{"a": 1}, {"b": 2}]
+
+
+@pytest.mark.parametrize("write", [json.dumps, lambda value: "# YAML\n" + json.dumps(value)])
+def test_a_long_list_of_objects_fits(write):
+    value = {"items": [{"description": "a field of some kind"}] * 100_000}
+    assert objects(write(value)) == [value]
+
+
+@pytest.mark.parametrize(
+    ("data", "origin", "message"),
+    [
+        pytest.param("a:\n  b: 1\n  b: 2\n", "f", "f:2: b: this key appears twice", id="duplicate"),
+        pytest.param('{"b": 1, "b": 2}', "f", "f:1: b: this key appears twice", id="duplicate in JSON"),
+        pytest.param("a: {{ .Values.a }}", "f", "render it first", id="template"),
+        pytest.param("a: {<<: 1}", "f", "only mappings", id="merge"),
+        pytest.param(
+            '{\n"a": "hunter2" "b"}', "f.json", "f.json:2: not valid JSON: Expecting ',' delimiter$", id="JSON"
+        ),
+        pytest.param('{"a": NaN}', "f", "not finite", id="NaN"),
+        pytest.param('{"é": 1}'.encode("latin-1"), "f", "not UTF-8 or UTF-16", id="latin-1"),
+        pytest.param("[" * 101 + "]" * 101, "f", "nested deeper", id="deep"),
+        pytest.param("[" * 100_000, "f", "nested deeper", id="deeper than Python's stack"),
+        pytest.param(CHAIN, "f", "nested deeper", id="deep through aliases"),
+        pytest.param(BOMB, "f", "aliases expanded", id="bomb"),
+        pytest.param(f"a: &a {'x' * 2**20}\nb: [{'*a,' * 1000}]", "f", "aliases expanded", id="bomb of text"),
+        pytest.param(json.dumps([0] * 500_000), "f", "values in one document", id="many"),
+        pytest.param(b" " * (yamldoc.MAX_BYTES + 1), "f", "larger than the limit", id="large"),
+    ],
+)
+def test_bad_objects_name_their_cause(data, origin, message):
+    with pytest.raises(UsageError, match=message):
+        objects(data, origin)
+
+
+@given(st.text(" \n-:[]{}&*a1<,\"'#|>!%?\t", max_size=30))
+def test_any_text_gives_objects_that_json_can_carry_or_is_refused(text):
+    with contextlib.suppress(UsageError):
+        assert json.loads(json.dumps(objects(text))) == objects(text)

@@ -32,6 +32,9 @@ class Resource(NamedTuple):
         return "/" + "/".join(quote(segment, safe="") for segment in segments)
 
 
+CRDS = Resource("apiextensions.k8s.io", "v1", "customresourcedefinitions")
+
+
 class Permission(NamedTuple):
     """What a step may ask of one resource."""
 

@@ -1,36 +1,26 @@
-"""The one YAML reader, and its writer.
+"""Documents whose values know their place, so that every complaint names the file, line and field.
 
 Scalars stay text until a caller asks for a type, so `1.10` keeps its zero and `when: true` needs no quotes.
-Every node knows its place, so every complaint names the file, line and field.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, TypeVar
-
-import yaml
 
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import parse_boolean
 from wavegate.core.text import suggestion
+from wavegate.core.yamldoc.limits import MAX_NODES, REPEATED_KEY, check_size, read_bytes
+from wavegate.core.yamldoc.syntax import assemble, is_plain, line_of
+from wavegate.core.yamldoc.typed import NULLS, typed_scalar
 
 T = TypeVar("T")
-
-MAX_BYTES = 16 * 2**20
-MAX_DEPTH = 100
-MAX_NODES = 250_000
-"""In one document, counting what its aliases stand for."""
-
-_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
 
 class _Raw(NamedTuple):
     line: int
     value: "str | list[_Raw] | tuple[_Raw, ...] | None"
     """A list is a sequence. A tuple is a mapping, with keys and values in turn."""
-    size: int = 1
-    height: int = 0
     quoted: bool = False
 
 
@@ -106,7 +96,7 @@ class Node:
         for key, node in self.pairs():
             if key in own:
                 # Keeping only one of them would silently drop a check or a setting.
-                raise node.error("this key appears twice")
+                raise node.error(REPEATED_KEY)
             own[key] = node
         if (merge := own.pop("<<", None)) is not None:
             for source in merge.items() if merge.is_list else [merge]:
@@ -131,7 +121,7 @@ class Node:
             return [item.data(always_text, typed=typed) for item in self.items()]
         if self.is_null:
             return None
-        return _typed(self.text()) if typed and not self._raw.quoted else self.text()
+        return typed_scalar(self.text()) if typed and not self._raw.quoted else self.text()
 
     def __getitem__(self, key: str) -> "Node":
         return self.mapping().get(key) or self._child(key, _Raw(self._raw.line, None))
@@ -156,85 +146,17 @@ def read_file(path: str) -> list[Node]:
     return read_documents(read_bytes(path), path)
 
 
-def read_bytes(path: str) -> bytes:
-    """No more than is needed to tell that the file is over the limit."""
-    try:
-        with open(path, "rb") as file:
-            return file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"{path}: cannot be read: {error.strerror}") from error
-
-
 def read_documents(data: bytes, origin: str) -> list[Node]:
     """Read every document that is not empty. UTF-16 is recognised by its byte-order mark."""
-    if len(data) > MAX_BYTES:
-        raise UsageError(f"{origin}: larger than the limit of {MAX_BYTES // 2**20} MiB")
-    events = yaml.parse(data, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    try:
-        documents = [_build(events, origin) for event in events if isinstance(event, yaml.DocumentStartEvent)]
-    except yaml.MarkedYAMLError as error:
-        # Not str(error): that may quote the line, and the line may be a secret.
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UsageError(f"{origin}:{line}: not valid YAML: {error.problem}") from error
-    except yaml.reader.ReaderError as error:
-        raise UsageError(f"{origin}: not UTF-8 or UTF-16 text: {error.reason} at byte {error.position}") from error
-    return [Node(raw, origin) for raw in documents if raw.value is not None]
+    check_size(data, origin)
+    documents = assemble(data, origin, _scalar, _collection, MAX_NODES)
+    return [Node(raw, origin) for _, raw in documents if raw.value is not None]
 
 
-def dump(data: object, *, sort_keys: bool = False) -> str:
-    # A lone scalar gets an end-of-document mark from PyYAML, and from no other writer.
-    return yaml.safe_dump(data, sort_keys=sort_keys, width=2**20).removesuffix("...\n")
+def _scalar(event: Any, _is_key: bool) -> _Raw:
+    plain = is_plain(event)
+    return _Raw(line_of(event), None if plain and event.value in NULLS else event.value, quoted=not plain)
 
 
-def _typed(text: str) -> str | bool | int | float:
-    if text in (text.lower(), text.upper(), text.title()) and text.lower() in _BOOLEANS:
-        return _BOOLEANS[text.lower()]
-    if re.fullmatch(r"[-+]?(0|[1-9][0-9]{0,18}|0o?[0-7]{1,20}|0x[0-9a-fA-F]{1,16})", text):
-        return int(text, 8 if re.fullmatch(r"[-+]?0[0-7]+", text) else 0)
-    if re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?", text):
-        return float(text)
-    return text
-
-
-def _build(events: Iterator[Any], origin: str) -> _Raw:
-    """Assemble one document. PyYAML's own composer has no limits, and deep nesting crashes it."""
-    anchors: dict[str, _Raw] = {}
-    open_collections: list[tuple[Any, list[_Raw]]] = []
-    nodes = 0
-    for event in events:
-        line = event.start_mark.line + 1
-        raw = None
-        if isinstance(event, yaml.CollectionStartEvent):
-            open_collections.append((event, []))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            event, children = open_collections.pop()
-            raw = _collection(event, children)
-        elif isinstance(event, yaml.AliasEvent):
-            if (raw := anchors.get(event.anchor or "")) is None:
-                raise UsageError(f"{origin}:{line}: not valid YAML: an alias has no anchor before it")
-            nodes += raw.size
-        else:
-            plain = event.implicit[0]
-            raw = _Raw(line, None if plain and event.value in _NULLS else event.value, quoted=not plain)
-        nodes += raw is not None
-        if nodes > MAX_NODES:
-            raise UsageError(f"{origin}:{line}: more than {MAX_NODES} values in one document, aliases expanded")
-        if len(open_collections) + (raw.height if raw else 0) > MAX_DEPTH:
-            raise UsageError(f"{origin}:{line}: nested deeper than the limit of {MAX_DEPTH}")
-        if raw is None:
-            continue
-        if event.anchor:
-            anchors[event.anchor] = raw
-        if not open_collections:
-            return raw
-        open_collections[-1][1].append(raw)
-    raise UsageError(f"{origin}: not valid YAML: the document does not end")
-
-
-def _collection(start: Any, children: list[_Raw]) -> _Raw:
-    return _Raw(
-        line=start.start_mark.line + 1,
-        value=tuple(children) if isinstance(start, yaml.MappingStartEvent) else children,
-        size=1 + sum(child.size for child in children),
-        height=1 + max((child.height for child in children), default=0),
-    )
+def _collection(start: Any, children: list[_Raw], is_mapping: bool) -> _Raw:
+    return _Raw(line_of(start), tuple(children) if is_mapping else children)

@@ -1,0 +1,128 @@
+"""Manifests as plain data, from YAML or JSON."""
+
+import json
+import math
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from wavegate.core.errors import UsageError
+from wavegate.core.text import shorten
+from wavegate.core.yamldoc.limits import MAX_DEPTH, MAX_NODES, REPEATED_KEY, check_size, too_deep, too_many
+from wavegate.core.yamldoc.syntax import assemble, is_plain, line_of
+from wavegate.core.yamldoc.typed import NULLS, typed_scalar
+
+_MERGE = object()
+_BYTES_PER_VALUE = 8
+"""Real manifests take twice that or more, so a List of any size that can be read fits, and an alias bomb does not."""
+_SPACE = re.compile(r"[ \t\r\n]*")
+
+
+def read_objects(data: bytes, origin: str) -> Iterator[tuple[int, Any]]:
+    """Yield the first line and the data of each document that is not empty, typed as Kubernetes types it.
+
+    An alias is the very object that its anchor is, so copy before changing anything.
+    """
+    check_size(data, origin)
+    limit = MAX_NODES + len(data) // _BYTES_PER_VALUE
+    documents = _json_documents(data, origin, limit) or assemble(
+        data, origin, _scalar, partial(_collection, origin), limit
+    )
+    yield from ((line, value) for line, value in documents if value is not None)
+
+
+def _scalar(event: Any, is_key: bool) -> Any:
+    text = event.value
+    if is_key:
+        # Schemas repeat a few keys thousands of times.
+        return _MERGE if text == "<<" and is_plain(event) else sys.intern(text)
+    if not is_plain(event):
+        return text
+    return None if text in NULLS else typed_scalar(text)
+
+
+def _collection(origin: str, start: Any, children: list[Any], is_mapping: bool) -> Any:
+    if not is_mapping:
+        return children
+    keys = children[::2]
+    try:
+        if any(type(key) is not str and key is not _MERGE for key in keys):
+            raise ValueError("a key is not text; if this is a template, render it first")
+        own = _mapping(list(zip(keys, children[1::2], strict=True)))
+        return _merged(own) if _MERGE in own else own
+    except ValueError as error:
+        raise UsageError(f"{origin}:{line_of(start)}: {error}") from error
+
+
+def _mapping(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"{'<<' if key is _MERGE else shorten(key, 80)}: {REPEATED_KEY}")
+    return mapping
+
+
+def _merged(own: dict[Any, Any]) -> dict[str, Any]:
+    merge = own.pop(_MERGE)
+    for source in merge if isinstance(merge, list) else [merge]:
+        if not isinstance(source, dict):
+            raise ValueError("<<: only mappings can be merged")
+        own |= {key: value for key, value in source.items() if key not in own}
+    return own
+
+
+def _json_documents(data: bytes, origin: str, limit: int) -> Iterator[tuple[int, Any]] | None:
+    """None unless this is JSON, which libyaml reads slowly, and not at all if it has surrogate escapes."""
+    encoding = json.detect_encoding(data)
+    if not data[:4096].decode(encoding, "ignore").lstrip().startswith(("{", "[")):
+        return None
+    try:
+        # Checked first, as YAML may begin like JSON. Nothing is kept, so that only one document is ever in memory.
+        text = data.decode(encoding)
+        for _ in _values(text, origin, json.JSONDecoder(object_pairs_hook=len)):
+            pass
+    except UnicodeDecodeError:
+        return None
+    except json.JSONDecodeError as error:
+        if not origin.lower().endswith(".json"):
+            return None
+        raise UsageError(f"{origin}:{error.lineno}: not valid JSON: {error.msg.removesuffix(' at')}") from error
+    decoder = json.JSONDecoder(object_pairs_hook=_mapping, parse_float=_finite, parse_constant=_finite)
+    return ((line, _within_limits(value, origin, line, limit)) for line, value in _values(text, origin, decoder))
+
+
+def _values(text: str, origin: str, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
+    """One after another, as jq prints them."""
+    line, start, end = 1, 0, 0
+    while (space := _SPACE.match(text, end)) and space.end() < len(text):
+        line, start = line + text.count("\n", start, space.end()), space.end()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except RecursionError as error:
+            raise too_deep(origin, line) from error
+        except json.JSONDecodeError:
+            raise
+        except ValueError as error:
+            raise UsageError(f"{origin}:{line}: {error}") from error
+        yield line, value
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError("not valid JSON: a number is not finite")
+    return number
+
+
+def _within_limits(document: Any, origin: str, line: int, limit: int) -> Any:
+    level, count = [document], 0
+    for _ in range(MAX_DEPTH + 1):
+        if (count := count + len(level)) > limit:
+            raise too_many(origin, line, limit)
+        collections = [each for each in level if isinstance(each, dict | list)]
+        if not collections:
+            return document
+        level = [child for each in collections for child in (each.values() if isinstance(each, dict) else each)]
+    raise too_deep(origin, line)

@@ -1,0 +1,117 @@
+"""All that touches PyYAML. Its own composer has no limits, and deep nesting crashes it, so only its parser is used."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeVar
+
+import yaml
+
+from wavegate.core.errors import UsageError
+from wavegate.core.yamldoc.limits import MAX_DEPTH, too_deep, too_many
+
+T = TypeVar("T")
+
+_TYPED_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("bool", "float", "int", "null"))
+_CHARACTERS_PER_VALUE = 64
+
+
+class _Anchored(NamedTuple):
+    value: Any
+    size: int
+    height: int
+
+
+def dump(data: object, *, sort_keys: bool = False) -> str:
+    # A lone scalar gets an end-of-document mark from PyYAML, and from no other writer.
+    return yaml.safe_dump(data, sort_keys=sort_keys, width=2**20).removesuffix("...\n")
+
+
+def line_of(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
+def is_plain(event: Any) -> bool:
+    """Whether a scalar's text decides its type: it has neither quotes nor a tag that makes it text."""
+    return bool(event.implicit[0]) if event.tag is None else event.tag in _TYPED_TAGS
+
+
+def assemble(
+    data: bytes,
+    origin: str,
+    scalar: Callable[[Any, bool], T],
+    collection: Callable[[Any, list[T], bool], T],
+    limit: int,
+) -> Iterator[tuple[int, T]]:
+    """Yield the first line and the value of each document, which may hold `limit` values.
+
+    `scalar` is given an event, and whether it is a key. `collection` is given the opening event, the children, and
+    whether they are a mapping's keys and values in turn.
+    """
+    events = iter(getattr(yaml, "CSafeLoader", yaml.SafeLoader)(data).get_event, None)
+    try:
+        for event in events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                yield _document(events, origin, scalar, collection, limit)
+    except yaml.MarkedYAMLError as error:
+        # Not str(error): that may quote the line, and the line may be a secret.
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise UsageError(f"{origin}:{line}: not valid YAML: {error.problem}") from error
+    except yaml.reader.ReaderError as error:
+        raise UsageError(f"{origin}: not UTF-8 or UTF-16 text: {error.reason} at byte {error.position}") from error
+
+
+def _document(
+    events: Iterator[Any],
+    origin: str,
+    scalar: Callable[[Any, bool], T],
+    collection: Callable[[Any, list[T], bool], T],
+    limit: int,
+) -> tuple[int, T]:
+    """One flat loop over plain tuples, because a set of CRDs is a million events."""
+    anchors: dict[str, _Anchored] = {}
+    outer: list[tuple[Any, list[T], bool, int, int]] = []
+    children: list[T] = []
+    in_mapping = False
+    count = 0
+    height = 0  # of the tallest among the children
+    for event in events:
+        kind = type(event)
+        if kind is yaml.ScalarEvent:
+            value = scalar(event, in_mapping and not len(children) % 2)
+            count += 1
+            if event.anchor:
+                # By its length, or a few aliases of a long text could stand for gigabytes.
+                anchors[event.anchor] = _Anchored(value, 1 + len(event.value) // _CHARACTERS_PER_VALUE, 0)
+        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            outer.append((event, children, in_mapping, count, height))
+            children, in_mapping, height = [], kind is yaml.MappingStartEvent, 0
+            _check_depth(len(outer), origin, event)
+            continue
+        elif kind is yaml.AliasEvent:
+            value, size, own_height = _aliased(anchors, event, origin)
+            count, height = count + size, max(height, own_height)
+            _check_depth(len(outer) + own_height, origin, event)
+        else:
+            end, own_height = event, height + 1
+            value = collection(outer[-1][0], children, in_mapping)
+            event, children, in_mapping, count_before, height = outer.pop()
+            count, height = count + 1, max(height, own_height)
+            if event.anchor:
+                length = (end.end_mark.index - event.start_mark.index) // _CHARACTERS_PER_VALUE
+                anchors[event.anchor] = _Anchored(value, count - count_before + length, own_height)
+        if count > limit:
+            raise too_many(origin, line_of(event), limit)
+        if not outer:
+            return line_of(event), value
+        children.append(value)
+    raise UsageError(f"{origin}: not valid YAML: the document does not end")
+
+
+def _aliased(anchors: dict[str, _Anchored], event: Any, origin: str) -> _Anchored:
+    if event.anchor not in anchors:
+        raise UsageError(f"{origin}:{line_of(event)}: not valid YAML: an alias has no anchor before it")
+    return anchors[event.anchor]
+
+
+def _check_depth(depth: int, origin: str, event: Any) -> None:
+    if depth > MAX_DEPTH:
+        raise too_deep(origin, line_of(event))
