@@ -3,6 +3,7 @@
 import pytest
 
 from wavegate.cli import arguments, commands, invocation, options
+from wavegate.cli.commands import approve
 from wavegate.cli.settings import Settings, check_variables, from_environment
 from wavegate.core.errors import UsageError
 from wavegate.steps.approve import selection
@@ -23,13 +24,13 @@ def with_config(tmp_path, text, *argv, **environment):
 @pytest.mark.parametrize(
     ("argv", "option", "value"),
     [
-        (["approve", "--step", "a"], options.SUBSCRIPTIONS, ("a",)),
-        (["approve", "--step", "a"], options.STEP, "checked"),
-        (["approve", "--step=unchecked"], options.STEP, "unchecked"),
+        (["approve", "--step", "a"], approve.SUBSCRIPTIONS, ("a",)),
+        (["approve", "--step", "a"], approve.STEP, "checked"),
+        (["approve", "--step=unchecked"], approve.STEP, "unchecked"),
         (["approve", "--dry-run", "--dry-run=false"], options.DRY_RUN, False),
-        (["-n", "approve", "approve", "a", "--grace", "1m", "b"], options.SUBSCRIPTIONS, ("a", "b")),
+        (["-n", "approve", "approve", "a", "--grace", "1m", "b"], approve.SUBSCRIPTIONS, ("a", "b")),
         (["-n", "approve"], options.NAMESPACE, "approve"),
-        (["--expect", "a=x", "--expect=b=y"], options.EXPECT, ("a=x", "b=y")),
+        (["--expect", "a=x", "--expect=b=y"], approve.EXPECT, ("a=x", "b=y")),
     ],
 )
 def test_flags(argv, option, value):
@@ -37,14 +38,14 @@ def test_flags(argv, option, value):
 
 
 def test_a_flag_beats_a_variable_which_beats_the_bash_jobs_name_for_it():
-    assert resolve(SLEEP="15").settings[options.SETTLE] == 15
-    assert resolve(SLEEP="15", WAVEGATE_SETTLE="3").settings[options.SETTLE] == 3
-    assert resolve("--settle=1", WAVEGATE_SETTLE="3").settings[options.SETTLE] == 1
-    assert resolve(SLEEP="15\n", WAVEGATE_SETTLE=" ").settings[options.SETTLE] == 15
+    assert resolve(SLEEP="15").settings[approve.SETTLE] == 15
+    assert resolve(SLEEP="15", WAVEGATE_SETTLE="3").settings[approve.SETTLE] == 3
+    assert resolve("--settle=1", WAVEGATE_SETTLE="3").settings[approve.SETTLE] == 1
+    assert resolve(SLEEP="15\n", WAVEGATE_SETTLE=" ").settings[approve.SETTLE] == 15
 
 
 def test_a_list_in_a_variable():
-    assert resolve(SUBSCRIPTION="a, ns/b\nc").settings[options.SUBSCRIPTIONS] == ("a", "ns/b", "c")
+    assert resolve(SUBSCRIPTION="a, ns/b\nc").settings[approve.SUBSCRIPTIONS] == ("a", "ns/b", "c")
 
 
 def test_a_steps_key_beats_flags_variables_and_the_top_level(tmp_path):
@@ -52,7 +53,7 @@ def test_a_steps_key_beats_flags_variables_and_the_top_level(tmp_path):
     resolved = with_config(tmp_path, text, "-n", "flag", "--grace=2", WAVEGATE_GRACE="3", WAVEGATE_SETTLE="3")
     first, second = (Settings(own, *resolved.settings.sources) for _, own in resolved.steps)
     assert (first[options.NAMESPACE], second[options.NAMESPACE]) == ("own", "flag")
-    assert [first[each] for each in (options.TIMEOUT, options.GRACE, options.SETTLE)] == [1200, 2, 3]
+    assert [first[each] for each in (options.TIMEOUT, approve.GRACE, approve.SETTLE)] == [1200, 2, 3]
 
 
 def test_expect_may_be_a_mapping(tmp_path):

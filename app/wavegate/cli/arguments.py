@@ -69,7 +69,7 @@ def _split_command(arguments: Sequence[str]) -> tuple[str, list[str]]:
 
 
 def _parser(command: str, wanted: Sequence[Option]) -> _Parser:
-    overview = "\n".join(f"  {name:<10} {summary}" for name, summary in commands.SUMMARIES.items())
+    overview = "\n".join(f"  {name:<17} {summary}" for name, summary in commands.SUMMARIES.items())
     parser = _Parser(
         prog=f"wavegate {command}".strip(),
         usage="%(prog)s [FLAGS]" + "".join(f" [{each.metavar}...]" for each in wanted if each.positional)

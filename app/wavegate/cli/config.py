@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wavegate.cli import commands, options
+from wavegate.cli import commands
 from wavegate.cli.options import Option
 from wavegate.cli.settings import Values, parse_value
 from wavegate.core.errors import UsageError
@@ -25,7 +25,7 @@ def load(path: str) -> Config:
     [root] = documents
     if (version := root["version"].text().strip()) != VERSION:
         raise root["version"].error(f"expected {VERSION}, found {version or 'nothing'}")
-    top_level = _values(root, (*options.OUTPUT, *options.COMMON, *options.APPROVE), also=("version", "steps"))
+    top_level = _values(root, commands.options_of("approve"), also=("version", "steps"))
     if not (steps := [_step(entry) for entry in root["steps"].items()]):
         raise root["steps"].error("there are none")
     return Config(top_level, steps)
@@ -38,7 +38,8 @@ def _step(entry: Node) -> tuple[str, Values]:
     [(name, body)] = kinds.items()
     if name not in commands.STEPS:
         raise entry.error(f"unknown step {name!r}{suggestion(name, commands.STEPS)}; known: {listing(commands.STEPS)}")
-    return name, {} if body is entry else _values(body, (*commands.STEPS[name].options, *options.COMMON))
+    command = commands.STEPS[name]
+    return command.name, {} if body is entry else _values(body, (*command.options, *command.common))
 
 
 def _values(node: Node, wanted: Sequence[Option], also: Sequence[str] = ()) -> Values:
@@ -53,6 +54,6 @@ def _values(node: Node, wanted: Sequence[Option], also: Sequence[str] = ()) -> V
 
 
 def _texts(option: Option, value: Node) -> list[str]:
-    if option is options.EXPECT and value.is_mapping:
-        return [f"{name}={csv.text()}" for name, csv in value.mapping().items()]
+    if option.pairs and value.is_mapping:
+        return [f"{key}={item.text()}" for key, item in value.mapping().items()]
     return [item.text() for item in value.items()] if option.repeats and value.is_list else [value.text()]

@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from wavegate.cli import options
+from wavegate.cli.commands.preflight import ALLOW_WARNINGS, SPECS
 from wavegate.cli.settings import Settings, Values
 from wavegate.core.errors import UsageError
 
@@ -20,7 +21,7 @@ def resolve(given: Settings) -> Invocation:
     command = given.command
     if command == "preflight":
         # As troubleshoot's own command does.
-        strict = given[options.FAIL_ON_WARN] or not given[options.ALLOW_WARNINGS]
+        strict = given[options.FAIL_ON_WARN] or not given[ALLOW_WARNINGS]
         return Invocation(given.under({options.FAIL_ON_WARN.name: strict}), [(command, {})])
     if command != "run":
         return Invocation(given, [(command, {})])
@@ -35,10 +36,10 @@ def resolve(given: Settings) -> Invocation:
         return Invocation(given.over(top_level), [(name, _honouring_allow_warnings(own)) for name, own in steps])
     if not specs and os.path.lexists(DEFAULT_PREFLIGHTS):
         specs = (DEFAULT_PREFLIGHTS,)
-    preflight: list[tuple[str, Values]] = [("preflight", {options.SPECS.name: specs})] if specs else []
+    preflight: list[tuple[str, Values]] = [("preflight", {SPECS.name: specs})] if specs else []
     return Invocation(given, [*preflight, ("approve", {})])
 
 
 def _honouring_allow_warnings(own: Values) -> Values:
-    allowed = own.get(options.ALLOW_WARNINGS.name)
+    allowed = own.get(ALLOW_WARNINGS.name)
     return own if allowed is None else {options.FAIL_ON_WARN.name: not allowed, **own}

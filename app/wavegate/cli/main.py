@@ -41,7 +41,7 @@ def run(argv: Sequence[str], started_at: float) -> int:
             signals.enforce(deadline)
             endpoints = Endpoints(os.environ, deadline)
             if settings.command == "preflight" and settings[options.DRY_RUN]:
-                print(commands.merged_spec(settings, endpoints), end="")
+                print(commands.preflight.merged_spec(settings, endpoints), end="")
                 return ExitCode.OK
             _execute(invocation, endpoints, report, started_at)
     except (WavegateError, Interruption) as error:
@@ -61,8 +61,10 @@ def _settings(flags: Values, command: str, wanted: Sequence[Option]) -> Settings
 def _execute(invocation: Invocation, endpoints: Endpoints, report: Report, started_at: float) -> None:
     prepared = []
     for name, own in invocation.steps:
-        settings = invocation.settings.under(own)
-        prepared.append((commands.STEPS[name].prepare(settings, endpoints), settings))
+        command = commands.COMMANDS[name]
+        # `run` has no flags for most steps, but their variables still reach them.
+        settings = invocation.settings.under(own).over(from_environment(command.options, os.environ))
+        prepared.append((command.prepare(settings, endpoints), settings))
         endpoints.find(settings)
 
     for step, settings in prepared:

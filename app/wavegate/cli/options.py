@@ -1,12 +1,13 @@
-"""Every setting, once. Its flag, its variable and its config key all follow from its name."""
+"""What a setting is, and those that commands share. Its flag, its variable and its config key follow from its name."""
 
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from wavegate.core.scalars import parse_boolean, parse_duration, parse_time
+from wavegate.core.scalars import parse_boolean, parse_duration
 from wavegate.core.text import suggestion
 from wavegate.kube.resources import NAMESPACE_PATTERN
+from wavegate.rules.severities import parse_override
 
 
 class Option(NamedTuple):
@@ -22,6 +23,10 @@ class Option(NamedTuple):
     short: str = ""
     bash_variable: str = ""
     """The bash approver's name for it."""
+    pairs: bool = False
+    """Whether the config file may give its KEY=VALUE texts as a mapping."""
+    commas: bool = False
+    """Whether one flag may give several values, as a variable always may."""
 
     @property
     def flag(self) -> str:
@@ -44,7 +49,7 @@ def duration(name: str, description: str, default: float) -> Option:
     return Option(name, description, default, parse_duration, "DURATION")
 
 
-def _choice(name: str, description: str, *choices: str) -> Option:
+def choice(name: str, description: str, *choices: str) -> Option:
     def parse(text: str) -> str:
         if text.lower() not in choices:
             raise ValueError(f"{text!r} is not one of {', '.join(choices)}{suggestion(text, choices)}")
@@ -63,15 +68,6 @@ def _parse_timeout(text: str) -> float:
     if not (seconds := parse_duration(text)):
         raise ValueError("must be more than zero")
     return seconds
-
-
-def _parse_step(text: str) -> str:
-    if text.lower() in ("checked", "unchecked"):
-        return text.lower()
-    try:
-        return "checked" if parse_boolean(text) else "off"
-    except ValueError:
-        raise ValueError(f"{text!r} is not true, false or unchecked") from None
 
 
 NAMESPACE = Option(
@@ -94,8 +90,19 @@ RETRY_FOR = duration("retry-for", "how long to retry an API server that does not
 DRY_RUN = switch("dry-run", "decide as usual, but write nothing")
 FAIL_ON_WARN = switch("fail-on-warn", "stop at a warning, with exit 4")
 
-FORMAT = _choice("format", "how results are written to stdout", "human", "json", "yaml")
-LOG_FORMAT = _choice("log-format", "how logs are written to stderr", "text", "json")
+RULES = Option(
+    "rules",
+    "turn a named rule to refuse, warn or off",
+    (),
+    parse_override,
+    "RULE=LEVEL",
+    repeats=True,
+    pairs=True,
+    commas=True,
+)
+
+FORMAT = choice("format", "how results are written to stdout", "human", "json", "yaml")
+LOG_FORMAT = choice("log-format", "how logs are written to stderr", "text", "json")
 TERMINATION_LOG = Option("termination-log", "gets the verdict, if it exists", "/dev/termination-log", metavar="FILE")
 
 CONFIG = Option("config", "run the steps in this file", metavar="FILE")
@@ -103,65 +110,7 @@ PREFLIGHTS = Option(
     "preflights", "specs to run first (default: /preflights, if it exists)", (), metavar="PATH", repeats=True
 )
 
-SPECS = Option(
-    "specs",
-    "a file, a folder, - for stdin, a URL, secret/NAMESPACE/NAME[/KEY] or configmap/NAMESPACE/NAME[/KEY]",
-    (),
-    metavar="SPEC",
-    repeats=True,
-    positional=True,
-)
-LOAD_CLUSTER_SPECS = switch(
-    "load-cluster-specs", "also run the namespace's Secrets and ConfigMaps labelled as preflights"
-)
-FOLLOW_URI = switch("follow-uri", "replace a spec with the one at its spec.uri")
-VALUES = Option("values", "values for a v1beta3 spec that is a template", (), metavar="FILE", repeats=True)
-SET = Option("set", "one such value", (), metavar="KEY=VALUE", repeats=True)
-SINCE = duration("since", "how far back logs collectors read", 0)
-SINCE_TIME = Option("since-time", "the time from which logs collectors read", parse=parse_time, metavar="RFC3339")
-ALLOW_WARNINGS = switch("allow-warnings", "exit 0, not 4, when there are only warnings")
-
-SUBSCRIPTIONS = Option(
-    "subscriptions",
-    "NAME, NAMESPACE/NAME, or NAMESPACE/ for all there (default: every pinned Manual one in the namespace)",
-    (),
-    metavar="SUBSCRIPTION",
-    repeats=True,
-    positional=True,
-    bash_variable="SUBSCRIPTION",
-)
-EXPECT = Option("expect", "the pin that git has: wait for it, then act at once", (), metavar="[NAME=]CSV", repeats=True)
-SETTLE = duration("settle", "without --expect, how long a Subscription may be stale (default: 5s)", 5)._replace(
-    bash_variable="SLEEP"
-)
-GRACE = duration("grace", "how long a state that may pass is borne before it is refused (default: 90s)", 90)
-STEP = Option(
-    "step",
-    "approve the versions on the way to the pin; with --step=unchecked, even if the channel does not list the pin",
-    "off",
-    _parse_step,
-    bare="true",
-)
-ALLOW_UNPINNED = switch("allow-unpinned", "approve what is on offer for a named Subscription with no startingCSV")
-AUTOMATIC_NEIGHBOURS = _choice(
-    "automatic-neighbours", "whether a plan may also move an Automatic Subscription", "allow", "refuse"
-)
-MAJOR = _choice("major", "what to do when the major version changes", "warn", "refuse")
-REQUIRE_VERIFIED = switch("require-verified", "refuse if the role cannot read CSVs, rather than warn")
-
 OUTPUT = (FORMAT, LOG_FORMAT, TERMINATION_LOG)
 """For the whole run."""
 COMMON = (NAMESPACE, KUBECONFIG, CONTEXT, SERVICE_ACCOUNT_DIR, TIMEOUT, RETRY_FOR, DRY_RUN, FAIL_ON_WARN)
 """For the whole run, or for one step."""
-APPROVE = (
-    SUBSCRIPTIONS,
-    EXPECT,
-    SETTLE,
-    GRACE,
-    STEP,
-    ALLOW_UNPINNED,
-    AUTOMATIC_NEIGHBOURS,
-    MAJOR,
-    REQUIRE_VERIFIED,
-)
-PREFLIGHT = (SPECS, ALLOW_WARNINGS, LOAD_CLUSTER_SPECS, FOLLOW_URI, VALUES, SET, SINCE, SINCE_TIME)

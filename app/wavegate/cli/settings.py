@@ -31,6 +31,8 @@ class Settings:
 
 
 def parse_value(option: Option, texts: Sequence[str], origin: str) -> Any:
+    if option.commas:
+        texts = [part for text in texts for part in text.split(",")]
     # An empty value is more often a template's accident than a wish for the default, which may do more.
     if not texts or not all(text.strip() for text in texts):
         raise UsageError(f"{origin}: has no value")

@@ -1,0 +1,86 @@
+"""`wavegate approve`."""
+
+from wavegate.cli import options
+from wavegate.cli.commands.kinds import Command
+from wavegate.cli.endpoints import Endpoints
+from wavegate.cli.options import Option, choice, duration, switch
+from wavegate.cli.settings import Settings
+from wavegate.core.scalars import parse_boolean
+from wavegate.steps.context import Step
+
+
+def _parse_step(text: str) -> str:
+    if text.lower() in ("checked", "unchecked"):
+        return text.lower()
+    try:
+        return "checked" if parse_boolean(text) else "off"
+    except ValueError:
+        raise ValueError(f"{text!r} is not true, false or unchecked") from None
+
+
+SUBSCRIPTIONS = Option(
+    "subscriptions",
+    "NAME, NAMESPACE/NAME, or NAMESPACE/ for all there (default: every pinned Manual one in the namespace)",
+    (),
+    metavar="SUBSCRIPTION",
+    repeats=True,
+    positional=True,
+    bash_variable="SUBSCRIPTION",
+)
+EXPECT = Option(
+    "expect", "the pin that git has: wait for it, then act at once", (), metavar="[NAME=]CSV", repeats=True, pairs=True
+)
+SETTLE = duration("settle", "without --expect, how long a Subscription may be stale (default: 5s)", 5)._replace(
+    bash_variable="SLEEP"
+)
+GRACE = duration("grace", "how long a state that may pass is borne before it is refused (default: 90s)", 90)
+STEP = Option(
+    "step",
+    "approve the versions on the way to the pin; with --step=unchecked, even if the channel does not list the pin",
+    "off",
+    _parse_step,
+    bare="true",
+)
+ALLOW_UNPINNED = switch("allow-unpinned", "approve what is on offer for a named Subscription with no startingCSV")
+AUTOMATIC_NEIGHBOURS = choice(
+    "automatic-neighbours", "whether a plan may also move an Automatic Subscription", "allow", "refuse"
+)
+MAJOR = choice("major", "what to do when the major version changes", "warn", "refuse")
+REQUIRE_VERIFIED = switch("require-verified", "refuse if the role cannot read CSVs, rather than warn")
+
+
+def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
+    from wavegate.steps.approve import step
+    from wavegate.steps.approve.decision.snapshot import Request
+
+    policy = Request(
+        step=settings[STEP],
+        allow_unpinned=settings[ALLOW_UNPINNED],
+        automatic_neighbours=settings[AUTOMATIC_NEIGHBOURS],
+        major=settings[MAJOR],
+        require_verified=settings[REQUIRE_VERIFIED],
+        settle=settings[SETTLE],
+        grace=settings[GRACE],
+    )
+    namespace = settings[options.NAMESPACE] or endpoints.find(settings).namespace
+    return step.prepare(settings[SUBSCRIPTIONS], settings[EXPECT], policy, namespace)
+
+
+COMMAND = Command(
+    "approve",
+    "bring Subscriptions to their pins, and wait until the operators run",
+    (
+        SUBSCRIPTIONS,
+        EXPECT,
+        SETTLE,
+        GRACE,
+        STEP,
+        ALLOW_UNPINNED,
+        AUTOMATIC_NEIGHBOURS,
+        MAJOR,
+        REQUIRE_VERIFIED,
+        options.RULES,
+    ),
+    _prepare,
+    step="approve",
+)

@@ -1,0 +1,20 @@
+"""What a command is."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from wavegate.cli.endpoints import Endpoints
+from wavegate.cli.options import COMMON, Option
+from wavegate.cli.settings import Settings
+from wavegate.steps.context import Step
+
+
+class Command(NamedTuple):
+    name: str
+    summary: str
+    options: tuple[Option, ...]
+    prepare: Callable[[Settings, Endpoints], Step]
+    """Raises UsageError for bad input, and writes nothing. It imports the step, so that no other command does."""
+    step: str = ""
+    """Its name in a config file, if it may be used there."""
+    common: tuple[Option, ...] = COMMON

@@ -1,0 +1,97 @@
+"""The named rules, and how much each one weighs."""
+
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+from wavegate.core.text import listing, suggestion
+
+
+class Severity(StrEnum):
+    REFUSE = "refuse"
+    WARN = "warn"
+    OFF = "off"
+
+
+class Rule(StrEnum):
+    CRD_STORED_VERSION = "crd-stored-version"
+    CRD_SCOPE = "crd-scope"
+    CRD_KIND = "crd-kind"
+    CRD_FIELD_REMOVED = "crd-field-removed"
+    CRD_FIELD_TYPE = "crd-field-type"
+    CRD_FIELD_REQUIRED = "crd-field-required"
+    CRD_VERSION_REMOVED = "crd-version-removed"
+    CRD_CONVERSION = "crd-conversion"
+    CRD_TIGHTENED = "crd-tightened"
+    CRD_OTHER = "crd-other"
+    MIN_KUBE_VERSION = "min-kube-version"
+    INSTALL_MODE = "install-mode"
+    UPGRADEABLE = "upgradeable"
+    BUNDLE_UNREADABLE = "bundle-unreadable"
+    CLUSTER_PERMISSIONS = "cluster-permissions"
+    DEPRECATED = "deprecated"
+    MAX_OPENSHIFT_VERSION = "max-openshift-version"
+    NOT_CHECKED = "not-checked"
+
+
+Severities = Mapping[Rule, Severity]
+Override = tuple[Rule | None, Severity]
+"""With no rule, it is for all that no other override names."""
+
+_ALL = "all"
+_BREAKS_THE_CRD = (Rule.CRD_STORED_VERSION, Rule.CRD_SCOPE, Rule.CRD_KIND)
+_BREAKS_OBJECTS = (Rule.CRD_FIELD_REMOVED, Rule.CRD_FIELD_TYPE, Rule.CRD_FIELD_REQUIRED)
+_BREAKS_THE_INSTALL = (Rule.MIN_KUBE_VERSION, Rule.INSTALL_MODE, Rule.UPGRADEABLE, Rule.BUNDLE_UNREADABLE)
+_ROUTINE = (Rule.CRD_TIGHTENED, Rule.CRD_OTHER)
+
+
+class Concern(NamedTuple):
+    """One thing that a rule found."""
+
+    rule: Rule
+    subject: str
+    """The object, with its kind: `CRD widgets.example.com`."""
+    detail: str
+    """Continues a sentence that starts with the subject."""
+    fix: str = ""
+
+    @property
+    def message(self) -> str:
+        return f"{self.subject} {self.detail} [{self.rule}]"
+
+
+def parse_override(text: str) -> Override:
+    name, equals, weight = (part.strip().lower() for part in text.partition("="))
+    if not equals or weight not in list(Severity):
+        raise ValueError(f"{text!r} is not RULE=refuse, RULE=warn or RULE=off")
+    if name != _ALL and name not in list(Rule):
+        raise ValueError(f"{name!r} is not a rule{suggestion(name, Rule)}; known: {listing([*Rule, _ALL], limit=99)}")
+    return None if name == _ALL else Rule(name), Severity(weight)
+
+
+def for_plans(overrides: Iterable[Override] = ()) -> Severities:
+    """An operator's authors answer for its schemas, so only what OLM would trip over refuses."""
+    defaults = dict.fromkeys((*_BREAKS_THE_CRD, *_BREAKS_THE_INSTALL), Severity.REFUSE)
+    return _weighed(defaults | dict.fromkeys(_ROUTINE, Severity.OFF), overrides)
+
+
+def for_crds(overrides: Iterable[Override] = ()) -> Severities:
+    return _weighed(dict.fromkeys((*_BREAKS_THE_CRD, *_BREAKS_OBJECTS), Severity.REFUSE), overrides)
+
+
+def summarised(concerns: Iterable[Concern]) -> list[Concern]:
+    """One for each rule and object. A routine release can trip one rule fifty times in one CRD."""
+    groups: dict[tuple[Rule, str], list[Concern]] = {}
+    for concern in concerns:
+        groups.setdefault((concern.rule, concern.subject), []).append(concern)
+    return [group[0]._replace(detail=listing((each.detail for each in group), limit=3)) for group in groups.values()]
+
+
+def way_out(concern: Concern) -> str:
+    """What to tell someone whom this concern has stopped."""
+    return ", or ".join(filter(None, (concern.fix, f"pass --rules {concern.rule}=warn to go ahead regardless")))
+
+
+def _weighed(defaults: Severities, overrides: Iterable[Override]) -> Severities:
+    chosen = dict(overrides)
+    return {rule: chosen.get(rule) or chosen.get(None) or defaults.get(rule, Severity.WARN) for rule in Rule}
