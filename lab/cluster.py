@@ -57,14 +57,16 @@ class Cluster:
         api = self.api.within(namespace)
         return str(api.call("POST", api.path("ServiceAccount", account, "token"), {"spec": {}})["status"]["token"])
 
-    def grant(self, namespace: str, account: str, rules: list[Object], *, cluster_wide: bool = False) -> None:
+    def grant(
+        self, namespace: str, account: str, rules: list[Object], *, cluster_wide: bool = False, within: str = ""
+    ) -> None:
         """Give the rules to a ServiceAccount, which is made if need be, and wait until they are in force."""
         home = self.api.within(namespace)
         if account not in home.all("ServiceAccount"):
             home.create("ServiceAccount", account)
         if not rules:
             return
-        api, kind = (self.api, "ClusterRole") if cluster_wide else (home, "Role")
+        api, kind = (self.api, "ClusterRole") if cluster_wide else (self.api.within(within or namespace), "Role")
         name = f"{account}-{secrets.token_hex(4)}"
         api.create(kind, name, rules=rules)
         subject = {"kind": "ServiceAccount", "name": account, "namespace": namespace}
@@ -105,9 +107,9 @@ class Cluster:
         return list({entry["auditID"]: entry for entry in entries}.values())
 
 
-def shipped_rules() -> list[Object]:
-    documents = yaml.safe_load_all((ROOT / "kustomize/base/rbac.yaml").read_text())
-    rules: list[Object] = next(document["rules"] for document in documents if document["kind"] == "Role")
+def shipped_rules(path: str = "kustomize/base/rbac.yaml", kind: str = "Role") -> list[Object]:
+    documents = yaml.safe_load_all((ROOT / path).read_text())
+    rules: list[Object] = next(document["rules"] for document in documents if document["kind"] == kind)
     return rules
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from lab.cluster import control_plane, shipped_rules
-from lab.stand_in import crds
+from lab.stand_in import catalog, crds
 from lab.stand_in.controller import StandIn
 from tests.support.command import Wavegate
 from tests.support.shared import real_olm_crds
@@ -68,6 +68,16 @@ def with_role(cluster, olm):
 @pytest.fixture
 def wavegate(with_role):
     return with_role(shipped_rules())
+
+
+@pytest.fixture
+def inspecting(cluster, with_role):
+    """As `wavegate`, and allowed to look inside plans."""
+    command = with_role(shipped_rules())
+    inspection = "kustomize/components/inspect-plans/rbac.yaml"
+    cluster.grant(command.namespace, command.account, shipped_rules(inspection, "ClusterRole"), cluster_wide=True)
+    cluster.grant(command.namespace, command.account, shipped_rules(inspection), within=catalog.NAMESPACE)
+    return command
 
 
 @pytest.fixture

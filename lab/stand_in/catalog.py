@@ -1,7 +1,10 @@
 """The stand-in's catalog: packages with one channel each."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from lab.api import Object
 
 NAME = "lab"
 NAMESPACE = "olm"
@@ -17,6 +20,11 @@ class Release(NamedTuple):
     requires: tuple[str, ...] = ()
     fault: str = ""
     """`never-starts`, `cluster-too-old` or `drops-stored-version`."""
+    spec: Mapping[str, Any] = MappingProxyType({})
+    """Fields of the CSV's spec. `permissions` and `clusterPermissions` are lists of rules."""
+    objects: tuple[Object, ...] = ()
+    """What else the bundle holds."""
+    properties: tuple[Object, ...] = ()
 
 
 class Catalog:
@@ -41,6 +49,21 @@ def chain(package: str, *versions: str, requires: tuple[str, ...] = (), fault: s
     ]
 
 
+def crd(plural: str, version: str = "v1", scope: str = "Namespaced", **spec_schema: Any) -> Object:
+    schema = {"type": "object", "properties": {"spec": {"type": "object", **spec_schema}}}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.lab.example.com"},
+        "spec": {
+            "group": "lab.example.com",
+            "scope": scope,
+            "names": {"kind": plural.removesuffix("s").title(), "plural": plural},
+            "versions": [{"name": version, "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}],
+        },
+    }
+
+
 STANDARD = Catalog(
     [
         *chain("alpha", "1.0.0", "1.1.0", "1.2.0"),
@@ -53,7 +76,15 @@ STANDARD = Catalog(
         *chain("helper", "3.0.0"),
         *chain("needy", "1.0.0", requires=("helper",)),
         *chain("broken", "1.0.0", fault="never-starts"),
-        *chain("future", "1.0.0", fault="cluster-too-old"),
-        *chain("dropper", "1.0.0", "1.1.0", fault="drops-stored-version"),
+        Release("future", "1.0.0", "future.v1.0.0", fault="cluster-too-old", spec={"minKubeVersion": "1.99.0"}),
+        Release("dropper", "1.0.0", "dropper.v1.0.0", objects=(crd("droppers"),)),
+        Release(
+            "dropper",
+            "1.1.0",
+            "dropper.v1.1.0",
+            "dropper.v1.0.0",
+            fault="drops-stored-version",
+            objects=(crd("droppers", "v2"),),
+        ),
     ]
 )

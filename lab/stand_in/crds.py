@@ -7,6 +7,7 @@ import yaml
 
 from lab.api import Api, ApiError, Object, api_version_and_plural
 from lab.processes import eventually
+from lab.stand_in import catalog
 
 _KINDS = (
     "Subscription",
@@ -20,6 +21,7 @@ _KINDS = (
 
 def install(api: Api, real_crds: Path | None = None) -> None:
     """Use OLM's own CRDs from a folder if one is given, and CRDs that accept anything otherwise."""
+    api.create("Namespace", catalog.NAMESPACE)
     for kind in _KINDS:
         real = real_crds / f"{api_version_and_plural(kind)[1]}.yaml" if real_crds else None
         # OLM serves PackageManifests from an API server of its own, so they have no real CRD.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from lab.api import Api, ApiError, Object
 from lab.stand_in import objects
-from lab.stand_in.catalog import Catalog
+from lab.stand_in.catalog import Catalog, Release
 
 _CSV = "ClusterServiceVersion"
 _DATA_LOSS = "retrying execution due to error: risk of data loss: the new CRD drops a stored version"
@@ -29,8 +29,10 @@ def execute_plans(api: Api, catalog: Catalog) -> Iterator[None]:
                 if step["resource"]["kind"] == _CSV:
                     manifest = json.loads(step["resource"]["manifest"])
                     api.add(objects.csv(release._replace(replaces=manifest.get("spec", manifest).get("replaces", ""))))
-                else:
+                elif step["resource"]["kind"] == "Subscription":
                     api.add(objects.generated_subscription(release, name))
+                else:
+                    _apply(api.within(""), release, step["resource"])
             yield
         if any(catalog.releases[step["resolving"]].fault == "drops-stored-version" for step in status["plan"]):
             api.set_status("InstallPlan", name, message=_DATA_LOSS)
@@ -39,6 +41,15 @@ def execute_plans(api: Api, catalog: Catalog) -> Iterator[None]:
             yield from [None] * 3
             api.set_status("InstallPlan", name, phase="Complete")
         yield
+
+
+def _apply(api: Api, release: Release, resource: Object) -> None:
+    kind, name = resource["kind"], resource["name"]
+    [manifest] = [each for each in release.objects if (each["kind"], each["metadata"]["name"]) == (kind, name)]
+    try:
+        api.add(manifest)
+    except ApiError:
+        api.patch(kind, name, **{key: value for key, value in manifest.items() if key != "kind"})
 
 
 def advance_csvs(api: Api, catalog: Catalog, *, flap: bool) -> Iterator[None]:

@@ -1,11 +1,18 @@
 """OLM's objects, as the stand-in writes them."""
 
+import base64
+import gzip
+import hashlib
 import json
 import time
 
-from lab.api import Object
+import yaml
+
+from lab.api import Object, api_version_and_plural
 from lab.stand_in import catalog
 from lab.stand_in.catalog import Release
+
+_INSTALL_MODES = ("OwnNamespace", "SingleNamespace", "MultiNamespace", "AllNamespaces")
 
 
 def now() -> str:
@@ -21,6 +28,12 @@ def csv(release: Release) -> Object:
     labels = {"app": release.package}
     pod = {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "operator", "image": "operator"}]}}
     deployment = {"name": release.package, "spec": {"selector": {"matchLabels": labels}, "template": pod}}
+    spec = dict(release.spec)
+    rules = {
+        key: [{"serviceAccountName": release.package, "rules": spec.pop(key)}]
+        for key in ("permissions", "clusterPermissions")
+        if key in spec
+    }
     return {
         "apiVersion": "operators.coreos.com/v1alpha1",
         "kind": "ClusterServiceVersion",
@@ -29,15 +42,36 @@ def csv(release: Release) -> Object:
             "displayName": release.package,
             "version": release.version,
             **({"replaces": release.replaces} if release.replaces else {}),
-            "install": {"strategy": "deployment", "spec": {"deployments": [deployment]}},
+            "install": {"strategy": "deployment", "spec": {"deployments": [deployment], **rules}},
+            "installModes": [{"type": mode, "supported": True} for mode in _INSTALL_MODES],
+            **spec,
         },
     }
+
+
+def unpacked_bundle(release: Release, *, gzipped: bool) -> Object:
+    """The ConfigMap that a plan's pointers lead to."""
+    files = {f"{index}.yaml": yaml.safe_dump(each) for index, each in enumerate((csv(release), *release.objects))}
+    metadata = {"name": _bundle_name(release)}
+    if not gzipped:
+        return {"kind": "ConfigMap", "metadata": metadata, "data": files}
+    return {
+        "kind": "ConfigMap",
+        "metadata": {**metadata, "annotations": {"olm.contentEncoding": "gzip+base64"}},
+        "binaryData": {key: packed(text.encode()) for key, text in files.items()},
+    }
+
+
+def packed(data: bytes) -> str:
+    return base64.b64encode(base64.b64encode(gzip.compress(data))).decode()
 
 
 def plan_status(releases: list[Release], unsubscribed: list[Release], *, approved: bool, pointers: bool) -> Object:
     """Real catalogs give pointers to ConfigMaps, and bundle lookups. One that serves bundles inline gives neither."""
     steps = [
-        _step(each, "ClusterServiceVersion", each.name, _pointer(each) if pointers else csv(each)) for each in releases
+        _step(each, manifest["kind"], manifest["metadata"]["name"], _pointer(each) if pointers else manifest)
+        for each in releases
+        for manifest in (csv(each), *each.objects)
     ]
     for each in unsubscribed:
         manifest = generated_subscription(each, "")
@@ -71,6 +105,7 @@ def generated_subscription(release: Release, plan_name: str) -> Object:
 
 def package_manifest(channel: list[Release]) -> Object:
     entries = [{"name": each.name, "version": each.version} for each in channel]
+    head = {key: value for key, value in csv(channel[0])["spec"].items() if key in ("installModes", "minKubeVersion")}
     return {
         "kind": "PackageManifest",
         "metadata": {
@@ -81,7 +116,9 @@ def package_manifest(channel: list[Release]) -> Object:
             "catalogSource": catalog.NAME,
             "catalogSourceNamespace": catalog.NAMESPACE,
             "defaultChannel": catalog.CHANNEL,
-            "channels": [{"name": catalog.CHANNEL, "currentCSV": channel[0].name, "entries": entries}],
+            "channels": [
+                {"name": catalog.CHANNEL, "currentCSV": channel[0].name, "currentCSVDesc": head, "entries": entries}
+            ],
         },
     }
 
@@ -92,13 +129,17 @@ def _properties(release: Release) -> str:
         {"type": "olm.package.required", "value": {"packageName": package, "versionRange": ">=0.0.0"}}
         for package in release.requires
     ]
-    return json.dumps({"properties": properties})
+    return json.dumps({"properties": [*properties, *release.properties]})
+
+
+def _bundle_name(release: Release) -> str:
+    return hashlib.sha256(json.dumps([csv(release), release.objects]).encode()).hexdigest()[:63]
 
 
 def _pointer(release: Release) -> Object:
     return {
         "kind": "ConfigMap",
-        "name": f"unpacked-{release.name}",
+        "name": _bundle_name(release),
         "namespace": catalog.NAMESPACE,
         "catalogSourceName": catalog.NAME,
         "catalogSourceNamespace": catalog.NAMESPACE,
@@ -108,9 +149,10 @@ def _pointer(release: Release) -> Object:
 
 
 def _step(release: Release, kind: str, name: str, manifest: Object) -> Object:
+    group, version = api_version_and_plural(kind)[0].split("/")
     resource = {
-        "group": "operators.coreos.com",
-        "version": "v1alpha1",
+        "group": group,
+        "version": version,
         "kind": kind,
         "name": name,
         "sourceName": catalog.NAME,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lab.api import Api, ApiError, Object
 from lab.stand_in import objects
-from lab.stand_in.catalog import Catalog, Release
+from lab.stand_in.catalog import NAMESPACE, Catalog, Release
 
 _PLANS_KEPT = 5
 
@@ -106,6 +106,9 @@ def _propose(
         "clusterServiceVersionNames": [each.name for each in needed + releases],
         "generation": generation,
     }
+    for release in (needed + releases) * pointers:
+        with contextlib.suppress(ApiError):
+            api.within(NAMESPACE).add(objects.unpacked_bundle(release, gzipped=True))
     plan = api.add(
         {"kind": "InstallPlan", "metadata": {"generateName": "install-", "ownerReferences": owners}, "spec": spec}
     )

@@ -16,15 +16,15 @@ def pending_upgrade(olm, pin, installed="alpha.v1.0.0"):
 
 
 @pytest.mark.parametrize("pointers", [True, False])
-def test_a_first_install_with_the_hook_started_before_the_subscription(olm, wavegate, pointers):
+def test_a_first_install_with_the_hook_started_before_the_subscription(olm, inspecting, pointers):
     olm.pointers = pointers
-    run = wavegate("approve", "needy", "--expect", "needy.v1.0.0")
+    run = inspecting("approve", "needy", "--expect", "needy.v1.0.0")
     run.logs("not found")
     olm.subscribe("needy", "needy.v1.0.0")
     with olm.running():
         run.ends(0, "needy.v1.0.0 is running")
     assert olm.phases() == {"helper.v3.0.0": "Succeeded", "needy.v1.0.0": "Succeeded"}
-    assert wavegate.writes() == [("patch", "installplans"), ("create", "events")]
+    assert inspecting.writes() == [("patch", "installplans"), ("create", "events")]
     assert run.messages("warn") == []
 
     [plan] = olm.api.all("InstallPlan").values()

@@ -42,6 +42,9 @@ def test_the_roles_grant_exactly_what_the_steps_declare():
     example = spec.merge(read_file(str(ROOT / "kustomize/examples/with-preflights/preflight.yaml")))
     needed = [each for check in example.checks for source in check.sources for each in source.permissions]
     assert granted(shipped_rules()) == declared(permissions.ALL)
+    inspection = "kustomize/components/inspect-plans/rbac.yaml"
+    assert granted(shipped_rules(inspection, "ClusterRole")) == declared(permissions.INSPECTION)
+    assert granted(shipped_rules(inspection)) == declared([permissions.BUNDLES])
     assert granted(load("kustomize/examples/with-preflights/cluster-reader.yaml")[0]["rules"]) == declared(needed)
 
 

@@ -1,5 +1,6 @@
 """Versions, ranges, quantities and durations."""
 
+import functools
 import itertools
 from fractions import Fraction
 
@@ -36,6 +37,26 @@ def test_versions_are_ordered_with_rebuilds_after_their_base():
     ascending = ["1.2.0-rc1", "1.2.0", "1.2.0+0.999.p", "1.2.0+0.1714688890.p", "1.2.1", "1.2.10", "v1.10", "2"]
     for left, right in itertools.combinations(map(parse_version, ascending), 2):
         assert (compare(left, right), compare(right, left), compare(left, left)) == (-1, 1, 0)
+
+
+SUFFIXES = st.lists(st.sampled_from(["0", "1", "10", "a", "rc1"]), max_size=2).map(".".join)
+VERSIONS = st.builds(
+    lambda numbers, early, build: parse_version(".".join(numbers) + (early and f"-{early}") + (build and f"+{build}")),
+    st.tuples(*[st.sampled_from(["0", "1", "10"])] * 3),
+    SUFFIXES,
+    SUFFIXES,
+)
+
+
+@given(st.lists(VERSIONS, min_size=3, max_size=6))
+def test_version_order_is_total(versions):
+    for left, right in itertools.combinations(sorted(versions, key=functools.cmp_to_key(compare)), 2):
+        assert compare(left, right) == -compare(right, left) == (0 if str(left) == str(right) else -1)
+
+
+@pytest.mark.parametrize("text", ["1.2-rc1", "V1.2.3", "1.2.3.4", "1.x", "latest", "1.02.3", "", "\u0661.2.3"])
+def test_tolerance_has_its_limits(text):
+    assert parse_version(text) is None
 
 
 @pytest.mark.parametrize(

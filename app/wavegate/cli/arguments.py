@@ -87,7 +87,7 @@ def _parser(command: str, wanted: Sequence[Option]) -> _Parser:
             parser.add_argument(option.name, nargs="*", metavar=option.metavar, help=option.help or argparse.SUPPRESS)
         elif option.bare:
             parser.add_argument(
-                option.flag,
+                *filter(None, (option.short, option.flag)),
                 dest=option.name,
                 action="append_const",
                 const=option.bare,

@@ -50,7 +50,7 @@ def run(argv: Sequence[str], started_at: float) -> int:
         failure = WavegateError(describe_bug(error))
 
     log.configure(settings[options.LOG_FORMAT])
-    return output.publish(conclude(report, failure), report.name, settings)
+    return output.publish(conclude(report, failure), report, settings)
 
 
 def _settings(flags: Values, command: str, wanted: Sequence[Option]) -> Settings:
@@ -83,5 +83,6 @@ def _execute(invocation: Invocation, endpoints: Endpoints, report: Report, start
             context.client.close()
         if at_level(report.results, Level.FAIL):
             return
-        if context.fail_on_warn and (warnings := at_level(report.results[earlier:], Level.WARN)):
+        warnings = [each for each in at_level(report.results[earlier:], Level.WARN) if not each.advisory]
+        if context.fail_on_warn and warnings:
             raise WarnedError(f"stopped by a warning: {warnings[0].line}")

@@ -12,6 +12,7 @@ from wavegate.core import log
 from wavegate.core.errors import ExitCode, UsageError
 from wavegate.core.results import Level, Result, as_document
 from wavegate.core.text import one_line
+from wavegate.steps.context import Report
 
 _LONGEST_TERMINATION_MESSAGE = 4096
 _COLOURS = {Level.PASS: "1;32", Level.WARN: "1;33", Level.FAIL: "1;31"}
@@ -24,13 +25,13 @@ def check_file(path: str) -> None:
         raise UsageError(f"--output {path}: cannot be written")
 
 
-def publish(verdict: Verdict, spec_name: str, settings: Settings) -> int:
+def publish(verdict: Verdict, report: Report, settings: Settings) -> int:
     """Returns the exit code. A closed pipe does not change it, nor keep the rest from going out."""
     path = settings[troubleshoot.OUTPUT_FILE]
     if settings.command == "preflight" and settings[options.FORMAT] == "human":
-        text = troubleshoot.human(verdict.results, spec_name)
+        text = troubleshoot.human(verdict.results, report.name)
     else:
-        text = _render(verdict.results, settings[options.FORMAT], colour=sys.stdout.isatty() and not path)
+        text = _render(verdict.results, report, settings[options.FORMAT], colour=sys.stdout.isatty() and not path)
     if path:
         try:
             with open(path, "w", encoding="utf-8") as file:
@@ -51,14 +52,14 @@ def publish(verdict: Verdict, spec_name: str, settings: Settings) -> int:
     return verdict.exit_code
 
 
-def _render(results: list[Result], result_format: str, *, colour: bool) -> str:
+def _render(results: list[Result], report: Report, result_format: str, *, colour: bool) -> str:
     if result_format == "json":
-        return json.dumps(as_document(results), indent=2) + "\n"
+        return json.dumps(report.data | as_document(results), indent=2) + "\n"
     if result_format == "yaml":
         from wavegate.core import yamldoc
 
-        return yamldoc.dump(as_document(results))
-    return "".join(_human(result, colour=colour) for result in results)
+        return yamldoc.dump(report.data | as_document(results))
+    return report.text + "".join(_human(result, colour=colour) for result in results)
 
 
 def _human(result: Result, *, colour: bool) -> str:

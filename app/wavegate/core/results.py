@@ -19,6 +19,8 @@ class Result(NamedTuple):
     message: str
     uri: str = ""
     strict: bool = False
+    advisory: bool = False
+    """A warning that --fail-on-warn lets through."""
 
     @property
     def line(self) -> str:

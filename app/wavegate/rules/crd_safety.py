@@ -47,7 +47,7 @@ def _changes(live: dict[str, Any], new: dict[str, Any]) -> Iterator[_Change]:
     if kinds[0] != kinds[1]:
         yield Rule.CRD_KIND, f"changes kind from {kinds[0]} to {kinds[1]}"
 
-    old_versions, new_versions = _versions(before), _versions(after)
+    old_versions, new_versions = versions_of(before), versions_of(after)
     stored = _list(_mapping(live.get("status")).get("storedVersions"))
     for name in stored:
         if name not in new_versions:
@@ -59,7 +59,7 @@ def _changes(live: dict[str, Any], new: dict[str, Any]) -> Iterator[_Change]:
         if kept and kept.get("served") and kept.get("deprecated") and not old.get("deprecated"):
             yield Rule.DEPRECATED, f"deprecates version {name}"
         if kept and (old.get("served") or name in stored):
-            yield from _schema_changes(_schema(old), _schema(kept), name, "")
+            yield from _schema_changes(schema_of(old), schema_of(kept), name, "")
     if _mapping(after.get("conversion")).get("strategy") != "Webhook":
         yield from _unconverted(old_versions, new_versions)
 
@@ -72,7 +72,7 @@ def _unconverted(old_versions: dict[str, Schema], new_versions: dict[str, Schema
     )
     if not (old and new) or old["name"] == new["name"]:
         return
-    changes = _schema_changes(_schema(old), _schema(new), "", "")
+    changes = _schema_changes(schema_of(old), schema_of(new), "", "")
     if lost := [detail for rule, detail in changes if rule in (Rule.CRD_FIELD_REMOVED, Rule.CRD_FIELD_TYPE)]:
         yield (
             Rule.CRD_CONVERSION,
@@ -162,14 +162,14 @@ def _type_name(schema: Schema) -> str:
     return str(schema.get("type") or " or ".join(sorted(_types(schema))) or "any type")
 
 
-def _versions(spec: dict[str, Any]) -> dict[str, Schema]:
+def versions_of(spec: dict[str, Any]) -> dict[str, Schema]:
     """Old bundles hold v1beta1 CRDs, which may give one version and one schema for all."""
     listed = _list(spec.get("versions")) or [{"name": spec.get("version"), "served": True, "storage": True}]
     shared = {"schema": spec.get("validation")}
     return {str(each["name"]): shared | each for each in map(_mapping, listed) if each.get("name")}
 
 
-def _schema(version: Schema) -> Schema:
+def schema_of(version: Schema) -> Schema:
     return _mapping(_mapping(version.get("schema")).get("openAPIV3Schema")) or {_KEEPS_UNKNOWN: True}
 
 

@@ -56,8 +56,12 @@ class Concern(NamedTuple):
     fix: str = ""
 
     @property
+    def statement(self) -> str:
+        return f"{self.subject} {self.detail}"
+
+    @property
     def message(self) -> str:
-        return f"{self.subject} {self.detail} [{self.rule}]"
+        return f"{self.statement} [{self.rule}]"
 
 
 def parse_override(text: str) -> Override:

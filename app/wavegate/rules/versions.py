@@ -15,7 +15,8 @@ def parse_version(text: str) -> "Version | None":
     """Read semver, allowing a leading `v` and a missing minor or patch number."""
     from semver import Version
 
-    if len(text) > _LONGEST:
+    # 1.2-rc1 could be read in two ways.
+    if len(text) > _LONGEST or not re.fullmatch(r"v?[0-9]+(\.[0-9]+(\.[0-9]+([-+][-+.0-9A-Za-z]+)?)?)?", text.strip()):
         return None
     try:
         return Version.parse(text.strip().removeprefix("v"), optional_minor_and_patch=True)
@@ -43,6 +44,11 @@ def version_in_name(csv_name: str) -> "Version | None":
 
 def release_of(version: "Version") -> tuple[int, int, int]:
     return version.major, version.minor, version.patch
+
+
+def changes_major(installed: "Version", target: "Version") -> bool:
+    """In either direction. 0.x to 0.y is no change."""
+    return installed.major != target.major
 
 
 def compare(left: "Version", right: "Version") -> int:

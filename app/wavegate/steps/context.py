@@ -18,6 +18,10 @@ class Report:
         """What is still being waited for and why, by title."""
         self.summaries: list[str] = []
         """A phrase from each step that went well, for the verdict."""
+        self.text = ""
+        """What a command prints for people, ahead of any results."""
+        self.data: dict[str, object] = {}
+        """The same for programs: further keys beside `pass`, `warn` and `fail`."""
 
 
 class Context(NamedTuple):

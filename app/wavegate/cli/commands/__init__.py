@@ -1,10 +1,10 @@
 """The table of commands. Each module here has one command's settings, and makes a step of them."""
 
 from wavegate.cli import options, troubleshoot
-from wavegate.cli.commands import approve, crds, preflight
+from wavegate.cli.commands import approve, crds, pending, preflight, upgrade_check
 from wavegate.cli.options import Option
 
-COMMANDS = {each.name: each for each in (approve.COMMAND, preflight.COMMAND, crds.COMMAND)}
+COMMANDS = {each.COMMAND.name: each.COMMAND for each in (approve, pending, preflight, crds, upgrade_check)}
 STEPS = {each.step: each for each in COMMANDS.values() if each.step}
 SUMMARIES = {
     "run": "run the preflights and then approve, or the steps in --config (the default command)",

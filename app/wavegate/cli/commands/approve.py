@@ -6,6 +6,7 @@ from wavegate.cli.endpoints import Endpoints
 from wavegate.cli.options import Option, choice, duration, switch
 from wavegate.cli.settings import Settings
 from wavegate.core.scalars import parse_boolean
+from wavegate.rules.severities import for_plans
 from wavegate.steps.context import Step
 
 
@@ -61,6 +62,7 @@ def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
         require_verified=settings[REQUIRE_VERIFIED],
         settle=settings[SETTLE],
         grace=settings[GRACE],
+        severities=for_plans(settings[options.RULES]),
     )
     namespace = settings[options.NAMESPACE] or endpoints.find(settings).namespace
     return step.prepare(settings[SUBSCRIPTIONS], settings[EXPECT], policy, namespace)

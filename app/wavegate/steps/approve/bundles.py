@@ -1,7 +1,7 @@
 """What OLM tells of an operator version, from wherever it tells it: a CSV, a bundle lookup or a plan's step."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from wavegate.kube.resources import RawObject
@@ -50,12 +50,12 @@ def _of_lookup(lookup: RawObject) -> Bundle:
 def _of_step(step: RawObject) -> Bundle | None:
     resource = step.get("resource") or {}
     if resource.get("kind") == "Subscription":
-        spec = _json_object(resource.get("manifest")).get("spec") or {}
+        spec = json_object(resource.get("manifest")).get("spec") or {}
         package = spec.get("name", "")
         return Bundle(step["resolving"], package, provides=frozenset({package})) if step.get("resolving") else None
     if resource.get("kind") != "ClusterServiceVersion":
         return None
-    name, manifest = resource.get("name", ""), _json_object(resource.get("manifest"))
+    name, manifest = resource.get("name", ""), json_object(resource.get("manifest"))
     if manifest.get("kind") == "ConfigMap":
         bundle = _of_properties(name, manifest.get("properties"))._replace(replaces=manifest.get("replaces") or "")
     else:
@@ -71,8 +71,12 @@ def _of_properties(name: str, text: object) -> Bundle:
     package = version = ""
     provides: set[str] = set()
     requires: set[str] = set()
-    for entry in _json_object(text).get("properties") or ():
+    maxima: set[str] = set()
+    # An unquoted 4.10 is not 4.1.
+    for entry in json_object(text, parse_float=str).get("properties") or ():
         kind, value = entry.get("type"), entry.get("value")
+        if kind == "olm.maxOpenShiftVersion":
+            maxima.add(str(value))
         if not isinstance(value, dict):
             continue
         if kind == "olm.package":
@@ -86,7 +90,14 @@ def _of_properties(name: str, text: object) -> Bundle:
             requires.add(_api(value))
         elif kind == "olm.constraint":
             requires.update(_constraint_needs(value))
-    return Bundle(name, package, version, provides=frozenset(provides), requires=frozenset(requires - {""}))
+    return Bundle(
+        name,
+        package,
+        version,
+        provides=frozenset(provides),
+        requires=frozenset(requires - {""}),
+        max_openshift=frozenset(maxima),
+    )
 
 
 def _constraint_needs(constraint: RawObject) -> Iterator[str]:
@@ -114,13 +125,14 @@ def _merged(first: Bundle, second: Bundle) -> Bundle:
         catalog=first.catalog or second.catalog,
         provides=first.provides | second.provides,
         requires=first.requires | second.requires,
+        max_openshift=first.max_openshift | second.max_openshift,
     )
 
 
-def _json_object(text: Any) -> RawObject:
+def json_object(text: Any, parse_float: Callable[[str], Any] | None = None) -> RawObject:
     """What cannot be read tells nothing, and a CSV of which nothing is known is approved only by its name."""
     try:
-        decoded = json.loads(text)
-    except (TypeError, ValueError):
+        decoded = json.loads(text, parse_float=parse_float)
+    except (TypeError, ValueError, RecursionError):
         return {}
     return decoded if isinstance(decoded, dict) else {}

@@ -12,7 +12,7 @@ from wavegate.steps.approve import writes
 from wavegate.steps.approve.decision.decide import Decision, decide
 from wavegate.steps.approve.decision.findings import Answer, Approval, Finding
 from wavegate.steps.approve.decision.memory import Memory
-from wavegate.steps.approve.decision.snapshot import Request, Snapshot
+from wavegate.steps.approve.decision.snapshot import Plan, Request, Snapshot
 from wavegate.steps.approve.observer import Observer
 from wavegate.steps.context import Context
 
@@ -39,11 +39,15 @@ class Gate:
             return self._resume_at
         first = self._memory.first_pins is None
         decision = self._decide(self.observer.glance() if first else self.observer.snapshot())
+        inspected: set[tuple[str, int]] = set()
+        if decision.approval and not first:
+            self._inspect(decision.approval.plan, inspected)
         # Nothing is written or concluded on the word of a watch. A first glance that says "done" is a direct read.
         if decision.answer is not (Answer.DONE if first else Answer.WAIT):
             decision = self._decide(self.observer.reread())
         while decision.approval is not None:
-            if not self._approve(decision.approval, decision):
+            # Inspection is slow, so the namespace is read again between it and the write.
+            if not self._inspect(decision.approval.plan, inspected) and not self._approve(decision.approval, decision):
                 return self._resume_at
             decision = self._decide(self.observer.reread())
         self._attempts = None
@@ -68,6 +72,15 @@ class Gate:
         decision = decide(snapshot, self._memory, time.monotonic())
         self._memory = decision.memory
         return decision
+
+    def _inspect(self, plan: Plan, inspected: set[tuple[str, int]]) -> bool:
+        """False if that has only just been done. An earlier look does not count: CRDs may have changed since."""
+        key = plan.name, plan.contents
+        if key in inspected and self.observer.snapshot(may_ask=False).inspection_of(plan):
+            return False
+        inspected.add(key)
+        self.observer.inspect(plan)
+        return True
 
     def _approve(self, approval: Approval, decision: Decision) -> bool:
         """False when the write has to be tried again, after a pause and a new decision."""
@@ -112,10 +125,12 @@ class Gate:
         log.info(result.line, namespace=self._namespace, plan=approval.plan.name)
 
     def _warn(self, title: str, finding: Finding) -> None:
-        for warning in finding.warnings:
+        for warning in (*finding.warnings, *finding.advisories):
             if warning not in self._warned:
                 self._warned.add(warning)
-                self._context.report.results.append(Result(Level.WARN, title, warning))
+                self._context.report.results.append(
+                    Result(Level.WARN, title, warning, advisory=warning in finding.advisories)
+                )
                 log.warning(f"{title}: {warning}", namespace=self._namespace)
 
     def _show(self, decision: Decision) -> None:

@@ -12,7 +12,7 @@ from wavegate.kube.errors import ApiError, ForbiddenError, NotFoundError
 from wavegate.kube.mirror import Feed
 from wavegate.steps.approve import parsing, permissions
 from wavegate.steps.approve.decision.scope import in_scope
-from wavegate.steps.approve.decision.snapshot import Channel, Csv, Request, Snapshot, Subscription
+from wavegate.steps.approve.decision.snapshot import Channel, Csv, Inspection, Plan, Request, Snapshot, Subscription
 
 T = TypeVar("T")
 
@@ -20,6 +20,13 @@ _CSV_PAGE_SIZE = 20
 """A CSV can be hundreds of KiB."""
 _CHANNEL_SECONDS = 10.0
 _POD_SECONDS = 3.0
+
+
+def no_olm() -> RefusedError:
+    return RefusedError(
+        "OLM is not installed: the cluster does not serve operators.coreos.com/v1alpha1; "
+        "install it in an earlier sync wave"
+    )
 
 
 class Observer:
@@ -30,7 +37,7 @@ class Observer:
         csvs = Query(permissions.CSVS, namespace, labels="!olm.copiedFrom", page_size=_CSV_PAGE_SIZE)
         # Read in this order: a finished plan's CSVs are then seen too, and the pins are the newest thing known.
         self._feeds: dict[str, Feed[Any]] = {
-            "operator_groups": Feed(client, Query(permissions.OPERATOR_GROUPS, namespace), lambda _: True),
+            "operator_groups": Feed(client, Query(permissions.OPERATOR_GROUPS, namespace), parsing.watched_namespaces),
             "not_upgradeable": Feed(
                 client, Query(permissions.OPERATOR_CONDITIONS, namespace), parsing.upgrade_objection
             ),
@@ -41,6 +48,7 @@ class Observer:
         self._seen: set[str] = set()
         self._unreadable: dict[str, str] = {}
         self._answers: dict[object, tuple[Any, float]] = {}
+        self._inspections: dict[str, Inspection] = {}
         self.wake_at = math.inf
         """When something that cannot be watched is due to be read again."""
 
@@ -62,6 +70,12 @@ class Observer:
         # No slow lookup may come between this read and a write that rests on it.
         return self.snapshot(may_ask=False)
 
+    def inspect(self, plan: Plan, *, with_differences: bool = False) -> None:
+        """Look inside a plan. The snapshots that follow carry what was found."""
+        from wavegate.steps.approve.inspection.inspector import inspect
+
+        self._inspections[plan.name] = inspect(self._client, self.snapshot(), plan, with_differences=with_differences)
+
     def snapshot(self, *, may_ask: bool = True) -> Snapshot:
         items = {
             field: {name: item for name, item in feed.items.items() if item is not None}
@@ -74,6 +88,8 @@ class Observer:
             plans=items["plans"],
             csvs=items["csvs"],
             operator_groups=tuple(sorted(items["operator_groups"])),
+            watched=next(iter(items["operator_groups"].values()), ()),
+            inspections=dict(self._inspections),
             not_upgradeable=items["not_upgradeable"],
             unreadable=dict(self._unreadable),
             taken_at=time.time(),
@@ -99,10 +115,7 @@ class Observer:
             elif isinstance(error, ForbiddenError):
                 raise
             else:
-                raise RefusedError(
-                    "OLM is not installed: the cluster does not serve operators.coreos.com/v1alpha1; "
-                    "install it in an earlier sync wave"
-                ) from error
+                raise no_olm() from error
         else:
             self._seen.add(field)
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from wavegate.core.text import shorten
 from wavegate.kube.resources import RawObject, container_statuses
 from wavegate.steps.approve import bundles
-from wavegate.steps.approve.decision.snapshot import Channel, Condition, Csv, Plan, Subscription
+from wavegate.steps.approve.decision.snapshot import Channel, Condition, Csv, Needs, Plan, Subscription
 
 HOPS_ANNOTATION = "wavegate/steps"
 
@@ -67,6 +67,29 @@ def plan(raw: RawObject) -> Plan:
         error=shorten(next(filter(None, errors), "")),
         unpacking="BundleLookupPending" in lookups and phase not in ("Complete", "Failed"),
         hops=frozenset((metadata.get("annotations") or {}).get(HOPS_ANNOTATION, "").split()),
+        contents=contents_of(raw),
+    )
+
+
+def contents_of(raw_plan: RawObject) -> int:
+    resources = (step.get("resource") or {} for step in (raw_plan.get("status") or {}).get("plan") or ())
+    return hash(tuple((each.get("kind"), each.get("name"), each.get("manifest")) for each in resources))
+
+
+def watched_namespaces(raw: RawObject) -> tuple[str, ...]:
+    """Of an OperatorGroup. By its spec where that is enough, as its status follows later."""
+    _, spec, status = _sections(raw)
+    if spec.get("targetNamespaces"):
+        return tuple(dict.fromkeys(spec["targetNamespaces"]))
+    return tuple(status.get("namespaces") or ()) if any((spec.get("selector") or {}).values()) else ("",)
+
+
+def needs(description: RawObject) -> Needs:
+    """From a CSV's spec, or from the package server's description of one."""
+    modes = description.get("installModes")
+    return Needs(
+        str(description.get("minKubeVersion") or ""),
+        frozenset(str(each.get("type")) for each in modes if each.get("supported")) if modes else None,
     )
 
 
@@ -124,8 +147,14 @@ def channel(raw: RawObject, wanted_by: Subscription) -> Channel | None:
     if not chosen:
         names = ", ".join(each.get("name", "") for each in channels)
         return Channel(unknown=f"the package has no channel {wanted_by.channel}, only: {names}")
-    versions = {entry["name"]: entry.get("version", "") for each in chosen for entry in each.get("entries") or ()}
-    return Channel(versions) if versions else Channel(unknown="this OLM does not list a channel's entries")
+    if not (entries := [entry for each in chosen for entry in each.get("entries") or ()]):
+        found = Channel(unknown="this OLM does not list a channel's entries")
+    else:
+        found = Channel({entry["name"]: entry.get("version", "") for entry in entries})
+    return found._replace(
+        deprecated={each["name"]: _explanation(each["deprecation"]) for each in entries if each.get("deprecation")},
+        heads={each.get("currentCSV", ""): needs(each.get("currentCSVDesc") or {}) for each in chosen},
+    )
 
 
 def pod_trouble(raw: RawObject) -> str:

@@ -1,5 +1,6 @@
-"""Everything `approve` may ask of the API server. The shipped Role is tested to be exactly this."""
+"""Everything `approve` may ask of the API server. The shipped roles are tested to be exactly this."""
 
+from wavegate.kube import resources
 from wavegate.kube.resources import Permission, Resource
 
 _OLM = "operators.coreos.com"
@@ -15,3 +16,14 @@ PODS = Permission(Resource("", "v1", "pods"), ("list",))
 EVENTS = Permission(Resource("", "v1", "events"), ("create",))
 
 ALL = (SUBSCRIPTIONS, PLANS, CSVS, OPERATOR_GROUPS, OPERATOR_CONDITIONS, PACKAGES, PODS, EVENTS)
+
+_RBAC = "rbac.authorization.k8s.io"
+BUNDLES = Permission(Resource("", "v1", "configmaps"), ("get",))
+"""In the catalog's namespace. Their names are hashes, so no rule can name them."""
+CRDS = Permission(resources.CRDS, ("get",))
+CLUSTER_VERSIONS = Permission(Resource("config.openshift.io", "v1", "clusterversions"), ("get",))
+CLUSTER_ROLES = Permission(Resource(_RBAC, "v1", "clusterroles"), ("get",))
+CLUSTER_ROLE_BINDINGS = Permission(Resource(_RBAC, "v1", "clusterrolebindings"), ("get",))
+
+INSPECTION = (CRDS, CLUSTER_VERSIONS, CLUSTER_ROLES, CLUSTER_ROLE_BINDINGS)
+"""Cluster-wide. With BUNDLES, what it takes to look inside a plan."""

@@ -31,6 +31,11 @@ def review(situation: Situation, plan: Plan) -> Approval | Finding:
     return Approval(plan, tuple(f"{name} is {reason}" for name, reason in sorted(reasons.items())), tuple(hops))
 
 
+def is_current(snapshot: Snapshot, plan: Plan) -> bool:
+    bundles = plan.bundles.values()
+    return not any(_staleness(snapshot, plan, each, owner) for each in bundles for owner in snapshot.owners_of(each))
+
+
 def dependencies(roots: Iterable[Bundle], candidates: Iterable[Bundle]) -> dict[str, str]:
     """The candidates that the roots need, directly or not, each with the name of a bundle that needs it."""
     found: dict[str, str] = {}

@@ -1,7 +1,8 @@
 """The last checks on an acceptable plan: is now the time, and what should the user know?"""
 
 from wavegate.core.text import listing
-from wavegate.steps.approve.decision import diagnosis, ordering, readiness
+from wavegate.rules.severities import Concern, Rule, Severity, way_out
+from wavegate.steps.approve.decision import concerns, diagnosis, ordering, readiness
 from wavegate.steps.approve.decision.findings import (
     Answer,
     Approval,
@@ -11,31 +12,36 @@ from wavegate.steps.approve.decision.findings import (
     refuse_if_it_lasts,
     wait,
 )
-from wavegate.steps.approve.decision.snapshot import Csv, Snapshot, Subscription
+from wavegate.steps.approve.decision.snapshot import Csv, Plan, Snapshot, Subscription
 
 
 def before_approving(situation: Situation, approval: Approval) -> Finding:
     snapshot, plan = situation.snapshot, approval.plan
     if problem := diagnosis.operator_group_problem(snapshot):
         return problem
+    if plan.unpacking:
+        return wait(f"InstallPlan {plan.name} cannot be inspected yet")
     outcomes: list[Finding | str | None] = []
     if why := snapshot.unreadable.get("operator_groups"):
-        outcomes.append(f"the OperatorGroup was not checked: {why}")
+        outcomes.append(_unchecked(snapshot, f"the OperatorGroup was not checked: {why}"))
     if not snapshot.sees_csvs:
-        outcomes.append(readiness.unverified(snapshot))
+        outcomes.append(_unchecked(snapshot, readiness.unverified(snapshot)))
     for bundle in plan.bundles.values():
         if busy := snapshot.plan_installing(bundle.name):
             outcomes.append(
                 wait(f"InstallPlan {plan.name} must wait for {busy.name}, which is installing {bundle.name}")
             )
         for owner in snapshot.owners_of(bundle):
-            outcomes += readiness.deprecations(owner)
             if owner.installed_csv and owner.installed_csv != bundle.name:
                 outcomes += [
                     _major_change(snapshot, owner, bundle.name),
                     _predecessor_health(situation, owner),
-                    _upgradeable(snapshot, owner),
+                    _upgradeable_unknown(snapshot),
                 ]
+    found = concerns.about(snapshot, plan)
+    refusing = [each for each in found if snapshot.request.severities[each.rule] is Severity.REFUSE]
+    outcomes.append(_objection(plan, refusing))
+    outcomes += [each.message for each in found if each.rule is not Rule.NOT_CHECKED]
 
     if holds := [outcome for outcome in outcomes if isinstance(outcome, Finding)]:
         return next((hold for hold in holds if hold.answer is Answer.REFUSE), holds[0])
@@ -44,7 +50,24 @@ def before_approving(situation: Situation, approval: Approval) -> Finding:
         f"approving InstallPlan {plan.name} for {listing(plan.bundles)}",
         warnings=tuple(dict.fromkeys(outcome for outcome in outcomes if isinstance(outcome, str))),
         approval=approval,
+        # Inspection takes roles that are optional, and the lack of them must not fail every strict run.
+        advisories=tuple(each.message for each in found if each.rule is Rule.NOT_CHECKED),
     )
+
+
+def _objection(plan: Plan, refusing: list[Concern]) -> Finding | None:
+    if not refusing:
+        return None
+    lasting = [each for each in refusing if each.rule not in concerns.MAY_PASS]
+    first = (lasting or refusing)[0]
+    others = [each.message for each in refusing if each is not first]
+    message = f"InstallPlan {plan.name} is not safe to approve: {first.message}"
+    fix = way_out(first) + (f"; also: {listing(others, limit=3)}" if others else "")
+    return refuse(message, fix) if lasting else refuse_if_it_lasts(f"{first.rule} {first.subject}", message, fix)
+
+
+def _unchecked(snapshot: Snapshot, problem: str) -> Finding | str:
+    return refuse(problem) if snapshot.request.severities[Rule.NOT_CHECKED] is Severity.REFUSE else problem
 
 
 def _major_change(snapshot: Snapshot, owner: Subscription, csv_name: str) -> Finding | str | None:
@@ -82,14 +105,8 @@ def _is_stuck(situation: Situation, csv: Csv) -> bool:
     return situation.timers.lasted(f"{csv.name} not running", snapshot.request.grace)
 
 
-def _upgradeable(snapshot: Snapshot, owner: Subscription) -> Finding | str | None:
-    """OLM would apply the new CRDs all the same, and hold back only the new CSV."""
-    if why := snapshot.unreadable.get("not_upgradeable"):
-        return f"the installed operator's Upgradeable condition was not checked: {why}"
-    if (reason := snapshot.not_upgradeable.get(owner.installed_csv)) is None:
+def _upgradeable_unknown(snapshot: Snapshot) -> Finding | str | None:
+    why = snapshot.unreadable.get("not_upgradeable")
+    if not why or snapshot.request.severities[Rule.UPGRADEABLE] is Severity.OFF:
         return None
-    return refuse_if_it_lasts(
-        f"{owner.installed_csv} not upgradeable",
-        f"{owner.installed_csv} says it is not Upgradeable: {reason}",
-        "do what the operator asks, then sync again",
-    )
+    return _unchecked(snapshot, f"the installed operator's Upgradeable condition was not checked: {why}")

@@ -34,6 +34,8 @@ class Finding(NamedTuple):
     """Held back while a cause may still pass, so that nobody deletes a plan over a routine delay."""
     warnings: tuple[str, ...] = ()
     approval: Approval | None = None
+    advisories: tuple[str, ...] = ()
+    """Warnings that --fail-on-warn lets through."""
 
     @property
     def explanation(self) -> str:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from wavegate.rules.versions import compare, parse_version, release_of, version_in_name
+from wavegate.rules.versions import changes_major, compare, parse_version, release_of, version_in_name
 from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def is_downgrade(snapshot: Snapshot, subscription: Subscription) -> bool:
 def same_major(snapshot: Snapshot, subscription: Subscription, first: str, second: str) -> bool | None:
     """None when a version is unknown."""
     pair = _versions(snapshot, subscription, first, second)
-    return None if pair is None else pair[0].major == pair[1].major
+    return None if pair is None else not changes_major(*pair)
 
 
 def _versions(

@@ -1,6 +1,7 @@
 """Whether a CSV that has been approved, or already exists, is running."""
 
 from wavegate.core.text import listing
+from wavegate.rules.severities import Concern, Rule, Severity, summarised
 from wavegate.steps.approve.decision import diagnosis, remedies
 from wavegate.steps.approve.decision.acceptance import dependencies
 from wavegate.steps.approve.decision.findings import Answer, Finding, Situation, refuse, refuse_if_it_lasts, wait
@@ -38,7 +39,9 @@ def arrival(situation: Situation, subscription: Subscription, target: str) -> Fi
     if subscription.installed_csv != target:
         return wait(f"{target} is installed, but the Subscription does not name it as its installedCSV yet")
 
-    warnings = [*deprecations(subscription), *_catalog_warnings(snapshot, subscription, target)]
+    warnings = [*_catalog_warnings(snapshot, subscription, target)]
+    if snapshot.request.severities[Rule.DEPRECATED] is not Severity.OFF:
+        warnings[:0] = (each.message for each in summarised(deprecations(subscription)))
     if not snapshot.sees_csvs:
         return Finding(Answer.DONE, f"{target} is installed", warnings=(unverified(snapshot), *warnings))
     if plan := _troubled_plan(snapshot, target):
@@ -99,12 +102,14 @@ def unverified(snapshot: Snapshot) -> str:
     return f"whether the operator runs was not checked: {snapshot.unreadable['csvs']}"
 
 
-def deprecations(subscription: Subscription) -> list[str]:
+def deprecations(subscription: Subscription) -> list[Concern]:
     conditions = subscription.conditions
     # Deprecated repeats the messages of the other three.
     kinds = [kind for kind in ("PackageDeprecated", "ChannelDeprecated", "BundleDeprecated") if kind in conditions]
     return [
-        f"the catalog marks {subscription.package} as deprecated: {conditions[kind].message}"
+        Concern(
+            Rule.DEPRECATED, "the catalog", f"marks {subscription.package} as deprecated: {conditions[kind].message}"
+        )
         for kind in kinds or conditions.keys() & {"Deprecated"}
     ]
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from wavegate.rules.severities import Concern, Severities, for_plans
+
 EMPTY: Mapping[str, Any] = MappingProxyType({})
 
 
@@ -23,6 +25,7 @@ class Request(NamedTuple):
     require_verified: bool = False
     settle: float = 5.0
     grace: float = 90.0
+    severities: Severities = MappingProxyType(for_plans())
 
     @property
     def stepping(self) -> bool:
@@ -67,6 +70,7 @@ class Bundle(NamedTuple):
     provides: frozenset[str] = frozenset()
     requires: frozenset[str] = frozenset()
     """Package names, and APIs as `group/version/Kind`."""
+    max_openshift: frozenset[str] = frozenset()
 
 
 class Plan(NamedTuple):
@@ -83,6 +87,8 @@ class Plan(NamedTuple):
     unpacking: bool = False
     hops: frozenset[str] = frozenset()
     """CSVs that wavegate approved on the way to a pin."""
+    contents: int = 0
+    """A fingerprint of what it would apply."""
 
     @property
     def approvable(self) -> bool:
@@ -115,6 +121,26 @@ class Csv(NamedTuple):
         return self.phase == "Succeeded" and not self.deleting
 
 
+class Needs(NamedTuple):
+    """What a CSV asks of the place where it is installed."""
+
+    min_kube_version: str = ""
+    install_modes: frozenset[str] | None = None
+    """The supported ones, if it lists any at all."""
+
+
+class Inspection(NamedTuple):
+    """What a look inside a plan found."""
+
+    contents: int = 0
+    """Of the plan as it was then."""
+    concerns: tuple[Concern, ...] = ()
+    install_modes: Mapping[str, frozenset[str]] = EMPTY
+    """By CSV name. They are judged later, as the OperatorGroup may yet change."""
+    differences: Mapping[str, list[str]] = EMPTY
+    """Lines of a diff, by heading."""
+
+
 class Channel(NamedTuple):
     """What the catalog offers a Subscription."""
 
@@ -122,6 +148,9 @@ class Channel(NamedTuple):
     """By CSV name, newest first."""
     unknown: str = ""
     """Why there is nothing to go by, if there is not."""
+    deprecated: Mapping[str, str] = EMPTY
+    """The catalog's notice, by CSV name."""
+    heads: Mapping[str, Needs] = EMPTY
 
 
 class Snapshot(NamedTuple):
@@ -131,6 +160,10 @@ class Snapshot(NamedTuple):
     plans: Mapping[str, Plan] = EMPTY
     csvs: Mapping[str, Csv] = EMPTY
     operator_groups: tuple[str, ...] = ()
+    watched: tuple[str, ...] = ("",)
+    """The namespaces of the one OperatorGroup. The empty name stands for all."""
+    inspections: Mapping[str, Inspection] = EMPTY
+    """By plan name."""
     not_upgradeable: Mapping[str, str] = EMPTY
     """An operator's reason, by the name of its CSV."""
     unreadable: Mapping[str, str] = EMPTY
@@ -148,6 +181,10 @@ class Snapshot(NamedTuple):
 
     def channel_of(self, subscription: Subscription) -> Channel:
         return self.channels.get(subscription.name) or Channel(unknown="they have not been read")
+
+    def inspection_of(self, plan: Plan) -> Inspection | None:
+        inspection = self.inspections.get(plan.name)
+        return inspection if inspection and inspection.contents == plan.contents else None
 
     def plans_holding(self, csv_name: str) -> list[Plan]:
         """Newest first."""

@@ -1,0 +1,23 @@
+"""`wavegate pending`."""
+
+from wavegate.cli import options
+from wavegate.cli.commands.kinds import Command
+from wavegate.cli.endpoints import Endpoints
+from wavegate.cli.options import switch
+from wavegate.cli.settings import Settings
+from wavegate.rules.severities import for_plans
+from wavegate.steps.context import Step
+
+ALL_NAMESPACES = switch("all-namespaces", "look in every namespace")._replace(short="-A")
+
+
+def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
+    from wavegate.steps.approve.pending import step
+
+    namespace = "" if settings[ALL_NAMESPACES] else settings[options.NAMESPACE] or endpoints.find(settings).namespace
+    return step.prepare(namespace, for_plans(settings[options.RULES]))
+
+
+COMMAND = Command(
+    "pending", "list the upgrades on offer, and what each would change", (ALL_NAMESPACES, options.RULES), _prepare
+)

@@ -1,0 +1,66 @@
+"""Everything that the named rules hold against a plan."""
+
+from collections.abc import Iterator
+
+from wavegate.core.text import listing
+from wavegate.rules.severities import Concern, Rule, Severity, summarised
+from wavegate.steps.approve.decision import readiness
+from wavegate.steps.approve.decision.snapshot import Bundle, Inspection, Plan, Snapshot, Subscription
+
+MAY_PASS = (Rule.INSTALL_MODE, Rule.UPGRADEABLE)
+"""The same sync may be changing the OperatorGroup, and an operator may only be busy."""
+
+
+def about(snapshot: Snapshot, plan: Plan) -> list[Concern]:
+    inspection = snapshot.inspection_of(plan) or Inspection()
+    found = list(inspection.concerns)
+    for bundle in plan.bundles.values():
+        if (supported := inspection.install_modes.get(bundle.name)) is not None:
+            found += _install_mode(snapshot, bundle, supported)
+        for owner in snapshot.owners_of(bundle):
+            found += _deprecations(snapshot, bundle, owner)
+            if owner.installed_csv != bundle.name:
+                found += _not_upgradeable(snapshot, owner)
+    severities = snapshot.request.severities
+    return summarised(each for each in dict.fromkeys(found) if severities[each.rule] is not Severity.OFF)
+
+
+def _install_mode(snapshot: Snapshot, bundle: Bundle, supported: frozenset[str]) -> Iterator[Concern]:
+    if len(snapshot.operator_groups) != 1:
+        return
+    [group] = snapshot.operator_groups
+    if not (watched := snapshot.watched):
+        why = f"OperatorGroup {group} selects no namespace yet"
+        yield Concern(Rule.NOT_CHECKED, f"The install mode of {bundle.name}", f"was not checked: {why}")
+    elif lacking := _modes_needed(snapshot.namespace, watched) - supported:
+        yield Concern(
+            Rule.INSTALL_MODE,
+            f"CSV {bundle.name}",
+            f"does not support {' and '.join(sorted(lacking))}, which OperatorGroup {group} needs; "
+            f"it supports {listing(sorted(supported)) or 'no install mode'}",
+            "change the OperatorGroup's targetNamespaces",
+        )
+
+
+def _modes_needed(home: str, watched: tuple[str, ...]) -> set[str]:
+    if len(watched) > 1:
+        return {"MultiNamespace", *["OwnNamespace"] * (home in watched)}
+    return {{"": "AllNamespaces", home: "OwnNamespace"}.get(watched[0], "SingleNamespace")}
+
+
+def _deprecations(snapshot: Snapshot, bundle: Bundle, owner: Subscription) -> Iterator[Concern]:
+    yield from readiness.deprecations(owner)
+    # The Subscription's conditions speak of the installed version only.
+    if notice := snapshot.channel_of(owner).deprecated.get(bundle.name):
+        yield Concern(Rule.DEPRECATED, f"CSV {bundle.name}", f"is deprecated: {notice}")
+
+
+def _not_upgradeable(snapshot: Snapshot, owner: Subscription) -> Iterator[Concern]:
+    """OLM would apply the new CRDs all the same, and hold back only the new CSV."""
+    if (reason := snapshot.not_upgradeable.get(owner.installed_csv)) is not None:
+        yield Concern(
+            Rule.UPGRADEABLE,
+            f"CSV {owner.installed_csv}",
+            f"says it is not Upgradeable: {reason}",
+            "do what the operator asks and sync again",
+        )

@@ -1,0 +1,1 @@
+"""Looks inside a pending plan. `inspector` reads; the rest is pure."""

@@ -1,0 +1,43 @@
+"""What an operator asks of the cluster's version."""
+
+import re
+from collections.abc import Collection
+
+from wavegate.core.text import listing
+from wavegate.rules.severities import Concern, Rule
+from wavegate.rules.versions import parse_release, parse_version
+
+_SAME_RELEASE = {(4, 23): (5, 0)}
+
+
+def too_old(csv_name: str, minimum: str, server: str) -> Concern | None:
+    wanted, actual = parse_version(minimum), parse_release(server)
+    if wanted is None or actual is None:
+        detail = f"was not checked against the cluster's version: {server if wanted else minimum!r} is no version"
+        return Concern(Rule.NOT_CHECKED, f"CSV {csv_name}", detail)
+    if actual >= wanted:
+        return None
+    detail = f"has minKubeVersion {minimum}, but the cluster is {server}"
+    return Concern(Rule.MIN_KUBE_VERSION, f"CSV {csv_name}", detail, "upgrade the cluster first")
+
+
+def blocks_upgrade(csv_name: str, maxima: Collection[str], openshift: str) -> Concern | None:
+    limit, current = _minor(min(maxima)), _minor(openshift)
+    if len(maxima) > 1 or limit is None:
+        why = "which OLM cannot read, and that"
+    elif current is None or limit > current:
+        return None
+    else:
+        why = "which"
+    return Concern(
+        Rule.MAX_OPENSHIFT_VERSION,
+        f"CSV {csv_name}",
+        f"has olm.maxOpenShiftVersion {listing(sorted(maxima))}, {why} will block the next minor upgrade "
+        f"of OpenShift {openshift}",
+    )
+
+
+def _minor(text: str) -> tuple[int, int] | None:
+    match = re.fullmatch(r"v?([0-9]{1,9})\.([0-9]{1,9})(\..*)?", text.strip())
+    release = (int(match[1]), int(match[2])) if match else None
+    return _SAME_RELEASE.get(release, release) if release else None

@@ -1,0 +1,1 @@
+"""`pending`: the upgrades on offer. It writes nothing."""

@@ -1,0 +1,126 @@
+"""Groups a namespace's Manual Subscriptions by the plan that would move them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from wavegate.core.results import Level, Result
+from wavegate.rules.severities import Severity
+from wavegate.steps.approve.decision import acceptance, concerns, ordering, remedies
+from wavegate.steps.approve.decision.snapshot import EMPTY, Plan, Snapshot, Subscription
+
+
+class Offer(NamedTuple):
+    name: str
+    installed: str
+    pinned: str
+    offered: str
+    edit: str
+    """The startingCSV to set."""
+    note: str
+
+
+class Other(NamedTuple):
+    csv: str
+    subscription: str
+    reason: str
+
+
+class Group(NamedTuple):
+    namespace: str
+    plan: str
+    """Empty for the Subscriptions that no plan would move."""
+    offers: list[Offer]
+    others: tuple[Other, ...] = ()
+    findings: tuple[Result, ...] = ()
+    differences: Mapping[str, list[str]] = EMPTY
+
+
+def by_plan(snapshot: Snapshot) -> dict[str, list[Subscription]]:
+    groups: dict[str, list[Subscription]] = {}
+    for _, subscription in sorted(snapshot.subscriptions.items()):
+        if subscription.manual:
+            plans = [plan for plan in snapshot.plans_holding(_offered(snapshot, subscription)) if plan.approvable]
+            chosen = max(plans, key=lambda plan: acceptance.is_current(snapshot, plan), default=None)
+            groups.setdefault(chosen.name if chosen else "", []).append(subscription)
+    return groups
+
+
+def grouped(snapshot: Snapshot) -> list[Group]:
+    groups = []
+    for name, subscriptions in by_plan(snapshot).items():
+        group = Group(snapshot.namespace, name, [_offer(snapshot, each, name) for each in subscriptions])
+        if plan := snapshot.plans.get(name):
+            inspection = snapshot.inspection_of(plan)
+            group = group._replace(
+                others=_others(snapshot, plan, subscriptions),
+                findings=_findings(snapshot, plan),
+                differences={
+                    key: lines for key, lines in (inspection.differences if inspection else {}).items() if lines
+                },
+            )
+        groups.append(group)
+    return groups
+
+
+def _offered(snapshot: Snapshot, subscription: Subscription) -> str:
+    offer = subscription.current_csv
+    return "" if snapshot.is_past_approval(subscription, offer) else offer
+
+
+def _offer(snapshot: Snapshot, subscription: Subscription, plan_name: str) -> Offer:
+    pin, installed, offered = subscription.pin, subscription.installed_csv, _offered(snapshot, subscription)
+    edit = note = ""
+    if not offered:
+        if installed and (not pin or ordering.is_downgrade(snapshot, subscription)):
+            edit, note = installed, "git is behind the cluster" if pin else "it has no pin"
+        elif snapshot.plan_installing(subscription.current_csv):
+            note = f"{subscription.current_csv} is being installed"
+        elif pin != installed:
+            note = "OLM offers nothing toward the pin"
+    elif offered == pin:
+        note = "the offer is already pinned"
+    else:
+        edit = offered
+        if acceptance.is_between(snapshot, subscription, offered):
+            note = "or keep the pin, and approve with --step"
+        elif pin and not installed and plan_name:
+            note = f"or {remedies.refresh_plan(snapshot, plan_name)}"
+    return Offer(subscription.name, installed, pin, offered, edit, note)
+
+
+def _others(snapshot: Snapshot, plan: Plan, listed: list[Subscription]) -> tuple[Other, ...]:
+    needed_by = acceptance.dependencies(plan.bundles.values(), plan.bundles.values())
+    others = []
+    for name, bundle in plan.bundles.items():
+        owners = snapshot.owners_of(bundle)
+        if not owners:
+            reason = f"a dependency of {needed_by[name]}" if name in needed_by else "it has no Subscription"
+            others.append(Other(name, "", reason))
+        others += [
+            Other(
+                name,
+                each.name,
+                f"Subscription {each.name} " + (f"pins {each.pin or 'nothing'}" if each.manual else "is Automatic"),
+            )
+            for each in owners
+            if each not in listed
+        ]
+    return tuple(others)
+
+
+def _findings(snapshot: Snapshot, plan: Plan) -> tuple[Result, ...]:
+    severities = snapshot.request.severities
+    found = [
+        Result(Level.FAIL if severities[each.rule] is Severity.REFUSE else Level.WARN, each.rule, each.statement)
+        for each in concerns.about(snapshot, plan)
+    ]
+    if not acceptance.is_current(snapshot, plan):
+        found.append(Result(Level.FAIL, "stale", f"it is out of date; {remedies.refresh_plan(snapshot, plan.name)}"))
+    found += [
+        Result(Level.WARN, "major", f"{owner.installed_csv} to {name} changes the major version")
+        for name, bundle in plan.bundles.items()
+        for owner in snapshot.owners_of(bundle)
+        if owner.installed_csv and ordering.same_major(snapshot, owner, owner.installed_csv, name) is False
+    ]
+    found += [Result(Level.WARN, "not-checked", why) for why in snapshot.unreadable.values()]
+    return tuple(sorted(found, key=lambda result: result.level is not Level.FAIL))

@@ -1,0 +1,62 @@
+"""The offers as a table, and as data."""
+
+from collections.abc import Iterator, Sequence
+
+from wavegate.core.results import as_document
+from wavegate.core.text import one_line
+from wavegate.steps.approve.pending.offers import Group, Offer
+
+_HEADINGS = ("SUBSCRIPTION", "INSTALLED", "PINNED", "OFFERED", "EDIT")
+_MOST_DIFF_LINES = 40
+
+
+def table(groups: Sequence[Group]) -> str:
+    blocks = (
+        "".join(f"{line}\n" for line in _lines(group)) for group in sorted(groups, key=lambda each: not each.plan)
+    )
+    return "\n".join(blocks)
+
+
+def data(groups: Sequence[Group]) -> dict[str, object]:
+    return {
+        "plans": [
+            {
+                "namespace": group.namespace,
+                "name": group.plan,
+                "subscriptions": [offer._asdict() for offer in group.offers],
+                "others": [other._asdict() for other in group.others],
+                "findings": as_document(group.findings),
+                "differences": dict(group.differences),
+            }
+            for group in groups
+            if group.plan
+        ],
+        "withoutPlan": [
+            {"namespace": group.namespace, **offer._asdict()}
+            for group in groups
+            if not group.plan
+            for offer in group.offers
+        ],
+    }
+
+
+def _lines(group: Group) -> Iterator[str]:
+    yield f"InstallPlan {group.namespace}/{group.plan}" if group.plan else f"No plan pending in {group.namespace}"
+    rows = [_HEADINGS, *map(_row, group.offers)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+    for other in group.others:
+        yield "  " + one_line(f"Also in the plan: {other.csv} ({other.reason})")
+    for finding in group.findings:
+        yield f"  {finding.level.upper()}  {one_line(finding.message)} [{finding.title}]"
+    for heading, lines in group.differences.items():
+        yield f"  {one_line(heading)}"
+        yield from (f"    {one_line(line)}" for line in lines[:_MOST_DIFF_LINES])
+        if len(lines) > _MOST_DIFF_LINES:
+            yield f"    and {len(lines) - _MOST_DIFF_LINES} more lines; --format yaml has them all"
+
+
+def _row(offer: Offer) -> tuple[str, ...]:
+    advice = " ".join(filter(None, (offer.edit and f"startingCSV: {offer.edit}", offer.note and f"({offer.note})")))
+    return tuple(one_line(text) or "-" for text in (offer.name, offer.installed, offer.pinned, offer.offered, advice))

@@ -1,0 +1,1 @@
+"""`upgrade-check`: refuses a change of major version."""

@@ -1,0 +1,56 @@
+"""The object whose upgrade is guarded. While it is being deleted, nothing is upgraded."""
+
+import re
+from typing import NamedTuple
+
+from wavegate.core.errors import UsageError
+from wavegate.kube.client import Client
+from wavegate.kube.errors import NotFoundError
+from wavegate.kube.resources import NAME_PATTERN, NAMESPACE_PATTERN, Permission, Resource
+
+_FORM = (
+    rf"([a-z0-9]+)(?:\.(v[0-9]+(?:(?:alpha|beta)[0-9]+)?))?(?:\.({NAME_PATTERN}))?"
+    rf"/(?:({NAMESPACE_PATTERN})/)?({NAME_PATTERN})"
+)
+
+
+class Guard(NamedTuple):
+    resource: Resource
+    """With no version, the server's are tried."""
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.resource} {self.name}" + (f" -n {self.namespace}" if self.namespace else "")
+
+    @property
+    def permission(self) -> Permission:
+        return Permission(self.resource, ("get",))
+
+
+def parse(text: str) -> Guard:
+    if (match := re.fullmatch(_FORM, text)) is None:
+        raise UsageError(f"--guard {text!r}: write PLURAL.GROUP/NAME or PLURAL.GROUP/NAMESPACE/NAME, in lower case")
+    plural, version, group, namespace, name = match.groups("")
+    return Guard(Resource(group, version or ("" if group else "v1"), plural), namespace, name)
+
+
+def is_being_deleted(client: Client, guard: Guard) -> bool:
+    for version in _versions(client, guard.resource):
+        permission = guard.permission._replace(resource=guard.resource._replace(version=version))
+        try:
+            return "deletionTimestamp" in client.get(permission, guard.namespace, guard.name)["metadata"]
+        except NotFoundError:
+            continue
+    return False
+
+
+def _versions(client: Client, resource: Resource) -> list[str]:
+    try:
+        return (
+            [resource.version]
+            if resource.version
+            else [each["version"] for each in client.get_path(f"/apis/{resource.group}")["versions"]]
+        )
+    except NotFoundError:
+        return []
