@@ -1,14 +1,22 @@
 """Reads and writes, each with a deadline and retries."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
 from wavegate.core.deadline import Deadline
 from wavegate.core.retry import Attempts, TransientError, retry
 from wavegate.kube.endpoint import Endpoint
-from wavegate.kube.errors import ExpiredError, ForbiddenError, UnauthorizedError, error_for
+from wavegate.kube.errors import (
+    ExpiredError,
+    ForbiddenError,
+    NotFoundError,
+    NotPermittedError,
+    UnauthorizedError,
+    error_for,
+)
 from wavegate.kube.resources import Permission, RawObject
 from wavegate.kube.transport import Connection
 
@@ -19,6 +27,8 @@ _BRIEF_SECONDS = 3.0
 _WATCH_SECONDS = 60
 """Short, because a connection that died silently is only noticed when its watch should have ended."""
 _SIGN_IN_ATTEMPTS = 3
+_METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, application/json"
+_NOT_YAML = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 
 
 class Query(NamedTuple):
@@ -29,6 +39,8 @@ class Query(NamedTuple):
     labels: str = ""
     fields: str = ""
     page_size: int = 250
+    metadata_only: bool = False
+    """For lists."""
 
     def action(self, verb: str) -> str:
         return f"{verb} {self.permission.resource}" + (f" in namespace {self.namespace}" if self.namespace else "")
@@ -80,6 +92,12 @@ class Client:
         query = Query(permission, namespace)
         return self._permitted("get", query, self._request(query.action("get"), "GET", query.target(name), _decode))
 
+    def find(self, permission: Permission, namespace: str, name: str) -> RawObject | None:
+        try:
+            return self.get(permission, namespace, name)
+        except NotFoundError:
+            return None
+
     def get_bytes(self, permission: Permission, namespace: str, target: str) -> bytes:
         """Read a subresource that is no JSON object, such as a log."""
         query = Query(permission, namespace)
@@ -89,12 +107,13 @@ class Client:
         """Parse each page as it arrives, so that only what `parse` keeps stays in memory."""
         items: list[T] = []
         token = ""
+        accept = _METADATA_ONLY if query.metadata_only else ""
 
         def next_page() -> RawObject:
             nonlocal token
             try:
                 target = query.target(limit=query.page_size, **{"continue": token})
-                return self._request(query.action("list"), "GET", target, _decode)()
+                return self._request(query.action("list"), "GET", target, _decode, accept=accept)()
             except ExpiredError:
                 items.clear()
                 token = ""
@@ -113,6 +132,19 @@ class Client:
     def merge_patch(self, permission: Permission, namespace: str, name: str, patch: RawObject) -> RawObject:
         """The patch may be sent twice, so guard it with a resourceVersion unless that is harmless."""
         return self._write("patch", Query(permission, namespace), name, patch)
+
+    def apply(
+        self, permission: Permission, namespace: str, body: RawObject, field_manager: str, *, dry_run: bool = False
+    ) -> RawObject:
+        """Server-side, with force. It takes `patch`, and `create` for a new object. See `manifests` for the body."""
+        query = Query(permission, namespace)
+        target = query.target(
+            body["metadata"]["name"], fieldManager=field_manager, force="true", dryRun="All" * dry_run
+        )
+        attempt = self._request(
+            query.action("apply"), "PATCH", target, _decode, _as_yaml(body), "application/apply-patch+yaml"
+        )
+        return self._permitted("patch", query, attempt)
 
     def create(self, permission: Permission, namespace: str, body: RawObject) -> RawObject:
         """Name the object, so that a second attempt conflicts instead of making a second one."""
@@ -149,7 +181,9 @@ class Client:
         }[verb]
         target = query.target(name, fieldManager="wavegate")
         return self._permitted(
-            verb, query, self._request(query.action(verb), method, target, _decode, body, media_type)
+            verb,
+            query,
+            self._request(query.action(verb), method, target, _decode, json.dumps(body).encode(), media_type),
         )
 
     def _permitted(self, verb: str, query: Query, attempt: Callable[[], T]) -> T:
@@ -157,9 +191,11 @@ class Client:
             return self._retry(attempt)
         except ForbiddenError as error:
             # Admission webhooks and terminating namespaces answer 403 too, and no RBAC rule would cure those.
-            if f"cannot {verb} resource" not in str(error):
-                raise
-            raise ForbiddenError(query.permission.missing(verb, query.namespace)) from error
+            # A patch that applies a new object is checked as a create too.
+            for needed in (verb, "create") if verb == "patch" else (verb,):
+                if f"cannot {needed} resource" in str(error):
+                    raise NotPermittedError(query.permission.missing(needed, query.namespace)) from error
+            raise
 
     def _retry(self, attempt: Callable[[], T]) -> T:
         rejections = 0
@@ -183,16 +219,16 @@ class Client:
         method: str,
         target: str,
         decode: Callable[[str, bytes], T],
-        body: Mapping[str, object] | None = None,
+        payload: bytes | None = None,
         media_type: str = "",
+        *,
+        accept: str = "",
     ) -> Callable[[], T]:
-        payload = None if body is None else json.dumps(body).encode()
-
         def attempt() -> T:
             seconds = min(self._request_seconds, self.deadline.remaining())
             try:
                 with self._connection.exchange(
-                    action, method, target, seconds=seconds, body=payload, media_type=media_type
+                    action, method, target, seconds=seconds, body=payload, media_type=media_type, accept=accept
                 ) as response:
                     return decode(action, response.read())
             except TransientError as error:
@@ -201,6 +237,12 @@ class Client:
                 raise
 
         return attempt
+
+
+def _as_yaml(body: RawObject) -> bytes:
+    """JSON for the server's YAML parser, which rejects surrogate escapes, and rejects or folds a few characters."""
+    text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+    return re.sub(_NOT_YAML, lambda found: f"\\u{ord(found[0]):04x}", text).encode(errors="replace")
 
 
 def _decode(action: str, data: bytes) -> RawObject:

@@ -38,14 +38,22 @@ class Connection(http.client.HTTPConnection):
 
     @contextlib.contextmanager
     def exchange(
-        self, action: str, method: str, target: str, *, seconds: float, body: bytes | None = None, media_type: str = ""
+        self,
+        action: str,
+        method: str,
+        target: str,
+        *,
+        seconds: float,
+        body: bytes | None = None,
+        media_type: str = "",
+        accept: str = "",
     ) -> Iterator[http.client.HTTPResponse]:
         """Send a request and yield its successful response. Any failure, also while reading, is one of our errors."""
         self._ends_at = time.monotonic() + seconds
         try:
             if self.sock is not None:
                 self.sock.settimeout(self._time_left())
-            self._send(method, target, body, media_type)
+            self._send(method, target, body, media_type, accept)
             response = self.getresponse()
             if response.status >= 300:
                 raise _refusal(action, response)
@@ -101,10 +109,10 @@ class Connection(http.client.HTTPConnection):
             raise UnauthorizedError("the credentials hold characters that no token or user name has; check the file")
         return headers
 
-    def _send(self, method: str, target: str, body: bytes | None, media_type: str) -> None:
+    def _send(self, method: str, target: str, body: bytes | None, media_type: str, accept: str) -> None:
         headers = [
             ("Host", self._url.netloc),
-            ("Accept", "application/json, */*"),
+            ("Accept", accept or "application/json, */*"),
             ("User-Agent", f"wavegate/{__version__}"),
         ]
         headers += self.credentials()

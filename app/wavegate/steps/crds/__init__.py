@@ -1,0 +1,1 @@
+"""Installing CRDs: checked against the live ones, rehearsed, applied, and waited for."""

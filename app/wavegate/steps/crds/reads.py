@@ -1,0 +1,28 @@
+"""What `crds` reads before it writes."""
+
+from collections.abc import Collection
+
+from wavegate.kube.client import Client, Query
+from wavegate.kube.parallel import in_parallel
+from wavegate.steps.crds import permissions
+from wavegate.steps.crds.definitions import Definition
+from wavegate.steps.crds.names import Claim, Claims, claims_of, group_of
+from wavegate.steps.crds.review import Policy, Review, review
+
+
+def reviewed(client: Client, definition: Definition, policy: Policy) -> Review:
+    return review(definition.body(), client.find(permissions.CRDS, "", definition.name), policy)
+
+
+def neighbours(client: Client, groups: Collection[str], ours: Collection[str]) -> Claims:
+    """The names held by the other CRDs of these groups."""
+    query = Query(permissions.CRDS, page_size=100, metadata_only=True)
+    names = client.list(query, lambda raw: str(raw["metadata"]["name"])).items
+    return dict(
+        in_parallel(client, _accepted, [name for name in names if group_of(name) in groups and name not in ours])
+    )
+
+
+def _accepted(client: Client, name: str) -> frozenset[Claim]:
+    status = (client.find(permissions.CRDS, "", name) or {}).get("status") or {}
+    return claims_of(status.get("acceptedNames") or {})

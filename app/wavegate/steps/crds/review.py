@@ -1,0 +1,61 @@
+"""What is to be done about one CRD, given the live one."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from wavegate.core.results import Level, Result
+from wavegate.kube.crds import CrdState, state_of
+from wavegate.kube.resources import RawObject
+from wavegate.rules.crd_safety import compare
+from wavegate.rules.severities import Concern, Severities, Severity, summarised, way_out
+from wavegate.steps.crds.drift import would_change
+
+
+class Action(StrEnum):
+    CREATED = "created"
+    CONFIGURED = "configured"
+    UNCHANGED = "unchanged"
+
+
+class Policy(NamedTuple):
+    field_manager: str
+    severities: Severities
+
+
+class Review(NamedTuple):
+    action: Action
+    findings: tuple[Result, ...] = ()
+    resource_version: str = ""
+    """Of the live CRD that the findings hold for."""
+    state: CrdState | None = None
+
+    @property
+    def deletion(self) -> str:
+        return self.state.deletion if self.state else ""
+
+
+def title_of(name: str) -> str:
+    return f"CRD {name}"
+
+
+def review(body: RawObject, live: RawObject | None, policy: Policy) -> Review:
+    if live is None:
+        return Review(Action.CREATED)
+    state, version = state_of(live), live["metadata"]["resourceVersion"]
+    title = title_of(state.name)
+    if state.deletion:
+        # It still reads as Established and takes an apply, and then it vanishes.
+        warning = Result(Level.WARN, title, "was found being deleted with all its objects, which do not come back")
+        return Review(Action.CREATED, (warning,), version, state)
+    if not would_change(body, live, policy.field_manager):
+        return Review(Action.UNCHANGED, (), version, state)
+    weighed = [(each, policy.severities[each.rule]) for each in summarised(compare(live, body))]
+    findings = tuple(_finding(title, each, severity) for each, severity in weighed if severity is not Severity.OFF)
+    return Review(Action.CONFIGURED, findings, version, state)
+
+
+def _finding(title: str, concern: Concern, severity: Severity) -> Result:
+    message = f"{concern.detail} [{concern.rule}]"
+    if severity is Severity.REFUSE:
+        return Result(Level.FAIL, title, f"{message}; {way_out(concern)}")
+    return Result(Level.WARN, title, message)

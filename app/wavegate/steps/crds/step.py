@@ -1,0 +1,173 @@
+"""The `crds` step. Each stage covers the whole set, so that what can be foreseen stops it before the first write."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+from wavegate.core import log
+from wavegate.core.errors import UsageError
+from wavegate.core.results import Level, Result, at_level
+from wavegate.core.text import listing
+from wavegate.kube.client import Client
+from wavegate.kube.crds import CrdState, Progress, wait_until_gone, wait_until_served
+from wavegate.kube.errors import NotPermittedError
+from wavegate.kube.parallel import in_parallel
+from wavegate.rules.severities import Override, Rule, Severity, for_crds
+from wavegate.steps.context import Context, Step
+from wavegate.steps.crds import loading, permissions, reads, writes
+from wavegate.steps.crds.definitions import Definition
+from wavegate.steps.crds.names import clashes, group_of
+from wavegate.steps.crds.review import Action, Policy, Review, title_of
+
+_TITLE = "CRDs"
+_LONGEST_FIELD_MANAGER = 128
+
+
+def prepare(paths: Sequence[str], field_manager: str, overrides: Iterable[Override]) -> Step:
+    if not (field_manager.isprintable() and 0 < len(field_manager.encode()) <= _LONGEST_FIELD_MANAGER):
+        raise UsageError(f"--field-manager must be 1 to {_LONGEST_FIELD_MANAGER} printable characters")
+    definitions = loading.load(paths)
+    policy = Policy(field_manager, for_crds(overrides))
+    return lambda context: _Installation(context, definitions, policy).run()
+
+
+class _Installation:
+    def __init__(self, context: Context, definitions: list[Definition], policy: Policy) -> None:
+        self._context = context
+        self._client = context.client
+        self._report = context.report
+        self._definitions = definitions
+        self._policy = policy
+        self._earlier = len(context.report.results)
+        self._reviews: dict[str, Review] = {}
+        self._actions: dict[str, Action] = {}
+        self._states: dict[str, CrdState] = {}
+
+    def run(self) -> None:
+        checks = (self._review_all, self._check_names, self._outwait_deletions, self._rehearse)
+        stages = (self._foretell,) if self._context.dry_run else (self._write, self._wait)
+        try:
+            for check in checks:
+                check()
+                if self._is_stopped():
+                    return
+            for stage in stages:
+                stage()
+        finally:
+            log.progress("")
+        counts = Counter(self._actions.values())
+        tally = ", ".join(f"{counts[action]} {action}" for action in Action if counts[action])
+        self._report.summaries.append(f"{_TITLE}: {tally}" + " (dry run)" * self._context.dry_run)
+
+    def _review_all(self) -> None:
+        self._review(self._definitions)
+
+    def _review(self, definitions: list[Definition]) -> None:
+        with self._stage("comparing with the live ones"):
+            reviews = dict(in_parallel(self._client, partial(reads.reviewed, policy=self._policy), definitions))
+        for definition in definitions:
+            review = self._reviews[definition.name] = reviews[definition]
+            self._actions[definition.name] = review.action
+            if review.state:
+                self._states[definition.name] = review.state
+            self._report.results += review.findings
+
+    def _check_names(self) -> None:
+        if not (wanted := {each.name: each.claims for each in self._changing()}):
+            return
+        try:
+            with self._stage("looking for name conflicts"):
+                taken = reads.neighbours(self._client, set(map(group_of, wanted)), self._reviews)
+        except NotPermittedError as error:
+            # A role that is limited to named CRDs cannot list. A conflict then shows after the write.
+            if (severity := self._policy.severities[Rule.NOT_CHECKED]) is not Severity.OFF:
+                level = Level.FAIL if severity is Severity.REFUSE else Level.WARN
+                self._report.results.append(Result(level, _TITLE, f"name conflicts were not checked: {error}"))
+            return
+        self._report.results += [Result(Level.FAIL, title_of(name), why) for name, why in clashes(wanted, taken)]
+
+    def _outwait_deletions(self) -> None:
+        doomed = [each for each in self._definitions if self._reviews[each.name].deletion]
+        if self._context.dry_run or not doomed:
+            return
+        for each in doomed:
+            self._report.pending[title_of(each.name)] = (
+                f"it is being deleted ({self._reviews[each.name].deletion}), and can be created once it is gone; "
+                "look for objects of it whose own finalizers hold that up"
+            )
+        log.info(f"waiting until the deletion of CRD {listing(each.name for each in doomed)} is over")
+        wait_until_gone(self._client, permissions.CRDS, [each.name for each in doomed])
+        for each in doomed:
+            del self._report.pending[title_of(each.name)]
+        self._review(doomed)
+
+    def _rehearse(self) -> None:
+        # The server would judge one that is being deleted as an update, which it is not going to be.
+        changing = [each for each in self._changing() if not self._reviews[each.name].deletion]
+        with self._stage("the server's dry run"):
+            objections = dict(in_parallel(self._client, partial(writes.rehearse, policy=self._policy), changing))
+        self._report.results += [
+            Result(Level.FAIL, title_of(each.name), objections[each]) for each in changing if objections[each]
+        ]
+
+    def _foretell(self) -> None:
+        for name, action in self._actions.items():
+            message = action if action is Action.UNCHANGED else f"would be {action}"
+            self._report.results.append(Result(Level.PASS, title_of(name), message))
+
+    def _write(self) -> None:
+        def write(client: Client, definition: Definition) -> writes.Written:
+            review = self._reviews[definition.name]
+            return writes.write(client, definition, review, self._policy, fail_on_warn=self._context.fail_on_warn)
+
+        changing = self._changing()
+        self._report.pending |= {title_of(each.name): "it was not yet known to be applied" for each in changing}
+        for definition, written in in_parallel(self._client, write, changing):
+            name, title = definition.name, title_of(definition.name)
+            self._actions[name], self._states[name] = written.action, written.state
+            self._report.results += [each for each in written.warnings if each not in self._reviews[name].findings]
+            self._report.pending[title] = f"{written.action}, but not yet seen to be served"
+            log.info(f"{title}: {written.action}")
+
+    def _wait(self) -> None:
+        outcomes: dict[str, Result] = {}
+
+        def notify(name: str, progress: Progress) -> None:
+            title, action = title_of(name), self._actions[name]
+            if not progress.waiting_for:
+                del self._report.pending[title]
+                message = f"{action}, but {progress.failure}" if progress.failure else action
+                outcomes[name] = Result(Level.FAIL if progress.failure else Level.PASS, title, message)
+            elif (message := f"{action}, but {progress.waiting_for}") != self._report.pending[title]:
+                self._report.pending[title] = message
+                log.info(f"{title}: {message}")
+                log.progress(f"waiting for {listing(self._report.pending, limit=3)}")
+
+        # Unchanged ones too: an earlier run may have been killed between its write and its wait.
+        for name, action in self._actions.items():
+            self._report.pending[title_of(name)] = f"{action}, but not yet seen to be served"
+        try:
+            wait_until_served(self._client, permissions.CRDS, self._states.values(), notify)
+        finally:
+            self._report.results += [outcomes[name] for name in self._actions if name in outcomes]
+
+    def _changing(self) -> list[Definition]:
+        return [each for each in self._definitions if self._actions[each.name] is not Action.UNCHANGED]
+
+    def _is_stopped(self) -> bool:
+        results = self._report.results[self._earlier :]
+        return bool(at_level(results, Level.FAIL) or (self._context.fail_on_warn and at_level(results, Level.WARN)))
+
+    @contextlib.contextmanager
+    def _stage(self, activity: str) -> Iterator[None]:
+        """Stays pending if the run ends in it."""
+        log.progress(f"{_TITLE}: {activity}")
+        self._report.pending[_TITLE] = f"nothing was written yet; it had got as far as {activity}"
+        try:
+            yield
+        except NotPermittedError:
+            # That message is the whole story, and the run may go on without the permission.
+            del self._report.pending[_TITLE]
+            raise
+        del self._report.pending[_TITLE]
