@@ -95,9 +95,27 @@ def test_a_bundle_that_cannot_be_unpacked_is_refused(cluster, olm, inspecting, p
     inspecting("approve").ends(3, "Bundle op.v1.1.0 cannot be read: 1.yaml", cause)
 
 
-def test_a_crd_that_is_missing_from_its_bundle_is_not_checked(cluster, olm, inspecting, plural):
+def test_a_crd_that_is_missing_from_its_bundle_is_refused(cluster, olm, inspecting, plural):
     replace_bundle(cluster, offer(olm, after={"objects": (catalog.crd(plural),)}), binaryData={"1.yaml": None})
-    inspecting("approve", "--dry-run").ends(0, f"{plural}.lab.example.com was not checked")
+    inspecting("approve").ends(3, f"holds no readable CustomResourceDefinition {plural}.lab.example.com")
+
+
+def test_a_repeated_key_does_not_hide_a_crd(cluster, olm, inspecting, plural):
+    new = offer(olm, {"objects": (catalog.crd(plural),)}, {"objects": (catalog.crd(plural, "v2"),)})
+    text = f"kind: Other\n{yaml.safe_dump(new.objects[0])}"
+    replace_bundle(cluster, new, binaryData={"1.yaml": objects.packed(text.encode())})
+    inspecting("approve").ends(3, "drops version v1")
+
+
+def test_a_dependency_that_comes_with_an_upgrade_has_its_permissions_counted(olm, inspecting):
+    helper = Release("needed", "1.0.0", "needed.v1.0.0", spec={"clusterPermissions": [READ_SECRETS]})
+    newer = Release("op", "1.1.0", "op.v1.1.0", "op.v1.0.0", requires=("needed",))
+    olm.catalog = Catalog([helper, Release("op", "1.0.0", "op.v1.0.0"), newer])
+    olm.install("op.v1.0.0")
+    olm.pin("op", "op.v1.1.0")
+    strict = {"WAVEGATE_RULES": "cluster-permissions=refuse"}
+    inspecting("approve", "--rules=crd-scope=warn", **strict).ends(3, "CSV needed.v1.0.0 gains cluster-wide")
+    inspecting("approve", "--rules=cluster-permissions=warn", "--dry-run", **strict).ends(0, "gains cluster-wide")
 
 
 @pytest.mark.parametrize("role", ["inspecting", "wavegate"])
@@ -252,6 +270,7 @@ def test_pending_lists_offers_by_plan_and_writes_nothing(olm, inspecting, plural
     }
     assert [each["name"] for each in listed["withoutPlan"]] == ["solo"]
 
+    assert yaml.safe_load(inspecting("pending", "--format=yaml").ends(0).stdout) == listed
     table = inspecting("pending", "--format=human").ends(0).stdout
     for fragment in ("startingCSV: op.v2.0.0\n", "--step", "Also in the plan: helper", "    - v1.spec.size: integer\n"):
         assert fragment in table

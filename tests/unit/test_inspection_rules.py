@@ -35,6 +35,10 @@ def test_the_install_modes_that_a_group_needs(watched, needed):
         check_refused_after_grace(pending(Inspection(install_modes={A: frozenset(needed - {mode})}), watched), mode)
 
 
+def test_a_group_that_selects_nothing_yet_is_waited_for():
+    check_refused_after_grace(pending(Inspection(install_modes={A: frozenset({"AllNamespaces"})}), ()), "selects no")
+
+
 def test_findings_belong_to_the_contents_that_were_read():
     inspection = Inspection(1, (Concern(Rule.CRD_SCOPE, "CRD x", "changes scope"),))
     check(at_once(pending(inspection, contents=1)), "refuse", "CRD x changes scope")
@@ -62,7 +66,8 @@ def test_a_groups_spec_comes_before_its_status(group, watched):
     [
         ("1.29.0", "v1.29.0-gke.100", None),
         ("v1.29.1", "v1.29.0+abc", "min-kube-version"),
-        ("x", "v1.29.0", "not-checked"),
+        ("1.25", "v1.29.0", "min-kube-version"),
+        ("1.25.0", "x", "not-checked"),
     ],
 )
 def test_min_kube_version(minimum, server, rule):

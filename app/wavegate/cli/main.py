@@ -13,7 +13,15 @@ from wavegate.cli.settings import Settings, Values, check_variables, from_enviro
 from wavegate.cli.verdict import conclude
 from wavegate.core import log
 from wavegate.core.deadline import Deadline
-from wavegate.core.errors import ExitCode, Interruption, WarnedError, WavegateError, describe_bug
+from wavegate.core.errors import (
+    ExitCode,
+    Interruption,
+    RefusedError,
+    UsageError,
+    WarnedError,
+    WavegateError,
+    describe_bug,
+)
 from wavegate.core.results import Level, at_level
 from wavegate.steps.context import Context, Report
 
@@ -79,6 +87,11 @@ def _execute(invocation: Invocation, endpoints: Endpoints, report: Report, start
         earlier = len(report.results)
         try:
             step(context)
+        except UsageError as error:
+            # Some input can only be read once the cluster says it is needed, but exit 2 promises that nothing was done.
+            if step is prepared[0][0]:
+                raise
+            raise RefusedError(str(error)) from error
         finally:
             context.client.close()
         if at_level(report.results, Level.FAIL):

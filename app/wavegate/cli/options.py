@@ -27,6 +27,10 @@ class Option(NamedTuple):
     """Whether the config file may give its KEY=VALUE texts as a mapping."""
     commas: bool = False
     """Whether one flag may give several values, as a variable always may."""
+    adds_up: bool = False
+    """Whether every source's values count, the strongest last, and not only the strongest's."""
+    aliases: tuple[str, ...] = ()
+    """Further names for its flag and its key."""
 
     @property
     def flag(self) -> str:
@@ -99,6 +103,8 @@ RULES = Option(
     repeats=True,
     pairs=True,
     commas=True,
+    # Relaxing one rule for one run must not undo the stricter ones in the manifest.
+    adds_up=True,
 )
 
 FORMAT = choice("format", "how results are written to stdout", "human", "json", "yaml")

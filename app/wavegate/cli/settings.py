@@ -27,6 +27,8 @@ class Settings:
         return option.bash_variable in next((source for source in self.sources if option.name in source), ())
 
     def __getitem__(self, option: Option) -> Any:
+        if option.adds_up:
+            return tuple(value for source in reversed(self.sources) for value in source.get(option.name, ()))
         return next((source[option.name] for source in self.sources if option.name in source), option.default)
 
 

@@ -50,7 +50,7 @@ class Permission(NamedTuple):
         )
 
     def missing(self, verb: str, namespace: str) -> str:
-        where, role = (f"in namespace {namespace}", "Role") if namespace else ("cluster-wide", "ClusterRole")
+        where, role = (f"in namespace {namespace}", "Role there") if namespace else ("cluster-wide", "ClusterRole")
         return f"may not {verb} {self.resource} {where}; add the rule {self.rule} to the hook's {role}"
 
 

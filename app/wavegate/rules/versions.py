@@ -24,6 +24,11 @@ def parse_version(text: str) -> "Version | None":
         return None
 
 
+def is_full_version(text: str) -> bool:
+    """With all three numbers and no spaces, as a tag is."""
+    return bool(re.fullmatch(r"v?[0-9]+\.[0-9]+\.[0-9]\S*", text)) and parse_version(text) is not None
+
+
 def parse_release(text: str) -> "Version | None":
     """Without a vendor's suffix, which semver would take for a pre-release: v1.29.0-gke.100 is not below 1.29.0."""
     return parse_version(text.partition("+")[0].partition("-")[0])

@@ -5,7 +5,7 @@ import math
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -15,21 +15,25 @@ from wavegate.core.yamldoc.limits import MAX_DEPTH, MAX_NODES, REPEATED_KEY, che
 from wavegate.core.yamldoc.syntax import assemble, is_plain, line_of
 from wavegate.core.yamldoc.typed import NULLS, typed_scalar
 
+_Mapper = Callable[[list[tuple[Any, Any]]], dict[Any, Any]]
+
 _MERGE = object()
 _BYTES_PER_VALUE = 8
 """Real manifests take twice that or more, so a List of any size that can be read fits, and an alias bomb does not."""
 _SPACE = re.compile(r"[ \t\r\n]*")
 
 
-def read_objects(data: bytes, origin: str) -> Iterator[tuple[int, Any]]:
+def read_objects(data: bytes, origin: str, *, last_key_wins: bool = False) -> Iterator[tuple[int, Any]]:
     """Yield the first line and the data of each document that is not empty, typed as Kubernetes types it.
 
     An alias is the very object that its anchor is, so copy before changing anything.
+    `last_key_wins` reads a repeated key as Go's tools do, for files that the user did not write and cannot mend.
     """
     check_size(data, origin)
     limit = MAX_NODES + len(data) // _BYTES_PER_VALUE
-    documents = _json_documents(data, origin, limit) or assemble(
-        data, origin, _scalar, partial(_collection, origin), limit
+    mapping: _Mapper = dict if last_key_wins else _mapping
+    documents = _json_documents(data, origin, limit, mapping) or assemble(
+        data, origin, _scalar, partial(_collection, origin, mapping), limit
     )
     yield from ((line, value) for line, value in documents if value is not None)
 
@@ -44,14 +48,14 @@ def _scalar(event: Any, is_key: bool) -> Any:
     return None if text in NULLS else typed_scalar(text)
 
 
-def _collection(origin: str, start: Any, children: list[Any], is_mapping: bool) -> Any:
+def _collection(origin: str, mapping: _Mapper, start: Any, children: list[Any], is_mapping: bool) -> Any:
     if not is_mapping:
         return children
     keys = children[::2]
     try:
         if any(type(key) is not str and key is not _MERGE for key in keys):
             raise ValueError("a key is not text; if this is a template, render it first")
-        own = _mapping(list(zip(keys, children[1::2], strict=True)))
+        own = mapping(list(zip(keys, children[1::2], strict=True)))
         return _merged(own) if _MERGE in own else own
     except ValueError as error:
         raise UsageError(f"{origin}:{line_of(start)}: {error}") from error
@@ -74,7 +78,7 @@ def _merged(own: dict[Any, Any]) -> dict[str, Any]:
     return own
 
 
-def _json_documents(data: bytes, origin: str, limit: int) -> Iterator[tuple[int, Any]] | None:
+def _json_documents(data: bytes, origin: str, limit: int, mapping: _Mapper) -> Iterator[tuple[int, Any]] | None:
     """None unless this is JSON, which libyaml reads slowly, and not at all if it has surrogate escapes."""
     encoding = json.detect_encoding(data)
     if not data[:4096].decode(encoding, "ignore").lstrip().startswith(("{", "[")):
@@ -90,7 +94,7 @@ def _json_documents(data: bytes, origin: str, limit: int) -> Iterator[tuple[int,
         if not origin.lower().endswith(".json"):
             return None
         raise UsageError(f"{origin}:{error.lineno}: not valid JSON: {error.msg.removesuffix(' at')}") from error
-    decoder = json.JSONDecoder(object_pairs_hook=_mapping, parse_float=_finite, parse_constant=_finite)
+    decoder = json.JSONDecoder(object_pairs_hook=mapping, parse_float=_finite, parse_constant=_finite)
     return ((line, _within_limits(value, origin, line, limit)) for line, value in _values(text, origin, decoder))
 
 

@@ -74,6 +74,8 @@ class Observer:
         """Look inside a plan. The snapshots that follow carry what was found."""
         from wavegate.steps.approve.inspection.inspector import inspect
 
+        # Noted first, so that the snapshot has the channel of every Subscription in the plan.
+        self._inspections[plan.name] = Inspection()
         self._inspections[plan.name] = inspect(self._client, self.snapshot(), plan, with_differences=with_differences)
 
     def snapshot(self, *, may_ask: bool = True) -> Snapshot:
@@ -96,7 +98,11 @@ class Observer:
         )
         self.wake_at = math.inf
         subscriptions = snapshot.subscriptions.values() if self._request.stepping else in_scope(snapshot)
-        channels = {each.name: self._channel(each, may_ask) for each in subscriptions if each.manual and each.pin}
+        inspected = (plan for name, plan in snapshot.plans.items() if name in self._inspections and plan.approvable)
+        of_interest = [each for each in subscriptions if each.manual and each.pin] + [
+            owner for plan in inspected for bundle in plan.bundles.values() for owner in snapshot.owners_of(bundle)
+        ]
+        channels = {each.name: self._channel(each, may_ask) for each in of_interest}
         starting = [csv for csv in snapshot.csvs.values() if csv.phase in ("Installing", "Failed")]
         return snapshot._replace(
             channels={name: channel for name, channel in channels.items() if channel},
@@ -123,7 +129,9 @@ class Observer:
         def ask() -> tuple[Channel, float]:
             channel = self._ask_channel(subscription)
             # The catalog may be part of this very sync.
-            return channel, math.inf if subscription.pin in channel.versions else _CHANNEL_SECONDS
+            return channel, math.inf if (
+                subscription.pin or subscription.current_csv
+            ) in channel.versions else _CHANNEL_SECONDS
 
         key = (subscription.catalog, subscription.package, subscription.channel, subscription.pin)
         return self._cached(key, ask, may_ask)
@@ -140,7 +148,7 @@ class Observer:
         try:
             found = self._client.briefly().list(query, lambda raw: parsing.channel(raw, subscription)).items
         except (ApiError, TransientError) as error:
-            return Channel(unknown=str(error))
+            return Channel(unknown=str(error), forbidden=isinstance(error, ForbiddenError))
         return next(filter(None, found), Channel(unknown=f"{subscription.catalog} lists no {subscription.package}"))
 
     def _pod_trouble(self, csv: Csv, may_ask: bool) -> str | None:

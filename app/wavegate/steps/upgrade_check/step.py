@@ -3,7 +3,7 @@
 import shlex
 from typing import NamedTuple
 
-from wavegate.core.errors import RefusedError, UsageError
+from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
 from wavegate.kube.client import Client
 from wavegate.kube.errors import NotFoundError
@@ -36,13 +36,7 @@ def prepare(request: Request) -> Step:
 
 def _run(context: Context, request: Request) -> None:
     found = _installed(context.client, request)
-    try:
-        level, message = _judge(request, found) if isinstance(found, str) else found
-    except UsageError as error:
-        # The channel counts only now, and exit 2 promises that no step has written anything.
-        if context.report.summaries:
-            raise RefusedError(str(error)) from error
-        raise
+    level, message = _judge(request, found) if isinstance(found, str) else found
     result = Result(level, f"Upgrade in namespace {request.namespace}", message)
     context.report.results.append(result)
     context.report.summaries.append(message if level is Level.PASS else "no major upgrade was found")
@@ -69,12 +63,9 @@ def _judge(request: Request, installed: str) -> tuple[Level, str]:
         return Level.FAIL, f"annotation {request.annotation} is {installed!r}, which is not a version such as 1.2.3"
     if not changes_major(before, after):
         return Level.PASS, f"{installed.strip()} to {target} keeps the major version"
-    if request.guarded:
-        way_out = f"delete the install and sync again to recreate it: kubectl delete {request.guarded}"
-    else:
-        command = ["kubectl", "annotate", "--overwrite", "namespace", request.namespace]
-        way_out = (
-            "delete the install and recreate it or, after migrating by hand, run: "
-            f"{shlex.join([*command, f'{request.annotation}={target}'])}"
-        )
+    command = ["kubectl", "annotate", "--overwrite", "namespace", request.namespace, f"{request.annotation}={target}"]
+    how = f" (kubectl delete {request.guarded})" if request.guarded else ""
+    way_out = (
+        f"delete the install{how} or migrate it by hand and then, if the annotation remains, run: {shlex.join(command)}"
+    )
     return Level.FAIL, f"{installed.strip()} to {target} changes the major version; {way_out}"

@@ -25,7 +25,7 @@ def before_approving(situation: Situation, approval: Approval) -> Finding:
     if why := snapshot.unreadable.get("operator_groups"):
         outcomes.append(_unchecked(snapshot, f"the OperatorGroup was not checked: {why}"))
     if not snapshot.sees_csvs:
-        outcomes.append(_unchecked(snapshot, readiness.unverified(snapshot)))
+        outcomes.append(readiness.unverified(snapshot))
     for bundle in plan.bundles.values():
         if busy := snapshot.plan_installing(bundle.name):
             outcomes.append(
@@ -66,8 +66,10 @@ def _objection(plan: Plan, refusing: list[Concern]) -> Finding | None:
     return refuse(message, fix) if lasting else refuse_if_it_lasts(f"{first.rule} {first.subject}", message, fix)
 
 
-def _unchecked(snapshot: Snapshot, problem: str) -> Finding | str:
-    return refuse(problem) if snapshot.request.severities[Rule.NOT_CHECKED] is Severity.REFUSE else problem
+def _unchecked(snapshot: Snapshot, problem: str) -> Finding | str | None:
+    problem += f" [{Rule.NOT_CHECKED}]"
+    severity = snapshot.request.severities[Rule.NOT_CHECKED]
+    return refuse(problem) if severity is Severity.REFUSE else problem if severity is Severity.WARN else None
 
 
 def _major_change(snapshot: Snapshot, owner: Subscription, csv_name: str) -> Finding | str | None:

@@ -30,8 +30,8 @@ def _install_mode(snapshot: Snapshot, bundle: Bundle, supported: frozenset[str])
         return
     [group] = snapshot.operator_groups
     if not (watched := snapshot.watched):
-        why = f"OperatorGroup {group} selects no namespace yet"
-        yield Concern(Rule.NOT_CHECKED, f"The install mode of {bundle.name}", f"was not checked: {why}")
+        detail = f"cannot be installed while OperatorGroup {group} selects no namespace"
+        yield Concern(Rule.INSTALL_MODE, f"CSV {bundle.name}", detail, "check the OperatorGroup's selector")
     elif lacking := _modes_needed(snapshot.namespace, watched) - supported:
         yield Concern(
             Rule.INSTALL_MODE,
@@ -49,9 +49,12 @@ def _modes_needed(home: str, watched: tuple[str, ...]) -> set[str]:
 
 
 def _deprecations(snapshot: Snapshot, bundle: Bundle, owner: Subscription) -> Iterator[Concern]:
-    yield from readiness.deprecations(owner)
-    # The Subscription's conditions speak of the installed version only.
-    if notice := snapshot.channel_of(owner).deprecated.get(bundle.name):
+    # The Subscription's conditions speak of the installed version, and leaving a deprecated one is no concern.
+    yield from readiness.deprecations(owner, of_installed_version=owner.installed_csv == bundle.name)
+    channel = snapshot.channel_of(owner)
+    if channel.forbidden and snapshot.request.severities[Rule.DEPRECATED] is not Severity.OFF:
+        yield Concern(Rule.NOT_CHECKED, "The catalog's deprecation notice", f"was not checked: {channel.unknown}")
+    if notice := channel.deprecated.get(bundle.name):
         yield Concern(Rule.DEPRECATED, f"CSV {bundle.name}", f"is deprecated: {notice}")
 
 

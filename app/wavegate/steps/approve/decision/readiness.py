@@ -102,7 +102,7 @@ def unverified(snapshot: Snapshot) -> str:
     return f"whether the operator runs was not checked: {snapshot.unreadable['csvs']}"
 
 
-def deprecations(subscription: Subscription) -> list[Concern]:
+def deprecations(subscription: Subscription, *, of_installed_version: bool = True) -> list[Concern]:
     conditions = subscription.conditions
     # Deprecated repeats the messages of the other three.
     kinds = [kind for kind in ("PackageDeprecated", "ChannelDeprecated", "BundleDeprecated") if kind in conditions]
@@ -111,6 +111,7 @@ def deprecations(subscription: Subscription) -> list[Concern]:
             Rule.DEPRECATED, "the catalog", f"marks {subscription.package} as deprecated: {conditions[kind].message}"
         )
         for kind in kinds or conditions.keys() & {"Deprecated"}
+        if of_installed_version or kind != "BundleDeprecated"
     ]
 
 

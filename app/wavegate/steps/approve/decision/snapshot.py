@@ -151,6 +151,7 @@ class Channel(NamedTuple):
     deprecated: Mapping[str, str] = EMPTY
     """The catalog's notice, by CSV name."""
     heads: Mapping[str, Needs] = EMPTY
+    forbidden: bool = False
 
 
 class Snapshot(NamedTuple):

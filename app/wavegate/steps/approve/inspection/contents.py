@@ -1,11 +1,12 @@
 """The objects that a plan would apply: held in its steps, or in the ConfigMap that a step points to."""
 
 import base64
-import zlib
+import binascii
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from wavegate.core import yamldoc
+from wavegate.core.compression import gunzip
 from wavegate.core.errors import UsageError, WavegateError
 from wavegate.kube.resources import RawObject
 from wavegate.steps.approve.bundles import json_object
@@ -54,7 +55,7 @@ def unpack(config_map: RawObject, wanted: Collection[tuple[str, str]]) -> Iterat
     for key, data in _files(config_map):
         try:
             # Only a file's first document counts for OLM.
-            _, found = next(yamldoc.read_objects(data, key), (0, None))
+            _, found = next(yamldoc.read_objects(data, key, last_key_wins=True), (0, None))
         except UsageError:
             # As OLM does. The step that it leaves without an object is reported.
             continue
@@ -81,14 +82,10 @@ def _files(config_map: RawObject) -> Iterator[tuple[str, bytes]]:
 
 
 def _gunzipped(key: str, text: str) -> bytes:
-    unzipper = zlib.decompressobj(zlib.MAX_WBITS | 16)
     try:
         # Encoded once by OLM, and once more by the API.
-        data = unzipper.decompress(base64.b64decode(base64.b64decode(text)), yamldoc.MAX_BYTES + 1)
-    except (ValueError, zlib.error) as error:
+        return gunzip(base64.b64decode(base64.b64decode(text)), yamldoc.MAX_BYTES)
+    except binascii.Error as error:
         raise UnreadableError(f"{key} is not gzip in base64") from error
-    if len(data) > yamldoc.MAX_BYTES:
-        raise UnreadableError(f"{key} unpacks to more than the limit of {yamldoc.MAX_BYTES // 2**20} MiB")
-    if not unzipper.eof:
-        raise UnreadableError(f"{key} is cut short")
-    return data
+    except ValueError as error:
+        raise UnreadableError(f"{key} {error}") from error

@@ -27,6 +27,7 @@ class _Inspector:
         self._client = client
         self._snapshot = snapshot
         self._with_differences = with_differences
+        self._counts_new_operators = False
         self._concerns: list[Concern] = []
         self._install_modes: dict[str, frozenset[str]] = {}
         self._differences: dict[str, list[str]] = {}
@@ -35,6 +36,11 @@ class _Inspector:
         # A snapshot does not keep manifests, which can be megabytes.
         raw = self._listed(permissions.PLANS, plan.name) or {}
         steps = contents.steps_by_csv(raw)
+        owners = [owner for bundle in plan.bundles.values() for owner in self._snapshot.owners_of(bundle)]
+        # In a first install everything is new, and a warning that always comes is never read.
+        self._counts_new_operators = any(each.installed_csv not in ("", *plan.bundles) for each in owners) or (
+            self._snapshot.request.severities[Rule.CLUSTER_PERMISSIONS] is Severity.REFUSE
+        )
         for bundle in plan.bundles.values():
             try:
                 self._bundle(bundle, steps.get(bundle.name, []))
@@ -64,7 +70,9 @@ class _Inspector:
 
         self._attempt(f"Bundle {bundle.name}", read)
         if csv := kept[CSV].get(bundle.name):
-            self._needs(bundle.name, parsing.needs(csv.get("spec") or {}))
+            self._needs(bundle.name, own := parsing.needs(csv.get("spec") or {}))
+            if own.install_modes is None and self._wants(Rule.INSTALL_MODE):
+                self._unchecked(f"The install mode of {bundle.name}", "the CSV lists none, though OLM needs one")
             if self._wants(Rule.CLUSTER_PERMISSIONS):
                 self._attempt(f"The RBAC of {bundle.name}", lambda: self._permissions(bundle, csv, kept))
             return
@@ -84,18 +92,18 @@ class _Inspector:
             elif step.kind in (CSV, CRD) or "olm.owner" not in (manifest["metadata"].get("labels") or {}):
                 yield step.kind, step.name, manifest
         for (namespace, name), missing in pointed.items():
-            if (config_map := self._live(permissions.BUNDLES, name, namespace)) is None:
+            if (config_map := self._client.find(permissions.BUNDLES, namespace, name)) is None:
                 self._unchecked(f"Bundle {bundle.name}", f"ConfigMap {namespace}/{name} does not exist")
                 continue
             for manifest in contents.unpack(config_map, frozenset(missing)):
                 missing.discard(identity := contents.identity(manifest))
                 yield *identity, manifest
             # Generated RBAC has a pointer too, though it is not in the ConfigMap.
-            for kind, absent in sorted(each for each in missing if each[0] in (CSV, CRD)):
-                self._unchecked(f"{kind} {absent}", f"ConfigMap {namespace}/{name} holds none that can be read")
+            if absent := [" ".join(each) for each in sorted(missing) if each[0] in (CSV, CRD)]:
+                raise contents.UnreadableError(f"ConfigMap {namespace}/{name} holds no readable {listing(absent)}")
 
     def _crd(self, name: str, manifest: RawObject) -> None:
-        live = self._live(permissions.CRDS, name)
+        live = self._client.find(permissions.CRDS, "", name)
         if live is not None:
             self._concerns += crd_safety.compare(live, manifest)
         if self._with_differences:
@@ -119,13 +127,18 @@ class _Inspector:
         installed = next(filter(None, found), None) if asked or self._with_differences else None
         held: set[grants.Grant] = set()
         if installed:
-            live_bindings = filter(None, (self._live(permissions.CLUSTER_ROLE_BINDINGS, name) for name in bindings))
+            live_bindings = filter(
+                None, (self._client.find(permissions.CLUSTER_ROLE_BINDINGS, "", name) for name in bindings)
+            )
             bound = {str((each.get("roleRef") or {}).get("name")) for each in bindings.values()} & roles.keys()
-            live_roles = {name: role for name in bound if (role := self._live(permissions.CLUSTER_ROLES, name))}
+            live_roles = {
+                name: role for name in bound if (role := self._client.find(permissions.CLUSTER_ROLES, "", name))
+            }
             held = grants.of_csv(installed, all_namespaces=everywhere) | grants.of_bindings(live_bindings, live_roles)
         gained = grants.beyond(asked, held)
-        # In a first install everything is new, and a warning that always comes is never read.
-        if installed and (wide := grants.described(each for each in gained if each.cluster_wide)):
+        if (installed or self._counts_new_operators) and (
+            wide := grants.described(each for each in gained if each.cluster_wide)
+        ):
             detail = f"gains cluster-wide permissions: {listing(wide, limit=5)}"
             self._note(Concern(Rule.CLUSTER_PERMISSIONS, f"CSV {bundle.name}", detail))
         self._differences[f"Permissions of {bundle.name}"] = [
@@ -141,19 +154,13 @@ class _Inspector:
             self._client.get_path(f"/apis/{permissions.CLUSTER_VERSIONS.resource.api_version}")
         except NotFoundError:
             return
-        status = (self._live(permissions.CLUSTER_VERSIONS, "version") or {}).get("status") or {}
+        status = (self._client.find(permissions.CLUSTER_VERSIONS, "", "version") or {}).get("status") or {}
         if version := (status.get("desired") or {}).get("version"):
             self._note(platform.blocks_upgrade(bundle.name, bundle.max_openshift, version))
 
     @cached_property
     def _server_version(self) -> str:
         return str(self._client.get_path("/version").get("gitVersion", ""))
-
-    def _live(self, permission: Permission, name: str, namespace: str = "") -> RawObject | None:
-        try:
-            return self._client.get(permission, namespace, name)
-        except NotFoundError:
-            return None
 
     def _listed(self, permission: Permission, name: str) -> RawObject | None:
         """By a list, as the hook's Role has no `get`."""

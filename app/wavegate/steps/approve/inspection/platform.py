@@ -5,16 +5,18 @@ from collections.abc import Collection
 
 from wavegate.core.text import listing
 from wavegate.rules.severities import Concern, Rule
-from wavegate.rules.versions import parse_release, parse_version
+from wavegate.rules.versions import is_full_version, parse_release, parse_version
 
 _SAME_RELEASE = {(4, 23): (5, 0)}
 
 
 def too_old(csv_name: str, minimum: str, server: str) -> Concern | None:
     wanted, actual = parse_version(minimum), parse_release(server)
-    if wanted is None or actual is None:
-        detail = f"was not checked against the cluster's version: {server if wanted else minimum!r} is no version"
-        return Concern(Rule.NOT_CHECKED, f"CSV {csv_name}", detail)
+    if wanted is None or not is_full_version(minimum):
+        detail = f"has minKubeVersion {minimum!r}, which OLM can never meet, as it is not MAJOR.MINOR.PATCH"
+        return Concern(Rule.MIN_KUBE_VERSION, f"CSV {csv_name}", detail, "pin another version")
+    if actual is None:
+        return Concern(Rule.NOT_CHECKED, f"minKubeVersion of {csv_name}", f"was not checked: the cluster is {server!r}")
     if actual >= wanted:
         return None
     detail = f"has minKubeVersion {minimum}, but the cluster is {server}"

@@ -111,7 +111,7 @@ def _others(snapshot: Snapshot, plan: Plan, listed: list[Subscription]) -> tuple
 def _findings(snapshot: Snapshot, plan: Plan) -> tuple[Result, ...]:
     severities = snapshot.request.severities
     found = [
-        Result(Level.FAIL if severities[each.rule] is Severity.REFUSE else Level.WARN, each.rule, each.statement)
+        Result(Level.FAIL if severities[each.rule] is Severity.REFUSE else Level.WARN, each.rule.value, each.statement)
         for each in concerns.about(snapshot, plan)
     ]
     if not acceptance.is_current(snapshot, plan):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from wavegate.core.results import as_document
-from wavegate.core.text import one_line
+from wavegate.core.text import one_line, redact
 from wavegate.steps.approve.pending.offers import Group, Offer
 
 _HEADINGS = ("SUBSCRIPTION", "INSTALLED", "PINNED", "OFFERED", "EDIT")
@@ -26,7 +26,7 @@ def data(groups: Sequence[Group]) -> dict[str, object]:
                 "subscriptions": [offer._asdict() for offer in group.offers],
                 "others": [other._asdict() for other in group.others],
                 "findings": as_document(group.findings),
-                "differences": dict(group.differences),
+                "differences": {heading: list(map(redact, lines)) for heading, lines in group.differences.items()},
             }
             for group in groups
             if group.plan
