@@ -122,6 +122,12 @@ def test_what_the_server_would_refuse_is_found_before_the_first_write(cluster, h
     assert not exists(cluster, f"gadgets.{group}")
 
 
+def test_a_mistyped_value_is_refused_though_the_server_calls_it_its_own_fault(cluster, hook, group, tmp_path):
+    established(cluster, crd(group))
+    path = saved(tmp_path, crd(group, fields={"colour": TEXT | {"maxLength": "5"}}))
+    hook("crds", path).ends(3, "answered 500", "maxLength", f"correct {path}:1")
+
+
 def test_a_crd_too_large_for_client_side_apply(cluster, hook, group, tmp_path):
     path = saved(tmp_path, crd(group, fields={"colour": TEXT | {"description": "word " * 60_000}}))
     hook("crds", path).ends(0, "1 created")

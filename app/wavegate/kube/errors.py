@@ -42,7 +42,12 @@ class ExpiredError(TransientError):
 _FINAL = {401: UnauthorizedError, 403: ForbiddenError, 404: NotFoundError, 409: ConflictError} | dict.fromkeys(
     (400, 413, 422), InvalidError
 )
-_INVALID_THOUGH_500 = ("failed to create typed patch object", "request is too large", "larger than max")
+_INVALID_THOUGH_500 = (
+    "failed to create typed patch object",
+    "unable to convert unstructured object",
+    "request is too large",
+    "larger than max",
+)
 """An apply with an unknown or mistyped field, and an object that etcd has no room for."""
 
 
