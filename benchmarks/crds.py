@@ -8,31 +8,18 @@ import itertools
 import random
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import yaml
 
+from benchmarks import metering
+from benchmarks.metering import Cost
 from lab.api import Object
 from lab.cluster import Cluster, control_plane
-from lab.processes import inherited, run
-from lab.programs import program
 
 _KIND = "CustomResourceDefinition"
 _WORDS = ("the", "name", "of", "a", "resource", "that", "controller", "uses", "when", "field", "is", "not", "set")
-# A child's peak starts from its parent's size, so a small process stands between.
-_METER = (
-    "import resource, subprocess, sys;"
-    "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
-
-
-class Cost(NamedTuple):
-    seconds: float
-    peak_mib: float
 
 
 def main() -> None:
@@ -48,40 +35,24 @@ def main() -> None:
         size = sum(each.stat().st_size for each in folder.iterdir())
         print(f"{arguments.count} CRDs, {size / 2**20:.1f} MiB of YAML.\n", flush=True)
         theirs, ours = (_twice(tool, Path(name, tool.__name__), folder) for tool in (_kubectl, _wavegate))
-    print("| Run | kubectl, s | wavegate, s | Ratio | kubectl, peak MiB | wavegate, peak MiB |\n" + "|---" * 6 + "|")
-    for label, other, own in zip(("Install", "Nothing to change"), theirs, ours, strict=True):
-        times = f"{other.seconds:.1f} | {own.seconds:.1f} | {own.seconds / other.seconds:.2f}"
-        print(f"| {label} | {times} | {other.peak_mib:.0f} | {own.peak_mib:.0f} |")
+    metering.print_comparison(theirs, ours)
 
 
 def _twice(tool: Callable[[Cluster, Path], Cost], home: Path, folder: Path) -> list[Cost]:
     """On an API server of its own, as one that has held the CRDs before is not the same afterwards."""
     with control_plane(home) as cluster:
-        cluster.grant("default", "hook", [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}], cluster_wide=True)
+        metering.make_admin(cluster)
         return [tool(cluster, folder) for _ in range(2)]
 
 
 def _kubectl(cluster: Cluster, folder: Path) -> Cost:
-    kubectl: list[str | Path] = [
-        program("kubectl"),
-        f"--kubeconfig={cluster.kubeconfig}",
-        f"--cache-dir={cluster.folder}/kubectl",
-        f"--token={cluster.token('default', 'hook')}",
-    ]
     apply = ["apply", "--server-side", "--force-conflicts"]
     commands = ([*apply, "--dry-run=server"], apply, ["wait", "--for=condition=Established", "--timeout=15m"])
-    costs = [_measured([*kubectl, *command, "-f", folder], {}) for command in commands]
-    return Cost(sum(each.seconds for each in costs), max(each.peak_mib for each in costs))
+    return metering.kubectl(cluster, *([*command, "-f", str(folder)] for command in commands))
 
 
 def _wavegate(cluster: Cluster, folder: Path) -> Cost:
-    return _measured([sys.executable, "-m", "wavegate", "crds", folder], cluster.pod_environment("default", "hook"))
-
-
-def _measured(command: Sequence[str | Path], environment: dict[str, str]) -> Cost:
-    started_at = time.monotonic()
-    peak_kib = run(sys.executable, "-Sc", _METER, *command, environment={**inherited(), **environment})
-    return Cost(time.monotonic() - started_at, int(peak_kib) / 1024)
+    return metering.wavegate(cluster, "crds", folder)
 
 
 def _read(files: Sequence[Path]) -> list[Object]:

@@ -22,18 +22,22 @@ _KINDS = {
     "IngressClass": ("networking.k8s.io/v1", "ingressclasses"),
     "InstallPlan": (f"{_OLM}/v1alpha1", "installplans"),
     "Job": ("batch/v1", "jobs"),
+    "MutatingWebhookConfiguration": ("admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations"),
     "Namespace": ("v1", "namespaces"),
     "Node": ("v1", "nodes"),
     "OperatorCondition": (f"{_OLM}/v2", "operatorconditions"),
     "OperatorGroup": (f"{_OLM}/v1", "operatorgroups"),
     "PackageManifest": (f"packages.{_OLM}/v1", "packagemanifests"),
     "Pod": ("v1", "pods"),
+    "Provider": ("clusterctl.cluster.x-k8s.io/v1alpha3", "providers"),
     "Role": ("rbac.authorization.k8s.io/v1", "roles"),
     "RoleBinding": ("rbac.authorization.k8s.io/v1", "rolebindings"),
     "Secret": ("v1", "secrets"),
+    "Service": ("v1", "services"),
     "ServiceAccount": ("v1", "serviceaccounts"),
     "StorageClass": ("storage.k8s.io/v1", "storageclasses"),
     "Subscription": (f"{_OLM}/v1alpha1", "subscriptions"),
+    "ValidatingWebhookConfiguration": ("admissionregistration.k8s.io/v1", "validatingwebhookconfigurations"),
 }
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import trustme
@@ -114,7 +114,9 @@ def shipped_rules(path: str = "kustomize/base/rbac.yaml", kind: str = "Role") ->
 
 
 @contextlib.contextmanager
-def control_plane(folder: Path, *, address: str = "127.0.0.1", port: int = 0) -> Iterator[Cluster]:
+def control_plane(
+    folder: Path, *, address: str = "127.0.0.1", port: int = 0, flags: Sequence[str] = ()
+) -> Iterator[Cluster]:
     folder.mkdir(parents=True, exist_ok=True)
     client_port, peer_port, api_port = free_ports(3)
     cluster = Cluster(folder, port or api_port)
@@ -146,6 +148,7 @@ def control_plane(folder: Path, *, address: str = "127.0.0.1", port: int = 0) ->
         "--kubelet-preferred-address-types=InternalIP",
         "--audit-policy-file=audit.json",
         "--audit-log-path=audit.log",
+        *flags,
     ]
     with (
         running([program("etcd"), *etcd], folder / "etcd.log"),

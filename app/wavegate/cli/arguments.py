@@ -15,6 +15,7 @@ _EPILOG = """\
 Each flag is also a variable: --dry-run is WAVEGATE_DRY_RUN.
 Exit: 0 done, 1 error, 2 bad input, 3 refused, 4 warnings, 5 timed out, 143 SIGTERM."""
 _VALUED = ":value"
+_ALIASES = {"providers init list-images": "providers images"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -36,7 +37,7 @@ class Arguments(NamedTuple):
         wanted = commands.options_of(self.command)
         if self.unknown:
             flag = self.unknown[0].partition("=")[0]
-            hint = suggestion(flag, [each.flag for each in wanted if not each.positional])
+            hint = suggestion(flag, [name for each in wanted if not each.positional for name in each.flags])
             raise UsageError(f"unknown flag {flag}{hint}; see wavegate {self.command} --help")
         return self.values(wanted)
 
@@ -57,15 +58,22 @@ def parse(arguments: Sequence[str]) -> Arguments:
 
 
 def _split_command(arguments: Sequence[str]) -> tuple[str, list[str]]:
-    """The command is the first word that is neither a flag nor a flag's value. It may be left out."""
-    take_values = {flag for option in commands.EVERY_OPTION if not option.bare for flag in (option.flag, option.short)}
-    for index, word in enumerate(arguments):
-        if word.startswith("-") or (index and arguments[index - 1] in take_values):
-            continue
-        if word not in commands.SUMMARIES:
-            raise UsageError(f"unknown command {word!r}{suggestion(word, commands.SUMMARIES)}; see wavegate --help")
-        return word, [*arguments[:index], *arguments[index + 1 :]]
-    return "", list(arguments)
+    """The command starts at the first word that is neither a flag nor a flag's value. It may be left out."""
+    take_values = {flag for option in commands.EVERY_OPTION if not option.bare for flag in option.flags}
+    positions = [
+        index
+        for index, word in enumerate(arguments)
+        if not (word.startswith("-") or (index and arguments[index - 1] in take_values))
+    ]
+    if not positions:
+        return "", list(arguments)
+    for count in (3, 2, 1):
+        words = " ".join(arguments[index] for index in positions[:count])
+        if (name := _ALIASES.get(words, words)) in commands.SUMMARIES:
+            return name, [word for index, word in enumerate(arguments) if index not in positions[:count]]
+    if family := [name for name in commands.SUMMARIES if name.startswith(f"{words} ")]:
+        raise UsageError(f"write {' or '.join(family)}; each has its --help")
+    raise UsageError(f"unknown command {words!r}{suggestion(words, commands.SUMMARIES)}; see wavegate --help")
 
 
 def _parser(command: str, wanted: Sequence[Option]) -> _Parser:
@@ -87,7 +95,7 @@ def _parser(command: str, wanted: Sequence[Option]) -> _Parser:
             parser.add_argument(option.name, nargs="*", metavar=option.metavar, help=option.help or argparse.SUPPRESS)
         elif option.bare:
             parser.add_argument(
-                *filter(None, (option.short, option.flag)),
+                *option.flags,
                 dest=option.name,
                 action="append_const",
                 const=option.bare,
@@ -95,9 +103,8 @@ def _parser(command: str, wanted: Sequence[Option]) -> _Parser:
             )
             parser.add_argument(option.flag + _VALUED, dest=option.name, action="append", help=argparse.SUPPRESS)
         else:
-            flags = filter(None, (option.short, option.flag))
             metavar = option.metavar or option.name.upper()
             parser.add_argument(
-                *flags, dest=option.name, action="append", metavar=metavar, help=option.help or argparse.SUPPRESS
+                *option.flags, dest=option.name, action="append", metavar=metavar, help=option.help or argparse.SUPPRESS
             )
     return parser

@@ -43,7 +43,7 @@ def _step(entry: Node) -> tuple[str, Values]:
 
 
 def _values(node: Node, wanted: Sequence[Option], also: Sequence[str] = ()) -> Values:
-    by_key = {option.key: option for option in wanted}
+    by_key = {key: option for option in wanted for key in option.keys}
     if problems := node.unknown_keys([*by_key, *also]):
         raise UsageError(problems[0])
     values = {}

@@ -20,11 +20,11 @@ class Endpoints:
 
     def __init__(self, environment: Mapping[str, str], deadline: Deadline) -> None:
         self._environment = environment
-        self._deadline = deadline
+        self.deadline = deadline
         self._found: dict[tuple[str, ...], Endpoint] = {}
 
     def client(self, settings: Settings) -> Client:
-        deadline = self._deadline.within(settings[options.TIMEOUT])
+        deadline = self.deadline.within(settings[options.TIMEOUT])
         return Client(self.find(settings), deadline, patience=settings[options.RETRY_FOR])
 
     def find(self, settings: Settings) -> Endpoint:

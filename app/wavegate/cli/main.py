@@ -51,7 +51,10 @@ def run(argv: Sequence[str], started_at: float) -> int:
             if settings.command == "preflight" and settings[options.DRY_RUN]:
                 print(commands.preflight.merged_spec(settings, endpoints), end="")
                 return ExitCode.OK
-            _execute(invocation, endpoints, report, started_at)
+            if offline := commands.OFFLINE.get(settings.command):
+                offline.perform(settings, report, deadline)
+            else:
+                _execute(invocation, endpoints, report, started_at)
     except (WavegateError, Interruption) as error:
         failure = error
     except Exception as error:  # noqa: BLE001 - no traceback reaches a user

@@ -36,13 +36,16 @@ class Option(NamedTuple):
     def flag(self) -> str:
         return f"--{self.name}"
 
+    @property
+    def flags(self) -> list[str]:
+        return [*filter(None, [self.short]), *(f"--{alias}" for alias in self.aliases), self.flag]
+
     def variable(self, prefix: str = "WAVEGATE_") -> str:
         return prefix + self.name.upper().replace("-", "_")
 
     @property
-    def key(self) -> str:
-        first, *rest = self.name.split("-")
-        return first + "".join(word.title() for word in rest)
+    def keys(self) -> list[str]:
+        return [re.sub("-(.)", lambda found: found[1].upper(), name) for name in (*self.aliases, self.name)]
 
 
 def switch(name: str, description: str) -> Option:
@@ -82,7 +85,7 @@ NAMESPACE = Option(
     bash_variable="NAMESPACE",
 )
 KUBECONFIG = Option("kubeconfig", "default: $KUBECONFIG, else the pod's account, else ~/.kube/config", metavar="FILE")
-CONTEXT = Option("context", "the kubeconfig context to use", metavar="NAME")
+CONTEXT = Option("context", "the kubeconfig context to use", metavar="NAME", aliases=("kubeconfig-context",))
 SERVICE_ACCOUNT_DIR = Option(
     "service-account-dir",
     "where a pod's token, ca.crt and namespace are",

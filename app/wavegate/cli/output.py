@@ -10,7 +10,7 @@ from wavegate.cli.settings import Settings
 from wavegate.cli.verdict import Verdict
 from wavegate.core import log
 from wavegate.core.errors import ExitCode, UsageError
-from wavegate.core.results import Level, Result, as_document
+from wavegate.core.results import Level, Result, as_document, at_level
 from wavegate.core.text import one_line
 from wavegate.steps.context import Report
 
@@ -59,6 +59,8 @@ def _render(results: list[Result], report: Report, result_format: str, *, colour
         from wavegate.core import yamldoc
 
         return yamldoc.dump(report.data | as_document(results))
+    if report.text and not at_level(results, Level.FAIL):
+        return report.text
     return report.text + "".join(_human(result, colour=colour) for result in results)
 
 

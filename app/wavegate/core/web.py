@@ -23,6 +23,10 @@ class WebError(WavegateError):
     """No complete response arrived. The text leaves out the URL's query, which may hold a key."""
 
 
+class TooLargeError(WebError):
+    pass
+
+
 class Response(NamedTuple):
     status: int
     headers: Mapping[str, str]
@@ -109,7 +113,9 @@ def _exchange(
             while chunk := reply.read1(2**16, decode_content=True):
                 content += chunk
                 if len(content) > MAX_BYTES:
-                    raise WebError(f"{method} {shown(url)}: the response is over the limit of {MAX_BYTES // 2**20} MiB")
+                    raise TooLargeError(
+                        f"{method} {shown(url)}: the response is over the limit of {MAX_BYTES // 2**20} MiB"
+                    )
                 if time.monotonic() > ends_at:
                     raise TimeoutError
     return Response(

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from wavegate.core import log
 from wavegate.core.results import Result
 from wavegate.kube.client import Client
 
@@ -19,9 +20,15 @@ class Report:
         self.summaries: list[str] = []
         """A phrase from each step that went well, for the verdict."""
         self.text = ""
-        """What a command prints for people, ahead of any results."""
+        """What a command prints for people, in place of its results unless one is a failure."""
         self.data: dict[str, object] = {}
         """The same for programs: further keys beside `pass`, `warn` and `fail`."""
+
+    def wait(self, title: str, why: str) -> None:
+        """Note what is pending, and log it if that is news."""
+        if self.pending.get(title) != why:
+            self.pending[title] = why
+            log.info(f"{title}: {why}")
 
 
 class Context(NamedTuple):

@@ -1,21 +1,32 @@
 """The table of commands. Each module here has one command's settings, and makes a step of them."""
 
 from wavegate.cli import options, troubleshoot
-from wavegate.cli.commands import approve, crds, pending, preflight, upgrade_check
+from wavegate.cli.commands import approve, crds, pending, preflight, providers, upgrade_check
 from wavegate.cli.options import Option
 
-COMMANDS = {each.COMMAND.name: each.COMMAND for each in (approve, pending, preflight, crds, upgrade_check)}
+COMMANDS = {
+    each.name: each
+    for each in (
+        approve.COMMAND,
+        pending.COMMAND,
+        preflight.COMMAND,
+        crds.COMMAND,
+        upgrade_check.COMMAND,
+        providers.INIT,
+    )
+}
+OFFLINE = {each.name: each for each in (providers.IMAGES,)}
 STEPS = {each.step: each for each in COMMANDS.values() if each.step}
 SUMMARIES = {
     "run": "run the preflights and then approve, or the steps in --config (the default command)",
-    **{name: each.summary for name, each in COMMANDS.items()},
+    **{name: each.summary for name, each in (COMMANDS | OFFLINE).items()},
 }
 
 
 def options_of(name: str) -> tuple[Option, ...]:
     if name == "run":
         return (options.CONFIG, options.PREFLIGHTS, *options_of("approve"))
-    command = COMMANDS[name]
+    command = COMMANDS.get(name) or OFFLINE[name]
     return (*command.options, *command.common, *options.OUTPUT, *(troubleshoot.OPTIONS if name == "preflight" else ()))
 
 

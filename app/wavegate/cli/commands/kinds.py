@@ -6,7 +6,8 @@ from typing import NamedTuple
 from wavegate.cli.endpoints import Endpoints
 from wavegate.cli.options import COMMON, Option
 from wavegate.cli.settings import Settings
-from wavegate.steps.context import Step
+from wavegate.core.deadline import Deadline
+from wavegate.steps.context import Report, Step
 
 
 class Command(NamedTuple):
@@ -18,3 +19,13 @@ class Command(NamedTuple):
     step: str = ""
     """Its name in a config file, if it may be used there."""
     common: tuple[Option, ...] = COMMON
+
+
+class OfflineCommand(NamedTuple):
+    """One that needs no cluster."""
+
+    name: str
+    summary: str
+    options: tuple[Option, ...]
+    perform: Callable[[Settings, Report, Deadline], None]
+    common: tuple[Option, ...] = ()

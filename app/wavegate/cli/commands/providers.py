@@ -1,0 +1,98 @@
+"""`wavegate providers init` and `wavegate providers images`, with clusterctl's flags."""
+
+import os
+from typing import TYPE_CHECKING
+
+from wavegate.cli import options
+from wavegate.cli.commands.kinds import Command, OfflineCommand
+from wavegate.cli.endpoints import Endpoints
+from wavegate.cli.options import Option, duration, switch
+from wavegate.cli.settings import Settings
+from wavegate.core.deadline import Deadline
+from wavegate.rules.severities import for_crds
+from wavegate.steps.context import Context, Report, Step
+
+if TYPE_CHECKING:
+    from wavegate.steps.providers.request import Request
+
+_WAIT_SECONDS = 300
+
+
+def _providers(name: str, description: str, short: str = "") -> Option:
+    return Option(name, description, (), metavar="NAME[:VERSION]", repeats=True, commas=True, short=short)
+
+
+CORE = Option("core", "the core provider (a first run's default: cluster-api)", metavar="NAME[:VERSION]")
+OTHER_TYPES = (
+    _providers("bootstrap", "bootstrap providers, or - for none (a first run's default: kubeadm)", "-b"),
+    _providers("control-plane", "control plane providers, or - for none (a first run's default: kubeadm)", "-c"),
+    _providers("infrastructure", "infrastructure providers", "-i"),
+    _providers("ipam", "IPAM providers"),
+    _providers("runtime-extension", "runtime extension providers"),
+    _providers("addon", "add-on providers"),
+)
+# These two have names of their own, so that the variables for a run's config and namespace do not reach them.
+CONFIG = Option("clusterctl-config", "clusterctl.yaml, as a path or a URL", metavar="FILE", aliases=("config",))
+TARGET_NAMESPACE = options.NAMESPACE._replace(
+    name="target-namespace", help="one namespace for all providers (default: each one's own)", bash_variable=""
+)
+GITHUB_URL = Option("github-url", "a GitHub Enterprise server to use for GitHub", "https://github.com", metavar="URL")
+WAIT = switch("wait-providers", "wait until the providers' controllers are Available")
+WAIT_TIMEOUT = duration("wait-provider-timeout", "for how long (default: 300 seconds)", _WAIT_SECONDS)
+VALIDATE = switch("validate", "with --validate=false, what validation finds is only a warning")._replace(default=True)
+
+_SELECTION = (CORE, *OTHER_TYPES, CONFIG, GITHUB_URL)
+
+
+def _request(settings: Settings, deadline: Deadline) -> "Request":
+    from wavegate.steps.providers import request
+    from wavegate.steps.providers.repositories.remote import Web
+
+    texts = {each.name: settings[each] for each in OTHER_TYPES} | {CORE.name: list(filter(None, [settings[CORE]]))}
+    web = Web(deadline, settings[options.RETRY_FOR])
+    return request.prepare(texts, settings[CONFIG], settings[GITHUB_URL], web, os.environ)
+
+
+def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
+    from wavegate.steps.providers import step
+
+    request = _request(settings, endpoints.deadline)
+    policy = step.Policy(
+        target_namespace=settings[TARGET_NAMESPACE],
+        validate=settings[VALIDATE],
+        wait_seconds=(settings[WAIT_TIMEOUT] or _WAIT_SECONDS) if settings[WAIT] else None,
+        severities=for_crds(settings[options.RULES]),
+    )
+
+    def run(context: Context) -> None:
+        step.run(context, request._replace(library=request.library.until(context.client.deadline)), policy)
+
+    return run
+
+
+def _list_images(settings: Settings, report: Report, deadline: Deadline) -> None:
+    from wavegate.steps.providers import image_list
+
+    image_list.run(_request(settings, deadline), report)
+
+
+INIT = Command(
+    "providers init",
+    "install Cluster API providers, as clusterctl init does",
+    (*_SELECTION, TARGET_NAMESPACE, WAIT, WAIT_TIMEOUT, VALIDATE, options.RULES),
+    _prepare,
+    step="providers",
+    common=tuple(each for each in options.COMMON if each is not options.NAMESPACE),
+)
+IMAGES = OfflineCommand(
+    "providers images",
+    "list the images that a first providers init would use",
+    _SELECTION,
+    _list_images,
+    # clusterctl's command takes a cluster, so scripts pass one.
+    common=(
+        options.TIMEOUT,
+        options.RETRY_FOR,
+        *(each._replace(help="") for each in (options.KUBECONFIG, options.CONTEXT)),
+    ),
+)

@@ -1,0 +1,1 @@
+"""`providers`: what `clusterctl init` does, made safe to run on every sync."""

@@ -1,0 +1,79 @@
+"""Whose cert-manager the cluster has, and whether it answers."""
+
+import time
+from collections.abc import Iterable
+from enum import Enum, auto
+
+from wavegate.core.errors import DeadlineError
+from wavegate.core.retry import TransientError
+from wavegate.kube.client import Client, Query
+from wavegate.kube.errors import ApiError, NotPermittedError
+from wavegate.kube.mirror import wait_for
+from wavegate.kube.resources import RawObject
+from wavegate.steps.context import Report
+from wavegate.steps.providers import kinds, permissions
+from wavegate.steps.providers.rendering import CORE_LABEL
+
+UNFINISHED_ANNOTATION = "wavegate/unfinished"
+"""On the first of its CRDs, from that one's creation until the last object is applied."""
+
+_GROUPS = (kinds.CERT_MANAGER_GROUP, f"acme.{kinds.CERT_MANAGER_GROUP}")
+_PROBE = "wavegate-probe"
+_PROBE_SECONDS = 1.0
+
+
+class State(Enum):
+    ABSENT = auto()
+    INTERRUPTED = auto()
+    PRESENT = auto()
+
+
+def state(client: Client, crds: Iterable[RawObject]) -> State:
+    """From the metadata of the cluster's CRDs. Whether it works says nothing: it may only be starting."""
+    own = [each for each in crds if each["name"].partition(".")[2] in _GROUPS]
+    if own and not any(UNFINISHED_ANNOTATION in (each.get("annotations") or {}) for each in own):
+        return State.PRESENT
+    # Its Helm chart can be installed ahead of its CRDs.
+    query = Query(permissions.DEPLOYMENTS, labels="app.kubernetes.io/name=cert-manager", metadata_only=True)
+    traces = own + client.list(query, lambda raw: raw["metadata"]).items
+    if any((each.get("labels") or {}).get(CORE_LABEL) != "cert-manager" for each in traces):
+        return State.PRESENT
+    return State.INTERRUPTED if own else State.ABSENT
+
+
+def wait_until_it_answers(client: Client, report: Report, seconds: float) -> None:
+    """Its webhook must admit an Issuer and a Certificate. Both are dry runs, so nothing is left to clean up."""
+    probing = client.fork(client.deadline.within(seconds))
+    specs = {
+        "Issuer": (kinds.ISSUERS, {"selfSigned": {}}),
+        "Certificate": (
+            kinds.CERTIFICATES,
+            {"dnsNames": ["example.com"], "secretName": _PROBE, "issuerRef": {"name": _PROBE}},
+        ),
+    }
+
+    def check() -> float | None:
+        try:
+            for name, (kind, spec) in specs.items():
+                body = {
+                    "apiVersion": kind.resource.api_version,
+                    "kind": name,
+                    "metadata": {"name": _PROBE},
+                    "spec": spec,
+                }
+                probing.once().apply(kind.permission, "default", body, permissions.FIELD_MANAGER, dry_run=True)
+        except NotPermittedError:
+            raise
+        except (ApiError, TransientError) as error:
+            report.wait("cert-manager", f"it does not admit {name}s yet: {error}")
+            return time.monotonic() + _PROBE_SECONDS
+        return None
+
+    try:
+        wait_for(probing, tuple, check)
+    except DeadlineError:
+        report.pending.setdefault("cert-manager", "its webhook does not answer")
+        raise
+    finally:
+        probing.close()
+    report.pending.pop("cert-manager", None)

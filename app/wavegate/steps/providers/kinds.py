@@ -1,0 +1,66 @@
+"""The resource and scope of each kind that a run applies."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+from urllib.parse import quote
+
+from wavegate.kube.client import Client
+from wavegate.kube.errors import NotFoundError
+from wavegate.kube.resources import Permission, RawObject, Resource
+
+CRD = "CustomResourceDefinition"
+CERT_MANAGER_GROUP = "cert-manager.io"
+
+
+class Kind(NamedTuple):
+    resource: Resource
+    namespaced: bool
+    served: bool = False
+    """Already, and not only once this run has installed its CRD."""
+
+    @property
+    def permission(self) -> Permission:
+        return Permission(self.resource, ("get", "create", "patch"))
+
+
+ISSUERS = Kind(Resource(CERT_MANAGER_GROUP, "v1", "issuers"), namespaced=True)
+CERTIFICATES = Kind(Resource(CERT_MANAGER_GROUP, "v1", "certificates"), namespaced=True)
+
+
+class Kinds:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._asked: set[str] = set()
+        # Somebody else's cert-manager may still be on its way.
+        self._known = {
+            (ISSUERS.resource.api_version, "Issuer"): ISSUERS,
+            (ISSUERS.resource.api_version, "Certificate"): CERTIFICATES,
+            (ISSUERS.resource.api_version, "ClusterIssuer"): Kind(
+                ISSUERS.resource._replace(plural="clusterissuers"), namespaced=False
+            ),
+        }
+
+    def learn(self, manifests: Iterable[RawObject]) -> None:
+        for spec in (each["spec"] for each in manifests if each["kind"] == CRD):
+            for version in spec["versions"]:
+                resource = Resource(spec["group"], version["name"], spec["names"]["plural"])
+                self._known[resource.api_version, spec["names"]["kind"]] = Kind(resource, spec["scope"] == "Namespaced")
+
+    def of(self, manifest: RawObject) -> Kind | None:
+        key = manifest["apiVersion"], manifest["kind"]
+        if key not in self._known and key[0] not in self._asked:
+            self._asked.add(key[0])
+            self._known = self._discover(key[0]) | self._known
+        return self._known.get(key)
+
+    def _discover(self, api_version: str) -> dict[tuple[str, str], Kind]:
+        group, _, version = api_version.rpartition("/")
+        try:
+            found = self._client.get_path(f"/{'apis' if group else 'api'}/{quote(api_version)}")
+        except NotFoundError:
+            return {}
+        return {
+            (api_version, each["kind"]): Kind(Resource(group, version, each["name"]), each["namespaced"], served=True)
+            for each in found.get("resources") or ()
+            if "/" not in each["name"]
+        }

@@ -1,0 +1,1 @@
+"""Where providers are released: a folder, GitHub or GitLab."""

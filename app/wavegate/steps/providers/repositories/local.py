@@ -1,0 +1,33 @@
+"""A folder with a subfolder for each version."""
+
+import os
+from typing import NamedTuple
+
+from wavegate.core.compression import gunzip
+from wavegate.core.errors import UsageError
+from wavegate.core.yamldoc import MAX_BYTES, read_bytes
+
+
+class Folder(NamedTuple):
+    path: str
+
+    def __str__(self) -> str:
+        return self.path
+
+    def versions(self) -> list[str]:
+        try:
+            return [entry.name for entry in os.scandir(self.path) if entry.is_dir()]
+        except OSError as error:
+            raise UsageError(f"{self.path}: cannot be read: {error.strerror}") from error
+
+    def read(self, version: str, file: str) -> bytes | None:
+        path = os.path.join(self.path, version, file)
+        if os.path.lexists(path):
+            return read_bytes(path)
+        # A provider's components can be more than a ConfigMap holds.
+        if not os.path.lexists(packed := f"{path}.gz"):
+            return None
+        try:
+            return gunzip(read_bytes(packed), MAX_BYTES)
+        except ValueError as error:
+            raise UsageError(f"{packed} {error}") from error

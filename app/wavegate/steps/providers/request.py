@@ -1,0 +1,41 @@
+"""What both commands start from, checked as far as can be with no cluster and no repository."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from wavegate.core.errors import UsageError
+from wavegate.core.web import shown
+from wavegate.core.yamldoc import read_bytes
+from wavegate.steps.providers import configuration, naming
+from wavegate.steps.providers.library import Library
+from wavegate.steps.providers.repositories.addresses import is_secure
+from wavegate.steps.providers.repositories.remote import Web
+
+
+class Request(NamedTuple):
+    wanted: list[naming.Wanted]
+    configuration: configuration.Configuration
+    library: Library
+
+
+def prepare(
+    texts_by_flag: Mapping[str, Sequence[str]], path: str, github_site: str, web: Web, environment: Mapping[str, str]
+) -> Request:
+    wanted = naming.wanted(texts_by_flag)
+    if not is_secure(github_site) or "@" in github_site:
+        raise UsageError("--github-url: write https://HOST, with no login")
+    path = path or configuration.default_path(environment)
+    settings = configuration.parse(_read(path, web) if path else b"", shown(path), environment)
+    library = Library(settings, web, github_site.rstrip("/"))
+    library.cert_manager_address()
+    for each in wanted:
+        library.address(each.provider)
+    return Request(wanted, settings, library)
+
+
+def _read(path: str, web: Web) -> bytes:
+    if not path.startswith(("http://", "https://")):
+        return read_bytes(path)
+    if (response := web.get(path)) is None:
+        raise UsageError(f"{shown(path)}: not found")
+    return response.body

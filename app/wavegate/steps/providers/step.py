@@ -1,0 +1,163 @@
+"""`providers init`: survey, plan, review, and only then write."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from wavegate.core import log, yamldoc
+from wavegate.core.errors import WarnedError
+from wavegate.core.results import Level, Result, at_level
+from wavegate.core.text import listing
+from wavegate.rules.severities import Severities
+from wavegate.steps.context import Context
+from wavegate.steps.providers import (
+    applying,
+    availability,
+    cert_manager,
+    inventory,
+    permissions,
+    planning,
+    review,
+    showing,
+    survey,
+    validation,
+)
+from wavegate.steps.providers.inventory import Installed
+from wavegate.steps.providers.kinds import Kinds
+from wavegate.steps.providers.naming import CORE, Wanted
+from wavegate.steps.providers.planning import Package
+from wavegate.steps.providers.request import Request
+
+_NEXT_STEPS = (
+    "the management cluster is set up; make a workload cluster with: "
+    "clusterctl generate cluster NAME --kubernetes-version VERSION | kubectl apply -f -"
+)
+
+
+class Policy(NamedTuple):
+    target_namespace: str
+    validate: bool
+    wait_seconds: float | None
+    severities: Severities
+
+
+def run(context: Context, request: Request, policy: Policy) -> None:
+    report, kinds = context.report, Kinds(context.client)
+    found = survey.take(context)
+    satisfied, missing, other_versions = validation.sort_out(request.wanted, found.installed, policy.target_namespace)
+    if not _goes_on(context, _results(other_versions, Level.FAIL)):
+        return
+
+    wants_cert_manager = (
+        found.cert_manager is not cert_manager.State.PRESENT and not request.configuration.cert_manager.external
+    )
+    packages = [planning.cert_manager(request.library, request.configuration, kinds)] if wants_cert_manager else []
+    findings = list(_passed_over(request, satisfied))
+    if missing:
+        providers, problems = _plan(context, request, policy, found, missing, kinds)
+        packages += providers
+        findings += _results(problems, Level.FAIL if policy.validate else Level.WARN)
+    findings += review.of_live_crds(context.client, found, packages, policy.severities)
+    if not _goes_on(context, findings):
+        return
+
+    report.results += [Result(Level.PASS, _title(each), f"already installed: {each}") for each in satisfied]
+    new = [package.entry for package in packages if package.entry]
+    if context.dry_run:
+        _show(context, found, packages)
+        return
+    if packages:
+        applying.rehearse(context.client, kinds, packages)
+        _install(context, request, found, kinds, packages)
+    if policy.wait_seconds is not None:
+        availability.wait(context, [*satisfied, *new], policy.wait_seconds)
+    if any(each.provider.type == CORE for each in new):
+        report.results.append(Result(Level.PASS, "Next steps", _NEXT_STEPS))
+    report.summaries.append(
+        f"installed {_named(packages)}" if packages else f"{len(satisfied)} providers are installed"
+    )
+
+
+def _plan(
+    context: Context, request: Request, policy: Policy, found: survey.Survey, missing: list[Wanted], kinds: Kinds
+) -> tuple[list[Package], list[validation.Problem]]:
+    library, stored = request.library, survey.stored_contract(context)
+    core = next((each for each in found.installed if each.provider.type == CORE), None)
+    contract = stored or (library.contract(core.provider, core.version) if core else "")
+    choices, contract = planning.choose(library, missing, contract)
+    packages = planning.providers(library, request.configuration, choices, kinds, policy.target_namespace)
+    contracts = {each.entry: choice.contract for each, choice in zip(packages, choices, strict=True) if each.entry}
+    return packages, list(review.as_clusterctl_does(found, packages, contracts, contract, stored))
+
+
+def _install(context: Context, request: Request, found: survey.Survey, kinds: Kinds, packages: list[Package]) -> None:
+    client = context.client
+    providers = {package.entry: package for package in packages if package.entry}
+    if providers and str(inventory.RESOURCE) not in found.crds:
+        applying.wait_for_crds(
+            context, [client.apply(permissions.CRDS, "", inventory.definition(), permissions.FIELD_MANAGER)]
+        )
+    for package in (each for each in packages if not each.entry):
+        applying.install(context, kinds, package, marked=True)
+        _announce(context, package.label, f"installed {package.version}")
+    cert_manager.wait_until_it_answers(client, context.report, request.configuration.cert_manager.timeout)
+    for entry, package in providers.items():
+        context.report.wait(_title(entry), f"installing {len(package.documents)} objects")
+        applying.install(context, kinds, package)
+        if entry.provider.type != CORE:
+            _record(context, entry)
+    # Last, because a run that finds a core provider adds no defaults.
+    for entry in (each for each in providers if each.provider.type == CORE):
+        _record(context, entry)
+
+
+def _record(context: Context, entry: Installed) -> None:
+    context.client.apply(inventory.PROVIDERS, entry.namespace, inventory.record(entry), permissions.FIELD_MANAGER)
+    context.report.pending.pop(_title(entry), None)
+    _announce(context, _title(entry), f"installed {entry}")
+
+
+def _show(context: Context, found: survey.Survey, packages: list[Package]) -> None:
+    records = [inventory.record(each.entry) for each in packages if each.entry]
+    definition = [inventory.definition()] if records and str(inventory.RESOURCE) not in found.crds else []
+    objects = [*definition, *showing.objects(packages), *sorted(records, key=lambda each: each["type"] == CORE)]
+    context.report.data["objects"] = objects
+    context.report.text += "".join(f"---\n{yamldoc.dump(each)}" for each in objects)
+    context.report.summaries.append(f"dry run: would install {_named(packages) or 'nothing'}")
+
+
+def _passed_over(request: Request, satisfied: list[Installed]) -> Iterable[Result]:
+    unpinned = {each.provider for each in request.wanted if not each.version}
+    for entry in (each for each in satisfied if each.provider in unpinned):
+        if (version := request.library.address(entry.provider).version) not in ("", entry.version):
+            yield Result(
+                Level.WARN, _title(entry), f"its URL names {version}, but {entry.version} is installed and stays"
+            )
+
+
+def _goes_on(context: Context, findings: list[Result]) -> bool:
+    context.report.results += findings
+    warnings = at_level(findings, Level.WARN)
+    for warning in warnings:
+        log.warning(warning.line)
+    if at_level(findings, Level.FAIL):
+        return False
+    if warnings and context.fail_on_warn:
+        raise WarnedError(f"nothing was installed (--fail-on-warn): {warnings[0].line}")
+    return True
+
+
+def _results(problems: Iterable[validation.Problem], level: Level) -> list[Result]:
+    return [Result(level, f"Provider {each.subject}", each.message) for each in problems]
+
+
+def _announce(context: Context, title: str, message: str) -> None:
+    context.report.results.append(Result(Level.PASS, title, message))
+    log.info(f"{title}: {message}")
+
+
+def _title(entry: Installed) -> str:
+    return f"Provider {entry.provider.label}"
+
+
+def _named(packages: list[Package]) -> str:
+    return listing(f"{each.label} {each.version}" for each in packages)
