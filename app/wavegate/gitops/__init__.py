@@ -1,0 +1,1 @@
+"""Offline commands for a GitOps repository."""
