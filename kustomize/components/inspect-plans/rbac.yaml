@@ -5,6 +5,7 @@ metadata:
   labels:
     app.kubernetes.io/name: wavegate
     app.kubernetes.io/component: inspect-plans
+    wavegate/binding: "true"
   annotations:
     argocd.argoproj.io/sync-wave: "0"
 rules:
@@ -28,6 +29,7 @@ metadata:
   labels:
     app.kubernetes.io/name: wavegate
     app.kubernetes.io/component: inspect-plans
+    wavegate/binding: "true"
   annotations:
     argocd.argoproj.io/sync-wave: "0"
 roleRef:
@@ -46,6 +48,7 @@ metadata:
   labels:
     app.kubernetes.io/name: wavegate
     app.kubernetes.io/component: inspect-plans
+    wavegate/binding: "true"
   annotations:
     argocd.argoproj.io/sync-wave: "0"
 rules:
@@ -61,6 +64,7 @@ metadata:
   labels:
     app.kubernetes.io/name: wavegate
     app.kubernetes.io/component: inspect-plans
+    wavegate/binding: "true"
   annotations:
     argocd.argoproj.io/sync-wave: "0"
 roleRef:

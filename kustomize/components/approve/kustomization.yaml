@@ -1,0 +1,7 @@
+# Adds the hook to a kustomization that holds one Subscription, with that Subscription's name, namespace, wave and pin.
+# A patch of those in the same kustomization runs afterwards, so put this in an overlay above such a patch.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+components:
+  - ../../internal/join-subscription
+  - ../../internal/take-namespace

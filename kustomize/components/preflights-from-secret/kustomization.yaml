@@ -1,0 +1,29 @@
+# Mounts the Secret wavegate-preflights, which your secretGenerator makes, where the hook looks for specs.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+components:
+  - mark
+  - ../../internal/join-hook
+patches:
+  - target: {kind: Job, name: wavegate}
+    patch: |
+      apiVersion: batch/v1
+      kind: Job
+      metadata:
+        name: any
+      spec:
+        template:
+          spec:
+            containers:
+              - name: wavegate
+                volumeMounts:
+                  - {name: secret-preflights, mountPath: /preflights/secret, readOnly: true}
+            volumes:
+              - name: secret-preflights
+                secret: {secretName: wavegate-preflights}
+replacements:
+  - source: {kind: Job, name: wavegate, fieldPath: metadata.name}
+    targets:
+      - select: {kind: Job, name: wavegate}
+        fieldPaths: ["spec.template.spec.volumes.[name=secret-preflights].secret.secretName"]
+        options: {delimiter: "-", index: 0}

@@ -1,0 +1,22 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../../base
+# The Subscription's name takes this one's place. Patches and replacements can still select by the name wavegate.
+nameSuffix: -SUBSCRIPTION
+labels:
+  - pairs: {wavegate/joining: "true"}
+patches:
+  - patch: |
+      apiVersion: batch/v1
+      kind: Job
+      metadata:
+        name: wavegate
+      spec:
+        template:
+          spec:
+            containers:
+              - name: wavegate
+                env:
+                  - {name: WAVEGATE_SUBSCRIPTIONS, value: SUBSCRIPTION}
+                  - {name: WAVEGATE_EXPECT, value: PIN}
