@@ -10,6 +10,10 @@ metadata:
     argocd.argoproj.io/hook-delete-policy: BeforeHookCreation
     # Must be the Subscription's wave. In any other, a first install never finishes.
     argocd.argoproj.io/sync-wave: "0"
+    checkov.io/skip1: CKV_K8S_38=It needs its token to reach the API server
+    checkov.io/skip2: CKV_K8S_40=OpenShift assigns the UID, and elsewhere the image's is 65532
+    checkov.io/skip3: CKV_K8S_43=The image's digest is known only to whoever builds it
+    checkov.io/skip4: CKV_K8S_15=Passes once the image is named by its digest
 spec:
   backoffLimit: 2
   # Three attempts of WAVEGATE_TIMEOUT, and five minutes for pulls and back-off: wavegate gives up first, and says why.
