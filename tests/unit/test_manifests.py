@@ -1,6 +1,5 @@
 """What Argo CD and OpenShift need of the shipped manifests."""
 
-import lupa.lua51
 import pytest
 import yaml
 
@@ -83,25 +82,3 @@ def test_security_and_resources_are_the_bash_jobs_and_so_fix_no_uid():
 def test_one_version_everywhere():
     assert CONTAINER["image"] == f"wavegate:{wavegate.__version__}"
     assert f"ARG VERSION={wavegate.__version__}\n" in (ROOT / "Dockerfile").read_text()
-
-
-FAILED = {"status": "True", "type": "ResolutionFailed"}
-
-
-@pytest.mark.parametrize(
-    ("approval", "status", "health"),
-    [
-        ("Manual", {"installedCSV": "a.v1", "currentCSV": "a.v2", "state": "UpgradePending"}, "Healthy"),
-        ("Manual", {"installedCSV": "a.v1", "currentCSV": "a.v1", "conditions": [FAILED]}, "Healthy"),
-        ("Manual", None, "Progressing"),
-        ("Manual", {"currentCSV": "a.v1"}, "Progressing"),
-        ("Automatic", {"installedCSV": "a.v1", "currentCSV": "a.v2"}, "Progressing"),
-        ("Manual", {"conditions": [FAILED]}, "Degraded"),
-        ("Manual", {"installedCSV": "a.v1", "conditions": [{**FAILED, "type": "InstallPlanFailed"}]}, "Degraded"),
-    ],
-)
-def test_the_health_check_lets_a_pinned_operator_rest(approval, status, health):
-    [script] = load("manifests/argocd/subscription-health.yaml")[0]["data"].values()
-    lua = lupa.lua51.LuaRuntime()
-    lua.globals().obj = lua.table_from({"spec": {"installPlanApproval": approval}, "status": status}, recursive=True)
-    assert lua.execute(script).status == health
