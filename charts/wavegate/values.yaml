@@ -1,0 +1,37 @@
+# For every hook. Name the registry that you pushed it to.
+image: wavegate:0.1.0
+imagePullPolicy: IfNotPresent
+imagePullSecrets: []
+nodeSelector: {}
+tolerations: []
+resources:
+  requests:
+    cpu: 10m
+    memory: 32Mi
+  limits:
+    cpu: 100m
+    memory: 128Mi
+# A Job's own deadline is 45 s later, and so within the five minutes that Helm waits by default.
+timeoutSeconds: 240
+
+troubleshoot:
+  # Each is a Job that must pass before an install or an upgrade:
+  #   version:
+  #     analyzers:
+  #       - clusterVersion:
+  #           outcomes:
+  #             - fail: {when: "< 1.30.0", message: Kubernetes is too old.}
+  #             - pass: {message: Kubernetes is new enough.}
+  preflights: {}
+
+approver:
+  enabled: false
+  # Where the Subscriptions are. Default: the release's namespace.
+  namespace: ""
+  # Default: every pinned Manual Subscription there.
+  subscriptions: []
+  # Each Subscription's pin, by its name. Saves the wait for Argo CD to update it.
+  expect: {}
+  # Under Argo CD, it must be the Subscriptions' wave.
+  wave: 0
+  env: []
