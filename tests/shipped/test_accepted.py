@@ -1,0 +1,80 @@
+"""Everything that ships builds, is accepted in a `restricted` namespace, and passes checkov."""
+
+import functools
+import json
+
+import pytest
+import yaml
+
+from lab import ROOT
+from lab.processes import inherited, run
+from lab.tools import tool
+from tests.shipped.charts import EXAMPLE, of_kind, rendered
+
+SOURCES = [
+    str(path.relative_to(ROOT))
+    for pattern in ("manifests/**/*.yaml", "kustomize/base", "kustomize/examples/*/", "charts/*/")
+    for path in sorted(ROOT.glob(pattern))
+]
+# The token, the UID, and the two checks that a digest satisfies.
+MAY_BE_SKIPPED = {"CKV_K8S_38", "CKV_K8S_40", "CKV_K8S_43", "CKV_K8S_15"}
+# Pod Security only warns about a Job, and only when asked to.
+RESTRICTED = {f"pod-security.kubernetes.io/{mode}": "restricted" for mode in ("enforce", "warn")}
+
+
+@functools.cache
+def built(source):
+    if source.startswith("charts/"):
+        return rendered(EXAMPLE)
+    path = ROOT / source
+    text = run(tool("kustomize"), "build", path) if path.is_dir() else path.read_text()
+    return list(filter(None, yaml.safe_load_all(text)))
+
+
+def moved(manifests, namespace):
+    return yaml.safe_dump_all({**each, "metadata": {**each["metadata"], "namespace": namespace}} for each in manifests)
+
+
+@pytest.fixture(scope="module")
+def submit(cluster):
+    cluster.new_namespace("shipped", **RESTRICTED)
+    strictly = ("--dry-run=server", "--validate=strict", "--warnings-as-errors")
+    return lambda manifests: cluster.kubectl("apply", *strictly, "-f", "-", stdin=moved(manifests, "shipped"))
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_the_api_server_accepts_it(cluster, submit, source):
+    served = {group["name"] for group in cluster.api.call("GET", "/apis")["groups"]}
+
+    def is_an_operators(manifest):
+        group = manifest["apiVersion"].rpartition("/")[0]
+        return "." in group and not group.endswith((".k8s.io", "operators.coreos.com")) and group not in served
+
+    manifests = [each for each in built(source) if not is_an_operators(each)]
+    assert submit(manifests).count("(server dry run)") == len(manifests) > 0
+
+
+def test_a_lax_job_would_be_noticed(submit):
+    job = yaml.safe_load((ROOT / "manifests/job.yaml").read_text())
+    del job["spec"]["template"]["spec"]["containers"][0]["securityContext"]
+    with pytest.raises(RuntimeError, match="would violate PodSecurity"):
+        submit([job])
+
+
+def test_checkov_passes_it_all_but_for_the_skips_that_give_a_reason(tmp_path):
+    files = {f"/{source.replace('/', '-')}.yaml": built(source) for source in SOURCES}
+    for name, manifests in files.items():
+        # What names no namespace gets one when it is applied, but checkov would assume `default`.
+        placed = ({**each, "metadata": {"namespace": "shipped", **each["metadata"]}} for each in manifests)
+        (tmp_path / name[1:]).write_text(yaml.safe_dump_all(placed))
+    flags = ("--framework=kubernetes", "--skip-download", "--soft-fail", "--output=json")
+    environment = {"HOME": str(tmp_path), "CKV_SKIP_PACKAGE_UPDATE_CHECK": "true", **inherited("PATH")}
+    results = json.loads(run(tool("checkov"), f"--directory={tmp_path}", *flags, environment=environment))["results"]
+    assert [(each["file_path"], each["resource"], each["check_id"]) for each in results["failed_checks"]] == []
+    assert results["parsing_errors"] == []
+    assert {each["file_path"] for each in results["passed_checks"]} == set(files)
+    assert {each["check_id"] for each in results["skipped_checks"]} == MAY_BE_SKIPPED
+    assert len(results["skipped_checks"]) == len(MAY_BE_SKIPPED) * sum(
+        len(of_kind(each, "Job")) for each in files.values()
+    )
+    assert "No comment provided" not in {each["check_result"]["suppress_comment"] for each in results["skipped_checks"]}
