@@ -82,6 +82,7 @@ BROKEN = {
     NAMESPACE
     + "apiVersion: v1\nkind: Secret\nmetadata:\n  name: a\n  labels:\n    k: ${CLOUD_KEY}!": "metadata.labels: Invalid",
     NAMESPACE + "a: ${CLOUD_KEY}: b": "after substitution",
+    "a: !${CLOUD_KEY}": "needs quotes",
     "a: b\nc: ${V-d}": "components.yaml:2: a ${...} is malformed",
     "${ZED} ${ALPHA} ${OK:=1}": "variables are not set: ALPHA, ZED (for infrastructure-cloud)",
 }
@@ -130,6 +131,41 @@ def test_somebody_elses_cert_manager_is_waited_for_and_never_touched(management,
         assert "clusterctl" not in json.dumps(api.get(trace, manifest["metadata"]["name"]))
     finally:
         api.delete(trace, manifest["metadata"]["name"])
+
+
+def test_another_cert_manager_is_known_by_its_deployments_name_too(management, init, config):
+    namespace, theirs, *_ = yaml.safe_load_all((config.parent / "cert-manager/v1.0.0/components.yaml").read_text())
+    management.api.add(
+        namespace | {"metadata": {"name": "cert-manager", "labels": {"clusterctl.cluster.x-k8s.io": ""}}}
+    )
+    api = management.api.within("cert-manager")
+    api.add(theirs | {"metadata": {"name": "cert-manager"}})
+    edit(config, **{"cert-manager": json.loads(config.read_text())["cert-manager"] | {"timeout": "1s"}})
+    try:
+        init().ends(5, "never written over")
+        assert "labels" not in api.get("Deployment", "cert-manager")["metadata"]
+    finally:
+        api.delete("Deployment", "cert-manager")
+
+
+def test_what_clusterctl_would_install_is_installed_whatever_default_holds(management, init, config):
+    namespace, deployment, *_ = sample_providers.components("cloud")
+    other = sample_providers.components("other")[1]
+    management.api.within("default").add(
+        other | {"metadata": {"name": "core", "labels": {"clusterctl.cluster.x-k8s.io": ""}}}
+    )
+    deployment["spec"]["fieldOfANewerRelease"] = True
+    cloud(config, [namespace, deployment])
+    init("-i", "cloud").ends(0, "it is created instead")
+    assert "cloud" in management.api.within("cloud-system").all("Deployment")
+
+    issuer = sample_providers.components("more")[3]
+    issuer["metadata"]["name"] = "Bad_Name"
+    sample_providers.release(config.parent, "bootstrap-more", "v1.0.0", [namespace, issuer])
+    url = f"{config.parent}/bootstrap-more/latest/components.yaml"
+    edit(config, providers=[{"name": "more", "type": "BootstrapProvider", "url": url}])
+    init("-b", "more", "-n", "more").ends(2, "Issuer Bad_Name")
+    assert "more" not in management.api.all("Namespace")
 
 
 def test_providers_wait_for_cert_managers_webhook(management, init):

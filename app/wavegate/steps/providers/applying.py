@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from wavegate.core.errors import RefusedError, UsageError, WavegateError
+from wavegate.core.errors import RefusedError, WavegateError
 from wavegate.kube import crds
 from wavegate.kube.client import Client
-from wavegate.kube.errors import ApiError, InvalidError, NotFoundError, NotPermittedError
+from wavegate.kube.errors import ApiError, ConflictError, InvalidError
 from wavegate.kube.parallel import in_parallel
 from wavegate.kube.resources import RawObject
 from wavegate.steps.context import Context
@@ -15,36 +15,6 @@ from wavegate.steps.providers import permissions, showing
 from wavegate.steps.providers.cert_manager import UNFINISHED_ANNOTATION
 from wavegate.steps.providers.kinds import CRD, Kinds
 from wavegate.steps.providers.planning import Package
-
-
-def rehearse(client: Client, kinds: Kinds, packages: Sequence[Package]) -> None:
-    """A server dry run of every object whose kind is served, so that a broken file changes nothing."""
-
-    def attempt(own: Client, item: tuple[Package, int]) -> None:
-        package, index = item
-        manifest = package.documents[index].manifest
-        # Its own namespace may not exist yet, and `default` may hold something else of its name.
-        moved = manifest | {"metadata": manifest["metadata"] | {"namespace": "default"}}
-        with _explaining(package, index, invalid=UsageError):
-            try:
-                try:
-                    _apply(own, kinds, manifest, dry_run=True)
-                except NotFoundError:
-                    if "namespace" in manifest["metadata"]:
-                        _apply(own, kinds, moved, dry_run=True)
-            except ApiError as error:
-                # Any other refusal, such as of a binding whose role is yet to be made, may not be the real write's.
-                if isinstance(error, InvalidError | NotPermittedError) or "attempting to grant" in str(error):
-                    raise
-
-    served = [
-        (package, index)
-        for package in packages
-        for index, document in enumerate(package.documents)
-        if (kind := kinds.of(document.manifest)) and kind.served
-    ]
-    for _ in in_parallel(client, attempt, served):
-        pass
 
 
 def install(context: Context, kinds: Kinds, package: Package, *, marked: bool = False) -> None:
@@ -55,11 +25,11 @@ def install(context: Context, kinds: Kinds, package: Package, *, marked: bool = 
 
     def write(own: Client, index: int) -> crds.CrdState | None:
         manifest = _with_mark(manifests[index]) if index == marker else manifests[index]
-        with _explaining(package, index, invalid=RefusedError):
+        with explaining(package, index, invalid=RefusedError):
             if manifest["kind"] == "Namespace":
                 _add_to_namespace(own, manifest, package.label)
                 return None
-            written = _apply(own, kinds, manifest)
+            written = _write(own, kinds, manifest)
         return crds.state_of(written) if manifest["kind"] == CRD else None
 
     for batch in _batches(manifests, marker):
@@ -94,11 +64,27 @@ def _batches(manifests: Sequence[RawObject], alone: int | None) -> Iterator[list
         yield from [indexes] if together else ([index] for index in indexes)
 
 
-def _apply(client: Client, kinds: Kinds, manifest: RawObject, *, dry_run: bool = False) -> RawObject:
-    kind = kinds.of(manifest)
-    assert kind, "rendering has checked"
+def apply(client: Client, kinds: Kinds, manifest: RawObject, *, dry_run: bool = False) -> RawObject:
     namespace = manifest["metadata"].get("namespace", "")
-    return client.apply(kind.permission, namespace, manifest, permissions.FIELD_MANAGER, dry_run=dry_run)
+    return client.apply(kinds.permission_for(manifest), namespace, manifest, permissions.FIELD_MANAGER, dry_run=dry_run)
+
+
+def is_too_lax_to_apply(error: ApiError) -> bool:
+    """clusterctl creates, which gets past an unknown field or a repeated variable. Server-side apply does not."""
+    return any(phrase in str(error) for phrase in ("field not declared in schema", "duplicate entries for key"))
+
+
+def _write(client: Client, kinds: Kinds, manifest: RawObject) -> RawObject:
+    try:
+        return apply(client, kinds, manifest)
+    except InvalidError as error:
+        if not is_too_lax_to_apply(error):
+            raise
+    permission, metadata = kinds.permission_for(manifest), manifest["metadata"]
+    try:
+        return client.create(permission, metadata.get("namespace", ""), manifest)
+    except ConflictError:
+        return client.merge_patch(permission, metadata.get("namespace", ""), metadata["name"], manifest)
 
 
 def _add_to_namespace(client: Client, manifest: RawObject, label: str) -> None:
@@ -116,7 +102,7 @@ def _with_mark(manifest: RawObject) -> RawObject:
 
 
 @contextlib.contextmanager
-def _explaining(package: Package, index: int, *, invalid: type[WavegateError]) -> Iterator[None]:
+def explaining(package: Package, index: int, *, invalid: type[WavegateError]) -> Iterator[None]:
     try:
         yield
     except WavegateError as error:

@@ -18,6 +18,7 @@ UNFINISHED_ANNOTATION = "wavegate/unfinished"
 """On the first of its CRDs, from that one's creation until the last object is applied."""
 
 _GROUPS = (kinds.CERT_MANAGER_GROUP, f"acme.{kinds.CERT_MANAGER_GROUP}")
+_TELLING_KINDS = ("Deployment", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 _PROBE = "wavegate-probe"
 _PROBE_SECONDS = 1.0
 
@@ -41,7 +42,17 @@ def state(client: Client, crds: Iterable[RawObject]) -> State:
     return State.INTERRUPTED if own else State.ABSENT
 
 
-def wait_until_it_answers(client: Client, report: Report, seconds: float) -> None:
+def would_overwrite(client: Client, known: kinds.Kinds, manifests: Iterable[RawObject]) -> bool:
+    """Another's may have no CRDs yet, and other labels than the usual."""
+    for manifest in (each for each in manifests if each["kind"] in _TELLING_KINDS):
+        metadata = manifest["metadata"]
+        live = client.find(known.permission_for(manifest), metadata.get("namespace", ""), metadata["name"])
+        if live and (live["metadata"].get("labels") or {}).get(CORE_LABEL) != "cert-manager":
+            return True
+    return False
+
+
+def wait_until_it_answers(client: Client, report: Report, seconds: float, *, ours: bool) -> None:
     """Its webhook must admit an Issuer and a Certificate. Both are dry runs, so nothing is left to clean up."""
     probing = client.fork(client.deadline.within(seconds))
     specs = {
@@ -51,6 +62,8 @@ def wait_until_it_answers(client: Client, report: Report, seconds: float) -> Non
             {"dnsNames": ["example.com"], "secretName": _PROBE, "issuerRef": {"name": _PROBE}},
         ),
     }
+
+    advice = "" if ours else "; an install that is already there is never written over, so repair or remove it"
 
     def check() -> float | None:
         try:
@@ -65,7 +78,7 @@ def wait_until_it_answers(client: Client, report: Report, seconds: float) -> Non
         except NotPermittedError:
             raise
         except (ApiError, TransientError) as error:
-            report.wait("cert-manager", f"it does not admit {name}s yet: {error}")
+            report.wait("cert-manager", f"it does not admit {name}s yet: {error}{advice}")
             return time.monotonic() + _PROBE_SECONDS
         return None
 

@@ -8,7 +8,8 @@ from wavegate.kube.resources import RawObject
 Overrides = Mapping[str, Mapping[str, str]]
 """`repository`, `name` and `tag`, under `all`, a provider's label or LABEL/IMAGE."""
 
-_IMAGE = re.compile(r"(?:([^\s@]+)/)?([^\s/:@]+)(?::(\w[-\w.]*))?(?:@(\w+:\w+))?")
+_IMAGE = re.compile(r"(?:([^\s@]+)/)?([^\s/:@]+)(?::([-\w.<>]+))?(?:@([\w:<>]+))?")
+"""A masked or missing variable stands in it as <NAME>."""
 _SOLVER_FLAG = "--acme-http01-solver-image="
 """cert-manager starts pods of an image that only this argument names."""
 _POD_PATHS = {

@@ -25,20 +25,19 @@ class Kind(NamedTuple):
 
 ISSUERS = Kind(Resource(CERT_MANAGER_GROUP, "v1", "issuers"), namespaced=True)
 CERTIFICATES = Kind(Resource(CERT_MANAGER_GROUP, "v1", "certificates"), namespaced=True)
+_EXPECTED = {
+    (f"{CERT_MANAGER_GROUP}/v1", "Issuer"): ISSUERS,
+    (f"{CERT_MANAGER_GROUP}/v1", "Certificate"): CERTIFICATES,
+    (f"{CERT_MANAGER_GROUP}/v1", "ClusterIssuer"): Kind(Resource(CERT_MANAGER_GROUP, "v1", "clusterissuers"), False),
+}
+"""Somebody else's cert-manager may still be on its way."""
 
 
 class Kinds:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._asked: set[str] = set()
-        # Somebody else's cert-manager may still be on its way.
-        self._known = {
-            (ISSUERS.resource.api_version, "Issuer"): ISSUERS,
-            (ISSUERS.resource.api_version, "Certificate"): CERTIFICATES,
-            (ISSUERS.resource.api_version, "ClusterIssuer"): Kind(
-                ISSUERS.resource._replace(plural="clusterissuers"), namespaced=False
-            ),
-        }
+        self._known: dict[tuple[str, str], Kind] = {}
 
     def learn(self, manifests: Iterable[RawObject]) -> None:
         for spec in (each["spec"] for each in manifests if each["kind"] == CRD):
@@ -51,7 +50,12 @@ class Kinds:
         if key not in self._known and key[0] not in self._asked:
             self._asked.add(key[0])
             self._known = self._discover(key[0]) | self._known
-        return self._known.get(key)
+        return self._known.get(key) or _EXPECTED.get(key)
+
+    def permission_for(self, manifest: RawObject) -> Permission:
+        kind = self.of(manifest)
+        assert kind, "rendering has checked"
+        return kind.permission
 
     def _discover(self, api_version: str) -> dict[tuple[str, str], Kind]:
         group, _, version = api_version.rpartition("/")

@@ -50,7 +50,8 @@ def wanted(texts_by_flag: Mapping[str, Sequence[str]]) -> list[Wanted]:
         if not texts and provider_type in _DEFAULTS:
             found.append(Wanted(Provider(provider_type, _DEFAULTS[provider_type]), by_default=True))
         found += (_parse(provider_type, text) for text in texts if text != _NONE)
-    return list(dict.fromkeys(found))
+    pinned = {each.provider for each in found if each.version}
+    return [each for each in dict.fromkeys(found) if each.version or each.provider not in pinned]
 
 
 def _parse(provider_type: str, text: str) -> Wanted:

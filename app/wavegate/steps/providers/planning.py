@@ -1,11 +1,12 @@
 """Fetches and renders everything that is missing, before anything is written."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
 from wavegate.core.errors import UsageError
-from wavegate.kube.resources import RawObject
+from wavegate.kube.resources import NAMESPACE_PATTERN, RawObject
 from wavegate.steps.providers import components, rendering, validation
 from wavegate.steps.providers.configuration import Configuration
 from wavegate.steps.providers.inventory import Installed
@@ -58,6 +59,8 @@ def providers(
         kinds.learn(each.manifest for each in found)
         if not (namespace := target_namespace or rendering.own_namespace(found)):
             raise UsageError(f"{file.origin}: has no Namespace; pass --target-namespace")
+        if not re.fullmatch(NAMESPACE_PATTERN, namespace):
+            raise UsageError(f"{file.origin}: its Namespace's name is malformed")
         placed = partial(
             rendering.for_provider, label=file.label, namespace=namespace, is_namespaced=partial(_is_namespaced, kinds)
         )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from wavegate.core.errors import UsageError
 from wavegate.core.yamldoc import read_objects
 from wavegate.kube.manifests import fit_to_send
-from wavegate.kube.resources import NAME_PATTERN, NAMESPACE_PATTERN, RawObject
+from wavegate.kube.resources import NAME_PATTERN, RawObject
 from wavegate.steps.providers import images
 from wavegate.steps.providers.kinds import CERT_MANAGER_GROUP, CRD
 
@@ -94,7 +94,7 @@ def _check(item: object) -> None:
         (
             "metadata.name",
             item["metadata"].get("name"),
-            NAMESPACE_PATTERN if item.get("kind") == "Namespace" else r"(?!\.\.?$)[^/%]+",
+            r"(?!\.\.?$)[^/%]+",
         ),
     ):
         if not (isinstance(value, str) and re.fullmatch(pattern, value)):

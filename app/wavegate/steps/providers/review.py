@@ -40,9 +40,9 @@ def of_live_crds(
             yield Result(Level.FAIL, title, "it is being deleted; run again once it is gone")
         for concern in summarised(concerns):
             if severities[concern.rule] is Severity.REFUSE:
-                yield Result(Level.FAIL, title, f"{concern.message}; {way_out(concern)}")
+                yield Result(Level.FAIL, title, f"{concern.detail} [{concern.rule}]; {way_out(concern)}")
             elif severities[concern.rule] is Severity.WARN:
-                yield Result(Level.WARN, title, concern.message)
+                yield Result(Level.WARN, title, f"{concern.detail} [{concern.rule}]")
 
 
 def _compare(client: Client, manifest: RawObject) -> tuple[bool, list[Concern]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from wavegate.core import log, yamldoc
 from wavegate.core.errors import WarnedError
 from wavegate.core.results import Level, Result, at_level
-from wavegate.core.text import listing
+from wavegate.core.text import MASK, listing
 from wavegate.rules.severities import Severities
 from wavegate.steps.context import Context
 from wavegate.steps.providers import (
@@ -16,6 +16,7 @@ from wavegate.steps.providers import (
     inventory,
     permissions,
     planning,
+    rehearsal,
     review,
     showing,
     survey,
@@ -47,10 +48,7 @@ def run(context: Context, request: Request, policy: Policy) -> None:
     if not _goes_on(context, _results(other_versions, Level.FAIL)):
         return
 
-    wants_cert_manager = (
-        found.cert_manager is not cert_manager.State.PRESENT and not request.configuration.cert_manager.external
-    )
-    packages = [planning.cert_manager(request.library, request.configuration, kinds)] if wants_cert_manager else []
+    packages = _cert_manager(context, request, found, kinds)
     findings = list(_passed_over(request, satisfied))
     if missing:
         providers, problems = _plan(context, request, policy, found, missing, kinds)
@@ -66,7 +64,7 @@ def run(context: Context, request: Request, policy: Policy) -> None:
         _show(context, found, packages)
         return
     if packages:
-        applying.rehearse(context.client, kinds, packages)
+        _goes_on(context, list(rehearsal.warnings(context.client, kinds, packages)))
         _install(context, request, found, kinds, packages)
     if policy.wait_seconds is not None:
         availability.wait(context, [*satisfied, *new], policy.wait_seconds)
@@ -75,6 +73,14 @@ def run(context: Context, request: Request, policy: Policy) -> None:
     report.summaries.append(
         f"installed {_named(packages)}" if packages else f"{len(satisfied)} providers are installed"
     )
+
+
+def _cert_manager(context: Context, request: Request, found: survey.Survey, kinds: Kinds) -> list[Package]:
+    if found.cert_manager is cert_manager.State.PRESENT or request.configuration.cert_manager.external:
+        return []
+    package = planning.cert_manager(request.library, request.configuration, kinds)
+    manifests = [each.manifest for each in package.documents]
+    return [] if cert_manager.would_overwrite(context.client, kinds, manifests) else [package]
 
 
 def _plan(
@@ -99,7 +105,9 @@ def _install(context: Context, request: Request, found: survey.Survey, kinds: Ki
     for package in (each for each in packages if not each.entry):
         applying.install(context, kinds, package, marked=True)
         _announce(context, package.label, f"installed {package.version}")
-    cert_manager.wait_until_it_answers(client, context.report, request.configuration.cert_manager.timeout)
+    cert_manager.wait_until_it_answers(
+        client, context.report, request.configuration.cert_manager.timeout, ours=len(packages) > len(providers)
+    )
     for entry, package in providers.items():
         context.report.wait(_title(entry), f"installing {len(package.documents)} objects")
         applying.install(context, kinds, package)
@@ -120,6 +128,8 @@ def _show(context: Context, found: survey.Survey, packages: list[Package]) -> No
     records = [inventory.record(each.entry) for each in packages if each.entry]
     definition = [inventory.definition()] if records and str(inventory.RESOURCE) not in found.crds else []
     objects = [*definition, *showing.objects(packages), *sorted(records, key=lambda each: each["type"] == CORE)]
+    if any(each["metadata"]["name"] == MASK for each in objects):
+        log.warning("some objects are shown by their kind alone, as their file has no shape without its variables")
     context.report.data["objects"] = objects
     context.report.text += "".join(f"---\n{yamldoc.dump(each)}" for each in objects)
     context.report.summaries.append(f"dry run: would install {_named(packages) or 'nothing'}")

@@ -1,12 +1,11 @@
 """What is left to install, and what speaks against it."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from wavegate.core.text import listing
-from wavegate.kube.resources import RawObject
+from wavegate.kube.resources import RawObject, plural_of
 from wavegate.steps.providers.inventory import Installed
 from wavegate.steps.providers.kinds import CRD
 from wavegate.steps.providers.naming import CORE, CORE_NAME, FLAGS, Wanted
@@ -102,9 +101,8 @@ def crd_names(label: str, manifests: Iterable[RawObject]) -> Iterator[Problem]:
 
 def _plurals(word: str) -> list[str]:
     """The regular one first, then every form that another pluraliser might choose."""
-    regular = re.sub(r"(?<![aeiou])y$", "ie", word) + ("es" if word.endswith(("s", "x", "z", "ch", "sh")) else "s")
     irregular = [word.removesuffix(ending) + plural for ending, plural in _IRREGULAR.items() if word.endswith(ending)]
-    return [regular, f"{word}s", f"{word}es", *irregular, *[word] * word.endswith(_UNCOUNTABLE)]
+    return [plural_of(word), f"{word}s", f"{word}es", *irregular, *[word] * word.endswith(_UNCOUNTABLE)]
 
 
 def _other_version(wanted: Wanted, installed: Installed) -> Problem:

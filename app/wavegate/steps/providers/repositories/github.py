@@ -23,7 +23,9 @@ class GitHub(NamedTuple):
 
     def read(self, version: str, file: str) -> bytes | None:
         # A plain download does not count against the API's rate limit, but cannot reach a private repository.
-        response = self.web.get(f"{self}/download/{quote(version, safe='')}/{quote(file, safe='')}")
+        # An Enterprise server in private mode would answer it with a login page.
+        url = f"{self}/download/{quote(version, safe='')}/{quote(file, safe='')}"
+        response = None if self.token and self.site != SITE else self.web.get(url)
         if response is None and self.token and (asset := self._asset(version, file)):
             response = self.web.get(f"{self._api}/assets/{quote(asset)}", self._headers("application/octet-stream"))
         return None if response is None else response.body
