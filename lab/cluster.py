@@ -78,6 +78,7 @@ class Cluster:
                 "group": rules[0]["apiGroups"][0],
                 "resource": rules[0]["resources"][0],
                 "verb": rules[0]["verbs"][0],
+                "name": rules[0].get("resourceNames", [""])[0],
             },
         }
         reviews = "/apis/authorization.k8s.io/v1/subjectaccessreviews"

@@ -1,6 +1,7 @@
 """OLM's kinds on a bare API server."""
 
 import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
@@ -36,6 +37,27 @@ def install(api: Api, real_crds: Path | None = None) -> None:
         return False
 
     eventually(are_served, "OLM's kinds")
+
+
+@contextlib.contextmanager
+def as_openshift(api: Api, version: str) -> Iterator[None]:
+    """Serves a ClusterVersion, which is how OpenShift is told from other clusters."""
+    api_version = "config.openshift.io/v1"
+    name = api.add(accepting_anything("ClusterVersion", api_version, "clusterversions", scope="Cluster"))["metadata"][
+        "name"
+    ]
+    body = {"apiVersion": api_version, "kind": "ClusterVersion", "metadata": {"name": "version"}}
+
+    def is_served() -> bool:
+        return any(each["name"] == "config.openshift.io" for each in api.call("GET", "/apis")["groups"])
+
+    try:
+        eventually(is_served, "ClusterVersion")
+        api.call("POST", f"/apis/{api_version}/clusterversions", body | {"status": {"desired": {"version": version}}})
+        yield
+    finally:
+        api.delete("CustomResourceDefinition", name)
+        eventually(lambda: not is_served(), "ClusterVersion to go")
 
 
 def accepting_anything(

@@ -180,19 +180,8 @@ def test_a_deprecated_version_warns(olm, inspecting):
 def test_a_max_openshift_version_matters_only_on_openshift(cluster, olm, inspecting):
     offer(olm, after={"properties": ({"type": "olm.maxOpenShiftVersion", "value": "4.16"},)})
     assert inspecting("approve", "--dry-run").ends(0).messages("warn") == []
-    kind = crds.accepting_anything("ClusterVersion", "config.openshift.io/v1", "clusterversions", scope="Cluster")
-    version = {"apiVersion": "config.openshift.io/v1", "kind": "ClusterVersion", "metadata": {"name": "version"}}
-    cluster.api.add(kind)
-    try:
-        cluster.kubectl("wait", "--for=condition=Established", f"crd/{kind['metadata']['name']}")
-        cluster.api.call(
-            "POST",
-            "/apis/config.openshift.io/v1/clusterversions",
-            version | {"status": {"desired": {"version": "4.16.9"}}},
-        )
+    with crds.as_openshift(cluster.api, "4.16.9"):
         inspecting("approve", "--dry-run").ends(0, "will block the next minor upgrade of OpenShift 4.16.9")
-    finally:
-        cluster.kubectl("delete", "crd", kind["metadata"]["name"])
 
 
 @pytest.mark.parametrize(

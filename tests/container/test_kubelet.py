@@ -1,13 +1,16 @@
 """The shipped manifests as real Jobs, on a real kubelet, under Pod Security `restricted`. OLM is the stand-in."""
 
+import re
+import shutil
+
 import pytest
-import yaml
 
 from lab import ROOT
 from lab.processes import eventually
-from lab.stand_in import objects
+from lab.stand_in import crds
 from lab.stand_in.catalog import Catalog, chain
 from lab.stand_in.controller import StandIn
+from lab.sync import SyncError, sync
 
 RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
 
@@ -21,11 +24,11 @@ def restricted(cluster, name):
     return StandIn(cluster.new_namespace(name, **RESTRICTED))
 
 
-def finished(api):
+def finished(api, name="wavegate"):
     """The Job's final condition, and how its only pod's container ended."""
 
     def ending():
-        conditions = api.get("Job", "wavegate").get("status", {}).get("conditions", [])
+        conditions = api.get("Job", name).get("status", {}).get("conditions", [])
         return next((each for each in conditions if each["type"] in ("Complete", "Failed")), None)
 
     condition = eventually(ending, "the Job", seconds=120)
@@ -62,21 +65,52 @@ def test_a_refusal_fails_the_job_at_its_first_attempt_and_says_why(cluster):
     assert ended["message"] in cluster.kubectl("-n", "refused", "logs", "job/wavegate")
 
 
-def test_the_example_runs_its_mounted_preflights_under_a_uid_that_is_assigned_to_it(cluster):
-    olm = restricted(cluster, "openshift-logging")
-    olm.catalog = Catalog(chain("cluster-logging", "6.6.0", "6.6.1"))
-    manifests = list(yaml.safe_load_all(cluster.kubectl("kustomize", ROOT / "kustomize/examples/with-preflights")))
-    by_kind = {each["kind"]: each for each in manifests}
-    by_kind["Subscription"]["spec"] = objects.subscription_spec(
-        "cluster-logging", by_kind["Subscription"]["spec"]["startingCSV"]
+def test_the_example_holds_the_custom_resources_wave_until_each_pinned_version_runs(cluster, tmp_path):
+    """With its preflights mounted, and under a UID that is assigned to it."""
+    namespace = "openshift-logging"
+    shutil.copytree(ROOT / "kustomize", tmp_path, dirs_exist_ok=True)
+    operator = tmp_path / "examples/one-operator/operator.yaml"
+    operator.write_text(
+        re.sub(
+            r"(?s)channel: .*marketplace",
+            "channel: stable\n  source: lab\n  sourceNamespace: olm",
+            operator.read_text(),
+        )
     )
-    # What restricted-v2 adds on OpenShift.
-    by_kind["Job"]["spec"]["template"]["spec"]["securityContext"] |= {"runAsUser": 1000710000, "fsGroup": 1000710000}
-    cluster.kubectl("apply", "-f", "-", stdin=yaml.safe_dump_all(manifests))
+    olm = restricted(cluster, namespace)
+    kind = crds.accepting_anything("ClusterLogForwarder", "observability.openshift.io/v1", "clusterlogforwarders")
+    olm.catalog = Catalog(
+        each._replace(objects=(kind,)) for each in chain("cluster-logging", "6.6.0", "6.6.1", "6.6.2")
+    )
+    olm.publish("cluster-logging")
+    running_when_applied = []
+
+    def applying(manifest):
+        if manifest["kind"] == "Job":
+            # What restricted-v2 adds on OpenShift.
+            manifest["spec"]["template"]["spec"]["securityContext"] |= {"runAsUser": 1000710000, "fsGroup": 1000710000}
+        if manifest["kind"] == "ClusterLogForwarder":
+            running_when_applied.append(olm.phases())
+
     with olm.running(pace=0.1):
-        _, ended = finished(olm.api)
-    assert ended["message"].startswith("done: 2 of 2 preflight checks passed; Subscription openshift-logging/"), ended
-    assert "allowing" not in cluster.kubectl("-n", "openshift-logging", "logs", "job/wavegate")
+        sync(cluster, tmp_path / "examples/with-preflights", applying)
+        _, ended = finished(olm.api, "wavegate-cluster-logging")
+        assert ended["message"].startswith("done: 2 of 2 preflight checks passed; Subscription"), ended
+        assert "warning" not in ended["message"]
+        operator.write_text(operator.read_text().replace("v6.6.0", "v6.6.1"))
+        sync(cluster, tmp_path / "examples/one-operator", applying)
+    assert running_when_applied == [{"cluster-logging.v6.6.0": "Succeeded"}, {"cluster-logging.v6.6.1": "Succeeded"}]
+    assert olm.approved() == [["cluster-logging.v6.6.0"], ["cluster-logging.v6.6.1"]]
+
+
+def test_the_presync_example_installs_its_crds_and_then_stops_a_major_upgrade(cluster):
+    restricted(cluster, "openshift-gitops")
+    sync(cluster, ROOT / "kustomize/examples/presync-gate")
+    assert "widgets.example.com" in cluster.api.all("CustomResourceDefinition")
+    cluster.api.patch("Namespace", "widgets", metadata={"annotations": {"example.com/version": "0.9.0"}})
+    with pytest.raises(SyncError, match="exit code 3"):
+        sync(cluster, ROOT / "kustomize/examples/presync-gate")
+    assert cluster.api.get("Namespace", "widgets")["metadata"]["annotations"]["example.com/version"] == "0.9.0"
 
 
 def test_the_plain_manifests_are_accepted_and_the_namespace_does_enforce(cluster):

@@ -29,6 +29,8 @@ class Option(NamedTuple):
     """Whether one flag may give several values, as a variable always may."""
     adds_up: bool = False
     """Whether every source's values count, the strongest last, and not only the strongest's."""
+    is_path: bool = False
+    """Whether it names files that a hook must have mounted."""
     aliases: tuple[str, ...] = ()
     """Further names for its flag and its key."""
 
@@ -48,8 +50,8 @@ class Option(NamedTuple):
         return [re.sub("-(.)", lambda found: found[1].upper(), name) for name in (*self.aliases, self.name)]
 
 
-def switch(name: str, description: str) -> Option:
-    return Option(name, description, False, parse_boolean, bare="true")
+def switch(name: str, description: str, *, default: bool = False) -> Option:
+    return Option(name, description, default, parse_boolean, bare="true")
 
 
 def duration(name: str, description: str, default: float) -> Option:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, Generic, TypeVar
 
+from wavegate.core import log
 from wavegate.core.retry import TransientError, backoff
 from wavegate.kube.client import Client, Query
 from wavegate.kube.errors import ForbiddenError
@@ -95,6 +96,7 @@ class Feed(Generic[T]):
                 return
         if isinstance(failure, ForbiddenError):
             self._may_watch = False
+            log.info(f"polling, as the hook {self._query.permission.missing('watch', self._query.namespace)}")
         self._failures += 1
         retry_after = failure.retry_after if isinstance(failure, TransientError) else 0.0
         self._list_at = time.monotonic() + backoff(self._failures, retry_after)

@@ -1,6 +1,7 @@
 """Kinds of API objects, their URLs, and the permissions to use them."""
 
 import base64
+import re
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -40,6 +41,16 @@ class Permission(NamedTuple):
 
     resource: Resource
     verbs: tuple[str, ...]
+    namespaces: tuple[str, ...] = ()
+    """Where it is needed. With none, cluster-wide."""
+    names: tuple[str, ...] = ()
+    """If it is needed for these objects only."""
+
+    def within(self, *namespaces: str) -> "Permission":
+        return self._replace(namespaces=namespaces)
+
+    def named(self, *names: str) -> "Permission":
+        return self._replace(names=names)
 
     @property
     def rule(self) -> str:
@@ -52,6 +63,19 @@ class Permission(NamedTuple):
     def missing(self, verb: str, namespace: str) -> str:
         where, role = (f"in namespace {namespace}", "Role there") if namespace else ("cluster-wide", "ClusterRole")
         return f"may not {verb} {self.resource} {where}; add the rule {self.rule} to the hook's {role}"
+
+
+OWN = ""
+"""As a permission's namespace: the one that the step works in."""
+IN_SCOPE = "*"
+"""As a permission's namespace: all, unless a Preflight spec narrows that."""
+EVERYTHING = Permission(Resource("*", "", "*"), ("*",))
+
+
+def plural_of(kind: str) -> str:
+    """By the regular rules of English, which most kinds follow."""
+    word = kind.lower()
+    return re.sub(r"(?<![aeiou])y$", "ie", word) + ("es" if word.endswith(("s", "x", "z", "ch", "sh")) else "s")
 
 
 def values_of(raw: RawObject, *, encoded: bool) -> dict[str, bytes]:

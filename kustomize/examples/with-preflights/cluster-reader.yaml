@@ -1,4 +1,4 @@
-# What preflight.yaml reads (docs/preflights.md lists the rest). These are cluster-wide, so give them names of your own.
+# Just what preflight.yaml reads. The cluster-reader component grants all that the usual analyzers read.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -18,5 +18,5 @@ roleRef:
   name: wavegate-preflights-logging
 subjects:
   - kind: ServiceAccount
-    name: wavegate
+    name: wavegate-cluster-logging
     namespace: openshift-logging

@@ -1,7 +1,7 @@
 """The table of commands. Each module here has one command's settings, and makes a step of them."""
 
 from wavegate.cli import options, troubleshoot
-from wavegate.cli.commands import approve, crds, pending, preflight, providers, upgrade_check
+from wavegate.cli.commands import approve, crds, lint, migrate, pending, preflight, providers, render, upgrade_check
 from wavegate.cli.options import Option
 
 COMMANDS = {
@@ -15,7 +15,7 @@ COMMANDS = {
         providers.INIT,
     )
 }
-OFFLINE = {each.name: each for each in (providers.IMAGES,)}
+OFFLINE = {each.name: each for each in (providers.IMAGES, render.COMMAND, lint.COMMAND, migrate.COMMAND)}
 STEPS = {each.step: each for each in COMMANDS.values() if each.step}
 SUMMARIES = {
     "run": "run the preflights and then approve, or the steps in --config (the default command)",

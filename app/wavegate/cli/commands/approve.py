@@ -1,12 +1,13 @@
 """`wavegate approve`."""
 
 from wavegate.cli import options
-from wavegate.cli.commands.kinds import Command
+from wavegate.cli.commands.kinds import Command, Site
 from wavegate.cli.endpoints import Endpoints
 from wavegate.cli.options import Option, choice, duration, switch
 from wavegate.cli.settings import Settings
 from wavegate.core.scalars import parse_boolean
-from wavegate.rules.severities import for_plans
+from wavegate.kube.resources import OWN, Permission
+from wavegate.rules.severities import Severity, for_plans
 from wavegate.steps.context import Step
 
 
@@ -68,6 +69,15 @@ def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
     return step.prepare(settings[SUBSCRIPTIONS], settings[EXPECT], policy, namespace)
 
 
+def _needs(settings: Settings, site: Site) -> list[Permission]:
+    from wavegate.steps.approve import permissions, selection
+
+    named = [selection.parse_reference(text).namespace for text in settings[SUBSCRIPTIONS]] or [OWN]
+    inspects = set(for_plans(settings[options.RULES]).values()) != {Severity.OFF}
+    namespaces = [each or settings[options.NAMESPACE] for each in named]
+    return permissions.needed(namespaces, site.catalog_namespaces if inspects else None)
+
+
 COMMAND = Command(
     "approve",
     "bring Subscriptions to their pins, and wait until the operators run",
@@ -85,4 +95,5 @@ COMMAND = Command(
     ),
     _prepare,
     step="approve",
+    needs=_needs,
 )

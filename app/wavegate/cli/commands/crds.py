@@ -1,13 +1,16 @@
 """`wavegate crds`."""
 
 from wavegate.cli import options
-from wavegate.cli.commands.kinds import Command
+from wavegate.cli.commands.kinds import Command, Site
 from wavegate.cli.endpoints import Endpoints
 from wavegate.cli.options import Option
 from wavegate.cli.settings import Settings
+from wavegate.kube.resources import Permission
 from wavegate.steps.context import Step
 
-PATHS = Option("paths", "a file, a folder, or - for stdin", (), metavar="PATH", repeats=True, positional=True)
+PATHS = Option(
+    "paths", "a file, a folder, or - for stdin", (), metavar="PATH", repeats=True, positional=True, is_path=True
+)
 FIELD_MANAGER = Option("field-manager", "who owns the applied fields (default: wavegate)", "wavegate", metavar="NAME")
 
 
@@ -17,10 +20,17 @@ def _prepare(settings: Settings, _endpoints: Endpoints) -> Step:
     return step.prepare(settings[PATHS], settings[FIELD_MANAGER], settings[options.RULES])
 
 
+def _needs(settings: Settings, _site: Site) -> list[Permission]:
+    from wavegate.steps.crds import loading, permissions
+
+    return permissions.needed([each.name for each in loading.load(settings[PATHS])])
+
+
 COMMAND = Command(
     "crds",
     "install CRDs safely, and wait until they are served",
     (PATHS, FIELD_MANAGER, options.RULES),
     _prepare,
     step="crds",
+    needs=_needs,
 )

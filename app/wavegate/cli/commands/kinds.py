@@ -1,13 +1,22 @@
 """What a command is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from wavegate.cli.endpoints import Endpoints
 from wavegate.cli.options import COMMON, Option
 from wavegate.cli.settings import Settings
 from wavegate.core.deadline import Deadline
+from wavegate.kube.resources import Permission
 from wavegate.steps.context import Report, Step
+
+
+class Site(NamedTuple):
+    """Where a rendered hook will run."""
+
+    namespace: str
+    catalog_namespaces: Sequence[str] | None
+    """None if plans are not to be looked into."""
 
 
 class Command(NamedTuple):
@@ -19,6 +28,8 @@ class Command(NamedTuple):
     step: str = ""
     """Its name in a config file, if it may be used there."""
     common: tuple[Option, ...] = COMMON
+    needs: Callable[[Settings, Site], list[Permission]] = lambda *_: []
+    """What `render` grants a step with these settings."""
 
 
 class OfflineCommand(NamedTuple):

@@ -4,12 +4,13 @@ import time
 from typing import TYPE_CHECKING
 
 from wavegate.cli import options, troubleshoot
-from wavegate.cli.commands.kinds import Command
+from wavegate.cli.commands.kinds import Command, Site
 from wavegate.cli.endpoints import Endpoints
 from wavegate.cli.options import Option, duration, switch
 from wavegate.cli.settings import Settings
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import TIME_FORMAT, parse_time
+from wavegate.kube.resources import Permission
 from wavegate.steps.context import Step
 
 if TYPE_CHECKING:
@@ -22,12 +23,15 @@ SPECS = Option(
     metavar="SPEC",
     repeats=True,
     positional=True,
+    is_path=True,
 )
 LOAD_CLUSTER_SPECS = switch(
     "load-cluster-specs", "also run the namespace's Secrets and ConfigMaps labelled as preflights"
 )
 FOLLOW_URI = switch("follow-uri", "replace a spec with the one at its spec.uri")
-VALUES = Option("values", "values for a v1beta3 spec that is a template", (), metavar="FILE", repeats=True)
+VALUES = Option(
+    "values", "values for a v1beta3 spec that is a template", (), metavar="FILE", repeats=True, is_path=True
+)
 SET = Option("set", "one such value", (), metavar="KEY=VALUE", repeats=True)
 SINCE = duration("since", "how far back logs collectors read", 0)
 SINCE_TIME = Option("since-time", "the time from which logs collectors read", parse=parse_time, metavar="RFC3339")
@@ -66,10 +70,17 @@ def _request(settings: Settings) -> "Request":
     return Request(origins, settings[options.NAMESPACE], narrows, since, standalone=settings.command == "preflight")
 
 
+def _needs(settings: Settings, site: Site) -> list[Permission]:
+    from wavegate.steps.preflight import step
+
+    return step.permissions(_request(settings), site.namespace)
+
+
 COMMAND = Command(
     "preflight",
     "run troubleshoot.sh Preflight specs",
     (SPECS, ALLOW_WARNINGS, LOAD_CLUSTER_SPECS, FOLLOW_URI, VALUES, SET, SINCE, SINCE_TIME),
     _prepare,
     step="preflight",
+    needs=_needs,
 )

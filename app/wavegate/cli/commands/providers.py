@@ -9,6 +9,7 @@ from wavegate.cli.endpoints import Endpoints
 from wavegate.cli.options import Option, duration, switch
 from wavegate.cli.settings import Settings
 from wavegate.core.deadline import Deadline
+from wavegate.kube.resources import EVERYTHING
 from wavegate.rules.severities import for_crds
 from wavegate.steps.context import Context, Report, Step
 
@@ -32,14 +33,16 @@ OTHER_TYPES = (
     _providers("addon", "add-on providers"),
 )
 # These two have names of their own, so that the variables for a run's config and namespace do not reach them.
-CONFIG = Option("clusterctl-config", "clusterctl.yaml, as a path or a URL", metavar="FILE", aliases=("config",))
+CONFIG = Option(
+    "clusterctl-config", "clusterctl.yaml, as a path or a URL", metavar="FILE", aliases=("config",), is_path=True
+)
 TARGET_NAMESPACE = options.NAMESPACE._replace(
     name="target-namespace", help="one namespace for all providers (default: each one's own)", bash_variable=""
 )
 GITHUB_URL = Option("github-url", "a GitHub Enterprise server to use for GitHub", "https://github.com", metavar="URL")
 WAIT = switch("wait-providers", "wait until the providers' controllers are Available")
 WAIT_TIMEOUT = duration("wait-provider-timeout", "for how long (default: 300 seconds)", _WAIT_SECONDS)
-VALIDATE = switch("validate", "with --validate=false, what validation finds is only a warning")._replace(default=True)
+VALIDATE = switch("validate", "with --validate=false, what validation finds is only a warning", default=True)
 
 _SELECTION = (CORE, *OTHER_TYPES, CONFIG, GITHUB_URL)
 
@@ -82,6 +85,7 @@ INIT = Command(
     (*_SELECTION, TARGET_NAMESPACE, WAIT, WAIT_TIMEOUT, VALIDATE, options.RULES),
     _prepare,
     step="providers",
+    needs=lambda *_: [EVERYTHING],
     common=tuple(each for each in options.COMMON if each is not options.NAMESPACE),
 )
 IMAGES = OfflineCommand(

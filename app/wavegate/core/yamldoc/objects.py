@@ -33,13 +33,16 @@ def read_objects(data: bytes, origin: str, *, last_key_wins: bool = False) -> It
     limit = MAX_NODES + len(data) // _BYTES_PER_VALUE
     mapping: _Mapper = dict if last_key_wins else _mapping
     documents = _json_documents(data, origin, limit, mapping) or assemble(
-        data, origin, _scalar, partial(_collection, origin, mapping), limit
+        data, origin, partial(_scalar, origin), partial(_collection, origin, mapping), limit
     )
     yield from ((line, value) for line, value in documents if value is not None)
 
 
-def _scalar(event: Any, is_key: bool) -> Any:
+def _scalar(origin: str, event: Any, is_key: bool) -> Any:
     text = event.value
+    if not text and (event.tag or "").startswith("!"):
+        # Such as a password, which would silently become empty.
+        raise UsageError(f"{origin}:{line_of(event)}: a value that starts with an exclamation mark needs quotes")
     if is_key:
         # Schemas repeat a few keys thousands of times.
         return _MERGE if text == "<<" and is_plain(event) else sys.intern(text)

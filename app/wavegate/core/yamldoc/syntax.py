@@ -20,9 +20,16 @@ class _Anchored(NamedTuple):
     height: int
 
 
-def dump(data: object, *, sort_keys: bool = False) -> str:
+class _BlockDumper(yaml.SafeDumper):
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
+def dump(data: object, *, sort_keys: bool = False, blocks: bool = False) -> str:
+    """With `blocks`, text of several lines stays so."""
+    dumper = _BlockDumper if blocks else yaml.SafeDumper
     # A lone scalar gets an end-of-document mark from PyYAML, and from no other writer.
-    return yaml.safe_dump(data, sort_keys=sort_keys, width=2**20).removesuffix("...\n")
+    return yaml.dump(data, Dumper=dumper, sort_keys=sort_keys, width=2**20).removesuffix("...\n")
 
 
 def line_of(event: Any) -> int:

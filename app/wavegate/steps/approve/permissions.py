@@ -1,5 +1,7 @@
 """Everything `approve` may ask of the API server. The shipped roles are tested to be exactly this."""
 
+from collections.abc import Sequence
+
 from wavegate.kube import resources
 from wavegate.kube.resources import Permission, Resource
 
@@ -27,3 +29,9 @@ CLUSTER_ROLE_BINDINGS = Permission(Resource(_RBAC, "v1", "clusterrolebindings"),
 
 INSPECTION = (CRDS, CLUSTER_VERSIONS, CLUSTER_ROLES, CLUSTER_ROLE_BINDINGS)
 """Cluster-wide. With BUNDLES, what it takes to look inside a plan."""
+
+
+def needed(namespaces: Sequence[str], catalog_namespaces: Sequence[str] | None) -> list[Permission]:
+    """With no catalogs, plans are not looked into."""
+    inspection = [] if catalog_namespaces is None else [*INSPECTION, BUNDLES.within(*catalog_namespaces)]
+    return [*(each.within(*namespaces) for each in ALL), *inspection]

@@ -1,8 +1,8 @@
 """The only two writes that `approve` makes."""
 
-import contextlib
 import time
 
+from wavegate.core import log
 from wavegate.core.errors import RefusedError, WavegateError
 from wavegate.core.scalars import TIME_FORMAT
 from wavegate.kube.client import Client
@@ -59,5 +59,7 @@ def record_event(client: Client, namespace: str, approval: Approval) -> None:
         "lastTimestamp": now,
         "count": 1,
     }
-    with contextlib.suppress(WavegateError):
+    try:
         client.briefly().create(permissions.EVENTS, namespace, event)
+    except WavegateError as error:
+        log.info(f"no Event was recorded: {error}")

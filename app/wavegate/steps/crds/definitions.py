@@ -52,7 +52,8 @@ def _definition(manifest: RawObject, place: str) -> Definition:
     if name != f"{plural}.{group}" or not re.fullmatch(NAME_PATTERN, name):
         raise UsageError(f"{place}: metadata.name must be the plural and the group in lower case: {plural}.{group}")
     _field(manifest, "spec.scope", str, place)
-    _field(manifest, "spec.versions", list, place)
+    if not all(isinstance(each, dict) and each.get("name") for each in _field(manifest, "spec.versions", list, place)):
+        raise UsageError(f"{place}: each of spec.versions must be a mapping with a name")
     if manifest["spec"]["names"].get("shortNames"):
         _field(manifest, "spec.names.shortNames", list, place)
     for key in ("labels", "annotations"):

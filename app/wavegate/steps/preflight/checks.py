@@ -8,6 +8,7 @@ from wavegate.core.errors import WavegateError
 from wavegate.core.results import Level
 from wavegate.core.yamldoc import Node
 from wavegate.kube.resources import Permission
+from wavegate.steps.preflight import paths
 
 if TYPE_CHECKING:
     from wavegate.steps.preflight.evidence import Evidence
@@ -62,6 +63,10 @@ class Collector(NamedTuple):
     title: str = ""
     must_succeed: bool = False
     """In a spec with no analyzers, the collectors are the checks."""
+
+    def may_write(self, pattern: str) -> bool:
+        """Also if the pattern names one of its folders, which is a mistake to point out."""
+        return any(paths.may_overlap(written, pattern) or written.startswith(f"{pattern}/") for written in self.writes)
 
 
 class Kind(NamedTuple):

@@ -62,11 +62,11 @@ class Evidence:
     def files(self, pattern: str) -> Files:
         """Waits for every collector that could make such a file, and fails if one of them did."""
         for collector in self._held_back:
-            if may_write(collector, pattern):
+            if collector.may_write(pattern):
                 raise NotRunError(f"a dry run does not run collector {collector.title}")
         available: Files = {}
         for job in self._jobs:
-            if may_write(job.collector, pattern):
+            if job.collector.may_write(pattern):
                 files, failure = job.result()
                 if failure:
                     raise CollectionError(f"collector {job.collector.title} failed: {failure}")
@@ -90,11 +90,6 @@ class Evidence:
 
     def collected_paths(self) -> Sequence[str]:
         return sorted(path for job in self._jobs for path in job.result()[0])
-
-
-def may_write(collector: Collector, pattern: str) -> bool:
-    """Also if the pattern names one of its folders, which is a mistake to point out."""
-    return any(paths.may_overlap(written, pattern) or written.startswith(f"{pattern}/") for written in collector.writes)
 
 
 def _combined(collector: Collector, path: str, earlier: bytes, later: bytes) -> bytes:

@@ -27,6 +27,10 @@ class Spec(NamedTuple):
     excluded: frozenset[str]
     """Which of clusterInfo and clusterResources are turned off."""
 
+    def wants(self, collector: Collector) -> bool:
+        patterns = (pattern for check in self.checks for source in check.sources for pattern in source.files)
+        return collector.acts or collector.must_succeed or any(map(collector.may_write, patterns))
+
 
 def merge(documents: Sequence[Node]) -> Spec:
     checks: list[Check] = []

@@ -4,15 +4,17 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from wavegate.core import log
+from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.core.text import concealing
 from wavegate.core.yamldoc import Node
 from wavegate.kube.client import Client
 from wavegate.kube.errors import ApiError, UnauthorizedError
+from wavegate.kube.resources import Permission
 from wavegate.steps.context import Context, Step
 from wavegate.steps.preflight import collecting, spec
 from wavegate.steps.preflight.checks import Check, CollectionError, Collector, Outcome
-from wavegate.steps.preflight.evidence import Evidence, NotRunError, may_write
+from wavegate.steps.preflight.evidence import Evidence, NotRunError
 from wavegate.steps.preflight.loading.origins import Loader, Origins
 from wavegate.steps.preflight.site import Budget, Site
 from wavegate.steps.preflight.temporaries import Temporaries
@@ -42,6 +44,15 @@ def describe(request: Request, connect: Callable[[], Client]) -> str:
     documents = _load(request, connect)
     spec.merge(documents)
     return merged_yaml(documents)
+
+
+def permissions(request: Request, own_namespace: str) -> list[Permission]:
+    from wavegate.steps.preflight import needs
+
+    def no_cluster() -> Client:
+        raise UsageError("a spec is to come from the cluster, so what it needs cannot be told; give it as a file")
+
+    return needs.of(spec.merge(_load(request, no_cluster)), own_namespace, request.namespace, narrows=request.narrows)
 
 
 def _load(request: Request, connect: Callable[[], Client]) -> list[Node]:
@@ -91,8 +102,7 @@ def _run(context: Context, request: Request, merged: spec.Spec) -> None:
 
 
 def _is_wanted(collector: Collector, merged: spec.Spec) -> bool:
-    patterns = (pattern for check in merged.checks for source in check.sources for pattern in source.files)
-    if collector.acts or collector.must_succeed or any(may_write(collector, pattern) for pattern in patterns):
+    if merged.wants(collector):
         return True
     log.info(f"collector {collector.title} is skipped: no analyzer reads it")
     return False

@@ -34,6 +34,15 @@ def prepare(request: Request) -> Step:
     return lambda context: _run(context, request)
 
 
+def permissions(request: Request) -> list[Permission]:
+    prepare(request)
+    # Cluster-wide, as a Role cannot be in a namespace that a first install has yet to make.
+    found = [NAMESPACES.named(*filter(None, [request.namespace]))]
+    if guarded := request.guarded:
+        found.append(guarded.permission.within(*filter(None, [guarded.namespace])).named(guarded.name))
+    return found
+
+
 def _run(context: Context, request: Request) -> None:
     found = _installed(context.client, request)
     level, message = _judge(request, found) if isinstance(found, str) else found

@@ -7,7 +7,7 @@ from wavegate.core import yamldoc
 from wavegate.core.results import Level
 from wavegate.core.text import listing
 from wavegate.core.yamldoc import Node
-from wavegate.kube.resources import RawObject
+from wavegate.kube.resources import Permission, RawObject, Resource, plural_of
 from wavegate.rules.quantities import parse_quantity
 from wavegate.steps.preflight import discovery
 from wavegate.steps.preflight.analyzers import compare, text
@@ -53,7 +53,8 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
             outcomes, lambda when: _holds(when, value), found=f"{subject} is {value}", otherwise=Level.FAIL
         )
 
-    source = Source(collect, (built_in.permission,) if built_in else ())
+    permission = built_in.permission if built_in else _guessed(kind, api_version)
+    source = Source(collect, (permission.within(namespace) if built_in and built_in.namespaced else permission,))
     return Check(spec["collectorName"].text() or f"{kind} {name}", (source,), judge)
 
 
@@ -64,6 +65,13 @@ def _holds(when: str, value: Any) -> bool:
     if isinstance(value, bool) or not isinstance(value, int | str):
         raise ValueError("the field is missing, or is no number or quantity")
     return comparison(Fraction(value) if isinstance(value, int) else parse_quantity(value), parse_quantity(bound))
+
+
+def _guessed(kind: str, api_version: str) -> Permission:
+    """For `render`, which has no cluster to ask."""
+    name, _, group = kind.partition(".")
+    plural = name if group and name.islower() and name.endswith("s") else plural_of(name)
+    return Permission(Resource(api_version.rpartition("/")[0] or group or "*", "", plural), ("list",))
 
 
 def _discover(evidence: Evidence, kind: str, api_version: str) -> Listable:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from wavegate.core.yamldoc import Node
-from wavegate.kube.resources import RawObject
+from wavegate.kube.resources import IN_SCOPE, RawObject
 from wavegate.steps.preflight import pod_state
 from wavegate.steps.preflight.catalogue import LIST
 from wavegate.steps.preflight.checks import Check, Outcome, Source
@@ -37,7 +37,7 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
 
     source = Source(
         lambda evidence: evidence.list(pod_state.PODS, lambda raw: parse(raw, least_restarts), namespaces),
-        (LIST["Pod"],),
+        (LIST["Pod"].within(*namespaces or [IN_SCOPE]),),
     )
     return Check("Cluster Container Status", (source,), judge)
 

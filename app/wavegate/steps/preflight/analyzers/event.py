@@ -38,4 +38,4 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
             outcomes, lambda when: parse_boolean(when) is bool(event), found=found, context=ApiObject(event or {})
         )
 
-    return Check(spec["collectorName"].text() or "Event", (Source(collect, (LIST["Event"],)),), judge)
+    return Check(spec["collectorName"].text() or "Event", (Source(collect, (LIST["Event"].within(namespace),)),), judge)

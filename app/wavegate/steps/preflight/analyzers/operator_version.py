@@ -39,4 +39,6 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
             context=Struct(CSV=csv_name, Version=text),
         )
 
-    return Check(f"Operator {name}", (Source(collect, (_SUBSCRIPTIONS, _CSVS)),), judge)
+    return Check(
+        f"Operator {name}", (Source(collect, (_SUBSCRIPTIONS.within(namespace), _CSVS.within(namespace))),), judge
+    )

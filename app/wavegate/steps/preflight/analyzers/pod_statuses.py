@@ -7,7 +7,7 @@ from wavegate.core.text import shorten
 from wavegate.core.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.errors import ForbiddenError
-from wavegate.kube.resources import RawObject
+from wavegate.kube.resources import IN_SCOPE, RawObject
 from wavegate.steps.preflight import pod_state
 from wavegate.steps.preflight.catalogue import LIST
 from wavegate.steps.preflight.checks import Check, Outcome, Source
@@ -51,7 +51,10 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         summary = when_none_matches(outcomes, f"None of the {len(matches)} pods {where} matches an outcome")
         return [summary._replace(title="Cluster Pod Status" if "{{" in title else "")]
 
-    return Check("Cluster Pod Status", (Source(collect, (LIST["Pod"], LIST["Event"])),), judge)
+    # Events are read only for a message that quotes a pod's reason.
+    kinds = ["Pod", *["Event"] * any(".Status.Message" in (each.message or _MESSAGE) for each in outcomes)]
+    permissions = tuple(LIST[kind].within(*namespaces or [IN_SCOPE]) for kind in kinds)
+    return Check("Cluster Pod Status", (Source(collect, permissions),), judge)
 
 
 def match(pod: RawObject, outcomes: list[Outcome], title: str) -> Match | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from wavegate.core.results import Level
 from wavegate.core.yamldoc import Node
-from wavegate.kube.resources import NAME_PATTERN, RawObject
+from wavegate.kube.resources import IN_SCOPE, NAME_PATTERN, RawObject
 from wavegate.steps.preflight import paths, sources
 from wavegate.steps.preflight.catalogue import LIST, LIST_SECRETS
 from wavegate.steps.preflight.checks import Check, Outcome, Source, required
@@ -35,7 +35,8 @@ def ingress(spec: Node, outcomes: list[Outcome]) -> Check:
     name, namespace = required(spec["ingressName"]), spec["namespace"].text().strip()
     permission = LIST["Ingress"]
     source = Source(
-        lambda evidence: evidence.find(permission, namespace or evidence.site.namespace, name), (permission,)
+        lambda evidence: evidence.find(permission, namespace or evidence.site.namespace, name),
+        (permission.within(namespace),),
     )
     return _check(f"Ingress {name}", source, bool, outcomes)
 
@@ -51,7 +52,8 @@ def config_map(spec: Node, outcomes: list[Outcome]) -> Check:
 def image_pull_secret(spec: Node, outcomes: list[Outcome]) -> Check:
     registry = required(spec["registryName"])
     source = Source(
-        lambda evidence: evidence.list(PULL_SECRETS, lambda raw: registry in logins(raw), ()), (LIST_SECRETS,)
+        lambda evidence: evidence.list(PULL_SECRETS, lambda raw: registry in logins(raw), ()),
+        (LIST_SECRETS.within(IN_SCOPE),),
     )
     return _check("Image Pull Secrets", source, any, outcomes, subject=f"Credentials to pull from: {registry}")
 

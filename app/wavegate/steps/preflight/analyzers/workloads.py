@@ -6,7 +6,7 @@ from typing import NamedTuple
 from wavegate.core.results import Level
 from wavegate.core.yamldoc import Node
 from wavegate.kube.client import Query
-from wavegate.kube.resources import RawObject
+from wavegate.kube.resources import IN_SCOPE, OWN, RawObject
 from wavegate.steps.preflight.catalogue import LIST
 from wavegate.steps.preflight.checks import Check, Outcome, Source
 from wavegate.steps.preflight.evidence import Evidence
@@ -94,4 +94,8 @@ def _check(kind: str, label: str, read: _Reader, spec: Node, outcomes: list[Outc
             if each.fault and (path := f"{each.namespace}/{each.name}")
         ] or [Outcome(Level.PASS, f"{len(workloads)} found, and none is unhealthy")]
 
-    return Check(f"{name or label} Status", (Source(collect, (LIST[kind],)),), judge)
+    return Check(
+        f"{name or label} Status",
+        (Source(collect, (LIST[kind].within(*namespaces or [OWN if name else IN_SCOPE]),)),),
+        judge,
+    )

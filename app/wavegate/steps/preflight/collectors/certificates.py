@@ -30,7 +30,12 @@ def build(spec: Node) -> Collector:
         collections = [_collection(site, kind, name, namespace or site.namespace) for kind, name, namespace in wanted]
         return {_PATH: site.keep(common.go_json(collections, indent="\t"))}
 
-    return Collector((_PATH,), collect, tuple({_GET[kind]: None for kind, _, _ in wanted}), combine=_both)
+    return Collector(
+        (_PATH,),
+        collect,
+        tuple(_GET[kind].within(where).named(name) for kind, name, where in wanted if name),
+        combine=_both,
+    )
 
 
 def _both(first: bytes, second: bytes) -> bytes:

@@ -4,6 +4,7 @@ import json
 
 from wavegate.core.scalars import parse_duration
 from wavegate.core.yamldoc import Node
+from wavegate.kube.resources import Permission
 
 _ESCAPED_BY_GO = {ord(char): f"\\u{ord(char):04x}" for char in "<>&\u2028\u2029"}
 
@@ -30,3 +31,7 @@ def timeout(spec: Node, default: float) -> float:
 
 def selector(spec: Node) -> str:
     return ",".join(spec["selector"].texts())
+
+
+def within(namespace: str, *permissions: Permission) -> tuple[Permission, ...]:
+    return tuple(each.within(namespace) for each in permissions)

@@ -33,7 +33,8 @@ def logs(spec: Node) -> Collector:
                         files[f"{stem}-previous.log"] = pods.read_log(site, pod, container, previous="true", **chosen)
         return files
 
-    return Collector((paths.join(paths.literal(folder), "*/*.log"),), collect, (LIST["Pod"], GET_LOG))
+    permissions = tuple(each.within(*filter(None, [namespace])) for each in (LIST["Pod"], GET_LOG))
+    return Collector((paths.join(paths.literal(folder), "*/*.log"),), collect, permissions)
 
 
 def execute(spec: Node) -> Collector:
@@ -64,7 +65,9 @@ def execute(spec: Node) -> Collector:
         return {f"{stem}-{suffix}": site.keep(content) for suffix, content in contents.items() if content}
 
     pattern = paths.join(paths.literal(folder), namespace or "*", "*", f"{paths.literal(prefix)}*")
-    return Collector((pattern,), collect, (LIST["Pod"], _EXEC), common.timeout(spec, 60), acts=True)
+    return Collector(
+        (pattern,), collect, common.within(namespace, LIST["Pod"], _EXEC), common.timeout(spec, 60), acts=True
+    )
 
 
 def _limits(limits: Node) -> dict[str, object]:

@@ -6,7 +6,6 @@ from wavegate.core.errors import WavegateError
 from wavegate.core.text import concealing, passwords_in, shorten
 from wavegate.core.yamldoc import Node
 from wavegate.steps.preflight import paths
-from wavegate.steps.preflight.catalogue import GET_SECRET
 from wavegate.steps.preflight.checks import Collector, Files, required
 from wavegate.steps.preflight.collectors import common, drivers, tls
 from wavegate.steps.preflight.site import Site
@@ -29,7 +28,7 @@ def _build(kind: str, spec: Node) -> Collector:
             }
         return {path: common.go_json(record, indent=None)}
 
-    return Collector((paths.literal(path),), collect, (GET_SECRET,) if settings and settings.secret else ())
+    return Collector((paths.literal(path),), collect, tls.permissions(settings))
 
 
 clickhouse, mssql, mysql, postgres, redis = (

@@ -40,7 +40,7 @@ def run_daemon_set(spec: Node) -> Collector:
                     paths.join(folder, f"{node}.log"): log for node, log in _logs_by_node(site, where, name).items()
                 }
 
-    permissions = (_DAEMON_SETS, LIST["Pod"], GET_LOG, *secret.permissions)
+    permissions = common.within(namespace, _DAEMON_SETS, LIST["Pod"], GET_LOG, *secret.permissions)
     return Collector(
         (paths.join(paths.literal(folder), "*.log"),), collect, permissions, common.timeout(spec, _SECONDS), acts=True
     )
@@ -98,7 +98,7 @@ def sysctl(spec: Node) -> Collector:
 
             return dict(in_parallel(on, ready_nodes))
 
-    permissions = (LIST["Node"], pods.RUN_PODS, GET_LOG, *secret.permissions)
+    permissions = (LIST["Node"], *common.within(namespace, pods.RUN_PODS, GET_LOG, *secret.permissions))
     return Collector(
         ("sysctl/*",),
         collect,

@@ -33,7 +33,9 @@ def build(spec: Node) -> Collector:
             return {path: common.go_json({"error": {"message": str(error)}})}
         return {path: site.keep(common.go_json({"response": _record(response)}))}
 
-    return Collector((paths.literal(path),), collect, seconds=seconds + 5, acts=method != "GET")
+    return Collector(
+        (paths.literal(path),), collect, tls.permissions(settings), seconds=seconds + 5, acts=method != "GET"
+    )
 
 
 def _record(response: web.Response) -> dict[str, object]:

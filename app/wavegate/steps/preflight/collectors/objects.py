@@ -71,4 +71,4 @@ def _keyed(kind: str, get: Permission, spec: Node) -> Collector:
         return dict([file_for(site, name, raw)])
 
     pattern = paths.join(folder, namespace or "*", paths.literal(name) or "*", paths.literal(key)) + ".json"
-    return Collector((pattern,), collect, (permission,))
+    return Collector((pattern,), collect, (permission.within(namespace).named(*filter(None, [name])),))

@@ -30,7 +30,7 @@ MOST_LOG_LINES = 10_000
 MOST_LOG_BYTES = 5_000_000
 
 _OWN_SECRETS = Permission(Resource("", "v1", "secrets"), ("create", "delete"))
-_GET_NAMESPACE = Permission(Resource("", "v1", "namespaces"), ("get",))
+GET_NAMESPACE = Permission(Resource("", "v1", "namespaces"), ("get",))
 _IMAGE_UID = 65532
 _PULL_FAILURES = ("ImagePullBackOff", "ErrImageNeverPull")
 _HOPELESS = ("InvalidImageName", "CreateContainerConfigError")
@@ -155,6 +155,6 @@ def _uid_for(site: Site, namespace: str) -> int:
     own = own_pod(site.client.endpoint)
     if own is None or own[0] != namespace:
         with contextlib.suppress(WavegateError, KeyError, ValueError):
-            annotations = site.client.briefly().get(_GET_NAMESPACE, "", namespace)["metadata"]["annotations"]
+            annotations = site.client.briefly().get(GET_NAMESPACE, "", namespace)["metadata"]["annotations"]
             return int(annotations["openshift.io/sa.scc.uid-range"].replace("-", "/").partition("/")[0])
     return os.getuid() or _IMAGE_UID

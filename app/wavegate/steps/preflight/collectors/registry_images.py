@@ -33,4 +33,9 @@ def build(spec: Node) -> Collector:
 
         return {path: common.go_json({"images": dict(zip(images, in_parallel(look_up, images), strict=True))})}
 
-    return Collector((paths.literal(path),), collect, (GET_SECRET,) * is_stored, seconds=pods.DEFAULT_SECONDS)
+    return Collector(
+        (paths.literal(path),),
+        collect,
+        (GET_SECRET.within(namespace).named(secret.name),) * is_stored,
+        seconds=pods.DEFAULT_SECONDS,
+    )

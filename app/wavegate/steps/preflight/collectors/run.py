@@ -54,7 +54,7 @@ def _collector(spec: Node, pod_spec: RawObject) -> Collector:
     return Collector(
         writes=tuple(map(paths.literal, (log_path, pod_path, events_path))),
         collect=collect,
-        permissions=(pods.RUN_PODS, GET_LOG, *secret.permissions),
+        permissions=common.within(namespace, pods.RUN_PODS, GET_LOG, *secret.permissions),
         seconds=common.timeout(spec, pods.DEFAULT_SECONDS),
         acts=True,
     )

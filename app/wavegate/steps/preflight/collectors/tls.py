@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from wavegate.core.tls import trusting
 from wavegate.core.yamldoc import Node
-from wavegate.kube.resources import values_of
+from wavegate.kube.resources import Permission, values_of
 from wavegate.steps.preflight.catalogue import GET_SECRET
 from wavegate.steps.preflight.checks import CollectionError, notice_unknown_keys, required
 from wavegate.steps.preflight.site import Site
@@ -34,6 +34,10 @@ def read(node: Node) -> Settings | None:
         verify=not node["skipVerify"].boolean(),
         secret=None if secret.is_null else (secret["namespace"].text().strip(), required(secret["name"])),
     )
+
+
+def permissions(settings: Settings | None) -> tuple[Permission, ...]:
+    return (GET_SECRET.within(settings.secret[0]).named(settings.secret[1]),) if settings and settings.secret else ()
 
 
 @contextlib.contextmanager

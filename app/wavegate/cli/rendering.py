@@ -1,0 +1,117 @@
+"""Works out the hooks for `render`. A config's steps are read as a run reads them, and asked what they need."""
+
+import os
+import posixpath
+from collections.abc import Sequence
+
+from wavegate.cli import commands, config, options
+from wavegate.cli.commands import approve, preflight, render
+from wavegate.cli.commands.kinds import Site
+from wavegate.cli.settings import Settings, Values
+from wavegate.core import log
+from wavegate.core.errors import UsageError
+from wavegate.gitops.render import hooks, inputs, printing, subscriptions, volumes
+from wavegate.gitops.render.hooks import Hook
+from wavegate.steps.context import Report
+from wavegate.steps.preflight import needs, spec
+
+_CONFIG_PATH = "/etc/wavegate/config.yaml"
+
+
+def run(settings: Settings, report: Report) -> None:
+    given, for_helm = inputs.read(settings[render.INPUTS]), settings[render.FOR] == "helm"
+    groups = subscriptions.grouped(given.subscriptions)
+    base = Hook(
+        name=settings[render.NAME],
+        namespace=settings[render.NAMESPACE] or printing.RELEASE_NAMESPACE * for_helm,
+        phase=hooks.SYNC if groups else hooks.PRE_SYNC,
+        wave=settings[render.WAVE],
+        seconds=hooks.HELM_SECONDS if for_helm else hooks.ARGO_SECONDS,
+    )
+    if given.configs:
+        made = [_of_config(base, given.configs[0], groups, settings)]
+    elif groups:
+        approving = hooks.approving(base, groups, pins=settings[render.PINS], inspect=settings[render.INSPECT])
+        made = [_with_specs(each, given) for each in approving]
+    elif given.specs:
+        # With no Subscription, a run would end in a refusal to approve nothing.
+        steps = b"version: 1\nsteps:\n  - preflight: {specs: [/preflights]}\n"
+        made = [_with_config(_with_specs(base, given), steps)]
+    else:
+        raise UsageError("no Subscription is Manual, so there is nothing to approve")
+    if for_helm and made[0].seconds > hooks.HELM_SECONDS:
+        log.warning("the config's timeout is beyond Helm's 5 minutes; pass helm a longer --timeout")
+    manifests = [each for hook in made for each in hooks.manifests(hook, settings[render.IMAGE], for_helm=for_helm)]
+    report.text, report.data = printing.as_text(manifests, for_helm=for_helm), {"objects": manifests}
+    report.summaries.append(f"rendered {len(manifests)} objects")
+
+
+def _with_specs(hook: Hook, given: inputs.Inputs) -> Hook:
+    if not given.specs:
+        return hook
+    return hook._replace(
+        mounts=[volumes.Mount("/preflights", given.spec_files, secret=True)],
+        permissions=[*hook.permissions, *needs.of(spec.merge(given.specs), hook.namespace, "", narrows=False)],
+    )
+
+
+def _with_config(hook: Hook, content: bytes) -> Hook:
+    return hook._replace(
+        variables={"WAVEGATE_CONFIG": _CONFIG_PATH, **hook.variables},
+        mounts=[volumes.Mount(_CONFIG_PATH, {"": content}), *hook.mounts],
+    )
+
+
+def _of_config(base: Hook, path: str, groups: Sequence[subscriptions.Group], settings: Settings) -> Hook:
+    top_level, steps = config.load(path)
+    if len({group.wave for group in groups}) > 1:
+        raise UsageError("these Subscriptions are in several sync waves, and one hook can share only one")
+    homes = {group.namespace for group in groups}
+    namespace = settings[render.NAMESPACE] or (homes.pop() if len(homes) == 1 else "") or base.namespace
+    catalogs = sorted({each for group in groups for each in group.catalog_namespaces})
+    site = Site(namespace, (catalogs or [settings[render.CATALOG_NAMESPACE]]) if settings[render.INSPECT] else None)
+    mounts: dict[str, volumes.Mount] = {}
+    permissions = []
+    for name, own in steps:
+        command = commands.COMMANDS[name]
+        local = _with_local_paths(command.options, own, os.path.dirname(path), mounts)
+        permissions += command.needs(Settings(local, top_level), site)
+    approves = any(name == approve.COMMAND.name for name, _ in steps)
+    hook = base._replace(
+        namespace=namespace,
+        phase=hooks.SYNC if approves else hooks.PRE_SYNC,
+        wave=groups[0].wave if groups else base.wave,
+        seconds=top_level.get(options.TIMEOUT.name, base.seconds),
+        variables={"WAVEGATE_REQUIRE_VERIFIED": "true"} if approves else {},
+        mounts=list(mounts.values()),
+        permissions=permissions,
+    )
+    return _with_config(hook, volumes.read(path, "").files[""])
+
+
+def _with_local_paths(
+    wanted: Sequence[options.Option], own: Values, folder: str, mounts: dict[str, volumes.Mount]
+) -> Values:
+    """A step's paths are the container's. Each is looked for beside the config file, and noted in `mounts`."""
+
+    def local(text: str, *, secret: bool) -> str:
+        if "://" in text:
+            return text
+        inside = posixpath.normpath(posixpath.join(hooks.WORKING_FOLDER, text))
+        found = next(filter(os.path.exists, (os.path.join(folder, text.lstrip("/")), text)), None)
+        if found is None or inside in ("/", hooks.WORKING_FOLDER):
+            raise UsageError(
+                f"{text}: render needs it as a file or folder beside the config, to pack it and to read it"
+            )
+        mounts.setdefault(inside, volumes.read(found, inside, secret=secret))
+        return found
+
+    changed = dict(own)
+    for option in (each for each in wanted if each.is_path and each.name in own):
+        # Specs and clusterctl's variables often hold passwords.
+        secret = option in (preflight.SPECS, preflight.VALUES, commands.providers.CONFIG)
+        value = own[option.name]
+        changed[option.name] = (
+            tuple(local(each, secret=secret) for each in value) if option.repeats else local(value, secret=secret)
+        )
+    return changed

@@ -1,0 +1,1 @@
+"""`render`: prints a hook and exactly the RBAC that it needs."""

@@ -1,0 +1,56 @@
+"""Sorts the files that `render` is given into Subscriptions, specs and a config file."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from wavegate.core import yamldoc
+from wavegate.core.errors import UsageError
+from wavegate.gitops.render import subscriptions
+from wavegate.kube.resources import RawObject
+from wavegate.steps.preflight.loading.documents import specs_in
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+class Inputs(NamedTuple):
+    subscriptions: list[RawObject]
+    specs: list[yamldoc.Node]
+    spec_files: dict[str, bytes]
+    configs: list[str]
+
+
+def read(paths: Sequence[str]) -> Inputs:
+    if not paths:
+        raise UsageError("name files or folders with Subscriptions, Preflight specs or a config file, or - for stdin")
+    found = Inputs([], [], {}, [])
+    for origin, data in (each for path in paths for each in _files(path)):
+        documents = [
+            each for _, each in yamldoc.read_objects(data, origin, last_key_wins=True) if isinstance(each, dict)
+        ]
+        objects = [
+            item for each in documents for item in (each.get("items") or () if each.get("kind") == "List" else [each])
+        ]
+        found.subscriptions.extend(each for each in objects if isinstance(each, dict) and subscriptions.is_one(each))
+        if any("steps" in each and "kind" not in each for each in documents):
+            found.configs.append(origin)
+        elif any(str(each.get("kind")).endswith("Preflight") for each in documents):
+            found.specs.extend(specs_in(data, origin))
+            stem = os.path.splitext(os.path.basename(origin))[0]
+            found.spec_files[f"{len(found.spec_files) + 1:02}-{stem}.yaml"] = data
+    if not (found.subscriptions or found.specs or found.configs):
+        raise UsageError(f"{', '.join(paths)}: found no Subscription, Preflight spec or config file")
+    if len(found.configs) > 1 or (found.configs and found.specs) or "stdin" in found.configs:
+        raise UsageError("give one config file, by its path, and no specs beside it: its steps name their own")
+    return found
+
+
+def _files(path: str) -> Iterator[tuple[str, bytes]]:
+    if path == "-":
+        yield "stdin", sys.stdin.buffer.read(yamldoc.MAX_BYTES + 1)
+    elif os.path.isdir(path):
+        names = (name for name in sorted(os.listdir(path)) if name.lower().endswith(_SUFFIXES) and name[0] != ".")
+        yield from ((file := os.path.join(path, name), yamldoc.read_bytes(file)) for name in names)
+    else:
+        yield path, yamldoc.read_bytes(path)

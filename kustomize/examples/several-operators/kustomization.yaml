@@ -1,0 +1,11 @@
+# OLM plans for a whole namespace at once, so one hook looks after all of it. It names no versions, so a bump is one
+# edit in subscriptions.yaml. After adding a Subscription, run:
+#   wavegate render subscriptions.yaml --pins=false > hook.yaml
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - subscriptions.yaml
+  - hook.yaml
+images:
+  - name: wavegate
+    newName: registry.example.com/wavegate

@@ -1,0 +1,139 @@
+"""The kustomize components, built by kustomize."""
+
+import os
+import shutil
+
+import pytest
+import yaml
+
+from lab import ROOT
+from lab.processes import run
+from lab.programs import program
+from lab.stand_in import objects
+from tests.support.shared import real_subscriptions
+
+WAVE = "argocd.argoproj.io/sync-wave"
+EVERY = (
+    "approve",
+    "inspect-plans",
+    "cluster-reader",
+    "network-policy",
+    "preflights-from-configmap",
+    "preflights-from-secret",
+)
+
+
+def subscription(name, **metadata):
+    return {
+        "apiVersion": "operators.coreos.com/v1alpha1",
+        "kind": "Subscription",
+        "metadata": {"name": name, **metadata},
+        "spec": objects.subscription_spec(name, f"{name}.v1.0.0"),
+    }
+
+
+def operator(folder, manifest, components=("approve",), **fields):
+    folder.mkdir(exist_ok=True)
+    paths = [
+        each if "://" in each else os.path.relpath(ROOT / "kustomize/components" / each, folder) for each in components
+    ]
+    (folder / "operator.yaml").write_text(yaml.safe_dump(manifest))
+    (folder / "kustomization.yaml").write_text(
+        yaml.safe_dump({"resources": ["operator.yaml"], "components": paths, **fields})
+    )
+    return folder
+
+
+def build(folder):
+    return list(yaml.load_all(run(program("kubectl"), "kustomize", folder), yaml.CSafeLoader))
+
+
+def together(folder, bases):
+    (folder / "kustomization.yaml").write_text(yaml.safe_dump({"resources": [each.name for each in bases]}))
+    return build(folder)
+
+
+def check_hook(built, manifest, namespace):
+    """Each of the hook's objects is in the Subscription's namespace and wave, and they refer to each other."""
+    name = f"wavegate-{manifest['metadata']['name']}"
+    own = {
+        each["kind"]: each
+        for each in built
+        if (each["metadata"]["name"], each["metadata"].get("namespace")) == (name, namespace)
+    }
+    assert own.keys() == {"ServiceAccount", "Role", "RoleBinding", "Job"}
+    wave = (manifest["metadata"].get("annotations") or {}).get(WAVE, "0")
+    for each in own.values():
+        assert each["metadata"]["annotations"][WAVE] == wave
+        assert each["metadata"]["labels"] == {"app.kubernetes.io/name": "wavegate"}
+    pod = own["Job"]["spec"]["template"]["spec"]
+    assert (
+        pod["serviceAccountName"]
+        == own["RoleBinding"]["subjects"][0]["name"]
+        == own["RoleBinding"]["roleRef"]["name"]
+        == name
+    )
+    variables = {each["name"]: each["value"] for each in pod["containers"][0]["env"]}
+    assert variables["WAVEGATE_SUBSCRIPTIONS"] == manifest["metadata"]["name"]
+    assert variables["WAVEGATE_EXPECT"] == manifest["spec"]["startingCSV"]
+    return pod
+
+
+@pytest.mark.parametrize(
+    ("metadata", "fields", "namespace"),
+    [
+        ({"namespace": "own", "annotations": {WAVE: "-3"}, "labels": {"a": "b"}}, {}, "own"),
+        ({}, {"namespace": "top"}, "top"),
+        ({}, {}, None),
+    ],
+)
+def test_the_hook_follows_its_subscription(tmp_path, metadata, fields, namespace):
+    manifest = subscription("my-op", **metadata)
+    check_hook(build(operator(tmp_path, manifest, **fields)), manifest, namespace)
+
+
+def test_real_subscriptions(tmp_path):
+    pinned = {each["metadata"]["name"]: each for each in real_subscriptions() if each["spec"].get("startingCSV")}
+    chosen = list(pinned.values())[::2]
+    built = together(tmp_path, [operator(tmp_path / str(index), each) for index, each in enumerate(chosen)])
+    assert len(chosen) > 10
+    for manifest in chosen:
+        check_hook(built, manifest, manifest["metadata"].get("namespace"))
+
+
+def test_every_component_twice_in_one_namespace(tmp_path, cluster):
+    generated = [{"name": "wavegate-preflights", "literals": ["spec.yaml=text"]}]
+    manifests = [subscription(name, namespace="default", annotations={WAVE: "-1"}) for name in ("a", "b")]
+    bases = [
+        operator(
+            tmp_path / each["metadata"]["name"], each, EVERY, configMapGenerator=generated, secretGenerator=generated
+        )
+        for each in manifests
+    ]
+    built = together(tmp_path, bases)
+    names = {(each["kind"], each["metadata"].get("namespace"), each["metadata"]["name"]) for each in built}
+    assert {each["metadata"]["annotations"][WAVE] for each in built} == {"-1"}
+    for manifest in manifests:
+        secret, config_map = check_hook(built, manifest, "default")["volumes"]
+        account = f"wavegate-{manifest['metadata']['name']}"
+        assert {
+            ("ConfigMap", "default", config_map["configMap"]["name"]),
+            ("Secret", "default", secret["secret"]["secretName"]),
+            ("NetworkPolicy", "default", f"{account}-egress"),
+            ("RoleBinding", "olm", f"wavegate-inspect.default.{account}"),
+            ("ClusterRoleBinding", None, f"wavegate-reader.default.{account}"),
+        } <= names
+    cluster.kubectl("apply", "--dry-run=server", "-f", "-", stdin=yaml.safe_dump_all(built))
+
+
+def test_it_works_as_a_remote_git_reference(tmp_path):
+    if not shutil.which("git"):
+        pytest.skip("needs git")
+    remote = tmp_path / "remote"
+    shutil.copytree(ROOT / "kustomize", remote / "kustomize")
+    git = ["git", "-C", remote, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in (["init"], ["add", "."], ["commit", "-m", "components"], ["tag", "v1"]):
+        run(*git, *command)
+    manifest = subscription("op", namespace="own")
+    folder = operator(tmp_path / "app", manifest, [f"file://{remote}//kustomize/components/approve?ref=v1"])
+    check_hook(build(folder), manifest, "own")
