@@ -45,6 +45,11 @@ class Node:
         return isinstance(self._raw.value, list)
 
     @property
+    def line(self) -> int:
+        """Of its key, if it has one."""
+        return self._raw.line
+
+    @property
     def place(self) -> str:
         return f"{self.origin}:{self._raw.line}" + (f": {self.path}" if self.path else "")
 

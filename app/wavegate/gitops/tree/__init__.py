@@ -1,0 +1,1 @@
+"""A GitOps repository, read offline and without kustomize, for lint and migrate."""

@@ -1,0 +1,275 @@
+"""Follows a kustomization as kustomize would, as far as that bears on hooks, and notes what it could not follow."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from wavegate.core import yamldoc
+from wavegate.core.errors import UsageError
+from wavegate.gitops.tree import components, patches
+from wavegate.gitops.tree.files import Files, canonical, folder_of, kustomization_in
+from wavegate.gitops.tree.manifests import (
+    Manifest,
+    Place,
+    data_of,
+    dig,
+    every_text,
+    list_at,
+    mapping_at,
+    pin_of,
+    place_of,
+    placed,
+    subscriptions_in,
+    text_at,
+    texts_at,
+)
+
+_DEEPEST = 50
+_MOST_VISITS = 20_000
+_CLUSTER_KINDS = ("Namespace", "ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition")
+_KEEP_THEIR_NAMES = ("Namespace", "CustomResourceDefinition")
+_ADDING_FIELDS = ("helmCharts", "helmChartInflationGenerator", "generators")
+
+
+class Gap(NamedTuple):
+    """Something that was not evaluated."""
+
+    place: Place
+    what: str
+    alters: bool = False
+    """Whether it may change objects, and not only add some."""
+    broken: bool = False
+    """Whether kustomize would stop here too."""
+
+
+def is_remote(reference: str) -> bool:
+    return bool(re.match(r"[a-z+]+://|git::|[\w.-]+@[\w.-]+:|[\w-]+(\.[\w-]+)+/.+/", reference))
+
+
+class Build:
+    """One kustomization's output, or the manifests of a plain folder or file."""
+
+    def __init__(self, root: str, manifests: list[Manifest] | None = None) -> None:
+        self.root = root
+        self.manifests = manifests or []
+        self.gaps: list[Gap] = []
+        self.is_component = False
+        self.visited: set[str] = set()
+        """Every file that went into it."""
+        self.listed: dict[str, set[str]] = {}
+        """The kustomizations that list each file of resources."""
+        self.touched: dict[Place, Place] = {}
+        """For an object's place, that of a patch or a replacement that depends on the object."""
+        self.misuses: list[tuple[Place, str]] = []
+        """Of the approve component."""
+
+
+def build(files: Files, path: str) -> Build:
+    result = Build(path)
+    result.manifests = _Builder(files, result).kustomize(path, [], (), Place(path, 1))
+    return result
+
+
+def settings_of(files: Files, path: str) -> dict[str, Any]:
+    documents = files.documents(path)
+    if documents and not documents[0].is_mapping:
+        raise documents[0].error("a kustomization is a mapping")
+    return dict(data_of(documents[0])) if documents else {}
+
+
+class _Builder:
+    def __init__(self, files: Files, result: Build) -> None:
+        self.files = files
+        self.result = result
+        self.visits = 0
+
+    @contextlib.contextmanager
+    def trying(self, what: str, place: Place, *, alters: bool) -> Iterator[None]:
+        try:
+            yield
+        except (UsageError, ValueError) as error:
+            self.result.gaps.append(Gap(place, f"{what} ({error})", alters, broken=True))
+
+    def kustomize(self, path: str, inherited: list[Manifest], above: tuple[str, ...], place: Place) -> list[Manifest]:
+        """A Component is given what its parent has so far."""
+        own: dict[str, Any] = {}
+        self.visits += 1
+        self.result.visited.add(path)
+        with self.trying("a kustomization", place, alters=True):
+            if path in above or len(above) > _DEEPEST or self.visits > _MOST_VISITS:
+                raise ValueError(f"{path} includes itself, or is nested too deeply")
+            own = settings_of(self.files, path)
+        self.result.is_component |= not above and own.get("kind") == "Component"
+        manifests = list(inherited)
+        for reference in (*texts_at(own, "resources"), *texts_at(own, "bases")):
+            manifests += self.resource(path, reference, (*above, path))
+        manifests = self.generated(path, own, manifests)
+        for reference in texts_at(own, "components"):
+            manifests = self.component(path, reference, manifests, (*above, path))
+        for key in (*_ADDING_FIELDS, "transformers", "vars"):
+            if own.get(key):
+                where = place_of(next(every_text(own[key]), ""), Place(path, 1))
+                self.result.gaps.append(Gap(where, f"what {key} does", alters=key not in _ADDING_FIELDS))
+        return self.transformed(path, own, manifests)
+
+    def file(self, path: str, reference: str) -> str:
+        target = canonical(os.path.join(folder_of(path), reference))
+        self.result.visited.add(target)
+        return target
+
+    def resource(self, path: str, reference: str, above: tuple[str, ...]) -> list[Manifest]:
+        place = place_of(reference, Place(path, 1))
+        with self.trying("a resource", place, alters=False):
+            target = self.file(path, reference)
+            if inner := kustomization_in(target):
+                return self.kustomize(inner, [], above, place)
+            if is_remote(reference) and not os.path.exists(target):
+                self.result.gaps.append(Gap(place, "a remote resource"))
+                return []
+            self.result.listed.setdefault(target, set()).add(path)
+            return self.files.manifests(target)
+        return []
+
+    def component(self, path: str, reference: str, manifests: list[Manifest], above: tuple[str, ...]) -> list[Manifest]:
+        place = place_of(reference, Place(path, 1))
+        with self.trying("a component", place, alters=True):
+            target = self.file(path, reference)
+            inner = kustomization_in(target)
+            if not inner and not is_remote(reference):
+                raise ValueError(f"{target} holds no kustomization")
+            ours = components.named_by(os.path.abspath(target) if inner else reference)
+            if ours == components.APPROVE and (misuse := _misuse(manifests)):
+                if subscriptions_in(manifests) or not self.result.gaps:
+                    self.result.misuses.append((place, misuse))
+                self.result.gaps.append(Gap(place, "the approve component"))
+            elif inner:
+                return self.kustomize(inner, manifests, above, place)
+            elif ours:
+                return components.imitate(ours, manifests, place)
+            else:
+                self.result.gaps.append(Gap(place, "a remote component", alters=True))
+        return manifests
+
+    def generated(self, path: str, own: dict[str, Any], manifests: list[Manifest]) -> list[Manifest]:
+        for key, kind in (("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")):
+            for entry in list_at(own, key):
+                name = text_at(entry, "name")
+                place = place_of(name, Place(path, 1))
+                annotations = mapping_at(own, "generatorOptions", "annotations") | mapping_at(
+                    entry, "options", "annotations"
+                )
+                metadata = {"name": name, "namespace": dig(entry, "namespace"), "annotations": annotations}
+                data = {"apiVersion": "v1", "kind": kind, "metadata": metadata, "data": {}}
+                if kind == "ConfigMap":
+                    with self.trying("a generator", place, alters=False):
+                        data["data"] = self.contents(path, entry)
+                if (behaviour := text_at(entry, "behavior")) in ("merge", "replace"):
+                    data["data"] = mapping_at(data, "data") | {"$patch": behaviour}
+                    manifests = self.patched(manifests, data, None, place)
+                else:
+                    manifests = [*manifests, Manifest(data, place)]
+        return manifests
+
+    def contents(self, path: str, generator: Any) -> dict[str, str]:
+        def read(reference: str) -> str:
+            target = self.file(path, reference)
+            return placed(self.files.read(target).decode("utf-8-sig", "replace"), Place(target, 1))
+
+        lines = [line for each in texts_at(generator, "envs") for line in read(each).splitlines()]
+        pairs = (each.partition("=") for each in (*lines, *texts_at(generator, "literals")))
+        contents = {key: value.strip("\"'") for key, equals, value in pairs if equals and not key.startswith("#")}
+        for key, _, reference in (each.rpartition("=") for each in texts_at(generator, "files")):
+            contents[key or os.path.basename(reference)] = read(reference)
+        return contents
+
+    def transformed(self, path: str, own: dict[str, Any], manifests: list[Manifest]) -> list[Manifest]:
+        """In kustomize's order, which decides what a copied value holds."""
+        strategic = [{"patch" if "\n" in each else "path": each} for each in texts_at(own, "patchesStrategicMerge")]
+        for entry in (*strategic, *list_at(own, "patches")):
+            manifests = self.patch(path, entry, manifests)
+        manifests = [_stamped(each, own) for each in manifests]
+        for entry in list_at(own, "patchesJson6902"):
+            manifests = self.patch(path, entry, manifests)
+        for entry in list_at(own, "replacements"):
+            place = place_of(next(every_text(entry), ""), Place(path, 1))
+            with self.trying("a replacement", place, alters=True):
+                for found in self.bodies(path, entry, place) if text_at(entry, "path") else [entry]:
+                    for replacement in found if isinstance(found, list) else [found]:
+                        manifests = self.replace(replacement, manifests, place)
+        return manifests
+
+    def bodies(self, path: str, entry: Any, place: Place) -> list[Any]:
+        if reference := text_at(entry, "path"):
+            return [data_of(each) for each in self.files.documents(self.file(path, reference))]
+        return [data_of(each, place) for each in yamldoc.read_documents(text_at(entry, "patch").encode(), "its text")]
+
+    def patch(self, path: str, entry: Any, manifests: list[Manifest]) -> list[Manifest]:
+        entry = {"path": entry} if isinstance(entry, str) else entry
+        place = place_of(dig(entry, "patch") or dig(entry, "path"), Place(path, 1))
+        with self.trying("a patch", place, alters=True):
+            renames = text_at(entry, "options", "allowNameChange") == "true"
+            for body in self.bodies(path, entry, place):
+                manifests = self.patched(manifests, body, dig(entry, "target"), place, renames=renames)
+        return manifests
+
+    def patched(
+        self, manifests: list[Manifest], body: Any, target: Any, place: Place, *, renames: bool = False
+    ) -> list[Manifest]:
+        if target is None and not text_at(body, "kind"):
+            raise ValueError("it has no target")
+        result = []
+        for each in manifests:
+            if not patches.selects(target or {"kind": dig(body, "kind"), **mapping_at(body, "metadata")}, each):
+                result.append(each)
+                continue
+            self.result.touched[each.place] = place
+            if isinstance(body, list):
+                # Only a CRD's metadata was read.
+                skip = each.kind == "CustomResourceDefinition"
+                result.append(each if skip else each.changed(patches.json_patched(each.data, body)))
+            elif dig(body, "$patch") != "delete":
+                data = patches.merged(each.data, mapping_at(body), by_key=each.kind != "Subscription")
+                name = text_at(data, "metadata", "name") if renames else each.name
+                identity = {"name": name, "namespace": each.namespace}
+                kept = {"apiVersion": each.data["apiVersion"], "kind": each.kind, "metadata": identity}
+                result.append(each.changed(patches.merged(data, kept)))
+        return result
+
+    def replace(self, replacement: Any, manifests: list[Manifest], place: Place) -> list[Manifest]:
+        targets = list_at(replacement, "targets")
+        if not any(patches.is_target(target, each) for target in targets for each in manifests):
+            return manifests
+        source, value = patches.replacement_source(replacement, manifests)
+        if source:
+            self.result.touched[source.place] = place
+        manifests = list(manifests)
+        for target in targets:
+            for index, each in enumerate(manifests):
+                if patches.is_target(target, each) and each.kind != "CustomResourceDefinition":
+                    self.result.touched[each.place] = place
+                    manifests[index] = each.changed(patches.replaced(each, target, value))
+        return manifests
+
+
+def _misuse(manifests: list[Manifest]) -> str:
+    found = subscriptions_in(manifests)
+    if len(found) != 1:
+        return f"needs exactly one Subscription, and finds {len(found)}; for several, use wavegate render"
+    return "" if pin_of(found[0]) else f"needs a pin, and {found[0].title} has none; set spec.startingCSV"
+
+
+def _stamped(manifest: Manifest, own: dict[str, Any]) -> Manifest:
+    metadata: dict[str, Any] = {}
+    if (namespace := text_at(own, "namespace")) and manifest.kind not in _CLUSTER_KINDS:
+        metadata["namespace"] = namespace
+    prefix, suffix = text_at(own, "namePrefix"), text_at(own, "nameSuffix")
+    if (prefix or suffix) and manifest.kind not in _KEEP_THEIR_NAMES:
+        metadata["name"] = placed(prefix + manifest.name + suffix, manifest.at(manifest.name))
+    pairs = [mapping_at(own, "commonLabels"), *(mapping_at(each, "pairs") for each in list_at(own, "labels"))]
+    if labels := {key: value for each in pairs for key, value in each.items()}:
+        metadata["labels"] = labels
+    if annotations := mapping_at(own, "commonAnnotations"):
+        metadata["annotations"] = annotations
+    return manifest.changed(patches.merged(manifest.data, {"metadata": metadata})) if metadata else manifest

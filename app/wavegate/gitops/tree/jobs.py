@@ -1,0 +1,133 @@
+"""Tells approver Jobs from others, and reads what their containers are given."""
+
+import posixpath
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from wavegate.gitops.tree.components import LABEL
+from wavegate.gitops.tree.manifests import Manifest, dig, find, list_at, mapping_at, text_at, texts_at
+
+PROGRAMS = ("wavegate", "preflight")
+
+
+class Environment(NamedTuple):
+    values: dict[str, str]
+    unknown: list[str]
+    """Variables, or whole sources of them, whose values are not in the input."""
+
+
+def pod_of(job: Manifest) -> dict[str, Any]:
+    return mapping_at(job.data, "spec", "template", "spec")
+
+
+def _containers(manifest: Manifest) -> list[Any]:
+    pod = pod_of(manifest) if manifest.kind == "Job" else {}
+    return [*list_at(pod, "containers"), *list_at(pod, "initContainers")]
+
+
+def words_of(container: Any) -> list[str]:
+    return [*texts_at(container, "command"), *texts_at(container, "args")]
+
+
+def bash_container(manifest: Manifest) -> Any:
+    """One whose script patches an InstallPlan's approval, however it has been altered."""
+    for container in _containers(manifest):
+        script = " ".join(words_of(container)).lower()
+        if all(word in script for word in ("installplan", "patch", "approved")):
+            return container
+    return None
+
+
+def wavegate_container(manifest: Manifest) -> Any:
+    containers = _containers(manifest)
+    for container in containers:
+        image = re.split("[:@]", posixpath.basename(text_at(container, "image")))[0]
+        variables = [text_at(each, "name") for each in list_at(container, "env")]
+        if "wavegate" in (image, text_at(container, "name")) or any(name.startswith("WAVEGATE_") for name in variables):
+            return container
+    return containers[0] if containers and text_at(manifest.data, "metadata", "labels", LABEL[0]) == LABEL[1] else None
+
+
+def expanded(text: str, values: Mapping[str, str]) -> str:
+    """As the kubelet does. Text with nothing to expand keeps its place."""
+    return re.sub(r"\$\((\w+)\)", lambda found: values.get(found[1], found[0]), text) if "$(" in text else text
+
+
+def environment_of(job: Manifest, container: Any, manifests: list[Manifest]) -> Environment:
+    values: dict[str, str] = {}
+    unknown = []
+    for source in list_at(container, "envFrom"):
+        if found := find(manifests, "ConfigMap", text_at(source, "configMapRef", "name"), job.namespace):
+            values |= {
+                text_at(source, "prefix") + key: text_at(found.data, "data", key)
+                for key in mapping_at(found.data, "data")
+            }
+        else:
+            unknown.append("envFrom")
+    for variable in list_at(container, "env"):
+        name, source = text_at(variable, "name"), dig(variable, "valueFrom")
+        value = _referenced(source, job, manifests) if source else expanded(text_at(variable, "value"), values)
+        if value is None:
+            unknown.append(name)
+        else:
+            values[name] = value
+    return Environment(values, unknown)
+
+
+def _referenced(source: Any, job: Manifest, manifests: list[Manifest]) -> str | None:
+    field = text_at(source, "fieldRef", "fieldPath")
+    if field == "metadata.namespace":
+        return job.namespace
+    if match := re.fullmatch(r"metadata\.(labels|annotations)\['(.*)'\]", field):
+        return text_at(job.data, "spec", "template", "metadata", match[1], match[2])
+    found = find(manifests, "ConfigMap", text_at(source, "configMapKeyRef", "name"), job.namespace)
+    return text_at(found.data, "data", text_at(source, "configMapKeyRef", "key")) if found else None
+
+
+def volume_source(volume: Any) -> tuple[str, str]:
+    """The kind and name of what it holds."""
+    if name := text_at(volume, "secret", "secretName"):
+        return "Secret", name
+    return ("ConfigMap", name) if (name := text_at(volume, "configMap", "name")) else ("", "")
+
+
+def mounted_at(path: str, job: Manifest, container: Any) -> list[tuple[Any, str]]:
+    """The volumes that supply a path or something below it, each with the path inside the volume."""
+    volumes = {text_at(each, "name"): each for each in list_at(pod_of(job), "volumes")}
+    path = posixpath.join(text_at(container, "workingDir") or "/", path)
+    found = []
+    for mount in list_at(container, "volumeMounts"):
+        point, wanted = (posixpath.normpath(each) + "/" for each in (text_at(mount, "mountPath"), path))
+        if wanted.startswith(point) or point.startswith(wanted):
+            inside = posixpath.join(text_at(mount, "subPath"), wanted[len(point) :]).strip("/")
+            found.append((volumes.get(text_at(mount, "name")), inside))
+    return found
+
+
+def mounted_file(path: str, job: Manifest, container: Any, manifests: list[Manifest]) -> str | None:
+    for volume, inside in mounted_at(path, job, container):
+        projected = list_at(volume, "projected", "sources")
+        for source in (dig(each, "configMap") for each in (volume, *projected)):
+            keys = {text_at(each, "path"): text_at(each, "key") for each in list_at(source, "items")}
+            found = find(manifests, "ConfigMap", text_at(source, "name"), job.namespace)
+            if found and (text := text_at(found.data, "data", keys.get(inside, "") if keys else inside)):
+                return text
+    return None
+
+
+def bindings_of(account: str, namespace: str, manifests: list[Manifest]) -> list[Manifest]:
+    found = find(manifests, "ServiceAccount", account, namespace)
+    names = found.names if found else (account,)
+    spaces = ("", namespace, *(found.former_namespaces if found else ()))
+    return [
+        each
+        for each in manifests
+        if each.kind in ("RoleBinding", "ClusterRoleBinding")
+        and any(
+            text_at(subject, "kind") == "ServiceAccount"
+            and text_at(subject, "name") in names
+            and (not namespace or (text_at(subject, "namespace") or each.namespace) in spaces)
+            for subject in list_at(each.data, "subjects")
+        )
+    ]

@@ -1,0 +1,156 @@
+"""Manifests as data whose every scalar is text that knows its place, so that a patched value points at the patch."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from wavegate.core.yamldoc import Node
+
+OLM_GROUP = "operators.coreos.com"
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Text(str):
+    place: Place
+
+
+def placed(text: str, place: Place) -> Text:
+    value = Text(text)
+    value.place = place
+    return value
+
+
+def place_of(value: object, otherwise: Place) -> Place:
+    return value.place if isinstance(value, Text) else otherwise
+
+
+def data_of(node: Node, place: Place | None = None) -> Any:
+    """`place` stands for every line, for YAML that is itself a value in another file."""
+    if node.is_mapping:
+        return {key: data_of(each, place) for key, each in node.mapping().items()}
+    if node.is_list:
+        return [data_of(each, place) for each in node.items()]
+    return None if node.is_null else placed(node.text(), place or Place(node.origin, node.line))
+
+
+def dig(data: Any, *keys: str) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def text_at(data: Any, *keys: str) -> str:
+    return value if isinstance(value := dig(data, *keys), str) else ""
+
+
+def list_at(data: Any, *keys: str) -> list[Any]:
+    return value if isinstance(value := dig(data, *keys), list) else []
+
+
+def texts_at(data: Any, *keys: str) -> list[str]:
+    return [each for each in list_at(data, *keys) if isinstance(each, str)]
+
+
+def mapping_at(data: Any, *keys: str) -> dict[str, Any]:
+    return value if isinstance(value := dig(data, *keys), dict) else {}
+
+
+def every_text(data: Any) -> Iterator[str]:
+    if isinstance(data, str):
+        yield data
+    elif isinstance(data, dict | list):
+        for each in data.values() if isinstance(data, dict) else data:
+            yield from every_text(each)
+
+
+class Manifest(NamedTuple):
+    data: dict[str, Any]
+    """Shared between builds, so never changed in place."""
+    place: Place
+    former_names: tuple[str, ...] = ()
+    """Patches and references still find it by these."""
+    former_namespaces: tuple[str, ...] = ()
+
+    @property
+    def kind(self) -> str:
+        return text_at(self.data, "kind")
+
+    @property
+    def name(self) -> str:
+        return text_at(self.data, "metadata", "name")
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *self.former_names)
+
+    @property
+    def namespace(self) -> str:
+        return text_at(self.data, "metadata", "namespace")
+
+    @property
+    def title(self) -> str:
+        name = self.name or text_at(self.data, "metadata", "generateName")
+        return f"{self.kind} {self.namespace}/{name}" if self.namespace else f"{self.kind} {name}"
+
+    def is_olm(self, kind: str) -> bool:
+        """Knative and others have Subscriptions too."""
+        return self.kind == kind and text_at(self.data, "apiVersion").startswith(f"{OLM_GROUP}/")
+
+    def annotation(self, key: str) -> str:
+        return text_at(self.data, "metadata", "annotations", key)
+
+    def at(self, value: object) -> Place:
+        return place_of(value, self.place)
+
+    def changed(self, data: dict[str, Any]) -> "Manifest":
+        new = self._replace(data=data)
+        if new.name != self.name:
+            new = new._replace(former_names=self.names)
+        if new.namespace != self.namespace:
+            new = new._replace(former_namespaces=(*self.former_namespaces, self.namespace))
+        return new
+
+
+def manifests_in(documents: list[Node]) -> list[Manifest]:
+    found = []
+    for node in documents:
+        if node.is_list:
+            found += manifests_in(node.items())
+        elif node.is_mapping and {"kind", "apiVersion"} <= {key for key, _ in node.pairs()}:
+            if node["kind"].text().endswith("List") and node["items"].is_list:
+                found += manifests_in(node["items"].items())
+                continue
+            # A schema is most of a repository's bytes, and no rule reads it.
+            unread = ("spec",) if node["kind"].text() == "CustomResourceDefinition" else ()
+            data = {key: data_of(each) for key, each in node.mapping().items() if key not in unread}
+            found.append(Manifest(data, Place(node.origin, node.line)))
+    return found
+
+
+def may_share_namespace(left: str, right: str) -> bool:
+    """An object with none goes to the Application's destination, which could be any."""
+    return left == right or not left or not right
+
+
+def find(manifests: list[Manifest], kind: str, name: str, namespace: str) -> Manifest | None:
+    named = [each for each in manifests if each.kind == kind and name in each.names]
+    near = [each for each in named if may_share_namespace(each.namespace, namespace)]
+    return min(near, key=lambda each: (each.namespace != namespace, each.name != name), default=None)
+
+
+def subscriptions_in(manifests: list[Manifest]) -> list[Manifest]:
+    return [each for each in manifests if each.is_olm("Subscription")]
+
+
+def pin_of(subscription: Manifest) -> str:
+    return text_at(subscription.data, "spec", "startingCSV")
+
+
+def is_manual(subscription: Manifest) -> bool:
+    return text_at(subscription.data, "spec", "installPlanApproval") == "Manual"
