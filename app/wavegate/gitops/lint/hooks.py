@@ -1,0 +1,131 @@
+"""What each hook in a build would do."""
+
+import posixpath
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from wavegate.core.errors import UsageError
+from wavegate.core.scalars import parse_duration
+from wavegate.gitops.tree import jobs
+from wavegate.gitops.tree.manifests import Manifest, Place, is_manual, may_share_namespace, pin_of, text_at, texts_at
+from wavegate.gitops.tree.ordering import Moment, moment_of
+
+
+class Target(NamedTuple):
+    namespace: str
+    name: str
+    """Empty for every pinned Manual Subscription."""
+    expected: tuple[str, ...] = ()
+    """With no name, each is some Subscription's pin."""
+    allow_unpinned: bool = False
+    among: tuple[str, ...] = ()
+    """With no name, the only ones that count."""
+
+    def covers(self, subscription: Manifest) -> bool:
+        if self.among and subscription.name not in self.among:
+            return False
+        chosen = self.name == subscription.name if self.name else is_manual(subscription) and pin_of(subscription)
+        return bool(chosen) and may_share_namespace(self.namespace, subscription.namespace)
+
+
+class Intent(NamedTuple):
+    targets: tuple[Target, ...] = ()
+    guards: frozenset[str] = frozenset()
+    """What it demands before an approval, beyond the defaults."""
+    waivers: frozenset[str] = frozenset()
+    """Defaults that it gives up."""
+    timeout: float | None = None
+    settle: float = 0
+
+
+class Launch(NamedTuple):
+    """How a container starts wavegate."""
+
+    arguments: Sequence[str]
+    environment: Mapping[str, str]
+    namespace: str
+    read: Callable[[str], bytes]
+    sources: Callable[[str], list[str]]
+    """What is mounted at a path."""
+
+
+Interpreter = Callable[[Launch], Intent]
+"""The command line's own reading of settings, handed down so that lint cannot come to differ from it."""
+
+
+class Hook(NamedTuple):
+    job: Manifest
+    intent: Intent
+    given: tuple[str, ...]
+    """Its arguments, variables and config."""
+    unknown: str = ""
+    """Why what it approves cannot be told."""
+    fault: str = ""
+    """Why it would exit 2."""
+
+    @property
+    def moment(self) -> Moment | None:
+        return moment_of(self.job)
+
+    def place_of(self, word: str) -> Place:
+        exact = [each for each in self.given if each == word]
+        return self.job.at(next(iter(exact or [each for each in self.given if word and word in each]), None))
+
+
+class _UnknownError(Exception):
+    pass
+
+
+def hooks_in(manifests: list[Manifest], interpret: Interpreter) -> list[Hook]:
+    found = []
+    for job in manifests:
+        if container := jobs.bash_container(job):
+            found.append(_bash(job, container, manifests))
+        elif container := jobs.wavegate_container(job):
+            found.append(_ours(job, container, manifests, interpret))
+    return found
+
+
+def _bash(job: Manifest, container: Any, manifests: list[Manifest]) -> Hook:
+    values, unknown = jobs.environment_of(job, container, manifests)
+    namespace = values.get("NAMESPACE") or job.namespace
+    targets = tuple(Target(namespace, name) for name in values.get("SUBSCRIPTION", "").replace(",", " ").split())
+    try:
+        sleep = parse_duration(values.get("SLEEP", "0"))
+    except ValueError:
+        sleep = 0
+    if not targets or "NAMESPACE" in unknown:
+        return Hook(job, Intent(settle=sleep), (), "its script's SUBSCRIPTION or NAMESPACE is not in the input")
+    return Hook(job, Intent(targets, settle=sleep), tuple(values.values()))
+
+
+def _ours(job: Manifest, container: Any, manifests: list[Manifest], interpret: Interpreter) -> Hook:
+    values, unknown = jobs.environment_of(job, container, manifests)
+    words = [jobs.expanded(each, values) for each in jobs.words_of(container)]
+    given = [*words, *values.values()]
+
+    def read(path: str) -> bytes:
+        if (text := jobs.mounted_file(path, job, container, manifests)) is None:
+            raise _UnknownError(f"its config {path} is not in the input")
+        given.append(text)
+        return text.encode()
+
+    def sources(path: str) -> list[str]:
+        volumes = [volume for volume, _ in jobs.mounted_at(path, job, container)]
+        return [" ".join(jobs.volume_source(each)).strip() or f"volume {text_at(each, 'name')}" for each in volumes]
+
+    try:
+        if hidden := [
+            name for name in unknown if name.startswith(("WAVEGATE_", "envFrom", "SUBSCRIPTION", "NAMESPACE"))
+        ]:
+            raise _UnknownError(f"the value of {hidden[0]} is not in the input")
+        if texts_at(container, "command"):
+            if (program := posixpath.basename(words[0])) not in jobs.PROGRAMS:
+                raise _UnknownError(f"it starts {program}, not wavegate")
+            words = words[1:] if program == "wavegate" else [program, *words[1:]]
+        intent = interpret(Launch(words, values, job.namespace, read, sources))
+    except _UnknownError as error:
+        return Hook(job, Intent(), tuple(given), unknown=str(error))
+    except UsageError as error:
+        return Hook(job, Intent(), tuple(given), fault=str(error))
+    return Hook(job, intent, tuple(given))

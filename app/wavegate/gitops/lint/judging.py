@@ -1,0 +1,106 @@
+"""Applies every rule to each build, and takes back the certainty that a gap in the build undoes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wavegate.core.results import Level
+from wavegate.gitops.lint import approvals, lifecycle, operators
+from wavegate.gitops.lint.findings import Finding, error, warning
+from wavegate.gitops.lint.hooks import Interpreter, hooks_in
+from wavegate.gitops.tree import jobs
+from wavegate.gitops.tree.building import Build, Gap
+from wavegate.gitops.tree.manifests import Manifest, Place, is_manual, subscriptions_in, text_at
+from wavegate.gitops.tree.ordering import WAVE, is_wave, moment_of
+from wavegate.gitops.tree.repository import Repository
+
+
+class _Outline(NamedTuple):
+    """What one build means to the others. All but the first are namespaces."""
+
+    sources: set[Place]
+    """Of its Subscriptions."""
+    grouped: set[str]
+    without_hook: set[str]
+    hook_alone: set[str]
+
+
+def judge_repository(repository: Repository, interpret: Interpreter) -> list[Finding]:
+    outlines = {build: _outline(build) for build in repository.builds}
+    folders = {build: outlines[build] for build in repository.folders}
+    found: list[Finding] = []
+    for build, own in outlines.items():
+        if build.is_component:
+            found += _strays([each for each in build.manifests if not jobs.wavegate_container(each)], certain=False)
+            continue
+        # Several Applications may share a namespace, of which one brings the OperatorGroup. Overlays of one base are
+        # different clusters, and lend each other nothing.
+        grouped = {name for other in outlines.values() if not own.sources & other.sources for name in other.grouped}
+        found += judge(build, interpret, grouped, _related_folders(own, folders) if build in folders else [])
+    found += _strays(repository.strays, certain=True)
+    found += [warning("not-evaluated", gap.place, f"not checked: {gap.what}") for gap in repository.unread]
+    # A base's mistake is the same in each of its overlays.
+    return sorted(dict.fromkeys(found), key=lambda each: (each.place, each.name))
+
+
+def judge(build: Build, interpret: Interpreter, grouped: set[str], further_gaps: list[Gap]) -> list[Finding]:
+    manifests = [each for each in build.manifests if moment_of(each) or each.kind == "Job"]
+    subscriptions, hooks = subscriptions_in(manifests), hooks_in(manifests, interpret)
+    found = [
+        *approvals.check(hooks, subscriptions),
+        *operators.check(manifests, hooks, grouped),
+        *(finding for hook in hooks for finding in lifecycle.check(hook, manifests)),
+        *_waves([*subscriptions, *(hook.job for hook in hooks)]),
+    ]
+    found = [_qualified(each, [*build.gaps, *further_gaps]) for each in found]
+    found += [error("component-misused", place, f"the approve component {why}") for place, why in build.misuses]
+    for gap in build.gaps:
+        if gap.broken or (gap.alters and (subscriptions or hooks)):
+            message = f"not evaluated: {gap.what}; to be sure, pipe in the output of kustomize build"
+            found.append(warning("not-evaluated", gap.place, message))
+    return found
+
+
+def _outline(build: Build) -> _Outline:
+    subscriptions = subscriptions_in(build.manifests)
+    operated = {each.namespace for each in subscriptions}
+    hooked = {each.namespace for each in build.manifests if jobs.bash_container(each) or jobs.wavegate_container(each)}
+    grouped = {each.namespace for each in build.manifests if each.is_olm("OperatorGroup") and each.namespace}
+    return _Outline({each.place for each in subscriptions}, grouped, operated - hooked, hooked - operated)
+
+
+def _related_folders(own: _Outline, folders: dict[Build, _Outline]) -> list[Gap]:
+    """An Application may take in plain folders recursively, and nothing in them says so."""
+    return [
+        Gap(folder.manifests[0].place, "whether one Application also takes in the folder")
+        for folder, other in folders.items()
+        if own.without_hook & other.hook_alone or own.hook_alone & other.without_hook
+    ]
+
+
+def _qualified(finding: Finding, gaps: list[Gap]) -> Finding:
+    gap = next((each for each in gaps if each.alters or finding.of_absence), None)
+    if gap is None or finding.name == "not-evaluated":
+        return finding
+    return finding._replace(
+        level=Level.WARN, message=f"{finding.message} (unsure: {gap.what} at {gap.place} was not evaluated)"
+    )
+
+
+def _waves(manifests: list[Manifest]) -> Iterator[Finding]:
+    for each in manifests:
+        if (wave := each.annotation(WAVE)) and not is_wave(wave):
+            yield warning(
+                "malformed-wave",
+                each.at(wave),
+                f"{each.title} has wave {wave!r}, which Argo CD ignores; write a whole number",
+            )
+
+
+def _strays(manifests: list[Manifest], *, certain: bool) -> Iterator[Finding]:
+    for each in manifests:
+        message = f"no kustomization includes {each.title}, so it is never applied; include it, or delete it"
+        # A patch that nothing uses has no image.
+        if (container := jobs.bash_container(each) or jobs.wavegate_container(each)) and text_at(container, "image"):
+            yield (error if certain else warning)("not-included", each.place, message)
+        elif each.is_olm("Subscription") and is_manual(each):
+            yield warning("not-included", each.place, message)

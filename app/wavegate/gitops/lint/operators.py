@@ -1,0 +1,88 @@
+"""Rules on pins and OperatorGroups."""
+
+import re
+from collections.abc import Iterator
+
+from wavegate.core.text import listing, shorten
+from wavegate.gitops.lint.findings import Finding, error, warning
+from wavegate.gitops.lint.hooks import Hook
+from wavegate.gitops.tree.manifests import Manifest, is_manual, may_share_namespace, pin_of, subscriptions_in
+from wavegate.gitops.tree.ordering import WAVE, moment_of
+from wavegate.kube.resources import NAME_PATTERN
+
+_BUILT_IN_GROUPS = {
+    "openshift-operators": "global-operators",
+    "openshift-monitoring": "openshift-cluster-monitoring",
+    "operators": "global-operators",
+}
+"""By namespace. The last is upstream OLM's, and on OpenShift a name like any other."""
+
+
+def check(manifests: list[Manifest], hooks: list[Hook], grouped_elsewhere: set[str]) -> Iterator[Finding]:
+    subscriptions = subscriptions_in(manifests)
+    groups = [each for each in manifests if each.is_olm("OperatorGroup")]
+    for subscription in subscriptions:
+        yield from _pin(subscription, hooks)
+        yield from _late_group(subscription, groups)
+    for namespace, subscription in {each.namespace: each for each in reversed(subscriptions)}.items():
+        has_one = any(may_share_namespace(each.namespace, namespace) for each in groups)
+        if not (has_one or namespace in _BUILT_IN_GROUPS or namespace in grouped_elsewhere):
+            message = f"{subscription.title} has no OperatorGroup, so OLM makes no plan and does not say why; add one"
+            if namespace:
+                yield error("no-operator-group", subscription.place, message, of_absence=True)
+            else:
+                message += ", unless it goes to openshift-operators"
+                yield warning("no-operator-group", subscription.place, message, of_absence=True)
+    for namespace in dict.fromkeys(each.namespace for each in groups):
+        own = [each for each in groups if each.namespace == namespace]
+        names = {each.name for each in own}
+        if namespace.startswith("openshift-") and namespace in _BUILT_IN_GROUPS:
+            names.add(_BUILT_IN_GROUPS[namespace])
+        if len(names) > 1:
+            message = (
+                f"{namespace or 'the namespace'} would have {len(names)} OperatorGroups ({listing(sorted(names))}), "
+                f"so OLM installs nothing there; remove {own[-1].title}"
+            )
+            yield error("several-operator-groups", own[-1].place, message)
+
+
+def _pin(subscription: Manifest, hooks: list[Hook]) -> Iterator[Finding]:
+    pin = pin_of(subscription)
+    if not pin:
+        waived = any(
+            each.allow_unpinned and each.covers(subscription) for hook in hooks for each in hook.intent.targets
+        )
+        if is_manual(subscription) and not waived:
+            message = (
+                f"{subscription.title} is Manual and has no pin, so nothing says what to approve; set spec.startingCSV"
+            )
+            yield error("missing-pin", subscription.place, message)
+        return
+    start = f"{subscription.title} pins {shorten(pin, 100)!r}, which"
+    fix = "copy the CSV's whole name from the catalog, as in example-operator.v1.2.3"
+    if fault := _fault(pin):
+        yield error("malformed-pin", subscription.at(pin), f"{start} {fault}; {fix}")
+    # A CSV may be called anything, so this is only unusual.
+    elif not re.search(r"[-._]v?[0-9]+\.[0-9]+\.[0-9]", pin):
+        yield warning("malformed-pin", subscription.at(pin), f"{start} holds no full version; {fix}")
+
+
+def _fault(pin: str) -> str:
+    if not re.fullmatch(NAME_PATTERN, pin) or re.search(r"\.[-.]|-\.", pin):
+        return "is not a name that an object can have"
+    if re.match(r"v?[0-9]+(\.[0-9]+|$)", pin):
+        return "is a version with no name"
+    if re.match(r"[^.]*[a-z0-9]v[0-9]+\.[0-9]+\.[0-9]", pin):
+        return "lacks the dot before its version"
+    return ""
+
+
+def _late_group(subscription: Manifest, groups: list[Manifest]) -> Iterator[Finding]:
+    for group in groups:
+        due, moment = moment_of(subscription), moment_of(group)
+        if group.namespace == subscription.namespace and due and moment and moment > due:
+            message = (
+                f"{group.title} comes in {moment}, but {subscription.title} cannot finish {due} without it; "
+                f"move it to {due} or earlier"
+            )
+            yield error("wave-deadlock", group.at(group.annotation(WAVE)), message)

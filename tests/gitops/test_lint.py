@@ -1,0 +1,200 @@
+"""The rules, on rendered manifests."""
+
+import copy
+import json
+
+import pytest
+import yaml
+
+from lab import ROOT
+from tests.support.gitops import WAVE, bash_approver, group, lint, run, subscription, write
+from tests.support.shared import real_subscriptions
+
+HOOK = "argocd.argoproj.io/hook"
+POLICY = "argocd.argoproj.io/hook-delete-policy"
+BASE = [
+    each for name in ("rbac", "job") for each in yaml.safe_load_all((ROOT / f"kustomize/base/{name}.yaml").read_text())
+]
+
+
+def hook(name="wavegate", *, notes=None, rbac_wave=None, job=None, pod=None, container=None, **variables):
+    *rbac, own = made = copy.deepcopy(BASE)
+    for each in made:
+        each["metadata"]["namespace"] = "shop"
+    for each in rbac if rbac_wave else ():
+        each["metadata"]["annotations"][WAVE] = str(rbac_wave)
+    own["metadata"]["name"] = name
+    own["metadata"]["annotations"] |= notes or {}
+    own["spec"] |= job or {}
+    own["spec"]["template"]["spec"] |= pod or {}
+    [first] = own["spec"]["template"]["spec"]["containers"]
+    first["env"] += [{"name": key, "value": value} for key, value in variables.items()]
+    first |= container or {}
+    return made
+
+
+def app(*more, **settings):
+    return [group(), subscription(), *hook(**settings), *more]
+
+
+def pinned(pin):
+    return [group(), subscription(startingCSV=pin), *hook(SUBSCRIPTION="widgets")]
+
+
+def pair(wave=0, **settings):
+    other = hook("other", notes={WAVE: str(wave)}, SUBSCRIPTION="gears")[-1]
+    return app(subscription("gears", wave=wave), other, SUBSCRIPTION="widgets", **settings)
+
+
+def mounting(path):
+    return {
+        "pod": {"volumes": [{"name": "files", "configMap": {"name": "files"}}]},
+        "container": {"volumeMounts": [{"name": "files", "mountPath": path}]},
+    }
+
+
+def configured(text, wave=0):
+    metadata = {"name": "files", "namespace": "shop", "annotations": {WAVE: str(wave)}}
+    files = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"run.yaml": f"version: 1\n{text}"}}
+    return app(files, WAVEGATE_CONFIG="/etc/gate/run.yaml", **mounting("/etc/gate"))
+
+
+def generated_name(length):
+    made = app()
+    made[-1]["metadata"]["generateName"] = made[-1]["metadata"].pop("name").ljust(length, "x")
+    return made
+
+
+UNAPPROVED = "fail unknown-subscription, fail no-approver"
+CASES = {
+    "right": (app(), ""),
+    "named-in-variable": (app(WAVEGATE_SUBSCRIPTIONS="shop/widgets", WAVEGATE_EXPECT="widgets.v1.2.3"), ""),
+    "typo-in-variable": (app(WAVEGATE_SUBSCRIPTIONS="widget"), UNAPPROVED),
+    "typo-in-args": (app(container={"args": ["approve", "--grace", "30s", "widget"]}), UNAPPROVED),
+    "other-namespace": (app(SUBSCRIPTION="widgets", NAMESPACE="mall"), UNAPPROVED),
+    "config": (configured("steps: [approve: {subscriptions: [widgets]}]"), ""),
+    "typo-in-config": (configured("steps: [approve: {subscriptions: [widget]}]"), UNAPPROVED),
+    "config-that-never-approves": (configured("steps: [crds: {paths: [/crds]}]"), "fail no-approver"),
+    "bad-config": (configured("steps: [aprove]"), "fail bad-settings"),
+    "late-config": (configured("steps: [approve]", wave=1), "fail late-rbac"),
+    "config-elsewhere": (app(WAVEGATE_CONFIG="/etc/run.yaml"), "warn not-evaluated"),
+    "bad-variable": (app(WAVEGATE_DRYRUN="true"), "fail bad-settings"),
+    "asks-for-help": (app(container={"args": ["--help"]}), "fail no-approver"),
+    "later-wave": (app(notes={WAVE: "1"}), "fail wave-deadlock"),
+    "earlier-wave": ([group(), subscription(wave=1), *hook()], "fail wave-deadlock"),
+    "post-sync": (app(notes={HOOK: "PostSync"}), "fail wave-deadlock"),
+    "pre-sync": (app(notes={HOOK: "PreSync"}), "fail wave-deadlock, " + ", ".join(["fail late-rbac"] * 3)),
+    "helm-alone": (app(notes={HOOK: "", "helm.sh/hook": "post-install"}, WAVEGATE_TIMEOUT="4m"), "warn wave-deadlock"),
+    "helm-and-argo": (app(notes={"helm.sh/hook": "post-install"}, WAVEGATE_TIMEOUT="4m"), ""),
+    "slower-than-helm": (app(notes={"helm.sh/hook": "post-install"}), "warn deadline-order"),
+    "late-group": ([group(wave=1), subscription(), *hook()], "fail wave-deadlock"),
+    "wave-in-words": ([group(), subscription(wave="one"), *hook()], "warn malformed-wave"),
+    "plain-job": (app(notes={HOOK: ""}), "warn not-a-hook"),
+    "no-hook": ([group(), subscription()], "fail no-approver"),
+    "automatic": ([group(), subscription(installPlanApproval="Automatic", startingCSV=None)], ""),
+    "knative": ([subscription() | {"apiVersion": "messaging.knative.dev/v1"}], ""),
+    "no-pin": (pinned(None), "fail missing-pin"),
+    "unpinned-on-purpose": (
+        [group(), subscription(startingCSV=""), *hook(SUBSCRIPTION="widgets", WAVEGATE_ALLOW_UNPINNED="1")],
+        "",
+    ),
+    "bare-version": (pinned("2.4.1"), "fail malformed-pin"),
+    "number": (pinned(2.4), "fail malformed-pin"),
+    "lost-dot": (pinned("widgetsv1.2.3"), "fail malformed-pin"),
+    "plus-sign": (pinned("widgets.v1.2.3+7"), "fail malformed-pin"),
+    "no-version": (pinned("widgets"), "warn malformed-pin"),
+    "stale-expectation": (app(SUBSCRIPTION="widgets", WAVEGATE_EXPECT="widgets.v1.2.30"), "fail expect-mismatch"),
+    "stale-unnamed-expectation": (app(WAVEGATE_EXPECT="widgets.v1.2.2"), "fail expect-mismatch"),
+    "two-hooks": (pair(), "warn two-hooks"),
+    "bypassed-preflights": (pair(**mounting("/preflights")), "fail two-hooks"),
+    "bypassed-setting": (pair(WAVEGATE_MAJOR="refuse"), "fail two-hooks"),
+    "bypassed-rule": (pair(WAVEGATE_RULES="all=refuse"), "fail two-hooks"),
+    "preflights-come-first": (pair(wave=1, **mounting("/preflights")), "warn two-hooks"),
+    "longest-name": (app(name="x" * 63), ""),
+    "long-name": (app(name="x" * 64), "fail job-name-too-long"),
+    "longest-generated-name": (generated_name(40), ""),
+    "long-generated-name": (generated_name(41), "fail job-name-too-long"),
+    "no-group": (app()[1:], "fail no-operator-group"),
+    "two-groups": (app(group("more")), "fail several-operator-groups"),
+    "global-group": ([subscription(namespace="openshift-operators", installPlanApproval="Automatic")], ""),
+    "beside-global-group": ([group(namespace="openshift-operators")], "fail several-operator-groups"),
+    "late-rbac": (app(rbac_wave=1), ", ".join(["fail late-rbac"] * 3)),
+    "no-rbac": ([group(), subscription(), hook()[-1]], "warn missing-rbac"),
+    "failure-stays": (app(notes={POLICY: "HookSucceeded"}), "fail delete-policy"),
+    "failure-deleted": (app(notes={POLICY: "BeforeHookCreation,HookFailed"}), "warn delete-policy"),
+    "short-ttl": (app(job={"ttlSecondsAfterFinished": 30}), "warn delete-policy"),
+    "restarts": (app(pod={"restartPolicy": "OnFailure"}, job={"podFailurePolicy": None}), "warn restart-policy"),
+    "restarts-refused": (app(pod={"restartPolicy": "OnFailure"}), "fail restart-policy"),
+    "killed-first": (app(WAVEGATE_TIMEOUT="1h"), "fail deadline-order"),
+    "pod-killed-first": (app(pod={"activeDeadlineSeconds": 300}), "fail deadline-order"),
+    "no-time-to-retry": (app(job={"podFailurePolicy": None, "backoffLimit": 5}), "warn deadline-order"),
+    "sleeps-too-long": (app(SLEEP="1000"), "fail deadline-order"),
+}
+
+
+@pytest.fixture(scope="module")
+def findings(tmp_path_factory):
+    """One run for all cases. Each file that is named is judged on its own."""
+    folder = tmp_path_factory.mktemp("cases")
+    write(folder, {name: manifests for name, (manifests, _) in CASES.items()})
+    return lint(folder, *CASES)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_rule(findings, case):
+    found = [f"{level} {name}" for level, name, file, *_ in findings if file == case]
+    assert sorted(found) == sorted(filter(None, CASES[case][1].split(", ")))
+
+
+def test_every_finding_is_documented():
+    from wavegate.gitops.lint.findings import NAMES
+
+    manual = (ROOT / "docs/lint.md").read_text()
+    assert [name for name in NAMES if f"| `{name}` |" not in manual] == []
+
+
+def test_a_finding_points_at_the_line_to_edit(tmp_path):
+    text = bash_approver("widget") + "---\n" + yaml.safe_dump_all([group(), subscription()])
+    found = {name: (file, line, message) for _, name, file, line, message in lint(tmp_path, "-", stdin=text)}
+    file, line, message = found["unknown-subscription"]
+    assert (file, text.splitlines()[line - 1].strip()) == ("stdin", "value: widget")
+    assert "did you mean widgets?" in message
+
+
+def test_real_pins_raise_no_alarm(tmp_path):
+    shapes = [
+        "gears.0.37.0",
+        "gears.v7.1.2-opr-2-0.1600000000.p",
+        "gears.v2.0.5.2",
+        "gears3.4.22.0-202601010000",
+        "k8s-v2.v1.0.0",
+    ]
+    text = yaml.safe_dump_all([*real_subscriptions(), *(subscription(startingCSV=each) for each in shapes)])
+    [message] = [each[-1] for each in lint(tmp_path, "-", stdin=text) if each[1] == "malformed-pin"]
+    assert "patch-me" in message
+
+
+def test_json_lists_are_read(tmp_path):
+    text = json.dumps({"apiVersion": "v1", "kind": "List", "items": [group(), subscription()]}, indent=2)
+    assert [each[1] for each in lint(tmp_path, "-", stdin=text)] == ["no-approver"]
+
+
+def test_warnings_fail_only_when_asked(tmp_path):
+    write(tmp_path, {"app.yaml": pair()})
+    assert run(tmp_path, "lint", "app.yaml", code=0).stdout.startswith("WARN  app.yaml:")
+    assert "two-hooks" in run(tmp_path, "lint", "app.yaml", "--fail-on-warn", code=4).stdout
+    assert "PASS" in run(tmp_path, "lint", "app.yaml", "--fail-on-warn", "--skip=two-hooks", code=0).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "complaint"),
+    [
+        (["-"], "", "holds no manifests"),
+        (["-"], "a: [", "stdin:2: not valid YAML"),
+        (["."], "", "holds no manifests"),
+        (["nothing.yaml"], "", "cannot be read"),
+        ([".", "--skip=two-hook"], "", "did you mean two-hooks?"),
+    ],
+)
+def test_bad_input(tmp_path, arguments, stdin, complaint):
+    assert complaint in run(tmp_path, "lint", *arguments, stdin=stdin, code=2).stderr

@@ -1,0 +1,164 @@
+"""A repository as it is, with its kustomizations followed."""
+
+import os
+
+import pytest
+import yaml
+
+from lab import ROOT
+from tests.support.gitops import APPROVE, REMOTE, bash_approver, built, group, homelab, lint, subscription, write
+from wavegate.gitops.tree.building import build
+from wavegate.gitops.tree.files import Files
+
+EXAMPLES = sorted(path.parent for path in ROOT.glob("kustomize/examples/*/kustomization.yaml"))
+BASH_HABITS = "--skip=delete-policy,restart-policy,deadline-order"
+
+
+def test_the_four_mistakes_are_the_only_errors(tmp_path):
+    homelab(tmp_path)
+    assert [each[1:3] for each in lint(tmp_path) if each[0] == "fail"] == [
+        ("unknown-subscription", "op00/base/approver.yaml"),
+        ("no-approver", "op00/base/operator.yaml"),
+        ("wave-deadlock", "op01/base/approver.yaml"),
+        ("no-approver", "op02/base/operator.yaml"),
+        ("not-included", "op03/base/approver.yaml"),
+        ("no-approver", "op03/base/operator.yaml"),
+    ]
+
+
+def test_our_own_manifests_are_clean(tmp_path):
+    outputs = {f"{each.name}.yaml": built(each) for each in EXAMPLES}
+    write(tmp_path, outputs)
+    assert outputs
+    assert lint(tmp_path, *outputs, *EXAMPLES, ROOT / "kustomize", ROOT / "manifests") == []
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
+def test_hooks_come_out_as_kustomize_makes_them(example):
+    def essence(manifests):
+        return sorted(
+            (
+                each["kind"],
+                each["metadata"]["name"],
+                each["metadata"].get("namespace") or "",
+                each["metadata"].get("annotations"),
+            )
+            for each in manifests
+            if each["kind"] in ("Job", "Subscription", "ServiceAccount")
+        )
+
+    ours = build(Files(), str(example / "kustomization.yaml"))
+    assert ours.gaps == []
+    assert essence(each.data for each in ours.manifests) == essence(yaml.safe_load_all(built(example)))
+
+
+def bump(pin):
+    return {"target": {"kind": "Subscription"}, "patch": f"- {{op: replace, path: /spec/startingCSV, value: {pin}}}"}
+
+
+def app(**settings):
+    return {
+        "operator.yaml": [group(), subscription()],
+        "kustomization.yaml": {"resources": ["operator.yaml"], **settings},
+    }
+
+
+def below(folder, files):
+    return {f"{folder}/{name}": content for name, content in files.items()}
+
+
+def cases(local):
+    """`local` leads from a case's folder to the component."""
+    base = below("base", app(components=[REMOTE]))
+    bash = {"approver.yaml": bash_approver(namespace="other", wave=3)}
+    both = ["operator.yaml", "approver.yaml"]
+    to_manual = {
+        "apiVersion": "operators.coreos.com/v1alpha1",
+        "kind": "Subscription",
+        "metadata": {"name": "widgets"},
+        "spec": {"installPlanApproval": "Manual"},
+    }
+    preflights = REMOTE.replace("approve", "preflights-from-secret")
+    return {
+        "remote-component": (app(components=[REMOTE]), []),
+        "stale-remote-copy": (app(components=[REMOTE], patches=[bump("widgets.v2.0.0")]), ["fail expect-mismatch"]),
+        "stale-local-copy": (app(components=[local], patches=[bump("widgets.v2.0.0")]), ["fail expect-mismatch"]),
+        "patched-below": (
+            below("base", app(patches=[bump("widgets.v2.0.0")]))
+            | {"kustomization.yaml": {"bases": ["base"], "components": [local]}},
+            [],
+        ),
+        "two-subscriptions": (
+            app(components=[REMOTE]) | {"operator.yaml": [group(), subscription(), subscription("gears")]},
+            ["fail component-misused", "warn no-approver", "warn no-approver"],
+        ),
+        "each-root-alone": (
+            base | {f"{name}/kustomization.yaml": {"resources": ["../base"]} for name in ("east", "west")},
+            [],
+        ),
+        "bypass-across-bases": (
+            base
+            | below("gears", app(components=[REMOTE, preflights]) | {"operator.yaml": [subscription("gears")]})
+            | {"kustomization.yaml": {"resources": ["base", "gears"]}},
+            ["fail two-hooks"],
+        ),
+        "stamped": (
+            bash | app(resources=both, namespace="mall", commonAnnotations={"argocd.argoproj.io/sync-wave": "5"}),
+            [],
+        ),
+        "renamed": (app(components=[REMOTE], namePrefix="new-"), ["fail no-approver", "fail unknown-subscription"]),
+        "manual-by-patch": (
+            app(patchesStrategicMerge=["manual.yaml"])
+            | {"operator.yaml": [group(), subscription(installPlanApproval="Automatic")], "manual.yaml": to_manual},
+            ["fail no-approver"],
+        ),
+        "remote-base": (app(resources=["operator.yaml", "https://git.example.com/a/b//hook"]), ["warn no-approver"]),
+        "chart": (app(helmCharts=[{"name": "hook"}]), ["warn no-approver"]),
+        "transformer": (app(components=[REMOTE], transformers=["plugin.yaml"]), ["warn not-evaluated"]),
+        "missing-file": (app(resources=["operator.yaml", "gone.yaml"]), ["warn no-approver", "warn not-evaluated"]),
+        "cycle": (
+            {"a/kustomization.yaml": {"resources": ["../b"]}, "b/kustomization.yaml": {"resources": ["../a"]}},
+            ["warn not-evaluated"] * 2,
+        ),
+        "other-yaml": (
+            app(components=[REMOTE])
+            | {
+                "values.yaml": "size: 3",
+                "play.yml": "- hosts: all",
+                "t.yaml": "{{- if .x }}\na: b",
+                "list.json": "[1]",
+                "odd.yaml": "kind: [1]\napiVersion: 1",
+            },
+            [],
+        ),
+        "template": (
+            app(components=[REMOTE]) | {"t.yaml": "{{ if .x }}\napiVersion: operators.coreos.com/v1alpha1"},
+            ["warn not-evaluated"],
+        ),
+        "plain-folder": (
+            {"operator.yaml": [group(), subscription()], "approver.yaml": bash_approver(wave=1)},
+            ["fail wave-deadlock"],
+        ),
+        "plain-subfolders": (
+            {"a/operator.yaml": [group(), subscription()], "b/approver.yaml": bash_approver()},
+            ["warn no-approver", "warn unknown-subscription"],
+        ),
+        "group-from-another-app": (
+            below("a", app(components=[REMOTE]))
+            | below("b", app(components=[REMOTE]) | {"operator.yaml": [subscription("gears")]}),
+            [],
+        ),
+    }
+
+
+def test_kustomizations(tmp_path):
+    table = cases(os.path.relpath(APPROVE, tmp_path / "case"))
+    for name, (files, _) in table.items():
+        write(tmp_path / name, files)
+    found = lint(tmp_path, *table, BASH_HABITS)
+    by_case = {
+        name: sorted(f"{each[0]} {each[1]}" for each in found if each[2].startswith(f"{name}/")) for name in table
+    }
+    assert by_case == {name: expected for name, (_, expected) in table.items()}
+    assert len(found) == sum(map(len, by_case.values()))
+    assert all("was not evaluated" in each[-1] for each in found if each[:2] == ("warn", "no-approver"))

@@ -1,0 +1,108 @@
+"""Small GitOps repositories, and the offline commands run inside them."""
+
+import json
+import subprocess
+
+import yaml
+
+from lab import ROOT
+from lab.processes import inherited
+from lab.programs import program
+from tests.support.command import PROGRAM
+from tests.support.shared import shared
+
+APPROVE = ROOT / "kustomize/components/approve"
+REMOTE = "https://git.example.com/platform/wavegate//kustomize/components/approve?ref=v1"
+WAVE = "argocd.argoproj.io/sync-wave"
+
+
+def run(folder, *arguments, stdin="", code=None):
+    done = subprocess.run(
+        [PROGRAM, *map(str, arguments)],
+        cwd=folder,
+        env=inherited(),
+        input=stdin.encode(),
+        capture_output=True,
+        timeout=60,
+    )
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    assert "this is a bug" not in done.stderr
+    assert code in (None, done.returncode), done.stdout + done.stderr
+    return done
+
+
+def lint(folder, *arguments, stdin=""):
+    """Each finding as (level, name, file, line, message)."""
+    done = run(folder, "lint", *(arguments or ["."]), "--format=json", stdin=stdin)
+    document = json.loads(done.stdout)
+    assert done.returncode == (3 if "fail" in document else 0), done.stderr
+    found = []
+    for level in ("fail", "warn"):
+        for each in document.get(level, []):
+            file, line, name = each["title"].split(":")
+            found.append((level, name.strip(), file, int(line), each["message"]))
+    return found
+
+
+def built(folder):
+    done = subprocess.run([program("kubectl"), "kustomize", folder], capture_output=True, text=True, timeout=60)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        text = (
+            content
+            if isinstance(content, str)
+            else yaml.safe_dump_all(content if isinstance(content, list) else [content])
+        )
+        (folder / name).write_bytes(text.encode())
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def subscription(name="widgets", namespace="shop", wave=None, **spec):
+    metadata = {"name": name, "namespace": namespace, **({} if wave is None else {"annotations": {WAVE: str(wave)}})}
+    usual = {
+        "name": name,
+        "sourceNamespace": "catalogs",
+        "installPlanApproval": "Manual",
+        "startingCSV": f"{name}.v1.2.3",
+    }
+    return {
+        "apiVersion": "operators.coreos.com/v1alpha1",
+        "kind": "Subscription",
+        "metadata": metadata,
+        "spec": usual | spec,
+    }
+
+
+def group(name="all", namespace="shop", wave=0):
+    metadata = {"name": name, "namespace": namespace, "annotations": {WAVE: str(wave)}}
+    return {"apiVersion": "operators.coreos.com/v1", "kind": "OperatorGroup", "metadata": metadata}
+
+
+def bash_approver(name="widgets", namespace="shop", wave=0):
+    text = shared("bash-approver.yaml").read_text()
+    text = text.replace("installplan-approver-openshift-power-monitoring-operator", f"approve-{name}")
+    text = text.replace("openshift-power-monitoring-operator", namespace).replace("power-monitoring-operator", name)
+    return text.replace('sync-wave: "0"', f'sync-wave: "{wave}"') + "\n"
+
+
+def homelab(folder):
+    """26 copies of the bash approver, and the four mistakes."""
+    for number in range(27):
+        name = f"op{number:02}"
+        listed = ["operator.yaml"] + ["approver.yaml"] * (number not in (2, 3))
+        files = {
+            "base/operator.yaml": [group(namespace=name), subscription(name, name, wave=number % 2 or None)],
+            "base/kustomization.yaml": {"resources": listed},
+            "overlays/home/kustomization.yaml": {"resources": ["../../base"]},
+        }
+        if number != 2:
+            files["base/approver.yaml"] = bash_approver(name + "x" * (number == 0), name, number % 2 + (number == 1))
+        write(folder / name, files)
