@@ -1,0 +1,1 @@
+"""`wavegate migrate`: from copies of the bash approver to wavegate."""

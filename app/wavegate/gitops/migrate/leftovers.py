@@ -1,0 +1,66 @@
+"""The account and the bindings that go with a bash approver, provided that nothing else uses them."""
+
+from wavegate.gitops.migrate.recognition import LeftAloneError
+from wavegate.gitops.tree import jobs
+from wavegate.gitops.tree.building import Build
+from wavegate.gitops.tree.manifests import Manifest, Place, every_text, find, list_at, text_at
+
+_OLM_RESOURCES = {"installplans", "subscriptions"}
+
+
+def rbac_of(approvers: list[Manifest], own: Build, everything: list[Build]) -> list[Manifest]:
+    """Only what this kustomization lists itself. What comes from a base is the base's."""
+    found: dict[Place, Manifest] = {}
+    for job in approvers:
+        pod = jobs.pod_of(job)
+        name = text_at(pod, "serviceAccountName") or text_at(pod, "serviceAccount")
+        account = find(own.manifests, "ServiceAccount", name, job.namespace)
+        if account is None or own.root not in own.listed.get(account.place.file, ()):
+            continue
+        if extra := [key for key in ("imagePullSecrets", "secrets") if account.data.get(key)]:
+            raise LeftAloneError(f"{account.title} sets {extra[0]}, which would be lost")
+        found[account.place] = account
+        for binding in jobs.bindings_of(name, job.namespace, own.manifests):
+            if len(list_at(binding.data, "subjects")) != 1:
+                raise LeftAloneError(f"{binding.title} at {binding.place} has other subjects")
+            if own.root in own.listed.get(binding.place.file, ()) and _is_for_approving(binding, own):
+                found[binding.place] = binding
+    going = {*found, *(job.place for job in approvers)}
+    for account in (each for each in found.values() if each.kind == "ServiceAccount"):
+        for build in everything:
+            _check_unused(account, build, going)
+    return list(found.values())
+
+
+def _is_for_approving(binding: Manifest, own: Build) -> bool:
+    kind, name = (text_at(binding.data, "roleRef", key) for key in ("kind", "name"))
+    if role := find(own.manifests, kind, name, binding.namespace):
+        return all(
+            set(every_text(rule.get("resources"))) <= _OLM_RESOURCES
+            for rule in list_at(role.data, "rules")
+            if isinstance(rule, dict)
+        )
+    return "installplan" in name
+
+
+def _check_unused(account: Manifest, build: Build, going: set[Place]) -> None:
+    twins = [each for each in build.manifests if each.kind == account.kind and set(each.names) & set(account.names)]
+    here = next((each for each in twins if each.place == account.place), None)
+    if here is None and (not account.namespace or any(each.namespace == account.namespace for each in twins)):
+        return
+    here = here or account
+    bindings = {each.place for each in jobs.bindings_of(here.name, here.namespace, build.manifests)}
+    for each in build.manifests:
+        if each.place in going or each.kind == account.kind:
+            continue
+        if each.kind.endswith("RoleBinding"):
+            uses = each.place in bindings and bool(each.namespace or here.namespace or here is not account)
+        else:
+            texts = set(
+                every_text(each.data | {"metadata": each.data.get("metadata") if each.kind == "Secret" else None})
+            )
+            uses = f"system:serviceaccount:{here.namespace}:{here.name}" in texts or (
+                each.namespace == here.namespace and bool(texts & set(here.names))
+            )
+        if uses:
+            raise LeftAloneError(f"{each.title} at {each.place} also uses {account.title}")

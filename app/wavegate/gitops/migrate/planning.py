@@ -1,0 +1,198 @@
+"""Works out one kustomization's edits, and tries them in memory on every root that includes it."""
+
+import os
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from wavegate import __version__
+from wavegate.core.errors import UsageError
+from wavegate.core.results import Level
+from wavegate.gitops.lint.findings import Finding
+from wavegate.gitops.lint.hooks import Interpreter
+from wavegate.gitops.lint.judging import judge
+from wavegate.gitops.migrate import leftovers
+from wavegate.gitops.migrate.editing import Source
+from wavegate.gitops.migrate.recognition import LeftAloneError, subscription_named_by
+from wavegate.gitops.render import hooks, printing
+from wavegate.gitops.tree.building import Build, build, is_remote, settings_of
+from wavegate.gitops.tree.files import Files, canonical, folder_of, is_within
+from wavegate.gitops.tree.manifests import (
+    Manifest,
+    find,
+    is_manual,
+    list_at,
+    pin_of,
+    subscriptions_in,
+    text_at,
+    texts_at,
+)
+from wavegate.gitops.tree.ordering import WAVE, moment_of
+
+RENDERED = "wavegate.yaml"
+
+Edits = dict[str, bytes | None]
+"""A file's new content, or None to delete it."""
+
+
+class Goal(NamedTuple):
+    component: str
+    image: str
+    interpret: Interpreter
+
+
+class Plan(NamedTuple):
+    edits: Edits
+    summary: str
+
+
+def plan(path: str, files: Files, approvers: list[Manifest], everything: list[Build], goal: Goal) -> Plan:
+    """`approvers` are as their files have them. Raises LeftAloneError."""
+    own = build(files, path)
+    roots = [each for each in everything if path in each.visited]
+    names = [subscription_named_by(job) for job in approvers]
+    places = [job.place for job in approvers]
+    _check_undisturbed(approvers, path, [own, *roots], everything)
+    built = [next(each for each in own.manifests if each.place == place) for place in places]
+    subscriptions = [_subscription(job, name, own) for job, name in zip(built, names, strict=True)]
+    rbac = leftovers.rbac_of(built, own, [own, *everything])
+    _check_undisturbed(rbac, path, [own, *roots], everything)
+    if not goal.image:
+        raise UsageError("say where wavegate's image is, with --image; none is published")
+
+    unique = list({each.place: each for each in subscriptions}.values())
+    # What was not read may hold a second Subscription.
+    is_alone = len(subscriptions_in(own.manifests)) == 1 and not own.gaps
+    # The component copies the pin before any patch of it, so where that fails, a hook that names no pin may serve.
+    for as_component in (True, False) if is_alone else (False,):
+        edits = _edits(path, files, [*approvers, *rbac], None if as_component else unique, goal)
+        if not (problem := _new_problem(roots, everything, files.edited(edits), goal.interpret)):
+            summary = "the approve component" if as_component else f"a rendered hook in {RENDERED}"
+            if any(moment_of(job) != moment_of(each) for job, each in zip(built, subscriptions, strict=True)):
+                summary += ", which runs in its Subscription's wave, as the Job did not"
+            return Plan(edits, summary)
+    raise LeftAloneError(f"with wavegate in its place, {problem}")
+
+
+def _check_undisturbed(going: list[Manifest], path: str, roots: list[Build], everything: list[Build]) -> None:
+    for root in roots:
+        if gap := next((each for each in root.gaps if each.alters or each.broken), None):
+            raise LeftAloneError(f"{gap.what} at {gap.place} could not be evaluated")
+        for each in going:
+            if each.place in root.touched:
+                raise LeftAloneError(f"the patch or replacement at {root.touched[each.place]} depends on {each.title}")
+    for file in {each.place.file for each in going}:
+        if others := sorted({one for each in everything for one in each.listed.get(file, ())} - {path}):
+            raise LeftAloneError(f"{others[0]} also lists {file}")
+        if not is_within(file, folder_of(path)):
+            raise LeftAloneError(f"{file} is outside the kustomization's folder")
+
+
+def _subscription(job: Manifest, name: str, own: Build) -> Manifest:
+    found = find(subscriptions_in(own.manifests), "Subscription", name, job.namespace)
+    if found is None:
+        raise LeftAloneError(f"it names Subscription {name}, which its kustomization does not hold")
+    if not (is_manual(found) and pin_of(found)):
+        raise LeftAloneError(f"{found.title} is not Manual with a startingCSV")
+    return found
+
+
+def _edits(path: str, files: Files, going: list[Manifest], to_render: list[Manifest] | None, goal: Goal) -> Edits:
+    folder, settings = folder_of(path), settings_of(files, path)
+    if os.path.islink(path):
+        raise LeftAloneError(f"{path} is a link")
+    kustomization = Source(files.read(path), path)
+    edits: Edits = {}
+    if to_render is None:
+        kustomization.add_entry("components", _reference(goal.component, folder))
+    else:
+        target = canonical(os.path.join(folder, RENDERED))
+        if os.path.lexists(os.path.join(folder, RENDERED)):
+            raise LeftAloneError(f"{target} is in the way of the rendered hook")
+        edits[target] = _rendered(to_render).replace("\n", kustomization.newline).encode()
+        kustomization.add_entry("resources", RENDERED)
+    if "wavegate" not in [text_at(each, "name") for each in list_at(settings, "images")]:
+        kustomization.add_entry("images", _image_entry(goal.image))
+    for file in dict.fromkeys(each.place.file for each in going):
+        source = Source(files.read(file), file)
+        source.remove_documents({each.place.line for each in going if each.place.file == file})
+        edits[file] = source.data if source.documents else None
+        for key in ("resources", "bases") if edits[file] is None else ():
+            for entry in texts_at(settings, key):
+                if canonical(os.path.join(folder, entry)) == file:
+                    kustomization.remove_entry(key, entry)
+    return {path: kustomization.data, **edits}
+
+
+def _reference(component: str, folder: str) -> str:
+    if not component:
+        raise UsageError("say where wavegate's kustomize/components/approve is, with --component; no URL is published")
+    if is_remote(component) and not os.path.exists(component):
+        return component
+    return os.path.relpath(os.path.realpath(component), folder)
+
+
+def _image_entry(image: str) -> dict[str, str]:
+    name, _, digest = image.partition("@")
+    tagged = re.fullmatch(r"(.*):([^/]*)", name)
+    entry = {
+        "name": "wavegate",
+        "newName": tagged[1] if tagged else name,
+        "newTag": tagged[2] if tagged else "",
+        "digest": digest,
+    }
+    return {key: value for key, value in entry.items() if value}
+
+
+def _rendered(subscriptions: list[Manifest]) -> str:
+    plain = []
+    for each in subscriptions:
+        metadata = {"name": str(each.name), "annotations": {WAVE: str(each.annotation(WAVE) or 0)}}
+        spec = {
+            key: str(text_at(each.data, "spec", key))
+            for key in ("name", "installPlanApproval", "startingCSV", "sourceNamespace")
+        }
+        namespace = {"namespace": str(each.namespace)} if each.namespace else {}
+        plain.append(
+            {
+                "apiVersion": str(each.data["apiVersion"]),
+                "kind": "Subscription",
+                "metadata": metadata | namespace,
+                "spec": spec,
+            }
+        )
+    # No pins, so that a bump stays one edit, and no roles outside the namespace, which the bash Job did not have.
+    made = hooks.for_subscriptions(plain, image=f"wavegate:{__version__}", pins=False, inspect=False)
+    header = "# After adding a Subscription, make this again with: wavegate render --pins=false --inspect=false\n"
+    return header + printing.as_text(made, for_helm=False)
+
+
+def _new_problem(roots: list[Build], everything: list[Build], files: Files, interpret: Interpreter) -> str:
+    others = (each for each in everything if each not in roots)
+    taken = {job.title: job.place for each in others for job in each.manifests if job.kind == "Job" and job.namespace}
+    for before in roots:
+        after = build(files, before.root)
+        if gap := next((each for each in after.gaps if each.broken), None):
+            return f"{gap.what} at {gap.place} would fail"
+        if twice := _duplicates(after) - _duplicates(before):
+            return f"{before.root} would hold {min(twice)} twice"
+        added = {each.title for each in after.manifests} - {each.title for each in before.manifests}
+        # The component's Job is named after its Subscription, so a twin of it is the same operator on another cluster.
+        for each in after.manifests:
+            if each.title in added & taken.keys() and os.path.basename(each.place.file) == RENDERED:
+                return f"{each.title} would also be deployed from {taken[each.title]}"
+        old, new = (_errors(each, interpret) for each in (before, after))
+        known = Counter(each.name for each in old)
+        for finding in new:
+            known[finding.name] -= 1
+            if known[finding.name] < 0:
+                return f"{before.root} would have {finding.name}: {finding.message}"
+    return ""
+
+
+def _errors(each: Build, interpret: Interpreter) -> list[Finding]:
+    return [finding for finding in judge(each, interpret, set(), []) if finding.level is Level.FAIL]
+
+
+def _duplicates(each: Build) -> set[str]:
+    return {title for title, count in Counter(one.title for one in each.manifests).items() if count > 1}

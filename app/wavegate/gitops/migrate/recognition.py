@@ -1,0 +1,103 @@
+"""Whether a bash approver is the known one, so that nothing is lost by replacing it."""
+
+import hashlib
+import re
+from collections.abc import Collection
+from typing import Any
+
+from wavegate.core.text import listing
+from wavegate.gitops.tree import jobs
+from wavegate.gitops.tree.manifests import Manifest, dig, list_at, mapping_at, text_at
+from wavegate.gitops.tree.ordering import DELETE_POLICY, HOOK, PHASES, WAVE
+
+_DIGEST = "43d68097eb4b31065e734ac93bd4bc9c83069fd42b97aae9ada858384ac376c7"
+"""Of `_commands` of the script."""
+
+_JOB_KEYS = (
+    "template",
+    "parallelism",
+    "completions",
+    "completionMode",
+    "suspend",
+    "backoffLimit",
+    "ttlSecondsAfterFinished",
+    "activeDeadlineSeconds",
+)
+_POD_KEYS = (
+    "containers",
+    "restartPolicy",
+    "activeDeadlineSeconds",
+    "serviceAccount",
+    "serviceAccountName",
+    "automountServiceAccountToken",
+    "enableServiceLinks",
+    "terminationGracePeriodSeconds",
+    "securityContext",
+)
+_POD_DEFAULTS = {"schedulerName": "default-scheduler", "dnsPolicy": "ClusterFirst"}
+_CONTAINER_KEYS = (
+    "name",
+    "image",
+    "imagePullPolicy",
+    "command",
+    "args",
+    "env",
+    "resources",
+    "securityContext",
+    "terminationMessagePath",
+    "terminationMessagePolicy",
+)
+_PLAIN_ECHO = re.compile(r"""echo(?: (?:"[^"`\\]*"|[\w:,.!-]+))*""")
+
+
+class LeftAloneError(Exception):
+    """The reason why something is not migrated."""
+
+
+def _commands(script: str) -> str:
+    """Without what changes no outcome: layout, comments, and messages that run nothing."""
+    kept = []
+    for line in script.splitlines():
+        command = re.sub(r"""^((?:[^"'#]|"[^"]*"|'[^']*')*?)(?:^| )#.*""", r"\1", " ".join(line.split()))
+        if command and ("$(" in command or not _PLAIN_ECHO.fullmatch(command)):
+            kept.append(command)
+    return "\n".join(kept)
+
+
+def subscription_named_by(job: Manifest) -> str:
+    """Raises LeftAloneError unless every part of the Job is understood."""
+    pod = jobs.pod_of(job)
+    if len(list_at(pod, "containers")) != 1 or pod.get("initContainers"):
+        raise LeftAloneError("it has further containers")
+    [container] = pod["containers"]
+    *shell, script = jobs.words_of(container) or [""]
+    if not re.fullmatch(r"(/usr)?(/bin/)?bash -c", " ".join(shell)) or _digest(script) != _DIGEST:
+        raise LeftAloneError("its script differs from the known one")
+    _only(dig(job.data, "spec"), _JOB_KEYS)
+    _only({key: value for key, value in pod.items() if _POD_DEFAULTS.get(key) != value}, _POD_KEYS)
+    _only(container, _CONTAINER_KEYS)
+    _only(dig(job.data, "spec", "template", "metadata"), ("labels", "name"), "pod ")
+    annotations = mapping_at(job.data, "metadata", "annotations")
+    steering = {key: value for key, value in annotations.items() if key.startswith(("argocd.argoproj.io/", "helm.sh/"))}
+    _only(steering, (HOOK, WAVE, DELETE_POLICY))
+    if text_at(job.data, "spec", "suspend") not in ("", "false") or job.annotation(HOOK) not in ("", *PHASES):
+        raise LeftAloneError("it is suspended, or does not run once in each sync")
+
+    variables = {text_at(each, "name"): each for each in list_at(container, "env")}
+    _only(variables, ("SUBSCRIPTION", "NAMESPACE", "SLEEP"), "the variable ")
+    namespace = variables.get("NAMESPACE")
+    from_pod = text_at(namespace, "valueFrom", "fieldRef", "fieldPath") == "metadata.namespace"
+    if not from_pod and dig(namespace, "value") != job.namespace:
+        raise LeftAloneError("its NAMESPACE is not the Job's own")
+    if not (name := text_at(variables.get("SUBSCRIPTION"), "value")):
+        raise LeftAloneError("its SUBSCRIPTION is not written out")
+    return name
+
+
+def _digest(script: str) -> str:
+    return hashlib.sha256(_commands(script).encode()).hexdigest()
+
+
+def _only(fields: Any, known: Collection[str], kind: str = "") -> None:
+    if extra := [key for key, value in mapping_at(fields).items() if key not in known and value]:
+        raise LeftAloneError(f"it sets {kind}{listing(extra)}, which would be lost")

@@ -1,0 +1,119 @@
+"""Finds the bash approvers below a path, and migrates them kustomization by kustomization."""
+
+import os
+
+from wavegate.core import log
+from wavegate.core.errors import RefusedError, UsageError, WarnedError
+from wavegate.core.results import Level, Result, at_level
+from wavegate.gitops.migrate import planning, writing
+from wavegate.gitops.migrate.recognition import LeftAloneError
+from wavegate.gitops.tree import components, jobs
+from wavegate.gitops.tree.building import Build, build, is_remote, settings_of
+from wavegate.gitops.tree.files import KUSTOMIZATIONS, Files, canonical, folder_of, is_within, kustomization_in
+from wavegate.gitops.tree.manifests import Manifest, Place
+from wavegate.gitops.tree.repository import Repository, survey
+from wavegate.steps.context import Report
+
+
+def run(path: str, goal: planning.Goal, report: Report, *, write: bool, strict: bool) -> None:
+    if not os.path.exists(path):
+        raise UsageError(f"{path}: there is no such folder or file")
+    _check_component(goal.component)
+    scope = canonical(folder_of(path) if os.path.basename(path) in KUSTOMIZATIONS else path)
+    top, disk = _top_of(scope), Files()
+    repository = survey(disk, top)
+    listed, unlisted = _approvers(repository, disk, scope)
+    report.results += [_left_alone(place, why) for place, why in unlisted]
+
+    # All is planned before anything is written, so that bad input stops the run with nothing done.
+    files, everything, plans = disk, [*repository.builds, Build(top, repository.strays)], {}
+    for kustomization, approvers in listed.items():
+        try:
+            if not is_within(kustomization, scope if os.path.isdir(scope) else top):
+                raise LeftAloneError(f"{kustomization} lists it, and is outside {path}")
+            plans[kustomization] = planning.plan(kustomization, files, approvers, everything, goal)
+        except LeftAloneError as reason:
+            report.results.append(_left_alone(approvers[0].place, f"{reason}{_others(approvers)}"))
+            continue
+        files = files.edited(plans[kustomization].edits)
+        everything = [build(files, each.root) if kustomization in each.visited else each for each in everything]
+
+    diff = "".join(writing.diff(each.edits, disk, top) for each in plans.values())
+    report.data |= {"diff": diff, "written": write}
+    for kustomization, plan in plans.items():
+        try:
+            if write:
+                writing.write(plan.edits)
+        except LeftAloneError as reason:
+            raise RefusedError(f"{kustomization} is unchanged, as {reason}; mend that and run this again") from reason
+        report.results.append(
+            Result(Level.PASS, kustomization, f"{'now uses' if write else 'would use'} {plan.summary}")
+        )
+    _conclude(report, "" if write else diff, len(plans), write=write, strict=strict)
+
+
+def _conclude(report: Report, diff: str, count: int, *, write: bool, strict: bool) -> None:
+    warnings = at_level(report.results, Level.WARN)
+    report.text = diff
+    # The diff has stdout to itself.
+    for each in report.results if diff else ():
+        (log.warning if each.level is Level.WARN else log.info)(each.line)
+    done = f"{'migrated' if write else '--write would migrate'} {count} kustomization{'s' * (count != 1)}"
+    report.summaries.append(f"{done}, {len(warnings)} left alone" if report.results else "found no bash approver")
+    if strict and warnings:
+        raise WarnedError(f"{done}, but {warnings[0].line}")
+
+
+def _check_component(component: str) -> None:
+    if not component:
+        return
+    if path := kustomization_in(component):
+        is_ours = settings_of(Files(), path).get("kind") == "Component"
+    else:
+        is_ours = is_remote(component) and components.named_by(component) == components.APPROVE
+    if not is_ours:
+        raise UsageError(f"--component {component}: not the folder or git URL of kustomize/components/approve")
+
+
+def _top_of(scope: str) -> str:
+    """The whole checkout is read, as an overlay elsewhere in it may patch a Job that is here."""
+    start = folder = os.path.abspath(scope if os.path.isdir(scope) else folder_of(scope))
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if folder == (folder := os.path.dirname(folder)):
+            return canonical(start)
+    return canonical(folder)
+
+
+def _approvers(
+    repository: Repository, files: Files, scope: str
+) -> tuple[dict[str, list[Manifest]], list[tuple[Place, str]]]:
+    """Those of each kustomization, and the rest with the reason to leave them."""
+    listed: dict[str, list[Manifest]] = {}
+    pairs = {(owner, file) for root in repository.roots for file, owners in root.listed.items() for owner in owners}
+    for owner, file in sorted(pairs):
+        try:
+            manifests = files.manifests(file) if is_within(file, scope) else []
+        except UsageError:
+            continue
+        if found := [each for each in manifests if jobs.bash_container(each)]:
+            listed.setdefault(owner, []).extend(found)
+    plain = "it is in no kustomization; replace it with the output of wavegate render"
+    rest = [
+        *(
+            (each, "no kustomization includes it; include it and run this again, or delete it")
+            for each in repository.strays
+        ),
+        *((each, plain) for folder in repository.folders for each in folder.manifests),
+    ]
+    unlisted = [(each.place, why) for each, why in rest if jobs.bash_container(each)]
+    broken = [gap for root in repository.roots for gap in root.gaps if gap.broken]
+    unlisted += [(gap.place, f"not read: {gap.what}") for gap in dict.fromkeys((*repository.unread, *broken))]
+    return listed, [(place, why) for place, why in unlisted if is_within(place.file, scope)]
+
+
+def _others(approvers: list[Manifest]) -> str:
+    return f" (a kustomization's {len(approvers)} approvers go together)" if len(approvers) > 1 else ""
+
+
+def _left_alone(place: Place, why: str) -> Result:
+    return Result(Level.WARN, f"{place}: left alone", why)

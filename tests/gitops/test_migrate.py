@@ -1,0 +1,190 @@
+import json
+import shutil
+import subprocess
+
+import pytest
+import yaml
+
+from tests.support.gitops import (
+    APPROVE,
+    REMOTE,
+    bash_approver,
+    built,
+    contents,
+    group,
+    homelab,
+    lint,
+    run,
+    subscription,
+    write,
+)
+from wavegate.gitops.migrate import writing
+from wavegate.gitops.migrate.recognition import LeftAloneError
+
+IMAGE = "registry.example.com:5000/wavegate:1.0"
+BOTH = ["operator.yaml", "approver.yaml"]
+
+
+def migrate(folder, *arguments, component=APPROVE, code=0):
+    return run(folder, "migrate", *arguments, "--component", component, "--image", IMAGE, code=code)
+
+
+def reasons(done):
+    return {each["title"].split("/")[0]: each["message"] for each in json.loads(done.stdout).get("warn", [])}
+
+
+def app(approver=None, more=(), **settings):
+    return {
+        "operator.yaml": [group(), subscription(), *more],
+        "approver.yaml": approver or bash_approver(),
+        "kustomization.yaml": {"resources": BOTH, **settings},
+    }
+
+
+def job_of(text):
+    [job] = [each for each in yaml.safe_load_all(text) if each["kind"] == "Job"]
+    [container] = job["spec"]["template"]["spec"]["containers"]
+    return container["image"], {each["name"]: each["value"] for each in container["env"]}
+
+
+def test_a_repository_of_26_copies(tmp_path):
+    repository, patched = tmp_path / "repository", tmp_path / "patched"
+    homelab(repository)
+    shutil.copytree(repository, patched)
+    diff = migrate(repository, ".").stdout
+    assert contents(repository) == contents(patched)
+
+    done = migrate(repository, ".", "--write", "--format=json")
+    assert "migrated 24 kustomizations, 2 left alone" in done.stderr
+    assert "op00x, which its kustomization does not hold" in reasons(done)["op00"]
+    assert "no kustomization includes it" in reasons(done)["op03"]
+    subprocess.run(["git", "apply", "-"], cwd=patched, input=diff.encode(), check=True)
+    assert contents(repository) == contents(patched)
+    assert {each[2].split("/")[0] for each in lint(repository)} == {"op00", "op02", "op03"}
+
+    output = built(repository / "op01/overlays/home")
+    image, variables = job_of(output)
+    assert (image, variables["WAVEGATE_EXPECT"]) == (IMAGE, "op01.v1.2.3")
+    assert "installplan-approver" not in output
+    assert lint(tmp_path, "-", stdin=output) == []
+
+    assert "migrated 0 " in migrate(repository, ".", "--write", "--fail-on-warn", code=4).stderr
+    assert contents(repository) == contents(patched)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_all_else_stays_byte_for_byte(tmp_path, newline):
+    operator = "# Licence.\n" + yaml.safe_dump(group()) + "---  # the operator\n" + yaml.safe_dump(subscription())
+    tail = "# About the next one.\n---\nkind:    ConfigMap   # odd spacing\napiVersion: 'v1'\nmetadata: {name: é}"
+    before = "\ufeff# Shop.\nresources:\n    - all.yaml  # all\n\n# Pinned.\nimages:\n    - name: a\n      newTag: '2'"
+    files = {"all.yaml": operator + bash_approver() + tail, "kustomization.yaml": before}
+    write(tmp_path, {name: text.replace("\n", newline) for name, text in files.items()})
+    (tmp_path / "all.yaml").chmod(0o640)
+    migrate(tmp_path, ".", "--write", component=REMOTE)
+    added = f"\n    - name: wavegate\n      newName: {IMAGE[:-4]}\n      newTag: '1.0'\ncomponents:\n    - {REMOTE}\n"
+    after = {"all.yaml": operator + tail, "kustomization.yaml": before + added}
+    assert contents(tmp_path) == {name: text.replace("\n", newline).encode() for name, text in after.items()}
+    assert (tmp_path / "all.yaml").stat().st_mode & 0o777 == 0o640
+
+
+def test_layouts_of_a_kustomization(tmp_path):
+    layouts = {
+        "flow": "resources: [operator.yaml, approver.yaml] # kept\ncomponents: []\n",
+        "flow-first": "resources: ['./approver.yaml', operator.yaml] # kept\nimages: [{name: a, newTag: b}]\n",
+        "flow-lines": "resources: [\n  approver.yaml, # kept\n  operator.yaml,\n]\ncomponents: [\n]\n",
+        "empty-key": "---\ncomponents:\nresources:\n- operator.yaml\n- approver.yaml # kept\n",
+    }
+    for name, text in layouts.items():
+        reworded = bash_approver().replace('echo "Processing', '# A remark.\n              echo "Looking at')
+        write(tmp_path / name, app(reworded) | {"kustomization.yaml": text})
+    assert reasons(migrate(tmp_path, ".", "--write", "--format=json", component=REMOTE)) == {}
+    for name in layouts:
+        text = (tmp_path / name / "kustomization.yaml").read_text()
+        assert "# kept" in text
+        assert (yaml.safe_load(text)["resources"], yaml.safe_load(text)["components"]) == (["operator.yaml"], [REMOTE])
+        assert not (tmp_path / name / "approver.yaml").exists()
+
+
+def test_a_hook_is_rendered_where_the_component_does_not_fit(tmp_path):
+    second = "---" + bash_approver("gears").rpartition("\n---")[2]
+    write(tmp_path / "several", app(bash_approver() + second, [subscription("gears")]))
+    bump = {"target": {"kind": "Subscription"}, "patch": "- {op: replace, path: /spec/startingCSV, value: a.v2.0.0}"}
+    write(tmp_path / "bumped/base", app(namespace="mall"))
+    write(tmp_path / "bumped/live", {"kustomization.yaml": {"resources": ["../base"], "patches": [bump]}})
+    assert migrate(tmp_path, ".", "--write").stdout.count("a rendered hook") == 2
+    outputs = {f"{number}.txt": built(tmp_path / each) for number, each in enumerate(("several", "bumped/live"))}
+    image, variables = job_of(outputs["0.txt"])
+    assert (image, sorted(variables["WAVEGATE_SUBSCRIPTIONS"].replace(",", " ").split())) == (
+        IMAGE,
+        ["gears", "widgets"],
+    )
+    write(tmp_path, outputs)
+    assert lint(tmp_path, ".", *outputs) == []
+
+
+def test_what_is_not_fully_understood_is_left_alone(tmp_path):
+    def altered(old, new):
+        assert old in bash_approver()
+        return app(bash_approver().replace(old, new))
+
+    def overlay(**settings):
+        return {f"base/{name}": each for name, each in app().items()} | {
+            "live/kustomization.yaml": {"resources": ["../base"], **settings}
+        }
+
+    pod = {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {"name": "p", "namespace": "shop"},
+        "spec": {"serviceAccountName": "installplan-approver-job"},
+    }
+    patch = {"target": {"kind": "Job"}, "patch": "- {op: add, path: /spec/backoffLimit, value: 3}"}
+    cases = {
+        "script": (altered("exit 1", "exit 0"), "script differs"),
+        "busy-echo": (altered('echo "Processing', 'echo "$(date) Processing'), "script differs"),
+        "container": (
+            altered("      containers:\n", "      containers:\n        - {name: more, image: more}\n"),
+            "further containers",
+        ),
+        "variable": (
+            altered("          env:\n", "          env:\n            - {name: HTTP_PROXY, value: x}\n"),
+            "HTTP_PROXY",
+        ),
+        "placement": (altered("      dnsPolicy:", "      nodeName: a\n      dnsPolicy:"), "nodeName"),
+        "subjects": (altered("subjects:\n", "subjects:\n  - {kind: User, name: someone}\n"), "other subjects"),
+        "account": (app(more=[pod]), "Pod shop/p at account/operator.yaml"),
+        "patch": (overlay(patches=[patch]), "patch/live/kustomization.yaml"),
+        "plugin": (overlay(transformers=["plugin.yaml"]), "could not be evaluated"),
+        "unpinned": (app() | {"operator.yaml": [subscription(startingCSV=None)]}, "not Manual with a startingCSV"),
+        "taken": (app(more=[subscription("gears")]) | {"wavegate.yaml": "a: b"}, "in the way"),
+        "one-line": (app() | {"kustomization.yaml": json.dumps({"resources": BOTH})}, "cannot be edited safely"),
+        "plain": ({"approver.yaml": bash_approver()}, "in no kustomization"),
+    }
+    for name, (files, _) in cases.items():
+        write(tmp_path / name, files)
+    before = contents(tmp_path)
+    found = reasons(migrate(tmp_path, ".", "--write", "--format=json"))
+    assert {name: found.get(name) for name, (_, why) in cases.items() if why not in found.get(name, "")} == {}
+    assert contents(tmp_path) == before
+
+    (tmp_path / ".git").mkdir()
+    assert list(reasons(migrate(tmp_path, "patch/base", "--write", "--format=json"))) == ["patch"]
+
+
+def test_missing_flags_stop_it_before_any_write(tmp_path):
+    write(tmp_path, app())
+    before = contents(tmp_path)
+    assert "--image" in run(tmp_path, "migrate", ".", "--write", code=2).stderr
+    assert "--component" in run(tmp_path, "migrate", ".", "--write", "--image", IMAGE, code=2).stderr
+    assert "not the folder" in migrate(tmp_path, ".", "--write", component="nowhere", code=2).stderr
+    assert migrate(tmp_path, ".", "--write", "--dry-run").stdout.startswith("--- a/kustomization.yaml")
+    assert contents(tmp_path) == before
+
+
+def test_a_failed_write_is_undone(tmp_path):
+    write(tmp_path, {"changed": "old", "deleted": "old"})
+    before = contents(tmp_path)
+    edits = {"changed": b"new", "deleted": None, "added": b"new", "no/such/folder": b"new"}
+    with pytest.raises(LeftAloneError, match="cannot be written"):
+        writing.write({str(tmp_path / name): data for name, data in edits.items()})
+    assert contents(tmp_path) == before
