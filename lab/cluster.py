@@ -44,6 +44,28 @@ class Cluster:
         self.kubeconfig = folder / "kubeconfig"
         self.admin_token = secrets.token_hex(16)
         self.api = Api(self.url, self.ca_file, self.admin_token)
+        self._api_server = contextlib.ExitStack()
+        self._flags: Sequence[str] = ()
+
+    def start_api_server(self, flags: Sequence[str]) -> None:
+        self._flags, log = flags, self.folder / "apiserver.log"
+        process = self._api_server.enter_context(running([program("kube-apiserver"), *flags], log))
+
+        def is_ready() -> bool:
+            if process.poll() is not None:
+                raise RuntimeError(f"kube-apiserver stopped:\n{log.read_text()[-2000:]}")
+            with contextlib.suppress(ApiError, urllib3.exceptions.HTTPError):
+                return bool(self.api.call("GET", "/readyz"))
+            return False
+
+        eventually(is_ready, "the API server", seconds=120)
+
+    def stop_api_server(self) -> None:
+        self._api_server.close()
+
+    def restart_api_server(self) -> None:
+        self.stop_api_server()
+        self.start_api_server(self._flags)
 
     def kubectl(self, *arguments: str | Path, stdin: str = "") -> str:
         cache = f"--cache-dir={self.folder}/kubectl"
@@ -151,20 +173,12 @@ def control_plane(
         "--audit-log-path=audit.log",
         *flags,
     ]
-    with (
-        running([program("etcd"), *etcd], folder / "etcd.log"),
-        running([program("kube-apiserver"), *api_server], folder / "apiserver.log") as process,
-    ):
-
-        def is_ready() -> bool:
-            if process.poll() is not None:
-                raise RuntimeError(f"kube-apiserver stopped:\n{(folder / 'apiserver.log').read_text()[-2000:]}")
-            with contextlib.suppress(ApiError, urllib3.exceptions.HTTPError):
-                return bool(cluster.api.call("GET", "/readyz"))
-            return False
-
-        eventually(is_ready, "the API server", seconds=120)
-        yield cluster
+    with running([program("etcd"), *etcd], folder / "etcd.log"):
+        try:
+            cluster.start_api_server(api_server)
+            yield cluster
+        finally:
+            cluster.stop_api_server()
 
 
 def _write_credentials(cluster: Cluster) -> None:

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import trustme
+import urllib3
 
 from lab.api import ApiError, Object
 from lab.cluster import Cluster, control_plane
@@ -105,7 +106,7 @@ def management_cluster(folder: Path) -> Iterator[Management]:
 
             def keep_tending() -> None:
                 while not stop.wait(0.2):
-                    with contextlib.suppress(ApiError):
+                    with contextlib.suppress(ApiError, urllib3.exceptions.HTTPError):
                         management.tend()
 
             threads = [threading.Thread(target=keep_tending), threading.Thread(target=services.serve_forever)]

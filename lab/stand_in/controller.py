@@ -4,6 +4,8 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator
 
+import urllib3
+
 from lab.api import Api, ApiError
 from lab.stand_in import installer, objects, resolver
 from lab.stand_in.catalog import STANDARD, Catalog
@@ -23,6 +25,8 @@ class StandIn:
         """Whether a new CSV fails for a moment when its predecessor is deleted."""
         self.lag = 0
         """Turns by which installedCSV follows the CSV."""
+        self.paused = threading.Lock()
+        """While this is held, a running stand-in does nothing."""
         self._loops: list[Callable[[], Iterator[None]]] = [
             lambda: resolver.resolve(api, self.catalog, pointers=self.pointers, lag=self.lag),
             lambda: installer.execute_plans(api, self.catalog),
@@ -40,7 +44,7 @@ class StandIn:
                     if next(self._passes[index], "ended") == "ended":
                         continue
             except ApiError as error:
-                if error.status not in (404, 409):
+                if error.status not in (404, 409, 429, 503):
                     raise
             busy = True
             after_each()
@@ -55,9 +59,15 @@ class StandIn:
         stop = threading.Event()
         failures: list[Exception] = []
 
+        def turn() -> bool:
+            # The API server may be restarting.
+            with self.paused, contextlib.suppress(urllib3.exceptions.HTTPError):
+                return self.turn()
+            return False
+
         def work() -> None:
             try:
-                while not stop.wait(pace if self.turn() else max(pace, _IDLE_SECONDS)):
+                while not stop.wait(pace if turn() else max(pace, _IDLE_SECONDS)):
                     pass
             except Exception as error:  # noqa: BLE001 - raised again below
                 failures.append(error)

@@ -11,6 +11,8 @@ from lab.processes import run
 from lab.programs import program
 from lab.stand_in import objects
 from tests.support.shared import real_subscriptions
+from wavegate.gitops.tree import components
+from wavegate.gitops.tree.manifests import Manifest, Place
 
 WAVE = "argocd.argoproj.io/sync-wave"
 EVERY = (
@@ -137,3 +139,22 @@ def test_it_works_as_a_remote_git_reference(tmp_path):
     manifest = subscription("op", namespace="own")
     folder = operator(tmp_path / "app", manifest, [f"file://{remote}//kustomize/components/approve?ref=v1"])
     check_hook(build(folder), manifest, "own")
+
+
+def test_lint_knows_by_heart_what_the_component_makes_when_it_is_remote(tmp_path):
+    def essence(manifests):
+        job = next(each for each in manifests if each["kind"] == "Job")["spec"]
+        variables = {each["name"]: each["value"] for each in job["template"]["spec"]["containers"][0]["env"]}
+        limits = [int(job[key]) for key in ("backoffLimit", "activeDeadlineSeconds")]
+        objects = {
+            (each["kind"], each["metadata"]["name"], each["metadata"]["annotations"][WAVE]) for each in manifests
+        }
+        return objects, limits, [variables[f"WAVEGATE_{key}"] for key in ("TIMEOUT", "SUBSCRIPTIONS", "EXPECT")]
+
+    manifest = subscription("op", namespace="own", annotations={WAVE: "3"})
+    place = Place("operator.yaml", 1)
+    imitated = components.imitate("approve", [Manifest(manifest, place)], place)
+    assert essence([each.data for each in imitated]) == essence(build(operator(tmp_path, manifest)))
+    assert all(
+        components.named_by(f"x/kustomize/components/{each}") for each in os.listdir(ROOT / "kustomize/components")
+    )

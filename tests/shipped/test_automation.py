@@ -11,7 +11,7 @@ from lab.processes import run
 from lab.tools import tool
 from tests.support.shared import documents, shared
 
-[MANAGER] = json.loads((ROOT / "manifests/renovate.json").read_text())["customManagers"]
+[MANAGER] = json.loads((ROOT / "manifests/automation/renovate.json").read_text())["customManagers"]
 # Renovate matches with RE2 as well.
 [PIN] = map(re2.compile, MANAGER["matchStrings"])
 

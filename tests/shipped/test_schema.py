@@ -72,8 +72,8 @@ BAD = [
 
 def test_the_shipped_file_is_current():
     jsonschema.Draft7Validator.check_schema(SCHEMA)
-    is_current = (ROOT / "manifests/config.schema.json").read_text() == schema.generate()
-    assert is_current, "run: python -m wavegate.cli.schema > manifests/config.schema.json"
+    is_current = (ROOT / "manifests/automation/config.schema.json").read_text() == schema.generate()
+    assert is_current, "run: python -m wavegate.cli.schema > manifests/automation/config.schema.json"
 
 
 @pytest.mark.parametrize("text", GOOD)

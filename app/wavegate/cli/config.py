@@ -8,7 +8,7 @@ from wavegate.cli.options import Option
 from wavegate.cli.settings import Values, parse_value
 from wavegate.core.errors import UsageError
 from wavegate.core.text import listing, suggestion
-from wavegate.core.yamldoc import Node, read_file
+from wavegate.core.yamldoc import Node, read_bytes, read_documents
 
 VERSION = "1"
 
@@ -19,7 +19,11 @@ class Config(NamedTuple):
 
 
 def load(path: str) -> Config:
-    documents = read_file(path)
+    return parse(read_bytes(path), path)
+
+
+def parse(data: bytes, path: str) -> Config:
+    documents = read_documents(data, path)
     if len(documents) != 1:
         raise UsageError(f"{path}: expected one YAML document, found {len(documents)}")
     [root] = documents

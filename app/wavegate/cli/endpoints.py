@@ -25,7 +25,8 @@ class Endpoints:
 
     def client(self, settings: Settings) -> Client:
         deadline = self.deadline.within(settings[options.TIMEOUT])
-        return Client(self.find(settings), deadline, patience=settings[options.RETRY_FOR])
+        endpoint = self.find(settings)._replace(request_seconds=settings[options.REQUEST_TIMEOUT])
+        return Client(endpoint, deadline, patience=settings[options.RETRY_FOR])
 
     def find(self, settings: Settings) -> Endpoint:
         choice = tuple(settings[option] for option in _CHOICE)
@@ -71,5 +72,4 @@ def _overridden(endpoint: Endpoint, settings: Settings) -> Endpoint:
         url=url,
         server_name=settings[troubleshoot.SERVER_NAME] or endpoint.server_name,
         impersonation=acting_as or endpoint.impersonation,
-        request_seconds=settings[troubleshoot.REQUEST_TIMEOUT],
     )

@@ -96,6 +96,7 @@ SERVICE_ACCOUNT_DIR = Option(
 )
 TIMEOUT = Option("timeout", "the deadline, as 90s, 5m or plain seconds (default: 15m)", 900, _parse_timeout, "DURATION")
 RETRY_FOR = duration("retry-for", "how long to retry an API server that does not answer (default: 2m)", 120)
+REQUEST_TIMEOUT = duration("request-timeout", "the limit for one request (default: 30s)", 0)
 DRY_RUN = switch("dry-run", "decide as usual, but write nothing")
 FAIL_ON_WARN = switch("fail-on-warn", "stop at a warning, with exit 4")
 
@@ -123,5 +124,15 @@ PREFLIGHTS = Option(
 
 OUTPUT = (FORMAT, LOG_FORMAT, TERMINATION_LOG)
 """For the whole run."""
-COMMON = (NAMESPACE, KUBECONFIG, CONTEXT, SERVICE_ACCOUNT_DIR, TIMEOUT, RETRY_FOR, DRY_RUN, FAIL_ON_WARN)
+COMMON = (
+    NAMESPACE,
+    KUBECONFIG,
+    CONTEXT,
+    SERVICE_ACCOUNT_DIR,
+    TIMEOUT,
+    RETRY_FOR,
+    REQUEST_TIMEOUT,
+    DRY_RUN,
+    FAIL_ON_WARN,
+)
 """For the whole run, or for one step."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wavegate.cli.options import Option, duration, switch
+from wavegate.cli.options import Option, switch
 from wavegate.core.results import Level, Result
 from wavegate.core.text import one_line
 
@@ -23,7 +23,6 @@ SERVER_NAME = Option("tls-server-name", "as in kubectl", metavar="NAME")
 AS_USER = Option("as", "as in kubectl", metavar="USER")
 AS_UID = Option("as-uid", "as in kubectl", metavar="UID")
 AS_GROUPS = Option("as-group", "as in kubectl", (), metavar="GROUP", repeats=True)
-REQUEST_TIMEOUT = duration("request-timeout", "the limit for one request (default: 30s)", 0)
 CONNECTION = (
     SERVER,
     TOKEN,
@@ -37,7 +36,6 @@ CONNECTION = (
     AS_USER,
     AS_UID,
     AS_GROUPS,
-    REQUEST_TIMEOUT,
 )
 
 _NO_EFFECT = {

@@ -160,7 +160,9 @@ class Client:
         target = query.target(
             watch="true", resourceVersion=resource_version, allowWatchBookmarks="true", timeoutSeconds=_WATCH_SECONDS
         )
-        with connection.exchange(action, "GET", target, seconds=_WATCH_SECONDS + 10) as response:
+        with connection.exchange(action, "GET", target, seconds=self._request_seconds) as response:
+            # Only now, so that a watch that never starts is noticed as soon as any other request.
+            connection.allow(_WATCH_SECONDS + 10)
             for line in response:
                 event = _decode(action, line)
                 body = event.get("object") or {}

@@ -49,7 +49,7 @@ class Connection(http.client.HTTPConnection):
         accept: str = "",
     ) -> Iterator[http.client.HTTPResponse]:
         """Send a request and yield its successful response. Any failure, also while reading, is one of our errors."""
-        self._ends_at = time.monotonic() + seconds
+        self.allow(seconds)
         try:
             if self.sock is not None:
                 self.sock.settimeout(self._time_left())
@@ -65,6 +65,10 @@ class Connection(http.client.HTTPConnection):
             if isinstance(error, OSError | http.client.HTTPException):
                 raise TransientError(f"{action}: no answer from {self._endpoint.url}: {_cause(error)}") from error
             raise
+
+    def allow(self, seconds: float) -> None:
+        """Give the exchange so long from now."""
+        self._ends_at = time.monotonic() + seconds
 
     def interrupt(self) -> None:
         """Make the exchange that another thread is blocked in fail now."""
@@ -96,7 +100,7 @@ class Connection(http.client.HTTPConnection):
 
     def open_socket(self, seconds: float) -> socket.socket:
         """Connect, for a protocol that takes over from HTTP."""
-        self._ends_at = time.monotonic() + seconds
+        self.allow(seconds)
         self.connect()
         sock: socket.socket = self.sock
         return sock

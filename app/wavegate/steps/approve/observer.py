@@ -148,7 +148,7 @@ class Observer:
         try:
             found = self._client.briefly().list(query, lambda raw: parsing.channel(raw, subscription)).items
         except (ApiError, TransientError) as error:
-            return Channel(unknown=str(error), forbidden=isinstance(error, ForbiddenError))
+            return Channel(unknown=str(error), unreadable=not isinstance(error, NotFoundError))
         return next(filter(None, found), Channel(unknown=f"{subscription.catalog} lists no {subscription.package}"))
 
     def _pod_trouble(self, csv: Csv, may_ask: bool) -> str | None:

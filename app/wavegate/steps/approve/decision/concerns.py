@@ -52,7 +52,7 @@ def _deprecations(snapshot: Snapshot, bundle: Bundle, owner: Subscription) -> It
     # The Subscription's conditions speak of the installed version, and leaving a deprecated one is no concern.
     yield from readiness.deprecations(owner, of_installed_version=owner.installed_csv == bundle.name)
     channel = snapshot.channel_of(owner)
-    if channel.forbidden and snapshot.request.severities[Rule.DEPRECATED] is not Severity.OFF:
+    if channel.unreadable and snapshot.request.severities[Rule.DEPRECATED] is not Severity.OFF:
         yield Concern(Rule.NOT_CHECKED, "The catalog's deprecation notice", f"was not checked: {channel.unknown}")
     if notice := channel.deprecated.get(bundle.name):
         yield Concern(Rule.DEPRECATED, f"CSV {bundle.name}", f"is deprecated: {notice}")

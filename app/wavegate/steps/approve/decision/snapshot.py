@@ -151,7 +151,8 @@ class Channel(NamedTuple):
     deprecated: Mapping[str, str] = EMPTY
     """The catalog's notice, by CSV name."""
     heads: Mapping[str, Needs] = EMPTY
-    forbidden: bool = False
+    unreadable: bool = False
+    """Whether that reason is a missing permission or a failure, and not the catalog's own word."""
 
 
 class Snapshot(NamedTuple):

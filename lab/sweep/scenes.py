@@ -1,0 +1,171 @@
+"""The situations that the sweep disturbs, and what must hold of each afterwards."""
+
+import contextlib
+import secrets
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import urllib3
+import yaml
+
+from lab import sample_providers
+from lab.api import ApiError
+from lab.management import Management
+from lab.stand_in import catalog
+from lab.stand_in.controller import StandIn
+
+ACCOUNT = "hook"
+
+
+class Scene(NamedTuple):
+    namespace: str
+    arguments: list[str]
+    exit_code: int
+    verdict: str
+    """What the last line must say."""
+    problem: Callable[[bool], str]
+    """What is wrong with the cluster, if anything. It is told whether a run was killed with no chance to clean up."""
+    olm: StandIn | None = None
+
+
+Stage = Callable[[Management, Path], contextlib.AbstractContextManager[Scene]]
+
+
+def _namespace(management: Management) -> str:
+    name = management.cluster.new_namespace(f"s{secrets.token_hex(5)}").namespace
+    everything = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}]
+    management.cluster.grant(name, ACCOUNT, everything, cluster_wide=True)
+    return name
+
+
+def _approving(prepare: Callable[[StandIn], None], pin: str, verdict: str, approved: list[list[str]]) -> Stage:
+    @contextlib.contextmanager
+    def stage(management: Management, _folder: Path) -> Iterator[Scene]:
+        olm = StandIn(management.api.within(_namespace(management)))
+        olm.add_operator_group()
+        prepare(olm)
+        succeeds = "is running" in verdict
+
+        def problem(_killed: bool) -> str:
+            if olm.approved() != approved:
+                return f"approved {olm.approved()}"
+            return f"the CSVs are {olm.phases()}" if succeeds and set(olm.phases().values()) != {"Succeeded"} else ""
+
+        arguments = ["approve", f"--expect={pin}", f"--grace={20 if succeeds else 0}"]
+        with olm.running(pace=0.03):
+            yield Scene(olm.api.namespace, arguments, 0 if succeeds else 3, verdict, problem, olm)
+
+    return stage
+
+
+def _first_install(olm: StandIn) -> None:
+    olm.subscribe("needy", "needy.v1.0.0")
+    olm.settle()
+
+
+def _bumped(pin: str, *installed: str) -> Callable[[StandIn], None]:
+    def prepare(olm: StandIn) -> None:
+        olm.install(*installed)
+        olm.pin(pin.partition(".")[0], pin)
+
+    return prepare
+
+
+@contextlib.contextmanager
+def _crds(management: Management, folder: Path) -> Iterator[Scene]:
+    """One is new, one is upgraded, and one is as it should be."""
+    api, namespace = management.api, _namespace(management)
+    wanted = [catalog.crd(f"{namespace}{letter}s", properties={"size": {"type": "integer"}}) for letter in "abc"]
+    api.add(catalog.crd(f"{namespace}bs"))
+    api.add(wanted[2])
+    (folder / "crds.yaml").write_text(yaml.safe_dump_all(wanted))
+
+    def problem(_killed: bool) -> str:
+        for crd in wanted:
+            live = api.get("CustomResourceDefinition", crd["metadata"]["name"])
+            if live["spec"]["versions"] != crd["spec"]["versions"]:
+                return f"{crd['metadata']['name']} is not as in the file"
+            api.call("GET", f"/apis/lab.example.com/v1/{crd['spec']['names']['plural']}")
+        return ""
+
+    try:
+        yield Scene(namespace, ["crds", str(folder / "crds.yaml")], 0, "done: CRDs", problem)
+    finally:
+        for crd in wanted:
+            with contextlib.suppress(ApiError):
+                api.delete("CustomResourceDefinition", crd["metadata"]["name"])
+
+
+@contextlib.contextmanager
+def _collector(management: Management, folder: Path) -> Iterator[Scene]:
+    """No kubelet runs, so a stand-in ends the pod. No garbage collector runs, so an owner must do for a killed run."""
+    api = management.api.within(_namespace(management))
+    api.create("ServiceAccount", "default")
+    spec = {"collectors": [{"run": {"collectorName": "probe", "image": "probe", "command": ["true"]}}]}
+    (folder / "spec.yaml").write_text(
+        yaml.safe_dump({"apiVersion": "troubleshoot.sh/v1beta2", "kind": "Preflight", "spec": spec})
+    )
+    stop = threading.Event()
+
+    def end_pods() -> None:
+        while not stop.wait(0.1):
+            with contextlib.suppress(ApiError, urllib3.exceptions.HTTPError):
+                for name, pod in api.all("Pod").items():
+                    if name != ACCOUNT and pod["status"]["phase"] == "Pending":
+                        ended = {"name": pod["spec"]["containers"][0]["name"], "state": {"terminated": {"exitCode": 0}}}
+                        api.set_status("Pod", name, phase="Succeeded", containerStatuses=[ended])
+
+    def problem(killed: bool) -> str:
+        pods = [each["metadata"] for name, each in api.all("Pod").items() if name != ACCOUNT]
+        leaked = [each["name"] for each in pods if not (killed and each.get("ownerReferences"))]
+        return f"left pod {leaked[0]}" if leaked else ""
+
+    thread = threading.Thread(target=end_pods)
+    thread.start()
+    try:
+        yield Scene(api.namespace, ["preflight", str(folder / "spec.yaml")], 0, "nothing was analysed", problem)
+    finally:
+        stop.set()
+        thread.join()
+
+
+class Providers:
+    """Needs a cluster to itself. The first install, which must be undisturbed, sets the state for all others."""
+
+    def __init__(self) -> None:
+        self._expected: dict[str, object] = {}
+
+    @contextlib.contextmanager
+    def __call__(self, management: Management, folder: Path) -> Iterator[Scene]:
+        management.reset()
+        config = sample_providers.write(folder)
+
+        def problem(_killed: bool) -> str:
+            state = management.state()
+            self._expected = self._expected or dict(state)
+            differing = [path for path in state.keys() | self._expected if state.get(path) != self._expected.get(path)]
+            return f"{differing[0]} differs from an undisturbed install's" if differing else ""
+
+        arguments = ["providers", "init", f"--config={config}", "-c", "-", "-n", "shared", "--wait-providers"]
+        yield Scene(_namespace(management), arguments, 0, "installed", problem)
+
+
+SHARING_A_CLUSTER: dict[str, Stage] = {
+    "first install": _approving(_first_install, "needy.v1.0.0", "is running", [["helper.v3.0.0", "needy.v1.0.0"]]),
+    "upgrade": _approving(
+        _bumped("gamma.v0.2.0", "gamma.v0.1.0"), "gamma.v0.2.0", "is running", [["gamma.v0.1.0"], ["gamma.v0.2.0"]]
+    ),
+    "unsafe plan": _approving(
+        _bumped("dropper.v1.1.0", "dropper.v1.0.0"), "dropper.v1.1.0", "drops version v1", [["dropper.v1.0.0"]]
+    ),
+    "shared plan": _approving(
+        _bumped("gamma.v0.2.0", "delta.v0.1.0", "gamma.v0.1.0"),
+        "gamma.v0.2.0",
+        "also holds delta",
+        [["delta.v0.1.0", "gamma.v0.1.0"]],
+    ),
+    "crds": _crds,
+    "collector": _collector,
+}
