@@ -14,13 +14,15 @@ from lab.programs import program
 _METER = (
     "import resource, subprocess, sys;"
     "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    "usage = resource.getrusage(resource.RUSAGE_CHILDREN);"
+    "print(usage.ru_maxrss, usage.ru_utime + usage.ru_stime)"
 )
 
 
 class Cost(NamedTuple):
     seconds: float
     peak_mib: float
+    cpu_seconds: float
 
 
 def make_admin(cluster: Cluster) -> None:
@@ -36,7 +38,11 @@ def kubectl(cluster: Cluster, *commands: Sequence[str | Path]) -> Cost:
         f"--token={cluster.token('default', 'hook')}",
     ]
     costs = [_measured([*connection, *command], {}) for command in commands]
-    return Cost(sum(each.seconds for each in costs), max(each.peak_mib for each in costs))
+    return Cost(
+        sum(each.seconds for each in costs),
+        max(each.peak_mib for each in costs),
+        sum(each.cpu_seconds for each in costs),
+    )
 
 
 def wavegate(cluster: Cluster, *arguments: str | Path) -> Cost:
@@ -52,5 +58,5 @@ def print_comparison(theirs: Sequence[Cost], ours: Sequence[Cost]) -> None:
 
 def _measured(command: Sequence[str | Path], environment: dict[str, str]) -> Cost:
     started_at = time.monotonic()
-    peak_kib = run(sys.executable, "-Sc", _METER, *command, environment={**inherited(), **environment})
-    return Cost(time.monotonic() - started_at, int(peak_kib) / 1024)
+    peak_kib, cpu = run(sys.executable, "-Sc", _METER, *command, environment={**inherited(), **environment}).split()
+    return Cost(time.monotonic() - started_at, int(peak_kib) / 1024, float(cpu))

@@ -1,5 +1,6 @@
 """The entry points."""
 
+import gc
 import signal
 import sys
 import time
@@ -10,9 +11,15 @@ def main(*command: str) -> None:
     # As PID 1, a signal that has no handler is dropped. Hold it until there is one, as imports take a while at 100m.
     signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGTERM, signal.SIGINT))
 
+    # JSON makes many objects and no cycles, and at the usual threshold looking for them takes a fifth of the time.
+    gc.set_threshold(50_000)
+
     from wavegate.cli.main import run
 
-    sys.exit(run([*command, *sys.argv[1:]], started_at))
+    exit_code = run([*command, *sys.argv[1:]], started_at)
+    # Spares the collection at exit.
+    gc.freeze()
+    sys.exit(exit_code)
 
 
 def preflight() -> None:

@@ -156,5 +156,5 @@ def test_lint_knows_by_heart_what_the_component_makes_when_it_is_remote(tmp_path
     imitated = components.imitate("approve", [Manifest(manifest, place)], place)
     assert essence([each.data for each in imitated]) == essence(build(operator(tmp_path, manifest)))
     assert all(
-        components.named_by(f"x/kustomize/components/{each}") for each in os.listdir(ROOT / "kustomize/components")
+        components.named_by(f"x/kustomize/components/{each.name}") for each in (ROOT / "kustomize/components").iterdir()
     )

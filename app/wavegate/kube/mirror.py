@@ -3,27 +3,31 @@
 Watch threads only pass on what they read. All state changes in the thread that waits.
 """
 
+import contextlib
 import math
-import queue
-import threading
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from wavegate.core import log
 from wavegate.core.retry import TransientError, backoff
-from wavegate.kube.client import Client, Query
+from wavegate.kube.client import Client, Listing, Query
 from wavegate.kube.errors import ForbiddenError
 from wavegate.kube.resources import RawObject
 from wavegate.kube.transport import Connection
 
+if TYPE_CHECKING:
+    from queue import SimpleQueue
+
+    Inbox = SimpleQueue[Callable[[], None]]
+
 T = TypeVar("T")
+
+Source = Callable[[Query, Callable[[RawObject], T]], Listing[tuple[str, T]] | None]
 
 _POLL_SECONDS = 1.0
 _HEALTHY_WATCH_SECONDS = 5.0
-
-Inbox = queue.SimpleQueue[Callable[[], None]]
 
 
 class Feed(Generic[T]):
@@ -31,6 +35,8 @@ class Feed(Generic[T]):
 
     def __init__(self, client: Client, query: Query, parse: Callable[[RawObject], T]) -> None:
         self.items: dict[str, T] = {}
+        self.changes = 0
+        """Goes up whenever the items may have changed."""
         self._client = client
         self._query = query
         self._parse = parse
@@ -40,11 +46,13 @@ class Feed(Generic[T]):
         self._failures = 0
         self._list_at = 0.0
 
-    def refresh(self) -> None:
-        """Replace the copy with what the server has now."""
+    def refresh(self, source: Source[T] | None = None) -> None:
+        """Replace the copy with what the server has now, or with what `source` has read of it."""
         self.stop()
-        listing = self._client.list(self._query, lambda raw: (raw["metadata"]["name"], self._parse(raw)))
+        listing = source(self._query, self._parse) if source else None
+        listing = listing or self._client.list(self._query, lambda raw: (raw["metadata"]["name"], self._parse(raw)))
         self.items = dict(listing.items)
+        self.changes += 1
         self._resource_version = listing.resource_version
         self._list_at = math.inf if self._may_watch else time.monotonic() + _POLL_SECONDS
 
@@ -53,9 +61,11 @@ class Feed(Generic[T]):
             self._watch.interrupt()
             self._watch = None
 
-    def follow(self, inbox: Inbox) -> float:
+    def follow(self, inbox: "Inbox") -> float:
         """Have changes sent to the inbox. Returns when to list again, which is never while a watch works."""
         if self._watch is None and self._list_at == math.inf:
+            import threading
+
             self._watch = Connection(self._client.endpoint)
             threading.Thread(target=self._pump, args=(self._watch, self._resource_version, inbox), daemon=True).start()
         return self._list_at
@@ -64,7 +74,7 @@ class Feed(Generic[T]):
         if time.monotonic() >= self._list_at:
             self.refresh()
 
-    def _pump(self, watch: Connection, resource_version: str, inbox: Inbox) -> None:
+    def _pump(self, watch: Connection, resource_version: str, inbox: "Inbox") -> None:
         started_at = time.monotonic()
         failure = None
         try:
@@ -81,6 +91,7 @@ class Feed(Generic[T]):
         if watch is not self._watch:
             return
         self._resource_version = resource_version
+        self.changes += bool(name)
         if item is None:
             self.items.pop(name, None)
         else:
@@ -107,26 +118,26 @@ def wait_for(client: Client, feeds: Callable[[], Iterable[Feed[Any]]], check: Ca
 
     Otherwise `check` returns the monotonic time by which it wants another call, changes or none.
     """
+    if (wake_at := check()) is None:
+        return
+    # Only now: most runs never wait.
+    import queue
+
     inbox: Inbox = queue.SimpleQueue()
     followed: list[Feed[Any]] = []
     try:
-        while (wake_at := check()) is not None:
+        while wake_at is not None:
             followed = list(feeds())
             wake_at = min(wake_at, client.deadline.ends_at, *(feed.follow(inbox) for feed in followed))
-            _deliver(inbox, wake_at)
+            with contextlib.suppress(queue.Empty):
+                inbox.get(timeout=max(0.0, wake_at - time.monotonic()))()
+            for _ in range(inbox.qsize()):
+                inbox.get()()
             if not client.deadline.remaining():
                 raise client.deadline.error()
             for feed in followed:
                 feed.refresh_if_due()
+            wake_at = check()
     finally:
         for feed in followed:
             feed.stop()
-
-
-def _deliver(inbox: Inbox, wake_at: float) -> None:
-    try:
-        inbox.get(timeout=max(0.0, wake_at - time.monotonic()))()
-    except queue.Empty:
-        return
-    for _ in range(inbox.qsize()):
-        inbox.get()()

@@ -3,7 +3,6 @@
 import re
 
 from wavegate.cli import options
-from wavegate.cli.commands import lint
 from wavegate.cli.commands.kinds import OfflineCommand
 from wavegate.cli.options import Option, switch
 from wavegate.cli.settings import Settings
@@ -27,11 +26,12 @@ WRITE = switch("write", "change the files, rather than show the diff")
 
 
 def _migrate(settings: Settings, report: Report, _deadline: Deadline) -> None:
+    from wavegate.cli.interpreting import interpret
     from wavegate.gitops.migrate import planning, step
 
     if len(settings[REPOSITORY]) != 1:
         raise UsageError("name one folder or file to migrate")
-    goal = planning.Goal(settings[COMPONENT], settings[IMAGE], lint.interpret)
+    goal = planning.Goal(settings[COMPONENT], settings[IMAGE], interpret)
     write = settings[WRITE] and not settings[options.DRY_RUN]
     step.run(settings[REPOSITORY][0], goal, report, write=write, strict=settings[options.FAIL_ON_WARN])
 

@@ -1,5 +1,6 @@
 """Feeds one namespace's snapshots to the decision, and carries out its answers."""
 
+import math
 import time
 
 from wavegate.core import log
@@ -9,6 +10,7 @@ from wavegate.core.retry import Attempts, TransientError
 from wavegate.core.scalars import format_duration
 from wavegate.core.text import listing
 from wavegate.steps.approve import writes
+from wavegate.steps.approve.census import Census
 from wavegate.steps.approve.decision.decide import Decision, decide
 from wavegate.steps.approve.decision.findings import Answer, Approval, Finding
 from wavegate.steps.approve.decision.memory import Memory
@@ -18,12 +20,13 @@ from wavegate.steps.context import Context
 
 
 class Gate:
-    def __init__(self, context: Context, namespace: str, request: Request, *, alone: bool) -> None:
+    def __init__(self, context: Context, namespace: str, request: Request, census: Census, *, alone: bool) -> None:
         self.observer = Observer(context.client, namespace, request)
         self.outcomes: dict[str, Finding] = {}
         """The final answers, by title."""
         self._context = context
         self._namespace = namespace
+        self._census = census
         self._alone = alone
         self._grace = request.grace
         self._memory = Memory(context.started_at)
@@ -31,14 +34,49 @@ class Gate:
         self._warned: set[str] = set()
         self._attempts: Attempts | None = None
         self._unconfirmed: Approval | None = None
-        self._resume_at = 0.0
+        self._resume_at = self._wake_at = 0.0
+        self._changes = 0
+        self._has_glanced = False
+        self._expects = bool(request.expected or request.expected_somewhere)
+        self._settles_at = context.started_at + request.settle
 
-    def advance(self) -> float | None:
-        """Do what can be done now. Returns when to be called again, or None once the namespace is finished."""
-        if time.monotonic() < self._resume_at:
+    def advance(self, *, poll_seconds: float = 0.0) -> float | None:
+        """Do what can be done now. Returns when to be called again, or None once the namespace is finished.
+
+        With `poll_seconds` its feeds are not being followed, and it reads afresh at that interval.
+        """
+        now = time.monotonic()
+        if now < self._resume_at:
             return self._resume_at
-        first = self._memory.first_pins is None
-        decision = self._decide(self.observer.glance() if first else self.observer.snapshot())
+        if now < self._wake_at and self._changes == self.observer.changes:
+            return self._wake_at
+        wake_at = self._settle(followed=not poll_seconds) or self._step(followed=not poll_seconds)
+        self._changes = self.observer.changes
+        self._wake_at = min(wake_at or 0.0, time.monotonic() + (poll_seconds or math.inf))
+        return None if wake_at is None else self._wake_at
+
+    def _settle(self, *, followed: bool) -> float | None:
+        """While git's pins may be yet to arrive, the CSVs, which are large, would only have to be read again."""
+        if self._has_glanced or self._expects or time.monotonic() >= self._settles_at:
+            return None
+        if not followed:
+            self._context.report.pending[self._title("")] = "allowing time for Argo CD to update its Subscriptions"
+            self._logged[self._title("")] = ""
+            return self._settles_at
+        decision = decide(self.observer.subscriptions_only(), self._memory, time.monotonic())
+        if decision.judged or decision.answer is not Answer.WAIT:
+            return None
+        self._memory = decision.memory
+        self._show(decision)
+        return min(decision.wake_at, self._settles_at)
+
+    def _step(self, *, followed: bool) -> float | None:
+        first, self._has_glanced = not self._has_glanced, True
+        if not (first or followed):
+            self.observer.reread()
+        # A census from before the end of settling would show the other namespaces their old pins.
+        source = self._census.take if time.monotonic() >= self._settles_at else None
+        decision = self._decide(self.observer.glance(source) if first else self.observer.snapshot())
         inspected: set[tuple[str, int]] = set()
         if decision.approval and not first:
             self._inspect(decision.approval.plan, inspected)

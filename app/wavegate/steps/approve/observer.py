@@ -9,7 +9,7 @@ from wavegate.core.errors import RefusedError
 from wavegate.core.retry import TransientError
 from wavegate.kube.client import Client, Query
 from wavegate.kube.errors import ApiError, ForbiddenError, NotFoundError
-from wavegate.kube.mirror import Feed
+from wavegate.kube.mirror import Feed, Source
 from wavegate.steps.approve import parsing, permissions
 from wavegate.steps.approve.decision.scope import in_scope
 from wavegate.steps.approve.decision.snapshot import Channel, Csv, Inspection, Plan, Request, Snapshot, Subscription
@@ -54,12 +54,24 @@ class Observer:
 
     @property
     def feeds(self) -> list[Feed[Any]]:
+        if self._seen <= {"subscriptions"}:
+            return [self._feeds["subscriptions"]]
         return [feed for field, feed in self._feeds.items() if field not in self._unreadable]
 
-    def glance(self) -> Snapshot:
+    @property
+    def changes(self) -> int:
+        return sum(feed.changes for feed in self._feeds.values())
+
+    def subscriptions_only(self) -> Snapshot:
+        """For as long as nothing else has been read, nothing else is followed either."""
+        if not self._seen:
+            self._read("subscriptions")
+        return self._bare_snapshot()
+
+    def glance(self, source: Source[Any] | None = None) -> Snapshot:
         """Read just enough to tell that there is nothing to do, which is the case in most syncs."""
         for field in ("plans", "csvs", "subscriptions"):
-            self._read(field)
+            self._read(field, source)
         return self.snapshot()
 
     def reread(self) -> Snapshot:
@@ -79,23 +91,7 @@ class Observer:
         self._inspections[plan.name] = inspect(self._client, self.snapshot(), plan, with_differences=with_differences)
 
     def snapshot(self, *, may_ask: bool = True) -> Snapshot:
-        items = {
-            field: {name: item for name, item in feed.items.items() if item is not None}
-            for field, feed in self._feeds.items()
-        }
-        snapshot = Snapshot(
-            self._namespace,
-            self._request,
-            subscriptions=items["subscriptions"],
-            plans=items["plans"],
-            csvs=items["csvs"],
-            operator_groups=tuple(sorted(items["operator_groups"])),
-            watched=next(iter(items["operator_groups"].values()), ()),
-            inspections=dict(self._inspections),
-            not_upgradeable=items["not_upgradeable"],
-            unreadable=dict(self._unreadable),
-            taken_at=time.time(),
-        )
+        snapshot = self._bare_snapshot()
         self.wake_at = math.inf
         subscriptions = snapshot.subscriptions.values() if self._request.stepping else in_scope(snapshot)
         inspected = (plan for name, plan in snapshot.plans.items() if name in self._inspections and plan.approvable)
@@ -109,9 +105,28 @@ class Observer:
             pod_troubles={csv.name: self._pod_trouble(csv, may_ask) or "" for csv in starting},
         )
 
-    def _read(self, field: str) -> None:
+    def _bare_snapshot(self) -> Snapshot:
+        items = {
+            field: {name: item for name, item in feed.items.items() if item is not None}
+            for field, feed in self._feeds.items()
+        }
+        return Snapshot(
+            self._namespace,
+            self._request,
+            subscriptions=items["subscriptions"],
+            plans=items["plans"],
+            csvs=items["csvs"],
+            operator_groups=tuple(sorted(items["operator_groups"])),
+            watched=next(iter(items["operator_groups"].values()), ()),
+            inspections=dict(self._inspections),
+            not_upgradeable=items["not_upgradeable"],
+            unreadable=dict(self._unreadable),
+            taken_at=time.time(),
+        )
+
+    def _read(self, field: str, source: Source[Any] | None = None) -> None:
         try:
-            self._feeds[field].refresh()
+            self._feeds[field].refresh(source)
         except (ForbiddenError, NotFoundError) as error:
             # What could be read before and cannot now must not quietly turn into "not checked".
             if field in self._seen:

@@ -6,9 +6,15 @@ from wavegate.core import log
 from wavegate.core.text import listing
 from wavegate.kube.mirror import wait_for
 from wavegate.steps.approve import selection
+from wavegate.steps.approve.census import Census
 from wavegate.steps.approve.decision.snapshot import Request
 from wavegate.steps.approve.gate import Gate
 from wavegate.steps.context import Context, Step
+
+_MOST_FOLLOWED = 10
+"""Namespaces. Each takes five threads and connections, so any further ones that wait are polled until their turn."""
+_POLLS_A_SECOND = 2
+_SHORTEST_POLL_SECONDS = 2.0
 
 
 def prepare(subscriptions: Sequence[str], expect: Sequence[str], policy: Request, namespace: str) -> Step:
@@ -19,13 +25,16 @@ def prepare(subscriptions: Sequence[str], expect: Sequence[str], policy: Request
 
 
 def _run(context: Context, wanted: dict[str, Request]) -> None:
-    gates = [Gate(context, namespace, request, alone=len(wanted) == 1) for namespace, request in wanted.items()]
+    census = Census(context.client, wanted)
+    gates = [Gate(context, namespace, request, census, alone=len(wanted) == 1) for namespace, request in wanted.items()]
     unfinished = list(gates)
 
     def advance() -> float | None:
-        wake_times = []
+        wake_times: list[float] = []
+        poll_seconds = max(_SHORTEST_POLL_SECONDS, len(unfinished) / _POLLS_A_SECOND)
         for gate in list(unfinished):
-            if (wake_at := gate.advance()) is None:
+            followed = len(wake_times) < _MOST_FOLLOWED
+            if (wake_at := gate.advance(poll_seconds=0.0 if followed else poll_seconds)) is None:
                 unfinished.remove(gate)
             else:
                 wake_times.append(wake_at)
@@ -33,7 +42,11 @@ def _run(context: Context, wanted: dict[str, Request]) -> None:
         return min(wake_times, default=None)
 
     try:
-        wait_for(context.client, lambda: [feed for gate in unfinished for feed in gate.observer.feeds], advance)
+        wait_for(
+            context.client,
+            lambda: [feed for gate in unfinished[:_MOST_FOLLOWED] for feed in gate.observer.feeds],
+            advance,
+        )
     finally:
         log.progress("")
         for gate in unfinished:

@@ -25,6 +25,8 @@ class Decision(NamedTuple):
     """To pass to the next call."""
     wake_at: float
     """When time alone will change the answer."""
+    judged: bool
+    """False while the Subscriptions themselves are awaited, which no other object has a say in."""
 
 
 def decide(snapshot: Snapshot, memory: Memory, now: float) -> Decision:
@@ -34,9 +36,8 @@ def decide(snapshot: Snapshot, memory: Memory, now: float) -> Decision:
     timers = Timers(memory, now, paused=unpacking)
     situation = Situation(snapshot, memory, timers, scope.targets(snapshot, memory))
 
-    findings = scope.not_ready_to_judge(situation) or {
-        name: _judge(situation, snapshot.subscriptions[name]) for name in situation.targets
-    }
+    held = scope.not_ready_to_judge(situation)
+    findings = held or {name: _judge(situation, snapshot.subscriptions[name]) for name in situation.targets}
     findings = {name: _after_grace(situation, name, finding) for name, finding in findings.items()}
 
     answers = {finding.answer for finding in findings.values()}
@@ -50,6 +51,7 @@ def decide(snapshot: Snapshot, memory: Memory, now: float) -> Decision:
         approval=max(approvals, key=lambda approval: approval.plan.generation, default=None),
         memory=memory._replace(timers=timers.running, paused_at=now if unpacking else None),
         wake_at=timers.wake_at,
+        judged=not held,
     )
 
 

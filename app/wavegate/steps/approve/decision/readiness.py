@@ -175,6 +175,8 @@ def _installed_with(snapshot: Snapshot, csv_name: str) -> list[str]:
         return []
     plans = [plan for plan in snapshot.plans_holding(csv_name) if plan.approved]
     planned = {name: bundle for plan in plans for name, bundle in plan.bundles.items()}
+    if not (csv.bundle.requires or planned.get(csv_name, csv.bundle).requires):
+        return []
     packages = {bundle.package for bundle in planned.values()}
     packages |= {each.package for each in snapshot.subscriptions.values() if each.generated}
     packages -= {"", csv.bundle.package}
