@@ -13,7 +13,7 @@ from lab.processes import eventually, run
 from lab.stand_in import catalog, crds, objects
 from lab.stand_in.catalog import Catalog, Release
 from tests.support.command import Wavegate
-from tests.support.specs import preflight
+from tests.support.specs import PASSING, preflight
 
 PASSES = "outcomes: [pass: {message: fine}]"
 
@@ -98,6 +98,20 @@ def test_the_examples_are_what_their_comments_render(render, name, monkeypatch):
 def test_bad_input(render, tmp_path, content, cause):
     (tmp_path / "input.yaml").write_text(content)
     render(tmp_path).ends(2, cause)
+
+
+def test_a_spec_inside_a_secret_is_mounted(render, tmp_path):
+    secret = {"kind": "Secret", "metadata": {"name": "s"}, "stringData": {"preflight.yaml": preflight(PASSING)}}
+    (tmp_path / "spec.yaml").write_text(yaml.safe_dump(secret))
+    subscriptions(tmp_path / "s.yaml", ("a", "x", "0"))
+    assert "/preflights" in json.dumps(rendered(render(tmp_path))[-1])
+
+
+def test_a_config_must_cover_the_subscriptions_beside_it(render, tmp_path):
+    (tmp_path / "config.yaml").write_text("version: 1\nsteps: [approve]")
+    subscriptions(tmp_path / "s.yaml", ("a", "x", "2"))
+    assert rendered(render(tmp_path))[-1]["metadata"]["annotations"]["argocd.argoproj.io/sync-wave"] == "2"
+    render(tmp_path, "-n", "other").ends(2, "covers Subscription x/a")
 
 
 def test_for_helm_a_specs_own_templates_stay_text(render, tmp_path):

@@ -12,6 +12,7 @@ from wavegate.core import log
 from wavegate.core.errors import UsageError
 from wavegate.gitops.render import hooks, inputs, printing, subscriptions, volumes
 from wavegate.gitops.render.hooks import Hook
+from wavegate.steps.approve import selection
 from wavegate.steps.context import Report
 from wavegate.steps.preflight import needs, spec
 
@@ -76,7 +77,8 @@ def _of_config(base: Hook, path: str, groups: Sequence[subscriptions.Group], set
         command = commands.COMMANDS[name]
         local = _with_local_paths(command.options, own, os.path.dirname(path), mounts)
         permissions += command.needs(Settings(local, top_level), site)
-    approves = any(name == approve.COMMAND.name for name, _ in steps)
+    approves = [Settings(own, top_level) for name, own in steps if name == approve.COMMAND.name]
+    _check_coverage(approves, groups, namespace)
     hook = base._replace(
         namespace=namespace,
         phase=hooks.SYNC if approves else hooks.PRE_SYNC,
@@ -87,6 +89,18 @@ def _of_config(base: Hook, path: str, groups: Sequence[subscriptions.Group], set
         permissions=permissions,
     )
     return _with_config(hook, volumes.read(path, "").files[""])
+
+
+def _check_coverage(approves: Sequence[Settings], groups: Sequence[subscriptions.Group], home: str) -> None:
+    covered = {
+        (reference.namespace or step[options.NAMESPACE] or home, reference.name)
+        for step in approves
+        for reference in list(map(selection.parse_reference, step[approve.SUBSCRIPTIONS]))
+        or [selection.Reference("", "")]
+    }
+    for namespace, name in ((group.namespace or home, name) for group in groups for name in group.pins):
+        if covered.isdisjoint({(namespace, name), (namespace, "")}):
+            raise UsageError(f"no approve step of the config covers Subscription {namespace}/{name}; add one")
 
 
 def _with_local_paths(
