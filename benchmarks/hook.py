@@ -17,6 +17,15 @@ from lab.programs import program
 from lab.stand_in import crds
 from lab.stand_in.controller import StandIn
 
+_ONE_REQUEST = """
+import http.client, os, ssl
+home = "/var/run/secrets/kubernetes.io/serviceaccount"
+tls = ssl.create_default_context(cafile=home + "/ca.crt")
+connection = http.client.HTTPSConnection("127.0.0.1", os.environ["KUBERNETES_SERVICE_PORT"], context=tls)
+connection.request("GET", "/version", headers={"Authorization": "Bearer " + open(home + "/token").read()})
+connection.getresponse().read()
+"""
+
 
 class Contender(NamedTuple):
     name: str
@@ -24,6 +33,7 @@ class Contender(NamedTuple):
     container: Object
     rules: list[Object]
     variables: dict[str, str]
+    options: tuple[str, ...] = ()
 
 
 class Sample(NamedTuple):
@@ -48,16 +58,18 @@ def main() -> None:
     contenders = [
         bash,
         bash._replace(name="bash Job, SLEEP=0", variables={"SLEEP": "0"}),
-        Contender("wavegate", images.build_wavegate(), ours, shipped_rules(), {}),
+        Contender("wavegate", image := images.build_wavegate(), ours, shipped_rules(), {}),
     ]
+    floor = Contender("bare Python, one request", image, ours, [], {}, ("--entrypoint=python",))
+    floor = floor._replace(container=ours | {"command": ["-c", _ONE_REQUEST]})
     with tempfile.TemporaryDirectory() as folder, control_plane(Path(folder)) as cluster:
         crds.install(cluster.api)
-        for title, pin in (
-            ("Nothing to do: until exit", "alpha.v1.0.0"),
-            ("A plan waiting: until approval", "alpha.v1.1.0"),
+        for title, pin, field in (
+            ("Nothing to do: until exit", "alpha.v1.0.0", [*contenders, floor]),
+            ("A plan waiting: until approval", "alpha.v1.1.0", contenders),
         ):
-            rounds = [[_measure(cluster, each, pin) for each in contenders] for _ in range(arguments.rounds)]
-            _print_table(title, contenders, rounds)
+            rounds = [[_measure(cluster, each, pin) for each in field] for _ in range(arguments.rounds)]
+            _print_table(title, field, rounds)
 
 
 def _measure(cluster: Cluster, contender: Contender, pin: str) -> Sample:
@@ -69,7 +81,7 @@ def _measure(cluster: Cluster, contender: Contender, pin: str) -> Sample:
     cluster.grant(namespace, "hook", contender.rules)
     variables = {"SUBSCRIPTION": "alpha", "WAVEGATE_EXPECT": pin, **contender.variables}
     with olm.running(pace=0.25):
-        ended = containers.run(cluster, namespace, contender.image, contender.container, variables)
+        ended = containers.run(cluster, namespace, contender.image, contender.container, variables, *contender.options)
     if olm.approved()[-1] != [pin]:
         raise RuntimeError(f"{contender.name} did not bring about {pin}")
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
+from wavegate.core.results import Level, Result
 from wavegate.core.text import listing, suggestion
 
 
@@ -94,6 +95,18 @@ def summarised(concerns: Iterable[Concern]) -> list[Concern]:
 def way_out(concern: Concern) -> str:
     """What to tell someone whom this concern has stopped."""
     return ", or ".join(filter(None, (concern.fix, f"pass --rules {concern.rule}=warn to go ahead regardless")))
+
+
+def as_results(title: str, concerns: Iterable[Concern], severities: Severities) -> list[Result]:
+    """Of concerns about one object, which the title names."""
+    results = []
+    for concern in summarised(concerns):
+        message = f"{concern.detail} [{concern.rule}]"
+        if severities[concern.rule] is Severity.REFUSE:
+            results.append(Result(Level.FAIL, title, f"{message}; {way_out(concern)}"))
+        elif severities[concern.rule] is Severity.WARN:
+            results.append(Result(Level.WARN, title, message))
+    return results
 
 
 def _weighed(defaults: Severities, overrides: Iterable[Override]) -> Severities:

@@ -3,18 +3,15 @@
 import math
 import time
 
-from wavegate.core import log
 from wavegate.core.errors import WarnedError
-from wavegate.core.results import Level, Result
 from wavegate.core.retry import Attempts, TransientError
-from wavegate.core.scalars import format_duration
-from wavegate.core.text import listing
 from wavegate.steps.approve import writes
 from wavegate.steps.approve.census import Census
 from wavegate.steps.approve.decision.decide import Decision, decide
-from wavegate.steps.approve.decision.findings import Answer, Approval, Finding
+from wavegate.steps.approve.decision.findings import Answer, Approval
 from wavegate.steps.approve.decision.memory import Memory
 from wavegate.steps.approve.decision.snapshot import Plan, Request, Snapshot
+from wavegate.steps.approve.narration import Narrator
 from wavegate.steps.approve.observer import Observer
 from wavegate.steps.context import Context
 
@@ -22,16 +19,11 @@ from wavegate.steps.context import Context
 class Gate:
     def __init__(self, context: Context, namespace: str, request: Request, census: Census, *, alone: bool) -> None:
         self.observer = Observer(context.client, namespace, request)
-        self.outcomes: dict[str, Finding] = {}
-        """The final answers, by title."""
+        self.narrator = Narrator(context.report, namespace, request.grace, alone=alone)
         self._context = context
         self._namespace = namespace
         self._census = census
-        self._alone = alone
-        self._grace = request.grace
         self._memory = Memory(context.started_at)
-        self._logged: dict[str, str] = {}
-        self._warned: set[str] = set()
         self._attempts: Attempts | None = None
         self._unconfirmed: Approval | None = None
         self._resume_at = self._wake_at = 0.0
@@ -60,14 +52,13 @@ class Gate:
         if self._has_glanced or self._expects or time.monotonic() >= self._settles_at:
             return None
         if not followed:
-            self._context.report.pending[self._title("")] = "allowing time for Argo CD to update its Subscriptions"
-            self._logged[self._title("")] = ""
+            self.narrator.unread()
             return self._settles_at
         decision = decide(self.observer.subscriptions_only(), self._memory, time.monotonic())
         if decision.judged or decision.answer is not Answer.WAIT:
             return None
         self._memory = decision.memory
-        self._show(decision)
+        self.narrator.show(decision)
         return min(decision.wake_at, self._settles_at)
 
     def _step(self, *, followed: bool) -> float | None:
@@ -89,7 +80,7 @@ class Gate:
                 return self._resume_at
             decision = self._decide(self.observer.reread())
         self._attempts = None
-        self._show(decision)
+        self.narrator.show(decision)
         if decision.answer is Answer.WAIT:
             return min(decision.wake_at, self.observer.wake_at)
         self.stop()
@@ -99,10 +90,7 @@ class Gate:
         """Stop watching, and report each Subscription that has its answer."""
         for feed in self.observer.feeds:
             feed.stop()
-        for title, finding in self.outcomes.items():
-            level = Level.PASS if finding.answer is Answer.DONE else Level.FAIL
-            self._context.report.results.append(Result(level, title, finding.explanation))
-            self._warn(title, finding)
+        self.narrator.conclude()
 
     def _decide(self, snapshot: Snapshot) -> Decision:
         if (sent := self._unconfirmed) and (plan := snapshot.plans.get(sent.plan.name)) and plan.approved:
@@ -123,16 +111,16 @@ class Gate:
     def _approve(self, approval: Approval, decision: Decision) -> bool:
         """False when the write has to be tried again, after a pause and a new decision."""
         context, plan = self._context, approval.plan
-        self._show(decision)
+        self.narrator.show(decision)
         for name, finding in decision.findings.items():
             if finding.approval and finding.approval.plan is plan:
-                self._warn(self._title(name), finding)
+                self.narrator.warn(name, finding)
                 if finding.warnings and context.fail_on_warn:
                     raise WarnedError(
                         f"InstallPlan {plan.name} was not approved (--fail-on-warn): {finding.warnings[0]}"
                     )
         if context.dry_run:
-            self._report_approval(approval, "dry run: would be approved")
+            self.narrator.approval(approval, "dry run: would be approved")
             rehearsed = {**self._memory.rehearsed, **dict.fromkeys(plan.bundles, plan.name)}
             self._memory = self._memory._replace(rehearsed=rehearsed)
             return True
@@ -152,48 +140,5 @@ class Gate:
     def _approved(self, approval: Approval) -> None:
         self._attempts = self._unconfirmed = None
         self._memory = self._memory._replace(approved=self._memory.approved.union(approval.plan.bundles))
-        self._report_approval(approval, "approved")
+        self.narrator.approval(approval, "approved")
         writes.record_event(self._context.client, self._namespace, approval)
-
-    def _report_approval(self, approval: Approval, action: str) -> None:
-        twins = f"; left alone, with the same contents: {listing(approval.twins)}" if approval.twins else ""
-        title = f"InstallPlan {self._namespace}/{approval.plan.name}"
-        result = Result(Level.PASS, title, f"{action}: {'; '.join(approval.reasons)}{twins}")
-        self._context.report.results.append(result)
-        log.info(result.line, namespace=self._namespace, plan=approval.plan.name)
-
-    def _warn(self, title: str, finding: Finding) -> None:
-        for warning in (*finding.warnings, *finding.advisories):
-            if warning not in self._warned:
-                self._warned.add(warning)
-                self._context.report.results.append(
-                    Result(Level.WARN, title, warning, advisory=warning in finding.advisories)
-                )
-                log.warning(f"{title}: {warning}", namespace=self._namespace)
-
-    def _show(self, decision: Decision) -> None:
-        """Log each change of state, and keep on record what an interruption would have to say."""
-        pending = self._context.report.pending
-        for title in self._logged:
-            pending.pop(title, None)
-        self.outcomes = {}
-        for name, finding in decision.findings.items():
-            title = self._title(name)
-            if finding.answer in (Answer.DONE, Answer.REFUSE):
-                self.outcomes[title] = finding
-            else:
-                pending[title] = finding.explanation
-            # An approval gets a line of its own, and so does the end of the run.
-            if finding.answer is Answer.APPROVE or (self._alone and decision.answer in (Answer.DONE, Answer.REFUSE)):
-                self._logged[title] = ""
-                continue
-            line = finding.message
-            if finding.answer is Answer.WAIT:
-                line = f"waiting{f' up to {format_duration(self._grace)}' if finding.cause else ''}: {line}"
-            if self._logged.get(title) != line:
-                self._logged[title] = line
-                write = log.warning if finding.answer is Answer.REFUSE else log.info
-                write(f"{title}: {line}", namespace=self._namespace, subscription=name, state=finding.answer.value)
-
-    def _title(self, name: str) -> str:
-        return f"Subscription {self._namespace}/{name}" if name else f"Namespace {self._namespace}"

@@ -72,7 +72,8 @@ class Observer:
         """Read just enough to tell that there is nothing to do, which is the case in most syncs."""
         for field in ("plans", "csvs", "subscriptions"):
             self._read(field, source)
-        return self.snapshot()
+        # A pod's trouble only explains a wait, and may be a neighbour's.
+        return self.snapshot(with_pods=False)
 
     def reread(self) -> Snapshot:
         """Read everything now. Separate watches can be out of step with each other, and with the server."""
@@ -90,7 +91,7 @@ class Observer:
         self._inspections[plan.name] = Inspection()
         self._inspections[plan.name] = inspect(self._client, self.snapshot(), plan, with_differences=with_differences)
 
-    def snapshot(self, *, may_ask: bool = True) -> Snapshot:
+    def snapshot(self, *, may_ask: bool = True, with_pods: bool = True) -> Snapshot:
         snapshot = self._bare_snapshot()
         self.wake_at = math.inf
         subscriptions = snapshot.subscriptions.values() if self._request.stepping else in_scope(snapshot)
@@ -99,7 +100,7 @@ class Observer:
             owner for plan in inspected for bundle in plan.bundles.values() for owner in snapshot.owners_of(bundle)
         ]
         channels = {each.name: self._channel(each, may_ask) for each in of_interest}
-        starting = [csv for csv in snapshot.csvs.values() if csv.phase in ("Installing", "Failed")]
+        starting = [csv for csv in snapshot.csvs.values() if with_pods and csv.phase in ("Installing", "Failed")]
         return snapshot._replace(
             channels={name: channel for name, channel in channels.items() if channel},
             pod_troubles={csv.name: self._pod_trouble(csv, may_ask) or "" for csv in starting},

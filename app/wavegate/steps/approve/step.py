@@ -51,5 +51,9 @@ def _run(context: Context, wanted: dict[str, Request]) -> None:
         log.progress("")
         for gate in unfinished:
             gate.stop()
-    outcomes = [f"{title}: {finding.message}" for gate in gates for title, finding in gate.outcomes.items()]
+    outcomes = [
+        f"{gate.narrator.title(name)}: {finding.message}"
+        for gate in gates
+        for name, finding in gate.narrator.outcomes.items()
+    ]
     context.report.summaries.append(listing(outcomes, limit=3))

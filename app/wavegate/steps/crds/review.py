@@ -7,7 +7,7 @@ from wavegate.core.results import Level, Result
 from wavegate.kube.crds import CrdState, state_of
 from wavegate.kube.resources import RawObject
 from wavegate.rules.crd_safety import compare
-from wavegate.rules.severities import Concern, Severities, Severity, summarised, way_out
+from wavegate.rules.severities import Severities, as_results
 from wavegate.steps.crds.drift import would_change
 
 
@@ -49,13 +49,5 @@ def review(body: RawObject, live: RawObject | None, policy: Policy) -> Review:
         return Review(Action.CREATED, (warning,), version, state)
     if not would_change(body, live, policy.field_manager):
         return Review(Action.UNCHANGED, (), version, state)
-    weighed = [(each, policy.severities[each.rule]) for each in summarised(compare(live, body))]
-    findings = tuple(_finding(title, each, severity) for each, severity in weighed if severity is not Severity.OFF)
-    return Review(Action.CONFIGURED, findings, version, state)
-
-
-def _finding(title: str, concern: Concern, severity: Severity) -> Result:
-    message = f"{concern.detail} [{concern.rule}]"
-    if severity is Severity.REFUSE:
-        return Result(Level.FAIL, title, f"{message}; {way_out(concern)}")
-    return Result(Level.WARN, title, message)
+    findings = as_results(title, compare(live, body), policy.severities)
+    return Review(Action.CONFIGURED, tuple(findings), version, state)

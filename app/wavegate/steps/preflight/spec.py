@@ -54,16 +54,7 @@ def merge(documents: Sequence[Node]) -> Spec:
         raise documents[0].error(
             f"every {'analyzer' if has_analyzers else 'collector'} is excluded, so nothing would be checked"
         )
-    scopes = [node["namespaces"].texts() or [""] for kind, node in included if kind == "clusterResources"]
-    scope = [name for each in scopes for name in each]
-    # Identical collectors run once. The last of them is kept, so those that must succeed go last.
-    included.sort(key=lambda entry: entry[1] in unanalysed)
-    distinct = {json.dumps([kind, node.data()], sort_keys=True): (kind, node) for kind, node in included}.values()
-    checks += [
-        _unsupported(f"Collector {kind}", f"{node.place}: {kind} collectors", suggestion(kind, collectors.COLLECTORS))
-        for kind, node in distinct
-        if kind not in collectors.COLLECTORS and kind not in _ON_DEMAND
-    ]
+    distinct = _distinct(included, unanalysed)
     return Spec(
         name=documents[0]["metadata"]["name"].text(),
         collectors=[
@@ -71,11 +62,32 @@ def merge(documents: Sequence[Node]) -> Spec:
             for kind, node in distinct
             if kind in collectors.COLLECTORS
         ],
-        checks=checks,
+        checks=[*checks, *_unknown_collectors(distinct)],
         has_analyzers=has_analyzers,
-        scope=[] if "" in scope else scope,
+        scope=_scope(included),
         excluded=frozenset(_ON_DEMAND) & {kind for kind, _ in entries} - {kind for kind, _ in included},
     )
+
+
+def _distinct(entries: list[tuple[str, Node]], must_succeed: list[Node]) -> list[tuple[str, Node]]:
+    """Identical collectors run once. The last of them is kept, so those that must succeed go last."""
+    ordered = sorted(entries, key=lambda entry: entry[1] in must_succeed)
+    return list({json.dumps([kind, node.data()], sort_keys=True): (kind, node) for kind, node in ordered}.values())
+
+
+def _scope(entries: list[tuple[str, Node]]) -> list[str]:
+    """One clusterResources collector that names no namespace undoes the narrowing of all others."""
+    scopes = [node["namespaces"].texts() or [""] for kind, node in entries if kind == "clusterResources"]
+    scope = [name for each in scopes for name in each]
+    return [] if "" in scope else scope
+
+
+def _unknown_collectors(entries: list[tuple[str, Node]]) -> list[Check]:
+    return [
+        _unsupported(f"Collector {kind}", f"{node.place}: {kind} collectors", suggestion(kind, collectors.COLLECTORS))
+        for kind, node in entries
+        if kind not in collectors.COLLECTORS and kind not in _ON_DEMAND
+    ]
 
 
 def _body(document: Node) -> Node:

@@ -7,7 +7,7 @@ from wavegate.kube.client import Client
 from wavegate.kube.parallel import in_parallel
 from wavegate.kube.resources import RawObject
 from wavegate.rules import crd_safety
-from wavegate.rules.severities import Concern, Severities, Severity, summarised, way_out
+from wavegate.rules.severities import Concern, Severities, as_results
 from wavegate.steps.providers import permissions, validation
 from wavegate.steps.providers.inventory import Installed
 from wavegate.steps.providers.kinds import CRD
@@ -38,11 +38,7 @@ def of_live_crds(
         title = f"CRD {manifest['metadata']['name']}"
         if deleting:
             yield Result(Level.FAIL, title, "it is being deleted; run again once it is gone")
-        for concern in summarised(concerns):
-            if severities[concern.rule] is Severity.REFUSE:
-                yield Result(Level.FAIL, title, f"{concern.detail} [{concern.rule}]; {way_out(concern)}")
-            elif severities[concern.rule] is Severity.WARN:
-                yield Result(Level.WARN, title, f"{concern.detail} [{concern.rule}]")
+        yield from as_results(title, concerns, severities)
 
 
 def _compare(client: Client, manifest: RawObject) -> tuple[bool, list[Concern]]:
