@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --no-header --python-version 3.11
 
-.PHONY: demo test lint benchmark benchmark-preflight lock clean
+.PHONY: demo test lint benchmark sweep installs picture lock clean
 
 demo: $(VENV)/ready
 	@$(BIN)/python -m lab.demo
@@ -21,8 +21,17 @@ lint: $(VENV)/ready
 benchmark: $(VENV)/ready
 	$(BIN)/python -m benchmarks.hook $(BASELINE) $(ARGS)
 
-benchmark-preflight: $(VENV)/ready
-	$(BIN)/python -m benchmarks.preflight
+benchmark-%: $(VENV)/ready
+	$(BIN)/python -m benchmarks.$* $(ARGS)
+
+sweep: $(VENV)/ready
+	$(BIN)/python -m lab.sweep $(ARGS)
+
+installs: $(VENV)/ready
+	$(BIN)/python -m lab.installs
+
+picture: $(VENV)/ready
+	$(BIN)/python -m lab.picture > docs/demo.svg
 
 lock: $(VENV)/ready
 	$(BIN)/python -m pip install --quiet uv

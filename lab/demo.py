@@ -12,7 +12,7 @@ from pathlib import Path
 from lab import programs
 from lab.cluster import control_plane, shipped_rules
 from lab.processes import inherited
-from lab.stand_in import crds
+from lab.stand_in import catalog, crds
 from lab.stand_in.catalog import Catalog, Release, chain
 from lab.stand_in.controller import StandIn
 
@@ -58,6 +58,8 @@ def main() -> None:
             "verbs": ["list"],
         }
         cluster.grant(NAMESPACE, "wavegate", [reads_crds], cluster_wide=True)
+        bundles = shipped_rules("kustomize/components/inspect-plans/rbac.yaml")
+        cluster.grant(NAMESPACE, "wavegate", bundles, within=catalog.NAMESPACE)
         say(f"Kubernetes {cluster.api.call('GET', '/version')['gitVersion']} is up. wavegate runs as a ServiceAccount.")
         with olm.running(pace=0.35 if _WATCHED else 0.02):
             play(olm, Path(folder), cluster.pod_environment(NAMESPACE, "wavegate"))

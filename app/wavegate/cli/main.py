@@ -61,7 +61,10 @@ def run(argv: Sequence[str], started_at: float) -> int:
         failure = WavegateError(describe_bug(error))
 
     log.configure(settings[options.LOG_FORMAT])
-    return output.publish(conclude(report, failure), report, settings)
+    try:
+        return output.publish(conclude(report, failure), report, settings)
+    except Exception as error:  # noqa: BLE001 - not even from writing the results
+        return output.publish(conclude(Report(), WavegateError(describe_bug(error))), Report(), settings)
 
 
 def _settings(flags: Values, command: str, wanted: Sequence[Option]) -> Settings:
