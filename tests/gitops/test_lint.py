@@ -9,6 +9,7 @@ import yaml
 from lab import ROOT
 from tests.support.gitops import WAVE, bash_approver, group, lint, run, subscription, write
 from tests.support.shared import real_subscriptions
+from tests.support.specs import PASSING, preflight
 
 HOOK = "argocd.argoproj.io/hook"
 POLICY = "argocd.argoproj.io/hook-delete-policy"
@@ -53,10 +54,17 @@ def mounting(path):
     }
 
 
-def configured(text, wave=0):
+def files(text="", wave=0):
     metadata = {"name": "files", "namespace": "shop", "annotations": {WAVE: str(wave)}}
-    files = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"run.yaml": f"version: 1\n{text}"}}
-    return app(files, WAVEGATE_CONFIG="/etc/gate/run.yaml", **mounting("/etc/gate"))
+    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"run.yaml": f"version: 1\n{text}"}}
+
+
+def namespace(wave):
+    return {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop", "annotations": {WAVE: str(wave)}}}
+
+
+def configured(text, wave=0):
+    return app(files(text, wave), WAVEGATE_CONFIG="/etc/gate/run.yaml", **mounting("/etc/gate"))
 
 
 def generated_name(length):
@@ -106,10 +114,10 @@ CASES = {
     "stale-expectation": (app(SUBSCRIPTION="widgets", WAVEGATE_EXPECT="widgets.v1.2.30"), "fail expect-mismatch"),
     "stale-unnamed-expectation": (app(WAVEGATE_EXPECT="widgets.v1.2.2"), "fail expect-mismatch"),
     "two-hooks": (pair(), "warn two-hooks"),
-    "bypassed-preflights": (pair(**mounting("/preflights")), "fail two-hooks"),
+    "bypassed-preflights": ([*pair(**mounting("/preflights")), files()], "fail two-hooks"),
     "bypassed-setting": (pair(WAVEGATE_MAJOR="refuse"), "fail two-hooks"),
     "bypassed-rule": (pair(WAVEGATE_RULES="all=refuse"), "fail two-hooks"),
-    "preflights-come-first": (pair(wave=1, **mounting("/preflights")), "warn two-hooks"),
+    "preflights-come-first": ([*pair(wave=1, **mounting("/preflights")), files()], "warn two-hooks"),
     "longest-name": (app(name="x" * 63), ""),
     "long-name": (app(name="x" * 64), "fail job-name-too-long"),
     "longest-generated-name": (generated_name(40), ""),
@@ -120,6 +128,14 @@ CASES = {
     "beside-global-group": ([group(namespace="openshift-operators")], "fail several-operator-groups"),
     "late-rbac": (app(rbac_wave=1), ", ".join(["fail late-rbac"] * 3)),
     "no-rbac": ([group(), subscription(), hook()[-1]], "warn missing-rbac"),
+    "early-namespace": (app(namespace(-1)), ""),
+    "late-namespace": (app(namespace(1)), "fail late-rbac"),
+    "no-config-map": (app(**mounting("/preflights")), "warn missing-mount"),
+    "no-secret": (
+        app(pod={"volumes": [{"projected": {"sources": [{"secret": {"name": "a"}}]}}]}),
+        "warn missing-mount",
+    ),
+    "optional-secret": (app(pod={"volumes": [{"secret": {"secretName": "a", "optional": True}}]}), ""),
     "failure-stays": (app(notes={POLICY: "HookSucceeded"}), "fail delete-policy"),
     "failure-deleted": (app(notes={POLICY: "BeforeHookCreation,HookFailed"}), "warn delete-policy"),
     "short-ttl": (app(job={"ttlSecondsAfterFinished": 30}), "warn delete-policy"),
@@ -177,6 +193,16 @@ def test_real_pins_raise_no_alarm(tmp_path):
 def test_json_lists_are_read(tmp_path):
     text = json.dumps({"apiVersion": "v1", "kind": "List", "items": [group(), subscription()]}, indent=2)
     assert [each[1] for each in lint(tmp_path, "-", stdin=text)] == ["no-approver"]
+
+
+def test_hooks_with_equal_preflights_bypass_nothing(tmp_path):
+    operators = [group(), subscription(), subscription("gears", wave=1)]
+    write(tmp_path, {"operators.yaml": operators, "spec.yaml": preflight(PASSING)})
+    same = yaml.safe_dump_all(operators) + "---\n" + run(tmp_path, "render", "operators.yaml", "spec.yaml").stdout
+    assert same.count("message: fine") == 2
+    write(tmp_path, {"same": same, "different": same.replace("message: fine", "message: other", 1)})
+    found = [each[:3] for each in lint(tmp_path, "same", "different")]
+    assert found == [("fail", "two-hooks", "different"), ("warn", "two-hooks", "same")]
 
 
 def test_warnings_fail_only_when_asked(tmp_path):

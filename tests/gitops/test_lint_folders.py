@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from lab import ROOT
-from tests.support.gitops import APPROVE, REMOTE, bash_approver, built, group, homelab, lint, subscription, write
+from tests.support.gitops import APPROVE, REMOTE, bash_approver, built, group, homelab, lint, run, subscription, write
 from wavegate.gitops.tree.building import build
 from wavegate.gitops.tree.files import Files
 
@@ -100,7 +100,7 @@ def cases(local):
             base
             | below("gears", app(components=[REMOTE, preflights]) | {"operator.yaml": [subscription("gears")]})
             | {"kustomization.yaml": {"resources": ["base", "gears"]}},
-            ["fail two-hooks"],
+            ["fail two-hooks", "warn missing-mount"],
         ),
         "stamped": (
             bash | app(resources=both, namespace="mall", commonAnnotations={"argocd.argoproj.io/sync-wave": "5"}),
@@ -146,7 +146,7 @@ def cases(local):
         "group-from-another-app": (
             below("a", app(components=[REMOTE]))
             | below("b", app(components=[REMOTE]) | {"operator.yaml": [subscription("gears")]}),
-            [],
+            ["warn two-hooks"],
         ),
     }
 
@@ -162,3 +162,55 @@ def test_kustomizations(tmp_path):
     assert by_case == {name: expected for name, (_, expected) in table.items()}
     assert len(found) == sum(map(len, by_case.values()))
     assert all("was not evaluated" in each[-1] for each in found if each[:2] == ("warn", "no-approver"))
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_rbac_that_a_namespace_line_spoils(tmp_path, remote):
+    def operator(name, component, **settings):
+        used = [
+            REMOTE.replace("approve", each) if remote else os.path.relpath(APPROVE.with_name(each), tmp_path / name)
+            for each in ("approve", component)
+        ]
+        own = [group(namespace=name), subscription(namespace=name, sourceNamespace="openshift-marketplace")]
+        kustomization = {"resources": ["operator.yaml"], "components": used, **settings}
+        write(tmp_path / name, {"operator.yaml": own, "kustomization.yaml": kustomization})
+
+    operator("right", "inspect-plans")
+    operator("role", "inspect-plans", namespace="role")
+    operator("base", "cluster-reader")
+    write(tmp_path, {"subject/kustomization.yaml": {"resources": ["../base"], "namespace": "mall"}})
+    write(tmp_path, {} if remote else {f"{each}.txt": built(tmp_path / each) for each in ("right", "role", "subject")})
+    for ending in ("",) if remote else ("", ".txt"):
+        found = lint(tmp_path, *(each + ending for each in ("right", "role", "subject")))
+        assert [each[:2] for each in found] == [("warn", "misplaced-rbac")] * 2
+        assert "catalog's namespace, openshift-marketplace, or Job role/" in found[0][-1]
+        assert "in base, but Job mall/" in found[1][-1]
+
+
+def test_a_rendered_catalog_role_that_is_moved(tmp_path):
+    write(tmp_path, {"operator.yaml": [group(), subscription()]})
+    kustomization = {"resources": ["operator.yaml", "hook.yaml"], "namespace": "shop"}
+    write(tmp_path, {"hook.yaml": run(tmp_path, "render", ".").stdout, "kustomization.yaml": kustomization})
+    assert [each[:3] for each in lint(tmp_path)] == [("warn", "misplaced-rbac", "kustomization.yaml")]
+
+
+def test_roots_that_meet_in_a_namespace(tmp_path):
+    def root(folder, name, *more):
+        used = os.path.relpath(APPROVE, tmp_path / folder)
+        kustomization = {"resources": ["operator.yaml", *more], "components": [used]}
+        own = [group(folder[-1]), subscription(name)]
+        write(tmp_path / folder, {"operator.yaml": own, "kustomization.yaml": kustomization})
+
+    common = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}}
+    write(
+        tmp_path / "overlays/base", {"namespace.yaml": common, "kustomization.yaml": {"resources": ["namespace.yaml"]}}
+    )
+    for letter, name in (("a", "widgets"), ("b", "gears")):
+        root(f"apps/{letter}", name)
+        root(f"overlays/{letter}", name, "../base")
+        root(f"copies/{letter}", "widgets")
+    assert sorted(each[:2] for each in lint(tmp_path, "apps")) == [
+        ("warn", "several-operator-groups"),
+        ("warn", "two-hooks"),
+    ]
+    assert lint(tmp_path, "overlays", "copies") == []

@@ -41,6 +41,15 @@ def app(approver=None, more=(), **settings):
     }
 
 
+def policy(**selector):
+    return {"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy", "spec": {"podSelector": selector}}
+
+
+def walled(policy, namespace="walled"):
+    metadata = {"name": "egress", "namespace": namespace}
+    return {"operator.yaml": [subscription(namespace=namespace), policy | {"metadata": metadata}]}
+
+
 def job_of(text):
     [job] = [each for each in yaml.safe_load_all(text) if each["kind"] == "Job"]
     [container] = job["spec"]["template"]["spec"]["containers"]
@@ -138,6 +147,9 @@ def test_what_is_not_fully_understood_is_left_alone(tmp_path):
         "metadata": {"name": "p", "namespace": "shop"},
         "spec": {"serviceAccountName": "installplan-approver-job"},
     }
+    selected = policy(matchLabels={"app": "installplan-approver"})
+    expression = policy(matchExpressions=[{"key": "app", "operator": "Exists"}])
+    no_catalog = [subscription(sourceNamespace=None), subscription("gears")]
     patch = {"target": {"kind": "Job"}, "patch": "- {op: add, path: /spec/backoffLimit, value: 3}"}
     cases = {
         "script": (altered("exit 1", "exit 0"), "script differs"),
@@ -154,6 +166,9 @@ def test_what_is_not_fully_understood_is_left_alone(tmp_path):
         "subjects": (altered("subjects:\n", "subjects:\n  - {kind: User, name: someone}\n"), "other subjects"),
         "account": (app(more=[pod]), "Pod shop/p at account/operator.yaml"),
         "patch": (overlay(patches=[patch]), "patch/live/kustomization.yaml"),
+        "policy": (app(bash_approver(namespace="walled")) | walled(selected), "network-policy component"),
+        "expression": (app(bash_approver(namespace="fenced")) | walled(expression, "fenced"), "expression/operator"),
+        "no-catalog": (app() | {"operator.yaml": no_catalog}, "sourceNamespace is missing"),
         "plugin": (overlay(transformers=["plugin.yaml"]), "could not be evaluated"),
         "unpinned": (app() | {"operator.yaml": [subscription(startingCSV=None)]}, "not Manual with a startingCSV"),
         "taken": (app(more=[subscription("gears")]) | {"wavegate.yaml": "a: b"}, "in the way"),
@@ -169,6 +184,23 @@ def test_what_is_not_fully_understood_is_left_alone(tmp_path):
 
     (tmp_path / ".git").mkdir()
     assert list(reasons(migrate(tmp_path, "patch/base", "--write", "--format=json"))) == ["patch"]
+
+
+def test_what_does_not_concern_the_job_raises_no_warning(tmp_path):
+    shutil.copytree(APPROVE.parents[1], tmp_path / "vendor")
+    for name, selector in (("all", {}), ("others", {"matchLabels": {"app": "shop"}})):
+        write(tmp_path / name, app(bash_approver(namespace=name)) | walled(policy(**selector), name))
+    done = migrate(tmp_path, ".", "--fail-on-warn", component="vendor/components/approve")
+    assert "would migrate 2 kustomizations, 0 left alone" in done.stderr
+
+
+def test_the_command_in_the_header_makes_the_file_again(tmp_path):
+    write(tmp_path, app(more=[subscription("gears", installPlanApproval="Automatic")]))
+    migrate(tmp_path, ".", "--write")
+    text = (tmp_path / "wavegate.yaml").read_text()
+    arguments = text.splitlines()[1].partition("kustomize build . | wavegate ")[2].split()
+    again = run(tmp_path, *arguments, stdin=built(tmp_path), code=0).stdout
+    assert list(yaml.safe_load_all(again)) == list(yaml.safe_load_all(text))
 
 
 def test_missing_flags_stop_it_before_any_write(tmp_path):

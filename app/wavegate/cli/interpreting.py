@@ -7,7 +7,7 @@ from wavegate.cli.commands import approve
 from wavegate.cli.commands.preflight import LOAD_CLUSTER_SPECS, SPECS
 from wavegate.cli.invocation import DEFAULT_PREFLIGHTS
 from wavegate.cli.settings import Settings, Values, check_variables, from_environment
-from wavegate.gitops.lint.hooks import Intent, Launch, Target
+from wavegate.gitops.lint.hooks import Guard, Intent, Launch, Target
 from wavegate.rules.severities import Severity, for_plans
 from wavegate.steps.approve import selection
 from wavegate.steps.approve.decision.snapshot import Request
@@ -24,7 +24,7 @@ def interpret(launch: Launch) -> Intent:
     run, steps = _steps(given.command, run, launch)
 
     intent = Intent(timeout=run[options.TIMEOUT])
-    guards: set[str] = set()
+    guards: set[Guard] = set()
     for name, own in steps:
         wanted = commands.COMMANDS[name].options if name in commands.COMMANDS else ()
         settings = run.under(own).over(from_environment(wanted, launch.environment))
@@ -32,15 +32,16 @@ def interpret(launch: Launch) -> Intent:
             stricter, waivers = _strictness(settings)
             intent = intent._replace(
                 targets=(*intent.targets, *_targets(settings, launch.namespace)),
-                guards=intent.guards | guards | stricter,
+                guards=intent.guards | guards | {Guard(each) for each in stricter},
                 waivers=intent.waivers | waivers,
                 settle=0 if settings[approve.EXPECT] else settings[approve.SETTLE],
             )
         elif name == "preflight":
-            specs = [each for path in settings[SPECS] for each in launch.sources(path) or [path]]
-            guards |= {f"the preflights in {each}" for each in specs + ["the cluster"] * settings[LOAD_CLUSTER_SPECS]}
+            specs = [each for path in settings[SPECS] for each in launch.sources(path) or [Guard(path)]]
+            specs += [Guard("the cluster")] * settings[LOAD_CLUSTER_SPECS]
+            guards |= {each._replace(name=f"the preflights in {each.name}") for each in specs}
         else:
-            guards.add(f"the {name} step")
+            guards.add(Guard(f"the {name} step"))
     return intent
 
 

@@ -9,6 +9,8 @@ from wavegate.gitops.lint.hooks import Hook, Target
 from wavegate.gitops.tree.manifests import Manifest, dig, is_manual, may_share_namespace, pin_of
 from wavegate.gitops.tree.ordering import HELM_HOOK, HOOK, PHASES, WAVE, Moment, moment_of
 
+ONE_HOOK = "use one hook for the namespace (wavegate render), or a namespace for each operator"
+
 
 def check(hooks: list[Hook], subscriptions: list[Manifest]) -> Iterator[Finding]:
     for hook in hooks:
@@ -90,22 +92,27 @@ def _deadlock(job: Manifest, moment: Moment, subscription: Manifest, due: Moment
     return error("wave-deadlock", place, message)
 
 
+def bypassed(strict: Hook, lax: Hook) -> list[str]:
+    """What one hook demands before an approval, and the other does not."""
+    shared = {each.identity for each in lax.intent.guards}
+    lost = sorted({each.name for each in strict.intent.guards if each.identity not in shared})
+    return lost + sorted(f"the check that {each} drops" for each in lax.intent.waivers - strict.intent.waivers)
+
+
 def _rivals(first: Hook, second: Hook) -> Iterator[Finding]:
     left, right = ({target.namespace for target in each.intent.targets} for each in (first, second))
     if not (shared := sorted(left & right)):
         return
     where = f"namespace {shared[0]}" if shared[0] else "one namespace"
-    fix = "use one hook for the namespace (wavegate render), or a namespace for each operator"
     for strict, lax in ((first, second), (second, first)):
-        lost = sorted(strict.intent.guards - lax.intent.guards)
-        lost += sorted(f"the check that {each} drops" for each in lax.intent.waivers - strict.intent.waivers)
+        lost = bypassed(strict, lax)
         # A refusal ends the sync, so a hook in a later wave bypasses nothing.
         if lost and lax.moment and strict.moment and lax.moment <= strict.moment:
             message = (
                 f"{lax.job.title} shares {where}, and so InstallPlans, with {strict.job.title} at {strict.job.place}, "
-                f"and could approve a plan without {listing(lost)}; {fix}"
+                f"and could approve a plan without {listing(lost)}; {ONE_HOOK}"
             )
             yield error("two-hooks", lax.job.place, message)
             return
-    message = f"{second.job.title} and {first.job.title} both approve in {where}, where plans are shared; {fix}"
+    message = f"{second.job.title} and {first.job.title} both approve in {where}, where plans are shared; {ONE_HOOK}"
     yield warning("two-hooks", second.job.place, message)

@@ -20,6 +20,8 @@ NAMES = (
     "several-operator-groups",
     "late-rbac",
     "missing-rbac",
+    "misplaced-rbac",
+    "missing-mount",
     "not-a-hook",
     "delete-policy",
     "restart-policy",

@@ -28,9 +28,19 @@ class Target(NamedTuple):
         return bool(chosen) and may_share_namespace(self.namespace, subscription.namespace)
 
 
+class Guard(NamedTuple):
+    name: str
+    content: bytes = b""
+    """Of a mounted file, if it is in the input."""
+
+    @property
+    def identity(self) -> str | bytes:
+        return self.content or self.name
+
+
 class Intent(NamedTuple):
     targets: tuple[Target, ...] = ()
-    guards: frozenset[str] = frozenset()
+    guards: frozenset[Guard] = frozenset()
     """What it demands before an approval, beyond the defaults."""
     waivers: frozenset[str] = frozenset()
     """Defaults that it gives up."""
@@ -45,7 +55,7 @@ class Launch(NamedTuple):
     environment: Mapping[str, str]
     namespace: str
     read: Callable[[str], bytes]
-    sources: Callable[[str], list[str]]
+    sources: Callable[[str], list[Guard]]
     """What is mounted at a path."""
 
 
@@ -110,9 +120,12 @@ def _ours(job: Manifest, container: Any, manifests: list[Manifest], interpret: I
         given.append(text)
         return text.encode()
 
-    def sources(path: str) -> list[str]:
-        volumes = [volume for volume, _ in jobs.mounted_at(path, job, container)]
-        return [" ".join(jobs.volume_source(each)).strip() or f"volume {text_at(each, 'name')}" for each in volumes]
+    def sources(path: str) -> list[Guard]:
+        return [
+            Guard(" ".join(jobs.volume_source(volume)).strip() or f"volume {text_at(volume, 'name')}", content)
+            for volume, inside in jobs.mounted_at(path, job, container)
+            for content in jobs.contents_of(volume, inside, job, manifests) or [b""]
+        ]
 
     try:
         if hidden := [

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from wavegate.core.results import Level
-from wavegate.gitops.lint import approvals, lifecycle, operators
+from wavegate.gitops.lint import approvals, lifecycle, neighbours, operators, prerequisites
 from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.lint.hooks import Interpreter, hooks_in
 from wavegate.gitops.tree import jobs
@@ -36,6 +36,7 @@ def judge_repository(repository: Repository, interpret: Interpreter) -> list[Fin
         # different clusters, and lend each other nothing.
         grouped = {name for other in outlines.values() if not own.sources & other.sources for name in other.grouped}
         found += judge(build, interpret, grouped, _related_folders(own, folders) if build in folders else [])
+    found += neighbours.check([each for each in repository.builds if not each.is_component], interpret)
     found += _strays(repository.strays, certain=True)
     found += [warning("not-evaluated", gap.place, f"not checked: {gap.what}") for gap in repository.unread]
     # A base's mistake is the same in each of its overlays.
@@ -48,7 +49,8 @@ def judge(build: Build, interpret: Interpreter, grouped: set[str], further_gaps:
     found = [
         *approvals.check(hooks, subscriptions),
         *operators.check(manifests, hooks, grouped),
-        *(finding for hook in hooks for finding in lifecycle.check(hook, manifests)),
+        *(finding for hook in hooks for finding in lifecycle.check(hook)),
+        *(finding for hook in hooks for finding in prerequisites.check(hook, manifests)),
         *_waves([*subscriptions, *(hook.job for hook in hooks)]),
     ]
     found = [_qualified(each, [*build.gaps, *further_gaps]) for each in found]

@@ -6,17 +6,15 @@ from wavegate.core.scalars import format_duration
 from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.lint.hooks import Hook
 from wavegate.gitops.tree import jobs
-from wavegate.gitops.tree.manifests import Manifest, dig, find, list_at, text_at, texts_at
+from wavegate.gitops.tree.manifests import Manifest, dig, list_at, text_at, texts_at
 from wavegate.gitops.tree.ordering import (
     DELETE_POLICY,
     HELM_DELETE_POLICY,
     HELM_HOOK,
     HOOK,
     PHASES,
-    WAVE,
     delete_policies,
     is_hook,
-    moment_of,
 )
 
 _LONGEST_NAME = 63
@@ -26,7 +24,7 @@ _HELM_TIMEOUT = 300
 _DEFAULT_BACKOFF_LIMIT = 6
 
 
-def check(hook: Hook, manifests: list[Manifest]) -> Iterator[Finding]:
+def check(hook: Hook) -> Iterator[Finding]:
     job = hook.job
     if hook.fault:
         yield error("bad-settings", job.place, f"{job.title} would exit 2: {hook.fault}")
@@ -36,7 +34,6 @@ def check(hook: Hook, manifests: list[Manifest]) -> Iterator[Finding]:
         fate = "runs once, and not for the next pin" if hook.moment else "does not run in a sync"
         yield warning("not-a-hook", job.at(job.annotation(HOOK)), f"{job.title} {fate}; annotate it {HOOK}: Sync")
     yield from _name(hook)
-    yield from _prerequisites(hook, manifests)
     yield from _deletion(job)
     yield from _restarts(job)
     yield from _deadlines(hook)
@@ -56,33 +53,6 @@ def _name(hook: Hook) -> Iterator[Finding]:
             f"and the API server allows {_LONGEST_NAME}; shorten it"
         )
         yield error("job-name-too-long", job.at(name), message)
-
-
-def _prerequisites(hook: Hook, manifests: list[Manifest]) -> Iterator[Finding]:
-    job, pod = hook.job, jobs.pod_of(hook.job)
-    name = text_at(pod, "serviceAccountName") or text_at(pod, "serviceAccount") or "default"
-    account = find(manifests, "ServiceAccount", name, job.namespace)
-    bindings = jobs.bindings_of(name, job.namespace, manifests)
-    lacks = (
-        "is not deployed with it" if not account and name != "default" else "" if bindings else "is bound to no role"
-    )
-    if lacks and hook.intent.targets:
-        message = f"{job.title} runs as ServiceAccount {name}, which {lacks}; add what wavegate render prints"
-        yield warning("missing-rbac", job.at(name), message, of_absence=True)
-    roles = [
-        find(manifests, text_at(each.data, "roleRef", "kind"), text_at(each.data, "roleRef", "name"), each.namespace)
-        for each in bindings
-    ]
-    volumes = [find(manifests, *jobs.volume_source(each), job.namespace) for each in list_at(pod, "volumes")]
-    for needed in filter(None, (account, *bindings, *roles, *volumes)):
-        if hook.moment and (moment := moment_of(needed)) and moment > hook.moment:
-            phase = PHASES[hook.moment.phase]
-            fix = f"make it a {phase} hook in" if moment.phase != hook.moment.phase else "move it to"
-            message = (
-                f"{needed.title} comes in {moment}, after {job.title} in {hook.moment}, which needs it; "
-                f"{fix} wave {hook.moment.wave} or earlier"
-            )
-            yield error("late-rbac", needed.at(needed.annotation(WAVE)), message)
 
 
 def _deletion(job: Manifest) -> Iterator[Finding]:

@@ -1,9 +1,20 @@
-"""The account and the bindings that go with a bash approver, provided that nothing else uses them."""
+"""The account and the bindings that go with a bash approver, provided that nothing else uses them or its pod."""
+
+from typing import Any
 
 from wavegate.gitops.migrate.recognition import LeftAloneError
 from wavegate.gitops.tree import jobs
 from wavegate.gitops.tree.building import Build
-from wavegate.gitops.tree.manifests import Manifest, Place, every_text, find, list_at, text_at
+from wavegate.gitops.tree.manifests import (
+    Manifest,
+    Place,
+    every_text,
+    find,
+    list_at,
+    mapping_at,
+    may_share_namespace,
+    text_at,
+)
 
 _OLM_RESOURCES = {"installplans", "subscriptions"}
 
@@ -30,6 +41,25 @@ def rbac_of(approvers: list[Manifest], own: Build, everything: list[Build]) -> l
         for build in everything:
             _check_unused(account, build, going)
     return list(found.values())
+
+
+def check_unselected(job: Manifest, everything: list[Build]) -> None:
+    """The new pod has other labels, so a NetworkPolicy that lets the old one out would no longer apply."""
+    labels = mapping_at(job.data, "spec", "template", "metadata", "labels")
+    labels = labels | dict.fromkeys(("job-name", "batch.kubernetes.io/job-name"), job.name)
+    for policy in (each for build in everything for each in build.manifests if each.kind == "NetworkPolicy"):
+        selector = mapping_at(policy.data, "spec", "podSelector")
+        if may_share_namespace(policy.namespace, job.namespace) and _depends_on(selector, labels):
+            raise LeftAloneError(
+                f"{policy.title} at {policy.place} may select its pod by labels that wavegate's lacks; drop that "
+                "selector, run this again, and add the network-policy component"
+            )
+
+
+def _depends_on(selector: dict[str, Any], labels: dict[str, Any]) -> bool:
+    wanted = mapping_at(selector, "matchLabels")
+    keys = {*wanted, *(text_at(each, "key") for each in list_at(selector, "matchExpressions"))}
+    return bool(keys & labels.keys()) and all(labels.get(key, value) == value for key, value in wanted.items())
 
 
 def _is_for_approving(binding: Manifest, own: Build) -> bool:

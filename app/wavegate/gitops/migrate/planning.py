@@ -30,9 +30,17 @@ from wavegate.gitops.tree.manifests import (
 from wavegate.gitops.tree.ordering import WAVE, moment_of
 
 RENDERED = "wavegate.yaml"
+_HEADER = """\
+# After adding a Subscription, replace this file with the output of:
+#   kustomize build . | wavegate render - --pins=false --inspect=false
+"""
 
 Edits = dict[str, bytes | None]
 """A file's new content, or None to delete it."""
+
+
+class MissingFlagError(UsageError):
+    """Unlike a fault in one kustomization, this stops them all."""
 
 
 class Goal(NamedTuple):
@@ -57,8 +65,10 @@ def plan(path: str, files: Files, approvers: list[Manifest], everything: list[Bu
     subscriptions = [_subscription(job, name, own) for job, name in zip(built, names, strict=True)]
     rbac = leftovers.rbac_of(built, own, [own, *everything])
     _check_undisturbed(rbac, path, [own, *roots], everything)
+    for job in (each for root in roots or [own] for each in root.manifests if each.place in places):
+        leftovers.check_unselected(job, everything)
     if not goal.image:
-        raise UsageError("say where wavegate's image is, with --image; none is published")
+        raise MissingFlagError("say where wavegate's image is, with --image; none is published")
 
     unique = list({each.place: each for each in subscriptions}.values())
     # What was not read may hold a second Subscription.
@@ -126,7 +136,9 @@ def _edits(path: str, files: Files, going: list[Manifest], to_render: list[Manif
 
 def _reference(component: str, folder: str) -> str:
     if not component:
-        raise UsageError("say where wavegate's kustomize/components/approve is, with --component; no URL is published")
+        raise MissingFlagError(
+            "say where wavegate's kustomize/components/approve is, with --component; no URL is published"
+        )
     if is_remote(component) and not os.path.exists(component):
         return component
     return os.path.relpath(os.path.realpath(component), folder)
@@ -163,8 +175,7 @@ def _rendered(subscriptions: list[Manifest]) -> str:
         )
     # No pins, so that a bump stays one edit, and no roles outside the namespace, which the bash Job did not have.
     made = hooks.for_subscriptions(plain, image=f"wavegate:{__version__}", pins=False, inspect=False)
-    header = "# After adding a Subscription, make this again with: wavegate render --pins=false --inspect=false\n"
-    return header + printing.as_text(made, for_helm=False)
+    return _HEADER + printing.as_text(made, for_helm=False)
 
 
 def _new_problem(roots: list[Build], everything: list[Build], files: Files, interpret: Interpreter) -> str:

@@ -32,7 +32,9 @@ def run(path: str, goal: planning.Goal, report: Report, *, write: bool, strict: 
             if not is_within(kustomization, scope if os.path.isdir(scope) else top):
                 raise LeftAloneError(f"{kustomization} lists it, and is outside {path}")
             plans[kustomization] = planning.plan(kustomization, files, approvers, everything, goal)
-        except LeftAloneError as reason:
+        except planning.MissingFlagError:
+            raise
+        except (LeftAloneError, UsageError) as reason:
             report.results.append(_left_alone(approvers[0].place, f"{reason}{_others(approvers)}"))
             continue
         files = files.edited(plans[kustomization].edits)
@@ -106,7 +108,9 @@ def _approvers(
         *((each, plain) for folder in repository.folders for each in folder.manifests),
     ]
     unlisted = [(each.place, why) for each, why in rest if jobs.bash_container(each)]
-    broken = [gap for root in repository.roots for gap in root.gaps if gap.broken]
+    # A Component that nothing uses has nothing to patch or copy from.
+    gaps = [gap for root in repository.roots for gap in root.gaps if not (root.is_component and gap.alters)]
+    broken = [gap for gap in gaps if gap.broken]
     unlisted += [(gap.place, f"not read: {gap.what}") for gap in dict.fromkeys((*repository.unread, *broken))]
     return listed, [(place, why) for place, why in unlisted if is_within(place.file, scope)]
 

@@ -1,5 +1,6 @@
 """Tells approver Jobs from others, and reads what their containers are given."""
 
+import base64
 import posixpath
 import re
 from collections.abc import Mapping
@@ -15,6 +16,14 @@ class Environment(NamedTuple):
     values: dict[str, str]
     unknown: list[str]
     """Variables, or whole sources of them, whose values are not in the input."""
+
+
+class Source(NamedTuple):
+    """A ConfigMap or a Secret that a pod reads."""
+
+    kind: str
+    name: str
+    optional: bool
 
 
 def pod_of(job: Manifest) -> dict[str, Any]:
@@ -90,6 +99,40 @@ def volume_source(volume: Any) -> tuple[str, str]:
     if name := text_at(volume, "secret", "secretName"):
         return "Secret", name
     return ("ConfigMap", name) if (name := text_at(volume, "configMap", "name")) else ("", "")
+
+
+def sources_of(job: Manifest) -> list[Source]:
+    """Through its volumes and its variables."""
+    volumes = list_at(pod_of(job), "volumes")
+    holders = [*volumes, *(each for volume in volumes for each in list_at(volume, "projected", "sources"))]
+    for container in _containers(job):
+        holders += [*list_at(container, "envFrom"), *(dig(each, "valueFrom") for each in list_at(container, "env"))]
+    found = [
+        Source(kind, name, text_at(reference, "optional").lower() == "true")
+        for holder in holders
+        for kind, key in (("ConfigMap", "configMap"), ("Secret", "secret"))
+        for reference in (dig(holder, key + ending) for ending in ("", "Ref", "KeyRef"))
+        if (name := text_at(reference, "secretName") or text_at(reference, "name"))
+    ]
+    return list(dict.fromkeys(found))
+
+
+def contents_of(volume: Any, inside: str, job: Manifest, manifests: list[Manifest]) -> list[bytes]:
+    """Of a volume's files at or below a path in it. Nothing if they are not in the input."""
+    kind, name = volume_source(volume)
+    if not kind or (found := find(manifests, kind, name, job.namespace)) is None:
+        return []
+    stored = {}
+    for field, encoded in (("data", kind == "Secret"), ("binaryData", True), ("stringData", False)):
+        for key in mapping_at(found.data, field):
+            text = text_at(found.data, field, key)
+            try:
+                stored[key] = base64.b64decode(text) if encoded else text.encode()
+            except ValueError:
+                return []
+    items = list_at(volume, "secret" if kind == "Secret" else "configMap", "items")
+    keys = {text_at(each, "path"): text_at(each, "key") for each in items} or {key: key for key in stored}
+    return [stored.get(key, b"") for path, key in keys.items() if not inside or f"{path}/".startswith(f"{inside}/")]
 
 
 def mounted_at(path: str, job: Manifest, container: Any) -> list[tuple[Any, str]]:

@@ -1,0 +1,99 @@
+"""Rules on what a hook needs before it starts: its namespace, its account and roles, and what it mounts."""
+
+from collections.abc import Iterator
+
+from wavegate.core.text import listing
+from wavegate.gitops.lint.findings import Finding, error, warning
+from wavegate.gitops.lint.hooks import Hook
+from wavegate.gitops.tree import jobs
+from wavegate.gitops.tree.manifests import Manifest, find, list_at, subscriptions_in, text_at, texts_at
+from wavegate.gitops.tree.ordering import PHASES, WAVE, moment_of
+
+_IN_EVERY_NAMESPACE = ("kube-root-ca.crt", "openshift-service-ca.crt")
+_SECRET_MAKERS = ("ExternalSecret", "SealedSecret")
+
+
+def check(hook: Hook, manifests: list[Manifest]) -> Iterator[Finding]:
+    job, pod = hook.job, jobs.pod_of(hook.job)
+    name = text_at(pod, "serviceAccountName") or text_at(pod, "serviceAccount") or "default"
+    account = find(manifests, "ServiceAccount", name, job.namespace)
+    bindings = jobs.bindings_of(name, job.namespace, manifests)
+    lacks = (
+        "is not deployed with it" if not account and name != "default" else "" if bindings else "is bound to no role"
+    )
+    if lacks and hook.intent.targets:
+        message = f"{job.title} runs as ServiceAccount {name}, which {lacks}; add what wavegate render prints"
+        yield warning("missing-rbac", job.at(name), message, of_absence=True)
+    roles = [
+        find(manifests, text_at(each.data, "roleRef", "kind"), text_at(each.data, "roleRef", "name"), each.namespace)
+        for each in bindings
+    ]
+    mounted = [find(manifests, each.kind, each.name, job.namespace) for each in jobs.sources_of(job)]
+    namespace = find(manifests, "Namespace", job.namespace, "") if job.namespace else None
+    for needed in filter(None, (namespace, account, *bindings, *roles, *mounted)):
+        yield from _late(needed, hook)
+    yield from _missing_sources(job, manifests)
+    yield from _moved_catalog_role(hook, [each for each in roles if each], manifests)
+    if account and account.namespace:
+        yield from _stale_subjects(job, account, manifests)
+
+
+def _late(needed: Manifest, hook: Hook) -> Iterator[Finding]:
+    if hook.moment and (moment := moment_of(needed)) and moment > hook.moment:
+        phase = PHASES[hook.moment.phase]
+        fix = f"make it a {phase} hook in" if moment.phase != hook.moment.phase else "move it to"
+        message = (
+            f"{needed.title} comes in {moment}, after {hook.job.title} in {hook.moment}, which needs it; "
+            f"{fix} wave {hook.moment.wave} or earlier"
+        )
+        yield error("late-rbac", needed.at(needed.annotation(WAVE)), message)
+
+
+def _missing_sources(job: Manifest, manifests: list[Manifest]) -> Iterator[Finding]:
+    for kind, name, optional in jobs.sources_of(job):
+        kinds = (kind, *(_SECRET_MAKERS if kind == "Secret" else ()))
+        if not (optional or name in _IN_EVERY_NAMESPACE or any(find(manifests, k, name, job.namespace) for k in kinds)):
+            message = f"{job.title} cannot start without {kind} {name}, which is not deployed with it; add it"
+            yield warning("missing-mount", job.at(name), message, of_absence=True)
+
+
+def _moved_catalog_role(hook: Hook, roles: list[Manifest], manifests: list[Manifest]) -> Iterator[Finding]:
+    covered = [each for each in subscriptions_in(manifests) if any(one.covers(each) for one in hook.intent.targets)]
+    readers = [each for each in roles if _reads_config_maps(each)]
+    served = {"", *(each.namespace for each in readers)}
+    catalogs = sorted({text_at(each.data, "spec", "sourceNamespace") for each in covered} - served)
+    if not catalogs or any(each.kind == "ClusterRole" for each in readers):
+        return
+    for role in readers:
+        # Only a role that is meant for another namespace has the hook's own in its name, after a dot.
+        if role.namespace and role.namespace == hook.job.namespace and "." in role.name:
+            message = (
+                f"{role.title} belongs in the catalog's namespace, {listing(catalogs)}, or {hook.job.title} cannot "
+                "look inside a plan; add it above the kustomization whose `namespace:` moves it"
+            )
+            yield warning("misplaced-rbac", role.at(role.namespace), message)
+
+
+def _reads_config_maps(role: Manifest) -> bool:
+    rules = list_at(role.data, "rules")
+    return any("configmaps" in texts_at(each, "resources") and not list_at(each, "resourceNames") for each in rules)
+
+
+def _stale_subjects(job: Manifest, account: Manifest, manifests: list[Manifest]) -> Iterator[Finding]:
+    # kustomize moves a subject with its account only from the namespace that the account's file gives.
+    followed = {"", account.namespace, *(each or "default" for each in account.former_namespaces[:1])}
+    for binding in (each for each in manifests if each.kind in ("RoleBinding", "ClusterRoleBinding")):
+        named = [
+            text_at(each, "namespace")
+            for each in list_at(binding.data, "subjects")
+            if text_at(each, "kind") == "ServiceAccount" and text_at(each, "name") in account.names
+        ]
+        if not named or account.name == "default" or followed & set(named):
+            continue
+        if not any(find(manifests, "ServiceAccount", name, each) for name in account.names for each in named):
+            message = (
+                f"{binding.title} names ServiceAccount {account.name} in {named[0]}, but {job.title} runs in "
+                f"{account.namespace}, so it grants the hook nothing; correct the subject, or add the binding above "
+                "the kustomization whose `namespace:` moves the hook"
+            )
+            yield warning("misplaced-rbac", binding.at(named[0]), message)
