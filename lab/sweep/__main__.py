@@ -1,6 +1,7 @@
 """`make sweep`: every disturbance of every scene. `--sample N` takes a seeded few of each scene."""
 
 import argparse
+import contextlib
 import random
 import sys
 import tempfile
@@ -9,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from lab.cluster import control_plane
 from lab.management import Management, management_cluster
 from lab.stand_in import crds
 from lab.sweep import scenes, trials
@@ -42,11 +44,18 @@ def main() -> None:
 def _on_a_cluster(
     folder: Path, stages: Mapping[str, scenes.Stage], options: argparse.Namespace, *, alone: bool
 ) -> list[_Finding]:
-    with management_cluster(folder) as management:
-        if not alone:
+    with contextlib.ExitStack() as stack:
+        if alone:
+            management = stack.enter_context(management_cluster(folder))
+        else:
+            management = Management(stack.enter_context(control_plane(folder)))
             crds.install(management.api)
+        everyone = {"kind": "Group", "name": "system:serviceaccounts"}
+        role = {"kind": "ClusterRole", "name": "cluster-admin"}
+        management.api.create("ClusterRoleBinding", "hooks", roleRef=role, subjects=[everyone])
         findings = [_attempt(management, name, stage, Disturbance(Event.NONE)) for name, stage in stages.items()]
         chosen = list(_chosen(findings, options))
+        print(f"{len(chosen)} runs to go for: {', '.join(stages)}", flush=True)
         # A restart would disturb every other run too.
         restarts = [each for each in chosen if each[1].what is Event.RESTART]
         for batch, workers in (

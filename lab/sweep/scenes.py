@@ -34,10 +34,9 @@ Stage = Callable[[Management, Path], contextlib.AbstractContextManager[Scene]]
 
 
 def _namespace(management: Management) -> str:
-    name = management.cluster.new_namespace(f"s{secrets.token_hex(5)}").namespace
-    everything = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}]
-    management.cluster.grant(name, ACCOUNT, everything, cluster_wide=True)
-    return name
+    api = management.cluster.new_namespace(f"s{secrets.token_hex(5)}")
+    api.create("ServiceAccount", ACCOUNT)
+    return api.namespace
 
 
 def _approving(prepare: Callable[[StandIn], None], pin: str, verdict: str, approved: list[list[str]]) -> Stage:
@@ -54,7 +53,7 @@ def _approving(prepare: Callable[[StandIn], None], pin: str, verdict: str, appro
             return f"the CSVs are {olm.phases()}" if succeeds and set(olm.phases().values()) != {"Succeeded"} else ""
 
         arguments = ["approve", f"--expect={pin}", f"--grace={20 if succeeds else 0}"]
-        with olm.running(pace=0.03):
+        with olm.running(pace=0.05):
             yield Scene(olm.api.namespace, arguments, 0 if succeeds else 3, verdict, problem, olm)
 
     return stage

@@ -18,7 +18,7 @@ from lab.sweep.scenes import ACCOUNT, Scene, Stage
 
 _DEADLINE_SECONDS = 60
 _OVERRUN_SECONDS = 3
-_REQUEST_SECONDS = 3
+_REQUEST_SECONDS = 2
 
 
 class Event(StrEnum):
