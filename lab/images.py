@@ -12,12 +12,12 @@ from pathlib import Path
 from lab import CACHE, ROOT
 from lab.processes import run
 
-BASE = "localhost/wavegate-lab/debian:bookworm"
+BASE = "localhost/wavegate-lab/debian:bookworm-slim"
 """A stand-in for debian:bookworm-slim, made from Debian's packages."""
 PAUSE = "localhost/wavegate-lab/pause:1"
 WAVEGATE = "localhost/wavegate:lab"
 
-# What Debian's slim images leave out.
+# What Debian's slim images leave out. They keep the licence texts.
 _SLIM = ("/usr/share/doc/*", "/usr/share/info/*", "/usr/share/locale/*", "/usr/share/man/*")
 
 
@@ -90,6 +90,7 @@ def _ensure_base() -> None:
             "mmdebstrap",
             "--variant=apt",
             *(f"--dpkgopt=path-exclude={pattern}" for pattern in _SLIM),
+            "--dpkgopt=path-include=/usr/share/doc/*/copyright",
             f'--customize-hook=mkdir -p "$1{trusted}"',
             f"--customize-hook=upload {_trusted_certificates()} {trusted}/builder.crt",
             "bookworm",

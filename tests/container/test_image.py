@@ -1,14 +1,17 @@
 """The image from the shipped Dockerfile, run through testcontainers as OpenShift would run it."""
 
+import base64
 import json
 import random
 
 import pytest
 
+from benchmarks.image import LIMIT_BYTES, layer_sizes
 from lab import images
-from lab.cluster import shipped_rules
+from lab.cluster import kubeconfig_for, shipped_rules
 from lab.processes import eventually, running
-from tests.support.specs import FAILING, PASSING, preflight
+from tests.support import servers
+from tests.support.specs import FAILING, PASSING, levels, preflight, text_check
 
 
 @pytest.fixture(scope="module")
@@ -91,8 +94,116 @@ def test_as_pid_1_it_obeys_sigterm_and_has_nowhere_to_write(start):
     assert "still pending" in verdict
 
 
-def inside(image, script):
-    return images.podman("run", "--rm", "--network=none", "--entrypoint=sh", image, "-c", script)
+def inside(image, script, *, network="none", stdin=""):
+    options = ["--rm", "--interactive", "--timeout=120", f"--network={network}", "--http-proxy=false"]
+    return images.podman("run", *options, "--entrypoint=sh", image, "-c", script, stdin=stdin)
+
+
+@pytest.fixture
+def dry_run_as(image, cluster, olm):
+    olm.subscribe("solo", "solo.v1.0.0")
+    olm.settle()
+
+    def dry_run_as(user, variables=""):
+        config = kubeconfig_for(cluster, user, namespace=olm.api.namespace)
+        authority = base64.b64encode(cluster.ca_file.read_bytes()).decode()
+        config["clusters"][0]["cluster"] = {"server": cluster.url, "certificate-authority-data": authority}
+        script = f"cat >/tmp/config; {variables} wavegate approve --dry-run --settle=0 --kubeconfig=/tmp/config 2>&1"
+        return inside(image, script, network="host", stdin=json.dumps(config))
+
+    return dry_run_as
+
+
+def test_a_kubeconfig_with_an_exec_plugin(cluster, dry_run_as):
+    version = "client.authentication.k8s.io/v1"
+    answer = json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": {"token": cluster.admin_token}})
+    plugin = {"apiVersion": version, "command": "sh", "args": ["-c", f"echo '{answer}'"]}
+    assert "would approve" in dry_run_as({"exec": plugin})
+
+
+def test_a_kubeconfig_whose_oidc_token_has_expired(cluster, dry_run_as):
+    routes = {
+        "/token": (200, json.dumps({"access_token": "a", "refresh_token": "r", "id_token": cluster.admin_token}), {})
+    }
+    with servers.web(routes) as issuer:
+        routes["/.well-known/openid-configuration"] = (200, json.dumps({"token_endpoint": f"{issuer.url}/token"}), {})
+        config = {
+            "id-token": "e30." + base64.urlsafe_b64encode(b'{"exp":1}').decode() + ".e30",
+            "idp-issuer-url": issuer.url,
+            **dict.fromkeys(("client-id", "client-secret", "refresh-token"), "x"),
+        }
+        log = dry_run_as({"auth-provider": {"name": "oidc", "config": config}}, "OAUTHLIB_INSECURE_TRANSPORT=1")
+    assert "would approve" in log
+
+
+def check_offline(image, spec, network="none"):
+    """For a spec that asks the cluster nothing."""
+    config = {
+        "clusters": [{"name": "c", "cluster": {"server": "https://127.0.0.1:1"}}],
+        "contexts": [{"name": "c", "context": {"cluster": "c"}}],
+        "users": [],
+        "current-context": "c",
+    }
+    script = f"echo '{json.dumps(config)}' >/tmp/config; preflight --kubeconfig=/tmp/config - 2>&1"
+    return inside(image, script, network=network, stdin=spec)
+
+
+def test_each_driver_gets_as_far_as_a_refused_connection(image):
+    targets = {
+        "clickhouse": {"uri": "clickhouse://127.0.0.1:1"},
+        "mssql": {"uri": "sqlserver://app:pw@127.0.0.1:1"},
+        "mysql": {"uri": "mysql://app:pw@127.0.0.1:1"},
+        "postgres": {"uri": "postgres://app:pw@127.0.0.1:1"},
+        "redis": {"uri": "redis://127.0.0.1:1"},
+        "s3Status": {
+            "endpoint": "http://127.0.0.1:1",
+            "bucketName": "backups",
+            "accessKeyID": "id",
+            "secretAccessKey": "pw",
+        },
+    }
+    analyzers = (text_check(f"{kind}/{kind}.json", "Connection refused") for kind in targets)
+    report = check_offline(image, preflight(*analyzers, collectors=[{kind: each} for kind, each in targets.items()]))
+    assert levels(report) == "p" * len(targets), report
+
+
+def test_the_sql_server_driver_can_convert_text(image):
+    with servers.mock_sql_server() as server:
+        collector = {"mssql": {"uri": f"sqlserver://app:pw@127.0.0.1:{server.port}"}}
+        spec = preflight(text_check("mssql/mssql.json", r"15\.0\.2000"), collectors=[collector])
+        assert levels(check_offline(image, spec, network="host")) == "p"
+
+
+def test_every_shared_library_loads(image):
+    script = """
+import ctypes, glob, sys
+roots = (sys.prefix + "/lib/**", "/usr/lib/python3*/lib-dynload")
+print(len([ctypes.CDLL(path) for root in roots for path in glob.glob(root + "/*.so", recursive=True)]))
+"""
+    assert int(inside(image, "python -", stdin=script)) > 50
+
+
+def test_it_trusts_the_public_authorities(image):
+    script = "import ssl; print(len(ssl.create_default_context().get_ca_certs()))"
+    assert int(inside(image, "python -", stdin=script)) > 100
+
+
+def test_scanners_find_its_packages_and_their_licences(image):
+    packages = set(inside(image, "sed -n 's/^Package: //p' /var/lib/dpkg/status").split())
+    assert packages >= {"libc6", "python3", "ca-certificates"}
+    assert not packages & {"apt", "dpkg", "perl-base"}
+    assert (
+        inside(image, f"cd /usr/share/doc; for p in {' '.join(packages)}; do [ -s $p/copyright ] || echo $p; done")
+        == ""
+    )
+    script = "from importlib.metadata import distributions; print(*(each.name.lower() for each in distributions()))"
+    libraries = set(inside(image, "python -", stdin=script).split())
+    assert libraries >= {"kubernetes", "pymssql", "wavegate"}
+    assert "aiohttp" not in libraries
+
+
+def test_it_is_within_its_size(image):
+    assert sum(compressed for _, compressed in layer_sizes(image)) <= LIMIT_BYTES
 
 
 def test_it_has_no_pip_and_no_compiler(image):
@@ -102,6 +213,9 @@ def test_it_has_no_pip_and_no_compiler(image):
 
 def test_everything_that_it_imports_is_compiled(image):
     script = """
+from importlib.machinery import SourceFileLoader
+# Bytecode that is there but stale counts as missing.
+SourceFileLoader.source_to_code = lambda self, data, path, **_: exit(f"compiled {path}")
 import os, pkgutil, sys, importlib, structlog, semver, wavegate
 import clickhouse_driver, cryptography.x509, jsonpath, minio, psycopg, pymssql, pymysql, re2, redis
 for module in pkgutil.walk_packages(wavegate.__path__, "wavegate."):
