@@ -1,6 +1,7 @@
 """OLM's kinds on a bare API server."""
 
 import contextlib
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def install(api: Api, real_crds: Path | None = None) -> None:
         real = real_crds / f"{api_version_and_plural(kind)[1]}.yaml" if real_crds else None
         # OLM serves PackageManifests from an API server of its own, so they have no real CRD.
         if real and kind != "PackageManifest":
-            api.add(yaml.load(real.read_bytes(), yaml.CSafeLoader))
+            _add_real(api, yaml.load(real.read_bytes(), yaml.CSafeLoader))
         else:
             api.add(accepting_anything(kind, *api_version_and_plural(kind), has_status=kind != "PackageManifest"))
 
@@ -37,6 +38,17 @@ def install(api: Api, real_crds: Path | None = None) -> None:
         return False
 
     eventually(are_served, "OLM's kinds")
+
+
+def _add_real(api: Api, crd: Object) -> None:
+    try:
+        api.add(crd)
+    except ApiError as error:
+        if "estimated rule cost" not in str(error):
+            raise
+        # An old server overrates the CEL rules on a CSV's spec.release, which wavegate never writes.
+        rules = "x-kubernetes-validations"
+        api.add(json.loads(json.dumps(crd), object_hook=lambda node: {k: v for k, v in node.items() if k != rules}))
 
 
 @contextlib.contextmanager
