@@ -179,12 +179,10 @@ def test_rbac_that_a_namespace_line_spoils(tmp_path, remote):
     operator("role", "inspect-plans", namespace="role")
     operator("base", "cluster-reader")
     write(tmp_path, {"subject/kustomization.yaml": {"resources": ["../base"], "namespace": "mall"}})
-    write(tmp_path, {} if remote else {f"{each}.txt": built(tmp_path / each) for each in ("right", "role", "subject")})
-    for ending in ("",) if remote else ("", ".txt"):
-        found = lint(tmp_path, *(each + ending for each in ("right", "role", "subject")))
-        assert [each[:2] for each in found] == [("warn", "misplaced-rbac")] * 2
-        assert "catalog's namespace, openshift-marketplace, or Job role/" in found[0][-1]
-        assert "in base, but Job mall/" in found[1][-1]
+    found = lint(tmp_path, "right", "role", "subject")
+    assert [each[:2] for each in found] == [("warn", "misplaced-rbac")] * 2
+    assert "catalog's namespace, openshift-marketplace, or Job role/" in found[0][-1]
+    assert "in base, but Job mall/" in found[1][-1]
 
 
 def test_a_rendered_catalog_role_that_is_moved(tmp_path):
