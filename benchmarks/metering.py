@@ -13,7 +13,8 @@ from lab.programs import program
 # A child's peak starts from its parent's size, so a small process stands between.
 _METER = (
     "import resource, subprocess, sys;"
-    "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+    "done = subprocess.run(sys.argv[2:], stdout=subprocess.DEVNULL);"
+    "assert done.returncode == int(sys.argv[1]), f'exit {done.returncode}';"
     "usage = resource.getrusage(resource.RUSAGE_CHILDREN);"
     "print(usage.ru_maxrss, usage.ru_utime + usage.ru_stime)"
 )
@@ -49,6 +50,11 @@ def wavegate(cluster: Cluster, *arguments: str | Path) -> Cost:
     return _measured([sys.executable, "-m", "wavegate", *arguments], cluster.pod_environment("default", "hook"))
 
 
+def refusal(environment: dict[str, str], *arguments: str | Path) -> Cost:
+    """Of Python with these arguments, which must exit 2."""
+    return _measured([sys.executable, *arguments], environment, exit_code=2)
+
+
 def print_comparison(theirs: Sequence[Cost], ours: Sequence[Cost]) -> None:
     print("| Run | kubectl, s | wavegate, s | Ratio | kubectl, peak MiB | wavegate, peak MiB |\n" + "|---" * 6 + "|")
     for label, other, own in zip(("Install", "Nothing to change"), theirs, ours, strict=True):
@@ -56,7 +62,9 @@ def print_comparison(theirs: Sequence[Cost], ours: Sequence[Cost]) -> None:
         print(f"| {label} | {times} | {other.peak_mib:.0f} | {own.peak_mib:.0f} |")
 
 
-def _measured(command: Sequence[str | Path], environment: dict[str, str]) -> Cost:
+def _measured(command: Sequence[str | Path], environment: dict[str, str], exit_code: int = 0) -> Cost:
     started_at = time.monotonic()
-    peak_kib, cpu = run(sys.executable, "-Sc", _METER, *command, environment={**inherited(), **environment}).split()
+    peak_kib, cpu = run(
+        sys.executable, "-Sc", _METER, str(exit_code), *command, environment={**inherited(), **environment}
+    ).split()
     return Cost(time.monotonic() - started_at, int(peak_kib) / 1024, float(cpu))

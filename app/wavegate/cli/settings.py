@@ -6,6 +6,7 @@ from typing import Any
 
 from wavegate.cli.options import Option
 from wavegate.core.errors import UsageError
+from wavegate.core.scalars import unquoted
 from wavegate.core.text import suggestion
 
 Values = Mapping[str, Any]
@@ -50,8 +51,8 @@ def from_environment(wanted: Iterable[Option], environment: Mapping[str, str], o
     values = {}
     for option in wanted:
         for variable in (option.variable(), other_prefix and option.variable(other_prefix), option.bash_variable):
-            text = environment.get(variable, "")
-            if texts := text.replace(",", " ").split() if option.repeats else [text] * bool(text.strip()):
+            text = unquoted(environment.get(variable, ""))
+            if texts := [*map(unquoted, text.replace(",", " ").split())] if option.repeats else [text] * bool(text):
                 values[option.name] = values[variable] = parse_value(option, texts, variable)
                 break
     return values

@@ -14,4 +14,7 @@ def gunzip(data: bytes, limit: int) -> bytes:
         raise ValueError(f"unpacks to more than the limit of {limit // 2**20} MiB")
     if not unzipper.eof:
         raise ValueError("is cut short")
+    # Else all but the first would silently be left out.
+    if unzipper.unused_data.strip(b"\0"):
+        raise ValueError("goes on after its end; pack it as one file")
     return unpacked

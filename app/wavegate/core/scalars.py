@@ -12,6 +12,16 @@ _TERM = rf"({_NUMBER})(ms|s|m|h)"
 _LONGEST = 365 * 24 * 3600
 
 
+def is_quoted(text: str) -> bool:
+    return len(text) > 1 and text[0] in "\"'" and text.find(text[0], 1) == len(text) - 1
+
+
+def unquoted(variable: str) -> str:
+    """Without the line ending and the quotes that an env file or `set` on Windows leaves in a variable."""
+    text = variable.removeprefix("\ufeff").strip()
+    return text[1:-1].strip() if is_quoted(text) else text
+
+
 def parse_boolean(text: str) -> bool:
     word = text.strip().lower()
     if word not in _TRUE | _FALSE:

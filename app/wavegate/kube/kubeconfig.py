@@ -13,12 +13,16 @@ from kubernetes.client import Configuration
 from kubernetes.config import ConfigException, kube_config
 from requests.utils import should_bypass_proxies
 
+from wavegate.core import yamldoc
 from wavegate.core.errors import UsageError, WavegateError
 from wavegate.core.text import listing
 from wavegate.core.tls import trusting
 from wavegate.kube.endpoint import Endpoint, bearer_from, impersonating
 
 _library: Any = kube_config  # has no annotations
+
+_SECTIONS = ("clusters", "contexts", "users")
+_SWITCHES = ("insecure-skip-tls-verify", "disable-compression", "provideClusterInfo")
 
 
 def from_kubeconfig(paths: str, context: str, *, cluster: str = "", user: str = "") -> Endpoint:
@@ -36,9 +40,7 @@ def from_kubeconfig(paths: str, context: str, *, cluster: str = "", user: str = 
 
 
 def _load(paths: str, context: str, overrides: dict[str, str]) -> Endpoint:
-    merged = _library.KubeConfigMerger(paths).config
-    if merged is None:
-        raise UsageError(f"kubeconfig {paths}: no such file; pass --kubeconfig, or run in a pod")
+    merged = _merged(paths)
     contexts = [entry["name"] for entry in merged.value["contexts"]]
     context = context or merged.value.get("current-context") or ""
     if context not in contexts:
@@ -77,6 +79,50 @@ def _load(paths: str, context: str, overrides: dict[str, str]) -> Endpoint:
             credentials.get("as", ""), credentials.get("as-uid", ""), credentials.get("as-groups", ())
         ),
     )
+
+
+def _merged(paths: str) -> Any:
+    """The library's own reader has no limits, decodes by the locale, and takes a quoted "false" for true."""
+    files = [path for each in paths.split(os.pathsep) if os.path.exists(path := os.path.expanduser(each))]
+    if not files:
+        raise UsageError(f"kubeconfig {paths}: no such file; pass --kubeconfig, or run in a pod")
+    sections: dict[str, dict[str, Any]] = {key: {} for key in _SECTIONS}
+    current = ""
+    for path in files:
+        config = _read(path)
+        current = config.get("current-context", current)
+        for key, entries in sections.items():
+            for entry in config.get(key) or ():
+                entries.setdefault(entry["name"], _library.ConfigNode(f"{path}/{key}", entry, path))
+    value = {key: list(entries.values()) for key, entries in sections.items()} | {"current-context": current}
+    return _library.ConfigNode(files[0], value, files[0])
+
+
+def _read(path: str) -> dict[str, Any]:
+    try:
+        if not (documents := yamldoc.read_file(path)):
+            raise UsageError(f"{path}: is empty")
+        if len(documents) > 1:
+            raise UsageError(f"{path}: expected one YAML document, found {len(documents)}")
+        if not documents[0].is_mapping:
+            raise documents[0].error("expected a mapping")
+        return dict(_plain(documents[0]))
+    except UsageError as error:
+        raise UsageError(f"kubeconfig {error}") from error
+
+
+def _plain(node: yamldoc.Node, key: str = "") -> Any:
+    """Scalars stay text, so that a namespace may be 2024 and a context 1.10."""
+    if key == "extension":
+        return node.data()
+    if node.is_mapping:
+        pairs = dict(node.pairs())
+        return {name: _plain(each, name) for name, each in (node.mapping() if "<<" in pairs else pairs).items()}
+    if node.is_list:
+        return [_plain(each) for each in node.items()]
+    if key in _SWITCHES:
+        return node.boolean()
+    return None if node.is_null else node.text().strip() if key in ("server", "namespace") else node.text()
 
 
 def _sign_in(loader: Any, settings: Configuration) -> None:

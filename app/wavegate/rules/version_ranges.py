@@ -25,7 +25,7 @@ _ACCEPTED_SIGNS = {
 def in_range(version: "Version", expression: str) -> bool:
     """Terms side by side must all hold; `||` separates alternatives. Raises ValueError if any term is malformed."""
     alternatives = []
-    for alternative in expression.split("||"):
+    for alternative in " ".join(expression.split()).split("||"):
         terms = re.findall(_TERM, alternative)
         if not terms or re.sub(_TERM, "", alternative):
             raise ValueError(f"{expression!r} is not a version range such as '>= 1.29.0' or '1.30.x'")

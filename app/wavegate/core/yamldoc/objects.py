@@ -11,15 +11,15 @@ from typing import Any
 
 from wavegate.core.errors import UsageError
 from wavegate.core.text import shorten
-from wavegate.core.yamldoc.limits import MAX_DEPTH, MAX_NODES, REPEATED_KEY, check_size, too_deep, too_many
+from wavegate.core.yamldoc.limits import MAX_DEPTH, MAX_NODES, REPEATED_KEY, check_size, most_values, too_deep, too_many
 from wavegate.core.yamldoc.syntax import assemble, is_plain, line_of
 from wavegate.core.yamldoc.typed import NULLS, typed_scalar
 
 _Mapper = Callable[[list[tuple[Any, Any]]], dict[Any, Any]]
 
 _MERGE = object()
-_BYTES_PER_VALUE = 8
-"""Real manifests take twice that or more, so a List of any size that can be read fits, and an alias bomb does not."""
+_SEPARATORS = ",[{"
+_STRING_OR_SEPARATOR = re.compile(r'"(?:[^"\\]++|\\.)*+"?|([,\[{])')
 _SPACE = re.compile(r"[ \t\r\n]*")
 
 
@@ -30,10 +30,9 @@ def read_objects(data: bytes, origin: str, *, last_key_wins: bool = False) -> It
     `last_key_wins` reads a repeated key as Go's tools do, for files that the user did not write and cannot mend.
     """
     check_size(data, origin)
-    limit = MAX_NODES + len(data) // _BYTES_PER_VALUE
     mapping: _Mapper = dict if last_key_wins else _mapping
-    documents = _json_documents(data, origin, limit, mapping) or assemble(
-        data, origin, partial(_scalar, origin), partial(_collection, origin, mapping), limit
+    documents = _json_documents(data, origin, mapping) or assemble(
+        data, origin, partial(_scalar, origin), partial(_collection, origin, mapping)
     )
     yield from ((line, value) for line, value in documents if value is not None)
 
@@ -81,7 +80,7 @@ def _merged(own: dict[Any, Any]) -> dict[str, Any]:
     return own
 
 
-def _json_documents(data: bytes, origin: str, limit: int, mapping: _Mapper) -> Iterator[tuple[int, Any]] | None:
+def _json_documents(data: bytes, origin: str, mapping: _Mapper) -> Iterator[tuple[int, Any]] | None:
     """None unless this is JSON, which libyaml reads slowly, and not at all if it has surrogate escapes."""
     encoding = json.detect_encoding(data)
     if not data[:4096].decode(encoding, "ignore").lstrip().startswith(("{", "[")):
@@ -89,6 +88,7 @@ def _json_documents(data: bytes, origin: str, limit: int, mapping: _Mapper) -> I
     try:
         # Checked first, as YAML may begin like JSON. Nothing is kept, so that only one document is ever in memory.
         text = data.decode(encoding)
+        _check_count(text, origin)
         for _ in _values(text, origin, json.JSONDecoder(object_pairs_hook=len)):
             pass
     except UnicodeDecodeError:
@@ -98,7 +98,7 @@ def _json_documents(data: bytes, origin: str, limit: int, mapping: _Mapper) -> I
             return None
         raise UsageError(f"{origin}:{error.lineno}: not valid JSON: {error.msg.removesuffix(' at')}") from error
     decoder = json.JSONDecoder(object_pairs_hook=mapping, parse_float=_finite, parse_constant=_finite)
-    return ((line, _within_limits(value, origin, line, limit)) for line, value in _values(text, origin, decoder))
+    return ((line, _within_depth(value, origin, line)) for line, value in _values(text, origin, decoder))
 
 
 def _values(text: str, origin: str, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
@@ -123,11 +123,19 @@ def _finite(text: str) -> float:
     return number
 
 
-def _within_limits(document: Any, origin: str, line: int, limit: int) -> Any:
-    level, count = [document], 0
+def _check_count(text: str, origin: str) -> None:
+    """Before decoding, which would build them all. A comma or an opening bracket comes before each value."""
+    if sum(map(text.count, _SEPARATORS)) <= MAX_NODES:
+        return
+    positions = (found.end() for found in _STRING_OR_SEPARATOR.finditer(text) if found.lastindex)
+    for count, position in enumerate(positions, 1):
+        if count > MAX_NODES and count > most_values(position):
+            raise too_many(origin, text.count("\n", 0, position) + 1, most_values(position))
+
+
+def _within_depth(document: Any, origin: str, line: int) -> Any:
+    level = [document]
     for _ in range(MAX_DEPTH + 1):
-        if (count := count + len(level)) > limit:
-            raise too_many(origin, line, limit)
         collections = [each for each in level if isinstance(each, dict | list)]
         if not collections:
             return document

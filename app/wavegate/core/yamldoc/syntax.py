@@ -1,12 +1,15 @@
 """All that touches PyYAML. Its own composer has no limits, and deep nesting crashes it, so only its parser is used."""
 
+import io
+import sys
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 import yaml
 
 from wavegate.core.errors import UsageError
-from wavegate.core.yamldoc.limits import MAX_DEPTH, too_deep, too_many
+from wavegate.core.yamldoc.limits import MAX_DEPTH, most_values, too_deep, too_many
 
 T = TypeVar("T")
 
@@ -46,7 +49,7 @@ def assemble(
     origin: str,
     scalar: Callable[[Any, bool], T],
     collection: Callable[[Any, list[T], bool], T],
-    limit: int,
+    limit: int = sys.maxsize,
 ) -> Iterator[tuple[int, T]]:
     """Yield the first line and the value of each document, which may hold `limit` values.
 
@@ -54,16 +57,28 @@ def assemble(
     whether they are a mapping's keys and values in turn.
     """
     events = iter(getattr(yaml, "CSafeLoader", yaml.SafeLoader)(data).get_event, None)
+    count = 0
     try:
         for event in events:
             if isinstance(event, yaml.DocumentStartEvent):
-                yield _document(events, origin, scalar, collection, limit)
+                # A document's start and end cost as much to read as two values.
+                line, value, count = _document(events, origin, scalar, collection, limit, count + 2)
+                yield line, value
     except yaml.MarkedYAMLError as error:
         # Not str(error): that may quote the line, and the line may be a secret.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UsageError(f"{origin}:{line}: not valid YAML: {error.problem}") from error
+        raise UsageError(f"{origin}:{line}: not valid YAML: {error.problem}{_unseen(data, line)}") from error
     except yaml.reader.ReaderError as error:
         raise UsageError(f"{origin}: not UTF-8 or UTF-16 text: {error.reason} at byte {error.position}") from error
+
+
+def _unseen(data: bytes, line: int) -> str:
+    """A cause that an editor does not show, on this line or the one before."""
+    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8"
+    lines = list(islice(io.TextIOWrapper(io.BytesIO(data), encoding, "ignore"), max(0, line - 2), line))
+    if any(each.lstrip(" ").startswith("\t") for each in lines):
+        return "; indent with spaces, not tabs"
+    return "; there is a no-break space here or just above" if any("\xa0" in each for each in lines) else ""
 
 
 def _document(
@@ -72,13 +87,15 @@ def _document(
     scalar: Callable[[Any, bool], T],
     collection: Callable[[Any, list[T], bool], T],
     limit: int,
-) -> tuple[int, T]:
-    """One flat loop over plain tuples, because a set of CRDs is a million events."""
+    earlier: int,
+) -> tuple[int, T, int]:
+    """One flat loop over plain tuples, because a set of CRDs is a million events. Values count on from `earlier`."""
     anchors: dict[str, _Anchored] = {}
     outer: list[tuple[Any, list[T], bool, int, int]] = []
     children: list[T] = []
     in_mapping = False
-    count = 0
+    start = None
+    count, allowed = earlier, min(earlier + limit, most_values(0))
     height = 0  # of the tallest among the children
     for event in events:
         kind = type(event)
@@ -98,19 +115,27 @@ def _document(
             count, height = count + size, max(height, own_height)
             _check_depth(len(outer) + own_height, origin, event)
         else:
-            end, own_height = event, height + 1
+            own_height = height + 1
             value = collection(outer[-1][0], children, in_mapping)
-            event, children, in_mapping, count_before, height = outer.pop()
+            start, children, in_mapping, count_before, height = outer.pop()
             count, height = count + 1, max(height, own_height)
-            if event.anchor:
-                length = (end.end_mark.index - event.start_mark.index) // _CHARACTERS_PER_VALUE
-                anchors[event.anchor] = _Anchored(value, count - count_before + length, own_height)
-        if count > limit:
-            raise too_many(origin, line_of(event), limit)
+            if start.anchor:
+                length = (event.end_mark.index - start.start_mark.index) // _CHARACTERS_PER_VALUE
+                anchors[start.anchor] = _Anchored(value, count - count_before + length, own_height)
+        if count > allowed:
+            allowed = _allowance(count, earlier, limit, origin, event)
         if not outer:
-            return line_of(event), value
+            return line_of(start or event), value, count
         children.append(value)
     raise UsageError(f"{origin}: not valid YAML: the document does not end")
+
+
+def _allowance(count: int, earlier: int, limit: int, origin: str, event: Any) -> int:
+    if count - earlier > limit:
+        raise too_many(origin, line_of(event), limit)
+    if count > (in_file := most_values(event.end_mark.index)):
+        raise too_many(origin, line_of(event), in_file)
+    return min(earlier + limit, in_file)
 
 
 def _aliased(anchors: dict[str, _Anchored], event: Any, origin: str) -> _Anchored:

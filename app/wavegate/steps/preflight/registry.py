@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 from wavegate.core import web
+from wavegate.core.text import shorten
 from wavegate.core.tls import trusting
 
 _SECONDS = 10.0
@@ -21,6 +22,7 @@ _MANIFESTS = ", ".join(
         "docker.distribution.manifest.v2",
     )
 )
+_LONGEST_REFERENCE = 1000
 _HOST = r"[\w.-]+\.[\w.-]+(?::[0-9]+)?|[\w.-]+:[0-9]+|\[[0-9a-f:]+\](?::[0-9]+)?|localhost"
 _REFERENCE = rf"(?:({_HOST})/)?([a-z0-9][a-z0-9._/-]*)(?::(\w[\w.-]*))?(?:@(\w+:[0-9a-f]+))?"
 
@@ -32,8 +34,8 @@ class Image(NamedTuple):
 
 
 def parse_image(text: str) -> Image:
-    if (match := re.fullmatch(_REFERENCE, text, re.ASCII)) is None:
-        raise web.WebError(f"{text!r} is not an image reference")
+    if len(text) > _LONGEST_REFERENCE or (match := re.fullmatch(_REFERENCE, text, re.ASCII)) is None:
+        raise web.WebError(f"{shorten(text)!r} is not an image reference")
     host, repository = _canonical(match[1] or _DOCKER_HUB), match[2]
     if host == _DOCKER_HUB and "/" not in repository:
         repository = f"library/{repository}"

@@ -12,6 +12,7 @@ from wavegate.steps.preflight import analyzers, collectors
 from wavegate.steps.preflight.checks import Check, Collector, Outcome, notice_unknown_keys
 
 _SPEC_FIELDS = ("analyzers", "collectors", "remoteCollectors", "uploadResultsTo", "uri")
+_LONGEST_CONDITION = 2000
 _ANALYZER_FIELDS = ("annotations", "checkName", "exclude", "outcomes", "strict")
 _COLLECTOR_FIELDS = ("collectorName", "exclude")
 _ON_DEMAND = ("clusterInfo", "clusterResources")
@@ -157,6 +158,8 @@ def _outcomes(item: Node) -> Iterator[Outcome]:
                 _reject_misspelling(outcome, "when")
             notice_unknown_keys(outcome, ("message", "uri", "when"))
             message, when, uri = (outcome[field].text().strip() for field in ("message", "when", "uri"))
+            if len(when) > _LONGEST_CONDITION:
+                raise outcome["when"].error(f"longer than the limit of {_LONGEST_CONDITION} characters")
             yield Outcome(level, message, when, uri)
 
 

@@ -1,9 +1,11 @@
 """A provider's file with its variables filled in, and the same with none of their values, for showing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from wavegate.core import log, yamldoc
 from wavegate.core.errors import UsageError
+from wavegate.core.scalars import is_quoted
 from wavegate.core.text import concealing, listing
 from wavegate.steps.providers import rendering, substitution
 from wavegate.steps.providers.configuration import Configuration
@@ -23,7 +25,7 @@ class Components(NamedTuple):
 
     def filled(self) -> list[Document]:
         try:
-            return self._documents(substitution.expand(self.template, self.configuration.variable))
+            return self._documents(substitution.expand, self.configuration.variable)
         except UsageError as error:
             if not self.values:
                 raise
@@ -32,28 +34,36 @@ class Components(NamedTuple):
 
     def masked(self) -> list[Document]:
         """Raises UsageError if the file has no shape without the values."""
-        return self._documents(substitution.expand_masked(self.template, self.configuration.variable))
+        return self._documents(substitution.expand_masked, self.configuration.variable)
 
     def with_placeholders(self) -> list[Document]:
         """Filled in as far as can be, with `<NAME>` for each missing variable."""
         variable = self.configuration.variable
         placeholders = {name: f"<{name}>" for name in substitution.missing(self.template, variable)}
-        return self._documents(
-            substitution.expand(self.template, lambda name: placeholders.get(name) or variable(name))
-        )
+        return self._documents(substitution.expand, lambda name: placeholders.get(name) or variable(name))
 
-    def _documents(self, text: str) -> list[Document]:
+    def _documents(
+        self, expand: Callable[[substitution.Template, substitution.Lookup], str], lookup: substitution.Lookup
+    ) -> list[Document]:
+        try:
+            text = expand(self.template, lookup)
+        except substitution.LimitError as error:
+            raise UsageError(f"{self.origin}: {error}") from error
         return rendering.documents(text.encode(errors="replace"), self.origin, self.label, self.configuration.images)
 
 
 def of(file: File, label: str, configuration: Configuration) -> Components:
-    utf16 = file.data.startswith((b"\xff\xfe", b"\xfe\xff"))
     try:
-        template = substitution.parse(file.data.decode("utf-16" if utf16 else "utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{file.origin}: not UTF-8 or UTF-16 text: {error.reason} at byte {error.start}") from error
+        template = substitution.parse(yamldoc.decoded(file.data, file.origin))
     except substitution.MalformedError as error:
         raise UsageError(f"{file.origin}:{error.line}: {error}") from error
+    except substitution.LimitError as error:
+        raise UsageError(f"{file.origin}: {error}") from error
+    # Kept, as clusterctl keeps them: a value may need them to stay text.
+    if quoted := sorted(
+        each for each in set(substitution.names(template)) if is_quoted(configuration.variable(each) or "")
+    ):
+        log.warning(f"{file.origin}: the quotes around the value of {listing(quoted)} are filled in with it")
     return Components(label, file.origin, template, configuration)
 
 

@@ -132,7 +132,7 @@ def _expanded(node: Node, environment: Mapping[str, str]) -> str:
     template = node.parsed(lambda text: substitution.parse(text.strip()))
     if unset := substitution.missing(template, environment.get):
         raise node.error(f"not set in the environment: {listing(unset)}")
-    return substitution.expand(template, environment.get)
+    return node.parsed(lambda _: substitution.expand(template, environment.get))
 
 
 def _variable_name(key: str) -> str:

@@ -24,6 +24,8 @@ def prepare(
     wanted = naming.wanted(texts_by_flag)
     if not is_secure(github_site) or "@" in github_site:
         raise UsageError("--github-url: write https://HOST, with no login")
+    # As a file of variables that was saved on Windows leaves them. The rest of a value may be a password's.
+    environment = {name: value.removesuffix("\r") for name, value in environment.items()}
     path = path or configuration.default_path(environment)
     settings = configuration.parse(_read(path, web) if path else b"", shown(path), environment)
     library = Library(settings, web, github_site.rstrip("/"))

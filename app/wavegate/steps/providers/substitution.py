@@ -1,22 +1,28 @@
 """clusterctl's `${VARIABLE}` forms. They look like a shell's, but every kind of default acts as `:-` does."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import NamedTuple
+
+from wavegate.core.yamldoc import MAX_BYTES
 
 Lookup = Callable[[str], str | None]
 
 _DEEPEST = 20
+_MOST_FORMS = 50_000
+_LONGEST_TRIMMED = 8 * 2**10
+"""Every length of the value is tried against the pattern."""
 _DEFAULTS = ("=", ":=", ":-", ":?", ":+")
 _SPECIAL = re.compile(r"\$[${]")
 _PADDED_NAME = re.compile(r"\$\{\s*(\w+)\s*\}")
 _HEAD = re.compile(r"(#?)(\w+)(:[-=?+]|[=:]|[,^]{1,2}|/[/#%]?|##?|%%?|)")
 _ARGUMENT = {
-    "rest": re.compile(r"(?:(?!\$\{)[^}])+"),
-    "offset": re.compile(r"(?:(?!\$\{)[^}:])+"),
-    "search": re.compile(r"(?:\\[/\\]|\$\$|(?!\$\{)[^/])+"),
-    "replacement": re.compile(r"(?:\$\$|(?!\$\{)[^}])+"),
+    "rest": re.compile(r"(?:(?!\$\{)[^}])++"),
+    "offset": re.compile(r"(?:(?!\$\{)[^}:])++"),
+    "search": re.compile(r"(?:\\[/\\]|\$\$|(?!\$\{)[^/])++"),
+    "replacement": re.compile(r"(?:\$\$|(?!\$\{)[^}])++"),
 }
 _SHAPES = {
     ":": ("offset", ":", "rest"),
@@ -42,7 +48,13 @@ class MalformedError(ValueError):
         self.line = text.count("\n", 0, position) + 1
 
 
+class LimitError(ValueError):
+    pass
+
+
 def parse(text: str) -> Template:
+    if text.count("${") + text.count("$$") > _MOST_FORMS:
+        raise LimitError(f"more than the limit of {_MOST_FORMS} uses of ${{...}} and $$")
     parts: Template = []
     position = 0
     while special := _SPECIAL.search(text, position):
@@ -66,7 +78,7 @@ def missing(template: Template, lookup: Lookup) -> list[str]:
 
 
 def expand(template: Template, lookup: Lookup) -> str:
-    return "".join(_value(part, lookup) for part in template)
+    return _joined(map(cache(lambda part: _value(part, lookup)), template))
 
 
 def expand_masked(template: Template, lookup: Lookup) -> str:
@@ -76,7 +88,7 @@ def expand_masked(template: Template, lookup: Lookup) -> str:
         given = next(filter(lookup, names([part])), None)
         return _value(part, lookup) if given is None else f"<{given}>"
 
-    return "".join(map(masked, template))
+    return _joined(map(masked, template))
 
 
 def names(template: Template) -> Iterator[str]:
@@ -84,6 +96,22 @@ def names(template: Template) -> Iterator[str]:
         if isinstance(part, Use):
             yield part.name
             yield from names(list(part.arguments))
+
+
+def _joined(pieces: Iterable[str]) -> str:
+    return "".join(_bounded(pieces))
+
+
+def _bounded(pieces: Iterable[str]) -> Iterator[str]:
+    length = 0
+    for piece in pieces:
+        _check_length(length := length + len(piece))
+        yield piece
+
+
+def _check_length(length: int) -> None:
+    if length > MAX_BYTES:
+        raise LimitError(f"larger than the limit of {MAX_BYTES // 2**20} MiB once its variables are filled in")
 
 
 def _use(text: str, start: int, depth: int) -> tuple[Use, int]:
@@ -128,7 +156,7 @@ def _value(part: str | Use, lookup: Lookup) -> str:
     if isinstance(part, str):
         return part
     value, operator = lookup(part.name) or "", part.operator
-    arguments = [_value(each, lookup) for each in part.arguments]
+    arguments = list(_bounded(_value(each, lookup) for each in part.arguments))
     if operator == "length":
         return str(len(_bytes(value)))
     if operator == ":":
@@ -137,13 +165,10 @@ def _value(part: str | Use, lookup: Lookup) -> str:
         return _replaced(value, operator, *arguments)
     if operator.startswith(("#", "%")):
         return _trimmed(value, operator, arguments[0])
-    cases = {
-        "^": value[:1].upper() + value[1:],
-        "^^": value.upper(),
-        ",": value[:1].lower() + value[1:],
-        ",,": value.lower(),
-    }
-    return cases.get(operator, value or "".join(arguments))
+    if operator in ("^", "^^", ",", ",,"):
+        changed, kept = (value, "") if len(operator) == 2 else (value[:1], value[1:])
+        return (changed.upper() if "^" in operator else changed.lower()) + kept
+    return value or "".join(arguments)
 
 
 def _substring(value: str, arguments: list[str]) -> str:
@@ -154,6 +179,8 @@ def _substring(value: str, arguments: list[str]) -> str:
 
 
 def _replaced(value: str, operator: str, old: str, new: str | None = None) -> str:
+    if operator == "//":
+        _check_length(len(value) + value.count(old) * (len(new or "") - len(old)))
     if operator in ("/", "//"):
         return value.replace(old, new or "", 1 if operator == "/" else -1)
     if new is None:
@@ -164,6 +191,8 @@ def _replaced(value: str, operator: str, old: str, new: str | None = None) -> st
 
 
 def _trimmed(value: str, operator: str, glob: str) -> str:
+    if max(len(value), len(glob)) > _LONGEST_TRIMMED:
+        raise LimitError(f"a value or a pattern of # or % is longer than the limit of {_LONGEST_TRIMMED // 2**10} KiB")
     # Go negates a class with ^, and escapes with a backslash.
     pattern = re.sub(r"\\(.)|\[\^", lambda found: f"[{found[1]}]" if found[1] else "[!", glob)
     sizes = range(1, len(value) + 1)

@@ -3,6 +3,7 @@
 import base64
 import binascii
 from collections.abc import Collection, Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from wavegate.core import yamldoc
@@ -73,12 +74,12 @@ def _files(config_map: RawObject) -> Iterator[tuple[str, bytes]]:
     if encoding != "gzip+base64":
         yield from ((key, text.encode()) for key, text in (config_map.get("data") or {}).items())
         return
-    total = 0
-    for key, text in (config_map.get("binaryData") or {}).items():
-        data = _gunzipped(key, text)
-        if (total := total + len(data)) > _MOST_UNPACKED_BYTES:
-            raise UnreadableError(f"it unpacks to more than the limit of {_MOST_UNPACKED_BYTES // 2**20} MiB")
-        yield key, data
+    packed = config_map.get("binaryData") or {}
+    # Measured first, as unpacking twice costs far less than parsing what is then refused.
+    sizes = accumulate(len(_gunzipped(key, text)) for key, text in packed.items())
+    if any(total > _MOST_UNPACKED_BYTES for total in sizes):
+        raise UnreadableError(f"it unpacks to more than the limit of {_MOST_UNPACKED_BYTES // 2**20} MiB")
+    yield from ((key, _gunzipped(key, text)) for key, text in packed.items())
 
 
 def _gunzipped(key: str, text: str) -> bytes:

@@ -8,6 +8,7 @@ from typing import Any
 from wavegate.core import yamldoc
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level
+from wavegate.core.text import shorten
 from wavegate.core.yamldoc import Node
 from wavegate.steps.preflight import paths, sources
 from wavegate.steps.preflight.checks import Check, Files, Outcome, required
@@ -67,6 +68,8 @@ def at_json_path(document: Any, expression: str) -> Any:
         found = jsonpath.findall("$" + inner, json.dumps(document) if isinstance(document, str) else document)
     except jsonpath.JSONPathError as error:
         raise ValueError(f"bad jsonPath {expression!r}: {error.args[0]}") from error
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"bad jsonPath {shorten(expression)!r}: {error}") from error
     return found[0] if len(found) == 1 else found
 
 

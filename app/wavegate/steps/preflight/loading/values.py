@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from wavegate.core import yamldoc
+from wavegate.core import log, yamldoc
 from wavegate.core.errors import UsageError
 from wavegate.steps.preflight.templates.rendering import render
 
@@ -15,24 +15,35 @@ def render_spec(content: bytes, path: str, files: Sequence[str], assignments: Se
     values: dict[str, Any] = {}
     for document in (document for file in files for document in yamldoc.read_file(file)):
         document.mapping()
+        _warn_of_lost_zeros(document)
         values = _merged(values, document.data())
     for assignment in (part for each in assignments for part in re.split(r"(?<!\\),", each)):
         values = _merged(values, _assigned(assignment))
+    text = yamldoc.decoded(content, path)
     try:
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
         return render(text, {"Values": values}).replace("<no value>", "").encode()
     except ValueError as error:
         raise UsageError(f"{path}: {error}") from error
+
+
+def _warn_of_lost_zeros(node: yamldoc.Node) -> None:
+    if node.is_mapping or node.is_list:
+        for child in node.items() if node.is_list else node.mapping().values():
+            _warn_of_lost_zeros(child)
+    elif isinstance(number := node.data(), float) and re.fullmatch(r"[0-9]+\.[0-9]+0", node.text()):
+        log.warning(f"{node.place}: {node.text()} is the number {number:g}, as in Helm; if it is a version, quote it")
 
 
 def _assigned(assignment: str) -> dict[str, Any]:
     path, equals, text = assignment.partition("=")
     if not equals or not path or "[" in path:
         raise UsageError(f"--set {path}: write KEY.KEY=VALUE, and give lists with --values")
+    if len(keys := re.split(r"(?<!\\)\.", path)) > yamldoc.MAX_DEPTH:
+        raise UsageError(f"--set {keys[0]}: nested deeper than the limit of {yamldoc.MAX_DEPTH}")
     value: Any = (
         int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) else _WORDS.get(text, text.replace("\\,", ","))
     )
-    for key in reversed(re.split(r"(?<!\\)\.", path)):
+    for key in reversed(keys):
         value = {key.replace("\\.", "."): value}
     return dict(value)
 

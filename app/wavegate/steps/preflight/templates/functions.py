@@ -10,6 +10,8 @@ from typing import Any
 from wavegate.core import yamldoc
 
 LONGEST_TEXT = yamldoc.MAX_BYTES
+_WIDEST_VERB = 999
+_MOST_PIECES = 100_000
 
 
 def show(value: Any) -> str:
@@ -25,11 +27,18 @@ def show(value: Any) -> str:
     return f"[{' '.join(map(show, value))}]" if isinstance(value, list | tuple) else str(value)
 
 
+def check_length(length: int) -> None:
+    """Before the text is made."""
+    if length > LONGEST_TEXT:
+        raise ValueError(f"a value is too long for the limit of {LONGEST_TEXT // 2**20} MiB")
+
+
 def _text(value: Any) -> str:
     return "" if value is None else show(value)
 
 
 def _printf(pattern: str, *values: Any) -> str:
+    check_length(pattern.count("%") * _WIDEST_VERB)
     remaining = iter(values)
 
     def convert(verb: re.Match[str]) -> str:
@@ -60,9 +69,24 @@ def _dig(*arguments: Any) -> Any:
 
 
 def _indent(width: int, text: str) -> str:
-    if width * (text.count("\n") + 1) > LONGEST_TEXT:
-        raise ValueError("the indented text is too long")
+    check_length(width * (text.count("\n") + 1))
     return " " * width + text.replace("\n", "\n" + " " * width)
+
+
+def _join(separator: str, values: Any) -> str:
+    check_length(len(separator) * len(values or ()))
+    return separator.join(map(show, values or ()))
+
+
+def _replace(old: str, new: str, text: str) -> str:
+    check_length(len(text) + text.count(old) * (len(new) - len(old)))
+    return text.replace(old, new)
+
+
+def _split(separator: str, text: str) -> list[str]:
+    if len(pieces := text.split(separator, _MOST_PIECES)) > _MOST_PIECES:
+        raise ValueError(f"splitList gives more than the limit of {_MOST_PIECES} pieces")
+    return pieces
 
 
 def _fail(message: str) -> Any:
@@ -99,7 +123,7 @@ FUNCTIONS: dict[str, Any] = {
     "index": _index,
     "int": lambda value: int(value or 0),
     "int64": lambda value: int(value or 0),
-    "join": lambda separator, values: separator.join(map(show, values or ())),
+    "join": _join,
     "keys": lambda mapping: sorted(mapping),
     "last": lambda values: values[-1] if values else None,
     "le": lambda left, right: left <= right,
@@ -116,9 +140,9 @@ FUNCTIONS: dict[str, Any] = {
     "print": lambda *values: "".join(map(show, values)),
     "printf": _printf,
     "quote": lambda value: json.dumps(_text(value), ensure_ascii=False),
-    "replace": lambda old, new, text: text.replace(old, new),
+    "replace": _replace,
     "required": lambda message, value: _fail(message) if value in (None, "") else value,
-    "splitList": lambda separator, text: text.split(separator),
+    "splitList": _split,
     "squote": lambda value: f"'{_text(value)}'",
     "sub": lambda left, right: int(left) - int(right),
     "ternary": lambda if_true, if_false, condition: if_true if condition else if_false,

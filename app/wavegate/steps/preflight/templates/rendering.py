@@ -6,10 +6,12 @@ from typing import Any
 
 from wavegate.core.text import suggestion
 from wavegate.steps.preflight.templates import Struct, syntax
-from wavegate.steps.preflight.templates.functions import FUNCTIONS, LONGEST_TEXT, show
+from wavegate.steps.preflight.templates.functions import FUNCTIONS, LONGEST_TEXT, check_length, show
 from wavegate.steps.preflight.templates.syntax import Block, Constant, Function, Part, Pipeline, Reference
 
-_MOST_STEPS = 500_000
+_MOST_STEPS = 200_000
+_CHARACTERS_PER_STEP = 256
+"""Making text is work too, and variables keep what is made."""
 _DEEPEST_INCLUDE = 20
 _IN_METADATA = {"name", "namespace", "labels", "annotations", "uid", "creationtimestamp", "ownerreferences"}
 
@@ -68,10 +70,20 @@ class _Renderer:
                 raise ValueError("its output is too long")
         return "".join(pieces)
 
+    def _spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > _MOST_STEPS:
+            raise ValueError(f"it takes too many steps for the limit of {_MOST_STEPS}")
+
+    def _weigh(self, value: Any) -> None:
+        """A list that holds another twice is small until it is printed."""
+        self._spend(1 + len(value) // _CHARACTERS_PER_STEP if isinstance(value, str) else 1)
+        if isinstance(value, dict | list):
+            for each in value.values() if isinstance(value, dict) else value:
+                self._weigh(each)
+
     def _emit(self, parts: list[Part], scope: Scope) -> Iterator[str]:
-        if (steps := self._steps + 1) > _MOST_STEPS:
-            raise ValueError("it takes too many steps")
-        self._steps = steps
+        self._spend(1 + len(parts))
         for part in parts:
             if isinstance(part, str):
                 yield part
@@ -101,8 +113,10 @@ class _Renderer:
                 raise ValueError("only a function takes arguments")
             else:
                 piped = [self._value(head, scope)]
-            if isinstance(piped[0], str) and len(piped[0]) > LONGEST_TEXT:
-                raise ValueError("a value is too long")
+            self._spend(1 + len(words))
+            if isinstance(piped[0], str) and isinstance(head, Function):
+                check_length(len(piped[0]))
+                self._weigh(piped[0])
         for name in pipeline.variables:
             owner = scope.maps[0] if pipeline.declares else next((each for each in scope.maps if name in each), None)
             if owner is None:
@@ -119,6 +133,9 @@ class _Renderer:
                     break
             return value
         arguments = [*(self._value(word, scope) for word in words), *piped]
+        check_length(sum(len(each) for each in arguments if isinstance(each, str)))
+        if name in ("dict", "list"):
+            self._weigh(arguments)
         if name in ("include", "template"):
             return self._include(*arguments)
         if name not in FUNCTIONS:

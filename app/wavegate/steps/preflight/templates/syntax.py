@@ -7,10 +7,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _DEEPEST = 50
+_MOST_ACTIONS = 20_000
+_LONGEST_ACTION = 64 * 2**10
 _STRING = r'"(?:[^"\\\n]|\\.)*"|`[^`]*`'
-_ACTION = re.compile(rf"{{{{(-\s)?(\s*/\*.*?\*/\s*?|(?:{_STRING}|[^\"`])*?)(\s-)?}}}}", re.DOTALL)
+_ACTION = re.compile(rf"{{{{(-\s)?(\s*/\*.*?\*/\s*?|(?!\s*/\*)(?:{_STRING}|[^\"`])*?)(\s-)?}}}}", re.DOTALL)
 _TOKEN = re.compile(
-    rf"\s*(?:({_STRING})|(-?[0-9]{{1,18}}(?:\.[0-9]+)?)(?![\w.])|(\$\w*(?:\.\w+)*|(?:\.\w+)+|\.)|(\w+)|(:=|[=|(,]|\)(?:\.\w+)*))"
+    rf"(?:({_STRING})|(-?[0-9]{{1,18}}(?:\.[0-9]+)?)(?![\w.])|(\$\w*(?:\.\w+)*|(?:\.\w+)+|\.)|(\w+)|(:=|[=|(,]|\)(?:\.\w+)*))"
 )
 _CONSTANTS = {"true": True, "false": False, "nil": None}
 
@@ -48,6 +50,8 @@ _Pieces = Iterator[tuple[bool, str]]
 
 @lru_cache(maxsize=256)
 def parse(template: str) -> list[Part]:
+    if template.count("{{") > _MOST_ACTIONS:
+        raise ValueError(f"it has more than the limit of {_MOST_ACTIONS} actions")
     parts, ending = _parts(_pieces(template), 0)
     if ending:
         raise ValueError(f"{{{{ {ending} }}}} has nothing to end")
@@ -58,8 +62,9 @@ def _pieces(template: str) -> _Pieces:
     """(is it an action, its text)."""
     position, trim = 0, False
     while (start := template.find("{{", position)) >= 0:
-        if (action := _ACTION.match(template, start)) is None:
-            raise ValueError(f"the action on line {template.count(chr(10), 0, start) + 1} is not closed")
+        if (action := _ACTION.match(template, start, start + _LONGEST_ACTION)) is None:
+            within = f" within the limit of {_LONGEST_ACTION // 2**10} KiB" * (len(template) > start + _LONGEST_ACTION)
+            raise ValueError(f"the action on line {template.count(chr(10), 0, start) + 1} is not closed{within}")
         text = template[position:start].lstrip() if trim else template[position:start]
         yield False, text.rstrip() if action[1] else text
         if not action[2].lstrip().startswith("/*"):
