@@ -113,3 +113,13 @@ def test_a_proxy_url_is_tunnelled_through(cluster, laptop):
         finally:
             proxy.shutdown()
     assert tunnels == [[b"CONNECT", f"127.0.0.1:{cluster.port}".encode()]]
+
+
+def test_of_several_kubeconfigs_the_first_names_the_context_as_in_kubectl(cluster, tmp_path):
+    for name in ("first", "second"):
+        config = kubeconfig_for(cluster, {"token": cluster.admin_token}, namespace=name)
+        config["current-context"] = config["contexts"][0]["name"] = name
+        (tmp_path / name).write_text(yaml.safe_dump(config))
+    command = Wavegate({"KUBECONFIG": f"{tmp_path}/first:{tmp_path}/second"})
+    command("pending").ends(0, "in namespace first")
+    command.stop()

@@ -128,8 +128,7 @@ CASES = {
     "beside-global-group": ([group(namespace="openshift-operators")], "fail several-operator-groups"),
     "late-rbac": (app(rbac_wave=1), ", ".join(["fail late-rbac"] * 3)),
     "no-rbac": ([group(), subscription(), hook()[-1]], "warn missing-rbac"),
-    "early-namespace": (app(namespace(-1)), ""),
-    "late-namespace": (app(namespace(1)), "fail late-rbac"),
+    "late-namespace-which-argo-cd-moves-ahead": (app(namespace(1)), ""),
     "no-config-map": (app(**mounting("/preflights")), "warn missing-mount"),
     "no-secret": (
         app(pod={"volumes": [{"projected": {"sources": [{"secret": {"name": "a"}}]}}]}),

@@ -90,7 +90,8 @@ def _merged(paths: str) -> Any:
     current = ""
     for path in files:
         config = _read(path)
-        current = config.get("current-context", current)
+        # As in kubectl, the first file that sets something wins.
+        current = current or config.get("current-context") or ""
         for key, entries in sections.items():
             for entry in config.get(key) or ():
                 entries.setdefault(entry["name"], _library.ConfigNode(f"{path}/{key}", entry, path))

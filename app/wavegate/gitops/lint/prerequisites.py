@@ -1,4 +1,4 @@
-"""Rules on what a hook needs before it starts: its namespace, its account and roles, and what it mounts."""
+"""Rules on what a hook needs before it starts: its account and roles, and what it mounts."""
 
 from collections.abc import Iterator
 
@@ -29,8 +29,8 @@ def check(hook: Hook, manifests: list[Manifest]) -> Iterator[Finding]:
         for each in bindings
     ]
     mounted = [find(manifests, each.kind, each.name, job.namespace) for each in jobs.sources_of(job)]
-    namespace = find(manifests, "Namespace", job.namespace, "") if job.namespace else None
-    for needed in filter(None, (namespace, account, *bindings, *roles, *mounted)):
+    # Not its Namespace: Argo CD moves one ahead of whatever is in it.
+    for needed in filter(None, (account, *bindings, *roles, *mounted)):
         yield from _late(needed, hook)
     yield from _missing_sources(job, manifests)
     yield from _moved_catalog_role(hook, [each for each in roles if each], manifests)
