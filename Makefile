@@ -9,7 +9,7 @@ demo: $(VENV)/ready
 	@$(BIN)/python -m lab.demo
 
 test: $(VENV)/ready
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/ready
 	$(BIN)/ruff check

@@ -200,6 +200,7 @@ def test_the_role_of_a_config_is_enough_and_no_rule_can_go(cluster, olm, new_olm
         )
     )
     cluster.api.within(other).create("Secret", "s")
+    cluster.api.add(catalog.crd(f"neighbourof{plural}"))
     (tmp_path / "config.yaml").write_text(f"""
         version: 1
         steps:

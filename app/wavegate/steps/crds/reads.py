@@ -24,5 +24,7 @@ def neighbours(client: Client, groups: Collection[str], ours: Collection[str]) -
 
 
 def _accepted(client: Client, name: str) -> frozenset[Claim]:
-    status = (client.find(permissions.CRDS, "", name) or {}).get("status") or {}
-    return claims_of(status.get("acceptedNames") or {})
+    """By a list, as the hook's `get` may be for its own CRDs only."""
+    query = Query(permissions.CRDS, fields=f"metadata.name={name}")
+    found = client.list(query, lambda raw: (raw.get("status") or {}).get("acceptedNames")).items
+    return claims_of(next(filter(None, found), {}))
