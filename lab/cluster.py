@@ -4,6 +4,7 @@ import contextlib
 import json
 import secrets
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import trustme
@@ -49,7 +50,11 @@ class Cluster:
 
     def start_api_server(self, flags: Sequence[str]) -> None:
         self._flags, log = flags, self.folder / "apiserver.log"
-        process = self._api_server.enter_context(running([program("kube-apiserver"), *flags], log))
+        # A server dies with the thread that started it, and the one that asks for a restart may not last.
+        parent = self._api_server.enter_context(ThreadPoolExecutor(1))
+        process = parent.submit(
+            self._api_server.enter_context, running([program("kube-apiserver"), *flags], log)
+        ).result()
 
         def is_ready() -> bool:
             if process.poll() is not None:
