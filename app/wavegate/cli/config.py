@@ -8,7 +8,7 @@ from wavegate.cli.options import Option
 from wavegate.cli.settings import Values, parse_value
 from wavegate.core.errors import UsageError
 from wavegate.core.text import listing, suggestion
-from wavegate.core.yamldoc import Node, read_bytes, read_documents
+from wavegate.core.yamldoc import Node, only_document, read_bytes, read_documents
 
 VERSION = "1"
 
@@ -23,10 +23,7 @@ def load(path: str) -> Config:
 
 
 def parse(data: bytes, path: str) -> Config:
-    documents = read_documents(data, path)
-    if len(documents) != 1:
-        raise UsageError(f"{path}: expected one YAML document, found {len(documents)}")
-    [root] = documents
+    root = only_document(read_documents(data, path), path)
     if (version := root["version"].text().strip()) != VERSION:
         raise root["version"].error(f"expected {VERSION}, found {version or 'nothing'}")
     top_level = _values(root, commands.options_of("approve"), also=("version", "steps"))

@@ -103,11 +103,10 @@ def _read(path: str) -> dict[str, Any]:
     try:
         if not (documents := yamldoc.read_file(path)):
             raise UsageError(f"{path}: is empty")
-        if len(documents) > 1:
-            raise UsageError(f"{path}: expected one YAML document, found {len(documents)}")
-        if not documents[0].is_mapping:
-            raise documents[0].error("expected a mapping")
-        return dict(_plain(documents[0]))
+        root = yamldoc.only_document(documents, path)
+        if not root.is_mapping:
+            raise root.error("expected a mapping")
+        return dict(_plain(root))
     except UsageError as error:
         raise UsageError(f"kubeconfig {error}") from error
 

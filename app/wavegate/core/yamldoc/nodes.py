@@ -147,6 +147,12 @@ class Node:
         return self.error(f"expected {wanted}, found {found}")
 
 
+def only_document(documents: list[Node], origin: str) -> Node:
+    if len(documents) != 1:
+        raise UsageError(f"{origin}: expected one YAML document, found {len(documents)}")
+    return documents[0]
+
+
 def read_file(path: str) -> list[Node]:
     return read_documents(read_bytes(path), path)
 

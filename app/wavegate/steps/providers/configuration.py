@@ -9,7 +9,7 @@ from wavegate.core import log
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import parse_duration
 from wavegate.core.text import listing, suggestion
-from wavegate.core.yamldoc import Node, read_documents
+from wavegate.core.yamldoc import Node, only_document, read_documents
 from wavegate.kube.resources import NAME_PATTERN
 from wavegate.rules.versions import is_full_version
 from wavegate.steps.providers import builtin, images, substitution
@@ -65,10 +65,7 @@ def default_path(environment: Mapping[str, str]) -> str:
 
 
 def parse(data: bytes, origin: str, environment: Mapping[str, str]) -> Configuration:
-    documents = read_documents(data, origin) or read_documents(b"{}", origin)
-    if len(documents) > 1:
-        raise UsageError(f"{origin}: expected one YAML document, found {len(documents)}")
-    [root] = documents
+    root = only_document(read_documents(data, origin) or read_documents(b"{}", origin), origin)
     sections = _fields(root, _SECTIONS, others=True)
     variables = {
         _variable_name(key): node.text()

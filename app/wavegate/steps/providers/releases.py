@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from wavegate.core.errors import UsageError
-from wavegate.core.yamldoc import read_documents
+from wavegate.core.yamldoc import only_document, read_documents
 from wavegate.rules.versions import is_full_version, parse_version
 
 Series = tuple[int, int]
@@ -14,10 +13,7 @@ _CANDIDATES = 5
 
 
 def parse_metadata(data: bytes, origin: str) -> Contracts:
-    documents = read_documents(data, origin)
-    if len(documents) != 1:
-        raise UsageError(f"{origin}: expected one YAML document, found {len(documents)}")
-    [root] = documents
+    root = only_document(read_documents(data, origin), origin)
     for key, expected in (("apiVersion", _API_VERSION), ("kind", "Metadata")):
         if root[key].text().strip() not in ("", expected):
             raise root[key].error(f"expected {expected}")

@@ -2,17 +2,14 @@
 
 import re
 
-from wavegate.core.errors import UsageError
 from wavegate.core.text import listing
-from wavegate.core.yamldoc import Node, read_file
+from wavegate.core.yamldoc import Node, only_document, read_file
 from wavegate.rules.versions import parse_version
 
 
 def latest(path: str, package: str) -> str:
-    documents = read_file(path)
-    if len(documents) != 1:
-        raise UsageError(f"{path}: expected one YAML document, found {len(documents)}")
-    manifests = documents[0]["manifests"]
+    root = only_document(read_file(path), path)
+    manifests = root["manifests"]
     names = [entry["name"].text().strip() for entry in manifests.items()]
     entries = [entry for entry, name in zip(manifests.items(), names, strict=True) if name in ("", package)]
     if not entries:

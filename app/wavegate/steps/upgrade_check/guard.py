@@ -38,10 +38,8 @@ def parse(text: str) -> Guard:
 def is_being_deleted(client: Client, guard: Guard) -> bool:
     for version in _versions(client, guard.resource):
         permission = guard.permission._replace(resource=guard.resource._replace(version=version))
-        try:
-            return "deletionTimestamp" in client.get(permission, guard.namespace, guard.name)["metadata"]
-        except NotFoundError:
-            continue
+        if found := client.find(permission, guard.namespace, guard.name):
+            return "deletionTimestamp" in found["metadata"]
     return False
 
 

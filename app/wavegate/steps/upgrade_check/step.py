@@ -6,7 +6,6 @@ from typing import NamedTuple
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
 from wavegate.kube.client import Client
-from wavegate.kube.errors import NotFoundError
 from wavegate.kube.resources import Permission, Resource
 from wavegate.rules.versions import changes_major, parse_version
 from wavegate.steps.context import Context, Step
@@ -55,11 +54,9 @@ def _installed(client: Client, request: Request) -> str | tuple[Level, str]:
     """The installed version, or the answer if there is none to compare."""
     if request.guarded and guard.is_being_deleted(client, request.guarded):
         return Level.PASS, f"{request.guarded} is being deleted, so nothing is upgraded"
-    try:
-        metadata = client.get(NAMESPACES, "", request.namespace)["metadata"]
-    except NotFoundError:
+    if (namespace := client.find(NAMESPACES, "", request.namespace)) is None:
         return Level.PASS, f"there is no namespace {request.namespace}, so this is a first install"
-    return str((metadata.get("annotations") or {}).get(request.annotation, "")) or (
+    return str((namespace["metadata"].get("annotations") or {}).get(request.annotation, "")) or (
         Level.WARN,
         f"the installed version is unknown, and was not checked: the Namespace has no annotation {request.annotation}",
     )
