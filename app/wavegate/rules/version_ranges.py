@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from wavegate.rules.versions import parse_version
+from wavegate.rules.versions import compare, parse_release, parse_version
 
 if TYPE_CHECKING:
     from semver import Version
@@ -22,6 +22,11 @@ _ACCEPTED_SIGNS = {
 }
 
 
+def parse_with_suffix(text: str) -> "Version | None":
+    """A suffix that semver cannot read is left off."""
+    return parse_version(text) or parse_release(text)
+
+
 def in_range(version: "Version", expression: str) -> bool:
     """Terms side by side must all hold; `||` separates alternatives. Raises ValueError if any term is malformed."""
     alternatives = []
@@ -34,7 +39,10 @@ def in_range(version: "Version", expression: str) -> bool:
 
 
 def _sign(version: "Version", bound: str) -> int:
-    """Whether the version is below (-1), at (0) or above (1) the bound. A wildcard stands for a whole series."""
+    """Whether the version is below (-1), at (0) or above (1) the bound. A wildcard stands for a whole series.
+
+    A suffix counts only if the bound has one: 4.20.0-okd-scos.3 is at 4.20.0, and below 4.20.0-okd-scos.10.
+    """
     if series := re.fullmatch(r"([0-9]{1,9})(?:\.([0-9]{1,9})|\.x)?\.x", bound):
         wanted = tuple(int(part) for part in series.groups() if part)
         actual = (version.major, version.minor)[: len(wanted)]
@@ -42,4 +50,6 @@ def _sign(version: "Version", bound: str) -> int:
     exact = parse_version(bound) if re.match(r"[0-9]+\.[0-9]+\.[0-9]", bound) else None
     if exact is None:
         raise ValueError(f"{bound!r} is not a version such as 1.29.0 or 1.29.x")
-    return version.compare(exact)
+    if exact.prerelease or exact.build:
+        return compare(version, exact) if exact.build else version.compare(exact)
+    return version.finalize_version().compare(exact)

@@ -1,8 +1,7 @@
 """clusterVersion: the API server's version against ranges."""
 
 from wavegate.core.yamldoc import Node
-from wavegate.rules.version_ranges import in_range
-from wavegate.rules.versions import parse_release
+from wavegate.rules.version_ranges import in_range, parse_with_suffix
 from wavegate.steps.preflight import sources
 from wavegate.steps.preflight.checks import Check, Outcome
 from wavegate.steps.preflight.outcomes import first_that_holds
@@ -10,7 +9,8 @@ from wavegate.steps.preflight.outcomes import first_that_holds
 
 def build(_spec: Node, outcomes: list[Outcome]) -> Check:
     def judge(git_version: str) -> Outcome:
-        version = parse_release(git_version)
+        # What follows -eks- is a commit, which has no order.
+        version = parse_with_suffix(git_version.partition("-eks-")[0])
         if version is None:
             raise ValueError(f"the server's version {git_version!r} is not semver")
         return first_that_holds(outcomes, lambda when: in_range(version, when), found=f"Kubernetes is {git_version}")

@@ -8,8 +8,8 @@ from wavegate.core.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.errors import NotFoundError
 from wavegate.kube.resources import Permission, RawObject, Resource
-from wavegate.rules.version_ranges import in_range
-from wavegate.rules.versions import parse_release
+from wavegate.rules.version_ranges import in_range, parse_with_suffix
+from wavegate.steps.preflight import sources
 from wavegate.steps.preflight.checks import Check, CollectionError, Outcome, Source
 from wavegate.steps.preflight.evidence import Evidence
 from wavegate.steps.preflight.outcomes import by_truth, compares_counts, first_that_holds, rendered, split_comparison
@@ -27,7 +27,7 @@ def version(_spec: Node, outcomes: list[Outcome]) -> Check:
         # The desired version is not reached until its update has completed.
         history = _status(objects[0]).get("history") or ()
         text = next((each["version"] for each in history if each.get("state") == "Completed"), "")
-        if (running := parse_release(text)) is None:
+        if (running := parse_with_suffix(text)) is None:
             raise ValueError("the cluster has not completed its installation")
         return first_that_holds(
             outcomes, lambda when: in_range(running, when), found=f"OpenShift is {text}", context=Struct(Version=text)
@@ -102,7 +102,11 @@ def _all(resource: Resource) -> Source[list[RawObject]]:
         try:
             found = evidence.once(resource, lambda: evidence.list(Query(permission), lambda raw: raw))
         except NotFoundError as error:
-            raise CollectionError(f"the cluster does not serve {resource}; is it OpenShift?") from error
+            if resource != _POOLS or _VERSIONS.group not in sources.API_GROUPS.collect(evidence):
+                raise CollectionError(f"the cluster does not serve {resource}; is it OpenShift?") from error
+            found = []
+        if not found and resource == _POOLS:
+            raise CollectionError("there are no pools here, as with any hosted control plane; exclude this check")
         if not found:
             raise CollectionError(f"the cluster has no {resource}")
         return found

@@ -3,8 +3,7 @@
 from wavegate.core.results import Level
 from wavegate.core.yamldoc import Node
 from wavegate.kube.resources import Permission, RawObject, Resource
-from wavegate.rules.version_ranges import in_range
-from wavegate.rules.versions import parse_release
+from wavegate.rules.version_ranges import in_range, parse_with_suffix
 from wavegate.steps.preflight.checks import Check, Outcome, Source, required
 from wavegate.steps.preflight.evidence import Evidence
 from wavegate.steps.preflight.outcomes import first_that_holds
@@ -30,7 +29,7 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         if phase != "Succeeded":
             return Outcome(Level.FAIL, f"{csv_name} is {phase or 'not yet reconciled'}, not Succeeded")
         text = str(csv["spec"].get("version", ""))
-        if (running := parse_release(text)) is None:
+        if (running := parse_with_suffix(text)) is None:
             raise ValueError(f"{csv_name} has no version")
         return first_that_holds(
             outcomes or [Outcome(Level.PASS, "")],
