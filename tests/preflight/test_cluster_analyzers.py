@@ -104,8 +104,7 @@ def test_a_condition_that_cannot_be_worked_out_is_an_error(when, message):
 def test_node_resources_messages_are_templates():
     analyzer = "nodeResources: {filters: {cpuCapacity: 4}, outcomes: [pass: {message: '%s'}]}"
     assert judge(analyzer % "{{.NodeCount}} have {{- .CPUCapacity }}", NODES).message == "2 have4"
-    with pytest.raises(ValueError, match=r"there is no \.Nodes"):
-        judge(analyzer % "{{ .Nodes }}", NODES)
+    assert "there is no .Nodes" in judge(analyzer % "{{ .Nodes }}", NODES).message
 
 
 AWS = {"providerID": "aws:///zone/i-1"}

@@ -157,6 +157,16 @@ def test_cluster_resource_reads_built_in_and_custom_kinds(admin, olm):
         assert cause in run.stdout
 
 
+def test_cluster_resource_searches_yaml_as_go_writes_it(admin, olm):
+    olm.api.create("ConfigMap", "site", data={"file": "log:\n  level: info\n", "town": "Malmö", "port": "8080"})
+    searches = {"file": r"(?m)^ +level: info$", "town": "^Malmö", "port": '^"8080"'}
+    fields = f"kind: ConfigMap, namespace: {olm.api.namespace}, name: site, {PRESENCE}"
+    run = admin.check(
+        *(f"clusterResource: {{{fields}, yamlPath: data.{key}, regex: '{regex}'}}" for key, regex in searches.items())
+    )
+    assert levels(run.ends(0).stdout) == "ppp"
+
+
 def test_the_files_of_the_default_collectors_are_made_on_demand(admin, olm):
     where, root = olm.api.namespace, "cluster-resources"
     deployment(olm.api, "web", 3, 3)
@@ -170,7 +180,7 @@ def test_the_files_of_the_default_collectors_are_made_on_demand(admin, olm):
         f"{root}/groups.json": '"name": "apps"',
         f"{root}/resources.json": '"groupVersion": "apps/v1"',
         f"{subscriptions}.json": r'^\[(?s:.*)"startingCSV": "solo.v1.0.0"',
-        f"{subscriptions}.yaml": "startingCSV: solo.v1.0.0",
+        f"{subscriptions}.yaml": r'^\[\n  \{\n    "apiVersion": (?s:.*)"startingCSV": "solo.v1.0.0"',
         f"{root}/auth-cani-list/{where}.json": '"verbs"',
     }
     run = admin.check(*(text_check(path, regex) for path, regex in expectations.items()))
@@ -214,6 +224,8 @@ def test_openshift_checks_fail_elsewhere_and_read_its_kinds_there(admin, cluster
     names = []
     try:
         for (kind, api_version), status in statuses.items():
+            if kind == "MachineConfigPool":
+                assert levels(admin.check(*analyzers).ends(3, "there are no pools here").stdout) == "pppf"
             plural = f"{kind.lower()}s"
             names.append(
                 cluster.api.add(crds.accepting_anything(kind, api_version, plural, scope="Cluster"))["metadata"]["name"]

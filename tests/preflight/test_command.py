@@ -133,6 +133,18 @@ def test_a_spec_with_only_collectors(wavegate, olm, tmp_path):
     assert "Nothing was analysed" in wavegate("run", "--preflights", tmp_path).ends(0).messages("warn")[0]
 
 
+def test_a_spec_that_is_all_excluded_passes_and_says_that_nothing_was_checked(wavegate, olm, tmp_path):
+    excluded = preflight("storageClass: {exclude: true}", collectors=[{"run": {"image": "127.0.0.1:1/x"}}])
+    emptied = preflight().replace("analyzers: []", "analyzers:")
+    for text in (excluded, emptied, preflight(collectors=[{"data": {"exclude": True}}])):
+        assert levels(wavegate.preflight("-", stdin=text).ends(0, "nothing was checked").stdout) == "p"
+    assert wavegate.writes() == []
+    wavegate.check("storageClass: {exclude: true}", FAILING).ends(3, "too old")
+    (tmp_path / "spec.yaml").write_text(excluded)
+    olm.install("solo.v1.0.0")
+    assert "Nothing was checked" in wavegate("run", "--preflights", tmp_path).ends(0).messages("pass")[0]
+
+
 def test_a_dry_run_prints_the_merged_spec_without_its_secrets(wavegate):
     collectors = [
         {"postgres": {"uri": "postgres://app:hunter2@db/app"}},

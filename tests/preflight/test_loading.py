@@ -9,6 +9,7 @@ from tests.support.specs import PASSING, preflight
 from wavegate.core.errors import UsageError
 from wavegate.steps.preflight import step
 from wavegate.steps.preflight.loading.origins import Loader, Origins
+from wavegate.steps.preflight.loading.values import render_spec
 
 SPEC = preflight(PASSING)
 OTHER = "apiVersion: apps/v1\nkind: Deployment\n"
@@ -86,7 +87,6 @@ def test_a_folder_is_searched_in_depth_and_says_what_it_skips(tmp_path, capsys):
             r"Secret checks, key preflight.yaml:\d+: spec.collectors\[0\].registryImages.images\[0\]: expected text",
         ),
         (preflight(), "would check nothing"),
-        (preflight(collectors=[{"data": {"exclude": True}}]), "every collector is excluded"),
         (preflight("clusterVersion: {outcomes: [pass: {When: '> 9.0.0'}]}"), "did you mean when"),
         (preflight(collectors=[{"data": {}}], analysers=[1]), "did you mean analyzers"),
         (preflight(collectors=[{"run": {}}]), "image: is required"),
@@ -94,7 +94,6 @@ def test_a_folder_is_searched_in_depth_and_says_what_it_skips(tmp_path, capsys):
         (preflight(collectors=[{"runPod": {"podSpec": {"containers": "x"}}}]), "expected a list"),
         (preflight(collectors=[{"http": {}}]), "exactly one of get"),
         (preflight(collectors=[{"exec": {"command": ["id"]}}]), "selector: is required"),
-        (preflight("clusterVersion: {exclude: 'true'}"), "every analyzer is excluded"),
         (preflight("clusterVersion: {exclude: perhaps}"), "not true or false"),
         (preflight("clusterVersion: {outcomes: {pass: {}}}"), "expected a list"),
         (preflight("clusterVersion: {outcomes: [fial: {}, pass: {}]}"), "did you mean fail"),
@@ -142,3 +141,28 @@ def test_a_v1beta3_template_is_rendered_from_values_and_never_run_without_them(t
     assert [each["storageClass"]["storageClassName"] for each in document["spec"]["analyzers"].data()] == ["a", "fast"]
     with pytest.raises(UsageError, match="give it --values or --set"):
         load(path)
+
+
+@pytest.mark.parametrize(
+    ("template", "text"),
+    [
+        ("{{ .Release.Name }} {{ .Release.Namespace }} {{ .Release.IsUpgrade }}", "preflight default false"),
+        ("{{ .Chart.Name }}:{{ .Chart.AppVersion }}", "preflight-templating:"),
+        ("{{ .Template.BasePath }}{{ .Files.Get `a` }}", "preflight-templating/templates"),
+        ("{{ .Capabilities.KubeVersion }} {{ .Capabilities.KubeVersion.Minor }}", "v1.20.0 20"),
+        ("{{ .Capabilities.APIVersions.Has `apps/v1` }} {{ `a/v1` | $.Capabilities.APIVersions.Has }}", "true false"),
+        ("{{ semverCompare `>=1.19-0` .Capabilities.KubeVersion.Version }}", "true"),
+        ("[{{ .Values.queue.tls.name }}] {{ $.Values.queue.size | default 3 }}", "[] 3"),
+        ("{{ .Values.queue.enabled }} {{ .Values.a.b.create }} {{ .Values.db.enabled }}", "false false true"),
+        ("{{ if .Values.queue }}{{ .Values.queue.size }}{{ else }}off{{ end }}", "off"),
+    ],
+)
+def test_a_template_has_helms_objects_and_the_parents_of_its_values(template, text):
+    assert render_spec(template.encode(), "spec", [], ["db.enabled=true"]).decode() == text
+
+
+def test_a_template_that_names_only_helms_objects_needs_no_values(tmp_path):
+    analyzer = "clusterVersion: {checkName: '{{ .Release.Name }}'}"
+    (tmp_path / "spec.yaml").write_text(preflight(analyzer, api_version="troubleshoot.sh/v1beta3"))
+    [document] = load([str(tmp_path / "spec.yaml")])
+    assert document["spec"]["analyzers"].data() == [{"clusterVersion": {"checkName": "preflight"}}]

@@ -71,14 +71,26 @@ def test_groups_fill_in_the_message_and_are_not_rendered_again():
     [
         ("regex: '(?<=a)b'", "true", "bad regular expression"),
         ("regex: a", "maybe", "not true or false"),
-        ("regexGroups: '(?P<N>.+)'", "M == 1", "no group 'M'"),
-        ("regexGroups: '(?P<N>.+)'", "N < 1", "not a whole number"),
+        ("regexGroups: '(?P<N>.+)'", "N < 0.5", "only whole numbers"),
         ("regexGroups: '(?P<N>.+)'", "N == 1 || N == 2", "not one comparison"),
     ],
 )
 def test_text_that_cannot_be_judged_is_an_error(fields, when, message):
     with pytest.raises(ValueError, match=message):
         judge(f"textAnalyze: {{{fields}, outcomes: [fail: {{when: '{when}'}}, pass: {{}}]}}", {"f": b"a"})
+
+
+@pytest.mark.parametrize(
+    ("when", "notice"),
+    [("Late > 0", ""), ("Late != 0", ""), ("Load < 9", "not a whole number"), ("Laod == x", "did you mean Load")],
+)
+def test_a_group_that_gives_nothing_to_compare_makes_its_condition_false(when, notice, capsys):
+    pattern = "load (?P<Load>[0-9.]+)(?: late (?P<Late>[0-9]+))?"
+    analyzer = f"textAnalyze: {{regexGroups: '{pattern}', outcomes: [fail: {{when: {when}}}, pass: {{}}]}}"
+    assert letters(judge(analyzer, {"f": b"load 1.5"})) == "p"
+    log = capsys.readouterr().err
+    assert notice in log
+    assert ("taken as false" in log) is bool(notice)
 
 
 DOCUMENT = {"n": 1, "on": True, "items": [{"name": "a", "x.y/z": 2}, {"name": "b"}], "tags": ["x", "y"]}
@@ -244,6 +256,104 @@ def test_every_container_of_a_pod_is_looked_at():
     analyzer = "clusterContainerStatuses: {outcomes: [fail: {when: == crashloopbackoff, message: '{{ .ContainerName }} {{ .RestartCount }}'}, pass: {}]}"
     assert [each[:2] for each in judge(analyzer, [container_statuses.parse(raw, 4)])] == [("fail", "c1 4")]
     assert letters(judge(analyzer, [container_statuses.parse(raw, 5)])) == "p"
+
+
+KILLED = {"terminated": {"reason": "OOMKilled", "message": "too big"}}
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "states", "expected"),
+    [
+        ("fail: {when: '!= Error'}, pass: {}", [RUNNING], "f"),
+        ("warn: {when: '!== Error'}, pass: {}", [RUNNING], "w"),
+        ("fail: {when: '!= oomkilled'}, pass: {}", [KILLED], "p"),
+        ("fail: {when: '!= OOMKilled'}, pass: {}", [KILLED, RUNNING], "f"),
+        ("fail: {when: = Error}, pass: {when: '!= Error'}", [RUNNING], "p"),
+        ("fail: {when: === OOMKilled}, pass: {when: '!= OOMKilled'}", [RUNNING, KILLED], "f"),
+        ("pass: {when: '!= OOMKilled'}, fail: {}", [KILLED, RUNNING], "f"),
+        ("pass: {when: == OOMKilled}, fail: {}", [RUNNING, KILLED], "f"),
+        ("pass: {when: '!= OOMKilled'}", [KILLED], "f"),
+        ("pass: {when: '!= OOMKilled'}", [], "p"),
+        ("pass: {when: == Completed}", [], "f"),
+    ],
+)
+def test_container_conditions(outcomes, states, expected):
+    containers = container_statuses.parse(pod("Running", *states), 0)
+    assert letters(judge(f"clusterContainerStatuses: {{outcomes: [{outcomes}]}}", [containers])) == expected
+
+
+def test_a_containers_message_is_that_of_the_state_that_matched():
+    raw = pod("Running", {"waiting": {"reason": "CrashLoopBackOff", "message": "backing off"}})
+    raw["status"]["containerStatuses"][0]["lastState"] = KILLED
+    analyzer = "clusterContainerStatuses: {outcomes: [fail: {when: == OOMKilled, message: '{{ .Message }}'}]}"
+    assert judge(analyzer, [container_statuses.parse(raw, 0)])[0].message == "too big"
+
+
+def test_a_field_that_an_object_leaves_out_is_empty():
+    message = (
+        '[{{ .Spec.Hostname | upper }}{{ index .Labels "a" }}{{ .Spec.OS.Name | trim }}] {{ eq .Spec.Subdomain "" }}'
+    )
+    assert pod_statuses.match(pod("Pending"), [Outcome(Level.PASS, message)], "").outcome.message == "[] true"
+    outcome = judge("event: {reason: R, outcomes: [pass: {when: false, message: '[{{ lower .Type }}]'}]}", None)
+    assert outcome[:2] == ("pass", "[]")
+
+
+def test_messages_see_a_node_selector_and_taint():
+    filters = "{selector: {matchLabel: {zone: a}, matchExpressions: [{key: gpu, operator: Exists}]}, taint: {key: t}}"
+    message = "{{ .Selector.MatchLabel }} {{ range .Selector.MatchExpressions }}{{ .Key }}{{ end }} {{ .Taint.Key }}"
+    analyzer = f"nodeResources: {{filters: {filters}, outcomes: [pass: {{message: '{message}'}}]}}"
+    assert judge(analyzer, []).message == "map[zone:a] gpu t"
+
+
+@pytest.mark.parametrize("level", ["pass", "warn", "fail"])
+@pytest.mark.parametrize(
+    ("kind", "fields", "collected"),
+    [
+        ("nodeResources", "", []),
+        ("clusterContainerStatuses", "", []),
+        ("nodeMetrics", "", {}),
+        ("textAnalyze", "regexGroups: a,", {"f": b"a"}),
+        ("jsonCompare", "fileName: f, value: '{}',", {"f": b"{}"}),
+        ("yamlCompare", "fileName: f, value: '{}',", {"f": b"{}"}),
+        ("clusterOperators", "", [{"metadata": {"name": "dns"}}]),
+    ],
+)
+def test_a_fault_in_a_message_leaves_the_verdict_alone(kind, fields, collected, level):
+    when = "when: true," if "Compare" in kind else ""
+    found = judge(f"{kind}: {{{fields} outcomes: [{level}: {{{when} message: 'a {{{{ .No.Such }}}}'}}]}}", collected)
+    [outcome] = [found] if isinstance(found, Outcome) else found
+    assert outcome.level == level
+    assert outcome.message.startswith("a {{ .No.Such }} (bad template: ")
+
+
+def test_nor_does_one_in_a_pods_title_or_message_change_it():
+    outcome = pod_statuses.match(pod("Running"), [Outcome(Level.PASS, "{{ nope }}")], "{{ .Name").outcome
+    assert outcome.level == "pass"
+    assert "nope is not supported" in outcome.message
+
+
+@pytest.mark.parametrize(
+    ("version", "when", "expected"),
+    [
+        ("4.20.0-okd-scos.3", "< 4.20.0-okd-scos.10", "f"),
+        ("4.20.0-okd-scos.10", "< 4.20.0-okd-scos.10", "p"),
+        ("4.20.0-okd-scos.3", "== 4.20.0-okd-scos.3", "f"),
+        ("4.20.0-okd-scos.3", "< 4.20.0", "p"),
+        ("4.20.0-okd-scos.3", ">= 4.20.0 < 4.20.0-okd-scos.4", "f"),
+        ("4.18.0-202601010000", "< 4.18.0-202602010000", "f"),
+        ("4.18.0-202603010000", "< 4.18.0-202602010000", "p"),
+        ("2.1.0+0.1700000000.p", "< 2.1.0+0.1800000000.p", "f"),
+        ("2.1.0+0.1700000000.p", "> 2.1.0", "p"),
+        ("4.20.0-okd.03", "< 4.20.0", "p"),
+    ],
+)
+def test_a_suffix_is_compared_when_the_bound_has_one(version, when, expected):
+    outcomes = f"outcomes: [fail: {{when: '{when}'}}, pass: {{}}]"
+    cluster = [{"status": {"history": [{"state": "Completed", "version": version}]}}]
+    csv = {"metadata": {"name": "op"}, "spec": {"version": version}, "status": {"phase": "Succeeded"}}
+    assert letters(judge(f"openshiftVersion: {{{outcomes}}}", cluster)) == expected
+    assert letters(judge(f"operatorVersion: {{subscription: op, {outcomes}}}", csv)) == expected
+    assert letters(judge(f"clusterVersion: {{{outcomes}}}", f"v{version}")) == expected
 
 
 def with_conditions(name, *true):

@@ -27,8 +27,18 @@ DATA = {"name": "web", "n": 2, "list": ["a", "b"], "map": {"y": 2, "x": True}, "
         ("{{ with .map }}{{ .y }}{{ end }}{{ (.none).deep | default 5 }}", "25"),
         ("{{ $t := 0 }}{{ range .list }}{{ $t = add $t 1 }}{{ end }}{{ $t }}", "2"),
         ("{{ and .none .none.deep }} {{ or .none (len .list) }}", "<no value> 2"),
+        (
+            "{{ mul -1 5 }} {{ sub 2 7 }} {{ add -4 1 }} {{ add1 -1 }} {{ min -1 -2 }} {{ max -1 -2 }}",
+            "-5 -5 -3 0 -2 -1",
+        ),
+        ("{{ div -7 2 }} {{ div 7 -2 }} {{ mod -7 2 }} {{ mod 7 -2 }} {{ int -1.9 }}", "-3 -3 -1 1 -1"),
+        ("{{ add 9223372036854775807 1 }} {{ div 9007199254740993 1 }}", "-9223372036854775808 9007199254740993"),
+        ('{{ add .none "x" "-3" "010" true }} {{ atoi "-08" }} {{ float64 "x" }} {{ +3 }} {{ 1e3 }}', "6 -8 0 3 1000"),
+        ("{{ addf 0.1 0.2 }} {{ subf 1 2.5 }} {{ mulf -2 1.5 }} {{ divf -1 4 }}", "0.3 -1.5 -3 -0.25"),
+        ("{{ floor -1.5 }} {{ ceil -1.5 }} {{ round 2.5 0 }} {{ round -2.4 0 }}", "-2 -1 3 -3"),
+        ('{{ toJson (list "<é>" 2.0) }} {{ toYaml (list "7" "é") }}', '["\\u003cé\\u003e",2] - "7"\n- é'),
         ('{{ define "t" }}<{{ . }}>{{ end }}{{ include "t" .name | quote }}', '"<web>"'),
-        ('{{ toYaml .map | nindent 2 }}|{{ join "," .list }}|{{ index .list 1 }}', "\n  x: true\n  y: 2|a,b|b"),
+        ('{{ toYaml .map | nindent 2 }}|{{ join "," .list }}|{{ index .list 1 }}', '\n  x: true\n  "y": 2|a,b|b'),
     ],
 )
 def test_templates(template, text):
@@ -46,6 +56,10 @@ def test_templates(template, text):
         "{{ $x }}",
         "{{ (len .list }}",
         "{{ upper }}",
+        "{{ div 1 0 }}",
+        "{{ mod 1 0 }}",
+        "{{ .name 1 }}",
+        "{{ semverCompare `newest` `1.0.0` }}",
         '{{ required "set it" .none }}',
         '{{ define "t" }}{{ include "t" . }}{{ end }}{{ include "t" . }}',
         "{{ range .list }}{{ with $ }}" * 20 + "{{ end }}" * 40,
@@ -55,6 +69,25 @@ def test_templates(template, text):
 def test_a_template_that_cannot_be_rendered_is_an_error(template):
     with pytest.raises(ValueError, match="bad template"):
         render(template, DATA)
+
+
+@pytest.mark.parametrize(
+    ("constraint", "inside", "outside"),
+    [
+        (">=1.25-0", "v1.25.0-gke.1", "1.24.9"),
+        (">= 1.25", "1.30.0", "1.30.0-gke.1"),
+        (">1.2", "1.3.0", "1.2.9"),
+        ("<=1.2.x", "1.2.9", "1.3.0"),
+        ("^1.2", "1.9.0", "2.0.0"),
+        ("^0.2.1", "0.2.5", "0.3.0"),
+        ("~1.2.3", "1.2.9", "1.3.0"),
+        ("1.2 - 1.4 || 3", "3.1.0", "1.5.0"),
+        (">1.0.0, !=1.5.0", "1.6.0", "1.5.0"),
+    ],
+)
+def test_semver_compare(constraint, inside, outside):
+    template = "{{ range .versions }}{{ semverCompare $.constraint . }} {{ end }}"
+    assert render(template, {"constraint": constraint, "versions": [inside, outside]}) == "true false "
 
 
 PIECES = [

@@ -45,6 +45,7 @@ def test_postgres(admin, olm, postgres):
             {"uri": f"host=127.0.0.1 port={postgres.port} user=app password={PASSWORD} dbname=postgres"},
             {"uri": f"postgres://app@{host}/template1", "tls": postgres.tls},
             {"uri": f"postgres://app@{host}/template1", "tls": {"secret": {"name": "certificates"}}},
+            {"uri": f"postgres://app@{host}/template1", "tls": {**postgres.tls, "secret": {"name": ""}}},
             {"uri": f"postgres://app:p@wrong-pw@{host}/postgres"},
             {"uri": f"postgres://app:{PASSWORD}@{host}/postgres", "tls": STRANGER},
             {"uri": f"postgres://app:{PASSWORD}@127.0.0.1:{free_ports(1)[0]}/postgres"},
@@ -52,11 +53,13 @@ def test_postgres(admin, olm, postgres):
         ],
         "10.x",
     )
-    assert found == "ppppffff", report
+    assert found == "pppppffff", report
     for cause in (
         "password authentication failed",
         "certificate verify failed",
         "Connection refused",
+        "connect: connection refused",
+        "x509: certificate signed by unknown authority",
         "uri is malformed",
     ):
         assert cause in report
@@ -218,6 +221,14 @@ def test_http_has_troubleshoots_layout_and_sends_what_it_is_told(admin):
         )
         assert levels(run.ends(0).stdout) == "pppp"
     assert [(each.command, each.headers["X-Key"], each.body) for each in server.seen] == [("POST", "k", b"ping")]
+
+
+def test_http_sends_only_the_first_of_get_post_and_put(admin):
+    with servers.web({"/": (200, "", {})}) as server:
+        both = {"http": {"post": {"url": server.url}, "get": {"url": server.url}}}
+        run = admin.check("http: {outcomes: [pass: {when: statusCode == 200}]}", collectors=[both]).ends(0)
+    assert [each.command for each in server.seen] == ["GET"]
+    assert "sends only its get" in run.log
 
 
 def test_http_takes_no_credentials_across_a_redirect_to_another_server(admin):

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import select
 import shutil
 import socket
 import socketserver
@@ -199,8 +200,8 @@ def _serving(server):
 
 
 @contextlib.contextmanager
-def web(routes):
-    """Plain HTTP. A route is (status, body, headers), or a function of the request that gives that."""
+def web(routes, tls=None):
+    """HTTP or HTTPS. A route is (status, body, headers), or a function of the request that gives that."""
 
     class Handler(BaseHTTPRequestHandler):
         def answer(self):
@@ -220,10 +221,27 @@ def web(routes):
         def log_message(self, *_):
             pass
 
-    with _serving(ThreadingHTTPServer(("127.0.0.1", 0), Handler)) as server:
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+    with _serving(server):
         server.seen, server.host = [], f"127.0.0.1:{server.server_address[1]}"
-        server.url = f"http://{server.host}"
+        server.url = f"{'https' if tls else 'http'}://{server.host}"
         yield server
+
+
+class _Reset(socketserver.BaseRequestHandler):
+    def handle(self):
+        # Not before the client has spoken, if it is one that speaks first.
+        select.select([self.request], [], [], 0.3)
+        self.request.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        self.request.close()
+
+
+@contextlib.contextmanager
+def resetting():
+    with _serving(socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Reset)) as server:
+        yield SimpleNamespace(host=f"127.0.0.1:{server.server_address[1]}")
 
 
 class _Tds(socketserver.StreamRequestHandler):

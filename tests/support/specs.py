@@ -3,6 +3,7 @@ import re
 import yaml
 
 from wavegate.core.yamldoc import read_documents
+from wavegate.steps.preflight.site import Budget, Site
 from wavegate.steps.preflight.spec import merge
 
 
@@ -20,6 +21,12 @@ def judge(analyzer, *collected):
     """The verdict of one analyzer, given what its sources collected."""
     [check] = checks(analyzer)
     return check.judge(*collected[: len(check.sources)])
+
+
+def collect(collector):
+    """The files of one collector that needs no cluster."""
+    [built] = merge(read_documents(preflight(collectors=[collector]).encode(), "spec")).collectors
+    return built.collect(Site(None, "default", "", None, Budget(), None))
 
 
 def levels(report):

@@ -79,7 +79,8 @@ class Evidence:
         if pattern.startswith(("cluster-info/", "cluster-resources/")):
             from wavegate.steps.preflight.collectors.cluster_files import matching
 
-            available |= matching(self, pattern)
+            # A collector's reading of a log is the fuller one.
+            available = matching(self, pattern) | available
         if any(path.startswith(f"{pattern}/") for path in available):
             raise CollectionError(f"{pattern} is a folder, not a file")
         return {path: available[path] for path in sorted(available) if paths.matches(pattern, path)}
@@ -89,7 +90,8 @@ class Evidence:
         return f"in {listing(chosen)}" if chosen else "in the cluster"
 
     def collected_paths(self) -> Sequence[str]:
-        return sorted(path for job in self._jobs for path in job.result()[0])
+        everything = (path for job in self._jobs for path in job.result()[0])
+        return sorted(path for path in everything if not path.startswith(paths.POD_LOGS))
 
 
 def _combined(collector: Collector, path: str, earlier: bytes, later: bytes) -> bytes:

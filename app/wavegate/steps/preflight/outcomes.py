@@ -110,8 +110,16 @@ def by_truth(
 
 
 def rendered(outcome: Outcome, context: object) -> Outcome:
-    if "{{" not in outcome.message:
-        return outcome
+    return outcome._replace(message=filled_in(outcome.message, context))
+
+
+def filled_in(message: str, context: object) -> str:
+    """A message only describes the verdict, so a fault in it must not change that."""
+    if "{{" not in message:
+        return message
     from wavegate.steps.preflight.templates.rendering import render
 
-    return outcome._replace(message=render(outcome.message, context).strip())
+    try:
+        return render(message, context).strip()
+    except ValueError as error:
+        return f"{message} ({error})"

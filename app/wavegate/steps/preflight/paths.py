@@ -3,6 +3,9 @@
 import posixpath
 from fnmatch import fnmatchcase
 
+POD_LOGS = "cluster-resources/pods/logs"
+"""Whichever collector reads a log, troubleshoot keeps it here. The collector's own path is a link."""
+
 
 def join(*parts: str) -> str:
     return posixpath.normpath("/" + "/".join(parts)).lstrip("/")

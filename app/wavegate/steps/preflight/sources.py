@@ -94,6 +94,11 @@ def json_file(*patterns: str, made_by: str) -> Source[Any]:
     return source._replace(collect=collect)
 
 
+def failure_in(record: RawObject, key: str = "error") -> str:
+    """Why a collector got no answer, if it got none."""
+    return f"{record[key]} ({record['detail']})" if "detail" in record else str(record.get(key, ""))
+
+
 def inventory(evidence: Evidence) -> str:
     return f"Collected: {listing(evidence.collected_paths(), limit=20) or 'nothing'}"
 

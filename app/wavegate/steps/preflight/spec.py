@@ -23,6 +23,8 @@ class Spec(NamedTuple):
     collectors: list[Collector]
     checks: list[Check]
     has_analyzers: bool
+    is_switched_off: bool
+    """Whether all that it holds is excluded, as a chart's values may do."""
     scope: list[str]
     """The namespaces that clusterResources is narrowed to."""
     excluded: frozenset[str]
@@ -51,10 +53,9 @@ def merge(documents: Sequence[Node]) -> Spec:
         checks += [_check(kind, node) for kind, node in _entries(body["analyzers"]) if not _is_excluded(node)]
 
     included = [(kind, node) for kind, node in entries if not _is_excluded(node)]
-    if not checks and (has_analyzers or not included):
-        raise documents[0].error(
-            f"every {'analyzer' if has_analyzers else 'collector'} is excluded, so nothing would be checked"
-        )
+    if has_analyzers and not checks:
+        # They were there for the analyzers, so no pod is started for nothing.
+        included = [(kind, node) for kind, node in included if node in unanalysed]
     distinct = _distinct(included, unanalysed)
     return Spec(
         name=documents[0]["metadata"]["name"].text(),
@@ -65,6 +66,7 @@ def merge(documents: Sequence[Node]) -> Spec:
         ],
         checks=[*checks, *_unknown_collectors(distinct)],
         has_analyzers=has_analyzers,
+        is_switched_off=not checks and not included,
         scope=_scope(included),
         excluded=frozenset(_ON_DEMAND) & {kind for kind, _ in entries} - {kind for kind, _ in included},
     )
@@ -99,7 +101,9 @@ def _body(document: Node) -> Node:
     if not body["analyzers"].items():
         # Beside collectors, it would leave a spec that passes.
         _reject_misspelling(body, "analyzers")
-        if not body["collectors"].items():
+        # A bare `analyzers:` is what a template leaves when its values turn every one off.
+        is_emptied = "analyzers" in body.mapping() and body["analyzers"].is_null
+        if not body["collectors"].items() and not is_emptied:
             raise body.error("has no analyzers and no collectors, so it would check nothing")
     return body
 

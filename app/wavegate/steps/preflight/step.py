@@ -66,6 +66,10 @@ def _load(request: Request, connect: Callable[[], Client]) -> list[Node]:
 def _run(context: Context, request: Request, merged: spec.Spec) -> None:
     client, report = context.client, context.report
     report.name = report.name or merged.name
+    if merged.is_switched_off:
+        _record(context, [Result(Level.PASS, "Preflight", "Nothing was checked: everything in the spec is excluded")])
+        report.summaries.append("nothing was checked")
+        return
     secrets: list[str] = []
     namespace = request.namespace or client.endpoint.namespace
     site = Site(client, namespace, request.logs_since, Temporaries(client), Budget(), secrets.append)

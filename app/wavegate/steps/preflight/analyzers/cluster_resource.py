@@ -3,7 +3,6 @@
 from fractions import Fraction
 from typing import Any
 
-from wavegate.core import yamldoc
 from wavegate.core.results import Level
 from wavegate.core.text import listing
 from wavegate.core.yamldoc import Node
@@ -14,6 +13,7 @@ from wavegate.steps.preflight.analyzers import compare, text
 from wavegate.steps.preflight.catalogue import BY_FILE_NAME, Listable
 from wavegate.steps.preflight.checks import Check, CollectionError, Outcome, Source, required
 from wavegate.steps.preflight.evidence import Evidence
+from wavegate.steps.preflight.go.yaml_text import go_yaml
 from wavegate.steps.preflight.outcomes import by_truth, first_that_holds, split_comparison
 
 _BUILT_IN = {each.kind.lower(): each for each in BY_FILE_NAME.values()} | {
@@ -48,7 +48,7 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
             )
         if regex or groups:
             analyse = text.by_regex if regex else text.by_groups
-            return analyse(regex or groups, yamldoc.dump(value, sort_keys=True).encode(), outcomes, subject)
+            return analyse(regex or groups, go_yaml(value).encode(), outcomes, subject)
         return first_that_holds(
             outcomes, lambda when: _holds(when, value), found=f"{subject} is {value}", otherwise=Level.FAIL
         )

@@ -1,7 +1,8 @@
-"""clusterContainerStatuses: containers that have restarted, by the reason they wait or ended for."""
+"""clusterContainerStatuses: containers, by the reason they wait or ended for."""
 
 from typing import NamedTuple
 
+from wavegate.core.results import Level
 from wavegate.core.yamldoc import Node
 from wavegate.kube.resources import IN_SCOPE, RawObject
 from wavegate.steps.preflight import pod_state
@@ -17,8 +18,11 @@ class Container(NamedTuple):
     name: str
     ready: bool
     restarts: int
-    reasons: tuple[str, ...]
-    message: str
+    messages: dict[str, str]
+    """By each reason that it waits or ended for, in lower case. A healthy container has none."""
+
+
+_NO_CONTAINER = Container(namespace="", pod="", name="", ready=False, restarts=0, messages={})
 
 
 def build(spec: Node, outcomes: list[Outcome]) -> Check:
@@ -29,11 +33,15 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         results: list[Outcome] = []
         for outcome in outcomes:
             if not outcome.when:
-                return results or [rendered(outcome, _context(None))]
-            equal, reason = split_equality(outcome.when)
-            hits = (next((each for each in pod if (reason.lower() in each.reasons) is equal), None) for pod in pods)
-            results += [rendered(outcome, _context(hit)) for hit in hits if hit]
-        return results or [when_none_matches(outcomes, f"No container in {len(pods)} pods matches an outcome")]
+                return results or [rendered(outcome, _context(_NO_CONTAINER, ""))]
+            results += filter(None, (_match(outcome, pod) for pod in pods))
+        if results:
+            return results
+        found = f"No container in {len(pods)} pods matches an outcome"
+        summary = when_none_matches(outcomes, found)
+        # With no container to look at, none has the reason that a pass rules out.
+        wanted = [each for each in outcomes if each.level is Level.PASS and split_equality(each.when)[0]]
+        return [summary if wanted or any(pods) else Outcome(Level.PASS, found)]
 
     source = Source(
         lambda evidence: evidence.list(pod_state.PODS, lambda raw: parse(raw, least_restarts), namespaces),
@@ -42,12 +50,21 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
     return Check("Cluster Container Status", (source,), judge)
 
 
+def _match(outcome: Outcome, pod: list[Container]) -> Outcome | None:
+    """One container is enough to fail or to warn, but a pass takes them all."""
+    equal, reason = split_equality(outcome.when.lower())
+    hits = [each for each in pod if (reason in each.messages) is equal]
+    if not hits or (outcome.level is Level.PASS and len(hits) < len(pod)):
+        return None
+    return rendered(outcome, _context(hits[0], reason))
+
+
 def parse(pod: RawObject, least_restarts: int) -> list[Container]:
     found = []
     for status in (pod.get("status") or {}).get("containerStatuses") or ():
         now, last = status.get("state") or {}, status.get("lastState") or {}
-        states = list(filter(None, (now.get("waiting"), now.get("terminated"), last.get("terminated"))))
-        if states and status.get("restartCount", 0) >= least_restarts:
+        states = filter(None, (now.get("waiting"), now.get("terminated"), last.get("terminated")))
+        if status.get("restartCount", 0) >= least_restarts:
             found.append(
                 Container(
                     namespace=pod["metadata"]["namespace"],
@@ -55,15 +72,18 @@ def parse(pod: RawObject, least_restarts: int) -> list[Container]:
                     name=status["name"],
                     ready=bool(status.get("ready")),
                     restarts=status.get("restartCount", 0),
-                    reasons=tuple(each.get("reason", "").lower() for each in states),
-                    message=next(filter(None, (each.get("message") for each in states)), ""),
+                    messages={each.get("reason", "").lower(): each.get("message", "") for each in states},
                 )
             )
     return found
 
 
-def _context(container: Container | None) -> Struct:
-    namespace, pod, name, ready, restarts, _, message = container or Container("", "", "", False, 0, (), "")
+def _context(container: Container, reason: str) -> Struct:
     return Struct(
-        Namespace=namespace, PodName=pod, ContainerName=name, Ready=ready, RestartCount=restarts, Message=message
+        Namespace=container.namespace,
+        PodName=container.pod,
+        ContainerName=container.name,
+        Ready=container.ready,
+        RestartCount=container.restarts,
+        Message=container.messages.get(reason, ""),
     )

@@ -16,7 +16,7 @@ def _build(kind: str, spec: Node, outcomes: list[Outcome]) -> Check:
     collector = spec["collectorName"].text() or kind
 
     def judge(connection: RawObject) -> Outcome:
-        error = connection.get("error", "")
+        error = sources.failure_in(connection)
         found = (
             f"connected, version {connection.get('version') or 'unknown'}"
             if connection["isConnected"]
@@ -40,7 +40,7 @@ def _holds(when: str, connection: RawObject) -> bool:
     if subject != "version":
         raise ValueError(f"{when!r} is about neither connected nor version")
     if not connection["isConnected"]:
-        raise ValueError(f"there is no version without a connection: {connection.get('error', '')}")
+        raise ValueError(f"there is no version without a connection: {sources.failure_in(connection)}")
     return compare(_numbers(connection.get("version", "")), _numbers(value.replace("x", "0")))
 
 

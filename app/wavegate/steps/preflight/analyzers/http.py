@@ -16,7 +16,7 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
 
     def judge(result: RawObject) -> Outcome:
         status = result.get("response", {}).get("status")
-        found = result["error"]["message"] if status is None else f"the status code is {status}"
+        found = sources.failure_in(result["error"], "message") if status is None else f"the status code is {status}"
         outcome = first_that_holds(outcomes, lambda when: holds(when, status), found=found)
         # With no response every test of the status is false, which would let a final pass decide.
         if status is None and outcome.level is Level.PASS and not outcome.when:

@@ -12,7 +12,7 @@ from wavegate.steps.preflight.analyzers import node_filters
 from wavegate.steps.preflight.checks import Check, Outcome
 from wavegate.steps.preflight.outcomes import COMPARISONS, first_that_holds
 from wavegate.steps.preflight.sources import ClusterNode
-from wavegate.steps.preflight.templates import Struct
+from wavegate.steps.preflight.templates import Absent, Struct
 
 _WHEN = r"(?:(\w+)\(([^()]*)\)|count)?\s*([<>=!]+)\s*(\S+)"
 _TOTALS: dict[str, Callable[[list[Fraction]], Fraction | int]] = {"min": min, "max": max, "sum": sum}
@@ -22,7 +22,7 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
     filters = spec["filters"]
     tests = node_filters.read(filters)
     resource_name = filters["resourceName"].text().strip()
-    fields = {_go_name(field): filters[field].text() for field in node_filters.TEXT_FIELDS}
+    fields = _go_fields(filters)
 
     def judge(nodes: list[ClusterNode]) -> Outcome:
         matching = [node for node in nodes if all(test(node) for test in tests)]
@@ -65,6 +65,22 @@ def _total(function: str, field: str, nodes: list[ClusterNode], resource_name: s
     if not nodes and function != "sum":
         raise ValueError(f"no node passes the filters, so there is no {function}({field})")
     return _TOTALS[function]([node_filters.amount(node, field, resource_name) or Fraction() for node in nodes])
+
+
+def _go_fields(filters: Node) -> dict[str, object]:
+    """The filters, as messages see them."""
+    selector = filters["selector"]
+    expressions = [
+        Struct(Key=each["key"].text(), Operator=each["operator"].text(), Values=each["values"].texts())
+        for each in selector["matchExpressions"].items()
+    ]
+    labels = {**selector["matchLabel"].text_mapping(), **selector["matchLabels"].text_mapping()}
+    taint = Struct({_go_name(field): filters["taint"][field].text() for field in ("key", "value", "effect")})
+    return {
+        **{_go_name(field): filters[field].text() for field in node_filters.TEXT_FIELDS},
+        "Selector": Absent() if selector.is_null else Struct(MatchLabel=labels, MatchExpressions=expressions),
+        "Taint": Absent() if filters["taint"].is_null else taint,
+    }
 
 
 def _go_name(field: str) -> str:

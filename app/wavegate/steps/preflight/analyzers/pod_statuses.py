@@ -12,8 +12,8 @@ from wavegate.steps.preflight import pod_state
 from wavegate.steps.preflight.catalogue import LIST
 from wavegate.steps.preflight.checks import Check, Outcome, Source
 from wavegate.steps.preflight.evidence import Evidence
-from wavegate.steps.preflight.outcomes import split_equality, when_none_matches
-from wavegate.steps.preflight.templates.rendering import ApiObject, render
+from wavegate.steps.preflight.outcomes import filled_in, split_equality, when_none_matches
+from wavegate.steps.preflight.templates.rendering import ApiObject
 
 _TITLE = "Pod {{ .Namespace }}/{{ .Name }} status"
 _MESSAGE = "Pod {{ .Namespace }}/{{ .Name }} status is {{ .Status.Reason }}. Message is: {{ .Status.Message }}"
@@ -65,8 +65,8 @@ def match(pod: RawObject, outcomes: list[Outcome], title: str) -> Match | None:
         if (pod_state.is_healthy(pod) if wanted == "Healthy" else wanted in (word, status.get("phase"))) is equal:
             shown = {**status, "reason": word, "message": pod_state.status_message(pod) or _UNKNOWN_YET}
             context = ApiObject({**pod, "status": shown})
-            message = render(outcome.message or _MESSAGE, context).strip()
-            heading = render(title, context).replace(_UNKNOWN_YET, "None")
+            message = filled_in(outcome.message or _MESSAGE, context)
+            heading = filled_in(title, context).replace(_UNKNOWN_YET, "None")
             return Match(
                 pod["metadata"]["namespace"], pod["metadata"]["name"], outcome._replace(title=heading, message=message)
             )

@@ -14,7 +14,7 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
 
     def judge(result: RawObject) -> Outcome:
         images = result["images"]
-        errors = [each["error"] for each in images.values() if each.get("error")]
+        errors = [sources.failure_in(each) for each in images.values() if each.get("error")]
         missing = [name for name, each in images.items() if not each["exists"] and not each.get("error")]
         counts = {"verified": len(images) - len(errors) - len(missing), "missing": len(missing), "errors": len(errors)}
         found = "; ".join(

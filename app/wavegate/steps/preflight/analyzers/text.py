@@ -73,11 +73,15 @@ def by_groups(pattern: str, text: bytes, outcomes: list[Outcome], subject: str) 
             raise ValueError(f"{when!r} is not one comparison, such as 'Replicas < 5'")
         if groups is None:
             return False
+        # Both are false in troubleshoot, and specs count on that for a group that is optional.
         if name not in groups:
-            raise ValueError(f"the pattern has no group {name!r}{suggestion(name, groups)}")
+            log.warning(f"{when!r} is taken as false: the pattern has no group {name!r}{suggestion(name, groups)}")
+            return False
         if is_integer(value):
             if not is_integer(groups[name]):
-                raise ValueError(f"{when!r}: what {name} matched is not a whole number")
+                if groups[name]:
+                    log.warning(f"{when!r} is taken as false: what {name} matched in {subject} is not a whole number")
+                return False
             return compare(int(groups[name]), int(value))
         if compare not in (COMPARISONS["=="], COMPARISONS["!="]):
             raise ValueError(f"{when!r}: only whole numbers can be ordered")

@@ -11,6 +11,7 @@ from wavegate.kube.resources import values_of
 from wavegate.steps.preflight.catalogue import GET_CONFIG_MAP, GET_SECRET
 from wavegate.steps.preflight.checks import Collector, Files, notice_unknown_keys
 from wavegate.steps.preflight.collectors import common
+from wavegate.steps.preflight.go.json_text import go_json
 from wavegate.steps.preflight.site import Site
 
 _PATH = "certificates/certificates.json"
@@ -28,7 +29,7 @@ def build(spec: Node) -> Collector:
 
     def collect(site: Site) -> Files:
         collections = [_collection(site, kind, name, namespace or site.namespace) for kind, name, namespace in wanted]
-        return {_PATH: site.keep(common.go_json(collections, indent="\t"))}
+        return {_PATH: site.keep(go_json(collections, indent="\t"))}
 
     return Collector(
         (_PATH,),
@@ -39,7 +40,7 @@ def build(spec: Node) -> Collector:
 
 
 def _both(first: bytes, second: bytes) -> bytes:
-    return common.go_json(json.loads(first) + json.loads(second), indent="\t")
+    return go_json(json.loads(first) + json.loads(second), indent="\t")
 
 
 def _collection(site: Site, kind: str, name: str, namespace: str) -> dict[str, object]:

@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from wavegate.core import yamldoc
 from wavegate.kube.client import Query
 from wavegate.kube.resources import Permission, RawObject, Resource
 from wavegate.steps.preflight import discovery, paths, pod_state, pull_secrets, sources
 from wavegate.steps.preflight.catalogue import BY_FILE_NAME, LIST, Listable
 from wavegate.steps.preflight.checks import CollectionError, Files
 from wavegate.steps.preflight.collectors import pods
-from wavegate.steps.preflight.collectors.common import go_json
 from wavegate.steps.preflight.evidence import Evidence
+from wavegate.steps.preflight.go.json_text import go_json
 
 _ROOT = "cluster-resources"
 _RULE_REVIEWS = Permission(Resource("authorization.k8s.io", "v1", "selfsubjectrulesreviews"), ("create",))
@@ -104,7 +103,8 @@ def _custom(evidence: Evidence, wanted: list[str]) -> _Found:
                 continue
             for namespace in _namespaces(evidence, wanted[2], suffix) if listable.namespaced else [""]:
                 if items := _items(evidence, listable, namespace):
-                    content = go_json(items) if suffix == ".json" else yamldoc.dump(items, sort_keys=True).encode()
+                    # In troubleshoot the .yaml file is a link to the JSON one.
+                    content = go_json(items, sort_keys=True)
                     yield paths.join("custom-resources", str(listable.permission.resource), namespace) + suffix, content
 
 
@@ -140,10 +140,19 @@ def _pod_logs(evidence: Evidence, wanted: list[str]) -> _Found:
         for pod in filter(
             None, evidence.list(pod_state.PODS, lambda raw: None if pod_state.is_healthy(raw) else raw, [namespace])
         ):
-            for container in pods.started_containers(pod):
-                if _is(wanted[3:], _name(pod), f"{container}.log"):
-                    log = pods.read_log(evidence.site, pod, container, tailLines=_POD_LOG_LINES)
-                    yield f"pods/logs/{namespace}/{_name(pod)}/{container}.log", log
+            if paths.segment_matches(wanted[3], _name(pod)):
+                for file_name, content in _logs_of(evidence, pod, wanted[4]):
+                    yield f"pods/logs/{namespace}/{_name(pod)}/{file_name}", content
+
+
+def _logs_of(evidence: Evidence, pod: RawObject, pattern: str) -> _Found:
+    for container, restarted in pods.started_containers(pod).items():
+        wants_previous = restarted and paths.segment_matches(pattern, f"{container}-previous.log")
+        if wants_previous or paths.segment_matches(pattern, f"{container}.log"):
+            logs = pods.read_logs(evidence.site, pod, container, restarted=wants_previous, tailLines=_POD_LOG_LINES)
+            yield from ((container + suffix, log) for suffix, log in logs)
+    for container, reason in pods.unstarted_containers(pod).items():
+        yield f"{container}-logs-errors.log", reason.encode()
 
 
 def _own_rules(evidence: Evidence, wanted: list[str]) -> _Found:

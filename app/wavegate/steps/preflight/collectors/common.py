@@ -1,18 +1,8 @@
 """What many collectors share."""
 
-import json
-
 from wavegate.core.scalars import parse_duration
 from wavegate.core.yamldoc import Node
 from wavegate.kube.resources import Permission
-
-_ESCAPED_BY_GO = {ord(char): f"\\u{ord(char):04x}" for char in "<>&\u2028\u2029"}
-
-
-def go_json(value: object, *, indent: str | None = "  ") -> bytes:
-    """Laid out as Go lays it out, because specs match on the text."""
-    text = json.dumps(value, indent=indent, separators=(",", ": " if indent else ":"), ensure_ascii=False)
-    return text.translate(_ESCAPED_BY_GO).encode(errors="replace")
 
 
 def either(first: bytes, _second: bytes) -> bytes:
@@ -20,8 +10,18 @@ def either(first: bytes, _second: bytes) -> bytes:
     return first
 
 
+def longer(first: bytes, second: bytes) -> bytes:
+    """Two readings of one log."""
+    return max(first, second, key=len)
+
+
 def without_empty(**fields: object) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value}
+
+
+def failure(key: str, go_wording: str, own_wording: str) -> dict[str, str]:
+    """Specs search for Go's words. Ours stay beside them, as they often say more."""
+    return {key: go_wording, "detail": own_wording} if go_wording else {key: own_wording}
 
 
 def timeout(spec: Node, default: float) -> float:

@@ -10,6 +10,7 @@ from wavegate.steps.preflight import paths
 from wavegate.steps.preflight.catalogue import GET_LOG, LIST
 from wavegate.steps.preflight.checks import CollectionError, Collector, Files, notice_unknown_keys
 from wavegate.steps.preflight.collectors import common, pods
+from wavegate.steps.preflight.go.json_text import go_json
 from wavegate.steps.preflight.site import MAX_COLLECTED_BYTES, Site
 
 _EXEC = Permission(Resource("", "v1", "pods/exec"), ("get", "create"))
@@ -25,16 +26,26 @@ def logs(spec: Node) -> Collector:
         chosen = {**options, "sinceSeconds": 0, "sinceTime": site.logs_since} if site.logs_since else options
         files = {}
         for pod in site.client.list(Query(LIST["Pod"], namespace, labels=labels), _loggable).items:
+            name = pod["metadata"]["name"]
             for container, restarted in pod["containers"].items():
+                if only and container not in only:
+                    continue
+                stem = paths.join(folder, name, container)
+                real_stem = paths.join(paths.POD_LOGS, pod["metadata"]["namespace"], name, container)
+                for suffix, log in pods.read_logs(site, pod, container, restarted=restarted, **chosen):
+                    files[stem + suffix] = files[real_stem + suffix] = log
+            for container, reason in pod["unstarted"].items():
                 if not only or container in only:
-                    stem = paths.join(folder, pod["metadata"]["name"], container)
-                    files[f"{stem}.log"] = pods.read_log(site, pod, container, **chosen)
-                    if restarted:
-                        files[f"{stem}-previous.log"] = pods.read_log(site, pod, container, previous="true", **chosen)
+                    files[paths.join(folder, name, f"{container}-errors.json")] = go_json([reason])
         return files
 
+    writes = (
+        paths.join(paths.literal(folder), "*/*.log"),
+        paths.join(paths.literal(folder), "*/*-errors.json"),
+        paths.join(paths.POD_LOGS, namespace or "*", "*/*.log"),
+    )
     permissions = tuple(each.within(*filter(None, [namespace])) for each in (LIST["Pod"], GET_LOG))
-    return Collector((paths.join(paths.literal(folder), "*/*.log"),), collect, permissions)
+    return Collector(writes, collect, permissions, combine=common.longer)
 
 
 def execute(spec: Node) -> Collector:
@@ -59,7 +70,7 @@ def execute(spec: Node) -> Collector:
         contents = {
             "stdout.txt": output.stdout,
             "stderr.txt": output.stderr,
-            "errors.json": common.go_json([output.failure]) if output.failure else b"",
+            "errors.json": go_json([output.failure]) if output.failure else b"",
         }
         stem = paths.join(folder, query.namespace, pod, prefix or container)
         return {f"{stem}-{suffix}": site.keep(content) for suffix, content in contents.items() if content}
@@ -84,4 +95,5 @@ def _loggable(pod: RawObject) -> RawObject:
     return {
         "metadata": {key: pod["metadata"][key] for key in ("namespace", "name")},
         "containers": pods.started_containers(pod),
+        "unstarted": pods.unstarted_containers(pod),
     }

@@ -8,6 +8,7 @@ from wavegate.core.yamldoc import Node
 from wavegate.steps.preflight import paths
 from wavegate.steps.preflight.checks import Collector, Files, required
 from wavegate.steps.preflight.collectors import common, drivers, tls
+from wavegate.steps.preflight.go.json_text import go_json
 from wavegate.steps.preflight.site import Site
 
 
@@ -22,11 +23,10 @@ def _build(kind: str, spec: Node) -> Collector:
         except (WavegateError, ImportError):
             raise
         except Exception as error:  # noqa: BLE001 - each driver has its own errors, and raises built-in ones too
-            record = {
-                "isConnected": False,
-                "error": shorten(concealing(" ".join(str(error).split()), passwords_in(uri))),
-            }
-        return {path: common.go_json(record, indent=None)}
+            wordings = drivers.go_wording(kind, uri, error), " ".join(str(error).split())
+            shown = (shorten(concealing(each, passwords_in(uri))) for each in wordings)
+            record = {"isConnected": False, **common.failure("error", *shown)}
+        return {path: go_json(record, indent=None)}
 
     return Collector((paths.literal(path),), collect, tls.permissions(settings))
 

@@ -2,15 +2,18 @@
 
 import contextlib
 import re
+import socket
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from wavegate.steps.preflight.checks import CollectionError
 from wavegate.steps.preflight.collectors import tls
+from wavegate.steps.preflight.go import error_text
 from wavegate.steps.preflight.site import Site
 
 _SECONDS = 10
+_PORTS = {"clickhouse": 9000, "mssql": 1433, "mysql": 3306, "postgres": 5432, "redis": 6379}
 _GO_MYSQL = r"(?:([^:@]*)(?::(.*))?@)?(?:(tcp[46]?|unix)(?:\((.*?)\))?)?/([^?/]*)(?:\?(.*))?"
 
 Answer = tuple[str, dict[str, str]]
@@ -78,7 +81,7 @@ def mysql(target: Target) -> Answer:
     if settings:
         options["ssl"] = tls.context(target.site, settings)
     connection = pymysql.connect(
-        port=address.port or 3306,
+        port=address.port or _PORTS["mysql"],
         user=address.user,
         password=address.password.encode(),
         database=address.database or None,
@@ -99,10 +102,13 @@ def mssql(target: Target) -> Answer:
     import pymssql
 
     address = mssql_address(target.uri)
+    if (host := address.host.partition("\\")[0]) not in (".", "(local)"):
+        # FreeTDS reports a name that does not resolve as it does any server that is down.
+        socket.getaddrinfo(host, None)
     encrypt = address.options.get("encrypt", "").lower()
     connection = pymssql.connect(
         server=address.host,
-        port=str(address.port or 1433),
+        port=str(address.port or _PORTS["mssql"]),
         user=address.user,
         password=address.password,
         database=address.database,
@@ -130,7 +136,7 @@ def redis(target: Target) -> Answer:
         verify = bool(settings and settings.verify)
         client = driver.Redis(
             host=address.host,
-            port=address.port or 6379,
+            port=address.port or _PORTS["redis"],
             db=int(address.database or 0),
             username=address.user or None,
             password=address.password or None,
@@ -165,7 +171,7 @@ def clickhouse(target: Target) -> Answer:
     with tls.as_files(target.site, settings or tls.Settings()) as (authority, certificate, key):
         client = Client(
             address.host,
-            port=address.port or (9440 if settings else 9000),
+            port=address.port or (9440 if settings else _PORTS["clickhouse"]),
             database=address.database or "default",
             user=user,
             password=password,
@@ -199,6 +205,36 @@ def _clickhouse_over_http(target: Target, settings: tls.Settings | None, user: s
     if response.status != 200 or not re.fullmatch(r"[0-9.]+", text):
         raise ConnectionError(f"HTTP {response.status}: {text}")
     return text
+
+
+def go_wording(kind: str, uri: str, error: Exception) -> str:
+    """What that kind's Go driver says. Empty if the server answered, or the cause is not known."""
+    address = {"mssql": mssql_address, "mysql": mysql_address, "postgres": _postgres_address}.get(kind, _any_url)(uri)
+    cause = error_text.of_connection(error, address.host, address.port or _PORTS[kind])
+    if not cause:
+        return ""
+    if kind == "postgres":
+        if cause.endswith("i/o timeout"):
+            cause = f"timeout: context deadline exceeded: {cause}"
+        stage = "dial error: " if cause.startswith("dial tcp ") else ""
+        return f"failed to connect to `user={address.user} database={address.database}`: {stage}{cause}"
+    if kind == "mssql" and cause.startswith("dial tcp "):
+        return f"unable to open tcp connection with host '{address.host}:{address.port or _PORTS[kind]}': {cause}"
+    if kind == "mysql" and cause.endswith(("EOF", "reset by peer")):
+        return f"invalid connection: {cause}"
+    return cause
+
+
+def _postgres_address(uri: str) -> Address:
+    from psycopg.conninfo import conninfo_to_dict
+
+    options = conninfo_to_dict(_for_libpq(uri))
+    host, port, user, database = (str(options.get(key, "")) for key in ("host", "port", "user", "dbname"))
+    return Address("postgres", host, int(port) if port.isdecimal() else None, user, "", database, {})
+
+
+def _any_url(uri: str) -> Address:
+    return url_address(uri, [uri.partition(":")[0].lower()])
 
 
 def url_address(uri: str, schemes: Sequence[str]) -> Address:

@@ -1,20 +1,23 @@
 """http: one request, sent from this process."""
 
-import contextlib
-import json
-
-from wavegate.core import web
+from wavegate.core import log, web
 from wavegate.core.yamldoc import Node
 from wavegate.steps.preflight import paths
 from wavegate.steps.preflight.checks import Collector, Files, notice_unknown_keys, required
 from wavegate.steps.preflight.collectors import common, tls
+from wavegate.steps.preflight.go import error_text
+from wavegate.steps.preflight.go.json_text import go_json, reindented
 from wavegate.steps.preflight.site import Site
+
+_CLOSING = b"\n  }\n}"
 
 
 def build(spec: Node) -> Collector:
     methods = [method for method in ("get", "post", "put") if not spec[method].is_null]
-    if len(methods) != 1:
+    if not methods:
         raise spec.error("needs exactly one of get, post and put")
+    for other in methods[1:]:
+        log.warning(f"{spec[other].place}: ignored, as a collector sends only its {methods[0]}")
     method, request = methods[0].upper(), spec[methods[0]]
     notice_unknown_keys(request, ("body", "headers", "insecureSkipVerify", "proxy", "timeout", "tls", "url"))
     url, headers, proxy = required(request["url"]), request["headers"].text_mapping(), request["proxy"].text().strip()
@@ -23,29 +26,32 @@ def build(spec: Node) -> Collector:
     if request["insecureSkipVerify"].boolean():
         settings = (settings or tls.Settings())._replace(verify=False)
     path = paths.join(spec["name"].text(), f"{spec['collectorName'].text() or 'result'}.json")
-    seconds = common.timeout(request, 30)
+    seconds, has_timeout = common.timeout(request, 30), bool(common.timeout(request, 0))
 
     def collect(site: Site) -> Files:
         context = tls.context(site, settings) if settings else None
         try:
             response = web.fetch(method, url, seconds=seconds, headers=headers, body=body, tls=context, proxy=proxy)
         except web.WebError as error:
-            return {path: common.go_json({"error": {"message": str(error)}})}
-        return {path: site.keep(common.go_json({"response": _record(response)}))}
+            wording = error_text.of_request(error, method, url, has_timeout=has_timeout)
+            return {path: go_json({"error": common.failure("message", wording, str(error))})}
+        return {path: _file(response, site)}
 
     return Collector(
         (paths.literal(path),), collect, tls.permissions(settings), seconds=seconds + 5, acts=method != "GET"
     )
 
 
-def _record(response: web.Response) -> dict[str, object]:
-    record: dict[str, object] = {
-        "status": response.status,
-        "body": response.body.decode(errors="replace"),
-        "headers": dict(
-            sorted(("-".join(map(str.capitalize, name.split("-"))), value) for name, value in response.headers.items())
-        ),
-    }
-    with contextlib.suppress(ValueError, RecursionError):
-        record["raw_json"] = json.loads(response.body)
-    return record
+def _file(response: web.Response, site: Site) -> bytes:
+    body = response.body.decode(errors="replace")
+    headers = {"-".join(map(str.capitalize, name.split("-"))): value for name, value in response.headers.items()}
+    # Go's client consumes it.
+    headers.pop("Transfer-Encoding", None)
+    record = {"status": response.status, "body": body, "headers": dict(sorted(headers.items()))}
+    text = site.keep(go_json({"response": record}))
+    raw = bytearray()
+    for piece in reindented(body, depth=2):
+        raw += site.keep(piece)
+    if not raw:
+        return text
+    return text.removesuffix(_CLOSING) + b',\n    "raw_json": ' + raw + _CLOSING

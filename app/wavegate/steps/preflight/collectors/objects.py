@@ -8,6 +8,7 @@ from wavegate.steps.preflight import paths
 from wavegate.steps.preflight.catalogue import GET_CONFIG_MAP, GET_SECRET
 from wavegate.steps.preflight.checks import Collector, Files
 from wavegate.steps.preflight.collectors import common
+from wavegate.steps.preflight.go.json_text import go_json
 from wavegate.steps.preflight.site import Site
 
 
@@ -44,7 +45,7 @@ def _keyed(kind: str, get: Permission, spec: Node) -> Collector:
             for text in included.values():
                 site.conceal(text)
                 # As a pattern would find it in the file.
-                site.conceal(common.go_json(text)[1:-1].decode())
+                site.conceal(go_json(text)[1:-1].decode())
         record = {
             "namespace": namespace or site.namespace,
             "name": own_name,
@@ -55,9 +56,7 @@ def _keyed(kind: str, get: Permission, spec: Node) -> Collector:
                 **{"data": dict(sorted(included.items()))} if with_all else {"value": included.get(key)}
             ),
         }
-        return paths.join(folder, namespace or site.namespace, own_name, key) + ".json", site.keep(
-            common.go_json(record)
-        )
+        return paths.join(folder, namespace or site.namespace, own_name, key) + ".json", site.keep(go_json(record))
 
     def collect(site: Site) -> Files:
         where = namespace or site.namespace

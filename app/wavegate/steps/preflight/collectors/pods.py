@@ -13,6 +13,7 @@ from wavegate.core.errors import DeadlineError, WavegateError
 from wavegate.core.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.endpoint import own_pod
+from wavegate.kube.errors import InvalidError
 from wavegate.kube.mirror import wait_for
 from wavegate.kube.resources import Permission, RawObject, Resource, container_statuses
 from wavegate.steps.preflight import pod_state, pull_secrets
@@ -34,6 +35,7 @@ GET_NAMESPACE = Permission(Resource("", "v1", "namespaces"), ("get",))
 _IMAGE_UID = 65532
 _PULL_FAILURES = ("ImagePullBackOff", "ErrImageNeverPull")
 _HOPELESS = ("InvalidImageName", "CreateContainerConfigError")
+_KUBELET_WORDS = {"ErrImagePull": "image can't be pulled", "ImagePullBackOff": "trying and failing to pull image"}
 _CUT_SHORT = ("ContainerCannotRun", "ContainerStatusUnknown", "OOMKilled", "StartError")
 
 
@@ -136,13 +138,37 @@ def read_log(site: Site, pod: RawObject, container: str, **options: object) -> b
     return site.keep(text)
 
 
+def read_logs(
+    site: Site, pod: RawObject, container: str, *, restarted: bool, **options: object
+) -> Iterator[tuple[str, bytes]]:
+    """Each log of a container, after the ending of its file's name."""
+    yield ".log", read_log(site, pod, container, **options)
+    if restarted:
+        # The kubelet may have removed the earlier container by now.
+        with contextlib.suppress(InvalidError):
+            yield "-previous.log", read_log(site, pod, container, previous="true", **options)
+
+
 def started_containers(pod: RawObject) -> dict[str, bool]:
     """Those that have a log, each with whether it has an earlier one too."""
     return {
-        each["name"]: "waiting" not in each["state"] and "terminated" in (each.get("lastState") or {})
+        each["name"]: "terminated" in (each.get("lastState") or {})
         for each in container_statuses(pod)
         if "waiting" not in each.get("state", ("waiting",)) or each.get("lastState")
     }
+
+
+def unstarted_containers(pod: RawObject) -> dict[str, str]:
+    """Those that have no log, each with the error that asking the kubelet for it would give."""
+    started, errors = started_containers(pod), {}
+    for each in container_statuses(pod):
+        if each["name"] not in started:
+            reason = ((each.get("state") or {}).get("waiting") or {}).get("reason", "")
+            subject = f'container "{each["name"]}" in pod "{pod["metadata"]["name"]}"'
+            errors[each["name"]] = (
+                f"failed to get log stream: {subject} is waiting to start: {_KUBELET_WORDS.get(reason, reason)}"
+            )
+    return errors
 
 
 def _first_container(pod: RawObject) -> RawObject:

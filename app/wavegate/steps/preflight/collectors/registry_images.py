@@ -7,6 +7,8 @@ from wavegate.steps.preflight.catalogue import GET_SECRET
 from wavegate.steps.preflight.checks import Collector, Files
 from wavegate.steps.preflight.collecting import in_parallel
 from wavegate.steps.preflight.collectors import common, pods
+from wavegate.steps.preflight.go import error_text
+from wavegate.steps.preflight.go.json_text import go_json
 from wavegate.steps.preflight.site import Site
 
 
@@ -23,15 +25,16 @@ def build(spec: Node) -> Collector:
         logins = pull_secrets.logins(stored or {"data": secret.data})
 
         def look_up(image: str) -> dict[str, object]:
+            host = ""
             try:
-                return {
-                    "exists": registry.Repository(registry.parse_image(image), logins, verify=verify).manifest()
-                    is not None
-                }
+                reference = registry.parse_image(image)
+                host = reference.host
+                return {"exists": registry.Repository(reference, logins, verify=verify).manifest() is not None}
             except WebError as error:
-                return {"exists": False, "error": str(error)}
+                wording = error_text.of_request(error, "GET", f"https://{host}/v2/")
+                return {"exists": False, **common.failure("error", wording, str(error))}
 
-        return {path: common.go_json({"images": dict(zip(images, in_parallel(look_up, images), strict=True))})}
+        return {path: go_json({"images": dict(zip(images, in_parallel(look_up, images), strict=True))})}
 
     return Collector(
         (paths.literal(path),),

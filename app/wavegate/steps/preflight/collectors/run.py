@@ -10,6 +10,7 @@ from wavegate.steps.preflight import paths
 from wavegate.steps.preflight.catalogue import GET_LOG, LIST
 from wavegate.steps.preflight.checks import Collector, Files
 from wavegate.steps.preflight.collectors import common, pod_specs, pods
+from wavegate.steps.preflight.go.json_text import go_json
 from wavegate.steps.preflight.site import Site
 from wavegate.steps.preflight.temporaries import unique_name
 
@@ -33,6 +34,7 @@ def _collector(spec: Node, pod_spec: RawObject) -> Collector:
     secret, annotations = pods.read_pull_secret(spec), spec["annotations"].text_mapping()
     retry_pulls = spec["allowImagePullRetries"].boolean()
     log_path = paths.join(name, f"{stem}.log")
+    real_log_path = paths.join(paths.POD_LOGS, namespace or "default", stem, f"{pod_spec['containers'][0]['name']}.log")
     pod_path, events_path = (paths.join(name, f"{name or stem}{suffix}.json") for suffix in ("", "-events"))
 
     def collect(site: Site) -> Files:
@@ -45,14 +47,16 @@ def _collector(spec: Node, pod_spec: RawObject) -> Collector:
         with pods.prepared(site, where, pod_spec, secret) as ready:
             pod, log = pods.run(site, where, metadata, ready, retry_pulls=retry_pulls)
         # The spec may hold passwords.
-        files = {log_path: log, pod_path: common.go_json({**pod, "spec": {"containers": None}})}
+        shown = {"metadata": pod["metadata"], "spec": {"containers": None}, "status": pod["status"]}
+        files = {log_path: log, real_log_path: log, pod_path: go_json(shown)}
         with contextlib.suppress(WavegateError):
             query = Query(LIST["Event"], where, fields=f"involvedObject.uid={pod['metadata']['uid']}")
-            files[events_path] = common.go_json(site.client.briefly().list(query, lambda raw: raw).items)
+            events = site.client.briefly().list(query, lambda raw: raw).items
+            files[events_path] = go_json({"metadata": {}, "items": events})
         return files
 
     return Collector(
-        writes=tuple(map(paths.literal, (log_path, pod_path, events_path))),
+        writes=tuple(map(paths.literal, (log_path, real_log_path, pod_path, events_path))),
         collect=collect,
         permissions=common.within(namespace, pods.RUN_PODS, GET_LOG, *secret.permissions),
         seconds=common.timeout(spec, pods.DEFAULT_SECONDS),

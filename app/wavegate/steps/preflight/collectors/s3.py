@@ -9,6 +9,8 @@ from wavegate.core.yamldoc import Node
 from wavegate.steps.preflight import paths
 from wavegate.steps.preflight.checks import Collector, Files, required
 from wavegate.steps.preflight.collectors import common
+from wavegate.steps.preflight.go import error_text
+from wavegate.steps.preflight.go.json_text import go_json
 from wavegate.steps.preflight.site import Site
 
 _SECONDS = 30
@@ -21,6 +23,7 @@ def build(spec: Node) -> Collector:
     )
     path_style, insecure = spec["usePathStyle"].boolean(), spec["insecure"].boolean()
     path = paths.join("s3Status", f"{spec['collectorName'].text() or 's3Status'}.json")
+    url = endpoint if "://" in endpoint else f"https://{endpoint or 's3.amazonaws.com'}"
 
     def why_unreachable() -> str:
         import ipaddress
@@ -30,7 +33,6 @@ def build(spec: Node) -> Collector:
 
         from wavegate.core import web
 
-        url = endpoint if "://" in endpoint else f"https://{endpoint or 's3.amazonaws.com'}"
         with web.pool_for(url, trusting(verify=not insecure)) as pool:
             pool.connection_pool_kw["timeout"] = Timeout(total=_SECONDS)
             client: Any = Minio(
@@ -50,18 +52,20 @@ def build(spec: Node) -> Collector:
             return "" if client.bucket_exists(bucket_name=bucket) else f"there is no bucket {bucket}"
 
     def collect(_site: Site) -> Files:
+        wording = ""
         try:
             error = why_unreachable()
         except ImportError:
             raise
         except Exception as failure:  # noqa: BLE001 - the library raises its own errors, urllib3's and built-in ones
             error = shorten(concealing(str(failure), [secret]))
+            wording = error_text.of_request(failure, "HEAD", f"{url.rstrip('/')}/{bucket}")
         record = {
             "bucketName": bucket,
             **common.without_empty(endpoint=endpoint, region=region),
             "isConnected": not error,
-            **common.without_empty(error=error),
+            **common.without_empty(**common.failure("error", wording, error)),
         }
-        return {path: common.go_json(record, indent=None)}
+        return {path: go_json(record, indent=None)}
 
     return Collector((paths.literal(path),), collect)

@@ -10,7 +10,7 @@ from wavegate.core.tls import trusting
 from wavegate.core.yamldoc import Node
 from wavegate.kube.resources import Permission, values_of
 from wavegate.steps.preflight.catalogue import GET_SECRET
-from wavegate.steps.preflight.checks import CollectionError, notice_unknown_keys, required
+from wavegate.steps.preflight.checks import CollectionError, notice_unknown_keys
 from wavegate.steps.preflight.site import Site
 
 _KEYS = ("cacert", "clientCert", "clientKey")
@@ -28,11 +28,13 @@ def read(node: Node) -> Settings | None:
     if node.is_null:
         return None
     notice_unknown_keys(node, (*_KEYS, "secret", "skipVerify"))
-    secret = node["secret"]
+    # A template leaves the name empty when its values give none.
+    name, namespace = (node["secret"][key].text().strip() for key in ("name", "namespace"))
+    notice_unknown_keys(node["secret"], ("name", "namespace"))
     return Settings(
         pems=tuple(node[key].text() for key in _KEYS),
         verify=not node["skipVerify"].boolean(),
-        secret=None if secret.is_null else (secret["namespace"].text().strip(), required(secret["name"])),
+        secret=(namespace, name) if name else None,
     )
 
 

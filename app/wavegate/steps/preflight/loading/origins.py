@@ -1,6 +1,7 @@
 """Where specs come from: files, folders, stdin, the cluster and URLs."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from wavegate.steps.preflight.catalogue import GET_CONFIG_MAP, GET_SECRET
 from wavegate.steps.preflight.loading import documents
 
 _SUFFIXES = ("", ".yaml", ".yml", ".json")
+_HELM_OBJECT = rb"\.Values|[\s{($]\.(?:Capabilities|Chart|Release|Template)\.[A-Z]"
 _IN_CLUSTER = {"secret": GET_SECRET, "configmap": GET_CONFIG_MAP}
 
 
@@ -78,9 +80,9 @@ class Loader:
         """A v1beta3 file is a Helm template, unless its only actions are those of its messages."""
         bare = content.replace(b"\0", b"")
         given = bool(self._origins.values_files or self._origins.assignments)
-        if b"troubleshoot.sh/v1beta3" not in bare or b"{{" not in bare or not (given or b".Values" in bare):
+        if b"troubleshoot.sh/v1beta3" not in bare or b"{{" not in bare or not (given or re.search(_HELM_OBJECT, bare)):
             return content
-        if not given:
+        if not given and b".Values" in bare:
             raise UsageError(f"{path}: this v1beta3 spec is a template; give it --values or --set")
         from wavegate.steps.preflight.loading import values
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from wavegate.core import log, yamldoc
 from wavegate.core.errors import UsageError
+from wavegate.steps.preflight.loading.built_ins import built_ins
 from wavegate.steps.preflight.templates.rendering import render
 
 _WORDS = {"true": True, "false": False, "null": None}
@@ -20,10 +21,22 @@ def render_spec(content: bytes, path: str, files: Sequence[str], assignments: Se
     for assignment in (part for each in assignments for part in re.split(r"(?<!\\),", each)):
         values = _merged(values, _assigned(assignment))
     text = yamldoc.decoded(content, path)
+    for reference in re.findall(r"\.Values\.(\w[\w.]*)", text, re.ASCII):
+        _seed(values, list(filter(None, reference.split("."))))
     try:
-        return render(text, {"Values": values}).replace("<no value>", "").encode()
+        return render(text, {**built_ins(), "Values": values}).replace("<no value>", "").encode()
     except ValueError as error:
         raise UsageError(f"{path}: {error}") from error
+
+
+def _seed(values: dict[str, Any], keys: list[str]) -> None:
+    """As in troubleshoot, whatever a template names has its parents, and a switch that is not set is off."""
+    for key in keys[:-1]:
+        # A copy, because YAML aliases may share the original.
+        values[key] = dict(values[key]) if isinstance(values.get(key), dict) else {}
+        values = values[key]
+    if len(keys) > 1 and keys[-1] in ("enabled", "create"):
+        values.setdefault(keys[-1], False)
 
 
 def _warn_of_lost_zeros(node: yamldoc.Node) -> None:

@@ -2,12 +2,16 @@
 
 import base64
 import json
-import math
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from wavegate.core import yamldoc
+from wavegate.steps.preflight.go.json_text import go_json
+from wavegate.steps.preflight.go.yaml_text import go_yaml
+from wavegate.steps.preflight.templates import Absent, KubeVersion
+from wavegate.steps.preflight.templates.arithmetic import ARITHMETIC
+from wavegate.steps.preflight.templates.constraints import semver_compare
 
 LONGEST_TEXT = yamldoc.MAX_BYTES
 _WIDEST_VERB = 999
@@ -22,6 +26,8 @@ def show(value: Any) -> str:
         return str(value).lower()
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return str(int(value))
+    if isinstance(value, KubeVersion):
+        return str(value["Version"])
     if isinstance(value, Mapping):
         return f"map[{' '.join(f'{key}:{show(value[key])}' for key in sorted(value))}]"
     return f"[{' '.join(map(show, value))}]" if isinstance(value, list | tuple) else str(value)
@@ -47,14 +53,17 @@ def _printf(pattern: str, *values: Any) -> str:
             return "%"
         value = next(remaining, None)
         if kind in "dfgx":
+            value = 0 if isinstance(value, Absent) else value
             return f"%{flags}{kind}" % (value,)
-        return f"%{flags}s" % (json.dumps(show(value)) if kind == "q" else show(value))
+        return f"%{flags}s" % (json.dumps(show(value), ensure_ascii=False) if kind == "q" else show(value))
 
     return re.sub(r"%([-+0]?[0-9]{0,3}(?:\.[0-9]{1,2})?)([%dfgqstvx])", convert, pattern)
 
 
 def _index(value: Any, *keys: Any) -> Any:
     for key in keys:
+        if isinstance(value, Absent):
+            break
         value = value.get(key) if isinstance(value, Mapping) else value[key]
     return value
 
@@ -98,7 +107,7 @@ def _same(left: Any, right: Any) -> bool:
 
 
 FUNCTIONS: dict[str, Any] = {
-    "add": lambda *numbers: sum(map(int, numbers)),
+    **ARITHMETIC,
     "b64dec": lambda text: base64.b64decode(text).decode(),
     "b64enc": lambda text: base64.b64encode(text.encode()).decode(),
     "coalesce": lambda *values: next(filter(None, values), None),
@@ -106,12 +115,10 @@ FUNCTIONS: dict[str, Any] = {
     "default": lambda fallback, value=None: value or fallback,
     "dict": lambda *pairs: dict(zip(pairs[::2], pairs[1::2], strict=True)),
     "dig": _dig,
-    "div": lambda left, right: math.trunc(int(left) / int(right)),
     "empty": lambda value: not value,
     "eq": lambda left, *others: any(_same(left, other) for other in others),
     "fail": _fail,
     "first": lambda values: values[0] if values else None,
-    "float64": lambda value: float(value or 0),
     "ge": lambda left, right: left >= right,
     "get": lambda mapping, key: mapping.get(key, ""),
     "gt": lambda left, right: left > right,
@@ -121,8 +128,6 @@ FUNCTIONS: dict[str, Any] = {
     "hasSuffix": lambda suffix, text: text.endswith(suffix),
     "indent": _indent,
     "index": _index,
-    "int": lambda value: int(value or 0),
-    "int64": lambda value: int(value or 0),
     "join": _join,
     "keys": lambda mapping: sorted(mapping),
     "last": lambda values: values[-1] if values else None,
@@ -131,9 +136,6 @@ FUNCTIONS: dict[str, Any] = {
     "list": lambda *values: list(values),
     "lower": str.lower,
     "lt": lambda left, right: left < right,
-    "max": lambda *numbers: max(map(int, numbers)),
-    "min": lambda *numbers: min(map(int, numbers)),
-    "mul": lambda *numbers: math.prod(map(int, numbers)) % 2**64,
     "ne": lambda left, right: not _same(left, right),
     "nindent": lambda width, text: "\n" + _indent(width, text),
     "not": lambda value: not value,
@@ -142,14 +144,15 @@ FUNCTIONS: dict[str, Any] = {
     "quote": lambda value: json.dumps(_text(value), ensure_ascii=False),
     "replace": _replace,
     "required": lambda message, value: _fail(message) if value in (None, "") else value,
+    "semverCompare": semver_compare,
     "splitList": _split,
     "squote": lambda value: f"'{_text(value)}'",
-    "sub": lambda left, right: int(left) - int(right),
     "ternary": lambda if_true, if_false, condition: if_true if condition else if_false,
     "title": lambda text: re.sub(r"\b\w", lambda letter: letter[0].upper(), text),
-    "toJson": lambda value: json.dumps(value, separators=(",", ":"), sort_keys=True),
+    "toJson": lambda value: go_json(value, indent=None, sort_keys=True).decode(),
+    "toPrettyJson": lambda value: go_json(value, sort_keys=True).decode(),
     "toString": show,
-    "toYaml": lambda value: yamldoc.dump(value, sort_keys=True).rstrip("\n"),
+    "toYaml": lambda value: go_yaml(value).removesuffix("\n"),
     "trim": str.strip,
     "trimPrefix": lambda prefix, text: text.removeprefix(prefix),
     "trimSuffix": lambda suffix, text: text.removesuffix(suffix),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from wavegate.core.text import suggestion
-from wavegate.steps.preflight.templates import Struct, syntax
+from wavegate.steps.preflight.templates import Absent, ApiVersions, Struct, syntax
 from wavegate.steps.preflight.templates.functions import FUNCTIONS, LONGEST_TEXT, check_length, show
 from wavegate.steps.preflight.templates.syntax import Block, Constant, Function, Part, Pipeline, Reference
 
@@ -40,7 +40,11 @@ def _field(value: Any, name: str) -> Any:
     if isinstance(value, ApiObject):
         holder = value.get("metadata", value) if name.lower() in _IN_METADATA else value
         key = _key_for(holder, name)
-        return ApiObject() if key is None else _as_api_object(holder[key])
+        return Absent() if key is None or holder[key] is None else _as_api_object(holder[key])
+    if isinstance(value, Absent):
+        return value
+    if isinstance(value, ApiVersions) and name == "Has":
+        return lambda api_version: api_version in value
     if isinstance(value, Struct) and name not in value:
         raise ValueError(f"there is no .{name}{suggestion(name, value)}")
     if not isinstance(value, Mapping):
@@ -110,7 +114,9 @@ class _Renderer:
             if isinstance(head, Function):
                 piped = [self._call(head.name, words, piped, scope)]
             elif words or piped:
-                raise ValueError("only a function takes arguments")
+                if not callable(method := self._value(head, scope)):
+                    raise ValueError("only a function takes arguments")
+                piped = [method(*(self._value(word, scope) for word in words), *piped)]
             else:
                 piped = [self._value(head, scope)]
             self._spend(1 + len(words))

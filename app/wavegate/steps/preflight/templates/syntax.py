@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from wavegate.core.yamldoc.typed import typed_scalar
+
 _DEEPEST = 50
 _MOST_ACTIONS = 20_000
 _LONGEST_ACTION = 64 * 2**10
 _STRING = r'"(?:[^"\\\n]|\\.)*"|`[^`]*`'
+_NUMBER = r"[-+]?(?:0x[0-9a-fA-F]{1,16}|[0-9]{1,19}(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,2})?)"
 _ACTION = re.compile(rf"{{{{(-\s)?(\s*/\*.*?\*/\s*?|(?!\s*/\*)(?:{_STRING}|[^\"`])*?)(\s-)?}}}}", re.DOTALL)
 _TOKEN = re.compile(
-    rf"(?:({_STRING})|(-?[0-9]{{1,18}}(?:\.[0-9]+)?)(?![\w.])|(\$\w*(?:\.\w+)*|(?:\.\w+)+|\.)|(\w+)|(:=|[=|(,]|\)(?:\.\w+)*))"
+    rf"(?:({_STRING})|({_NUMBER})(?![\w.])|(\$\w*(?:\.\w+)*|(?:\.\w+)+|\.)|(\w+)|(:=|[=|(,]|\)(?:\.\w+)*))"
 )
 _CONSTANTS = {"true": True, "false": False, "nil": None}
 
@@ -142,7 +145,7 @@ def _word(token: re.Match[str]) -> Constant | Function | Reference:
     if string:
         return Constant(string[1:-1] if string.startswith("`") else json.loads(string, strict=False))
     if number:
-        return Constant(float(number) if "." in number else int(number))
+        return Constant(typed_scalar(number))
     if reference:
         base, *fields = reference.split(".")
         return Reference(base or ".", tuple(filter(None, fields)))

@@ -1,0 +1,1 @@
+"""Text as Go writes it, because specs search that text."""
