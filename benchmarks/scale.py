@@ -55,7 +55,7 @@ def _namespace(number: int, shared: bool) -> str:
 def _install(api: Api, number: int) -> None:
     """An operator at rest on its pin with a newer version on offer, beside the copy of somebody else's CSV."""
     installed, offered = catalog.chain(f"op{number}", "1.0.0", "1.1.0")
-    api.add(objects.package_manifest([offered, installed]))
+    api.add(objects.package_manifest({catalog.CHANNEL: [offered, installed]}))
     api.create("Subscription", installed.package, spec=objects.subscription_spec(installed.package, installed.name))
     api.set_status(
         "Subscription", installed.package, installedCSV=installed.name, currentCSV=offered.name, state="UpgradePending"

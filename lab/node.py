@@ -78,7 +78,8 @@ def _own_network() -> Iterator[None]:
             commands = [
                 "link set lo up",
                 f"address add {SERVICE_ADDRESS}/32 dev lo",
-                "link add pods type bridge",
+                # Without a fixed address the bridge takes a pod's, and running pods lose the API when that one goes.
+                "link add pods address 02:00:00:00:00:01 type bridge",
                 f"address add {NODE_ADDRESS}/16 dev pods",
                 "link set pods up",
             ]

@@ -28,11 +28,11 @@ rules:
   - apiGroups: [packages.operators.coreos.com]
     resources: [packagemanifests]
     verbs: [list]
-  # Optional: why an operator's pod does not start.
+  # Optional: whether an operator's pods stay up, and why one does not start.
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
-  # Optional: an Event for each approval.
+  # Optional: an Event for each approval and refusal.
   - apiGroups: [""]
     resources: [events]
     verbs: [create]

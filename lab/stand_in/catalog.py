@@ -1,4 +1,4 @@
-"""The stand-in's catalog: packages with one channel each."""
+"""The stand-in's catalog: packages, in one or more channels and sources."""
 
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
@@ -19,25 +19,42 @@ class Release(NamedTuple):
     skips: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
     fault: str = ""
-    """`never-starts`, `cluster-too-old` or `drops-stored-version`."""
+    """`never-starts`, `crashes`, `cannot-be-pulled`, `cluster-too-old` or `drops-stored-version`."""
     spec: Mapping[str, Any] = MappingProxyType({})
     """Fields of the CSV's spec. `permissions` and `clusterPermissions` are lists of rules."""
     objects: tuple[Object, ...] = ()
     """What else the bundle holds."""
     properties: tuple[Object, ...] = ()
+    channels: tuple[str, ...] = (CHANNEL,)
+    """With none, it has been withdrawn."""
+    sources: tuple[str, ...] = (NAME,)
+    """The CatalogSources that have it."""
+    requires_at_least: Mapping[str, str] = MappingProxyType({})
+    """The oldest CSV that will do, for some of the packages that it requires."""
 
 
 class Catalog:
     def __init__(self, releases: Iterable[Release]) -> None:
         self.releases = {release.name: release for release in releases}
 
-    def channel(self, package: str) -> list[Release]:
+    def channel(self, package: str, channel: str = CHANNEL, source: str = NAME) -> list[Release]:
         """The head first."""
-        return [release for release in reversed(self.releases.values()) if release.package == package]
+        return [
+            each._replace(sources=(source,))
+            for each in reversed(self.releases.values())
+            if each.package == package and channel in each.channels and source in each.sources
+        ]
 
-    def upgrade_from(self, installed: str, package: str) -> Release | None:
-        """Of all that could replace it, OLM takes the one nearest the head."""
-        return next((each for each in self.channel(package) if installed in (each.replaces, *each.skips)), None)
+    def channels(self, package: str, source: str = NAME) -> dict[str, list[Release]]:
+        names = sorted({name for each in self.releases.values() for name in each.channels})
+        return {name: entries for name in names if (entries := self.channel(package, name, source))}
+
+    def is_at_least(self, csv_name: str, oldest: str) -> bool:
+        names = list(self.releases)
+        return csv_name in names[names.index(oldest) :]
+
+    def with_changed(self, csv_name: str, **fields: Any) -> "Catalog":
+        return Catalog(each._replace(**fields) if each.name == csv_name else each for each in self.releases.values())
 
 
 def chain(package: str, *versions: str, requires: tuple[str, ...] = (), fault: str = "") -> list[Release]:

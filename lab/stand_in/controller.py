@@ -8,13 +8,14 @@ import urllib3
 
 from lab.api import Api, ApiError
 from lab.stand_in import installer, objects, resolver
-from lab.stand_in.catalog import STANDARD, Catalog
+from lab.stand_in.catalog import NAME, STANDARD, Catalog
+from lab.stand_in.pods import Pods
 
 _IDLE_SECONDS = 0.1
 
 
 class StandIn:
-    """Three loops take turns, one write each, so every state in between can be seen."""
+    """Its loops take turns, one write each, so every state in between can be seen."""
 
     def __init__(self, api: Api, catalog: Catalog = STANDARD) -> None:
         self.api = api
@@ -25,12 +26,16 @@ class StandIn:
         """Whether a new CSV fails for a moment when its predecessor is deleted."""
         self.lag = 0
         """Turns by which installedCSV follows the CSV."""
+        self.starts_pods = False
+        """Whether each CSV gets a pod. Not for a cluster with a real kubelet."""
+        pods = Pods(api)
         self.paused = threading.Lock()
         """While this is held, a running stand-in does nothing."""
         self._loops: list[Callable[[], Iterator[None]]] = [
             lambda: resolver.resolve(api, self.catalog, pointers=self.pointers, lag=self.lag),
             lambda: installer.execute_plans(api, self.catalog),
             lambda: installer.advance_csvs(api, self.catalog, flap=self.flap),
+            lambda: pods.run(self.catalog) if self.starts_pods else iter(()),
         ]
         self._passes: list[Iterator[None]] = [iter(()) for _ in self._loops]
 
@@ -85,16 +90,28 @@ class StandIn:
     def add_operator_group(self, name: str = "operators") -> None:
         self.api.create("OperatorGroup", name, spec={})
 
-    def publish(self, package: str) -> None:
-        if package not in self.api.all("PackageManifest") and (channel := self.catalog.channel(package)):
-            self.api.add(objects.package_manifest(channel))
+    def publish(self, package: str, source: str = NAME) -> None:
+        """Show the package as the catalog has it now. Unlike OLM's package server, for one source at a time."""
+        if package in self.api.all("PackageManifest"):
+            self.api.delete("PackageManifest", package)
+        if channels := self.catalog.channels(package, source):
+            self.api.add(objects.package_manifest(channels))
 
     def subscribe(self, package: str, pin: str = "", approval: str = "Manual") -> None:
         self.publish(package)
         self.api.create("Subscription", package, spec=objects.subscription_spec(package, pin, approval))
 
-    def pin(self, subscription: str, csv_name: str) -> None:
-        self.api.patch("Subscription", subscription, spec={"startingCSV": csv_name})
+    def pin(self, subscription: str, csv_name: str, **spec: str) -> None:
+        """Also changes its `channel` or `source`, if given."""
+        self.api.patch("Subscription", subscription, spec={"startingCSV": csv_name, **spec})
+        if "source" in spec:
+            self.publish(subscription, spec["source"])
+
+    def lose_plan(self, subscription: str) -> None:
+        """Leave a reference that OLM never clears, as when a plan is deleted just after it was made."""
+        name = self.api.get("Subscription", subscription)["status"]["installPlanRef"]["name"]
+        self.api.set_status("Subscription", subscription, installPlanRef={"name": resolver.LOST_PLAN})
+        self.api.delete("InstallPlan", name)
 
     def plan_for(self, *csv_names: str) -> str:
         """The newest plan with exactly these CSVs."""

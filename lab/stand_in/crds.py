@@ -32,12 +32,46 @@ def install(api: Api, real_crds: Path | None = None) -> None:
         else:
             api.add(accepting_anything(kind, *api_version_and_plural(kind), has_status=kind != "PackageManifest"))
 
-    def are_served() -> bool:
-        with contextlib.suppress(ApiError):
-            return all(api.all(kind) == {} for kind in _KINDS)
-        return False
+    for kind in _KINDS:
+        await_served(api, *api_version_and_plural(kind))
 
-    eventually(are_served, "OLM's kinds")
+
+def _is_served(api: Api, api_version: str, plural: str) -> list[bool]:
+    """Its group, its discovery document and its objects each come and go at a moment of their own."""
+
+    def answers(path: str) -> Object:
+        try:
+            found: Object = api.call("GET", path)
+        except ApiError:
+            return {}
+        return found
+
+    versions = [each["groupVersion"] for group in api.call("GET", "/apis")["groups"] for each in group["versions"]]
+    resources = [each["name"] for each in answers(f"/apis/{api_version}").get("resources") or ()]
+    # A group with other kinds stays, so it counts only together with this one.
+    is_listed = api_version in versions and (plural in resources or not resources)
+    return [is_listed, plural in resources, bool(answers(f"/apis/{api_version}/{plural}"))]
+
+
+def await_served(api: Api, api_version: str, plural: str) -> None:
+    eventually(lambda: all(_is_served(api, api_version, plural)), f"{plural} to be served")
+
+
+@contextlib.contextmanager
+def serving(api: Api, kind: str, api_version: str, status: Object, name: str) -> Iterator[None]:
+    """Serves a cluster-wide kind with one object in it, and leaves no trace of either."""
+    plural = f"{kind.lower()}s"
+    crd = api.add(accepting_anything(kind, api_version, plural, scope="Cluster"))
+    try:
+        await_served(api, api_version, plural)
+        body = {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, "status": status}
+        api.call("POST", f"/apis/{api_version}/{plural}", body)
+        yield
+    finally:
+        api.delete("CustomResourceDefinition", crd["metadata"]["name"])
+        eventually(lambda: not any(_is_served(api, api_version, plural)), f"{plural} to go")
+        by_name = api.path("CustomResourceDefinition") + f"?fieldSelector=metadata.name={crd['metadata']['name']}"
+        eventually(lambda: not api.call("GET", by_name)["items"], f"the CRD of {plural} to go")
 
 
 def _add_real(api: Api, crd: Object) -> None:
@@ -51,25 +85,9 @@ def _add_real(api: Api, crd: Object) -> None:
         api.add(json.loads(json.dumps(crd), object_hook=lambda node: {k: v for k, v in node.items() if k != rules}))
 
 
-@contextlib.contextmanager
-def as_openshift(api: Api, version: str) -> Iterator[None]:
+def as_openshift(api: Api, version: str) -> contextlib.AbstractContextManager[None]:
     """Serves a ClusterVersion, which is how OpenShift is told from other clusters."""
-    api_version = "config.openshift.io/v1"
-    name = api.add(accepting_anything("ClusterVersion", api_version, "clusterversions", scope="Cluster"))["metadata"][
-        "name"
-    ]
-    body = {"apiVersion": api_version, "kind": "ClusterVersion", "metadata": {"name": "version"}}
-
-    def is_served() -> bool:
-        return any(each["name"] == "config.openshift.io" for each in api.call("GET", "/apis")["groups"])
-
-    try:
-        eventually(is_served, "ClusterVersion")
-        api.call("POST", f"/apis/{api_version}/clusterversions", body | {"status": {"desired": {"version": version}}})
-        yield
-    finally:
-        api.delete("CustomResourceDefinition", name)
-        eventually(lambda: not is_served(), "ClusterVersion to go")
+    return serving(api, "ClusterVersion", "config.openshift.io/v1", {"desired": {"version": version}}, "version")
 
 
 def accepting_anything(

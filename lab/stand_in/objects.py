@@ -81,14 +81,14 @@ def plan_status(releases: list[Release], unsubscribed: list[Release], *, approve
             "identifier": each.name,
             "path": f"bundles/{each.name}",
             "replaces": each.replaces,
-            "catalogSourceRef": {"name": catalog.NAME, "namespace": catalog.NAMESPACE},
+            "catalogSourceRef": {"name": each.sources[0], "namespace": catalog.NAMESPACE},
             "properties": _properties(each),
         }
         for each in releases
     ]
     return {
         "phase": "Installing" if approved else "RequiresApproval",
-        "catalogSources": [catalog.NAME],
+        "catalogSources": sorted({each.sources[0] for each in releases}),
         "plan": steps,
         **({"bundleLookups": lookups} if pointers else {}),
     }
@@ -103,22 +103,28 @@ def generated_subscription(release: Release, plan_name: str) -> Object:
     }
 
 
-def package_manifest(channel: list[Release]) -> Object:
-    entries = [{"name": each.name, "version": each.version} for each in channel]
-    head = {key: value for key, value in csv(channel[0])["spec"].items() if key in ("installModes", "minKubeVersion")}
+def package_manifest(channels: dict[str, list[Release]]) -> Object:
+    described = []
+    for name, entries in channels.items():
+        spec = csv(entries[0])["spec"]
+        described.append(
+            {
+                "name": name,
+                "currentCSV": entries[0].name,
+                "currentCSVDesc": {key: spec[key] for key in ("installModes", "minKubeVersion") if key in spec},
+                "entries": [{"name": each.name, "version": each.version} for each in entries],
+            }
+        )
+    head = next(iter(channels.values()))[0]
+    source = head.sources[0]
     return {
         "kind": "PackageManifest",
-        "metadata": {
-            "name": channel[0].package,
-            "labels": {"catalog": catalog.NAME, "catalog-namespace": catalog.NAMESPACE},
-        },
+        "metadata": {"name": head.package, "labels": {"catalog": source, "catalog-namespace": catalog.NAMESPACE}},
         "status": {
-            "catalogSource": catalog.NAME,
+            "catalogSource": source,
             "catalogSourceNamespace": catalog.NAMESPACE,
-            "defaultChannel": catalog.CHANNEL,
-            "channels": [
-                {"name": catalog.CHANNEL, "currentCSV": channel[0].name, "currentCSVDesc": head, "entries": entries}
-            ],
+            "defaultChannel": next(iter(channels)),
+            "channels": described,
         },
     }
 
@@ -141,7 +147,7 @@ def _pointer(release: Release) -> Object:
         "kind": "ConfigMap",
         "name": _bundle_name(release),
         "namespace": catalog.NAMESPACE,
-        "catalogSourceName": catalog.NAME,
+        "catalogSourceName": release.sources[0],
         "catalogSourceNamespace": catalog.NAMESPACE,
         "replaces": release.replaces,
         "properties": _properties(release),
@@ -155,7 +161,7 @@ def _step(release: Release, kind: str, name: str, manifest: Object) -> Object:
         "version": version,
         "kind": kind,
         "name": name,
-        "sourceName": catalog.NAME,
+        "sourceName": release.sources[0],
         "sourceNamespace": catalog.NAMESPACE,
         "manifest": json.dumps(manifest),
     }

@@ -5,9 +5,21 @@ from collections.abc import Iterator
 
 from lab.api import Api, ApiError, Object
 from lab.stand_in import objects
-from lab.stand_in.catalog import NAMESPACE, Catalog, Release
+from lab.stand_in.catalog import CHANNEL, NAMESPACE, Catalog, Release
+
+LOST_PLAN = "install-lost"
 
 _PLANS_KEPT = 5
+# OpenShift 4.14 to 4.22 leave the first beside the second.
+_UNPACK_FAILURE = [
+    {"type": "BundleUnpacking", "status": "True", "reason": "UnpackingInProgress"},
+    {
+        "type": "BundleUnpackFailed",
+        "status": "True",
+        "reason": "BundleUnpackFailed",
+        "message": "bundle unpacking failed: DeadlineExceeded",
+    },
+]
 
 
 class UnsatisfiableError(Exception):
@@ -39,6 +51,10 @@ def resolve(api: Api, catalog: Catalog, *, pointers: bool, lag: int) -> Iterator
         failure = {"type": "ResolutionFailed", "status": "True", "reason": "ConstraintsNotSatisfiable"}
         yield from _set_conditions(api, statuses, [{**failure, "message": f"constraints not satisfiable: {error}"}])
         return
+    wanted = {name: each for name, each in wanted.items() if _has_dependencies(catalog, each, wanted, csvs)}
+    if any(each and each.fault == "cannot-be-pulled" for each in wanted.values()):
+        yield from _set_conditions(api, statuses, _UNPACK_FAILURE)
+        return
     yield from _set_conditions(api, statuses, [])
     moved = {name: each for name, each in wanted.items() if each and each.name != statuses[name].get("currentCSV")}
     if moved:
@@ -55,7 +71,7 @@ def _caught_up(subscription: Object, plans: dict[str, Object], csvs: dict[str, O
         return {"currentCSV": pin, "installPlanRef": {"name": origin}, **progress}
     if current in csvs:
         return {} if status.get("state") == "AtLatestKnown" else {"installedCSV": current, "state": "AtLatestKnown"}
-    if plan and plan not in plans and status.get("state") == "UpgradePending":
+    if plan not in (None, LOST_PLAN, *plans) and status.get("state") == "UpgradePending":
         return {"currentCSV": None, "state": None, "installPlanRef": None}
     return {"state": "UpgradePending"} if current and status.get("state") != "UpgradePending" else {}
 
@@ -69,15 +85,29 @@ def _check_for_orphans(subscriptions: dict[str, Object], csvs: dict[str, Object]
 
 
 def _next_release(catalog: Catalog, subscription: Object, csvs: dict[str, Object]) -> Release | None:
-    package, pin = subscription["spec"]["name"], subscription["spec"].get("startingCSV")
+    spec = subscription["spec"]
+    package, pin = spec["name"], spec.get("startingCSV")
+    channel = catalog.channel(package, spec.get("channel", CHANNEL), spec["source"])
     # Once a CSV exists the pin means nothing to OLM.
     if (installed := subscription.get("status", {}).get("installedCSV")) in csvs:
-        upgrade = catalog.upgrade_from(installed, package)
+        # Of all that could replace it, OLM takes the one nearest the head.
+        upgrade = next((each for each in channel if installed in (each.replaces, *each.skips)), None)
         return upgrade._replace(replaces=installed) if upgrade else None
-    for release in catalog.channel(package):
+    for release in channel:
         if pin in (None, release.name):
             return release
     raise UnsatisfiableError(f"no operators found with name {pin} in package {package}")
+
+
+def _has_dependencies(
+    catalog: Catalog, release: Release | None, wanted: dict[str, Release | None], csvs: dict[str, Object]
+) -> bool:
+    """A dependency moves one version in a plan, and what needs it further on has to wait."""
+    at_hand = [*csvs, *(each.name for each in wanted.values() if each)]
+    return release is None or all(
+        any(name.startswith(f"{package}.") and catalog.is_at_least(name, oldest) for name in at_hand)
+        for package, oldest in release.requires_at_least.items()
+    )
 
 
 def _propose(

@@ -36,12 +36,12 @@ def test_a_first_install_with_the_hook_started_before_the_subscription(olm, insp
     assert (event["involvedObject"]["uid"], event["message"]) == (plan["metadata"]["uid"], reason)
 
 
-def test_with_nothing_to_do_it_reads_four_times_and_writes_nothing(olm, wavegate):
+def test_with_nothing_to_do_it_reads_five_times_and_writes_nothing(olm, wavegate):
     olm.install("alpha.v1.0.0")
     wavegate("approve", "--expect", "alpha.v1.0.0", "--settle=1h").ends(
         0, "alpha.v1.1.0 is on offer and stays unapproved"
     )
-    assert [verb for verb, _ in wavegate.requests()] == ["list"] * 4
+    assert [verb for verb, _ in wavegate.requests()] == ["list"] * 5
 
 
 @pytest.mark.parametrize("waiting", [["--expect=alpha.v1.1.0"], ["--settle=1h"]])
@@ -72,7 +72,7 @@ def test_step_takes_one_version_at_a_time_and_stops_at_the_pin(olm, wavegate):
     olm.catalog = catalog.Catalog(catalog.chain("alpha", "1.0.0", "1.1.0", "1.2.0", "1.3.0"))
     olm.flap = True
     pending_upgrade(olm, "alpha.v1.2.0")
-    wavegate("approve", "--grace=0").ends(3, "alpha.v1.1.0, which lies between", "--step")
+    wavegate("approve", "--grace=0").ends(3, "alpha.v1.1.0, which lies between", "WAVEGATE_STEP=true")
     with olm.running():
         run = wavegate("approve", "--step", "alpha").ends(0, "alpha.v1.2.0 is running")
     assert olm.approved() == [["alpha.v1.0.0"], ["alpha.v1.1.0"], ["alpha.v1.2.0"]]
@@ -94,7 +94,7 @@ def test_a_run_killed_between_steps_does_not_hurry_the_next(olm, wavegate):
 def test_an_offer_that_only_starts_with_the_pin_is_refused(olm, wavegate):
     pending_upgrade(olm, "beta.v1.2.1", installed="beta.v1.2.0")
     wavegate("approve", "--step", "--grace=0.5").ends(3, "beta.v1.2.0", "beta.v1.2.1 is pinned", "offers beta.v1.2.10")
-    assert wavegate.writes() == []
+    assert wavegate.writes_but_events() == []
 
 
 def test_a_shared_plan_is_refused_until_the_neighbour_is_bumped_too(olm, wavegate):
@@ -102,7 +102,7 @@ def test_a_shared_plan_is_refused_until_the_neighbour_is_bumped_too(olm, wavegat
     olm.subscribe("delta", "delta.v0.1.0")
     olm.settle()
     wavegate("approve", "delta", "--grace=0").ends(3, "gamma pins gamma.v0.1.0", "set startingCSV: gamma.v0.2.0")
-    assert wavegate.writes() == []
+    assert wavegate.writes_but_events() == []
     olm.pin("gamma", "gamma.v0.2.0")
     with olm.running():
         wavegate("approve").ends(0)
@@ -153,7 +153,7 @@ def test_a_major_change_is_refused_or_stopped_by_its_warning_before_approval(olm
     pending_upgrade(olm, "leap.v2.0.0", installed="leap.v1.9.0")
     wavegate("approve", "--major=refuse").ends(3, "changes the major version")
     wavegate("approve", "--fail-on-warn").ends(4, "was not approved", "changes the major version")
-    assert wavegate.writes() == []
+    assert wavegate.writes_but_events() == []
     with olm.running():
         wavegate("approve").ends(0, "warning", "changes the major version")
 
@@ -164,11 +164,9 @@ def test_a_dry_run_decides_the_same_and_writes_nothing(olm, wavegate):
     wavegate("approve", "--dry-run").ends(0, f"would approve InstallPlan {plan}")
     olm.pin("alpha", "alpha.v1.2.0")
     wavegate("approve", "--dry-run", "--step").ends(0, f"{plan} for alpha.v1.1.0, a step toward alpha.v1.2.0")
-    assert (
-        wavegate("approve", "--dry-run", "--grace=0").ends(3).verdict
-        == wavegate("approve", "--grace=0").ends(3).verdict
-    )
+    rehearsed = wavegate("approve", "--dry-run", "--grace=0").ends(3).verdict
     assert wavegate.writes() == []
+    assert wavegate("approve", "--grace=0").ends(3).verdict == rehearsed
 
 
 def test_sigterm_says_what_was_pending(olm, wavegate):
@@ -192,7 +190,7 @@ def test_under_the_bash_jobs_role_and_variables_it_approves_and_says_what_it_cou
     wavegate("--require-verified").ends(
         3, f"may not list clusterserviceversions.operators.coreos.com in namespace {olm.api.namespace}"
     )
-    assert wavegate.writes() == []
+    assert wavegate.writes_but_events() == []
 
     Path(wavegate.environment["WAVEGATE_SERVICE_ACCOUNT_DIR"], "namespace").unlink()
     with olm.running():

@@ -1,17 +1,13 @@
 """Causes of failure, read from real objects on a real API server; and the advice given, followed."""
 
 import re
-import shlex
 
 import pytest
 
 from lab.cluster import shipped_rules
 from lab.stand_in import objects
-
-
-def follow_advice(cluster, run):
-    for command in run.verdict[run.verdict.index("kubectl ") :].split(" && "):
-        cluster.kubectl(*shlex.split(command)[1:])
+from lab.stand_in.catalog import Catalog, Release, chain
+from tests.support.advice import follow_advice
 
 
 def test_a_wrong_name_lists_the_right_ones(olm, wavegate):
@@ -49,8 +45,8 @@ def test_a_pin_that_is_not_in_the_catalog_lists_what_is(olm, wavegate):
 
 def test_a_running_pin_that_left_the_catalog_is_a_warning(olm, wavegate):
     olm.install("alpha.v1.0.0")
-    olm.api.delete("PackageManifest", "alpha")
-    olm.api.add(objects.package_manifest(olm.catalog.channel("alpha")[:2]))
+    olm.catalog = olm.catalog.with_changed("alpha.v1.0.0", channels=())
+    olm.publish("alpha")
     wavegate("approve").ends(0, "has left its channel")
     wavegate("approve", "--fail-on-warn").ends(4, "has left its channel")
 
@@ -98,7 +94,7 @@ def test_an_operator_that_is_not_upgradeable_holds_the_approval_until_it_is(olm,
     olm.api.create("OperatorCondition", "alpha.v1.0.0", spec={})
     olm.api.set_status("OperatorCondition", "alpha.v1.0.0", conditions=[busy])
     wavegate("approve", "--grace=0").ends(3, "not Upgradeable: Migrating: 3 of 9")
-    assert wavegate.writes() == []
+    assert wavegate.writes_but_events() == []
     run = wavegate("approve")
     run.logs("not Upgradeable")
     olm.api.patch("OperatorCondition", "alpha.v1.0.0", spec={"overrides": [{**busy, "status": "True"}]})
@@ -128,7 +124,7 @@ def test_a_copied_csv_is_not_the_operator(olm, wavegate):
     olm.settle()
     olm.api.add(copy)
     olm.api.set_status("ClusterServiceVersion", "solo.v1.0.0", phase="Succeeded")
-    wavegate("approve", "--dry-run").ends(0, "would approve")
+    wavegate("approve", "--dry-run", "--grace=0").ends(3, "already serves this namespace from namespace elsewhere")
 
 
 def edit_the_pin_before_approval(olm):
@@ -163,7 +159,67 @@ def test_the_printed_command_frees_a_frozen_olm(cluster, olm, wavegate, mishap):
     olm.settle()
     refusal = wavegate("approve", "--grace=0").ends(3)
     assert re.search(r"kubectl -n \S+ delete", refusal.verdict)
-    assert wavegate.writes() == []
+    assert wavegate.writes_but_events() == []
     follow_advice(cluster, refusal)
     with olm.running():
         wavegate("approve").ends(0, "alpha.v1.1.0 is running")
+
+
+def test_a_dangling_reference_is_cleared_with_the_operator_left_running(cluster, olm, wavegate):
+    olm.install("alpha.v1.0.0")
+    olm.lose_plan("alpha")
+    olm.pin("alpha", "alpha.v1.1.0")
+    olm.settle()
+    follow_advice(cluster, wavegate("approve", "--grace=0").ends(3, "no longer exists"))
+    assert olm.phases() == {"alpha.v1.0.0": "Succeeded"}
+    with olm.running():
+        wavegate("approve").ends(0, "alpha.v1.1.0 is running")
+
+
+@pytest.mark.parametrize(("pin", "words"), [("op.v1.1.1", "is half done"), ("op.v1.0.0", "op.v1.1.0 is broken")])
+def test_a_half_done_upgrade_is_left_forwards_or_backwards(cluster, olm, wavegate, pin, words):
+    fixed = Release("op", "1.1.1", "op.v1.1.1", "op.v1.1.0")
+    olm.catalog = Catalog([*chain("op", "1.0.0", "1.1.0", fault="never-starts"), fixed])
+    olm.install("op.v1.0.0")
+    olm.approve("op.v1.1.0")
+    olm.pin("op", pin)
+    olm.settle()
+    follow_advice(cluster, wavegate("approve", "--grace=0").ends(3, words, "CSV op.v1.1.0 is Installing"))
+    olm.subscribe("op", pin)
+    with olm.running():
+        wavegate("approve").ends(0, f"{pin} is running")
+
+
+def test_a_failed_pull_is_not_taken_for_unpacking_and_only_failed_jobs_are_deleted(cluster, olm, wavegate):
+    olm.catalog = Catalog(chain("op", "1.0.0", fault="cannot-be-pulled"))
+    olm.subscribe("op", "op.v1.0.0")
+    olm.settle()
+    jobs = cluster.api.within("olm")
+    pod = {"spec": {"restartPolicy": "Never", "containers": [{"name": "extract", "image": "opm"}]}}
+    for name, count in (("failed", "failed"), ("unpacked", "succeeded")):
+        labels = {"operatorframework.io/bundle-unpack-ref": name}
+        jobs.create("Job", name, metadata={"labels": labels}, spec={"template": pod})
+        jobs.set_status("Job", name, **{count: 1})
+    follow_advice(cluster, wavegate("approve", "--grace=0").ends(3, "could not unpack a bundle", "DeadlineExceeded"))
+    assert list(jobs.all("Job")) == ["unpacked"]
+
+
+def test_a_newer_copy_keeps_a_first_install_from_putting_older_crds_over_its_own(olm, wavegate):
+    olm.subscribe("alpha", "alpha.v1.0.0")
+    olm.settle()
+    copy = objects.csv(olm.catalog.releases["alpha.v1.2.0"])
+    copy["metadata"]["labels"] = {"olm.copiedFrom": "openshift-operators"}
+    olm.api.add(copy)
+    wavegate("approve", "--grace=0").ends(
+        3, "alpha.v1.2.0", "namespace openshift-operators", "installed-elsewhere=warn"
+    )
+    assert olm.approved() == []
+
+
+def test_openshifts_own_subscription_is_not_one_to_edit(olm, wavegate):
+    olm.install("gamma.v0.1.0")
+    olm.api.patch("Subscription", "gamma", metadata={"annotations": {"ingress.operator.openshift.io/owned": ""}})
+    olm.subscribe("solo", "solo.v1.0.0")
+    olm.settle()
+    assert "startingCSV" not in wavegate("approve", "--grace=0").ends(3, "a namespace of its own").verdict
+    assert "startingCSV" not in wavegate("pending", "--format=human").ends(0).stdout

@@ -50,7 +50,7 @@ def test_a_dropped_stored_version_is_refused_with_the_plan_unapproved(olm, inspe
     olm.install("dropper.v1.0.0")
     olm.pin("dropper", "dropper.v1.1.0")
     inspecting("approve").ends(3, "CRD droppers.lab.example.com drops version v1", "crd-stored-version=warn")
-    assert inspecting.writes() == []
+    assert inspecting.writes_but_events() == []
     assert olm.approved() == [["dropper.v1.0.0"]]
 
 
@@ -144,7 +144,7 @@ def test_schema_changes_warn_and_each_rule_can_be_turned(olm, inspecting, plural
         assert fragment in warnings
     inspecting("approve", "--fail-on-warn").ends(4, "was not approved")
     inspecting("approve", WAVEGATE_RULES="all=off, crd-field-type=refuse").ends(3, "retypes")
-    assert inspecting.writes() == []
+    assert inspecting.writes_but_events() == []
     quiet = "crd-field-removed=off,crd-field-type=off,crd-field-required=off"
     assert inspecting("approve", "--dry-run", "--rules", quiet).ends(0).messages("warn") == []
     inspecting("approve", "--rules=crd-scop=off").ends(2, "did you mean crd-scope?")
@@ -175,6 +175,16 @@ def test_a_deprecated_version_warns(olm, inspecting):
     status["channels"][0]["entries"][0]["deprecation"] = {"message": "it loses data"}
     olm.api.patch("PackageManifest", "op", status=status)
     inspecting("approve", "--rules=deprecated=refuse").ends(3, "CSV op.v1.1.0 is deprecated: it loses data")
+
+
+@pytest.mark.parametrize("converted", [True, False])
+def test_a_conversion_webhook_that_only_the_csv_declares_counts(olm, inspecting, plural, converted):
+    before, after = catalog.crd(plural, properties=SIZE), catalog.crd(plural, "v2")
+    after["spec"]["versions"].append(before["spec"]["versions"][0] | {"storage": False})
+    name = before["metadata"]["name"] if converted else "others.example.com"
+    webhook = {"type": "ConversionWebhook", "conversionCRDs": [name]}
+    offer(olm, {"objects": (before,)}, {"objects": (after,), "spec": {"webhookdefinitions": [webhook]}})
+    inspecting("approve", "--dry-run", "--rules=all=off,crd-conversion=refuse").ends(0 if converted else 3)
 
 
 def test_a_max_openshift_version_matters_only_on_openshift(cluster, olm, inspecting):
@@ -261,7 +271,12 @@ def test_pending_lists_offers_by_plan_and_writes_nothing(olm, inspecting, plural
 
     assert yaml.safe_load(inspecting("pending", "--format=yaml").ends(0).stdout) == listed
     table = inspecting("pending", "--format=human").ends(0).stdout
-    for fragment in ("startingCSV: op.v2.0.0\n", "--step", "Also in the plan: helper", "    - v1.spec.size: integer\n"):
+    for fragment in (
+        "startingCSV: op.v2.0.0\n",
+        "WAVEGATE_STEP",
+        "Also in the plan: helper",
+        "    - v1.spec.size: integer\n",
+    ):
         assert fragment in table
     inspecting("pending", "--fail-on-warn").ends(4, "minKubeVersion")
     inspecting("pending", "-A").ends(3, "may not list subscriptions.operators.coreos.com cluster-wide")

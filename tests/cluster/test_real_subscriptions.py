@@ -16,7 +16,8 @@ def test_one_run_brings_all_of_them_to_their_pins_and_no_further(cluster, new_ol
         first = Release(spec["name"], "1.0.0", spec.get("startingCSV", f"{spec['name'].lower()}.v1.0.0"))
         pinned = spec.get("installPlanApproval") == "Manual" and "startingCSV" in spec
         lookalike = Release(spec["name"], "1.0.1", f"{first.name}0", first.name)
-        olm.catalog = Catalog([first, lookalike] if pinned else [first])
+        releases = [first, lookalike] if pinned else [first]
+        olm.catalog = Catalog(each._replace(channels=(spec.get("channel", "stable"),)) for each in releases)
         olm.api.create("Subscription", name, spec=spec)
         olm.settle()
         stand_ins.append(olm)

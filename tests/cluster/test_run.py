@@ -79,7 +79,7 @@ def test_all_six_analyzers_pass_and_the_plan_is_approved(cluster, olm, wavegate,
 def test_a_failed_unknown_or_broken_check_approves_nothing(cluster, wavegate, spec, text, exit_code, cause):
     allow_reading(cluster, wavegate)
     wavegate("run", "--preflights", spec(text)).ends(exit_code, cause)
-    assert wavegate.writes() == []
+    assert wavegate.writes_but_events() == []
 
 
 def test_a_check_that_may_not_read_fails_and_the_others_still_run(wavegate, spec):
@@ -87,7 +87,7 @@ def test_a_check_that_may_not_read_fails_and_the_others_still_run(wavegate, spec
     run = wavegate("run", "--preflights", spec(preflight(NODE_COUNT % "x", PASSING, openshift)))
     run.ends(3, "may not list nodes cluster-wide", "ClusterRole")
     assert len(run.messages("pass")) == 2
-    assert wavegate.writes() == []
+    assert wavegate.writes_but_events() == []
 
 
 def test_a_warning_stops_preflight_but_not_run(wavegate, spec):
@@ -95,7 +95,7 @@ def test_a_warning_stops_preflight_but_not_run(wavegate, spec):
     assert wavegate("preflight", path).ends(4, "mind the gap").messages("warn") == ["mind the gap"]
     wavegate("preflight", path, "--allow-warnings").ends(0, "mind the gap")
     wavegate("run", "--preflights", path, "--fail-on-warn").ends(4, "mind the gap")
-    assert wavegate.requests() == [("get", "/version")] * 3
+    assert wavegate.requests() == [*[("get", "/version")] * 3, ("list", "subscriptions"), ("create", "events")]
     wavegate("run", "--preflights", path, "--dry-run").ends(0, "would approve", "mind the gap")
 
 
@@ -125,7 +125,7 @@ def config(tmp_path):
 def test_a_configs_steps_run_in_order_until_one_fails(olm, wavegate, spec, config):
     failing = {"preflight": {"specs": [str(spec(preflight(FAILING)))]}}
     wavegate("run", config(failing, {"approve": {}})).ends(3, "too old")
-    assert wavegate.writes() == []
+    assert wavegate.writes_but_events() == []
     with olm.running():
         wavegate("run", config({"approve": {"subscriptions": ["solo"]}}, failing)).ends(3, "too old")
     assert olm.phases() == {"solo.v1.0.0": "Succeeded"}

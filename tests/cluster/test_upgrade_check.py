@@ -90,7 +90,7 @@ def test_one_config_runs_every_step_in_order(cluster, olm, admin, tmp_path):
     cluster.api.patch("Namespace", admin.namespace, metadata={"annotations": {KEY: "2.0.0"}})
     with olm.running():
         admin("run", "--config", tmp_path / "config.yaml").ends(3, "2.0.0 to 1.10")
-        assert admin.writes() == []
+        assert admin.writes_but_events() == []
         cluster.api.patch("Namespace", admin.namespace, metadata={"annotations": {KEY: "1.2.0"}})
         run = admin("run", "--config", tmp_path / "config.yaml").ends(0)
     for message, fragment in zip(

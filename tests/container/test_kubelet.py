@@ -5,12 +5,14 @@ import shutil
 
 import pytest
 
-from lab import ROOT
+from lab import ROOT, images
+from lab.cluster import shipped_rules
 from lab.processes import eventually
 from lab.stand_in import crds
 from lab.stand_in.catalog import Catalog, chain
 from lab.stand_in.controller import StandIn
 from lab.sync import SyncError, sync
+from tests.support.command import Wavegate
 
 RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
 
@@ -62,7 +64,46 @@ def test_a_refusal_fails_the_job_at_its_first_attempt_and_says_why(cluster):
         "refused: Subscription refused/alpha: git is behind the cluster: it pins alpha.v1.0.0, "
         "but alpha.v1.1.0 is installed, and OLM cannot downgrade; set startingCSV: alpha.v1.1.0"
     )
-    assert ended["message"] in cluster.kubectl("-n", "refused", "logs", "job/wavegate")
+    assert cluster.kubectl("-n", "refused", "logs", "job/wavegate").splitlines()[-1].endswith(ended["message"])
+    [event] = [each for each in olm.api.all("Event").values() if each["source"].get("component") == "wavegate"]
+    assert (event["type"], event["involvedObject"]["kind"], event["message"]) == (
+        "Warning",
+        "Subscription",
+        ended["message"],
+    )
+
+
+def test_the_verdict_is_the_last_line_of_the_log_as_all_of_it_goes_through_one_stream(cluster):
+    olm = restricted(cluster, "ordered")
+    olm.add_operator_group()
+    olm.install("alpha.v1.2.0", "solo.v1.0.0")
+    olm.pin("alpha", "alpha.v1.0.0")
+    cluster.kubectl("-n", "ordered", "apply", "-k", ROOT / "kustomize/base")
+    _, ended = finished(olm.api)
+    log = cluster.kubectl("-n", "ordered", "logs", "job/wavegate").splitlines()
+    assert "      solo.v1.0.0 is running" in log
+    assert log[-1].endswith(ended["message"])
+    # The order above is luck with two streams. The runtime's own file says which stream each line came from.
+    [file] = (cluster.folder / "pod-logs").glob("ordered_*/wavegate/0.log")
+    assert {line.split()[1] for line in file.read_text().splitlines()} == {"stderr"}
+
+
+def test_a_container_that_really_crashes_is_not_called_running(cluster):
+    olm = StandIn(cluster.new_namespace("crashing"))
+    olm.add_operator_group()
+    olm.install("solo.v1.0.0")
+    labels = {"app": "solo"}
+    container = {"name": "manager", "image": images.PAUSE, "command": ["/busybox", "sh", "-c", "sleep 3; exit 7"]}
+    template = {"metadata": {"labels": labels}, "spec": {"containers": [container]}}
+    olm.api.create("Deployment", "solo", spec={"selector": {"matchLabels": labels}, "template": template})
+    eventually(lambda: any(each["status"]["phase"] == "Running" for each in olm.api.all("Pod").values()), "the pod")
+    cluster.grant("crashing", "hook", shipped_rules())
+    wavegate = Wavegate(cluster.pod_environment("crashing", "hook"))
+    try:
+        wavegate("approve", "--timeout=12").ends(5, "pod solo-", "container manager ended with exit code 7", "restart")
+    finally:
+        wavegate.stop()
+        olm.api.delete("Deployment", "solo")
 
 
 def test_the_example_holds_the_custom_resources_wave_until_each_pinned_version_runs(cluster, tmp_path):

@@ -2,7 +2,17 @@
 
 import pytest
 
-from tests.support.scenes import channel, check_refused_after_grace, csv, in_the_end, plan, said, scene, sub
+from tests.support.scenes import (
+    channel,
+    check_refused_after_grace,
+    check_refused_promptly,
+    csv,
+    in_the_end,
+    plan,
+    said,
+    scene,
+    sub,
+)
 
 A10, A11, A12 = "a.v1.0.0", "a.v1.1.0", "a.v1.2.0"
 DELETE_PLAN = "kubectl -n ns delete installplan p"
@@ -72,9 +82,23 @@ CASES = {
 }
 
 
+FINAL = {
+    "two OperatorGroups",
+    "two OperatorGroups and a plan",
+    "pin not in the catalog",
+    "orphan at the pin",
+    "orphan at another version",
+    "pin edited before approval",
+    "stale plan hides a newer catalog",
+    "stale plan beside a generated Subscription",
+    "CSV deleted with an upgrade pending",
+}
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_the_cause_is_named(case):
-    check_refused_after_grace(*CASES[case])
+    check = check_refused_promptly if case in FINAL else check_refused_after_grace
+    check(*CASES[case])
 
 
 def test_deleting_a_plan_is_not_advised_while_olm_is_still_resolving():

@@ -17,6 +17,7 @@ from tests.support.scenes import (
     sub,
     warned,
 )  # fmt: skip
+from wavegate.steps.approve.decision.snapshot import Pod
 
 A10, A11, D = "a.v1.0.0", "a.v1.1.0", "d.v3.0.0"
 AT_PIN = sub("a", A11, A11, plan="p")
@@ -156,7 +157,9 @@ def test_a_csv_that_needs_a_person_is_refused(reason):
 
 
 def test_a_waiting_csv_shows_its_unmet_requirement_and_its_pod():
-    snapshot = scene(AT_PIN, csv(A11, "Pending", unmet=("CRD x (absent)",)), pod_troubles={A11: "ImagePullBackOff"})
+    snapshot = scene(
+        AT_PIN, csv(A11, "Pending", unmet=("CRD x (absent)",)), pods={A11: [Pod("x", not_starting="ImagePullBackOff")]}
+    )
     check(in_the_end(snapshot), "wait", "CRD x (absent)", "ImagePullBackOff")
 
 

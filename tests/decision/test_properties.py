@@ -4,15 +4,18 @@ The rules are stated again here on integers, with nothing borrowed from the code
 """
 
 import random
+import re
 from collections import Counter
 
 import pytest
 
 from tests.support.scenes import NO_CSVS, Timeline, bundle, channel, csv, plan, scene, sub
+from wavegate.steps.approve.decision.snapshot import Channel, Copy, Pod
 
 PACKAGES = "abcd"
 # In order, with a name that is a prefix of another, and a change of major version.
 VERSIONS = ["1.2.0", "1.2.1", "1.2.10", "2.0.0"]
+SOURCES = ["olm/lab", "olm/mirror"]
 PHASES = ["Succeeded"] * 6 + ["Pending", "Installing", "Failed", "Replacing"]
 PLAN_PHASES = ["RequiresApproval"] * 8 + ["", "Installing", "Complete", "Failed"]
 
@@ -35,6 +38,7 @@ def random_scene(rng):
         return value if rng.random() < 0.8 else rng.choice(["", any_of(package)])
 
     objects, offers, channels = [], {}, {}
+    sources = {package: rng.choice(SOURCES) for package in PACKAGES}
     for package in PACKAGES:
         installed = rng.choice(["", name(package, 0), name(package, 1)])
         offers[package] = name(package, rng.randrange(rank(installed) + 1 if installed else 0, len(VERSIONS)))
@@ -49,13 +53,17 @@ def random_scene(rng):
                 usually(offers[package], package),
                 f"p{rng.randrange(3)}",
                 manual=rng.random() < 0.75,
+                # Git may have changed the source, the channel or the catalog since the plans were made.
+                catalog=sources[package] if rng.random() < 0.9 else rng.choice(SOURCES),
             )
         )
         objects += [csv(each, rng.choice(PHASES)) for each in [usually(installed, package)] if each]
         channels[package] = channel(*(name(package, index) for index in range(len(VERSIONS)) if rng.random() < 0.8))
+        if rng.random() < 0.1:
+            channels[package] = Channel(unknown="not to be had", missing=rng.random() < 0.5)
     for index in range(rng.randint(1, 3)):
         held = [usually(offers[each], each) or any_of(each) for each in rng.sample(PACKAGES, rng.randint(1, 3))]
-        bundles = [bundle(each, rng.sample(PACKAGES, rng.randrange(3))) for each in held]
+        bundles = [bundle(each, rng.sample(PACKAGES, rng.randrange(3)), catalog=sources[each[0]]) for each in held]
         objects.append(plan(f"p{index}", *bundles, generation=rng.randrange(4), phase=rng.choice(PLAN_PHASES)))
     subscribed = sorted(channels)
     blind = rng.random() < 0.15
@@ -71,16 +79,32 @@ def random_scene(rng):
         automatic_neighbours=rng.choice(["allow", "refuse"]),
         major=rng.choice(["warn", "refuse"]),
         channels=channels,
+        pods={each.name: [Pod("x", down=True)] for each in objects if rng.random() < 0.1 and not blind},
+        copies=[Copy(bundle(any_of(rng.choice(PACKAGES))), "elsewhere")] if rng.random() < 0.1 else [],
         unreadable=NO_CSVS if blind else {},
     )
 
 
-def grounds(snapshot, held):
+def is_in_channel(snapshot, csv_name):
+    """None if that cannot be told."""
+    listed = snapshot.channels[csv_name[0]]
+    return None if listed.unknown and not listed.missing else csv_name in listed.versions
+
+
+def grounds(snapshot, held, source):
     """The rule that allows a CSV which has a Subscription, or None."""
     request, owner = snapshot.request, snapshot.subscriptions[held[0]]
     exists = not snapshot.sees_csvs or owner.installed_csv in snapshot.csvs
     if held != owner.current_csv and not (held == owner.installed_csv and exists):
         return None
+    is_live = held in snapshot.csvs if snapshot.sees_csvs else held == owner.installed_csv
+    is_pin = owner.manual and held == owner.pin
+    if not is_live and (source != owner.catalog or (not is_pin and is_in_channel(snapshot, held) is False)):
+        return None
+    return allowance(request, snapshot, owner, held)
+
+
+def allowance(request, snapshot, owner, held):
     if request.major == "refuse" and owner.installed_csv and held[3] != owner.installed_csv[3]:
         return None
     if not owner.manual:
@@ -90,7 +114,7 @@ def grounds(snapshot, held):
     if held == owner.pin:
         return "pin"
     trusted = request.step == "unchecked" or (
-        request.step == "checked" and owner.pin in snapshot.channels[owner.name].versions
+        request.step == "checked" and is_in_channel(snapshot, owner.pin) and is_in_channel(snapshot, held)
     )
     return (
         "hop" if trusted and owner.installed_csv and rank(owner.installed_csv) <= rank(held) < rank(owner.pin) else None
@@ -98,7 +122,11 @@ def grounds(snapshot, held):
 
 
 def all_grounds(snapshot, approved):
-    found = {held: grounds(snapshot, held) for held in approved.bundles if held[0] in snapshot.subscriptions}
+    found = {
+        held: grounds(snapshot, held, each.catalog)
+        for held, each in approved.bundles.items()
+        if held[0] in snapshot.subscriptions
+    }
     for _ in PACKAGES:
         needed = {package for held, why in found.items() if why for package in approved.bundles[held].requires}
         found |= {held: "dependency" for held in approved.bundles if held not in found and held[0] in needed}
@@ -146,6 +174,25 @@ def test_done_means_that_every_pin_is_installed_and_succeeded(decisions):
         for owner in map(snapshot.subscriptions.get, decision.findings):
             assert owner.installed_csv == (owner.pin if owner.manual and owner.pin else owner.current_csv)
             assert not snapshot.sees_csvs or snapshot.csvs[owner.installed_csv].phase == "Succeeded"
+            assert owner.installed_csv not in snapshot.pods
+
+
+def test_nothing_is_first_installed_where_its_package_already_serves_from_elsewhere(decisions):
+    approvals = [(snapshot, each.approval) for snapshot, each in decisions if each.approval and snapshot.copies]
+    assert len(approvals) >= 20
+    for snapshot, approval in approvals:
+        package = snapshot.copies[0].bundle.package
+        if any(held[0] == package for held in approval.plan.bundles):
+            assert any(each[0] == package for each in snapshot.csvs)
+
+
+def test_advice_that_holds_a_command_ends_with_it(decisions):
+    findings = [finding for _, decision in decisions for finding in decision.findings.values()]
+    commands = [each.explanation.partition("kubectl ")[2] for each in findings if "kubectl " in each.explanation]
+    assert len(commands) >= 1000
+    word = r"(?:[-\w./=]*\w-?|'[^']*')"
+    for command in set(commands):
+        assert re.fullmatch(rf"{word}(?: {word}| && kubectl)*", command), command
 
 
 def test_the_order_of_objects_does_not_matter(decisions):

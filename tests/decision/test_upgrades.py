@@ -12,6 +12,7 @@ from tests.support.scenes import (
     channel,
     check,
     check_refused_after_grace,
+    check_refused_promptly,
     csv,
     in_the_end,
     plan,
@@ -32,7 +33,7 @@ def offering(offer, pin, *more, installed=A10, **settings):
 
 
 def test_an_offer_in_between_is_refused_naming_it_and_the_flag():
-    check_refused_after_grace(offering(A11, A13), A11, "--step")
+    check_refused_promptly(offering(A11, A13), A11, "--step")
 
 
 def test_with_step_an_offer_in_between_is_approved_as_a_hop():
@@ -40,11 +41,11 @@ def test_with_step_an_offer_in_between_is_approved_as_a_hop():
 
 
 def test_step_never_passes_the_pin():
-    check_refused_after_grace(offering(A13, A12, step="checked", channels=CHANNELS), "past the pin")
+    check_refused_promptly(offering(A13, A12, step="checked", channels=CHANNELS), "past the pin")
 
 
 def test_step_does_not_walk_toward_a_typo():
-    check_refused_after_grace(offering(A11, "a.v1.30.0", step="checked", channels=CHANNELS), f"did you mean {A13}")
+    check_refused_promptly(offering(A11, "a.v1.30.0", step="checked", channels=CHANNELS), f"did you mean {A13}")
 
 
 def test_step_needs_the_channel_unless_it_is_unchecked():
@@ -54,11 +55,11 @@ def test_step_needs_the_channel_unless_it_is_unchecked():
 
 def test_step_goes_by_the_stated_version_and_not_by_the_name():
     misleading = {"a": channel(A11)._replace(versions={A13: "1.0.5", A11: "1.1.0"})}
-    check_refused_after_grace(offering(A11, A13, step="checked", channels=misleading), "past the pin")
+    check_refused_promptly(offering(A11, A13, step="checked", channels=misleading), "past the pin")
 
 
 def test_unchecked_step_needs_a_version_in_the_name():
-    check_refused_after_grace(offering(A11, "patch-me", step="unchecked"), "spelling")
+    check_refused_promptly(offering(A11, "patch-me", step="unchecked"), "spelling")
 
 
 def test_step_needs_to_read_csvs():
@@ -67,7 +68,7 @@ def test_step_needs_to_read_csvs():
 
 def test_step_does_not_install_an_older_version_first():
     snapshot = scene(sub("a", A12, current=A10, plan="p"), plan("p", A10), step="unchecked")
-    check_refused_after_grace(snapshot, "before the pin changed", "delete installplan p")
+    check_refused_promptly(snapshot, "before the pin changed", "delete installplan p")
 
 
 @pytest.mark.parametrize("pin", [A12, A13])
@@ -106,7 +107,7 @@ def test_a_neighbour_may_hop_toward_its_own_pin_only_with_step():
 
 @pytest.mark.parametrize(("pin", "hotfix"), [(A12, "a.v1.2.0-1"), ("a.v1.2.0-opr-9", "a.v1.2.0-opr-10")])
 def test_a_hotfix_of_the_pin_is_no_step_toward_it(pin, hotfix):
-    check_refused_after_grace(offering(hotfix, pin, step="unchecked"), hotfix)
+    check_refused_promptly(offering(hotfix, pin, step="unchecked"), hotfix)
     neighbour = sub("a", pin, pin, hotfix, "p"), csv(pin), sub("b", "b.v1.0.0", current="b.v1.0.0", plan="p")
     check_refused_after_grace(scene(*neighbour, plan("p", hotfix, "b.v1.0.0"), step="unchecked"), f"a pins {pin}")
 

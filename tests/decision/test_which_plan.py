@@ -9,6 +9,7 @@ from tests.support.scenes import (
     bundle,
     check,
     check_refused_after_grace,
+    check_refused_promptly,
     csv,
     in_the_end,
     plan,
@@ -41,7 +42,7 @@ def test_an_upgrade_to_the_pin_is_approved():
 @pytest.mark.parametrize("step", ["off", "unchecked"])
 def test_only_the_whole_name_matches(pin, offer, step):
     snapshot = scene(sub("a", pin, A10, offer, "p"), csv(A10), plan("p", bundle(offer, version="")), step=step)
-    check_refused_after_grace(snapshot, A10, pin, offer)
+    check_refused_promptly(snapshot, A10, pin, offer)
 
 
 @pytest.mark.parametrize("phase", ["", "Planning"])
@@ -128,7 +129,7 @@ def test_a_new_plan_for_a_deleted_csv_is_approved(unreadable):
 
 
 def test_a_plan_from_another_catalog_than_git_names_is_refused():
-    check_refused_after_grace(scene(NEW_A, plan("p", bundle(A10, catalog="olm/community"))), "olm/community", "olm/lab")
+    check_refused_promptly(scene(NEW_A, plan("p", bundle(A10, catalog="olm/community"))), "olm/community", "olm/lab")
 
 
 def test_a_plan_that_moves_a_held_neighbour_is_refused_with_the_edit_that_frees_it():

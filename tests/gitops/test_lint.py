@@ -223,3 +223,17 @@ def test_warnings_fail_only_when_asked(tmp_path):
 )
 def test_bad_input(tmp_path, arguments, stdin, complaint):
     assert complaint in run(tmp_path, "lint", *arguments, stdin=stdin, code=2).stderr
+
+
+@pytest.mark.parametrize(
+    "approval",
+    [{"installPlanApproval": "manual"}, {"installPlanApproval": "Manual "}, {"installPlanAproval": "Manual"}],
+)
+def test_a_misspelt_manual_is_an_error(tmp_path, approval):
+    misspelt = subscription()
+    del misspelt["spec"]["installPlanApproval"]
+    misspelt["spec"] |= approval
+    text = yaml.safe_dump_all([group(), misspelt, *hook(SUBSCRIPTION="widgets")])
+    [(level, name, _, _, message)] = lint(tmp_path, "-", stdin=text)
+    assert (level, name) == ("fail", "misspelt-approval")
+    assert "as Automatic" in message

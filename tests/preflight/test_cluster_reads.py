@@ -1,14 +1,13 @@
 """Analyzers and collectors that read objects, against a real API server. The objects' statuses are set by hand."""
 
 import base64
+import contextlib
 import datetime
 import json
 
 import pytest
 import trustme
 
-from lab.api import ApiError
-from lab.processes import eventually
 from lab.stand_in import crds
 from tests.support.specs import levels, preflight, text_check
 
@@ -221,32 +220,12 @@ def test_openshift_checks_fail_elsewhere_and_read_its_kinds_there(admin, cluster
         ("ClusterOperator", "config.openshift.io/v1"): {"conditions": [{"type": "Available", "status": "True"}]},
         ("MachineConfigPool", "machineconfiguration.openshift.io/v1"): {"machineCount": 3, "updatedMachineCount": 2},
     }
-    names = []
-    try:
+    with contextlib.ExitStack() as served:
         for (kind, api_version), status in statuses.items():
             if kind == "MachineConfigPool":
                 assert levels(admin.check(*analyzers).ends(3, "there are no pools here").stdout) == "pppf"
-            plural = f"{kind.lower()}s"
-            names.append(
-                cluster.api.add(crds.accepting_anything(kind, api_version, plural, scope="Cluster"))["metadata"]["name"]
-            )
-            body = {"apiVersion": api_version, "kind": kind, "metadata": {"name": "worker"}, "status": status}
-            eventually(
-                lambda path=f"/apis/{api_version}/{plural}", body=body: attempt(cluster.api.call, "POST", path, body),
-                kind,
-            )
+            served.enter_context(crds.serving(cluster.api, kind, api_version, status, "worker"))
         assert levels(admin.check(*analyzers).ends(3, "updating: worker").stdout) == "pppf"
-    finally:
-        for name in names:
-            cluster.api.delete("CustomResourceDefinition", name)
-        eventually(lambda: "openshift" not in json.dumps(cluster.api.call("GET", "/apis")), "the kinds to go")
-
-
-def attempt(call, *arguments):
-    try:
-        return call(*arguments)
-    except ApiError:
-        return None
 
 
 @pytest.mark.parametrize(

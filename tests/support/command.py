@@ -89,6 +89,10 @@ class Wavegate:
     def writes(self):
         return [(verb, resource) for verb, resource in self.requests() if verb not in ("get", "list", "watch")]
 
+    def writes_but_events(self):
+        """A refusal leaves an Event, and nothing else."""
+        return [each for each in self.writes() if each != ("create", "events")]
+
     def stop(self):
         for run in self._runs:
             run.stop()

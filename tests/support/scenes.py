@@ -1,6 +1,7 @@
 """Short ways to write a namespace for the decision. Names are `package.vVERSION` unless a test says otherwise."""
 
 from wavegate.steps.approve.decision.decide import decide
+from wavegate.steps.approve.decision.findings import FINAL_SECONDS
 from wavegate.steps.approve.decision.memory import Memory
 from wavegate.steps.approve.decision.snapshot import (
     Bundle,
@@ -98,8 +99,16 @@ def check(decision, answer, *fragments):
         assert fragment in said(decision)
 
 
-def check_refused_after_grace(snapshot, *fragments):
+def check_refused_after(seconds, snapshot, *fragments):
     timeline = Timeline()
     check(timeline.at(0, snapshot), "wait")
-    check(timeline.at(GRACE - 1, snapshot), "wait")
-    check(timeline.at(GRACE, snapshot), "refuse", *fragments)
+    check(timeline.at(seconds - 1, snapshot), "wait")
+    check(timeline.at(seconds, snapshot), "refuse", *fragments)
+
+
+def check_refused_after_grace(snapshot, *fragments):
+    check_refused_after(GRACE, snapshot, *fragments)
+
+
+def check_refused_promptly(snapshot, *fragments):
+    check_refused_after(FINAL_SECONDS, snapshot, *fragments)

@@ -82,6 +82,9 @@ def test_min_kube_version(minimum, server, rule):
         ("4.23", "5.0.1", True),
         ("5.0", "4.22.0", False),
         ('"x"', "4.1.0", True),
+        ('"4.20.0"', "4.18.0", False),
+        ('"4.20.1"', "4.18.0", True),
+        ('"4.20.0-rc.1"', "4.18.0", True),
     ],
 )
 def test_max_openshift_version(value, openshift, blocks):

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from tests.support.scenes import sub
-from wavegate.steps.approve import bundles, parsing
+from tests.support.scenes import csv, sub
+from wavegate.steps.approve import bundles, parsing, pods
+from wavegate.steps.approve.decision.snapshot import Pod
 
 GVK = {"group": "example.com", "version": "v1", "kind": "Widget"}
 
@@ -103,3 +104,43 @@ def test_a_channel_is_taken_from_the_subscriptions_own_catalog():
     assert list(parsing.channel(raw, sub("a", channel="")).versions) == ["a.stable", "a.beta"]
     assert "only: stable, beta" in parsing.channel(raw, sub("a", channel="fast")).unknown
     assert parsing.channel(raw, sub("a", catalog="olm/other")) is None
+
+
+CRASH = {
+    "exitCode": 137,
+    "reason": "OOMKilled",
+    "startedAt": "2026-01-01T00:00:00Z",
+    "finishedAt": "2026-01-01T00:00:20Z",
+}
+RUNNING = {"name": "manager", "state": {"running": {"startedAt": "2026-01-01T00:00:30Z"}}}
+
+
+def pod(**status):
+    return pods.parse({"metadata": {"name": "p"}, "status": status}).pod
+
+
+def test_a_pod_is_as_well_as_its_worst_container():
+    proxy = {"name": "proxy", "restartCount": 2, "state": {"terminated": CRASH}}
+    assert pod(containerStatuses=[RUNNING, proxy]) == Pod(
+        "p",
+        down=True,
+        restarts=2,
+        last_exit="container proxy ended with exit code 137 (OOMKilled)",
+        last_run_seconds=20,
+    )
+    assert pod(initContainerStatuses=[proxy], containerStatuses=[{"state": {"waiting": {}}}]).down
+
+
+def test_an_init_container_that_completed_in_the_end_is_no_crash():
+    finished = {"restartCount": 3, "state": {"terminated": {"exitCode": 0}}}
+    assert pod(initContainerStatuses=[finished], containerStatuses=[RUNNING]) == Pod("p", 1767225630)
+
+
+def test_pods_are_narrowed_by_the_keys_that_all_selectors_share():
+    selectors = [{"app": "a", "tier": "x"}, {"app": "b"}, {"name": "c"}]
+    csvs = [csv(f"{index}.v1.0.0", deployments={"d": labels}) for index, labels in enumerate(selectors)]
+    assert [pods.query("ns", csvs[:count]).labels for count in (1, 2, 3)] == [
+        "app in (a),tier in (x)",
+        "app in (a,b)",
+        "",
+    ]

@@ -56,9 +56,8 @@ def _steps(command: str, run: Settings, launch: Launch) -> tuple[Settings, Seque
 
 
 def _targets(settings: Settings, own_namespace: str) -> list[Target]:
-    references = [selection.parse_reference(text) for text in settings[approve.SUBSCRIPTIONS]]
-    expectations = [selection.parse_expectation(text) for text in settings[approve.EXPECT]]
-    requests = selection.by_namespace(references, expectations, Request(), settings[options.NAMESPACE] or own_namespace)
+    home = settings[options.NAMESPACE] or own_namespace
+    requests = selection.requests(settings[approve.SUBSCRIPTIONS], settings[approve.EXPECT], Request(), home)
     targets = []
     for namespace, request in requests.items():
         for name in request.names:

@@ -4,8 +4,8 @@ import os
 from typing import NamedTuple
 
 from wavegate.cli import options
-from wavegate.cli.commands.preflight import ALLOW_WARNINGS, SPECS
-from wavegate.cli.settings import Settings, Values
+from wavegate.cli.commands.preflight import ALLOW_WARNINGS, LOAD_CLUSTER_SPECS, SPECS
+from wavegate.cli.settings import Settings, Values, from_environment
 from wavegate.core.errors import UsageError
 
 DEFAULT_PREFLIGHTS = "/preflights"
@@ -27,19 +27,26 @@ def resolve(given: Settings) -> Invocation:
         return Invocation(given, [(command, {})])
 
     specs = given[options.PREFLIGHTS]
+    variables = Settings(from_environment((SPECS, LOAD_CLUSTER_SPECS, ALLOW_WARNINGS), os.environ))
     if path := given[options.CONFIG]:
         if specs:
             raise UsageError("--preflights does not go with --config; add a preflight step to the file instead")
         from wavegate.cli import config
 
         top_level, steps = config.load(path)
-        return Invocation(given.over(top_level), [(name, _honouring_allow_warnings(own)) for name, own in steps])
+        return Invocation(
+            given.over(top_level), [_honouring_allow_warnings(name, own, variables) for name, own in steps]
+        )
     if not specs and os.path.lexists(DEFAULT_PREFLIGHTS):
         specs = (DEFAULT_PREFLIGHTS,)
-    preflight: list[tuple[str, Values]] = [("preflight", {SPECS.name: specs})] if specs else []
-    return Invocation(given, [*preflight, ("approve", {})])
+    specs = tuple(dict.fromkeys((*specs, *variables[SPECS])))
+    if not (specs or variables[LOAD_CLUSTER_SPECS]):
+        return Invocation(given, [("approve", {})])
+    return Invocation(given, [_honouring_allow_warnings("preflight", {SPECS.name: specs}, variables), ("approve", {})])
 
 
-def _honouring_allow_warnings(own: Values) -> Values:
-    allowed = own.get(ALLOW_WARNINGS.name)
-    return own if allowed is None else {options.FAIL_ON_WARN.name: not allowed, **own}
+def _honouring_allow_warnings(name: str, own: Values, variables: Settings) -> tuple[str, Values]:
+    allowed = own.get(ALLOW_WARNINGS.name, variables.sources[0].get(ALLOW_WARNINGS.name))
+    if name != "preflight" or allowed is None or (allowed and ALLOW_WARNINGS.name not in own):
+        return name, own
+    return name, {options.FAIL_ON_WARN.name: not allowed, **own}

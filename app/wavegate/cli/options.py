@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from wavegate.core.scalars import parse_boolean, parse_duration
 from wavegate.core.text import suggestion
+from wavegate.core.wording import key_of, variable_of
 from wavegate.kube.resources import NAMESPACE_PATTERN
 from wavegate.rules.severities import parse_override
 
@@ -43,11 +44,11 @@ class Option(NamedTuple):
         return [*filter(None, [self.short]), *(f"--{alias}" for alias in self.aliases), self.flag]
 
     def variable(self, prefix: str = "WAVEGATE_") -> str:
-        return prefix + self.name.upper().replace("-", "_")
+        return variable_of(self.name, prefix)
 
     @property
     def keys(self) -> list[str]:
-        return [re.sub("-(.)", lambda found: found[1].upper(), name) for name in (*self.aliases, self.name)]
+        return [key_of(name) for name in (*self.aliases, self.name)]
 
 
 def switch(name: str, description: str, *, default: bool = False) -> Option:

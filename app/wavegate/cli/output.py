@@ -3,18 +3,19 @@
 import contextlib
 import json
 import os
+import stat
 import sys
 
 from wavegate.cli import options, troubleshoot
 from wavegate.cli.settings import Settings
-from wavegate.cli.verdict import Verdict
 from wavegate.core import log
 from wavegate.core.errors import ExitCode, UsageError
-from wavegate.core.results import Level, Result, as_document, at_level
+from wavegate.core.results import Level, Result, Verdict, as_document, at_level
 from wavegate.core.text import one_line
 from wavegate.steps.context import Report
 
 _LONGEST_TERMINATION_MESSAGE = 4096
+_CUT = b" ... "
 _COLOURS = {Level.PASS: "1;32", Level.WARN: "1;33", Level.FAIL: "1;31"}
 
 
@@ -25,8 +26,23 @@ def check_file(path: str) -> None:
         raise UsageError(f"--output {path}: cannot be written")
 
 
+def _keep_the_log_in_order(settings: Settings) -> None:
+    """Where stdout and stderr are both a pod's log, write to one of them, as the runtime merges two in no fixed order.
+
+    They stay apart for whoever can tell them apart: a shell that redirects one, or a client that is attached.
+    """
+    if not os.path.exists(settings[options.TERMINATION_LOG]):
+        return
+    with contextlib.suppress(OSError):
+        is_attached = not stat.S_ISCHR(os.stat("/proc/1/fd/0").st_mode)
+        is_the_log = all(os.path.samestat(os.fstat(each), os.stat(f"/proc/1/fd/{each}")) for each in (1, 2))
+        if is_the_log and not is_attached:
+            os.dup2(2, 1)
+
+
 def publish(verdict: Verdict, report: Report, settings: Settings) -> int:
     """Returns the exit code. A closed pipe does not change it, nor keep the rest from going out."""
+    _keep_the_log_in_order(settings)
     path = settings[troubleshoot.OUTPUT_FILE]
     if settings.command == "preflight" and settings[options.FORMAT] == "human":
         text = troubleshoot.human(verdict.results, report.name)
@@ -72,6 +88,10 @@ def _human(result: Result, *, colour: bool) -> str:
 
 def _write_termination_message(path: str, line: str) -> None:
     """The kubelet makes the file. Anywhere else there is none, and none is made."""
-    message = line.encode()[:_LONGEST_TERMINATION_MESSAGE].decode(errors="ignore")
+    data, half = line.encode(), _LONGEST_TERMINATION_MESSAGE // 2
+    if len(data) > _LONGEST_TERMINATION_MESSAGE:
+        # The fix is at the end.
+        data = data[: half - len(_CUT)] + _CUT + data[-half:]
+    message = data.decode(errors="ignore")
     with open(os.open(path, os.O_WRONLY | os.O_TRUNC), "w", encoding="utf-8") as file:
         file.write(message)

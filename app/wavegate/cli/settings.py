@@ -8,21 +8,27 @@ from wavegate.cli.options import Option
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import unquoted
 from wavegate.core.text import suggestion
+from wavegate.core.wording import Wording
 
 Values = Mapping[str, Any]
 """Parsed values, by option name. One from the environment is also under its variable's."""
 
 
 class Settings:
-    def __init__(self, *sources: Values, command: str = "run") -> None:
+    def __init__(self, *sources: Values, command: str = "run", wording: Wording | None = None) -> None:
         self.sources = sources
         self.command = command
+        self.wording = wording or Wording()
+
+    def for_step(self, own: Values) -> "Settings":
+        wording = self.wording._replace(given_as_keys=frozenset(own))
+        return Settings(own, *self.sources, command=self.command, wording=wording)
 
     def over(self, *lower: Values) -> "Settings":
-        return Settings(*self.sources, *lower, command=self.command)
+        return Settings(*self.sources, *lower, command=self.command, wording=self.wording)
 
     def under(self, higher: Values) -> "Settings":
-        return Settings(higher, *self.sources, command=self.command)
+        return Settings(higher, *self.sources, command=self.command, wording=self.wording)
 
     def is_from_bash_variable(self, option: Option) -> bool:
         return option.bash_variable in next((source for source in self.sources if option.name in source), ())

@@ -1,19 +1,11 @@
 """A run's exit code and its one line."""
 
-from typing import NamedTuple
-
 from wavegate.core.errors import ExitCode, Interruption, WavegateError
-from wavegate.core.results import Level, Result, at_level
+from wavegate.core.results import Level, Result, Verdict, at_level
 from wavegate.core.text import listing
 from wavegate.steps.context import Report
 
 _LABELS: dict[int, str] = {ExitCode.ERROR: "error: ", ExitCode.USAGE: "bad input: ", ExitCode.REFUSED: "refused: "}
-
-
-class Verdict(NamedTuple):
-    exit_code: int
-    line: str
-    results: list[Result]
 
 
 def conclude(report: Report, error: WavegateError | Interruption | None) -> Verdict:
@@ -33,11 +25,20 @@ def conclude(report: Report, error: WavegateError | Interruption | None) -> Verd
     # A refusal outranks a timeout elsewhere: more time would not have made the run pass.
     if failures and error.exit_code == ExitCode.TIMED_OUT:
         return Verdict(ExitCode.REFUSED, f"refused: {_first_of(failures + pending)}", results)
-    for label, listed in (("already refused", failures), ("still pending", pending)):
-        line += f"; {label}: {_first_of(listed)}" if listed else ""
+    if failures:
+        if pending:
+            line += f"; still pending: {listing((each.title for each in pending), limit=3)}"
+        line += f"; already refused: {_first_of(failures)}"
+    elif pending:
+        line += f"; still pending: {_first_of(pending)}"
     return Verdict(error.exit_code, line, results)
 
 
 def _first_of(results: list[Result]) -> str:
-    others = dict.fromkeys(result.title for result in results[1:])
-    return results[0].line + (f" (and {len(results) - 1} more: {listing(others, limit=3)})" if others else "")
+    """The first one's message comes last, as it may end in a command to paste."""
+    first, *rest = results
+    if not rest:
+        return first.line
+    others = listing(dict.fromkeys(each.title for each in rest if each.title != first.title), limit=3)
+    also = f"; also {others}" if others else ""
+    return f"{first.title} (first of {len(results)}{also}): {first.message}"

@@ -27,6 +27,14 @@ class Result(NamedTuple):
         return f"{self.title}: {self.message}"
 
 
+class Verdict(NamedTuple):
+    """How a run ended."""
+
+    exit_code: int
+    line: str
+    results: list[Result]
+
+
 def at_level(results: Iterable[Result], level: Level) -> list[Result]:
     return [result for result in results if result.level is level]
 

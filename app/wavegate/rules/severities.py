@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from wavegate.core.results import Level, Result
 from wavegate.core.text import listing, suggestion
+from wavegate.core.wording import Wording
 
 
 class Severity(StrEnum):
@@ -27,6 +28,7 @@ class Rule(StrEnum):
     CRD_OTHER = "crd-other"
     MIN_KUBE_VERSION = "min-kube-version"
     INSTALL_MODE = "install-mode"
+    INSTALLED_ELSEWHERE = "installed-elsewhere"
     UPGRADEABLE = "upgradeable"
     BUNDLE_UNREADABLE = "bundle-unreadable"
     CLUSTER_PERMISSIONS = "cluster-permissions"
@@ -42,7 +44,13 @@ Override = tuple[Rule | None, Severity]
 _ALL = "all"
 _BREAKS_THE_CRD = (Rule.CRD_STORED_VERSION, Rule.CRD_SCOPE, Rule.CRD_KIND)
 _BREAKS_OBJECTS = (Rule.CRD_FIELD_REMOVED, Rule.CRD_FIELD_TYPE, Rule.CRD_FIELD_REQUIRED)
-_BREAKS_THE_INSTALL = (Rule.MIN_KUBE_VERSION, Rule.INSTALL_MODE, Rule.UPGRADEABLE, Rule.BUNDLE_UNREADABLE)
+_BREAKS_THE_INSTALL = (
+    Rule.MIN_KUBE_VERSION,
+    Rule.INSTALL_MODE,
+    Rule.INSTALLED_ELSEWHERE,
+    Rule.UPGRADEABLE,
+    Rule.BUNDLE_UNREADABLE,
+)
 _ROUTINE = (Rule.CRD_TIGHTENED, Rule.CRD_OTHER)
 
 
@@ -92,18 +100,19 @@ def summarised(concerns: Iterable[Concern]) -> list[Concern]:
     return [group[0]._replace(detail=listing((each.detail for each in group), limit=3)) for group in groups.values()]
 
 
-def way_out(concern: Concern) -> str:
+def way_out(concern: Concern, wording: Wording) -> str:
     """What to tell someone whom this concern has stopped."""
-    return ", or ".join(filter(None, (concern.fix, f"pass --rules {concern.rule}=warn to go ahead regardless")))
+    override = wording.advise("rules", f"{concern.rule}=warn")
+    return ", or ".join(filter(None, (concern.fix, f"{override} to go ahead regardless")))
 
 
-def as_results(title: str, concerns: Iterable[Concern], severities: Severities) -> list[Result]:
+def as_results(title: str, concerns: Iterable[Concern], severities: Severities, wording: Wording) -> list[Result]:
     """Of concerns about one object, which the title names."""
     results = []
     for concern in summarised(concerns):
         message = f"{concern.detail} [{concern.rule}]"
         if severities[concern.rule] is Severity.REFUSE:
-            results.append(Result(Level.FAIL, title, f"{message}; {way_out(concern)}"))
+            results.append(Result(Level.FAIL, title, f"{message}; {way_out(concern, wording)}"))
         elif severities[concern.rule] is Severity.WARN:
             results.append(Result(Level.WARN, title, message))
     return results

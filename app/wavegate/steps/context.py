@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from wavegate.core import log
 from wavegate.core.results import Result
+from wavegate.core.wording import Wording
 from wavegate.kube.client import Client
 
 
@@ -38,6 +39,7 @@ class Context(NamedTuple):
     """When the process started, on the monotonic clock."""
     dry_run: bool
     fail_on_warn: bool
+    wording: Wording
 
 
 Step = Callable[[Context], None]

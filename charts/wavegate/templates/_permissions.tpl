@@ -120,8 +120,9 @@ does not exist. So listing anywhere but at home is granted cluster-wide.
     {{- include "wavegate.grantGet" (dict "to" .to "namespace" $namespace "resource" "secrets" "name" $pullSecret.name) -}}
   {{- end -}}
   {{- $request := .spec.get | default .spec.post | default .spec.put | default .spec -}}
-  {{- with ($request.tls | default dict).secret -}}
-    {{- include "wavegate.grantGet" (dict "to" $.to "namespace" .namespace "resource" "secrets" "name" .name) -}}
+  {{- $tlsSecret := ($request.tls | default dict).secret | default dict -}}
+  {{- if $tlsSecret.name -}}
+    {{- include "wavegate.grantGet" (dict "to" .to "namespace" $tlsSecret.namespace "resource" "secrets" "name" $tlsSecret.name) -}}
   {{- end -}}
   {{- range $kind := list "secret" "configMap" -}}
     {{- $resource := printf "%ss" (lower $kind) -}}

@@ -5,7 +5,9 @@ from wavegate.cli.commands.kinds import Command, Site
 from wavegate.cli.endpoints import Endpoints
 from wavegate.cli.options import Option, choice, duration, switch
 from wavegate.cli.settings import Settings
+from wavegate.core.results import Verdict
 from wavegate.core.scalars import parse_boolean
+from wavegate.kube.client import Client
 from wavegate.kube.resources import OWN, Permission
 from wavegate.rules.severities import Severity, for_plans
 from wavegate.steps.context import Step
@@ -35,7 +37,7 @@ EXPECT = Option(
 SETTLE = duration("settle", "without --expect, how long a Subscription may be stale (default: 5s)", 5)._replace(
     bash_variable="SLEEP"
 )
-GRACE = duration("grace", "how long a state that may pass is borne before it is refused (default: 90s)", 90)
+GRACE = duration("grace", "how long to wait for a state that may end by itself (default: 90s)", 90)
 STEP = Option(
     "step",
     "approve the versions on the way to the pin; with --step=unchecked, even if the channel does not list the pin",
@@ -48,6 +50,7 @@ AUTOMATIC_NEIGHBOURS = choice(
     "automatic-neighbours", "whether a plan may also move an Automatic Subscription", "allow", "refuse"
 )
 MAJOR = choice("major", "what to do when the major version changes", "warn", "refuse")
+STEADY = duration("steady", "how long an operator must stay up after an install or a restart (default: 10s)", 10)
 REQUIRE_VERIFIED = switch("require-verified", "refuse if the role cannot read CSVs, rather than warn")
 
 
@@ -63,10 +66,21 @@ def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
         require_verified=settings[REQUIRE_VERIFIED],
         settle=settings[SETTLE],
         grace=settings[GRACE],
+        steady=settings[STEADY],
         severities=for_plans(settings[options.RULES]),
+        wording=settings.wording,
     )
     namespace = settings[options.NAMESPACE] or endpoints.find(settings).namespace
     return step.prepare(settings[SUBSCRIPTIONS], settings[EXPECT], policy, namespace)
+
+
+def _record_failure(settings: Settings, client: Client, verdict: Verdict) -> None:
+    from wavegate.steps.approve import events, selection
+    from wavegate.steps.approve.decision.snapshot import Request
+
+    namespace = settings[options.NAMESPACE] or client.endpoint.namespace
+    wanted = selection.requests(settings[SUBSCRIPTIONS], settings[EXPECT], Request(), namespace)
+    events.record_failure(client, wanted, verdict)
 
 
 def _needs(settings: Settings, site: Site) -> list[Permission]:
@@ -86,6 +100,7 @@ COMMAND = Command(
         EXPECT,
         SETTLE,
         GRACE,
+        STEADY,
         STEP,
         ALLOW_UNPINNED,
         AUTOMATIC_NEIGHBOURS,
@@ -96,4 +111,5 @@ COMMAND = Command(
     _prepare,
     step="approve",
     needs=_needs,
+    record_failure=_record_failure,
 )

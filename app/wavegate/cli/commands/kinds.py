@@ -7,6 +7,8 @@ from wavegate.cli.endpoints import Endpoints
 from wavegate.cli.options import COMMON, Option
 from wavegate.cli.settings import Settings
 from wavegate.core.deadline import Deadline
+from wavegate.core.results import Verdict
+from wavegate.kube.client import Client
 from wavegate.kube.resources import Permission
 from wavegate.steps.context import Report, Step
 
@@ -30,6 +32,8 @@ class Command(NamedTuple):
     common: tuple[Option, ...] = COMMON
     needs: Callable[[Settings, Site], list[Permission]] = lambda *_: []
     """What `render` grants a step with these settings."""
+    record_failure: Callable[[Settings, Client, Verdict], None] | None = None
+    """Leaves word in the cluster of a run that was refused or timed out, in this step or an earlier one."""
 
 
 class OfflineCommand(NamedTuple):

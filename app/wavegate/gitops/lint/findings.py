@@ -11,6 +11,7 @@ NAMES = (
     "malformed-wave",
     "no-approver",
     "not-included",
+    "misspelt-approval",
     "missing-pin",
     "malformed-pin",
     "expect-mismatch",

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from wavegate.core.text import listing, shorten
 from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.lint.hooks import Hook
-from wavegate.gitops.tree.manifests import Manifest, is_manual, may_share_namespace, pin_of, subscriptions_in
+from wavegate.gitops.tree.manifests import Manifest, dig, is_manual, may_share_namespace, pin_of, subscriptions_in
 from wavegate.gitops.tree.ordering import WAVE, moment_of
 from wavegate.kube.resources import NAME_PATTERN
+from wavegate.rules import approval_mode
 
 _BUILT_IN_GROUPS = {
     "openshift-operators": "global-operators",
@@ -22,6 +23,7 @@ def check(manifests: list[Manifest], hooks: list[Hook], grouped_elsewhere: set[s
     subscriptions = subscriptions_in(manifests)
     groups = [each for each in manifests if each.is_olm("OperatorGroup")]
     for subscription in subscriptions:
+        yield from _approval(subscription)
         yield from _pin(subscription, hooks)
         yield from _late_group(subscription, groups)
     for namespace, subscription in {each.namespace: each for each in reversed(subscriptions)}.items():
@@ -44,6 +46,18 @@ def check(manifests: list[Manifest], hooks: list[Hook], grouped_elsewhere: set[s
                 f"so OLM installs nothing there; remove {own[-1].title}"
             )
             yield error("several-operator-groups", own[-1].place, message)
+
+
+def _approval(subscription: Manifest) -> Iterator[Finding]:
+    spec = dig(subscription.data, "spec")
+    if not isinstance(spec, dict):
+        return
+    if mistake := approval_mode.misspelling(spec):
+        place = subscription.at(spec.get(approval_mode.KEY) or pin_of(subscription))
+        yield error("misspelt-approval", place, f"{subscription.title} {mistake}; {approval_mode.FIX}")
+    elif pin_of(subscription) and not spec.get(approval_mode.KEY):
+        message = f"{subscription.title} {approval_mode.UNSTATED}; {approval_mode.FIX}, or Automatic if that is meant"
+        yield warning("misspelt-approval", subscription.at(pin_of(subscription)), message)
 
 
 def _pin(subscription: Manifest, hooks: list[Hook]) -> Iterator[Finding]:

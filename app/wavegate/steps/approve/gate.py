@@ -5,7 +5,7 @@ import time
 
 from wavegate.core.errors import WarnedError
 from wavegate.core.retry import Attempts, TransientError
-from wavegate.steps.approve import writes
+from wavegate.steps.approve import events, writes
 from wavegate.steps.approve.census import Census
 from wavegate.steps.approve.decision.decide import Decision, decide
 from wavegate.steps.approve.decision.findings import Answer, Approval
@@ -116,9 +116,8 @@ class Gate:
             if finding.approval and finding.approval.plan is plan:
                 self.narrator.warn(name, finding)
                 if finding.warnings and context.fail_on_warn:
-                    raise WarnedError(
-                        f"InstallPlan {plan.name} was not approved (--fail-on-warn): {finding.warnings[0]}"
-                    )
+                    setting = context.wording.name("fail-on-warn")
+                    raise WarnedError(f"InstallPlan {plan.name} was not approved ({setting}): {finding.warnings[0]}")
         if context.dry_run:
             self.narrator.approval(approval, "dry run: would be approved")
             rehearsed = {**self._memory.rehearsed, **dict.fromkeys(plan.bundles, plan.name)}
@@ -141,4 +140,4 @@ class Gate:
         self._attempts = self._unconfirmed = None
         self._memory = self._memory._replace(approved=self._memory.approved.union(approval.plan.bundles))
         self.narrator.approval(approval, "approved")
-        writes.record_event(self._context.client, self._namespace, approval)
+        events.record_approval(self._context.client, self._namespace, approval)

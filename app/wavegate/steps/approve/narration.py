@@ -5,9 +5,13 @@ from wavegate.core.results import Level, Result
 from wavegate.core.scalars import format_duration
 from wavegate.core.text import listing
 from wavegate.steps.approve.decision.decide import Decision
-from wavegate.steps.approve.decision.findings import Answer, Approval, Finding
+from wavegate.steps.approve.decision.findings import FINAL_SECONDS, Answer, Approval, Finding
 from wavegate.steps.approve.decision.scope import WHOLE_NAMESPACE
 from wavegate.steps.context import Report
+
+
+def title_of(namespace: str, subscription_name: str) -> str:
+    return f"Subscription {namespace}/{subscription_name}" if subscription_name else f"Namespace {namespace}"
 
 
 class Narrator:
@@ -22,7 +26,7 @@ class Narrator:
         self._warned: set[str] = set()
 
     def title(self, name: str) -> str:
-        return f"Subscription {self._namespace}/{name}" if name else f"Namespace {self._namespace}"
+        return title_of(self._namespace, name)
 
     def unread(self) -> None:
         title = self.title(WHOLE_NAMESPACE)
@@ -44,13 +48,19 @@ class Narrator:
             if finding.answer is Answer.APPROVE or (self._alone and decision.answer in (Answer.DONE, Answer.REFUSE)):
                 self._logged[title] = ""
                 continue
-            line = finding.message
-            if finding.answer is Answer.WAIT:
-                line = f"waiting{f' up to {format_duration(self._grace)}' if finding.cause else ''}: {line}"
+            line = self._line(finding)
             if self._logged.get(title) != line:
                 self._logged[title] = line
                 write = log.warning if finding.answer is Answer.REFUSE else log.info
                 write(f"{title}: {line}", namespace=self._namespace, subscription=name, state=finding.answer.value)
+
+    def _line(self, finding: Finding) -> str:
+        if finding.answer is not Answer.WAIT:
+            return finding.message
+        if not finding.cause:
+            return f"waiting: {finding.message}"
+        seconds = min(self._grace, FINAL_SECONDS) if finding.final else self._grace
+        return f"waiting up to {format_duration(seconds)}: {finding.message}"
 
     def warn(self, name: str, finding: Finding) -> None:
         for warning in (*finding.warnings, *finding.advisories):

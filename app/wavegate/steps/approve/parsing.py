@@ -3,13 +3,15 @@
 from datetime import datetime
 
 from wavegate.core.text import shorten
-from wavegate.kube.resources import RawObject, container_statuses
+from wavegate.kube.resources import RawObject
+from wavegate.rules import approval_mode
 from wavegate.steps.approve import bundles
-from wavegate.steps.approve.decision.snapshot import Channel, Condition, Csv, Needs, Plan, Subscription
+from wavegate.steps.approve.decision.snapshot import Channel, Condition, Copy, Csv, Needs, Plan, Subscription
 
 HOPS_ANNOTATION = "wavegate/steps"
 
-_STARTING_UP = frozenset({"ContainerCreating", "PodInitializing"})
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_OWNED_BY_INGRESS = "ingress.operator.openshift.io/owned"
 
 
 def subscription(raw: RawObject) -> Subscription:
@@ -20,6 +22,7 @@ def subscription(raw: RawObject) -> Subscription:
         for entry in status.get("catalogHealth") or ()
         if (source := entry.get("catalogSourceRef"))
     }
+    annotations = metadata.get("annotations") or {}
     return Subscription(
         name=metadata["name"],
         uid=metadata.get("uid", ""),
@@ -28,7 +31,7 @@ def subscription(raw: RawObject) -> Subscription:
         catalog=catalog,
         pin=spec.get("startingCSV") or "",
         manual=spec.get("installPlanApproval") == "Manual",
-        generated="olm.generated-by" in (metadata.get("annotations") or {}),
+        generated="olm.generated-by" in annotations,
         deleting="deletionTimestamp" in metadata,
         current_csv=status.get("currentCSV") or "",
         installed_csv=status.get("installedCSV") or "",
@@ -40,7 +43,31 @@ def subscription(raw: RawObject) -> Subscription:
             if each.get("status") == "True"
         },
         catalog_healthy=health.get(catalog),
+        generated_by=annotations.get("olm.generated-by", ""),
+        managed_by=_manager(metadata),
+        misspelt_approval=approval_mode.misspelling(spec if spec.get(approval_mode.KEY) else _as_written(raw)),
+        approval_unstated=not spec.get(approval_mode.KEY) and not _is_as_written_known(metadata),
     )
+
+
+def _as_written(raw: RawObject) -> RawObject:
+    """The API server drops a key that it does not know, but a client-side apply keeps a copy of what it sent."""
+    applied = bundles.json_object((raw["metadata"].get("annotations") or {}).get(_LAST_APPLIED)).get("spec")
+    return applied if isinstance(applied, dict) else raw.get("spec") or {}
+
+
+def _is_as_written_known(metadata: RawObject) -> bool:
+    # A server-side apply rejects an unknown key.
+    server_side = any(each.get("operation") == "Apply" for each in metadata.get("managedFields") or ())
+    return server_side or _LAST_APPLIED in (metadata.get("annotations") or {})
+
+
+def _manager(metadata: RawObject) -> str:
+    if _OWNED_BY_INGRESS in (metadata.get("annotations") or {}):
+        return "OpenShift's ingress operator"
+    for owner in metadata.get("ownerReferences") or ():
+        return f"{owner['kind']} {owner['name']}"
+    return ""
 
 
 def plan(raw: RawObject) -> Plan:
@@ -65,7 +92,8 @@ def plan(raw: RawObject) -> Plan:
         deleting="deletionTimestamp" in metadata,
         owner_uids=frozenset(owner["uid"] for owner in metadata.get("ownerReferences") or ()),
         error=shorten(next(filter(None, errors), "")),
-        unpacking="BundleLookupPending" in lookups and phase not in ("Complete", "Failed"),
+        unpacking=lookups.keys() & {"BundleLookupPending", "BundleLookupFailed"} == {"BundleLookupPending"}
+        and phase not in ("Complete", "Failed"),
         hops=frozenset((metadata.get("annotations") or {}).get(HOPS_ANNOTATION, "").split()),
         contents=contents_of(raw),
     )
@@ -105,32 +133,39 @@ def csv(raw: RawObject) -> Csv | None:
         return None
     unmet = [each for each in status.get("requirementStatus") or () if each.get("status") != "Present"]
     deployments = ((spec.get("install") or {}).get("spec") or {}).get("deployments") or ()
-    selectors = (((each.get("spec") or {}).get("selector") or {}).get("matchLabels") for each in deployments)
     return Csv(
         bundle=bundles.of_csv(raw),
         phase=status.get("phase") or "",
         reason=status.get("reason") or "",
         message=shorten(status.get("message") or ""),
-        phase_since=_unix_time(status.get("lastTransitionTime")),
+        phase_since=unix_time(status.get("lastTransitionTime")),
         deleting="deletionTimestamp" in metadata,
         unmet=tuple(
             f"{each.get('kind')} {each.get('name')} ({each.get('message') or each.get('status')})" for each in unmet
         ),
         cluster_too_old=any("minKubeVersion" in each.get("message", "") for each in unmet),
-        pod_selectors=tuple(",".join(map("=".join, labels.items())) for labels in selectors if labels),
+        deployments={
+            each.get("name", ""): ((each.get("spec") or {}).get("selector") or {}).get("matchLabels") or {}
+            for each in deployments
+        },
+        created_at=unix_time(metadata.get("creationTimestamp")),
     )
+
+
+def copy(raw: RawObject) -> Copy:
+    return Copy(bundles.of_csv(raw), raw["metadata"]["labels"]["olm.copiedFrom"])
 
 
 def upgrade_objection(raw: RawObject) -> str | None:
     """Why an OperatorCondition forbids an upgrade, by OLM's own rule. None if it does not."""
     metadata, spec, status = _sections(raw)
     if override := _upgradeable(spec.get("overrides")):
-        return None if override.get("status") == "True" else f"overridden: {_explanation(override)}"
+        return None if override.get("status") == "True" else f"overridden: {explanation(override)}"
     condition = _upgradeable(status.get("conditions"))
     if condition is None:
         return None
     if condition.get("status") == "False":
-        return _explanation(condition)
+        return explanation(condition)
     if condition.get("observedGeneration", 0) != metadata.get("generation"):
         return "its Upgradeable condition is out of date"
     return None
@@ -146,27 +181,21 @@ def channel(raw: RawObject, wanted_by: Subscription) -> Channel | None:
     chosen = [each for each in channels if wanted_by.channel in ("", each.get("name"))]
     if not chosen:
         names = ", ".join(each.get("name", "") for each in channels)
-        return Channel(unknown=f"the package has no channel {wanted_by.channel}, only: {names}")
+        return Channel(unknown=f"the package has no channel {wanted_by.channel}, only: {names}", missing=True)
     if not (entries := [entry for each in chosen for entry in each.get("entries") or ()]):
         found = Channel(unknown="this OLM does not list a channel's entries")
     else:
         found = Channel({entry["name"]: entry.get("version", "") for entry in entries})
+    elsewhere: dict[str, list[str]] = {}
+    for other in channels:
+        for entry in other.get("entries") or ():
+            if entry["name"] not in found.versions:
+                elsewhere.setdefault(entry["name"], []).append(other.get("name", ""))
     return found._replace(
-        deprecated={each["name"]: _explanation(each["deprecation"]) for each in entries if each.get("deprecation")},
+        elsewhere=elsewhere,
+        deprecated={each["name"]: explanation(each["deprecation"]) for each in entries if each.get("deprecation")},
         heads={each.get("currentCSV", ""): needs(each.get("currentCSVDesc") or {}) for each in chosen},
     )
-
-
-def pod_trouble(raw: RawObject) -> str:
-    metadata, _, status = _sections(raw)
-    for container in container_statuses(raw):
-        waiting = (container.get("state") or {}).get("waiting")
-        if waiting and waiting.get("reason") not in _STARTING_UP:
-            return f"pod {metadata['name']} is waiting: {_explanation(waiting)}"
-    for condition in status.get("conditions") or ():
-        if condition.get("type") == "PodScheduled" and condition.get("status") == "False":
-            return f"pod {metadata['name']} is not scheduled: {_explanation(condition)}"
-    return ""
 
 
 def _sections(raw: RawObject) -> tuple[RawObject, RawObject, RawObject]:
@@ -177,11 +206,11 @@ def _upgradeable(conditions: list[RawObject] | None) -> RawObject | None:
     return next((each for each in conditions or () if each.get("type") == "Upgradeable"), None)
 
 
-def _explanation(state: RawObject) -> str:
+def explanation(state: RawObject) -> str:
     return shorten(": ".join(filter(None, (state.get("reason"), state.get("message")))), 300) or "no reason given"
 
 
-def _unix_time(timestamp: str | None) -> float | None:
+def unix_time(timestamp: str | None) -> float | None:
     try:
         return datetime.fromisoformat(timestamp or "").timestamp()
     except ValueError:

@@ -31,6 +31,13 @@ def parse_expectation(text: str) -> tuple[Reference | None, str]:
     return reference, csv
 
 
+def requests(
+    subscriptions: Sequence[str], expect: Sequence[str], policy: Request, own_namespace: str
+) -> dict[str, Request]:
+    references = [parse_reference(text) for text in subscriptions]
+    return by_namespace(references, [parse_expectation(text) for text in expect], policy, own_namespace)
+
+
 def by_namespace(
     references: Sequence[Reference],
     expectations: Sequence[tuple[Reference | None, str]],

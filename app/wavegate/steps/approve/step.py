@@ -18,9 +18,7 @@ _SHORTEST_POLL_SECONDS = 2.0
 
 
 def prepare(subscriptions: Sequence[str], expect: Sequence[str], policy: Request, namespace: str) -> Step:
-    references = [selection.parse_reference(text) for text in subscriptions]
-    expectations = [selection.parse_expectation(text) for text in expect]
-    wanted = selection.by_namespace(references, expectations, policy, namespace)
+    wanted = selection.requests(subscriptions, expect, policy, namespace)
     return lambda context: _run(context, wanted)
 
 

@@ -1,10 +1,6 @@
-"""The only two writes that `approve` makes."""
+"""The approval itself."""
 
-import time
-
-from wavegate.core import log
-from wavegate.core.errors import RefusedError, WavegateError
-from wavegate.core.scalars import TIME_FORMAT
+from wavegate.core.errors import RefusedError
 from wavegate.kube.client import Client
 from wavegate.kube.errors import ConflictError, NotFoundError
 from wavegate.steps.approve import permissions
@@ -12,8 +8,6 @@ from wavegate.steps.approve.decision.findings import Approval
 from wavegate.steps.approve.parsing import HOPS_ANNOTATION
 
 REASON_ANNOTATION = "wavegate/reason"
-
-_LONGEST_EVENT_MESSAGE = 1024
 
 
 def approve(client: Client, namespace: str, approval: Approval) -> bool:
@@ -36,30 +30,3 @@ def approve(client: Client, namespace: str, approval: Approval) -> bool:
             "the approval; look for a mutating admission policy that undoes it"
         )
     return True
-
-
-def record_event(client: Client, namespace: str, approval: Approval) -> None:
-    """A courtesy: the annotation is the record, and not every role may create Events."""
-    plan, resource = approval.plan, permissions.PLANS.resource
-    now = time.strftime(TIME_FORMAT, time.gmtime())
-    event = {
-        "metadata": {"name": f"{plan.name}.approved.{plan.uid[:8]}"},
-        "involvedObject": {
-            "apiVersion": resource.api_version,
-            "kind": "InstallPlan",
-            "namespace": namespace,
-            "name": plan.name,
-            "uid": plan.uid,
-        },
-        "type": "Normal",
-        "reason": "Approved",
-        "message": "; ".join(approval.reasons)[:_LONGEST_EVENT_MESSAGE],
-        "source": {"component": "wavegate"},
-        "firstTimestamp": now,
-        "lastTimestamp": now,
-        "count": 1,
-    }
-    try:
-        client.briefly().create(permissions.EVENTS, namespace, event)
-    except WavegateError as error:
-        log.info(f"no Event was recorded: {error}")

@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from wavegate.core.results import Level, Result
+from wavegate.core.wording import Wording
 from wavegate.kube.crds import CrdState, state_of
 from wavegate.kube.resources import RawObject
 from wavegate.rules.crd_safety import compare
@@ -20,6 +21,7 @@ class Action(StrEnum):
 class Policy(NamedTuple):
     field_manager: str
     severities: Severities
+    wording: Wording = Wording()
 
 
 class Review(NamedTuple):
@@ -49,5 +51,5 @@ def review(body: RawObject, live: RawObject | None, policy: Policy) -> Review:
         return Review(Action.CREATED, (warning,), version, state)
     if not would_change(body, live, policy.field_manager):
         return Review(Action.UNCHANGED, (), version, state)
-    findings = as_results(title, compare(live, body), policy.severities)
+    findings = as_results(title, compare(live, body), policy.severities, policy.wording)
     return Review(Action.CONFIGURED, tuple(findings), version, state)

@@ -29,7 +29,7 @@ def prepare(paths: Sequence[str], field_manager: str, overrides: Iterable[Overri
         raise UsageError(f"--field-manager must be 1 to {_LONGEST_FIELD_MANAGER} printable characters")
     definitions = loading.load(paths)
     policy = Policy(field_manager, for_crds(overrides))
-    return lambda context: _Installation(context, definitions, policy).run()
+    return lambda context: _Installation(context, definitions, policy._replace(wording=context.wording)).run()
 
 
 class _Installation:

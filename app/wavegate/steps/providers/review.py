@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from wavegate.core.results import Level, Result
+from wavegate.core.wording import Wording
 from wavegate.kube.client import Client
 from wavegate.kube.parallel import in_parallel
 from wavegate.kube.resources import RawObject
@@ -25,7 +26,7 @@ def as_clusterctl_does(
 
 
 def of_live_crds(
-    client: Client, survey: Survey, packages: Sequence[Package], severities: Severities
+    client: Client, survey: Survey, packages: Sequence[Package], severities: Severities, wording: Wording
 ) -> Iterator[Result]:
     """`clusterctl delete` leaves CRDs and their objects behind, and so a first install may be an upgrade of them."""
     replacing = [
@@ -38,7 +39,7 @@ def of_live_crds(
         title = f"CRD {manifest['metadata']['name']}"
         if deleting:
             yield Result(Level.FAIL, title, "it is being deleted; run again once it is gone")
-        yield from as_results(title, concerns, severities)
+        yield from as_results(title, concerns, severities, wording)
 
 
 def _compare(client: Client, manifest: RawObject) -> tuple[bool, list[Concern]]:

@@ -54,7 +54,7 @@ def run(context: Context, request: Request, policy: Policy) -> None:
         providers, problems = _plan(context, request, policy, found, missing, kinds)
         packages += providers
         findings += _results(problems, Level.FAIL if policy.validate else Level.WARN)
-    findings += review.of_live_crds(context.client, found, packages, policy.severities)
+    findings += review.of_live_crds(context.client, found, packages, policy.severities, context.wording)
     if not _goes_on(context, findings):
         return
 
@@ -152,7 +152,7 @@ def _goes_on(context: Context, findings: list[Result]) -> bool:
     if at_level(findings, Level.FAIL):
         return False
     if warnings and context.fail_on_warn:
-        raise WarnedError(f"nothing was installed (--fail-on-warn): {warnings[0].line}")
+        raise WarnedError(f"nothing was installed ({context.wording.name('fail-on-warn')}): {warnings[0].line}")
     return True
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from wavegate.core.text import listing, suggestion
-from wavegate.steps.approve.decision import ordering, remedies
+from wavegate.rules import approval_mode
+from wavegate.steps.approve.decision import frozen, ordering, remedies, steps
 from wavegate.steps.approve.decision.findings import Approval, Finding, Situation, refuse_if_it_lasts
 from wavegate.steps.approve.decision.snapshot import Bundle, Plan, Snapshot, Subscription
 
@@ -49,75 +49,48 @@ def dependencies(roots: Iterable[Bundle], candidates: Iterable[Bundle]) -> dict[
     return found
 
 
-def offers_hop(snapshot: Snapshot, subscription: Subscription) -> bool:
-    offer = subscription.current_csv
-    return (
-        offer != subscription.installed_csv
-        and is_between(snapshot, subscription, offer)
-        and not why_not_hop(snapshot, subscription)
-    )
-
-
-def is_between(snapshot: Snapshot, subscription: Subscription, csv_name: str) -> bool:
-    """Whether the CSV lies on the way from the installed version to the pin."""
-    installed = subscription.installed_csv
-    return (
-        subscription.manual
-        and installed not in ("", subscription.pin)
-        and snapshot.has_csv(subscription, installed)
-        and ordering.is_surely_before(snapshot, subscription, csv_name, subscription.pin)
-        and not ordering.is_earlier_release(snapshot, subscription, csv_name, installed)
-    )
-
-
-def why_not_hop(snapshot: Snapshot, subscription: Subscription) -> str:
-    """What keeps a version in between from being approved, and the way out. Empty when nothing does."""
-    if not snapshot.request.stepping:
-        return "pass --step to go there one version at a time"
-    if not snapshot.sees_csvs:
-        return f"--step must see each version run, but {snapshot.unreadable['csvs']}"
-    if snapshot.request.step == "unchecked":
-        return ""
-    channel = snapshot.channel_of(subscription)
-    if channel.unknown:
-        return (
-            f"--step needs the pin among the channel's entries, which are unknown ({channel.unknown}); "
-            "--step=unchecked trusts the version in the pin's name instead"
-        )
-    if subscription.pin not in channel.versions:
-        return (
-            f"--step needs the pin among the channel's entries{suggestion(subscription.pin, channel.versions)}, "
-            f"which are: {listing(channel.versions)}"
-        )
-    return ""
-
-
 def _staleness(snapshot: Snapshot, plan: Plan, bundle: Bundle, owner: Subscription) -> Finding | None:
     """OLM keeps superseded plans approvable, and approving one brings back the old CSV and its CRDs."""
     if _is_live(snapshot, owner, bundle.name):
         return None
+    may_catch_up = False
     if bundle.name == owner.current_csv and not snapshot.has_csv(owner, bundle.name):
-        if not (bundle.catalog and owner.catalog) or bundle.catalog == owner.catalog:
+        if not (problem := _from_old_source(snapshot, bundle, owner)):
             return None
-        problem = (
-            f"takes {bundle.name} from catalog {bundle.catalog}, but Subscription {owner.name} asks for {owner.catalog}"
-        )
     elif bundle.name == owner.current_csv:
         problem = f"holds {bundle.name}, which is being replaced"
     elif (referenced := snapshot.plans.get(owner.plan_name)) is None or referenced.generation < plan.generation:
         problem = f"holds {bundle.name}, which Subscription {owner.name} does not name as its currentCSV yet"
+        may_catch_up = True
     else:
         problem = f"is stale: it holds {bundle.name}, but Subscription {owner.name} has moved on to {owner.current_csv}"
     return refuse_if_it_lasts(
-        f"stale {bundle.name}", f"InstallPlan {plan.name} {problem}", remedies.refresh_plan(snapshot, plan.name)
+        f"stale {bundle.name}",
+        f"InstallPlan {plan.name} {problem}",
+        remedies.refresh_plan(snapshot, plan.name),
+        final=not may_catch_up and frozen.stays_frozen(snapshot, owner),
     )
+
+
+def _from_old_source(snapshot: Snapshot, bundle: Bundle, owner: Subscription) -> str:
+    """A pending plan outlives a change of catalog or channel. Only a pin is wanted wherever it is listed."""
+    if bundle.catalog and owner.catalog and bundle.catalog != owner.catalog:
+        return (
+            f"takes {bundle.name} from catalog {bundle.catalog}, but Subscription {owner.name} asks for {owner.catalog}"
+        )
+    if snapshot.channel_of(owner).lacks(bundle.name) and not (owner.manual and bundle.name == owner.pin):
+        return (
+            f"is from an old channel or catalog: it holds {bundle.name}, "
+            f"which {owner.channel_title} of Subscription {owner.name} does not list"
+        )
+    return ""
 
 
 def _is_live(snapshot: Snapshot, owner: Subscription, csv_name: str) -> bool:
     """Installed, with no successor on its way. installedCSV alone may be seconds behind."""
     if csv_name not in (owner.installed_csv, owner.current_csv) or not snapshot.has_csv(owner, csv_name):
         return False
-    if any(csv.bundle.replaces == csv_name for csv in snapshot.csvs.values()):
+    if snapshot.has_successor(csv_name):
         return False
     return csv_name == owner.current_csv or not snapshot.is_past_approval(owner, owner.current_csv)
 
@@ -128,12 +101,16 @@ def _permission(situation: Situation, plan: Plan, bundle: Bundle, owner: Subscri
     named = owner.name in situation.targets
     holds = f"InstallPlan {plan.name} also holds {bundle.name}"
     cause = f"neighbour {bundle.name}"
+    if owner.misspelt_approval:
+        message = f"{holds} for Subscription {owner.name}, which {owner.misspelt_approval}"
+        return refuse_if_it_lasts(cause, message, f"{approval_mode.FIX} there, or Automatic if that is meant")
     if not owner.manual:
         if named or request.automatic_neighbours == "allow":
             return f"wanted by Automatic Subscription {owner.name}"
         return refuse_if_it_lasts(
             cause,
-            f"{holds} for Automatic Subscription {owner.name}, and --automatic-neighbours is refuse",
+            f"{holds} for Automatic Subscription {owner.name}, "
+            f"and {request.wording.name('automatic-neighbours')} is refuse",
             f"make {owner.name} Manual with startingCSV: {bundle.name}, or give the operators separate namespaces",
         )
     if bundle.name == owner.pin and ordering.is_downgrade(snapshot, owner):
@@ -146,14 +123,17 @@ def _permission(situation: Situation, plan: Plan, bundle: Bundle, owner: Subscri
         return f"the pin of Subscription {owner.name}"
     if not owner.pin and request.allow_unpinned and situation.targets.get(owner.name) == bundle.name:
         return f"the offer to unpinned Subscription {owner.name}"
-    fix = f"set startingCSV: {bundle.name} on {owner.name} to take both, or give the operators separate namespaces"
-    if is_between(snapshot, owner, bundle.name):
-        if not (obstacle := why_not_hop(snapshot, owner)):
+    fix = remedies.take_neighbour_along(owner, bundle.name)
+    if steps.is_between(snapshot, owner, bundle.name):
+        if not (obstacle := steps.why_not_step(snapshot, owner)):
             return f"a step toward {owner.pin}, the pin of Subscription {owner.name}"
         fix = f"{obstacle}; or {fix}"
     elif not owner.installed_csv and owner.pin:
         fix += f"; if that pin is newer than the plan, {remedies.refresh_plan(snapshot, owner.plan_name or plan.name)}"
-    return refuse_if_it_lasts(cause, f"{holds}, but Subscription {owner.name} pins {owner.pin or 'nothing'}", fix)
+    # Another Application may be about to change the pin of a neighbour that is not in this run.
+    pin_is_known = owner.name in request.expected or owner.pin in request.expected_somewhere or bool(owner.managed_by)
+    message = f"{holds}, but Subscription {owner.name} pins {owner.pin or 'nothing'}"
+    return refuse_if_it_lasts(cause, message, fix, final=pin_is_known)
 
 
 def _unaccounted(snapshot: Snapshot, plan: Plan, bundle: Bundle, *, allowed: bool) -> Finding | None:
@@ -168,6 +148,8 @@ def _unaccounted(snapshot: Snapshot, plan: Plan, bundle: Bundle, *, allowed: boo
         return None
     for csv in snapshot.csvs.values():
         if csv.bundle.package == bundle.package and csv.name != bundle.name:
+            if not frozen.is_orphan(snapshot, csv.name):
+                return frozen.unclaimed(snapshot, csv)
             return refuse_if_it_lasts(
                 f"orphan {csv.name}",
                 f"InstallPlan {plan.name} would install {bundle.name} beside {csv.name}, which no Subscription owns",

@@ -2,7 +2,7 @@
 
 from wavegate.core.text import listing
 from wavegate.rules.severities import Concern, Rule, Severity, way_out
-from wavegate.steps.approve.decision import concerns, diagnosis, ordering, readiness
+from wavegate.steps.approve.decision import concerns, diagnosis, health, ordering, readiness
 from wavegate.steps.approve.decision.findings import (
     Answer,
     Approval,
@@ -40,7 +40,7 @@ def before_approving(situation: Situation, approval: Approval) -> Finding:
                 ]
     found = concerns.about(snapshot, plan)
     refusing = [each for each in found if snapshot.request.severities[each.rule] is Severity.REFUSE]
-    outcomes.append(_objection(plan, refusing))
+    outcomes.append(_objection(snapshot, plan, refusing))
     outcomes += [each.message for each in found if each.rule is not Rule.NOT_CHECKED]
 
     if holds := [outcome for outcome in outcomes if isinstance(outcome, Finding)]:
@@ -55,15 +55,18 @@ def before_approving(situation: Situation, approval: Approval) -> Finding:
     )
 
 
-def _objection(plan: Plan, refusing: list[Concern]) -> Finding | None:
+def _objection(snapshot: Snapshot, plan: Plan, refusing: list[Concern]) -> Finding | None:
     if not refusing:
         return None
     lasting = [each for each in refusing if each.rule not in concerns.MAY_PASS]
     first = (lasting or refusing)[0]
     others = [each.message for each in refusing if each is not first]
     message = f"InstallPlan {plan.name} is not safe to approve: {first.message}"
-    fix = way_out(first) + (f"; also: {listing(others, limit=3)}" if others else "")
-    return refuse(message, fix) if lasting else refuse_if_it_lasts(f"{first.rule} {first.subject}", message, fix)
+    fix = way_out(first, snapshot.request.wording) + (f"; also: {listing(others, limit=3)}" if others else "")
+    if lasting:
+        return refuse(message, fix)
+    final = first.rule is Rule.INSTALLED_ELSEWHERE
+    return refuse_if_it_lasts(f"{first.rule} {first.subject}", message, fix, final=final)
 
 
 def _unchecked(snapshot: Snapshot, problem: str) -> Finding | str | None:
@@ -84,7 +87,11 @@ def _major_change(snapshot: Snapshot, owner: Subscription, csv_name: str) -> Fin
         problem = f"{installed} to {destination} changes the major version"
     else:
         return None
-    return refuse(problem, "read the release notes, then run once with --major=warn") if refusing else problem
+    if not refusing:
+        return problem
+    return refuse(
+        problem, f"read the release notes, then {snapshot.request.wording.advise('major', 'warn')} for one run"
+    )
 
 
 def _predecessor_health(situation: Situation, owner: Subscription) -> Finding | str | None:
@@ -92,12 +99,12 @@ def _predecessor_health(situation: Situation, owner: Subscription) -> Finding | 
     if (csv := snapshot.csvs.get(name)) is None:
         return None
     if snapshot.is_hop(name) or name in situation.memory.approved:
-        return readiness.obstacle(situation, owner, name)
-    if csv.succeeded:
+        return readiness.step_obstacle(situation, owner)
+    if health.is_running(snapshot, csv):
         return None
-    if csv.phase == "Failed" or _is_stuck(situation, csv):
-        return f"the installed {readiness.state_of(csv)}; upgrading anyway, as that may be the cure"
-    return wait(f"the installed {readiness.state_of(csv)}; letting it finish before the upgrade")
+    if csv.phase == "Failed" or health.crashing_pod(snapshot, csv) or _is_stuck(situation, csv):
+        return f"the installed {health.describe(snapshot, csv)}; upgrading anyway, as that may be the cure"
+    return wait(f"the installed {health.state_of(csv)}; letting it finish before the upgrade")
 
 
 def _is_stuck(situation: Situation, csv: Csv) -> bool:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from wavegate.core.text import listing
 from wavegate.rules.severities import Concern, Rule, Severity, summarised
-from wavegate.steps.approve.decision import readiness
+from wavegate.steps.approve.decision import ordering, readiness
 from wavegate.steps.approve.decision.snapshot import Bundle, Inspection, Plan, Snapshot, Subscription
 
-MAY_PASS = (Rule.INSTALL_MODE, Rule.UPGRADEABLE)
-"""The same sync may be changing the OperatorGroup, and an operator may only be busy."""
+MAY_PASS = (Rule.INSTALL_MODE, Rule.UPGRADEABLE, Rule.INSTALLED_ELSEWHERE)
+"""The same sync may be changing the OperatorGroup or removing the other install, and an operator may only be busy."""
 
 
 def about(snapshot: Snapshot, plan: Plan) -> list[Concern]:
@@ -17,6 +17,7 @@ def about(snapshot: Snapshot, plan: Plan) -> list[Concern]:
     for bundle in plan.bundles.values():
         if (supported := inspection.install_modes.get(bundle.name)) is not None:
             found += _install_mode(snapshot, bundle, supported)
+        found += _installed_elsewhere(snapshot, bundle)
         for owner in snapshot.owners_of(bundle):
             found += _deprecations(snapshot, bundle, owner)
             if owner.installed_csv != bundle.name:
@@ -46,6 +47,33 @@ def _modes_needed(home: str, watched: tuple[str, ...]) -> set[str]:
     if len(watched) > 1:
         return {"MultiNamespace", *["OwnNamespace"] * (home in watched)}
     return {{"": "AllNamespaces", home: "OwnNamespace"}.get(watched[0], "SingleNamespace")}
+
+
+def _installed_elsewhere(snapshot: Snapshot, bundle: Bundle) -> Iterator[Concern]:
+    """CRDs belong to the whole cluster, so a second install puts its own over those of the running operator."""
+    if bundle.name in snapshot.csvs:
+        return
+    upgraded = [each for each in snapshot.owners_of(bundle) if each.installed_csv in snapshot.csvs]
+    for copy in snapshot.copies:
+        if not _is_same_operator(bundle, copy.bundle):
+            continue
+        # Where the two already run side by side, only older CRDs do new harm.
+        if upgraded and not ordering.is_older(bundle, copy.bundle):
+            continue
+        yield Concern(
+            Rule.INSTALLED_ELSEWHERE,
+            f"CSV {bundle.name}",
+            f"would put its CRDs over those of {copy.bundle.name}, "
+            f"which already serves this namespace from namespace {copy.namespace}",
+            "keep only one of the two installs",
+        )
+
+
+def _is_same_operator(first: Bundle, second: Bundle) -> bool:
+    if first.provides & second.provides:
+        return True
+    # A CSV that was made by hand names no package.
+    return not (first.package and second.package) and first.name.partition(".")[0] == second.name.partition(".")[0]
 
 
 def _deprecations(snapshot: Snapshot, bundle: Bundle, owner: Subscription) -> Iterator[Concern]:

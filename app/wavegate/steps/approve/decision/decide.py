@@ -3,8 +3,21 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from wavegate.steps.approve.decision import acceptance, cautions, diagnosis, ordering, readiness, scope
+from wavegate.steps.approve.decision import (
+    acceptance,
+    cautions,
+    dependency_moves,
+    diagnosis,
+    frozen,
+    health,
+    ordering,
+    readiness,
+    remedies,
+    scope,
+    steps,
+)
 from wavegate.steps.approve.decision.findings import (
+    FINAL_SECONDS,
     Answer,
     Approval,
     Finding,
@@ -13,7 +26,7 @@ from wavegate.steps.approve.decision.findings import (
     refuse_if_it_lasts,
 )
 from wavegate.steps.approve.decision.memory import Memory, Timers
-from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
+from wavegate.steps.approve.decision.snapshot import Csv, Snapshot, Subscription
 
 
 class Decision(NamedTuple):
@@ -31,7 +44,7 @@ class Decision(NamedTuple):
 
 def decide(snapshot: Snapshot, memory: Memory, now: float) -> Decision:
     """Each Subscription is judged on its own, and the namespace is finished once none of them is waiting."""
-    memory = memory.seeing(snapshot)
+    memory = memory.seeing(snapshot, now)
     unpacking = diagnosis.is_unpacking(snapshot)
     timers = Timers(memory, now, paused=unpacking)
     situation = Situation(snapshot, memory, timers, scope.targets(snapshot, memory))
@@ -60,11 +73,14 @@ def _judge(situation: Situation, subscription: Subscription) -> Finding:
     target = situation.targets[subscription.name]
     if subscription.manual and not subscription.pin and not snapshot.request.allow_unpinned:
         offer = f" (OLM offers {subscription.current_csv})" if subscription.current_csv else ""
-        return refuse(f"it is Manual but has no startingCSV{offer}", "pin a version, or pass --allow-unpinned")
+        fix = f"pin a version, or {snapshot.request.wording.advise('allow-unpinned')}"
+        return refuse(f"it is Manual but has no startingCSV{offer}", fix)
+    if elsewhere := frozen.served_from_elsewhere(snapshot, subscription, target):
+        return elsewhere
     if behind := _behind_cluster(snapshot, subscription):
         return behind
     if not target:
-        return diagnosis.why_no_plan(situation, subscription, target)
+        return diagnosis.why_no_plan(snapshot, subscription, target)
     if snapshot.is_past_approval(subscription, target):
         return readiness.arrival(situation, subscription, target)
     if moving := readiness.other_version_arriving(situation, subscription, target):
@@ -81,6 +97,9 @@ def _behind_cluster(snapshot: Snapshot, subscription: Subscription) -> Finding |
     message = f"git is behind the cluster: it pins {pin}, but {installed} is installed, and OLM cannot downgrade"
     fix = f"set startingCSV: {installed}"
     if ordering.is_downgrade(snapshot, subscription):
+        csv = snapshot.csvs.get(installed)
+        if csv and not health.is_running(snapshot, csv):
+            return _way_back(snapshot, subscription, csv)
         return refuse(message, fix)
     # Within one release a suffix may mean a hotfix, so there OLM's own graph has the last word.
     if pin != subscription.current_csv and ordering.is_before(snapshot, subscription, pin, installed):
@@ -88,9 +107,22 @@ def _behind_cluster(snapshot: Snapshot, subscription: Subscription) -> Finding |
     return None
 
 
+def _way_back(snapshot: Snapshot, subscription: Subscription, csv: Csv) -> Finding:
+    """For a pin that was taken back after an upgrade that does not run."""
+    pin, broken = subscription.pin, health.is_broken(snapshot, csv)
+    message = (
+        f"git is behind the cluster: it pins {pin}, but OLM has moved on to {csv.name} and cannot downgrade, "
+        f"and {csv.name} {'is broken' if broken else 'is not running yet'}: {health.describe(snapshot, csv)}"
+    )
+    if snapshot.channel_of(subscription).lacks(pin):
+        return refuse(message + steps.missing_pin(snapshot, subscription), "pin a version that can be installed")
+    fix = f"to get back to {pin}, {remedies.reinstall(snapshot, subscription)}"
+    return refuse(message, fix) if broken else refuse_if_it_lasts("behind", message, fix, final=True)
+
+
 def _choose_plan(situation: Situation, subscription: Subscription, target: str) -> Finding:
     snapshot = situation.snapshot
-    wanted = subscription.current_csv if acceptance.offers_hop(snapshot, subscription) else target
+    wanted = subscription.current_csv if steps.offers_step(snapshot, subscription) else target
     if rehearsed := situation.memory.rehearsed.get(wanted):
         onward = f", a step toward {target}" if wanted != target else ""
         return Finding(Answer.DONE, f"dry run: would approve InstallPlan {rehearsed} for {wanted}{onward}")
@@ -110,7 +142,31 @@ def _choose_plan(situation: Situation, subscription: Subscription, target: str) 
         return diagnosis.operator_group_problem(snapshot) or objections[0]
     if any(not plan.phase for plan in plans):
         return refuse_if_it_lasts("plan without status", f"the InstallPlan for {wanted} has no status yet")
-    return diagnosis.why_no_plan(situation, subscription, target)
+    return _dependency_first(situation, subscription) or diagnosis.why_no_plan(snapshot, subscription, target)
+
+
+def _dependency_first(situation: Situation, subscription: Subscription) -> Finding | None:
+    """Approve, or wait for, the move of an Automatic dependency that OLM makes before it offers the pin."""
+    snapshot, memory = situation.snapshot, situation.memory
+    if not dependency_moves.awaits_offer(snapshot, subscription) or snapshot.channel_of(subscription).unknown:
+        return None
+    dependencies = dependency_moves.automatic_dependencies(snapshot, subscription)
+    for each in dependencies:
+        moving = each.current_csv in memory.approved or snapshot.plan_installing(each.current_csv)
+        if moving and (obstacle := readiness.obstacle(situation, each, each.current_csv)):
+            return obstacle
+    for each, plan in dependency_moves.plans_for_others(snapshot, subscription):
+        if each not in dependencies:
+            continue
+        need = f"{each.current_csv}, a dependency that has to move before OLM offers {subscription.pin}"
+        if each.current_csv in memory.rehearsed:
+            return Finding(Answer.DONE, f"dry run: would approve InstallPlan {plan.name} for {need}")
+        review = acceptance.review(situation, plan)
+        if isinstance(review, Finding):
+            return review._replace(message=f"OLM first offers {need}, and {review.message}")
+        reasons = (*review.reasons, f"OLM offers {subscription.pin} only once its dependencies have moved")
+        return cautions.before_approving(situation, review._replace(reasons=reasons))
+    return None
 
 
 def _best(newest_first: list[Approval], subscription: Subscription) -> Approval:
@@ -121,7 +177,11 @@ def _best(newest_first: list[Approval], subscription: Subscription) -> Approval:
 
 
 def _after_grace(situation: Situation, name: str, finding: Finding) -> Finding:
-    grace = situation.snapshot.request.grace
-    if finding.cause and situation.timers.outlasted_grace(f"{name}: {finding.cause}", grace):
-        return finding._replace(answer=Answer.REFUSE)
-    return finding
+    if not finding.cause:
+        return finding
+    timers, key = situation.timers, f"{name}: {finding.cause}"
+    # Both clocks run, as a cause can turn final and back.
+    is_over = timers.outlasted_grace(key, situation.snapshot.request.grace)
+    if finding.final and timers.outlasted_grace(f"{key}, final", FINAL_SECONDS):
+        is_over = True
+    return finding._replace(answer=Answer.REFUSE) if is_over else finding

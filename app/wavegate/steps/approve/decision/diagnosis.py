@@ -2,36 +2,59 @@
 
 import re
 
-from wavegate.core.text import listing, suggestion
-from wavegate.steps.approve.decision import acceptance, ordering, remedies
-from wavegate.steps.approve.decision.findings import Finding, Situation, refuse_if_it_lasts
+from wavegate.core.text import listing
+from wavegate.steps.approve.decision import dependency_moves, frozen, other_offer, remedies, steps
+from wavegate.steps.approve.decision.findings import Finding, refuse_if_it_lasts
 from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
 
 _ORPHAN = r"clusterserviceversion (\S+) exists and is not referenced by a subscription"
+_OLMS_OWN_ADVICE = r"\.? (Auto-retry|Common causes|Manual retry).*"
 
 
-def why_no_plan(situation: Situation, subscription: Subscription, target: str) -> Finding:
+def why_no_plan(snapshot: Snapshot, subscription: Subscription, target: str) -> Finding:
     """The causes are ordered so that one which flickers cannot restart the grace period of one which stands."""
-    snapshot = situation.snapshot
     finding = (
         operator_group_problem(snapshot)
-        or _deleted_csv(snapshot, subscription)
-        or _other_offer(snapshot, subscription, target)
-        or _unpack_failure(subscription)
+        or frozen.lost_generated_plan(snapshot)
+        or frozen.deleted_csv(snapshot, subscription)
+        or frozen.dangling_reference(snapshot, subscription)
+        or other_offer.explain(snapshot, subscription, target)
+        or frozen.half_done_upgrade(snapshot, subscription)
+        or _unpack_failure(snapshot, subscription)
         or _unhealthy_catalog(subscription)
         or _resolution_failure(snapshot, subscription)
         or _silence(snapshot, subscription, target)
     )
-    if condition := subscription.conditions.get("BundleUnpacking"):
-        detail = f": {condition.message}" if condition.message else ""
-        return finding._replace(message=f"OLM is unpacking a bundle{detail}", fix="")
+    if "BundleUnpacking" in subscription.conditions and is_unpacking(snapshot):
+        detail = re.sub(_OLMS_OWN_ADVICE, "", subscription.conditions["BundleUnpacking"].message)
+        return finding._replace(message="OLM is unpacking a bundle" + (f": {detail}" if detail else ""), fix="")
     return finding
 
 
 def is_unpacking(snapshot: Snapshot) -> bool:
-    return any("BundleUnpacking" in each.conditions for each in snapshot.subscriptions.values()) or any(
-        plan.unpacking for plan in snapshot.plans.values()
-    )
+    """OLM clears its conditions only after a success, so one that says "in progress" may be left from before."""
+    if any(plan.unpacking for plan in snapshot.plans.values()):
+        return True
+    subscriptions = snapshot.subscriptions.values()
+    if not any("BundleUnpacking" in each.conditions for each in subscriptions):
+        return False
+    return not any(_has_failed_since_unpacking(snapshot, each) for each in subscriptions)
+
+
+def _has_failed_since_unpacking(snapshot: Snapshot, subscription: Subscription) -> bool:
+    if "BundleUnpackFailed" in subscription.conditions:
+        return True
+    if "ResolutionFailed" not in subscription.conditions:
+        return False
+    # A failure from the catalog's first seconds stays listed all through a slow pull. OLM appends new conditions.
+    if not _came_before(subscription, "ResolutionFailed", "BundleUnpacking"):
+        return True
+    return _lacks_pin(snapshot, subscription) or bool(_orphans(snapshot, subscription))
+
+
+def _came_before(subscription: Subscription, first: str, second: str) -> bool:
+    order = list(subscription.conditions)
+    return first in order and second in order and order.index(first) < order.index(second)
 
 
 def operator_group_problem(snapshot: Snapshot) -> Finding | None:
@@ -49,63 +72,25 @@ def operator_group_problem(snapshot: Snapshot) -> Finding | None:
         "several OperatorGroups",
         f"namespace {snapshot.namespace} has {len(groups)} OperatorGroups ({listing(groups)})",
         "OLM needs exactly one: delete the others",
+        final=True,
     )
 
 
-def orphan(snapshot: Snapshot, csv_name: str) -> Finding:
-    return refuse_if_it_lasts(
-        f"orphan {csv_name}",
-        f"CSV {csv_name} is an orphan: it exists, but no Subscription owns it, and OLM never adopts one",
-        remedies.delete_orphan(snapshot, csv_name),
-    )
-
-
-def _deleted_csv(snapshot: Snapshot, subscription: Subscription) -> Finding | None:
-    installed = subscription.installed_csv
-    if not installed or snapshot.has_csv(subscription, installed):
+def _unpack_failure(snapshot: Snapshot, subscription: Subscription) -> Finding | None:
+    failure = subscription.conditions.get("BundleUnpackFailed")
+    if failure is None or _came_before(subscription, "BundleUnpackFailed", "ResolutionFailed"):
         return None
-    plan = snapshot.plans.get(subscription.plan_name)
+    fix = ""
+    if failure.reason == "ErrorPreventedUnpacking":
+        fix = "the bundle is invalid: pin another version"
+    elif failure.reason != "EnsureInstallPlanFailed":
+        fix = remedies.retry_unpacking(snapshot)
+    # Given grace: the condition stays while OLM tries again, or unpacks the pin that this sync has just corrected.
     return refuse_if_it_lasts(
-        "deleted CSV",
-        f"its CSV {installed} was deleted, and OLM does not install it again",
-        remedies.refresh_plan(snapshot, plan.name)
-        if plan and plan.approvable
-        else remedies.resubscribe(snapshot, subscription),
+        "unpack",
+        f"OLM could not unpack a bundle ({failure.reason}): {re.sub(_OLMS_OWN_ADVICE, '', failure.message)}",
+        fix,
     )
-
-
-def _other_offer(snapshot: Snapshot, subscription: Subscription, target: str) -> Finding | None:
-    offer, installed = subscription.current_csv, subscription.installed_csv
-    if not offer or offer in (target, installed):
-        return None
-    refresh = remedies.refresh_plan(snapshot, subscription.plan_name)
-    versions = f"{installed or 'nothing'} is installed and {target} is pinned, but OLM offers {offer}"
-    if not installed:
-        message, fix = f"{versions}, from a plan made before the pin changed", refresh
-    elif acceptance.is_between(snapshot, subscription, offer):
-        message, fix = f"{versions}, which lies between them", acceptance.why_not_hop(snapshot, subscription)
-    elif ordering.is_before(snapshot, subscription, target, offer):
-        message = f"{versions}, which is past the pin"
-        fix = f"set startingCSV: {offer}, or use a channel or catalog that ends at the pin"
-    else:
-        message, fix = versions, f"check the pin's spelling, or set startingCSV: {offer}"
-    if installed and _is_frozen(snapshot):
-        stale = f"OLM does not look again while a plan is pending, so if the catalog or channel has changed, {refresh}"
-        fix = f"{fix}. {stale}" if fix else stale
-    if not snapshot.request.stepping:
-        message += _entries_if_pin_is_absent(snapshot, subscription)
-    return refuse_if_it_lasts(f"offer {offer}", message, fix)
-
-
-def _is_frozen(snapshot: Snapshot) -> bool:
-    return all(each.state == "UpgradePending" and each.plan_name for each in snapshot.subscriptions.values())
-
-
-def _unpack_failure(subscription: Subscription) -> Finding | None:
-    # Given grace like the rest: the condition may be left from the pin that this sync has just corrected.
-    if failure := subscription.conditions.get("BundleUnpackFailed"):
-        return refuse_if_it_lasts("unpack", f"OLM could not unpack a bundle ({failure.reason}): {failure.message}")
-    return None
 
 
 def _unhealthy_catalog(subscription: Subscription) -> Finding | None:
@@ -123,48 +108,60 @@ def _unhealthy_catalog(subscription: Subscription) -> Finding | None:
 def _resolution_failure(snapshot: Snapshot, subscription: Subscription) -> Finding | None:
     if (failure := subscription.conditions.get("ResolutionFailed")) is None:
         return None
-    owned = {name for each in snapshot.subscriptions.values() for name in (each.current_csv, each.installed_csv)}
-    # OLM says the same of a CSV that is merely being replaced.
-    owned |= {csv.bundle.replaces for csv in snapshot.csvs.values()}
-    if orphans := sorted(set(re.findall(_ORPHAN, failure.message)) - owned):
-        return orphan(snapshot, orphans[0])
+    if orphans := _orphans(snapshot, subscription):
+        return frozen.orphan(snapshot, orphans[0])
+    missing = steps.missing_pin(snapshot, subscription)
     return refuse_if_it_lasts(
         # Not the message: the order of its clauses changes from one write to the next.
         f"resolution {failure.reason}",
         f"OLM cannot resolve the namespace ({failure.reason}): {failure.message}"
-        + _entries_if_pin_is_absent(snapshot, subscription),
+        + (missing or dependency_moves.mention(snapshot, subscription)),
+        "correct the pin or the channel" if missing else "",
+        final=_lacks_pin(snapshot, subscription) and subscription.catalog_is_serving,
     )
+
+
+def _lacks_pin(snapshot: Snapshot, subscription: Subscription) -> bool:
+    """Tell whether OLM and the package server, each of which may lag, agree that the catalog has no such thing."""
+    message, channel = subscription.conditions["ResolutionFailed"].message, snapshot.channel_of(subscription)
+    if f"no operators found in package {subscription.package} " in message:
+        return bool(channel.unknown) and not channel.unreadable
+    return "no operators found" in message and bool(steps.missing_pin(snapshot, subscription))
+
+
+def _orphans(snapshot: Snapshot, subscription: Subscription) -> list[str]:
+    named = set(re.findall(_ORPHAN, subscription.conditions["ResolutionFailed"].message))
+    if snapshot.sees_csvs:
+        named &= snapshot.csvs.keys()
+    return sorted(name for name in named if frozen.is_orphan(snapshot, name))
 
 
 def _silence(snapshot: Snapshot, subscription: Subscription, target: str) -> Finding:
     installed = subscription.installed_csv
-    entries = _entries_if_pin_is_absent(snapshot, subscription)
+    missing = steps.missing_pin(snapshot, subscription)
     if failure := subscription.conditions.get("InstallPlanFailed"):
         return refuse_if_it_lasts("plan failed", f"InstallPlan {subscription.plan_name} failed: {failure.message}")
     if target and subscription.current_csv == target and subscription.plan_name:
         return refuse_if_it_lasts(
             "plan spent",
             f"OLM wants {target}, but has no pending InstallPlan for it",
-            remedies.resubscribe(snapshot, subscription),
+            remedies.forget_plan(snapshot, [subscription]),
+            final=frozen.stays_frozen(snapshot, subscription),
         )
     if installed:
-        return refuse_if_it_lasts(
-            "no upgrade",
-            f"{installed} is installed and so far OLM offers no upgrade to {target}{entries}",
-            "check that the channel has a path from one to the other",
-        )
+        message = f"{installed} is installed and so far OLM offers no upgrade to {target}"
+        if missing:
+            fix = "correct the pin or the channel"
+            return refuse_if_it_lasts("no upgrade", message + missing, fix, final=subscription.catalog_is_serving)
+        fix = "check that the channel has a path from one to the other"
+        if pending := dependency_moves.mention(snapshot, subscription):
+            fix = f"if so, pin that version, or name an Automatic Subscription in the hook; otherwise {fix}"
+        return refuse_if_it_lasts("no upgrade", message + pending, fix)
     unchecked = snapshot.unreadable.get("operator_groups")
     return refuse_if_it_lasts(
         "no plan",
-        f"OLM has made no InstallPlan{f' for {target}' if target else ''} yet{entries}",
+        f"OLM has made no InstallPlan{f' for {target}' if target else ''} yet{missing}",
         f"check that the namespace has exactly one OperatorGroup, which was not checked: {unchecked}"
         if unchecked
         else "check that OLM's catalog-operator is running, and read its log",
     )
-
-
-def _entries_if_pin_is_absent(snapshot: Snapshot, subscription: Subscription) -> str:
-    channel, pin = snapshot.channel_of(subscription), subscription.pin
-    if channel.unknown or not pin or pin in channel.versions:
-        return ""
-    return f"; the pin is not in the channel{suggestion(pin, channel.versions)}, which has: {listing(channel.versions)}"

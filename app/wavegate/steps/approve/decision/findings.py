@@ -7,6 +7,9 @@ from typing import NamedTuple
 from wavegate.steps.approve.decision.memory import Memory, Timers
 from wavegate.steps.approve.decision.snapshot import Plan, Snapshot
 
+FINAL_SECONDS = 8.0
+"""The most grace that a final cause gets."""
+
 
 class Answer(StrEnum):
     DONE = "done"
@@ -36,6 +39,8 @@ class Finding(NamedTuple):
     approval: Approval | None = None
     advisories: tuple[str, ...] = ()
     """Warnings that --fail-on-warn lets through."""
+    final: bool = False
+    """Whether OLM cannot change the cause by itself, so that it only gets time for the rest of the sync to arrive."""
 
     @property
     def explanation(self) -> str:
@@ -50,8 +55,8 @@ def refuse(message: str, fix: str = "") -> Finding:
     return Finding(Answer.REFUSE, message, fix=fix)
 
 
-def refuse_if_it_lasts(cause: str, message: str, fix: str = "") -> Finding:
-    return Finding(Answer.WAIT, message, cause=cause, fix=fix)
+def refuse_if_it_lasts(cause: str, message: str, fix: str = "", *, final: bool = False) -> Finding:
+    return Finding(Answer.WAIT, message, cause=cause, fix=fix, final=final)
 
 
 class Situation(NamedTuple):

@@ -15,6 +15,10 @@ class Memory(NamedTuple):
     """Subscriptions that appeared, or whose pin changed, since then."""
     replacements: frozenset[str] = frozenset()
     """CSVs whose predecessor was seen."""
+    started: frozenset[str] = frozenset()
+    """CSVs that were seen before they succeeded."""
+    succeeded_since: Mapping[str, float] = EMPTY
+    """For each CSV that is Succeeded and whose predecessor is gone, since when that has been seen without a break."""
     approved: frozenset[str] = frozenset()
     """CSVs in the plans that this run approved."""
     rehearsed: Mapping[str, str] = EMPTY
@@ -22,7 +26,7 @@ class Memory(NamedTuple):
     timers: Mapping[str, float] = EMPTY
     paused_at: float | None = None
 
-    def seeing(self, snapshot: Snapshot) -> "Memory":
+    def seeing(self, snapshot: Snapshot, now: float) -> "Memory":
         subscriptions = snapshot.subscriptions.values()
         pins = {each.name: (each.uid, each.pin, each.manual) for each in subscriptions}
         first_pins = pins if self.first_pins is None else self.first_pins
@@ -34,6 +38,12 @@ class Memory(NamedTuple):
             first_pins=first_pins,
             updated=self.updated | {name for name, pin in pins.items() if first_pins.get(name) != pin},
             replacements=self.replacements | successors,
+            started=self.started | {csv.name for csv in snapshot.csvs.values() if not csv.succeeded},
+            succeeded_since={
+                csv.name: self.succeeded_since.get(csv.name, now)
+                for csv in snapshot.csvs.values()
+                if csv.succeeded and csv.bundle.replaces not in snapshot.csvs
+            },
         )
 
 
@@ -53,9 +63,9 @@ class Timers:
             self.wake_at = min(self.wake_at, moment)
         return self._now >= moment
 
-    def lasted(self, state: str, seconds: float) -> bool:
-        """Whether `state` has been asked about in every decision of the last `seconds`."""
-        self.running[state] = self._earlier.get(state, self._now)
+    def lasted(self, state: str, seconds: float, *, head_start: float = 0.0) -> bool:
+        """Whether `state` has been asked about in every decision of the last `seconds`, less its head start."""
+        self.running[state] = self._earlier.get(state, self._now - head_start)
         return self.reached(self.running[state] + seconds)
 
     def outlasted_grace(self, cause: str, seconds: float) -> bool:

@@ -2,21 +2,19 @@
 
 from wavegate.core.text import listing
 from wavegate.rules.severities import Concern, Rule, Severity, summarised
-from wavegate.steps.approve.decision import diagnosis, remedies
+from wavegate.steps.approve.decision import diagnosis, frozen, health, remedies
 from wavegate.steps.approve.decision.acceptance import dependencies
 from wavegate.steps.approve.decision.findings import Answer, Finding, Situation, refuse, refuse_if_it_lasts, wait
 from wavegate.steps.approve.decision.snapshot import Bundle, Csv, Plan, Snapshot, Subscription
 
-STEADY_SECONDS = 2.0
+_HANDOVER_SECONDS = 2.0
 """Deleting the old CSV can take the new one through Failed and back within a second."""
 
+_FAULTS_OF_THE_BUNDLE = frozenset({"InvalidInstallModes", "InvalidInstallStrategy", "InvalidWebhookDescription"})
 _NEEDS_A_PERSON = frozenset(
     {
         "CannotModifyStaticOperatorGroupProvidedAPIs",
         "InterOperatorGroupOwnerConflict",
-        "InvalidInstallModes",
-        "InvalidInstallStrategy",
-        "InvalidWebhookDescription",
         "NoOperatorGroup",
         "OperatorConditionNotUpgradeable",
         "OwnerConflict",
@@ -32,8 +30,8 @@ def arrival(situation: Situation, subscription: Subscription, target: str) -> Fi
     if leaving := other_version_arriving(situation, subscription, target):
         return leaving
     named = target in (subscription.current_csv, subscription.installed_csv)
-    if not named and not snapshot.plan_installing(target):
-        return diagnosis.orphan(snapshot, target)
+    if not named and target in snapshot.csvs and not snapshot.plan_installing(target):
+        return frozen.unclaimed(snapshot, snapshot.csvs[target])
     if finding := obstacle(situation, subscription, target):
         return finding
     if subscription.installed_csv != target:
@@ -48,7 +46,9 @@ def arrival(situation: Situation, subscription: Subscription, target: str) -> Fi
         warnings.append(f"{target} runs, but its InstallPlan {plan.name} did not complete: {plan.error or plan.phase}")
     offer = subscription.current_csv
     resting = f"; {offer} is on offer and stays unapproved" if offer and offer != target else ""
-    return Finding(Answer.DONE, f"{target} is running{resting}", warnings=tuple(warnings))
+    # The right to list pods is optional, and the lack of it must not fail every strict run.
+    advisories = (health.pods_unchecked(snapshot),) if _has_unseen_pods(snapshot, snapshot.csvs[target]) else ()
+    return Finding(Answer.DONE, f"{target} is running{resting}", warnings=tuple(warnings), advisories=advisories)
 
 
 def other_version_arriving(situation: Situation, subscription: Subscription, target: str) -> Finding | None:
@@ -57,8 +57,17 @@ def other_version_arriving(situation: Situation, subscription: Subscription, tar
     if offer not in ("", target, installed) and snapshot.is_past_approval(subscription, offer):
         return obstacle(situation, subscription, offer) or wait(f"waiting for OLM to record {offer} as installed")
     if installed == offer != target and installed in snapshot.csvs and snapshot.is_hop(installed):
-        return obstacle(situation, subscription, installed)
+        return step_obstacle(situation, subscription)
     return None
+
+
+def step_obstacle(situation: Situation, subscription: Subscription) -> Finding | None:
+    """Say what keeps the installed version, which is a step toward the pin, from counting as running."""
+    snapshot, name = situation.snapshot, subscription.installed_csv
+    finding = obstacle(situation, subscription, name)
+    if finding and not finding.fix and subscription.manual and health.is_broken(snapshot, snapshot.csvs[name]):
+        return finding._replace(fix=f"mend that step or, to skip it, {remedies.reinstall(snapshot, subscription)}")
+    return finding
 
 
 def obstacle(situation: Situation, subscription: Subscription, csv_name: str) -> Finding | None:
@@ -74,9 +83,40 @@ def obstacle(situation: Situation, subscription: Subscription, csv_name: str) ->
     findings = [finding for name in reversed(names) if (finding := _csv_obstacle(snapshot, name))]
     if findings:
         return min(findings, key=lambda finding: (finding.answer is not Answer.REFUSE, not finding.cause))
-    if situation.memory.replacements.isdisjoint(names) or situation.timers.lasted(f"{csv_name} up", STEADY_SECONDS):
+    return _not_yet_steady(situation, [snapshot.csvs[name] for name in names])
+
+
+def _not_yet_steady(situation: Situation, csvs: list[Csv]) -> Finding | None:
+    """With no readiness probe, a CSV is Succeeded between its container's crashes. The first CSV is the operator's."""
+    snapshot, memory, timers = situation.snapshot, situation.memory, situation.timers
+    name = csvs[0].name
+    # Every timer is asked, so that they all run at once.
+    young = [
+        pod
+        for csv in csvs
+        for pod in snapshot.pods_of(csv)
+        if pod.up_since is not None
+        and not timers.lasted(
+            f"pod {pod.name} up since {pod.up_since}",
+            health.uptime_needed(snapshot, pod),
+            head_start=health.uptime(snapshot, pod),
+        )
+    ]
+    replaced = any(csv.name in memory.replacements for csv in csvs)
+    hold = _HANDOVER_SECONDS if replaced else 0.0
+    for csv in csvs:
+        is_new = csv.name in memory.started or csv.name in memory.approved
+        if is_new and (snapshot.pods_of(csv) or _has_unseen_pods(snapshot, csv)):
+            hold = max(hold, snapshot.request.steady)
+    if timers.reached(max(memory.succeeded_since[csv.name] for csv in csvs) + hold) and not young:
         return None
-    return wait(f"{csv_name} has replaced its predecessor; making sure that it stays up")
+    if restarted := [pod for pod in young if pod.restarts]:
+        return wait(f"{name} is not steady: {health.describe_crash(restarted[0])}")
+    return wait(f"{name} has {'replaced its predecessor' if replaced else 'started'}; making sure that it stays up")
+
+
+def _has_unseen_pods(snapshot: Snapshot, csv: Csv) -> bool:
+    return "pods" in snapshot.unreadable and bool(csv.deployments)
 
 
 def failed_plan(snapshot: Snapshot, subscription: Subscription, csv_name: str) -> Finding | None:
@@ -90,12 +130,6 @@ def failed_plan(snapshot: Snapshot, subscription: Subscription, csv_name: str) -
         f"InstallPlan {plan.name} for {csv_name} failed: {plan.error or 'OLM gave no reason'}",
         remedies.retry_failed_plan(snapshot, subscription, plan, csv_name),
     )
-
-
-def state_of(csv: Csv) -> str:
-    phase = "being deleted" if csv.deleting else csv.phase or "not yet reconciled"
-    detail = ": ".join(filter(None, (csv.reason, csv.message)))
-    return f"CSV {csv.name} is {phase}" + (f" ({detail})" if detail else "")
 
 
 def unverified(snapshot: Snapshot) -> str:
@@ -149,22 +183,22 @@ def _csv_obstacle(snapshot: Snapshot, name: str) -> Finding | None:
         return wait(f"CSV {name} does not exist")
     predecessor = snapshot.csvs.get(csv.bundle.replaces)
     if csv.succeeded:
+        if down := [pod for pod in snapshot.pods_of(csv) if pod.down]:
+            return wait(f"CSV {name} is Succeeded, but {health.describe_crash(down[0])}")
         return wait(f"CSV {name} is Succeeded, but {predecessor.name} is not gone yet") if predecessor else None
 
-    state = state_of(csv)
-    if csv.unmet:
-        state += f"; unmet: {listing(csv.unmet, limit=3)}"
-    if trouble := snapshot.pod_troubles.get(name):
-        state += f"; {trouble}"
+    state = health.describe(snapshot, csv)
     if csv.reason == "InstallComponentFailedNoRetry":
-        return refuse(state, f"OLM will not try again: mend the cause, then {remedies.reinstall(snapshot, name)}")
-    if csv.reason in _NEEDS_A_PERSON or csv.cluster_too_old:
-        return refuse_if_it_lasts(f"{name} {csv.reason}", state, "OLM cannot mend this by itself")
+        return refuse(state, f"OLM will not try again: mend the cause, then {remedies.reinstall_csv(snapshot, csv)}")
+    final = csv.reason in _FAULTS_OF_THE_BUNDLE or csv.cluster_too_old
+    if final or csv.reason in _NEEDS_A_PERSON:
+        return refuse_if_it_lasts(f"{name} {csv.reason}", state, "OLM cannot mend this by itself", final=final)
     if csv.phase == "Pending" and predecessor and predecessor.phase not in ("Succeeded", "Replacing", "Deleting"):
         return refuse_if_it_lasts(
             f"{name} behind {predecessor.name}",
-            f"CSV {name} stays Pending because the one it replaces cannot hand over: {state_of(predecessor)}",
-            f"free it with: {remedies.delete(snapshot, 'clusterserviceversion', predecessor.name)}",
+            f"CSV {name} stays Pending because the one it replaces cannot hand over: "
+            + health.describe(snapshot, predecessor),
+            remedies.delete_predecessors(snapshot, csv),
         )
     return wait(state)
 
@@ -202,7 +236,7 @@ def _installed_with(snapshot: Snapshot, csv_name: str) -> list[str]:
 
 def _catalog_warnings(snapshot: Snapshot, subscription: Subscription, target: str) -> list[str]:
     channel = snapshot.channel_of(subscription)
-    if not channel.unknown and target not in channel.versions:
+    if not channel.unknown and channel.lacks(target):
         return [f"{target} has left its channel, so a fresh install would fail; on offer: {listing(channel.versions)}"]
     failure = subscription.conditions.get("ResolutionFailed")
     # Other resolution failures come and go during a healthy upgrade.

@@ -5,9 +5,10 @@ Argo CD creates the Job before it updates the Subscription, so the first read ma
 
 from wavegate.core.scalars import format_duration
 from wavegate.core.text import listing, suggestion
+from wavegate.rules import approval_mode
 from wavegate.steps.approve.decision.findings import Finding, Situation, refuse, refuse_if_it_lasts, wait
 from wavegate.steps.approve.decision.memory import Memory
-from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
+from wavegate.steps.approve.decision.snapshot import Request, Snapshot, Subscription
 
 WHOLE_NAMESPACE = ""
 
@@ -17,8 +18,24 @@ def in_scope(snapshot: Snapshot) -> list[Subscription]:
     return [
         each
         for name, each in sorted(snapshot.subscriptions.items())
-        if not each.deleting and (name in request.names or (request.every_pinned and each.manual and each.pin))
+        if not each.deleting and (name in request.names or (request.every_pinned and _is_meant_as_pinned(each)))
     ]
+
+
+def _is_meant_as_pinned(subscription: Subscription) -> bool:
+    return bool(subscription.pin and (subscription.manual or subscription.misspelt_approval))
+
+
+def approval_mistake(subscription: Subscription) -> Finding | None:
+    """OLM is taking such a Subscription to the channel's head, whatever its pin."""
+    if subscription.misspelt_approval:
+        message, fix = f"it {subscription.misspelt_approval}", approval_mode.FIX
+    elif subscription.pin and subscription.approval_unstated:
+        message = f"it {approval_mode.UNSTATED}"
+        fix = f"{approval_mode.FIX}, or Automatic if that is meant; the API server drops a misspelt key"
+    else:
+        return None
+    return refuse_if_it_lasts("approval", message, fix, final=True)
 
 
 def targets(snapshot: Snapshot, memory: Memory) -> dict[str, str]:
@@ -59,13 +76,15 @@ def _not_current(situation: Situation, name: str) -> Finding | None:
     if name not in situation.targets:
         return _missing(situation, name)
     subscription = snapshot.subscriptions[name]
-    pin = subscription.pin
+    pin, expect = subscription.pin, request.wording.name("expect")
+    if mistake := approval_mistake(subscription):
+        return _unless_settling(situation, mistake)
     # The same sync may be making it Manual, and until then its startingCSV pins nothing.
     if not subscription.manual and (name in request.expected or pin in request.expected_somewhere):
         return refuse_if_it_lasts(
             "automatic",
             f"{request.expected.get(name, pin)} is expected, but the Subscription is Automatic and so has no pin",
-            "set installPlanApproval: Manual, or leave --expect out",
+            f"set installPlanApproval: Manual, or leave {expect} out",
         )
     if expected := request.expected.get(name):
         if pin == expected:
@@ -73,11 +92,11 @@ def _not_current(situation: Situation, name: str) -> Finding | None:
         return refuse_if_it_lasts(
             f"pin {pin}",
             f"its startingCSV is {pin or 'empty'}, but {expected} is expected",
-            "make --expect and startingCSV agree, and keep the hook in the Subscription's sync wave",
+            _make_them_agree(request),
         )
     if pin in request.expected_somewhere or name in situation.memory.updated or _settled(situation):
         return None
-    return wait(f"allowing {format_duration(request.settle)} for Argo CD to update it (--expect avoids this wait)")
+    return wait(f"allowing {format_duration(request.settle)} for Argo CD to update it ({expect} avoids this wait)")
 
 
 def _missing(situation: Situation, name: str) -> Finding:
@@ -98,10 +117,7 @@ def _missing(situation: Situation, name: str) -> Finding:
 def _nothing_matches(situation: Situation) -> Finding | None:
     snapshot, request = situation.snapshot, situation.snapshot.request
     if not situation.targets and not request.names:
-        others = listing(
-            f"{name} ({'being deleted' if each.deleting else 'no startingCSV' if each.manual else 'Automatic'})"
-            for name, each in sorted(snapshot.subscriptions.items())
-        )
+        others = listing(f"{name} ({_why_left_out(each)})" for name, each in sorted(snapshot.subscriptions.items()))
         return _unless_settling(
             situation,
             refuse_if_it_lasts(
@@ -115,9 +131,24 @@ def _nothing_matches(situation: Situation) -> Finding | None:
         return refuse_if_it_lasts(
             f"pins {pins}",
             f"{listing(absent)} is expected, but the Subscriptions pin {listing(filter(None, pins)) or 'nothing'}",
-            "make --expect and startingCSV agree, and keep the hook in the Subscription's sync wave",
+            _make_them_agree(request),
         )
     return None
+
+
+def _make_them_agree(request: Request) -> str:
+    expect = request.wording.name("expect")
+    return f"make {expect} and startingCSV agree, and keep the hook in the Subscription's sync wave"
+
+
+def _why_left_out(subscription: Subscription) -> str:
+    if subscription.deleting:
+        return "being deleted"
+    if subscription.manual:
+        return "no startingCSV"
+    if subscription.approval_unstated:
+        return f"no {approval_mode.KEY}, which OLM reads as Automatic"
+    return "Automatic"
 
 
 def _unless_settling(situation: Situation, finding: Finding) -> Finding:

@@ -1,9 +1,10 @@
 """A namespace at one moment, cut down to what the decision reads."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from wavegate.core.wording import Wording
 from wavegate.rules.severities import Concern, Severities, for_plans
 
 EMPTY: Mapping[str, Any] = MappingProxyType({})
@@ -25,7 +26,9 @@ class Request(NamedTuple):
     require_verified: bool = False
     settle: float = 5.0
     grace: float = 90.0
+    steady: float = 10.0
     severities: Severities = MappingProxyType(for_plans())
+    wording: Wording = Wording()
 
     @property
     def stepping(self) -> bool:
@@ -55,8 +58,26 @@ class Subscription(NamedTuple):
     state: str = ""
     plan_name: str = ""
     conditions: Mapping[str, Condition] = EMPTY
-    """Those that are True, by type."""
+    """Those that are True, by type, in the order in which OLM first set them."""
     catalog_healthy: bool | None = None
+    generated_by: str = ""
+    """The plan that made it, if OLM did."""
+    managed_by: str = ""
+    """What keeps its spec, if that is a controller and not git."""
+    misspelt_approval: str = ""
+    """How it was meant to be Manual, and is not."""
+    approval_unstated: bool = False
+    """Whether it has no installPlanApproval, and the API server may have dropped a misspelt one."""
+
+    @property
+    def channel_title(self) -> str:
+        return f"channel {self.channel}" if self.channel else f"package {self.package}"
+
+    @property
+    def catalog_is_serving(self) -> bool:
+        """A catalog that the same sync replaces shows as unhealthy, or as an error in resolving, until it is back."""
+        failure = self.conditions.get("ResolutionFailed")
+        return self.catalog_healthy is not False and not (failure and failure.reason == "ErrorPreventedResolution")
 
 
 class Bundle(NamedTuple):
@@ -110,7 +131,9 @@ class Csv(NamedTuple):
     deleting: bool = False
     unmet: tuple[str, ...] = ()
     cluster_too_old: bool = False
-    pod_selectors: tuple[str, ...] = ()
+    deployments: Mapping[str, Mapping[str, str]] = EMPTY
+    """The labels that each selects, by its name."""
+    created_at: float | None = None
 
     @property
     def name(self) -> str:
@@ -119,6 +142,27 @@ class Csv(NamedTuple):
     @property
     def succeeded(self) -> bool:
         return self.phase == "Succeeded" and not self.deleting
+
+
+class Copy(NamedTuple):
+    """What OLM puts in a namespace that an operator serves from another."""
+
+    bundle: Bundle
+    namespace: str
+    """Where the operator is installed."""
+
+
+class Pod(NamedTuple):
+    name: str
+    up_since: float | None = None
+    """Unix time, if all of its containers run."""
+    down: bool = False
+    """Whether a container has ended and not come back yet."""
+    not_starting: str = ""
+    """Why it cannot start, if it has never run."""
+    restarts: int = 0
+    last_exit: str = ""
+    last_run_seconds: float = 0.0
 
 
 class Needs(NamedTuple):
@@ -153,6 +197,14 @@ class Channel(NamedTuple):
     heads: Mapping[str, Needs] = EMPTY
     unreadable: bool = False
     """Whether that reason is a missing permission or a failure, and not the catalog's own word."""
+    missing: bool = False
+    """Whether that reason is that the package has no such channel."""
+    elsewhere: Mapping[str, Sequence[str]] = EMPTY
+    """The package's other channels that list a CSV, by its name."""
+
+    def lacks(self, csv_name: str) -> bool:
+        """Tell whether the CSV is known not to be in it."""
+        return self.missing or (not self.unknown and csv_name not in self.versions)
 
 
 class Snapshot(NamedTuple):
@@ -172,8 +224,10 @@ class Snapshot(NamedTuple):
     """Why a collection above is empty though it may not be, by field name."""
     channels: Mapping[str, Channel] = EMPTY
     """By Subscription name."""
-    pod_troubles: Mapping[str, str] = EMPTY
+    pods: Mapping[str, Sequence[Pod]] = EMPTY
     """By CSV name."""
+    copies: Sequence[Copy] = ()
+    """Read only while something is still to be installed."""
     taken_at: float = 0.0
     """Unix time."""
 
@@ -183,6 +237,19 @@ class Snapshot(NamedTuple):
 
     def channel_of(self, subscription: Subscription) -> Channel:
         return self.channels.get(subscription.name) or Channel(unknown="they have not been read")
+
+    def pods_of(self, csv: Csv) -> Sequence[Pod]:
+        return self.pods.get(csv.name, ())
+
+    def has_successor(self, csv_name: str) -> bool:
+        return any(csv.bundle.replaces == csv_name for csv in self.csvs.values())
+
+    def predecessors_of(self, csv: Csv) -> list[Csv]:
+        """List the CSVs that it replaces and that still exist, directly or not, newest first."""
+        chain = [csv]
+        while (earlier := self.csvs.get(chain[-1].bundle.replaces)) and earlier not in chain:
+            chain.append(earlier)
+        return chain[1:]
 
     def inspection_of(self, plan: Plan) -> Inspection | None:
         inspection = self.inspections.get(plan.name)

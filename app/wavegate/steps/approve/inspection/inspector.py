@@ -15,7 +15,7 @@ from wavegate.steps.approve.inspection import contents, grants, outline, platfor
 from wavegate.steps.approve.inspection.contents import CLUSTER_ROLE, CLUSTER_ROLE_BINDING, CRD, CSV
 
 _CRD_RULES = (*(rule for rule in Rule if rule.startswith("crd-")), Rule.DEPRECATED)
-_CSV_RULES = (Rule.MIN_KUBE_VERSION, Rule.INSTALL_MODE, Rule.CLUSTER_PERMISSIONS)
+_CSV_RULES = (Rule.MIN_KUBE_VERSION, Rule.INSTALL_MODE, Rule.CLUSTER_PERMISSIONS, Rule.CRD_CONVERSION)
 
 
 def inspect(client: Client, snapshot: Snapshot, plan: Plan, *, with_differences: bool = False) -> Inspection:
@@ -70,6 +70,7 @@ class _Inspector:
 
         self._attempt(f"Bundle {bundle.name}", read)
         if csv := kept[CSV].get(bundle.name):
+            self._drop_converted(csv)
             self._needs(bundle.name, own := parsing.needs(csv.get("spec") or {}))
             if own.install_modes is None and self._wants(Rule.INSTALL_MODE):
                 self._unchecked(f"The install mode of {bundle.name}", "the CSV lists none, though OLM needs one")
@@ -108,6 +109,18 @@ class _Inspector:
             self._concerns += crd_safety.compare(live, manifest)
         if self._with_differences:
             self._differences[f"CRD {name}"] = outline.differences(live, manifest) if live else ["+ new"]
+
+    def _drop_converted(self, csv: RawObject) -> None:
+        """OLM writes a CRD's conversion webhook itself, from the CSV's definition of it."""
+        converted = {
+            f"CRD {name}"
+            for webhook in (csv.get("spec") or {}).get("webhookdefinitions") or ()
+            if webhook.get("type") == "ConversionWebhook"
+            for name in webhook.get("conversionCRDs") or ()
+        }
+        self._concerns = [
+            each for each in self._concerns if not (each.rule is Rule.CRD_CONVERSION and each.subject in converted)
+        ]
 
     def _needs(self, csv_name: str, needs: Needs) -> None:
         if needs.install_modes is not None:

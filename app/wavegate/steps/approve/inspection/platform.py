@@ -24,7 +24,7 @@ def too_old(csv_name: str, minimum: str, server: str) -> Concern | None:
 
 
 def blocks_upgrade(csv_name: str, maxima: Collection[str], openshift: str) -> Concern | None:
-    limit, current = _minor(min(maxima)), _minor(openshift)
+    limit, current = _limit(min(maxima)), _minor(openshift)
     if len(maxima) > 1 or limit is None:
         why = "which OLM cannot read, and that"
     elif current is None or limit > current:
@@ -37,6 +37,11 @@ def blocks_upgrade(csv_name: str, maxima: Collection[str], openshift: str) -> Co
         f"has olm.maxOpenShiftVersion {listing(sorted(maxima))}, {why} will block the next minor upgrade "
         f"of OpenShift {openshift}",
     )
+
+
+def _limit(text: str) -> tuple[int, int] | None:
+    """OLM calls a value with a patch number or a suffix invalid."""
+    return _minor(text) if re.fullmatch(r"v?[0-9]+\.[0-9]+(\.0+)?", text.strip()) else None
 
 
 def _minor(text: str) -> tuple[int, int] | None:

@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 from wavegate.core.results import Level, Result
 from wavegate.rules.severities import Severity
-from wavegate.steps.approve.decision import acceptance, concerns, ordering, remedies
+from wavegate.steps.approve.decision import (
+    acceptance,
+    concerns,
+    dependency_moves,
+    ordering,
+    other_offer,
+    remedies,
+    steps,
+)
 from wavegate.steps.approve.decision.snapshot import EMPTY, Plan, Snapshot, Subscription
 
 
@@ -41,6 +49,8 @@ def by_plan(snapshot: Snapshot) -> dict[str, list[Subscription]]:
         if subscription.manual:
             plans = [plan for plan in snapshot.plans_holding(_offered(snapshot, subscription)) if plan.approvable]
             chosen = max(plans, key=lambda plan: acceptance.is_current(snapshot, plan), default=None)
+            if chosen is None and dependency_moves.awaits_offer(snapshot, subscription):
+                chosen = next((plan for _, plan in dependency_moves.plans_for_others(snapshot, subscription)), None)
             groups.setdefault(chosen.name if chosen else "", []).append(subscription)
     return groups
 
@@ -70,19 +80,27 @@ def _offered(snapshot: Snapshot, subscription: Subscription) -> str:
 def _offer(snapshot: Snapshot, subscription: Subscription, plan_name: str) -> Offer:
     pin, installed, offered = subscription.pin, subscription.installed_csv, _offered(snapshot, subscription)
     edit = note = ""
-    if not offered:
+    if subscription.managed_by:
+        note = f"it belongs to {subscription.managed_by}"
+    elif pin != installed and (missing := steps.missing_pin(snapshot, subscription)):
+        note = missing.removeprefix("; ")
+    elif not offered:
         if installed and (not pin or ordering.is_downgrade(snapshot, subscription)):
             edit, note = installed, "git is behind the cluster" if pin else "it has no pin"
         elif snapshot.plan_installing(subscription.current_csv):
             note = f"{subscription.current_csv} is being installed"
+        elif plan_name:
+            note = "OLM offers nothing toward the pin, which may need this plan first"
         elif pin != installed:
             note = "OLM offers nothing toward the pin"
     elif offered == pin:
         note = "the offer is already pinned"
+    elif stale := other_offer.why_stale(snapshot, subscription):
+        note = f"the offer is {stale}"
     else:
         edit = offered
-        if acceptance.is_between(snapshot, subscription, offered):
-            note = "or keep the pin, and approve with --step"
+        if steps.is_between(snapshot, subscription, offered):
+            note = f"or keep the pin, and {snapshot.request.wording.advise('step')}"
         elif pin and not installed and plan_name:
             note = f"or {remedies.refresh_plan(snapshot, plan_name)}"
     return Offer(subscription.name, installed, pin, offered, edit, note)

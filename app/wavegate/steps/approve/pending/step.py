@@ -13,7 +13,7 @@ from wavegate.steps.context import Context, Step
 
 def prepare(namespace: str, severities: Severities) -> Step:
     """The empty namespace stands for all."""
-    return lambda context: _run(context, namespace, Request(severities=severities))
+    return lambda context: _run(context, namespace, Request(severities=severities, wording=context.wording))
 
 
 def _run(context: Context, namespace: str, request: Request) -> None:
@@ -41,7 +41,8 @@ def _with_manual_subscriptions(client: Client) -> list[str]:
 
 
 def _groups(observer: Observer) -> list[offers.Group]:
-    snapshot = observer.reread()
+    observer.reread()
+    snapshot = observer.snapshot()
     for name in filter(None, offers.by_plan(snapshot)):
         observer.inspect(snapshot.plans[name], with_differences=True)
     return offers.grouped(observer.snapshot(may_ask=False))
