@@ -9,19 +9,19 @@ import pytest
 
 from tests.support.specs import judge
 from wavegate.cli.commands.migrate import IMAGE
-from wavegate.core import yamldoc
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import parse_duration, parse_time
 from wavegate.core.web import WebError
+from wavegate.formats import envsubst, yamldoc
+from wavegate.formats.go_templates.functions import FUNCTIONS
+from wavegate.formats.go_templates.rendering import render
 from wavegate.rules import versions
 from wavegate.rules.quantities import parse_quantity
 from wavegate.rules.version_ranges import in_range
 from wavegate.steps.preflight import outcomes, registry, sources
 from wavegate.steps.preflight.analyzers import compare, http, node_resources
 from wavegate.steps.preflight.loading.values import render_spec
-from wavegate.steps.preflight.templates.functions import FUNCTIONS
-from wavegate.steps.preflight.templates.rendering import render
-from wavegate.steps.providers import images, substitution
+from wavegate.steps.providers import images
 from wavegate.steps.upgrade_check import guard
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "400"))
@@ -33,8 +33,8 @@ VARIABLES = {"A": "a/b.c", "E": "", "LONG": "x" * 100_000}
 
 
 def substitute(text):
-    template = substitution.parse(text)
-    return substitution.expand(template, VARIABLES.get), substitution.expand_masked(template, VARIABLES.get)
+    template = envsubst.parse(text)
+    return envsubst.expand(template, VARIABLES.get), envsubst.expand_masked(template, VARIABLES.get)
 
 
 def in_template(text):

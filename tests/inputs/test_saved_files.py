@@ -9,11 +9,10 @@ from wavegate.cli import commands, config
 from wavegate.cli.endpoints import Endpoints
 from wavegate.cli.interpreting import interpret
 from wavegate.cli.settings import Settings, from_environment
-from wavegate.core import log
+from wavegate.core import inputs, log
 from wavegate.core.compression import gunzip
 from wavegate.core.deadline import Deadline
 from wavegate.core.errors import UsageError
-from wavegate.core.yamldoc import MAX_BYTES, read_bytes
 from wavegate.gitops.lint import step as lint
 from wavegate.gitops.render import hooks, inputs
 from wavegate.kube.kubeconfig import from_kubeconfig
@@ -147,13 +146,13 @@ def read_values(path):
 
 
 def read_clusterctl(path):
-    found = configuration.parse(read_bytes(path), path, {})
+    found = configuration.parse(read_file(path), path, {})
     return found.variables, found.images, found.cert_manager.timeout, found.cert_manager.external
 
 
 def read_components(path, settings=None):
     settings = settings or configuration.parse(b"RELEASE: 1.10", "clusterctl.yaml", {})
-    file = File(**dict.fromkeys(File._fields, "") | {"data": read_bytes(path), "origin": path})
+    file = File(**dict.fromkeys(File._fields, "") | {"data": read_file(path), "origin": path})
     return [each.manifest["data"] for each in components.of(file, "lab", settings).filled()]
 
 
@@ -178,10 +177,10 @@ KINDS = {
         lambda path: tuple(config.load(path)),
         ({"timeout": 90, "dry-run": True}, [("upgrade-check", {"namespace": "shop", "target": "1.10"})]),
     ),
-    "spec": (SPEC, lambda path: read_spec(read_bytes(path)), ("1.10", True, "Trop âgé.\nUpgrade.")),
+    "spec": (SPEC, lambda path: read_spec(read_file(path)), ("1.10", True, "Trop âgé.\nUpgrade.")),
     "template": (
         SPEC.replace("< 1.10.0", "< {{ .Values.least }}"),
-        lambda path: read_spec(render_spec(read_bytes(path), path, [], ["least=1.10.0"])),
+        lambda path: read_spec(render_spec(read_file(path), path, [], ["least=1.10.0"])),
         ("1.10", True, "Trop âgé.\nUpgrade."),
     ),
     "values": ('least: "1.10"\nnodes: 2\nstrict: true\n', read_values, b"1.10 3 true"),
@@ -192,7 +191,7 @@ KINDS = {
     ),
     "channel": (CHANNEL, lambda path: channel.latest(path, "widgets"), "1.10"),
     "clusterctl": (CLUSTERCTL, read_clusterctl, ({"REPLICAS": "3"}, {"all": {"tag": "1.10"}}, 90, True)),
-    "metadata": (METADATA, lambda path: releases.parse_metadata(read_bytes(path), path), {(1, 10): "v1beta1"}),
+    "metadata": (METADATA, lambda path: releases.parse_metadata(read_file(path), path), {(1, 10): "v1beta1"}),
     "components": (COMPONENTS, read_components, [{"release": "1.10", "note": "Café\nopen\n"}]),
     "lint": (MANIFESTS, read_for_lint, ["shop/widgets has no Operat", "shop/widgets is Manual and"]),
     "render": (MANIFESTS, read_for_render, [("", "widgets.v1.10.0"), ("2", "")]),

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from lab.processes import free_ports
 from tests.support import servers
 from tests.support.specs import collect
+from wavegate.formats.go_text.json_text import go_json
+from wavegate.formats.go_text.yaml_text import go_yaml
 from wavegate.steps.preflight.collectors import drivers
-from wavegate.steps.preflight.go.json_text import go_json
-from wavegate.steps.preflight.go.yaml_text import go_yaml
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from lab.stand_in.crds import accepting_anything
 from wavegate.core.errors import UsageError
-from wavegate.steps.providers import configuration, images, naming, releases, rendering, substitution, validation
+from wavegate.formats import envsubst
+from wavegate.steps.providers import configuration, images, naming, releases, rendering, validation
 
 VALUES = {"V": "aB/c.aB", "E": "", "W": "c", "U": "é"}
 
@@ -29,31 +30,31 @@ VALUES = {"V": "aB/c.aB", "E": "", "W": "c", "U": "é"}
     ],
 )
 def test_substitution(text, expanded):
-    assert substitution.expand(substitution.parse(text), VALUES.get) == expanded
+    assert envsubst.expand(envsubst.parse(text), VALUES.get) == expanded
 
 
 @pytest.mark.parametrize(
     "text", ["${V-d}", "${V+d}", "${V?}", "${}", "${a.b}", "${V", "${V/a}", "${ V:=d }", "${V:=" * 5000]
 )
 def test_a_malformed_form_fails_the_file(text):
-    with pytest.raises(substitution.MalformedError):
-        substitution.parse(text)
+    with pytest.raises(envsubst.MalformedError):
+        envsubst.parse(text)
 
 
 def test_only_a_first_use_with_no_argument_requires_a_variable():
-    template = substitution.parse('${Z:=} ${Y^^} ${A:=""} ${B/a/b} ${C:=${D}} ${C} ${F} ${F:=x} ${E}')
-    assert substitution.missing(template, VALUES.get) == ["F", "Y", "Z"]
+    template = envsubst.parse('${Z:=} ${Y^^} ${A:=""} ${B/a/b} ${C:=${D}} ${C} ${F} ${F:=x} ${E}')
+    assert envsubst.missing(template, VALUES.get) == ["F", "Y", "Z"]
 
 
 @given(st.lists(st.sampled_from(["${", "}", "V", "U", "X", *"$:=-/\\#%^,*[]1 "]), max_size=12).map("".join))
 def test_any_text_expands_or_is_malformed_and_masking_hides_every_value(text):
-    with contextlib.suppress(substitution.MalformedError):
-        template = substitution.parse(text)
-        substitution.expand(template, VALUES.get)
-        assert substitution.expand_masked(template, VALUES.get) == substitution.expand_masked(
+    with contextlib.suppress(envsubst.MalformedError):
+        template = envsubst.parse(text)
+        envsubst.expand(template, VALUES.get)
+        assert envsubst.expand_masked(template, VALUES.get) == envsubst.expand_masked(
             template, {"V": "other", "U": "values"}.get
         )
-    assert substitution.expand(substitution.parse(text.replace("$", "$$")), VALUES.get) == text
+    assert envsubst.expand(envsubst.parse(text.replace("$", "$$")), VALUES.get) == text
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from tests.shipped.charts import CHART, EXAMPLE, helm, of_kind, parent_chart, re
 from tests.support.shared import shared
 from tests.support.specs import PASSING
 from wavegate.core.scalars import parse_duration
-from wavegate.core.yamldoc import read_documents
+from wavegate.formats.yamldoc import read_documents
 from wavegate.steps.preflight import needs, spec
 from wavegate.steps.preflight.analyzers import ANALYZERS
 from wavegate.steps.preflight.catalogue import BY_FILE_NAME

@@ -2,7 +2,7 @@ import re
 
 import yaml
 
-from wavegate.core.yamldoc import read_documents
+from wavegate.formats.yamldoc import read_documents
 from wavegate.steps.preflight.site import Budget, Site
 from wavegate.steps.preflight.spec import merge
 

@@ -9,7 +9,7 @@ from lab.cluster import shipped_rules
 from tests.support.shared import documents
 from wavegate.core.errors import ExitCode
 from wavegate.core.scalars import parse_duration
-from wavegate.core.yamldoc import read_file
+from wavegate.formats.yamldoc import read_file
 from wavegate.steps.approve import permissions
 from wavegate.steps.preflight import spec
 

@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wavegate.core.scalars import format_duration, parse_duration
+from wavegate.formats.semantic_version import parse_version
 from wavegate.rules.quantities import parse_quantity
 from wavegate.rules.version_ranges import in_range
-from wavegate.rules.versions import compare, parse_version, version_in_name
+from wavegate.rules.versions import compare, version_in_name
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wavegate.core import yamldoc
+from wavegate.core import inputs
 from wavegate.core.errors import UsageError
+from wavegate.formats import yamldoc
 
 CLEAN = "a: 1.10\nb: [yes, é]\n---\nc: {d: ~}\n"
 
@@ -69,7 +70,7 @@ CHAIN = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in range(1,
         pytest.param("[" * 100_000, "nested deeper|nesting depth", id="so deep that libyaml may notice first"),
         pytest.param(CHAIN, "nested deeper", id="deep through aliases"),
         pytest.param(BOMB, "aliases expanded", id="bomb"),
-        pytest.param(b" " * (yamldoc.MAX_BYTES + 1), "larger than the limit", id="large"),
+        pytest.param(b" " * (inputs.MAX_BYTES + 1), "larger than the limit", id="large"),
     ],
 )
 def test_bad_input_names_its_cause(data, message):
@@ -147,7 +148,7 @@ def test_a_long_list_of_objects_fits(write):
         pytest.param(BOMB, "f", "aliases expanded", id="bomb"),
         pytest.param(f"a: &a {'x' * 2**20}\nb: [{'*a,' * 1000}]", "f", "aliases expanded", id="bomb of text"),
         pytest.param(json.dumps([0] * 500_000), "f", "values in one document", id="many"),
-        pytest.param(b" " * (yamldoc.MAX_BYTES + 1), "f", "larger than the limit", id="large"),
+        pytest.param(b" " * (inputs.MAX_BYTES + 1), "f", "larger than the limit", id="large"),
     ],
 )
 def test_bad_objects_name_their_cause(data, origin, message):

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from wavegate.cli import commands
 from wavegate.cli.options import Option
 from wavegate.cli.settings import Values, parse_value
+from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.core.text import listing, suggestion
-from wavegate.core.yamldoc import Node, only_document, read_bytes, read_documents
+from wavegate.formats.yamldoc import Node, only_document, read_documents
 
 VERSION = "1"
 
@@ -19,7 +20,7 @@ class Config(NamedTuple):
 
 
 def load(path: str) -> Config:
-    return parse(read_bytes(path), path)
+    return parse(inputs.read_file(path), path)
 
 
 def parse(data: bytes, path: str) -> Config:

@@ -72,7 +72,7 @@ def _render(results: list[Result], report: Report, result_format: str, *, colour
     if result_format == "json":
         return json.dumps(report.data | as_document(results), indent=2) + "\n"
     if result_format == "yaml":
-        from wavegate.core import yamldoc
+        from wavegate.formats import yamldoc
 
         return yamldoc.dump(report.data | as_document(results))
     if report.text and not at_level(results, Level.FAIL):

@@ -13,10 +13,10 @@ from kubernetes.client import Configuration
 from kubernetes.config import ConfigException, kube_config
 from requests.utils import should_bypass_proxies
 
-from wavegate.core import yamldoc
 from wavegate.core.errors import UsageError, WavegateError
 from wavegate.core.text import listing
 from wavegate.core.tls import trusting
+from wavegate.formats import yamldoc
 from wavegate.kube.endpoint import Endpoint, bearer_from, impersonating
 
 _library: Any = kube_config  # has no annotations

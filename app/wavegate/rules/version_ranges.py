@@ -3,7 +3,8 @@
 import re
 from typing import TYPE_CHECKING
 
-from wavegate.rules.versions import compare, parse_release, parse_version
+from wavegate.formats.semantic_version import parse_version
+from wavegate.rules.versions import compare, parse_release
 
 if TYPE_CHECKING:
     from semver import Version

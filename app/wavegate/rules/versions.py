@@ -3,25 +3,13 @@
 import re
 from typing import TYPE_CHECKING
 
+from wavegate.formats.semantic_version import parse_version
+
 if TYPE_CHECKING:
     from semver import Version
 
-_LONGEST = 256
 _VERSION_IN_NAME = r"(?:^|\.)v?([0-9]+\.[0-9]+\.[0-9]+)([-+.].*)?$"
 _REBUILD_SUFFIX = r"-(0\.[0-9]{10}\.p)$"
-
-
-def parse_version(text: str) -> "Version | None":
-    """Read semver, allowing a leading `v` and a missing minor or patch number."""
-    from semver import Version
-
-    # 1.2-rc1 could be read in two ways.
-    if len(text) > _LONGEST or not re.fullmatch(r"v?[0-9]+(\.[0-9]+(\.[0-9]+([-+][-+.0-9A-Za-z]+)?)?)?", text.strip()):
-        return None
-    try:
-        return Version.parse(text.strip().removeprefix("v"), optional_minor_and_patch=True)
-    except ValueError:
-        return None
 
 
 def is_full_version(text: str) -> bool:

@@ -4,9 +4,10 @@ import os
 import sys
 from collections.abc import Collection
 
-from wavegate.core import yamldoc
+from wavegate.core import inputs
 from wavegate.core.errors import UsageError, WarnedError
 from wavegate.core.results import Level, Result, at_level
+from wavegate.formats import yamldoc
 from wavegate.gitops.lint.hooks import Interpreter, hooks_in
 from wavegate.gitops.lint.judging import judge_repository
 from wavegate.gitops.tree.building import Build, build
@@ -55,11 +56,11 @@ def _read(path: str) -> Repository:
     if os.path.basename(path) in KUSTOMIZATIONS and os.path.isfile(path):
         return Repository([build(Files(), canonical(path))], [], [], [])
     if path != "-":
-        data, origin = yamldoc.read_bytes(path), path
+        data, origin = inputs.read_file(path), path
     elif sys.stdin is None or sys.stdin.isatty():
         raise UsageError("stdin: nothing is piped in; pipe manifests in, or name a file or a folder")
     else:
-        data, origin = sys.stdin.buffer.read(yamldoc.MAX_BYTES + 1), "stdin"
+        data, origin = sys.stdin.buffer.read(inputs.MAX_BYTES + 1), "stdin"
     # Else a kustomize build that failed would pass for a clean one.
     if not (manifests := manifests_in(yamldoc.read_documents(data, origin))):
         raise UsageError(f"{origin}: holds no manifests")

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from itertools import pairwise
 from typing import Any
 
-from wavegate.core import yamldoc
 from wavegate.core.errors import UsageError
+from wavegate.formats import yamldoc
 from wavegate.gitops.migrate.recognition import LeftAloneError
 
 _BOM = "\ufeff"

@@ -5,8 +5,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from wavegate.core import log, yamldoc
+from wavegate.core import inputs, log
 from wavegate.core.errors import UsageError
+from wavegate.formats import yamldoc
 from wavegate.gitops.render import subscriptions
 from wavegate.kube.resources import RawObject
 from wavegate.steps.preflight.loading.documents import specs_in
@@ -62,9 +63,9 @@ def _may_hold_a_spec(manifest: RawObject) -> bool:
 
 def _files(path: str) -> Iterator[tuple[str, bytes]]:
     if path == "-":
-        yield "stdin", sys.stdin.buffer.read(yamldoc.MAX_BYTES + 1)
+        yield "stdin", sys.stdin.buffer.read(inputs.MAX_BYTES + 1)
     elif os.path.isdir(path):
         names = (name for name in sorted(os.listdir(path)) if name.lower().endswith(_SUFFIXES) and name[0] != ".")
-        yield from ((file := os.path.join(path, name), yamldoc.read_bytes(file)) for name in names)
+        yield from ((file := os.path.join(path, name), inputs.read_file(file)) for name in names)
     else:
-        yield path, yamldoc.read_bytes(path)
+        yield path, inputs.read_file(path)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from wavegate.core import yamldoc
+from wavegate.formats import yamldoc
 from wavegate.kube.resources import RawObject
 
 RELEASE_NAMESPACE = "RELEASE-NAMESPACE"

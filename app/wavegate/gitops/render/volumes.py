@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from wavegate.core import inputs
 from wavegate.core.errors import UsageError
-from wavegate.core.yamldoc import read_bytes
 from wavegate.kube.resources import RawObject
 
 _MOST_BYTES = 2**20
@@ -25,13 +25,13 @@ class Mount(NamedTuple):
 
 def read(local: str, path: str, *, secret: bool = False) -> Mount:
     if not os.path.isdir(local):
-        return Mount(path, {"": read_bytes(local)}, secret)
+        return Mount(path, {"": inputs.read_file(local)}, secret)
     files = {}
     for folder, inner, names in os.walk(local):
         inner[:] = sorted(name for name in inner if not name.startswith("."))
         for name in sorted(name for name in names if not name.startswith(".")):
             file = os.path.join(folder, name)
-            files[os.path.relpath(file, local)] = read_bytes(file)
+            files[os.path.relpath(file, local)] = inputs.read_file(file)
     return Mount(path, files, secret)
 
 

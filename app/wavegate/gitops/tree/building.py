@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from wavegate.core import yamldoc
 from wavegate.core.errors import UsageError
+from wavegate.formats import yamldoc
 from wavegate.gitops.tree import components, patches
 from wavegate.gitops.tree.files import Files, canonical, folder_of, kustomization_in
 from wavegate.gitops.tree.manifests import (

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterator, Mapping
 
-from wavegate.core import yamldoc
+from wavegate.core import inputs
 from wavegate.core.errors import UsageError
+from wavegate.formats import yamldoc
 from wavegate.gitops.tree.manifests import Manifest, manifests_in
 
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
@@ -63,7 +64,7 @@ class Files:
         # Opening a pipe or a device would block.
         if path in self._edits or not os.path.isfile(path):
             raise UsageError(f"{path}: there is no such file")
-        return yamldoc.read_bytes(path)
+        return inputs.read_file(path)
 
     def documents(self, path: str) -> list[yamldoc.Node]:
         return yamldoc.read_documents(self.read(path), path)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 
 OLM_GROUP = "operators.coreos.com"
 

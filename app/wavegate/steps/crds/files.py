@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 
-from wavegate.core import log, yamldoc
+from wavegate.core import inputs, log
 from wavegate.core.errors import UsageError
 from wavegate.core.text import listing
 
@@ -17,11 +17,11 @@ _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml")
 def contents(path: str) -> Iterator[tuple[bytes, str]]:
     """Each with the name to show for it."""
     if path != STDIN:
-        yield from ((yamldoc.read_bytes(each), each) for each in (_files_in(path) if os.path.isdir(path) else [path]))
+        yield from ((inputs.read_file(each), each) for each in (_files_in(path) if os.path.isdir(path) else [path]))
     elif sys.stdin is None or sys.stdin.isatty():
         raise UsageError("stdin: nothing is piped in; pipe CRDs in, or name a file or a folder")
     else:
-        yield sys.stdin.buffer.read(yamldoc.MAX_BYTES + 1), "stdin"
+        yield sys.stdin.buffer.read(inputs.MAX_BYTES + 1), "stdin"
 
 
 def _files_in(folder: str) -> list[str]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from wavegate.core import yamldoc
 from wavegate.core.errors import UsageError
+from wavegate.formats import yamldoc
 from wavegate.steps.crds import files
 from wavegate.steps.crds.definitions import Definition, definitions_in
 from wavegate.steps.crds.names import clashes

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 from wavegate.core import log
 from wavegate.core.errors import WavegateError
 from wavegate.core.results import Level
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import Permission
 from wavegate.steps.preflight import paths
 

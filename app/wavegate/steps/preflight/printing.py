@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from wavegate.core import yamldoc
 from wavegate.core.text import MASK, concealing, passwords_in, redact
-from wavegate.core.yamldoc import Node
+from wavegate.formats import yamldoc
+from wavegate.formats.yamldoc import Node
 
 _SECRET_FIELDS = ("body", "clientKey", "headers", "secretAccessKey", ".dockerconfigjson")
 _SECRET_VARIABLE = r"(?i)pass|secret|token|key|credential"

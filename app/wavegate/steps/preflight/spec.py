@@ -7,7 +7,7 @@ from typing import NamedTuple
 from wavegate.core import log
 from wavegate.core.results import Level
 from wavegate.core.text import suggestion
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight import analyzers, collectors
 from wavegate.steps.preflight.checks import Check, Collector, Outcome, notice_unknown_keys
 

@@ -7,7 +7,7 @@ from wavegate.core import log
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.core.text import concealing
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Client
 from wavegate.kube.errors import ApiError, UnauthorizedError
 from wavegate.kube.resources import Permission

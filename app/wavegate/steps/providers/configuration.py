@@ -9,10 +9,11 @@ from wavegate.core import log
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import parse_duration
 from wavegate.core.text import listing, suggestion
-from wavegate.core.yamldoc import Node, only_document, read_documents
+from wavegate.formats import envsubst
+from wavegate.formats.yamldoc import Node, only_document, read_documents
 from wavegate.kube.resources import NAME_PATTERN
 from wavegate.rules.versions import is_full_version
-from wavegate.steps.providers import builtin, images, substitution
+from wavegate.steps.providers import builtin, images
 from wavegate.steps.providers.naming import CORE, CORE_NAME, FLAGS, Provider
 
 _SECTIONS = ("providers", "images", "cert-manager", "overridesfolder")
@@ -126,10 +127,10 @@ def _fields(node: Node, known: Collection[str], *, others: bool = False) -> dict
 
 
 def _expanded(node: Node, environment: Mapping[str, str]) -> str:
-    template = node.parsed(lambda text: substitution.parse(text.strip()))
-    if unset := substitution.missing(template, environment.get):
+    template = node.parsed(lambda text: envsubst.parse(text.strip()))
+    if unset := envsubst.missing(template, environment.get):
         raise node.error(f"not set in the environment: {listing(unset)}")
-    return node.parsed(lambda _: substitution.expand(template, environment.get))
+    return node.parsed(lambda _: envsubst.expand(template, environment.get))
 
 
 def _variable_name(key: str) -> str:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from wavegate.core.yamldoc import only_document, read_documents
-from wavegate.rules.versions import is_full_version, parse_version
+from wavegate.formats.semantic_version import parse_version
+from wavegate.formats.yamldoc import only_document, read_documents
+from wavegate.rules.versions import is_full_version
 
 Series = tuple[int, int]
 Contracts = Mapping[Series, str]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from wavegate.core.errors import UsageError
-from wavegate.core.yamldoc import read_objects
+from wavegate.formats.yamldoc import read_objects
 from wavegate.kube.manifests import fit_to_send
 from wavegate.kube.resources import NAME_PATTERN, RawObject
 from wavegate.steps.providers import images

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.core.web import shown
-from wavegate.core.yamldoc import read_bytes
 from wavegate.steps.providers import configuration, naming
 from wavegate.steps.providers.library import Library
 from wavegate.steps.providers.repositories.addresses import is_secure
@@ -37,7 +37,7 @@ def prepare(
 
 def _read(path: str, web: Web) -> bytes:
     if not path.startswith(("http://", "https://")):
-        return read_bytes(path)
+        return inputs.read_file(path)
     if (response := web.get(path)) is None:
         raise UsageError(f"{shown(path)}: not found")
     return response.body

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from wavegate.core import log, yamldoc
+from wavegate.core import log
 from wavegate.core.errors import WarnedError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.core.text import MASK, listing
+from wavegate.formats import yamldoc
 from wavegate.rules.severities import Severities
 from wavegate.steps.context import Context
 from wavegate.steps.providers import (

@@ -3,8 +3,8 @@
 import re
 
 from wavegate.core.text import listing
-from wavegate.core.yamldoc import Node, only_document, read_file
-from wavegate.rules.versions import parse_version
+from wavegate.formats.semantic_version import parse_version
+from wavegate.formats.yamldoc import Node, only_document, read_file
 
 
 def latest(path: str, package: str) -> str:

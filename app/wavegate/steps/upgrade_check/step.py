@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
+from wavegate.formats.semantic_version import parse_version
 from wavegate.kube.client import Client
 from wavegate.kube.resources import Permission, Resource
-from wavegate.rules.versions import changes_major, parse_version
+from wavegate.rules.versions import changes_major
 from wavegate.steps.context import Context, Step
 from wavegate.steps.upgrade_check import channel, guard
 

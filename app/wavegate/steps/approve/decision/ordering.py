@@ -3,7 +3,8 @@
 import re
 from typing import TYPE_CHECKING
 
-from wavegate.rules.versions import changes_major, compare, parse_version, release_of, version_in_name
+from wavegate.formats.semantic_version import parse_version
+from wavegate.rules.versions import changes_major, compare, release_of, version_in_name
 from wavegate.steps.approve.decision.snapshot import Bundle, Snapshot, Subscription
 
 if TYPE_CHECKING:

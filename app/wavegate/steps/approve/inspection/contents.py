@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from wavegate.core import yamldoc
+from wavegate.core import inputs
 from wavegate.core.compression import gunzip
 from wavegate.core.errors import UsageError, WavegateError
+from wavegate.formats import yamldoc
 from wavegate.kube.resources import RawObject
 from wavegate.steps.approve.bundles import json_object
 
@@ -85,7 +86,7 @@ def _files(config_map: RawObject) -> Iterator[tuple[str, bytes]]:
 def _gunzipped(key: str, text: str) -> bytes:
     try:
         # Encoded once by OLM, and once more by the API.
-        return gunzip(base64.b64decode(base64.b64decode(text)), yamldoc.MAX_BYTES)
+        return gunzip(base64.b64decode(base64.b64decode(text)), inputs.MAX_BYTES)
     except binascii.Error as error:
         raise UnreadableError(f"{key} is not gzip in base64") from error
     except ValueError as error:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection
 
 from wavegate.core.text import listing
+from wavegate.formats.semantic_version import parse_version
 from wavegate.rules.severities import Concern, Rule
-from wavegate.rules.versions import is_full_version, parse_release, parse_version
+from wavegate.rules.versions import is_full_version, parse_release
 
 _SAME_RELEASE = {(4, 23): (5, 0)}
 

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 from wavegate.core.results import Level
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import RawObject
 from wavegate.steps.preflight import sources
 from wavegate.steps.preflight.checks import Check, Outcome, Source

@@ -5,7 +5,8 @@ from typing import Any
 
 from wavegate.core.results import Level
 from wavegate.core.text import listing
-from wavegate.core.yamldoc import Node
+from wavegate.formats.go_text.yaml_text import go_yaml
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import Permission, RawObject, Resource, plural_of
 from wavegate.rules.quantities import parse_quantity
 from wavegate.steps.preflight import discovery
@@ -13,7 +14,6 @@ from wavegate.steps.preflight.analyzers import compare, text
 from wavegate.steps.preflight.catalogue import BY_FILE_NAME, Listable
 from wavegate.steps.preflight.checks import Check, CollectionError, Outcome, Source, required
 from wavegate.steps.preflight.evidence import Evidence
-from wavegate.steps.preflight.go.yaml_text import go_yaml
 from wavegate.steps.preflight.outcomes import by_truth, first_that_holds, split_comparison
 
 _BUILT_IN = {each.kind.lower(): each for each in BY_FILE_NAME.values()} | {

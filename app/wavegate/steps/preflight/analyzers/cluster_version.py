@@ -1,6 +1,6 @@
 """clusterVersion: the API server's version against ranges."""
 
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.rules.version_ranges import in_range, parse_with_suffix
 from wavegate.steps.preflight import sources
 from wavegate.steps.preflight.checks import Check, Outcome

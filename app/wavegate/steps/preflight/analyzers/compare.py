@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from wavegate.core import yamldoc
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level
 from wavegate.core.text import shorten
-from wavegate.core.yamldoc import Node
+from wavegate.formats import yamldoc
+from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight import paths, sources
 from wavegate.steps.preflight.checks import Check, Files, Outcome, required
 from wavegate.steps.preflight.outcomes import by_truth

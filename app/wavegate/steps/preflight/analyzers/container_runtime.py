@@ -1,7 +1,7 @@
 """containerRuntime: whether any node runs a given runtime."""
 
 from wavegate.core.text import listing
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight import sources
 from wavegate.steps.preflight.checks import Check, Outcome
 from wavegate.steps.preflight.outcomes import first_that_holds, split_equality

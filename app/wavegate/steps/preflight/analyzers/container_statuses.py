@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from wavegate.core.results import Level
-from wavegate.core.yamldoc import Node
+from wavegate.formats.go_templates import Struct
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import IN_SCOPE, RawObject
 from wavegate.steps.preflight import pod_state
 from wavegate.steps.preflight.catalogue import LIST
 from wavegate.steps.preflight.checks import Check, Outcome, Source
 from wavegate.steps.preflight.outcomes import rendered, split_equality, when_none_matches
-from wavegate.steps.preflight.templates import Struct
 
 
 class Container(NamedTuple):

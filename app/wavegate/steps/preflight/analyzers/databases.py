@@ -5,7 +5,7 @@ from functools import partial
 
 from wavegate.core.results import Level
 from wavegate.core.scalars import parse_boolean
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import RawObject
 from wavegate.steps.preflight import paths, sources
 from wavegate.steps.preflight.checks import Check, Outcome

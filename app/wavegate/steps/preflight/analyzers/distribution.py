@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from wavegate.core import log
 from wavegate.core.results import Level
 from wavegate.core.text import listing, suggestion
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight import sources
 from wavegate.steps.preflight.checks import Check, Outcome
 from wavegate.steps.preflight.outcomes import first_that_holds, split_equality

@@ -1,7 +1,8 @@
 """event: whether a matching Event exists."""
 
 from wavegate.core.scalars import parse_boolean
-from wavegate.core.yamldoc import Node
+from wavegate.formats.go_templates.rendering import ApiObject
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.resources import RawObject
 from wavegate.steps.preflight.catalogue import LIST
@@ -9,7 +10,6 @@ from wavegate.steps.preflight.checks import Check, Outcome, Source, required
 from wavegate.steps.preflight.evidence import Evidence
 from wavegate.steps.preflight.outcomes import first_that_holds
 from wavegate.steps.preflight.patterns import compile_pattern
-from wavegate.steps.preflight.templates.rendering import ApiObject
 
 
 def build(spec: Node, outcomes: list[Outcome]) -> Check:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.rules.quantities import parse_quantity
 from wavegate.steps.preflight.checks import notice_unknown_keys
 from wavegate.steps.preflight.sources import ClusterNode

@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterator
 
 from wavegate.core.results import Level
-from wavegate.core.yamldoc import Node
+from wavegate.formats.go_templates import Struct
+from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight import sources
 from wavegate.steps.preflight.checks import Check, Files, Outcome, notice_unknown_keys
 from wavegate.steps.preflight.outcomes import first_that_holds, rendered, split_comparison
 from wavegate.steps.preflight.patterns import compile_pattern
-from wavegate.steps.preflight.templates import Struct
 
 
 def build(spec: Node, outcomes: list[Outcome]) -> Check:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 
 from wavegate.core.results import Level
 from wavegate.core.text import listing
-from wavegate.core.yamldoc import Node
+from wavegate.formats.go_templates import Struct
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.errors import NotFoundError
 from wavegate.kube.resources import Permission, RawObject, Resource
@@ -13,7 +14,6 @@ from wavegate.steps.preflight import sources
 from wavegate.steps.preflight.checks import Check, CollectionError, Outcome, Source
 from wavegate.steps.preflight.evidence import Evidence
 from wavegate.steps.preflight.outcomes import by_truth, compares_counts, first_that_holds, rendered, split_comparison
-from wavegate.steps.preflight.templates import Struct
 
 _VERSIONS = Resource("config.openshift.io", "v1", "clusterversions")
 _OPERATORS = Resource("config.openshift.io", "v1", "clusteroperators")

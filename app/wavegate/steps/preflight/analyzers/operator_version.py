@@ -1,13 +1,13 @@
 """operatorVersion: the version of the operator that a Subscription has installed, once it runs."""
 
 from wavegate.core.results import Level
-from wavegate.core.yamldoc import Node
+from wavegate.formats.go_templates import Struct
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import Permission, RawObject, Resource
 from wavegate.rules.version_ranges import in_range, parse_with_suffix
 from wavegate.steps.preflight.checks import Check, Outcome, Source, required
 from wavegate.steps.preflight.evidence import Evidence
 from wavegate.steps.preflight.outcomes import first_that_holds
-from wavegate.steps.preflight.templates import Struct
 
 _SUBSCRIPTIONS = Permission(Resource("operators.coreos.com", "v1alpha1", "subscriptions"), ("list",))
 _CSVS = Permission(Resource("operators.coreos.com", "v1alpha1", "clusterserviceversions"), ("list",))

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from wavegate.core import log
 from wavegate.core.text import shorten
-from wavegate.core.yamldoc import Node
+from wavegate.formats.go_templates.rendering import ApiObject
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.errors import ForbiddenError
 from wavegate.kube.resources import IN_SCOPE, RawObject
@@ -13,7 +14,6 @@ from wavegate.steps.preflight.catalogue import LIST
 from wavegate.steps.preflight.checks import Check, Outcome, Source
 from wavegate.steps.preflight.evidence import Evidence
 from wavegate.steps.preflight.outcomes import filled_in, split_equality, when_none_matches
-from wavegate.steps.preflight.templates.rendering import ApiObject
 
 _TITLE = "Pod {{ .Namespace }}/{{ .Name }} status"
 _MESSAGE = "Pod {{ .Namespace }}/{{ .Name }} status is {{ .Status.Reason }}. Message is: {{ .Status.Message }}"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from wavegate.core.results import Level
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import IN_SCOPE, NAME_PATTERN, RawObject
 from wavegate.steps.preflight import paths, sources
 from wavegate.steps.preflight.catalogue import LIST, LIST_SECRETS

@@ -2,7 +2,7 @@
 
 from wavegate.core.results import Level
 from wavegate.core.text import listing
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import RawObject
 from wavegate.steps.preflight import paths, sources
 from wavegate.steps.preflight.checks import Check, Outcome

@@ -2,7 +2,7 @@
 
 import re
 
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight import sources
 from wavegate.steps.preflight.checks import Check, Files, Outcome
 from wavegate.steps.preflight.outcomes import COMPARISONS, first_that_holds, is_integer, split_comparison

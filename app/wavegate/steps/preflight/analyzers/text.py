@@ -3,7 +3,7 @@
 from wavegate.core import log
 from wavegate.core.results import Level
 from wavegate.core.text import shorten, suggestion
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight import paths, sources
 from wavegate.steps.preflight.checks import Check, CollectionError, Files, Outcome, Source
 from wavegate.steps.preflight.evidence import Evidence

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from wavegate.core.results import Level
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.resources import IN_SCOPE, OWN, RawObject
 from wavegate.steps.preflight.catalogue import LIST

@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from wavegate.core.scalars import TIME_FORMAT
-from wavegate.core.yamldoc import Node
+from wavegate.formats.go_text.json_text import go_json
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.errors import NotFoundError
 from wavegate.kube.resources import values_of
 from wavegate.steps.preflight.catalogue import GET_CONFIG_MAP, GET_SECRET
 from wavegate.steps.preflight.checks import Collector, Files, notice_unknown_keys
 from wavegate.steps.preflight.collectors import common
-from wavegate.steps.preflight.go.json_text import go_json
 from wavegate.steps.preflight.site import Site
 
 _PATH = "certificates/certificates.json"

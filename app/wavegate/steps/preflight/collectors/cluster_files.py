@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from wavegate.formats.go_text.json_text import go_json
 from wavegate.kube.client import Query
 from wavegate.kube.resources import Permission, RawObject, Resource
 from wavegate.steps.preflight import discovery, paths, pod_state, pull_secrets, sources
@@ -10,7 +11,6 @@ from wavegate.steps.preflight.catalogue import BY_FILE_NAME, LIST, Listable
 from wavegate.steps.preflight.checks import CollectionError, Files
 from wavegate.steps.preflight.collectors import pods
 from wavegate.steps.preflight.evidence import Evidence
-from wavegate.steps.preflight.go.json_text import go_json
 
 _ROOT = "cluster-resources"
 _RULE_REVIEWS = Permission(Resource("authorization.k8s.io", "v1", "selfsubjectrulesreviews"), ("create",))

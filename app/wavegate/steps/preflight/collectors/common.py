@@ -1,7 +1,7 @@
 """What many collectors share."""
 
 from wavegate.core.scalars import parse_duration
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import Permission
 
 

@@ -3,14 +3,14 @@
 import math
 
 from wavegate.core.scalars import parse_duration, parse_time
-from wavegate.core.yamldoc import Node
+from wavegate.formats.go_text.json_text import go_json
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.resources import Permission, RawObject, Resource
 from wavegate.steps.preflight import paths
 from wavegate.steps.preflight.catalogue import GET_LOG, LIST
 from wavegate.steps.preflight.checks import CollectionError, Collector, Files, notice_unknown_keys
 from wavegate.steps.preflight.collectors import common, pods
-from wavegate.steps.preflight.go.json_text import go_json
 from wavegate.steps.preflight.site import MAX_COLLECTED_BYTES, Site
 
 _EXEC = Permission(Resource("", "v1", "pods/exec"), ("get", "create"))

@@ -4,11 +4,11 @@ from functools import partial
 
 from wavegate.core.errors import WavegateError
 from wavegate.core.text import concealing, passwords_in, shorten
-from wavegate.core.yamldoc import Node
+from wavegate.formats.go_text.json_text import go_json
+from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight import paths
 from wavegate.steps.preflight.checks import Collector, Files, required
 from wavegate.steps.preflight.collectors import common, drivers, tls
-from wavegate.steps.preflight.go.json_text import go_json
 from wavegate.steps.preflight.site import Site
 
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from wavegate.formats.go_text import error_text
 from wavegate.steps.preflight.checks import CollectionError
 from wavegate.steps.preflight.collectors import tls
-from wavegate.steps.preflight.go import error_text
 from wavegate.steps.preflight.site import Site
 
 _SECONDS = 10

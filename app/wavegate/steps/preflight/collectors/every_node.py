@@ -5,7 +5,7 @@ import time
 
 from wavegate.core.errors import DeadlineError
 from wavegate.core.text import listing
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.mirror import wait_for
 from wavegate.kube.resources import Permission, RawObject, Resource

@@ -1,12 +1,12 @@
 """http: one request, sent from this process."""
 
 from wavegate.core import log, web
-from wavegate.core.yamldoc import Node
+from wavegate.formats.go_text import error_text
+from wavegate.formats.go_text.json_text import go_json, reindented
+from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight import paths
 from wavegate.steps.preflight.checks import Collector, Files, notice_unknown_keys, required
 from wavegate.steps.preflight.collectors import common, tls
-from wavegate.steps.preflight.go import error_text
-from wavegate.steps.preflight.go.json_text import go_json, reindented
 from wavegate.steps.preflight.site import Site
 
 _CLOSING = b"\n  }\n}"

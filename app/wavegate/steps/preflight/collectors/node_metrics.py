@@ -1,6 +1,6 @@
 """nodeMetrics: each kubelet's summary."""
 
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.resources import Permission, Resource
 from wavegate.steps.preflight.catalogue import LIST

@@ -1,6 +1,7 @@
 """data, secret and configMap."""
 
-from wavegate.core.yamldoc import Node
+from wavegate.formats.go_text.json_text import go_json
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.errors import NotFoundError
 from wavegate.kube.resources import Permission, RawObject, values_of
@@ -8,7 +9,6 @@ from wavegate.steps.preflight import paths
 from wavegate.steps.preflight.catalogue import GET_CONFIG_MAP, GET_SECRET
 from wavegate.steps.preflight.checks import Collector, Files
 from wavegate.steps.preflight.collectors import common
-from wavegate.steps.preflight.go.json_text import go_json
 from wavegate.steps.preflight.site import Site
 
 

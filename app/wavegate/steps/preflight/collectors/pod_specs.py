@@ -2,7 +2,7 @@
 
 import copy
 
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import RawObject
 from wavegate.steps.preflight.checks import required
 

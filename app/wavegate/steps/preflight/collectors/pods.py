@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from wavegate.core import log
 from wavegate.core.errors import DeadlineError, WavegateError
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.endpoint import own_pod
 from wavegate.kube.errors import InvalidError

@@ -1,14 +1,14 @@
 """registryImages: whether images exist in their registries."""
 
 from wavegate.core.web import WebError
-from wavegate.core.yamldoc import Node
+from wavegate.formats.go_text import error_text
+from wavegate.formats.go_text.json_text import go_json
+from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight import paths, pull_secrets, registry
 from wavegate.steps.preflight.catalogue import GET_SECRET
 from wavegate.steps.preflight.checks import Collector, Files
 from wavegate.steps.preflight.collecting import in_parallel
 from wavegate.steps.preflight.collectors import common, pods
-from wavegate.steps.preflight.go import error_text
-from wavegate.steps.preflight.go.json_text import go_json
 from wavegate.steps.preflight.site import Site
 
 

@@ -3,14 +3,14 @@
 import contextlib
 
 from wavegate.core.errors import WavegateError
-from wavegate.core.yamldoc import Node
+from wavegate.formats.go_text.json_text import go_json
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.resources import RawObject
 from wavegate.steps.preflight import paths
 from wavegate.steps.preflight.catalogue import GET_LOG, LIST
 from wavegate.steps.preflight.checks import Collector, Files
 from wavegate.steps.preflight.collectors import common, pod_specs, pods
-from wavegate.steps.preflight.go.json_text import go_json
 from wavegate.steps.preflight.site import Site
 from wavegate.steps.preflight.temporaries import unique_name
 

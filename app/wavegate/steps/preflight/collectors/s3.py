@@ -5,12 +5,12 @@ from urllib.parse import urlsplit
 
 from wavegate.core.text import concealing, shorten
 from wavegate.core.tls import trusting
-from wavegate.core.yamldoc import Node
+from wavegate.formats.go_text import error_text
+from wavegate.formats.go_text.json_text import go_json
+from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight import paths
 from wavegate.steps.preflight.checks import Collector, Files, required
 from wavegate.steps.preflight.collectors import common
-from wavegate.steps.preflight.go import error_text
-from wavegate.steps.preflight.go.json_text import go_json
 from wavegate.steps.preflight.site import Site
 
 _SECONDS = 30

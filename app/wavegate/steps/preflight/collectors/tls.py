@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from wavegate.core.tls import trusting
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import Permission, values_of
 from wavegate.steps.preflight.catalogue import GET_SECRET
 from wavegate.steps.preflight.checks import CollectionError, notice_unknown_keys

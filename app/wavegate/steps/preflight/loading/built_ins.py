@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from wavegate.steps.preflight.templates import ApiVersions, KubeVersion, Struct
+from wavegate.formats.go_templates import ApiVersions, KubeVersion, Struct
 
 _CHART = "preflight-templating"
 _MAJOR, _MINOR = "1", "20"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from wavegate.core.errors import UsageError
 from wavegate.core.text import listing, suggestion
-from wavegate.core.yamldoc import Node, read_documents
+from wavegate.formats.yamldoc import Node, read_documents
 
 LABELS = ("troubleshoot.sh/kind", "troubleshoot.io/kind")
 

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from wavegate.core import log, yamldoc
+from wavegate.core import inputs, log
 from wavegate.core.errors import UsageError
-from wavegate.core.yamldoc import Node
+from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Client, Query
 from wavegate.kube.errors import ForbiddenError, NotFoundError
 from wavegate.kube.resources import RawObject, values_of
@@ -54,7 +54,7 @@ class Loader:
         """None for what has been loaded already."""
         if argument == "-":
             return (
-                documents.specs_in(sys.stdin.buffer.read(yamldoc.MAX_BYTES + 1), "stdin") if self._is_new("-") else None
+                documents.specs_in(sys.stdin.buffer.read(inputs.MAX_BYTES + 1), "stdin") if self._is_new("-") else None
             )
         if _is_url(argument):
             from wavegate.steps.preflight.loading.remote import download
@@ -68,7 +68,7 @@ class Loader:
         if not self._is_new(os.path.realpath(path)):
             return None
         if not os.path.isdir(path):
-            specs = documents.specs_in(self._rendered(yamldoc.read_bytes(path), path), path)
+            specs = documents.specs_in(self._rendered(inputs.read_file(path), path), path)
             if not specs:
                 log.info(f"{path}: no Preflight spec in this file")
             return specs

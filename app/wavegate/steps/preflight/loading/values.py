@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from wavegate.core import log, yamldoc
+from wavegate.core import inputs, log
 from wavegate.core.errors import UsageError
+from wavegate.formats import yamldoc
+from wavegate.formats.go_templates.rendering import render
 from wavegate.steps.preflight.loading.built_ins import built_ins
-from wavegate.steps.preflight.templates.rendering import render
 
 _WORDS = {"true": True, "false": False, "null": None}
 
@@ -20,7 +21,7 @@ def render_spec(content: bytes, path: str, files: Sequence[str], assignments: Se
         values = _merged(values, document.data())
     for assignment in (part for each in assignments for part in re.split(r"(?<!\\),", each)):
         values = _merged(values, _assigned(assignment))
-    text = yamldoc.decoded(content, path)
+    text = inputs.decode(content, path)
     for reference in re.findall(r"\.Values\.(\w[\w.]*)", text, re.ASCII):
         _seed(values, list(filter(None, reference.split("."))))
     try:

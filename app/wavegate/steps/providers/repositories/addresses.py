@@ -5,13 +5,13 @@ from urllib.parse import unquote, urlsplit
 
 from wavegate.core.errors import UsageError
 from wavegate.core.web import is_loopback, shown
+from wavegate.formats.envsubst import Lookup
 from wavegate.rules.versions import is_full_version
 from wavegate.steps.providers.repositories.github import SITE, GitHub
 from wavegate.steps.providers.repositories.gitlab import GitLab
 from wavegate.steps.providers.repositories.local import Folder
 from wavegate.steps.providers.repositories.remote import Web
 from wavegate.steps.providers.repositories.store import Address, Store
-from wavegate.steps.providers.substitution import Lookup
 
 _GITHUB = r"/([-\w.]+/[-\w.]+)/releases/(?:download/)?([^/]+)/(?:download/)?([^/?#]+)"
 """clusterctl's notation, and both forms of a real download link."""

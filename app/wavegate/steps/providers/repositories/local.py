@@ -3,9 +3,9 @@
 import os
 from typing import NamedTuple
 
+from wavegate.core import inputs
 from wavegate.core.compression import gunzip
 from wavegate.core.errors import UsageError
-from wavegate.core.yamldoc import MAX_BYTES, read_bytes
 
 
 class Folder(NamedTuple):
@@ -23,11 +23,11 @@ class Folder(NamedTuple):
     def read(self, version: str, file: str) -> bytes | None:
         path = os.path.join(self.path, version, file)
         if os.path.lexists(path):
-            return read_bytes(path)
+            return inputs.read_file(path)
         # A provider's components can be more than a ConfigMap holds.
         if not os.path.lexists(packed := f"{path}.gz"):
             return None
         try:
-            return gunzip(read_bytes(packed), MAX_BYTES)
+            return gunzip(inputs.read_file(packed), inputs.MAX_BYTES)
         except ValueError as error:
             raise UsageError(f"{packed} {error}") from error

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from wavegate.core.yamldoc.typed import typed_scalar
+from wavegate.formats.yamldoc.typed import typed_scalar
 
 _DEEPEST = 50
 _MOST_ACTIONS = 20_000

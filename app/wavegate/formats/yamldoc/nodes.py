@@ -7,12 +7,13 @@ import re
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, TypeVar
 
+from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import parse_boolean
 from wavegate.core.text import suggestion
-from wavegate.core.yamldoc.limits import MAX_NODES, REPEATED_KEY, check_size, read_bytes
-from wavegate.core.yamldoc.syntax import assemble, is_plain, line_of
-from wavegate.core.yamldoc.typed import NULLS, typed_scalar
+from wavegate.formats.yamldoc.limits import MAX_NODES, REPEATED_KEY
+from wavegate.formats.yamldoc.syntax import assemble, is_plain, line_of
+from wavegate.formats.yamldoc.typed import NULLS, typed_scalar
 
 T = TypeVar("T")
 
@@ -154,12 +155,12 @@ def only_document(documents: list[Node], origin: str) -> Node:
 
 
 def read_file(path: str) -> list[Node]:
-    return read_documents(read_bytes(path), path)
+    return read_documents(inputs.read_file(path), path)
 
 
 def read_documents(data: bytes, origin: str) -> list[Node]:
     """Read every document that is not empty. UTF-16 is recognised by its byte-order mark."""
-    check_size(data, origin)
+    inputs.check_size(data, origin)
     documents = assemble(data, origin, _scalar, _collection, MAX_NODES)
     return [Node(raw, origin) for _, raw in documents if raw.value is not None]
 

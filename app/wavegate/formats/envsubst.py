@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import NamedTuple
 
-from wavegate.core.yamldoc import MAX_BYTES
+from wavegate.core import inputs
 
 Lookup = Callable[[str], str | None]
 
@@ -110,8 +110,8 @@ def _bounded(pieces: Iterable[str]) -> Iterator[str]:
 
 
 def _check_length(length: int) -> None:
-    if length > MAX_BYTES:
-        raise LimitError(f"larger than the limit of {MAX_BYTES // 2**20} MiB once its variables are filled in")
+    if length > inputs.MAX_BYTES:
+        raise LimitError(f"larger than the limit of {inputs.MAX_BYTES // 2**20} MiB once its variables are filled in")
 
 
 def _use(text: str, start: int, depth: int) -> tuple[Use, int]:

@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import reduce
 from typing import Any
 
-from wavegate.core.yamldoc.typed import typed_scalar
+from wavegate.formats.yamldoc.typed import typed_scalar
 
 
 def _wrapped(number: int) -> int:

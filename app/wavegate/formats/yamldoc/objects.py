@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.core.text import shorten
-from wavegate.core.yamldoc.limits import MAX_DEPTH, MAX_NODES, REPEATED_KEY, check_size, most_values, too_deep, too_many
-from wavegate.core.yamldoc.syntax import assemble, is_plain, line_of
-from wavegate.core.yamldoc.typed import NULLS, typed_scalar
+from wavegate.formats.yamldoc.limits import MAX_DEPTH, MAX_NODES, REPEATED_KEY, most_values, too_deep, too_many
+from wavegate.formats.yamldoc.syntax import assemble, is_plain, line_of
+from wavegate.formats.yamldoc.typed import NULLS, typed_scalar
 
 _Mapper = Callable[[list[tuple[Any, Any]]], dict[Any, Any]]
 
@@ -29,7 +30,7 @@ def read_objects(data: bytes, origin: str, *, last_key_wins: bool = False) -> It
     An alias is the very object that its anchor is, so copy before changing anything.
     `last_key_wins` reads a repeated key as Go's tools do, for files that the user did not write and cannot mend.
     """
-    check_size(data, origin)
+    inputs.check_size(data, origin)
     mapping: _Mapper = dict if last_key_wins else _mapping
     documents = _json_documents(data, origin, mapping) or assemble(
         data, origin, partial(_scalar, origin), partial(_collection, origin, mapping)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from wavegate.core.text import suggestion
-from wavegate.steps.preflight.templates import Absent, ApiVersions, Struct, syntax
-from wavegate.steps.preflight.templates.functions import FUNCTIONS, LONGEST_TEXT, check_length, show
-from wavegate.steps.preflight.templates.syntax import Block, Constant, Function, Part, Pipeline, Reference
+from wavegate.formats.go_templates import Absent, ApiVersions, Struct, syntax
+from wavegate.formats.go_templates.functions import FUNCTIONS, LONGEST_TEXT, check_length, show
+from wavegate.formats.go_templates.syntax import Block, Constant, Function, Part, Pipeline, Reference
 
 _MOST_STEPS = 200_000
 _CHARACTERS_PER_STEP = 256

@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from wavegate.rules.versions import parse_version
+from wavegate.formats.semantic_version import parse_version
 
 if TYPE_CHECKING:
     from semver import Version

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import yaml
 
 from wavegate.core.errors import UsageError
-from wavegate.core.yamldoc.limits import MAX_DEPTH, most_values, too_deep, too_many
+from wavegate.formats.yamldoc.limits import MAX_DEPTH, most_values, too_deep, too_many
 
 T = TypeVar("T")
 

@@ -6,14 +6,14 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from wavegate.core import yamldoc
-from wavegate.steps.preflight.go.json_text import go_json
-from wavegate.steps.preflight.go.yaml_text import go_yaml
-from wavegate.steps.preflight.templates import Absent, KubeVersion
-from wavegate.steps.preflight.templates.arithmetic import ARITHMETIC
-from wavegate.steps.preflight.templates.constraints import semver_compare
+from wavegate.core import inputs
+from wavegate.formats.go_templates import Absent, KubeVersion
+from wavegate.formats.go_templates.arithmetic import ARITHMETIC
+from wavegate.formats.go_templates.constraints import semver_compare
+from wavegate.formats.go_text.json_text import go_json
+from wavegate.formats.go_text.yaml_text import go_yaml
 
-LONGEST_TEXT = yamldoc.MAX_BYTES
+LONGEST_TEXT = inputs.MAX_BYTES
 _WIDEST_VERB = 999
 _MOST_PIECES = 100_000
 
