@@ -26,6 +26,7 @@ _SPEC = "apiVersion: troubleshoot.sh/v1beta3\nkind: Preflight\nspec: {}\n# {{ .V
 _READ_ALONE = """
 import json, os, sys
 from wavegate.core import inputs
+from wavegate.core import inputs
 from wavegate.core.errors import WavegateError
 from wavegate.steps.approve.inspection import contents
 from wavegate.steps.upgrade_check import channel

@@ -9,10 +9,11 @@ from wavegate.cli import commands, config
 from wavegate.cli.endpoints import Endpoints
 from wavegate.cli.interpreting import interpret
 from wavegate.cli.settings import Settings, from_environment
-from wavegate.core import inputs, log
+from wavegate.core import log
 from wavegate.core.compression import gunzip
 from wavegate.core.deadline import Deadline
 from wavegate.core.errors import UsageError
+from wavegate.core.inputs import MAX_BYTES, read_file
 from wavegate.gitops.lint import step as lint
 from wavegate.gitops.render import hooks, inputs
 from wavegate.kube.kubeconfig import from_kubeconfig
