@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import metering
+from wavegate.core.inputs import MAX_BYTES
 
 _MOST_SECONDS = 2
 _MOST_MIB = 128
-_FULL = inputs.MAX_BYTES - 1000
+_FULL = MAX_BYTES - 1000
 _RELEASE = "infrastructure-lab/v1.0.0"
 _METADATA = f"{_RELEASE}/metadata.yaml"
 _COMPONENTS = f"{_RELEASE}/components.yaml"
@@ -25,8 +26,6 @@ _PREFLIGHT = "-m wavegate preflight --dry-run {0}/spec.yaml"
 _SPEC = "apiVersion: troubleshoot.sh/v1beta3\nkind: Preflight\nspec: {}\n# {{ .Values.a }}\n"
 _READ_ALONE = """
 import json, os, sys
-from wavegate.core import inputs
-from wavegate.core import inputs
 from wavegate.core.errors import WavegateError
 from wavegate.steps.approve.inspection import contents
 from wavegate.steps.upgrade_check import channel
@@ -80,7 +79,7 @@ def _doubling(step: str) -> Content:
 
 
 _FOR_EVERY_READER: dict[str, Content] = {
-    "size": lambda: "a: " + "x" * 4 * inputs.MAX_BYTES,
+    "size": lambda: "a: " + "x" * 4 * MAX_BYTES,
     "nesting": lambda: "a: " + "[" * _FULL,
     "aliases": lambda: _aliases(60),
     "values": lambda: "a: [" + "0," * (_FULL // 2) + "0]",
@@ -90,12 +89,12 @@ _FOR_ONE_READER: list[tuple[str, Reader, str, Content]] = [
     ("lint", READERS["lint"], "aliases in many documents", lambda: f"{_aliases(15)}---\n" * 10_000),
     ("lint", READERS["lint"], "empty documents", lambda: "---\n" * (_FULL // 4)),
     ("CRDs", READERS["CRDs"], "values, late", lambda: "a: [" + "abcdefg," * (_FULL // 9) + "0," * 800_000 + "0]"),
-    ("components", _PACKED, "gzip bomb", lambda: gzip.compress(bytes(16 * inputs.MAX_BYTES))),
+    ("components", _PACKED, "gzip bomb", lambda: gzip.compress(bytes(16 * MAX_BYTES))),
     ("components", READERS["components"], "repeated variable", lambda: "${LONG}" * 40_000),
     ("components", READERS["components"], "multiplied variable", lambda: "${LONG//x/${LONG//x/${LONG}}}"),
     ("components", READERS["components"], "trimmed variable", lambda: "${LONG##*y}"),
     ("components", READERS["components"], "many variables", lambda: "${A}" * (_FULL // 4)),
-    ("bundle", _BUNDLE, "gzip bomb", lambda: _bundle(gzip.compress(bytes(16 * inputs.MAX_BYTES)))),
+    ("bundle", _BUNDLE, "gzip bomb", lambda: _bundle(gzip.compress(bytes(16 * MAX_BYTES)))),
     ("bundle", _BUNDLE, "many large files", lambda: _bundle(*[gzip.compress(b"- a\n" * (_FULL // 4))] * 20)),
     ("template", _TEMPLATE, "doubled text", _doubling("print $a $a")),
     ("template", _TEMPLATE, "squared text", _doubling('replace "a" $a (print $a $a)')),

@@ -1,6 +1,6 @@
 """The one way to read a file, a folder or stdin, and to turn what was read into text."""
 
-import json
+import codecs
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -80,7 +80,8 @@ def check_size(data: bytes, origin: str) -> None:
 def decode(data: bytes, origin: str) -> str:
     """Decode UTF-8 or UTF-16, without its byte-order mark."""
     check_size(data, origin)
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return data.decode(json.detect_encoding(data))
+        return data.decode("utf-16" if is_utf16 else "utf-8-sig")
     except UnicodeDecodeError as error:
         raise UsageError(f"{origin}: not UTF-8 or UTF-16 text: {error.reason} at byte {error.start}") from error
