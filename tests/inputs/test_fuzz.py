@@ -8,7 +8,7 @@ import random
 import pytest
 
 from tests.support.specs import judge
-from wavegate.cli.commands.migrate import IMAGE
+from wavegate.config.commands.migrate import IMAGE
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import parse_duration, parse_time
 from wavegate.core.web import WebError

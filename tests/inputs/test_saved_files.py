@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from wavegate.cli import commands, config
-from wavegate.cli.endpoints import Endpoints
 from wavegate.cli.interpreting import interpret
-from wavegate.cli.settings import Settings, from_environment
+from wavegate.config import commands, config_file
+from wavegate.config.endpoints import Endpoints
+from wavegate.config.settings import Settings, from_environment
 from wavegate.core import log
 from wavegate.core.compression import gunzip
 from wavegate.core.deadline import Deadline
@@ -175,7 +175,7 @@ def read_kubeconfig(path):
 KINDS = {
     "config": (
         CONFIG,
-        lambda path: tuple(config.load(path)),
+        lambda path: tuple(config_file.parse(read_file(path), path)),
         ({"timeout": 90, "dry-run": True}, [("upgrade-check", {"namespace": "shop", "target": "1.10"})]),
     ),
     "spec": (SPEC, lambda path: read_spec(read_file(path)), ("1.10", True, "Trop âgé.\nUpgrade.")),

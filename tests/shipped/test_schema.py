@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from lab import ROOT
-from wavegate.cli import config, schema
+from wavegate.config import config_file, schema
 from wavegate.core.errors import UsageError
 
 SCHEMA = json.loads(schema.generate())
@@ -73,19 +73,17 @@ BAD = [
 def test_the_shipped_file_is_current():
     jsonschema.Draft7Validator.check_schema(SCHEMA)
     is_current = (ROOT / "manifests/automation/config.schema.json").read_text() == schema.generate()
-    assert is_current, "run: python -m wavegate.cli.schema > manifests/automation/config.schema.json"
+    assert is_current, "run: python -m wavegate.config.schema > manifests/automation/config.schema.json"
 
 
 @pytest.mark.parametrize("text", GOOD)
-def test_it_accepts_what_the_loader_does(tmp_path, text):
-    (tmp_path / "config").write_text(text)
-    assert config.load(str(tmp_path / "config")).steps
+def test_it_accepts_what_the_loader_does(text):
+    assert config_file.parse(text.encode(), "config").steps
     jsonschema.Draft7Validator(SCHEMA).validate(yaml.safe_load(text))
 
 
 @pytest.mark.parametrize("text", BAD)
-def test_it_rejects_what_the_loader_does(tmp_path, text):
-    (tmp_path / "config").write_text(text)
+def test_it_rejects_what_the_loader_does(text):
     with pytest.raises(UsageError):
-        config.load(str(tmp_path / "config"))
+        config_file.parse(text.encode(), "config")
     assert not jsonschema.Draft7Validator(SCHEMA).is_valid(yaml.safe_load(text))

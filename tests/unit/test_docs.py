@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from lab import ROOT
-from wavegate.cli import arguments, commands, troubleshoot
+from wavegate.config import arguments, commands, troubleshoot
 from wavegate.rules.severities import Rule
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -2,9 +2,10 @@
 
 import pytest
 
-from wavegate.cli import arguments, commands, invocation, options
-from wavegate.cli.commands import approve
-from wavegate.cli.settings import Settings, check_variables, from_environment
+from wavegate.config import arguments, commands, options
+from wavegate.config import resolve as resolver
+from wavegate.config.commands import approve
+from wavegate.config.settings import check_variables
 from wavegate.core.errors import UsageError
 from wavegate.steps.approve import selection
 from wavegate.steps.approve.decision.snapshot import Request
@@ -12,8 +13,7 @@ from wavegate.steps.approve.decision.snapshot import Request
 
 def resolve(*argv, **environment):
     given = arguments.parse(argv)
-    variables = from_environment(commands.options_of(given.command), environment)
-    return invocation.resolve(Settings(given.all_values(), variables, command=given.command))
+    return resolver.resolve(given.command, given.all_values(), environment, resolver.Files())
 
 
 def with_config(tmp_path, text, *argv, **environment):
@@ -51,14 +51,14 @@ def test_a_list_in_a_variable():
 def test_a_steps_key_beats_flags_variables_and_the_top_level(tmp_path):
     text = "version: 1\ntimeout: 20m\ngrace: 1\nsettle: 1\nsteps:\n- approve: {namespace: own}\n- approve\n"
     resolved = with_config(tmp_path, text, "-n", "flag", "--grace=2", WAVEGATE_GRACE="3", WAVEGATE_SETTLE="3")
-    first, second = (Settings(own, *resolved.settings.sources) for _, own in resolved.steps)
+    first, second = (step.settings for step in resolved.steps)
     assert (first[options.NAMESPACE], second[options.NAMESPACE]) == ("own", "flag")
     assert [first[each] for each in (options.TIMEOUT, approve.GRACE, approve.SETTLE)] == [1200, 2, 3]
 
 
 def test_expect_may_be_a_mapping(tmp_path):
-    [(_, own)] = with_config(tmp_path, "version: 1\nsteps: [approve: {expect: {a: a.v1}, subscriptions: a}]").steps
-    assert own == {"expect": ("a=a.v1",), "subscriptions": ("a",)}
+    [step] = with_config(tmp_path, "version: 1\nsteps: [approve: {expect: {a: a.v1}, subscriptions: a}]").steps
+    assert (step.settings[approve.EXPECT], step.settings[approve.SUBSCRIPTIONS]) == (("a=a.v1",), ("a",))
 
 
 @pytest.mark.parametrize(
@@ -114,10 +114,10 @@ def test_a_misspelt_variable_is_an_error_but_a_service_link_is_not():
 
 
 def test_the_default_preflights_run_only_if_they_exist(tmp_path, monkeypatch):
-    monkeypatch.setattr(invocation, "DEFAULT_PREFLIGHTS", str(tmp_path / "preflights"))
-    assert [name for name, _ in resolve().steps] == ["approve"]
+    monkeypatch.setattr(resolver, "DEFAULT_PREFLIGHTS", str(tmp_path / "preflights"))
+    assert [step.command.name for step in resolve().steps] == ["approve"]
     (tmp_path / "preflights").mkdir()
-    assert [name for name, _ in resolve().steps] == ["preflight", "approve"]
+    assert [step.command.name for step in resolve().steps] == ["preflight", "approve"]
 
 
 def requests(names, expect=()):

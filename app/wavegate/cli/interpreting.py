@@ -1,12 +1,10 @@
 """For `lint`: reads a Job's arguments, variables and config as a run would."""
 
-from collections.abc import Sequence
-
-from wavegate.cli import arguments, commands, config, options
-from wavegate.cli.commands import approve
-from wavegate.cli.commands.preflight import LOAD_CLUSTER_SPECS, SPECS
-from wavegate.cli.invocation import DEFAULT_PREFLIGHTS
-from wavegate.cli.settings import Settings, Values, check_variables, from_environment
+from wavegate.config import arguments, options
+from wavegate.config.commands import approve
+from wavegate.config.commands.preflight import LOAD_CLUSTER_SPECS, SPECS
+from wavegate.config.resolve import Files, resolve
+from wavegate.config.settings import Settings
 from wavegate.gitops.lint.hooks import Guard, Intent, Launch, Target
 from wavegate.rules.severities import Severity, for_plans
 from wavegate.steps.approve import selection
@@ -19,15 +17,13 @@ def interpret(launch: Launch) -> Intent:
     if any(word.startswith("-h") or word in ("--help", "--version") for word in launch.arguments):
         return Intent()
     given = arguments.parse(launch.arguments)
-    check_variables(commands.EVERY_OPTION, launch.environment)
-    run = Settings(given.all_values(), from_environment(commands.options_of(given.command), launch.environment))
-    run, steps = _steps(given.command, run, launch)
+    files = Files(launch.read, lambda path: bool(launch.sources(path)))
+    plan = resolve(given.command, given.all_values(), launch.environment, files)
 
-    intent = Intent(timeout=run[options.TIMEOUT])
+    intent = Intent(timeout=plan.settings[options.TIMEOUT])
     guards: set[Guard] = set()
-    for name, own in steps:
-        wanted = commands.COMMANDS[name].options if name in commands.COMMANDS else ()
-        settings = run.under(own).over(from_environment(wanted, launch.environment))
+    for step in plan.steps:
+        name, settings = step.command.name, step.settings
         if name == "approve":
             stricter, waivers = _strictness(settings)
             intent = intent._replace(
@@ -38,21 +34,12 @@ def interpret(launch: Launch) -> Intent:
             )
         elif name == "preflight":
             specs = [each for path in settings[SPECS] for each in launch.sources(path) or [Guard(path)]]
-            specs += [Guard("the cluster")] * settings[LOAD_CLUSTER_SPECS]
+            if settings[LOAD_CLUSTER_SPECS]:
+                specs.append(Guard("the cluster"))
             guards |= {each._replace(name=f"the preflights in {each.name}") for each in specs}
         else:
             guards.add(Guard(f"the {name} step"))
     return intent
-
-
-def _steps(command: str, run: Settings, launch: Launch) -> tuple[Settings, Sequence[tuple[str, Values]]]:
-    if command != "run":
-        return run, [(command, {})]
-    if path := run[options.CONFIG]:
-        top_level, steps = config.parse(launch.read(path), path)
-        return run.over(top_level), steps
-    specs = run[options.PREFLIGHTS] or (DEFAULT_PREFLIGHTS,) * bool(launch.sources(DEFAULT_PREFLIGHTS))
-    return run, [("preflight", {SPECS.name: specs}), ("approve", {})]
 
 
 def _targets(settings: Settings, own_namespace: str) -> list[Target]:

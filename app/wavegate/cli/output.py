@@ -6,8 +6,8 @@ import os
 import stat
 import sys
 
-from wavegate.cli import options, troubleshoot
-from wavegate.cli.settings import Settings
+from wavegate.config import options, troubleshoot
+from wavegate.config.settings import Settings
 from wavegate.core import log
 from wavegate.core.errors import ExitCode, UsageError
 from wavegate.core.results import Level, Result, Verdict, as_document, at_level
@@ -45,7 +45,7 @@ def publish(verdict: Verdict, report: Report, settings: Settings) -> int:
     _keep_the_log_in_order(settings)
     path = settings[troubleshoot.OUTPUT_FILE]
     if settings.command == "preflight" and settings[options.FORMAT] == "human":
-        text = troubleshoot.human(verdict.results, report.name)
+        text = _as_troubleshoot_does(verdict.results, report.name)
     else:
         text = _render(verdict.results, report, settings[options.FORMAT], colour=sys.stdout.isatty() and not path)
     if path:
@@ -78,6 +78,21 @@ def _render(results: list[Result], report: Report, result_format: str, *, colour
     if report.text and not at_level(results, Level.FAIL):
         return report.text
     return report.text + "".join(_human(result, colour=colour) for result in results)
+
+
+def _as_troubleshoot_does(results: list[Result], spec_name: str) -> str:
+    """troubleshoot's layout to the letter, as scripts search it."""
+    lines = [""]
+    for result in results:
+        colon = "" if result.level is Level.PASS else ":"
+        lines += [
+            f"   --- {result.level.upper()}{colon} {one_line(result.title)}",
+            f"      --- {one_line(result.message)}",
+        ]
+        if result.strict:
+            lines.append("      --- Strict: true")
+    word, ending = ("FAIL", "FAILED") if any(each.level is Level.FAIL for each in results) else ("PASS", "PASS")
+    return "\n".join([*lines, f"--- {word}   {one_line(spec_name)}", ending, ""])
 
 
 def _human(result: Result, *, colour: bool) -> str:

@@ -4,10 +4,11 @@ import os
 import posixpath
 from collections.abc import Sequence
 
-from wavegate.cli import commands, config, options
-from wavegate.cli.commands import approve, preflight, render
-from wavegate.cli.commands.kinds import Site
-from wavegate.cli.settings import Settings, Values
+from wavegate.config import commands, options
+from wavegate.config.command import HookPlace
+from wavegate.config.commands import approve, preflight, render
+from wavegate.config.resolve import Files, PlannedStep, resolve
+from wavegate.config.settings import Settings
 from wavegate.core import log
 from wavegate.core.errors import UsageError
 from wavegate.gitops.render import hooks, inputs, printing, subscriptions, volumes
@@ -64,26 +65,26 @@ def _with_config(hook: Hook, content: bytes) -> Hook:
 
 
 def _of_config(base: Hook, path: str, groups: Sequence[subscriptions.Group], settings: Settings) -> Hook:
-    top_level, steps = config.load(path)
+    plan = resolve("run", {options.CONFIG.name: path}, {}, Files())
     if len({group.wave for group in groups}) > 1:
         raise UsageError("these Subscriptions are in several sync waves, and one hook can share only one")
     homes = {group.namespace for group in groups}
     namespace = settings[render.NAMESPACE] or (homes.pop() if len(homes) == 1 else "") or base.namespace
     catalogs = sorted({each for group in groups for each in group.catalog_namespaces})
-    site = Site(namespace, (catalogs or [settings[render.CATALOG_NAMESPACE]]) if settings[render.INSPECT] else None)
+    place = HookPlace(
+        namespace, (catalogs or [settings[render.CATALOG_NAMESPACE]]) if settings[render.INSPECT] else None
+    )
     mounts: dict[str, volumes.Mount] = {}
     permissions = []
-    for name, own in steps:
-        command = commands.COMMANDS[name]
-        local = _with_local_paths(command.options, own, os.path.dirname(path), mounts)
-        permissions += command.needs(Settings(local, top_level), site)
-    approves = [Settings(own, top_level) for name, own in steps if name == approve.COMMAND.name]
+    for step in plan.steps:
+        permissions += step.command.needs(_with_local_paths(step, os.path.dirname(path), mounts), place)
+    approves = [step.settings for step in plan.steps if step.command is approve.COMMAND]
     _check_coverage(approves, groups, namespace)
     hook = base._replace(
         namespace=namespace,
         phase=hooks.SYNC if approves else hooks.PRE_SYNC,
         wave=groups[0].wave if groups else base.wave,
-        seconds=top_level.get(options.TIMEOUT.name, base.seconds),
+        seconds=plan.settings[options.TIMEOUT] if plan.settings.is_given(options.TIMEOUT) else base.seconds,
         variables={"WAVEGATE_REQUIRE_VERIFIED": "true"} if approves else {},
         mounts=list(mounts.values()),
         permissions=permissions,
@@ -103,9 +104,7 @@ def _check_coverage(approves: Sequence[Settings], groups: Sequence[subscriptions
             raise UsageError(f"no approve step of the config covers Subscription {namespace}/{name}; add one")
 
 
-def _with_local_paths(
-    wanted: Sequence[options.Option], own: Values, folder: str, mounts: dict[str, volumes.Mount]
-) -> Values:
+def _with_local_paths(step: PlannedStep, folder: str, mounts: dict[str, volumes.Mount]) -> Settings:
     """A step's paths are the container's. Each is looked for beside the config file, and noted in `mounts`."""
 
     def local(text: str, *, secret: bool) -> str:
@@ -120,12 +119,12 @@ def _with_local_paths(
         mounts.setdefault(inside, volumes.read(found, inside, secret=secret))
         return found
 
-    changed = dict(own)
-    for option in (each for each in wanted if each.is_path and each.name in own):
+    changed = {}
+    for option in (each for each in step.command.options if each.is_path and step.settings.is_given(each)):
         # Specs and clusterctl's variables often hold passwords.
         secret = option in (preflight.SPECS, preflight.VALUES, commands.providers.CONFIG)
-        value = own[option.name]
+        value = step.settings[option]
         changed[option.name] = (
             tuple(local(each, secret=secret) for each in value) if option.repeats else local(value, secret=secret)
         )
-    return changed
+    return step.settings.for_step(changed)

@@ -49,10 +49,23 @@ class Interruption(BaseException):
         self.exit_code = exit_code
 
 
+def traceback_of(error: BaseException) -> list[str]:
+    """List the frames of an error and of its causes. Their texts are left out, as they could quote a secret."""
+    import traceback
+
+    cause = error.__cause__ or error.__context__
+    lines = traceback_of(cause) if cause else []
+    lines += [
+        f"{each.filename}:{each.lineno} in {each.name}: {each.line}"
+        for each in traceback.extract_tb(error.__traceback__)
+    ]
+    return [*lines, f"raised {type(error).__name__}"]
+
+
 def describe_bug(error: Exception) -> str:
     """The place but not the text, which could quote anything that was being handled."""
     import traceback
 
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
-    return f"unexpected {type(error).__name__} at {place}; this is a bug in wavegate, please report it"
+    return f"unexpected {type(error).__name__} at {place}; this is a bug in wavegate, please report it with --debug"

@@ -16,13 +16,14 @@ if TYPE_CHECKING:
 
 Sink = Callable[[str, str, dict[str, Any]], None]
 
-_COLOURS = {"info": "2", "warning": "33", "error": "31"}
+_COLOURS = {"debug": "2", "info": "2", "warning": "33", "error": "31"}
 
 
 def _write_text(level: str, message: str, _fields: dict[str, Any]) -> None:
     prefix = f"{time.strftime('%H:%M:%S')} {level:<7}"
     if _status_line is None:
-        print(prefix, message, file=sys.stderr, flush=True)
+        # In one write, as a watch's thread may log too.
+        print(f"{prefix} {message}\n", end="", file=sys.stderr, flush=True)
     else:
         _status_line.print_above(f"{paint(prefix, _COLOURS[level])} {message}")
 
@@ -42,11 +43,13 @@ def _json_sink() -> Sink:
 
 
 _sink: Sink = _write_text
+_with_debug = False
 _status_line: "StatusLine | None" = None
 
 
-def configure(log_format: str) -> None:
-    global _sink, _status_line
+def configure(log_format: str, *, with_debug: bool = False) -> None:
+    global _sink, _status_line, _with_debug
+    _with_debug = with_debug
     if log_format == "json":
         _sink = _json_sink()
     elif _status_line is None and sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
@@ -57,6 +60,11 @@ def configure(log_format: str) -> None:
 
 def paint(text: str, colour: str) -> str:
     return text if os.environ.get("NO_COLOR") else f"\x1b[{colour}m{text}\x1b[0m"
+
+
+def debug(message: str) -> None:
+    if _with_debug:
+        _sink("debug", one_line(message), {})
 
 
 def info(message: str, **fields: Any) -> None:

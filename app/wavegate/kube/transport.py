@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from wavegate import __version__
+from wavegate.core import log
 from wavegate.core.retry import TransientError
 from wavegate.kube.endpoint import Endpoint
 from wavegate.kube.errors import ApiError, UnauthorizedError, error_for, status_message
@@ -50,11 +51,13 @@ class Connection(http.client.HTTPConnection):
     ) -> Iterator[http.client.HTTPResponse]:
         """Send a request and yield its successful response. Any failure, also while reading, is one of our errors."""
         self.allow(seconds)
+        started_at = time.monotonic()
         try:
             if self.sock is not None:
                 self.sock.settimeout(self._time_left())
             self._send(method, target, body, media_type, accept)
             response = self.getresponse()
+            log.debug(f"{method} {target}: {response.status} after {time.monotonic() - started_at:.3f}s")
             if response.status >= 300:
                 raise _refusal(action, response)
             yield response
@@ -63,6 +66,8 @@ class Connection(http.client.HTTPConnection):
             if isinstance(error, ssl.SSLCertVerificationError):
                 raise ApiError(f"{self._endpoint.url} is not trusted: {error.verify_message}") from error
             if isinstance(error, OSError | http.client.HTTPException):
+                if not self._interrupted:
+                    log.debug(f"{method} {target}: {_cause(error)}")
                 raise TransientError(f"{action}: no answer from {self._endpoint.url}: {_cause(error)}") from error
             raise
 
@@ -107,7 +112,8 @@ class Connection(http.client.HTTPConnection):
 
     def credentials(self) -> list[tuple[str, str]]:
         authorization = self._endpoint.authorization()
-        headers = [*[("Authorization", authorization)] * bool(authorization), *self._endpoint.impersonation]
+        headers = [("Authorization", authorization)] if authorization else []
+        headers += self._endpoint.impersonation
         if not all(value.isascii() and value.isprintable() for _, value in headers):
             # http.client would quote the token in its own complaint.
             raise UnauthorizedError("the credentials hold characters that no token or user name has; check the file")

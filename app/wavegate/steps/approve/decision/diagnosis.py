@@ -84,7 +84,7 @@ def _unpack_failure(snapshot: Snapshot, subscription: Subscription) -> Finding |
     if failure.reason == "ErrorPreventedUnpacking":
         fix = "the bundle is invalid: pin another version"
     elif failure.reason != "EnsureInstallPlanFailed":
-        fix = remedies.retry_unpacking(snapshot)
+        fix = remedies.retry_unpacking(snapshot, subscription)
     # Given grace: the condition stays while OLM tries again, or unpacks the pin that this sync has just corrected.
     return refuse_if_it_lasts(
         "unpack",

@@ -2,6 +2,8 @@
 
 from wavegate.steps.approve.decision.snapshot import Csv, Plan, Snapshot, Subscription
 
+WAKE_ANNOTATION = "wavegate/woken-at"
+
 _FORGET_PLAN = '{"status":{"installPlanRef":null,"installplan":null,"currentCSV":null,"state":null}}'
 _UNPACK_JOBS = ("--selector=operatorframework.io/bundle-unpack-ref", "--field-selector=status.successful=0")
 
@@ -95,12 +97,15 @@ def retry_failed_plan(snapshot: Snapshot, subscription: Subscription, plan: Plan
     return f"OLM does not retry a failed plan: mend the cause, then {way_out}"
 
 
-def retry_unpacking(snapshot: Snapshot) -> str:
+def retry_unpacking(snapshot: Snapshot, subscription: Subscription) -> str:
     """The Job's name is a hash of an image that no Subscription shows, so this goes by its label."""
     from shlex import join
 
     homes = sorted({each.catalog.partition("/")[0] for each in snapshot.subscriptions.values() if each.catalog})
     commands = [join(["kubectl", "-n", home, "delete", "job", *_UNPACK_JOBS]) for home in homes]
+    # Deleting the Job does not wake OLM, but a change to a Subscription does.
+    now = f"{WAKE_ANNOTATION}={snapshot.taken_at:.0f}"
+    commands.append(_kubectl(snapshot, "annotate", "subscription", subscription.name, now, "--overwrite"))
     return (
         "see that the cluster can pull the bundle's image, then delete the failed unpack Job, "
         f"so that OLM tries again: {' && '.join(commands)}"

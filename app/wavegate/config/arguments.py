@@ -1,11 +1,11 @@
 """The command line."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from wavegate.cli import commands
-from wavegate.cli.options import Option
-from wavegate.cli.settings import Values, parse_value
+from wavegate.config import commands
+from wavegate.config.options import Option
+from wavegate.config.settings import Values, parse_value
 from wavegate.core.errors import UsageError
 from wavegate.core.text import suggestion
 
@@ -17,7 +17,7 @@ class Arguments(NamedTuple):
     texts: Mapping[str, Sequence[str]]
     unknown: Sequence[str] = ()
 
-    def values(self, wanted: Sequence[Option]) -> Values:
+    def values(self, wanted: Sequence[Option[Any]]) -> Values:
         return {
             each.name: parse_value(each, texts, each.flag) for each in wanted if (texts := self.texts.get(each.name))
         }
@@ -37,7 +37,7 @@ def parse(arguments: Sequence[str]) -> Arguments:
     command = named or "run"
     if not rest:
         return Arguments(command, {})
-    from wavegate.cli import parser
+    from wavegate.config import parser
 
     return Arguments(command, *parser.read(named, commands.options_of(command), rest))
 

@@ -1,12 +1,12 @@
 """The config file of `wavegate run`."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from wavegate.cli import commands
-from wavegate.cli.options import Option
-from wavegate.cli.settings import Values, parse_value
-from wavegate.core import inputs
+from wavegate.config import commands
+from wavegate.config.command import Command
+from wavegate.config.options import Option
+from wavegate.config.settings import Values, parse_value
 from wavegate.core.errors import UsageError
 from wavegate.core.text import listing, suggestion
 from wavegate.formats.yamldoc import Node, only_document, read_documents
@@ -16,11 +16,7 @@ VERSION = "1"
 
 class Config(NamedTuple):
     top_level: Values
-    steps: list[tuple[str, Values]]
-
-
-def load(path: str) -> Config:
-    return parse(inputs.read_file(path), path)
+    steps: list[tuple[Command, Values]]
 
 
 def parse(data: bytes, path: str) -> Config:
@@ -33,7 +29,7 @@ def parse(data: bytes, path: str) -> Config:
     return Config(top_level, steps)
 
 
-def _step(entry: Node) -> tuple[str, Values]:
+def _step(entry: Node) -> tuple[Command, Values]:
     kinds = entry.mapping() if entry.is_mapping else {entry.text(): entry}
     if len(kinds) != 1:
         raise entry.error(f"expected one step, found {listing(kinds) or 'none'}; indent a step's keys below its name")
@@ -41,10 +37,10 @@ def _step(entry: Node) -> tuple[str, Values]:
     if name not in commands.STEPS:
         raise entry.error(f"unknown step {name!r}{suggestion(name, commands.STEPS)}; known: {listing(commands.STEPS)}")
     command = commands.STEPS[name]
-    return command.name, {} if body is entry else _values(body, (*command.options, *command.common))
+    return command, {} if body is entry else _values(body, (*command.options, *command.common))
 
 
-def _values(node: Node, wanted: Sequence[Option], also: Sequence[str] = ()) -> Values:
+def _values(node: Node, wanted: Sequence[Option[Any]], also: Sequence[str] = ()) -> Values:
     by_key = {key: option for option in wanted for key in option.keys}
     if problems := node.unknown_keys([*by_key, *also]):
         raise UsageError(problems[0])
@@ -55,7 +51,7 @@ def _values(node: Node, wanted: Sequence[Option], also: Sequence[str] = ()) -> V
     return values
 
 
-def _texts(option: Option, value: Node) -> list[str]:
+def _texts(option: Option[Any], value: Node) -> list[str]:
     if option.pairs and value.is_mapping:
         return [f"{key}={item.text()}" for key, item in value.mapping().items()]
     return [item.text() for item in value.items()] if option.repeats and value.is_list else [value.text()]

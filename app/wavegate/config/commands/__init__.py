@@ -1,8 +1,10 @@
 """The table of commands. Each module here has one command's settings, and makes a step of them."""
 
-from wavegate.cli import options, troubleshoot
-from wavegate.cli.commands import approve, crds, lint, migrate, pending, preflight, providers, render, upgrade_check
-from wavegate.cli.options import Option
+from typing import Any
+
+from wavegate.config import options, troubleshoot
+from wavegate.config.commands import approve, crds, lint, migrate, pending, preflight, providers, render, upgrade_check
+from wavegate.config.options import Option
 
 COMMANDS = {
     each.name: each
@@ -23,7 +25,7 @@ SUMMARIES = {
 }
 
 
-def options_of(name: str) -> tuple[Option, ...]:
+def options_of(name: str) -> tuple[Option[Any], ...]:
     if name == "run":
         return (options.CONFIG, options.PREFLIGHTS, *options_of("approve"))
     command = COMMANDS.get(name) or OFFLINE[name]

@@ -3,11 +3,11 @@
 import time
 from typing import TYPE_CHECKING
 
-from wavegate.cli import options, troubleshoot
-from wavegate.cli.commands.kinds import Command, Site
-from wavegate.cli.endpoints import Endpoints
-from wavegate.cli.options import Option, duration, switch
-from wavegate.cli.settings import Settings
+from wavegate.config import options, troubleshoot
+from wavegate.config.command import Command, HookPlace
+from wavegate.config.endpoints import Endpoints
+from wavegate.config.options import duration, switch, text, texts
+from wavegate.config.settings import Settings
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import TIME_FORMAT, parse_time
 from wavegate.kube.resources import Permission
@@ -16,12 +16,10 @@ from wavegate.steps.context import Step
 if TYPE_CHECKING:
     from wavegate.steps.preflight.step import Request
 
-SPECS = Option(
+SPECS = texts(
     "specs",
     "a file, a folder, - for stdin, a URL, secret/NAMESPACE/NAME[/KEY] or configmap/NAMESPACE/NAME[/KEY]",
-    (),
     metavar="SPEC",
-    repeats=True,
     positional=True,
     is_path=True,
 )
@@ -29,12 +27,10 @@ LOAD_CLUSTER_SPECS = switch(
     "load-cluster-specs", "also run the namespace's Secrets and ConfigMaps labelled as preflights"
 )
 FOLLOW_URI = switch("follow-uri", "replace a spec with the one at its spec.uri")
-VALUES = Option(
-    "values", "values for a v1beta3 spec that is a template", (), metavar="FILE", repeats=True, is_path=True
-)
-SET = Option("set", "one such value", (), metavar="KEY=VALUE", repeats=True)
+VALUES = texts("values", "values for a v1beta3 spec that is a template", metavar="FILE", is_path=True)
+SET = texts("set", "one such value", metavar="KEY=VALUE")
 SINCE = duration("since", "how far back logs collectors read", 0)
-SINCE_TIME = Option("since-time", "the time from which logs collectors read", parse=parse_time, metavar="RFC3339")
+SINCE_TIME = text("since-time", "the time from which logs collectors read", parse=parse_time, metavar="RFC3339")
 ALLOW_WARNINGS = switch("allow-warnings", "exit 0, not 4, when there are only warnings")
 
 
@@ -70,10 +66,10 @@ def _request(settings: Settings) -> "Request":
     return Request(origins, settings[options.NAMESPACE], narrows, since, standalone=settings.command == "preflight")
 
 
-def _needs(settings: Settings, site: Site) -> list[Permission]:
+def _needs(settings: Settings, place: HookPlace) -> list[Permission]:
     from wavegate.steps.preflight import step
 
-    return step.permissions(_request(settings), site.namespace)
+    return step.permissions(_request(settings), place.namespace)
 
 
 COMMAND = Command(

@@ -4,8 +4,8 @@ import ssl
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from wavegate.cli import options, troubleshoot
-from wavegate.cli.settings import Settings
+from wavegate.config import options, troubleshoot
+from wavegate.config.settings import Settings
 from wavegate.core.deadline import Deadline
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import unquoted

@@ -1,19 +1,18 @@
-"""What a command is."""
+"""What every entry in the table of commands gives."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from wavegate.cli.endpoints import Endpoints
-from wavegate.cli.options import COMMON, Option
-from wavegate.cli.settings import Settings
-from wavegate.core.deadline import Deadline
+from wavegate.config.endpoints import Endpoints
+from wavegate.config.options import COMMON, Option
+from wavegate.config.settings import Settings
 from wavegate.core.results import Verdict
 from wavegate.kube.client import Client
 from wavegate.kube.resources import Permission
-from wavegate.steps.context import Report, Step
+from wavegate.steps.context import Step
 
 
-class Site(NamedTuple):
+class HookPlace(NamedTuple):
     """Where a rendered hook will run."""
 
     namespace: str
@@ -24,23 +23,22 @@ class Site(NamedTuple):
 class Command(NamedTuple):
     name: str
     summary: str
-    options: tuple[Option, ...]
+    options: tuple[Option[Any], ...]
     prepare: Callable[[Settings, Endpoints], Step]
     """Raises UsageError for bad input, and writes nothing. It imports the step, so that no other command does."""
     step: str = ""
     """Its name in a config file, if it may be used there."""
-    common: tuple[Option, ...] = COMMON
-    needs: Callable[[Settings, Site], list[Permission]] = lambda *_: []
+    common: tuple[Option[Any], ...] = COMMON
+    needs: Callable[[Settings, HookPlace], list[Permission]] = lambda *_: []
     """What `render` grants a step with these settings."""
     record_failure: Callable[[Settings, Client, Verdict], None] | None = None
     """Leaves word in the cluster of a run that was refused or timed out, in this step or an earlier one."""
 
 
 class OfflineCommand(NamedTuple):
-    """One that needs no cluster."""
+    """A command that needs no cluster. `cli/offline.py` carries it out."""
 
     name: str
     summary: str
-    options: tuple[Option, ...]
-    perform: Callable[[Settings, Report, Deadline], None]
-    common: tuple[Option, ...] = ()
+    options: tuple[Option[Any], ...]
+    common: tuple[Option[Any], ...] = ()

@@ -1,12 +1,12 @@
-"""A JSON Schema for the config file, made from the tables of options: `python -m wavegate.cli.schema`."""
+"""A JSON Schema for the config file, made from the tables of options: `python -m wavegate.config.schema`."""
 
 import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from wavegate.cli import commands, config, options
-from wavegate.cli.commands import approve
-from wavegate.cli.options import Option
+from wavegate.config import commands, config_file, options
+from wavegate.config.commands import approve
+from wavegate.config.options import Option
 from wavegate.core.scalars import parse_boolean, parse_duration, parse_time
 from wavegate.kube.resources import NAMESPACE_PATTERN
 from wavegate.rules.severities import Rule, Severity
@@ -55,7 +55,7 @@ def generate() -> str:
         "required": ["version", "steps"],
         **_keys(
             commands.options_of("approve"),
-            version={"enum": [int(config.VERSION), config.VERSION]},
+            version={"enum": [int(config_file.VERSION), config_file.VERSION]},
             steps={"type": "array", "minItems": 1, "items": {"anyOf": [{"enum": list(steps)}, step]}},
         ),
         "definitions": _DEFINITIONS,
@@ -67,11 +67,11 @@ def _only(properties: Schema) -> Schema:
     return {"additionalProperties": False, "properties": properties}
 
 
-def _keys(wanted: Iterable[Option], **more: Schema) -> Schema:
+def _keys(wanted: Iterable[Option[Any]], **more: Schema) -> Schema:
     return _only(more | {key: {"description": each.help, **_value(each)} for each in wanted for key in each.keys})
 
 
-def _value(option: Option) -> Schema:
+def _value(option: Option[Any]) -> Schema:
     choices = _choices(option)
     one: Schema = {"enum": choices} if choices else _reference(_BY_PARSER.get(option.parse, "text"))
     forms = [one]
@@ -83,7 +83,7 @@ def _value(option: Option) -> Schema:
     return {"anyOf": forms}
 
 
-def _choices(option: Option) -> Sequence[str]:
+def _choices(option: Option[Any]) -> Sequence[str]:
     return option.metavar.split("|") if "|" in option.metavar else ()
 
 

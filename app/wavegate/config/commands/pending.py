@@ -1,10 +1,10 @@
 """`wavegate pending`."""
 
-from wavegate.cli import options
-from wavegate.cli.commands.kinds import Command
-from wavegate.cli.endpoints import Endpoints
-from wavegate.cli.options import switch
-from wavegate.cli.settings import Settings
+from wavegate.config import options
+from wavegate.config.command import Command
+from wavegate.config.endpoints import Endpoints
+from wavegate.config.options import switch
+from wavegate.config.settings import Settings
 from wavegate.rules.severities import for_plans
 from wavegate.steps.context import Step
 

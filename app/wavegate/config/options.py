@@ -2,19 +2,25 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from wavegate.core.scalars import parse_boolean, parse_duration
 from wavegate.core.text import suggestion
 from wavegate.core.wording import key_of, variable_of
 from wavegate.kube.resources import NAMESPACE_PATTERN
-from wavegate.rules.severities import parse_override
+from wavegate.rules.severities import Override, parse_override
+
+T = TypeVar("T")
+
+Texts = tuple[str, ...]
 
 
-class Option(NamedTuple):
+class Option(NamedTuple, Generic[T]):
+    """One setting, whose value has the type T. For one that repeats, that is a tuple of what `parse` returns."""
+
     name: str
     help: str
-    default: Any = ""
+    default: T
     parse: Callable[[str], Any] = str
     metavar: str = ""
     bare: str = ""
@@ -41,7 +47,8 @@ class Option(NamedTuple):
 
     @property
     def flags(self) -> list[str]:
-        return [*filter(None, [self.short]), *(f"--{alias}" for alias in self.aliases), self.flag]
+        long = [f"--{name}" for name in (*self.aliases, self.name)]
+        return [self.short, *long] if self.short else long
 
     def variable(self, prefix: str = "WAVEGATE_") -> str:
         return variable_of(self.name, prefix)
@@ -51,57 +58,67 @@ class Option(NamedTuple):
         return [key_of(name) for name in (*self.aliases, self.name)]
 
 
-def switch(name: str, description: str, *, default: bool = False) -> Option:
+def text(name: str, description: str, default: str = "", **details: Any) -> Option[str]:
+    return Option(name, description, default, **details)
+
+
+def texts(name: str, description: str, **details: Any) -> Option[Texts]:
+    return Option(name, description, (), repeats=True, **details)
+
+
+def switch(name: str, description: str, *, default: bool = False) -> Option[bool]:
     return Option(name, description, default, parse_boolean, bare="true")
 
 
-def duration(name: str, description: str, default: float) -> Option:
+def duration(name: str, description: str, default: float) -> Option[float]:
     return Option(name, description, default, parse_duration, "DURATION")
 
 
-def choice(name: str, description: str, *choices: str) -> Option:
-    def parse(text: str) -> str:
-        if text.lower() not in choices:
-            raise ValueError(f"{text!r} is not one of {', '.join(choices)}{suggestion(text, choices)}")
-        return text.lower()
+def choice(name: str, description: str, *choices: str) -> Option[str]:
+    def parse(word: str) -> str:
+        if word.lower() not in choices:
+            raise ValueError(f"{word!r} is not one of {', '.join(choices)}{suggestion(word, choices)}")
+        return word.lower()
 
     return Option(name, description, choices[0], parse, "|".join(choices))
 
 
-def _parse_namespace(text: str) -> str:
-    if not re.fullmatch(NAMESPACE_PATTERN, text):
-        raise ValueError(f"{text!r} is not a namespace's name")
-    return text
+def _parse_namespace(word: str) -> str:
+    if not re.fullmatch(NAMESPACE_PATTERN, word):
+        raise ValueError(f"{word!r} is not a namespace's name")
+    return word
 
 
-def _parse_timeout(text: str) -> float:
-    if not (seconds := parse_duration(text)):
+def _parse_timeout(word: str) -> float:
+    if not (seconds := parse_duration(word)):
         raise ValueError("must be more than zero")
     return seconds
 
 
-NAMESPACE = Option(
+NAMESPACE = text(
     "namespace",
     "the namespace to work in (default: the pod's or the context's)",
     parse=_parse_namespace,
     short="-n",
     bash_variable="NAMESPACE",
 )
-KUBECONFIG = Option("kubeconfig", "default: $KUBECONFIG, else the pod's account, else ~/.kube/config", metavar="FILE")
-CONTEXT = Option("context", "the kubeconfig context to use", metavar="NAME", aliases=("kubeconfig-context",))
-SERVICE_ACCOUNT_DIR = Option(
+KUBECONFIG = text("kubeconfig", "default: $KUBECONFIG, else the pod's account, else ~/.kube/config", metavar="FILE")
+CONTEXT = text("context", "the kubeconfig context to use", metavar="NAME", aliases=("kubeconfig-context",))
+SERVICE_ACCOUNT_DIR = text(
     "service-account-dir",
     "where a pod's token, ca.crt and namespace are",
     "/var/run/secrets/kubernetes.io/serviceaccount",
     metavar="DIR",
 )
-TIMEOUT = Option("timeout", "the deadline, as 90s, 5m or plain seconds (default: 15m)", 900, _parse_timeout, "DURATION")
+TIMEOUT: Option[float] = Option(
+    "timeout", "the deadline, as 90s, 5m or plain seconds (default: 15m)", 900, _parse_timeout, "DURATION"
+)
 RETRY_FOR = duration("retry-for", "how long to retry an API server that does not answer (default: 2m)", 120)
 REQUEST_TIMEOUT = duration("request-timeout", "the limit for one request (default: 30s)", 0)
 DRY_RUN = switch("dry-run", "decide as usual, but write nothing")
 FAIL_ON_WARN = switch("fail-on-warn", "stop at a warning, with exit 4")
 
-RULES = Option(
+RULES: Option[tuple[Override, ...]] = Option(
     "rules",
     "turn a named rule to refuse, warn or off",
     (),
@@ -116,16 +133,15 @@ RULES = Option(
 
 FORMAT = choice("format", "how results are written to stdout", "human", "json", "yaml")
 LOG_FORMAT = choice("log-format", "how logs are written to stderr", "text", "json")
-TERMINATION_LOG = Option("termination-log", "gets the verdict, if it exists", "/dev/termination-log", metavar="FILE")
+TERMINATION_LOG = text("termination-log", "gets the verdict, if it exists", "/dev/termination-log", metavar="FILE")
+DEBUG = switch("debug", "log each request, and the traceback of an unexpected error")
 
-CONFIG = Option("config", "run the steps in this file", metavar="FILE")
-PREFLIGHTS = Option(
-    "preflights", "specs to run first (default: /preflights, if it exists)", (), metavar="PATH", repeats=True
-)
+CONFIG = text("config", "run the steps in this file", metavar="FILE")
+PREFLIGHTS = texts("preflights", "specs to run first (default: /preflights, if it exists)", metavar="PATH")
 
-OUTPUT = (FORMAT, LOG_FORMAT, TERMINATION_LOG)
+OUTPUT: tuple[Option[Any], ...] = (FORMAT, LOG_FORMAT, TERMINATION_LOG, DEBUG)
 """For the whole run."""
-COMMON = (
+COMMON: tuple[Option[Any], ...] = (
     NAMESPACE,
     KUBECONFIG,
     CONTEXT,

@@ -1,17 +1,15 @@
 """`wavegate crds`."""
 
-from wavegate.cli import options
-from wavegate.cli.commands.kinds import Command, Site
-from wavegate.cli.endpoints import Endpoints
-from wavegate.cli.options import Option
-from wavegate.cli.settings import Settings
+from wavegate.config import options
+from wavegate.config.command import Command, HookPlace
+from wavegate.config.endpoints import Endpoints
+from wavegate.config.options import text, texts
+from wavegate.config.settings import Settings
 from wavegate.kube.resources import Permission
 from wavegate.steps.context import Step
 
-PATHS = Option(
-    "paths", "a file, a folder, or - for stdin", (), metavar="PATH", repeats=True, positional=True, is_path=True
-)
-FIELD_MANAGER = Option("field-manager", "who owns the applied fields (default: wavegate)", "wavegate", metavar="NAME")
+PATHS = texts("paths", "a file, a folder, or - for stdin", metavar="PATH", positional=True, is_path=True)
+FIELD_MANAGER = text("field-manager", "who owns the applied fields (default: wavegate)", "wavegate", metavar="NAME")
 
 
 def _prepare(settings: Settings, _endpoints: Endpoints) -> Step:
@@ -20,7 +18,7 @@ def _prepare(settings: Settings, _endpoints: Endpoints) -> Step:
     return step.prepare(settings[PATHS], settings[FIELD_MANAGER], settings[options.RULES])
 
 
-def _needs(settings: Settings, _site: Site) -> list[Permission]:
+def _needs(settings: Settings, _place: HookPlace) -> list[Permission]:
     from wavegate.steps.crds import loading, permissions
 
     return permissions.needed([each.name for each in loading.load(settings[PATHS])])

@@ -1,10 +1,10 @@
 """`wavegate approve`."""
 
-from wavegate.cli import options
-from wavegate.cli.commands.kinds import Command, Site
-from wavegate.cli.endpoints import Endpoints
-from wavegate.cli.options import Option, choice, duration, switch
-from wavegate.cli.settings import Settings
+from wavegate.config import options
+from wavegate.config.command import Command, HookPlace
+from wavegate.config.endpoints import Endpoints
+from wavegate.config.options import choice, duration, switch, text, texts
+from wavegate.config.settings import Settings
 from wavegate.core.results import Verdict
 from wavegate.core.scalars import parse_boolean
 from wavegate.kube.client import Client
@@ -13,36 +13,32 @@ from wavegate.rules.severities import Severity, for_plans
 from wavegate.steps.context import Step
 
 
-def _parse_step(text: str) -> str:
-    if text.lower() in ("checked", "unchecked"):
-        return text.lower()
+def _parse_step(word: str) -> str:
+    if word.lower() in ("checked", "unchecked"):
+        return word.lower()
     try:
-        return "checked" if parse_boolean(text) else "off"
+        return "checked" if parse_boolean(word) else "off"
     except ValueError:
-        raise ValueError(f"{text!r} is not true, false or unchecked") from None
+        raise ValueError(f"{word!r} is not true, false or unchecked") from None
 
 
-SUBSCRIPTIONS = Option(
+SUBSCRIPTIONS = texts(
     "subscriptions",
     "NAME, NAMESPACE/NAME, or NAMESPACE/ for all there (default: every pinned Manual one in the namespace)",
-    (),
     metavar="SUBSCRIPTION",
-    repeats=True,
     positional=True,
     bash_variable="SUBSCRIPTION",
 )
-EXPECT = Option(
-    "expect", "the pin that git has: wait for it, then act at once", (), metavar="[NAME=]CSV", repeats=True, pairs=True
-)
+EXPECT = texts("expect", "the pin that git has: wait for it, then act at once", metavar="[NAME=]CSV", pairs=True)
 SETTLE = duration("settle", "without --expect, how long a Subscription may be stale (default: 5s)", 5)._replace(
     bash_variable="SLEEP"
 )
 GRACE = duration("grace", "how long to wait for a state that may end by itself (default: 90s)", 90)
-STEP = Option(
+STEP = text(
     "step",
     "approve the versions on the way to the pin; with --step=unchecked, even if the channel does not list the pin",
     "off",
-    _parse_step,
+    parse=_parse_step,
     bare="true",
 )
 ALLOW_UNPINNED = switch("allow-unpinned", "approve what is on offer for a named Subscription with no startingCSV")
@@ -83,13 +79,13 @@ def _record_failure(settings: Settings, client: Client, verdict: Verdict) -> Non
     events.record_failure(client, wanted, verdict)
 
 
-def _needs(settings: Settings, site: Site) -> list[Permission]:
+def _needs(settings: Settings, place: HookPlace) -> list[Permission]:
     from wavegate.steps.approve import permissions, selection
 
-    named = [selection.parse_reference(text).namespace for text in settings[SUBSCRIPTIONS]] or [OWN]
+    named = [selection.parse_reference(each).namespace for each in settings[SUBSCRIPTIONS]] or [OWN]
     inspects = set(for_plans(settings[options.RULES]).values()) != {Severity.OFF}
     namespaces = [each or settings[options.NAMESPACE] for each in named]
-    return permissions.needed(namespaces, site.catalog_namespaces if inspects else None)
+    return permissions.needed(namespaces, place.catalog_namespaces if inspects else None)
 
 
 COMMAND = Command(

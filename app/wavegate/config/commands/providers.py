@@ -3,11 +3,11 @@
 import os
 from typing import TYPE_CHECKING
 
-from wavegate.cli import options
-from wavegate.cli.commands.kinds import Command, OfflineCommand
-from wavegate.cli.endpoints import Endpoints
-from wavegate.cli.options import Option, duration, switch
-from wavegate.cli.settings import Settings
+from wavegate.config import options
+from wavegate.config.command import Command, OfflineCommand
+from wavegate.config.endpoints import Endpoints
+from wavegate.config.options import Option, Texts, duration, switch, text, texts
+from wavegate.config.settings import Settings
 from wavegate.core.deadline import Deadline
 from wavegate.kube.resources import EVERYTHING
 from wavegate.rules.severities import for_crds
@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 _WAIT_SECONDS = 300
 
 
-def _providers(name: str, description: str, short: str = "") -> Option:
-    return Option(name, description, (), metavar="NAME[:VERSION]", repeats=True, commas=True, short=short)
+def _providers(name: str, description: str, short: str = "") -> Option[Texts]:
+    return texts(name, description, metavar="NAME[:VERSION]", commas=True, short=short)
 
 
-CORE = Option("core", "the core provider (a first run's default: cluster-api)", metavar="NAME[:VERSION]")
+CORE = text("core", "the core provider (a first run's default: cluster-api)", metavar="NAME[:VERSION]")
 OTHER_TYPES = (
     _providers("bootstrap", "bootstrap providers, or - for none (a first run's default: kubeadm)", "-b"),
     _providers("control-plane", "control plane providers, or - for none (a first run's default: kubeadm)", "-c"),
@@ -33,13 +33,13 @@ OTHER_TYPES = (
     _providers("addon", "add-on providers"),
 )
 # These two have names of their own, so that the variables for a run's config and namespace do not reach them.
-CONFIG = Option(
+CONFIG = text(
     "clusterctl-config", "clusterctl.yaml, as a path or a URL", metavar="FILE", aliases=("config",), is_path=True
 )
 TARGET_NAMESPACE = options.NAMESPACE._replace(
     name="target-namespace", help="one namespace for all providers (default: each one's own)", bash_variable=""
 )
-GITHUB_URL = Option("github-url", "a GitHub Enterprise server to use for GitHub", "https://github.com", metavar="URL")
+GITHUB_URL = text("github-url", "a GitHub Enterprise server to use for GitHub", "https://github.com", metavar="URL")
 WAIT = switch("wait-providers", "wait until the providers' controllers are Available")
 WAIT_TIMEOUT = duration("wait-provider-timeout", "for how long (default: 300 seconds)", _WAIT_SECONDS)
 VALIDATE = switch("validate", "with --validate=false, what validation finds is only a warning", default=True)
@@ -51,9 +51,9 @@ def _request(settings: Settings, deadline: Deadline) -> "Request":
     from wavegate.steps.providers import request
     from wavegate.steps.providers.repositories.remote import Web
 
-    texts = {each.name: settings[each] for each in OTHER_TYPES} | {CORE.name: list(filter(None, [settings[CORE]]))}
+    by_type = {each.name: settings[each] for each in OTHER_TYPES} | {CORE.name: list(filter(None, [settings[CORE]]))}
     web = Web(deadline, settings[options.RETRY_FOR])
-    return request.prepare(texts, settings[CONFIG], settings[GITHUB_URL], web, os.environ)
+    return request.prepare(by_type, settings[CONFIG], settings[GITHUB_URL], web, os.environ)
 
 
 def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
@@ -73,7 +73,7 @@ def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
     return run
 
 
-def _list_images(settings: Settings, report: Report, deadline: Deadline) -> None:
+def list_images(settings: Settings, report: Report, deadline: Deadline) -> None:
     from wavegate.steps.providers import image_list
 
     image_list.run(_request(settings, deadline), report)
@@ -92,7 +92,6 @@ IMAGES = OfflineCommand(
     "providers images",
     "list the images that a first providers init would use",
     _SELECTION,
-    _list_images,
     # clusterctl's command takes a cluster, so scripts pass one.
     common=(
         options.TIMEOUT,

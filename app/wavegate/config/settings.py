@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar, cast
 
-from wavegate.cli.options import Option
+from wavegate.config.options import Option
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import unquoted
 from wavegate.core.text import suggestion
 from wavegate.core.wording import Wording
+
+T = TypeVar("T")
 
 Values = Mapping[str, Any]
 """Parsed values, by option name. One from the environment is also under its variable's."""
@@ -16,30 +18,32 @@ Values = Mapping[str, Any]
 
 class Settings:
     def __init__(self, *sources: Values, command: str = "run", wording: Wording | None = None) -> None:
-        self.sources = sources
+        self._sources = sources
         self.command = command
         self.wording = wording or Wording()
 
     def for_step(self, own: Values) -> "Settings":
-        wording = self.wording._replace(given_as_keys=frozenset(own))
-        return Settings(own, *self.sources, command=self.command, wording=wording)
+        """Add a step's own keys, which beat every other source."""
+        wording = self.wording._replace(given_as_keys=self.wording.given_as_keys.union(own))
+        return Settings(own, *self._sources, command=self.command, wording=wording)
 
-    def over(self, *lower: Values) -> "Settings":
-        return Settings(*self.sources, *lower, command=self.command, wording=self.wording)
+    def with_fallback(self, weakest: Values) -> "Settings":
+        return Settings(*self._sources, weakest, command=self.command, wording=self.wording)
 
-    def under(self, higher: Values) -> "Settings":
-        return Settings(higher, *self.sources, command=self.command, wording=self.wording)
+    def is_given(self, option: Option[Any]) -> bool:
+        return any(option.name in source for source in self._sources)
 
-    def is_from_bash_variable(self, option: Option) -> bool:
-        return option.bash_variable in next((source for source in self.sources if option.name in source), ())
+    def is_from_bash_variable(self, option: Option[Any]) -> bool:
+        return option.bash_variable in next((source for source in self._sources if option.name in source), ())
 
-    def __getitem__(self, option: Option) -> Any:
+    def __getitem__(self, option: Option[T]) -> T:
+        found = [source[option.name] for source in self._sources if option.name in source]
         if option.adds_up:
-            return tuple(value for source in reversed(self.sources) for value in source.get(option.name, ()))
-        return next((source[option.name] for source in self.sources if option.name in source), option.default)
+            return cast(T, tuple(value for values in reversed(found) for value in values))
+        return cast(T, found[0]) if found else option.default
 
 
-def parse_value(option: Option, texts: Sequence[str], origin: str) -> Any:
+def parse_value(option: Option[Any], texts: Sequence[str], origin: str) -> Any:
     if option.commas:
         texts = [part for text in texts for part in text.split(",")]
     # An empty value is more often a template's accident than a wish for the default, which may do more.
@@ -52,19 +56,25 @@ def parse_value(option: Option, texts: Sequence[str], origin: str) -> Any:
     return values if option.repeats else values[-1]
 
 
-def from_environment(wanted: Iterable[Option], environment: Mapping[str, str], other_prefix: str = "") -> Values:
+def from_environment(wanted: Iterable[Option[Any]], environment: Mapping[str, str], other_prefix: str = "") -> Values:
     """An empty variable counts as unset. A list is separated by commas or white space."""
     values = {}
     for option in wanted:
         for variable in (option.variable(), other_prefix and option.variable(other_prefix), option.bash_variable):
-            text = unquoted(environment.get(variable, ""))
-            if texts := [*map(unquoted, text.replace(",", " ").split())] if option.repeats else [text] * bool(text):
+            if texts := _texts_in(environment.get(variable, ""), is_list=option.repeats):
                 values[option.name] = values[variable] = parse_value(option, texts, variable)
                 break
     return values
 
 
-def check_variables(known: Iterable[Option], environment: Mapping[str, str]) -> None:
+def _texts_in(variable: str, *, is_list: bool) -> list[str]:
+    text = unquoted(variable)
+    if is_list:
+        return [unquoted(each) for each in text.replace(",", " ").split()]
+    return [text] if text else []
+
+
+def check_variables(known: Iterable[Option[Any]], environment: Mapping[str, str]) -> None:
     """A misspelt safeguard, such as WAVEGATE_DRYRUN, must not be taken for no safeguard."""
     names = [option.variable() for option in known]
     for name in sorted(environment):

@@ -2,22 +2,22 @@
 
 from typing import TYPE_CHECKING
 
-from wavegate.cli import options
-from wavegate.cli.commands.kinds import Command, Site
-from wavegate.cli.endpoints import Endpoints
-from wavegate.cli.options import Option
-from wavegate.cli.settings import Settings
+from wavegate.config import options
+from wavegate.config.command import Command, HookPlace
+from wavegate.config.endpoints import Endpoints
+from wavegate.config.options import text
+from wavegate.config.settings import Settings
 from wavegate.kube.resources import Permission
 from wavegate.steps.context import Step
 
 if TYPE_CHECKING:
     from wavegate.steps.upgrade_check.step import Request
 
-ANNOTATION = Option("annotation", "the Namespace's annotation that holds the installed version", metavar="KEY")
-CHANNEL = Option("channel", "a channel file, whose latest version is the target", metavar="FILE", is_path=True)
-PACKAGE = Option("package", "whose entries in the channel count (default: configconnector)", "configconnector")
-TARGET = Option("target", "the version to be deployed, in place of --channel", metavar="VERSION")
-GUARD = Option("guard", "pass while this object is being deleted", metavar="PLURAL.GROUP/[NAMESPACE/]NAME")
+ANNOTATION = text("annotation", "the Namespace's annotation that holds the installed version", metavar="KEY")
+CHANNEL = text("channel", "a channel file, whose latest version is the target", metavar="FILE", is_path=True)
+PACKAGE = text("package", "whose entries in the channel count (default: configconnector)", "configconnector")
+TARGET = text("target", "the version to be deployed, in place of --channel", metavar="VERSION")
+GUARD = text("guard", "pass while this object is being deleted", metavar="PLURAL.GROUP/[NAMESPACE/]NAME")
 
 
 def _request(settings: Settings, namespace: str) -> "Request":
@@ -35,10 +35,10 @@ def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
     return step.prepare(_request(settings, settings[options.NAMESPACE] or endpoints.find(settings).namespace))
 
 
-def _needs(settings: Settings, site: Site) -> list[Permission]:
+def _needs(settings: Settings, place: HookPlace) -> list[Permission]:
     from wavegate.steps.upgrade_check import step
 
-    return step.permissions(_request(settings, settings[options.NAMESPACE] or site.namespace))
+    return step.permissions(_request(settings, settings[options.NAMESPACE] or place.namespace))
 
 
 COMMAND = Command(

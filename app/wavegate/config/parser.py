@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any, NoReturn
 
 from wavegate import __version__
-from wavegate.cli import commands
-from wavegate.cli.options import Option
+from wavegate.config import commands
+from wavegate.config.options import Option
 from wavegate.core.errors import UsageError
 
 _EPILOG = """\
@@ -21,7 +21,7 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message}; see {self.prog} --help")
 
 
-def read(command: str, wanted: Sequence[Option], words: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
+def read(command: str, wanted: Sequence[Option[Any]], words: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
     """The texts given for each option, and the words that are not known."""
     # `--step sub` must not swallow the name, so `--step=unchecked` goes to a hidden flag of its own.
     switches = {option.flag for option in wanted if option.bare}
@@ -30,7 +30,7 @@ def read(command: str, wanted: Sequence[Option], words: Sequence[str]) -> tuple[
     return vars(parsed), unknown
 
 
-def _parser(command: str, wanted: Sequence[Option]) -> _Parser:
+def _parser(command: str, wanted: Sequence[Option[Any]]) -> _Parser:
     overview = "\n".join(f"  {name:<17} {summary}" for name, summary in commands.SUMMARIES.items())
     parser = _Parser(
         prog=f"wavegate {command}".strip(),

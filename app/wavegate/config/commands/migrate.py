@@ -1,0 +1,27 @@
+"""`wavegate migrate`."""
+
+import re
+
+from wavegate.config import options
+from wavegate.config.command import OfflineCommand
+from wavegate.config.options import switch, text, texts
+
+
+def _parse_image(image: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][-\w.]*(:[0-9]+(?=/))?(/[-\w.]+)*(:\w[-\w.]*)?(@sha256:[0-9a-f]{64})?", image):
+        raise ValueError(f"{image!r} is not an image such as registry.example.com/wavegate:1.0.0")
+    return image
+
+
+REPOSITORY = texts("repository", "a repository's folder, or a folder or file in it", metavar="PATH", positional=True)
+COMPONENT = text("component", "wavegate's kustomize/components/approve, as a folder or a git URL", metavar="PATH|URL")
+IMAGE = text("image", "wavegate's image", parse=_parse_image)
+WRITE = switch("write", "change the files, rather than show the diff")
+
+
+COMMAND = OfflineCommand(
+    "migrate",
+    "replace bash approver Jobs with wavegate",
+    (REPOSITORY, COMPONENT, IMAGE, WRITE),
+    (options.DRY_RUN, options.FAIL_ON_WARN),
+)
