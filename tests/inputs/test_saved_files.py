@@ -157,6 +157,11 @@ def read_components(path, settings=None):
     return [each.manifest["data"] for each in components.of(file, "lab", settings).filled()]
 
 
+def read_config(path):
+    top_level, steps = config_file.parse(read_file(path), path)
+    return top_level, [(command.name, own) for command, own in steps]
+
+
 def read_for_lint(path):
     lint.run([path], (), interpret, report := Report(), strict=False)
     return [each.message.partition(" ")[2][:26] for each in report.results]
@@ -175,7 +180,7 @@ def read_kubeconfig(path):
 KINDS = {
     "config": (
         CONFIG,
-        lambda path: tuple(config_file.parse(read_file(path), path)),
+        read_config,
         ({"timeout": 90, "dry-run": True}, [("upgrade-check", {"namespace": "shop", "target": "1.10"})]),
     ),
     "spec": (SPEC, lambda path: read_spec(read_file(path)), ("1.10", True, "Trop âgé.\nUpgrade.")),
