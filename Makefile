@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --no-header --python-version 3.11
 
-.PHONY: demo test lint benchmark sweep installs picture lock clean
+.PHONY: demo test lint benchmark sweep installs picture generate lock clean
 
 demo: $(VENV)/ready
 	@$(BIN)/python -m lab.demo
@@ -32,6 +32,9 @@ installs: $(VENV)/ready
 
 picture: $(VENV)/ready
 	$(BIN)/python -m lab.picture > docs/demo.svg
+
+generate: $(VENV)/ready
+	$(BIN)/python -m lab.generate
 
 lock: $(VENV)/ready
 	$(BIN)/python -m pip install --quiet uv

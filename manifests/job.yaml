@@ -58,11 +58,11 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
             runAsNonRoot: true
+            seccompProfile:
+              type: RuntimeDefault
             privileged: false
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
-            seccompProfile:
-              type: RuntimeDefault
             capabilities:
               drop: [ALL]
           resources:

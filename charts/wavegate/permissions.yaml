@@ -31,16 +31,6 @@ collectors:
   runPod: {verbs: {pods: [create, get, delete], pods/log: [get]}, startsPods: true}
   sysctl: {verbs: {pods: [create, get, delete], pods/log: [get]}, cluster: [nodes], startsPods: true}
 
-approver:
-  clusterserviceversions.operators.coreos.com: [list, watch]
-  events: [create]
-  installplans.operators.coreos.com: [list, watch, patch]
-  operatorconditions.operators.coreos.com: [list, watch]
-  operatorgroups.operators.coreos.com: [list, watch]
-  packagemanifests.packages.operators.coreos.com: [list]
-  pods: [list]
-  subscriptions.operators.coreos.com: [list, watch]
-
 # The built-in kinds, by the names of their files under cluster-resources/.
 kinds:
   certificatesigningrequests:

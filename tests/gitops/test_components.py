@@ -10,11 +10,15 @@ from lab import ROOT
 from lab.processes import run
 from lab.programs import program
 from lab.stand_in import objects
+from tests.support.gitops import REMOTE
 from tests.support.shared import real_subscriptions
-from wavegate.gitops.tree import components
-from wavegate.gitops.tree.manifests import Manifest, Place
+from wavegate.gitops import shipped
+from wavegate.gitops.tree import building
+from wavegate.gitops.tree.files import Files
+from wavegate.gitops.tree.manifests import every_text
 
 WAVE = "argocd.argoproj.io/sync-wave"
+SHIPPED = sorted(each.name for each in (ROOT / "kustomize/components").iterdir())
 EVERY = (
     "approve",
     "inspect-plans",
@@ -141,7 +145,12 @@ def test_it_works_as_a_remote_git_reference(tmp_path):
     check_hook(build(folder), manifest, "own")
 
 
-def test_lint_knows_by_heart_what_the_component_makes_when_it_is_remote(tmp_path):
+def by_url(folder, manifest, components, **fields):
+    urls = [REMOTE.replace("approve", each) for each in components]
+    return building.build(Files(), str(operator(folder, manifest, urls, **fields) / "kustomization.yaml"))
+
+
+def test_lint_knows_what_the_component_makes_when_it_is_remote(tmp_path):
     def essence(manifests):
         job = next(each for each in manifests if each["kind"] == "Job")["spec"]
         variables = {each["name"]: each["value"] for each in job["template"]["spec"]["containers"][0]["env"]}
@@ -152,9 +161,35 @@ def test_lint_knows_by_heart_what_the_component_makes_when_it_is_remote(tmp_path
         return objects, limits, [variables[f"WAVEGATE_{key}"] for key in ("TIMEOUT", "SUBSCRIPTIONS", "EXPECT")]
 
     manifest = subscription("op", namespace="own", annotations={WAVE: "3"})
-    place = Place("operator.yaml", 1)
-    imitated = components.imitate("approve", [Manifest(manifest, place)], place)
-    assert essence([each.data for each in imitated]) == essence(build(operator(tmp_path, manifest)))
-    assert all(
-        components.named_by(f"x/kustomize/components/{each.name}") for each in (ROOT / "kustomize/components").iterdir()
-    )
+    ours = by_url(tmp_path / "remote", manifest, ["approve"]).manifests
+    assert essence([each.data for each in ours]) == essence(build(operator(tmp_path, manifest)))
+    assert all(shipped.component_named_by(f"x/kustomize/components/{each}") for each in SHIPPED)
+
+
+@pytest.mark.parametrize("component", SHIPPED)
+def test_lint_builds_a_remote_component_as_kustomize_does(tmp_path, component):
+    def as_text(data):
+        if isinstance(data, dict):
+            return {key: as_text(each) for key, each in data.items() if each != ""}
+        if isinstance(data, list):
+            return [as_text(each) for each in data]
+        return str(data).lower()
+
+    def compared(manifests):
+        found = {(each["kind"], each["metadata"]["name"]): as_text(each) for each in manifests}
+        # kustomize spells out a subject's namespace, where lint leaves it to default to the binding's.
+        for each in found.values():
+            for subject in each.get("subjects", []):
+                subject.setdefault("namespace", each["metadata"].get("namespace"))
+        return found
+
+    manifest = subscription("op", namespace="own", annotations={WAVE: "3"})
+    used = list(dict.fromkeys(["approve", component]))
+    by_index = "- {op: replace, path: /spec/template/spec/containers/0/env/2/value, value: patched}"
+    fields = {"patches": [{"target": {"kind": "Job"}, "patch": by_index}]}
+    ours = by_url(tmp_path / "remote", manifest, used, **fields)
+    assert ours.gaps == []
+    real = build(operator(tmp_path / "local", manifest, used, **fields))
+    assert compared(each.data for each in ours.manifests) == compared(real)
+    files = {each.at(text).file for each in ours.manifests for text in every_text(each.data)}
+    assert files == {str(tmp_path / "remote" / name) for name in ("kustomization.yaml", "operator.yaml")}

@@ -92,93 +92,52 @@ subjects:
 {{- end }}
 {{- end -}}
 
+{{/* The Job of base.yaml, with what this hook and the values change in it. */}}
 {{- define "wavegate.job" -}}
 {{- $hook := .hook -}}
 {{- $values := $hook.root.Values -}}
 {{- $seconds := $hook.settings.timeoutSeconds | default $values.timeoutSeconds | int -}}
 {{- $own := $hook.settings.env | default list -}}
 {{- $variables := merge (dict "WAVEGATE_TIMEOUT" (printf "%ds" $seconds)) .variables -}}
-{{- range $own }}{{ $_ := unset $variables .name }}{{ end }}
+{{- range $own }}{{ $_ := unset $variables .name }}{{ end -}}
+{{- $env := list -}}
+{{- range $name, $value := $variables -}}
+  {{- if $value }}{{ $env = append $env (dict "name" $name "value" (toString $value)) }}{{ end -}}
+{{- end -}}
+
+{{- $job := ($hook.root.Files.Get "base.yaml" | fromYaml).job -}}
+{{- /* A second attempt would outlast Helm's patience. */ -}}
+{{- $_ := set $job.spec "backoffLimit" 0 -}}
+{{- /* wavegate gives up first, and says why. */ -}}
+{{- $_ = set $job.spec "activeDeadlineSeconds" (add $seconds 45) -}}
+{{- $_ = set $job.spec.template.metadata "labels" (include "wavegate.labels" $hook | fromYaml) -}}
+
+{{- $pod := $job.spec.template.spec -}}
+{{- $_ = set $pod "serviceAccountName" $hook.name -}}
+{{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" -}}
+  {{- with get $values $field }}{{ $_ = set $pod $field . }}{{ end -}}
+{{- end -}}
+
+{{- $container := first $pod.containers -}}
+{{- $_ = set $container "image" ($hook.settings.image | default $values.image) -}}
+{{- $_ = set $container "imagePullPolicy" $values.imagePullPolicy -}}
+{{- $_ = set $container "command" .command -}}
+{{- $_ = set $container "env" (concat $env $own) -}}
+{{- $_ = set $container "resources" $values.resources -}}
+{{- if .mountsSpec -}}
+  {{- $_ = set $container "volumeMounts" (list (dict "name" "preflights" "mountPath" "/preflights" "readOnly" true)) -}}
+  {{- $_ = set $pod "volumes" (list (dict "name" "preflights" "secret" (dict "secretName" $hook.name))) -}}
+{{- end }}
 ---
 apiVersion: batch/v1
 kind: Job
 {{ include "wavegate.metadata" (dict "hook" $hook "namespace" $hook.root.Release.Namespace "weight" -5 "kept" true) }}
     helm.sh/hook-output-log-policy: hook-failed,hook-succeeded
-    checkov.io/skip1: CKV_K8S_38=It needs its token to reach the API server
-    checkov.io/skip2: CKV_K8S_40=OpenShift assigns the UID, and elsewhere the image's is 65532
-    checkov.io/skip3: CKV_K8S_43=The image's digest is known only to whoever builds it
-    checkov.io/skip4: CKV_K8S_15=Passes once the image is named by its digest
+    {{- range $key, $value := $job.metadata.annotations }}
+    {{- if not (hasPrefix "argocd.argoproj.io/" $key) }}
+    {{ $key }}: {{ quote $value }}
+    {{- end }}
+    {{- end }}
 spec:
-  # A second attempt would outlast Helm's patience.
-  backoffLimit: 0
-  # wavegate gives up first, and says why.
-  activeDeadlineSeconds: {{ add $seconds 45 }}
-  podFailurePolicy:
-    rules:
-      - action: Ignore
-        onPodConditions:
-          - type: DisruptionTarget
-            status: "True"
-      # This puts the exit code into the Job's message.
-      - action: FailJob
-        onExitCodes:
-          containerName: wavegate
-          operator: In
-          values: [2, 3, 4, 5]
-  template:
-    metadata:
-      labels:
-        {{- include "wavegate.labels" $hook | nindent 8 }}
-    spec:
-      restartPolicy: Never
-      serviceAccountName: {{ quote $hook.name }}
-      automountServiceAccountToken: true
-      enableServiceLinks: false
-      {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" }}
-      {{- with get $values $field }}
-      {{ $field }}:
-        {{- toYaml . | nindent 8 }}
-      {{- end }}
-      {{- end }}
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile:
-          type: RuntimeDefault
-      containers:
-        - name: wavegate
-          image: {{ $hook.settings.image | default $values.image | quote }}
-          imagePullPolicy: {{ $values.imagePullPolicy }}
-          command: {{ toJson .command }}
-          env:
-            {{- range $name, $value := $variables }}
-            {{- if $value }}
-            - name: {{ $name }}
-              value: {{ quote $value }}
-            {{- end }}
-            {{- end }}
-            {{- with $own }}
-            {{- toYaml . | nindent 12 }}
-            {{- end }}
-          terminationMessagePolicy: FallbackToLogsOnError
-          securityContext:
-            runAsNonRoot: true
-            privileged: false
-            readOnlyRootFilesystem: true
-            allowPrivilegeEscalation: false
-            seccompProfile:
-              type: RuntimeDefault
-            capabilities:
-              drop: [ALL]
-          resources:
-            {{- toYaml $values.resources | nindent 12 }}
-      {{- if .mountsSpec }}
-          volumeMounts:
-            - name: preflights
-              mountPath: /preflights
-              readOnly: true
-      volumes:
-        - name: preflights
-          secret:
-            secretName: {{ quote $hook.name }}
-      {{- end }}
+  {{- toYaml $job.spec | nindent 2 }}
 {{- end -}}

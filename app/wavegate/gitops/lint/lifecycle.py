@@ -11,6 +11,7 @@ from wavegate.gitops.tree.ordering import (
     DELETE_POLICY,
     HELM_DELETE_POLICY,
     HELM_HOOK,
+    HELM_TIMEOUT,
     HOOK,
     PHASES,
     delete_policies,
@@ -20,7 +21,6 @@ from wavegate.gitops.tree.ordering import (
 _LONGEST_NAME = 63
 _SUFFIX_BESIDE_PHASE = len("1a2b3c4--1700000000")
 _SHORTEST_TTL = 3600
-_HELM_TIMEOUT = 300
 _DEFAULT_BACKOFF_LIMIT = 6
 
 
@@ -107,7 +107,7 @@ def _deadlines(hook: Hook) -> Iterator[Finding]:
             f"{job.title} settles for {format_duration(settle)}, which uses up its timeout; lower --settle or SLEEP"
         )
         yield error("deadline-order", job.place, message)
-    if timeout and timeout >= _HELM_TIMEOUT and job.annotation(HELM_HOOK):
+    if timeout and timeout >= HELM_TIMEOUT and job.annotation(HELM_HOOK):
         message = f"{job.title} may take {format_duration(timeout)}, and Helm gives up after 5m; lower WAVEGATE_TIMEOUT"
         yield warning("deadline-order", job.at(job.annotation(HELM_HOOK)), message)
     if list(limits) == ["pod"]:

@@ -9,8 +9,7 @@ from wavegate.gitops.lint import approvals
 from wavegate.gitops.lint.findings import Finding, warning
 from wavegate.gitops.lint.hooks import Hook, Interpreter, hooks_in
 from wavegate.gitops.tree.building import Build
-from wavegate.gitops.tree.components import LABEL
-from wavegate.gitops.tree.manifests import Manifest, subscriptions_in, text_at
+from wavegate.gitops.tree.manifests import Manifest, subscriptions_in
 from wavegate.gitops.tree.ordering import moment_of
 
 _IF = "if both roots go to one cluster"
@@ -41,7 +40,7 @@ def check(builds: list[Build], interpret: Interpreter) -> Iterator[Finding]:
 def _tenants(build: Build, interpret: Interpreter) -> dict[str, _Tenant]:
     manifests = [each for each in build.manifests if moment_of(each)]
     # Every root may use one copy of wavegate's components.
-    marks = {each.place.file for each in manifests if text_at(each.data, "metadata", "labels", LABEL[0]) != LABEL[1]}
+    marks = {each.place.file for each in manifests if not each.has_our_labels}
     marks |= {each.title for each in subscriptions_in(manifests)}
     found: dict[str, _Tenant] = {}
     for hook in hooks_in(manifests, interpret):

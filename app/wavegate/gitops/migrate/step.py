@@ -5,9 +5,10 @@ import os
 from wavegate.core import log
 from wavegate.core.errors import RefusedError, UsageError, WarnedError
 from wavegate.core.results import Level, Result, at_level
+from wavegate.gitops import shipped
 from wavegate.gitops.migrate import planning, writing
 from wavegate.gitops.migrate.recognition import LeftAloneError
-from wavegate.gitops.tree import components, jobs
+from wavegate.gitops.tree import jobs
 from wavegate.gitops.tree.building import Build, build, is_remote, settings_of
 from wavegate.gitops.tree.files import KUSTOMIZATIONS, Files, canonical, folder_of, is_within, kustomization_in
 from wavegate.gitops.tree.manifests import Manifest, Place
@@ -72,7 +73,7 @@ def _check_component(component: str) -> None:
     if path := kustomization_in(component):
         is_ours = settings_of(Files(), path).get("kind") == "Component"
     else:
-        is_ours = is_remote(component) and components.named_by(component) == components.APPROVE
+        is_ours = is_remote(component) and shipped.component_named_by(component) == shipped.APPROVE
     if not is_ours:
         raise UsageError(f"--component {component}: not the folder or git URL of kustomize/components/approve")
 

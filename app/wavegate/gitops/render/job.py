@@ -1,59 +1,29 @@
-"""The hook's Job. It is tested to be the one in kustomize/base, where each setting has its reason."""
+"""The hook's Job: the one in kustomize/base, with this hook's account, image, variables and deadline."""
 
 import math
 from collections.abc import Mapping
 
-from wavegate.core.errors import ExitCode
+from wavegate.gitops import shipped
 from wavegate.kube.resources import RawObject
 
-LABELS = {"app.kubernetes.io/name": "wavegate"}
-CHECKOV_SKIPS = {
-    "checkov.io/skip1": "CKV_K8S_38=It needs its token to reach the API server",
-    "checkov.io/skip2": "CKV_K8S_40=OpenShift assigns the UID, and elsewhere the image's is 65532",
-    "checkov.io/skip3": "CKV_K8S_43=The image's digest is known only to whoever builds it",
-    "checkov.io/skip4": "CKV_K8S_15=Passes once the image is named by its digest",
-}
+_SPARE_SECONDS = 300
+"""For image pulls and back-off, beyond the attempts themselves."""
+_SPARE_SECONDS_UNDER_HELM = 45
 
 
-def spec(account: str, image: str, variables: Mapping[str, str], seconds: float, *, for_helm: bool) -> RawObject:
-    # Helm gives a hook five minutes in all, which leaves time for one attempt.
-    attempts, room = (1, 45) if for_helm else (3, 300)
-    restricted = {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
-    container = {
-        "name": "wavegate",
-        "image": image,
-        "imagePullPolicy": "IfNotPresent",
-        # The kubelet would take $(NAME) for a reference, and $$ for one dollar sign.
-        "env": [{"name": name, "value": value.replace("$", "$$")} for name, value in variables.items()],
-        "terminationMessagePolicy": "FallbackToLogsOnError",
-        "securityContext": {
-            **restricted,
-            "privileged": False,
-            "readOnlyRootFilesystem": True,
-            "allowPrivilegeEscalation": False,
-            "capabilities": {"drop": ["ALL"]},
-        },
-        "resources": {"requests": {"cpu": "10m", "memory": "32Mi"}, "limits": {"cpu": "100m", "memory": "128Mi"}},
-    }
-    final = [code.value for code in ExitCode if code not in (ExitCode.OK, ExitCode.ERROR)]
-    return {
-        "backoffLimit": attempts - 1,
-        "activeDeadlineSeconds": attempts * math.ceil(seconds) + room,
-        "podFailurePolicy": {
-            "rules": [
-                {"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]},
-                {"action": "FailJob", "onExitCodes": {"containerName": "wavegate", "operator": "In", "values": final}},
-            ]
-        },
-        "template": {
-            "metadata": {"labels": LABELS},
-            "spec": {
-                "restartPolicy": "Never",
-                "serviceAccountName": account,
-                "automountServiceAccountToken": True,
-                "enableServiceLinks": False,
-                "securityContext": restricted,
-                "containers": [container],
-            },
-        },
-    }
+def manifest(account: str, image: str, variables: Mapping[str, str], seconds: float, *, for_helm: bool) -> RawObject:
+    """Build the Job, which still has the base's metadata. `seconds` is the timeout of one attempt."""
+    job = shipped.base_job()
+    spec = job["spec"]
+    if for_helm:
+        # Helm gives a hook five minutes in all, which leaves time for one attempt.
+        spec["backoffLimit"] = 0
+    spare = _SPARE_SECONDS_UNDER_HELM if for_helm else _SPARE_SECONDS
+    spec["activeDeadlineSeconds"] = (spec["backoffLimit"] + 1) * math.ceil(seconds) + spare
+    pod = spec["template"]["spec"]
+    pod["serviceAccountName"] = account
+    [container] = pod["containers"]
+    container["image"] = image
+    # The kubelet would take $(NAME) for a reference, and $$ for one dollar sign.
+    container["env"] = [{"name": name, "value": value.replace("$", "$$")} for name, value in variables.items()]
+    return job

@@ -1,6 +1,7 @@
 """Follows a kustomization as kustomize would, as far as that bears on hooks, and notes what it could not follow."""
 
 import contextlib
+import functools
 import os
 import re
 from collections.abc import Iterator
@@ -8,8 +9,9 @@ from typing import Any, NamedTuple
 
 from wavegate.core.errors import UsageError
 from wavegate.formats import yamldoc
-from wavegate.gitops.tree import components, patches
-from wavegate.gitops.tree.files import Files, canonical, folder_of, kustomization_in
+from wavegate.gitops import shipped
+from wavegate.gitops.tree import patches
+from wavegate.gitops.tree.files import Files, canonical, folder_of, is_within, kustomization_in
 from wavegate.gitops.tree.manifests import (
     Manifest,
     Place,
@@ -21,6 +23,7 @@ from wavegate.gitops.tree.manifests import (
     pin_of,
     place_of,
     placed,
+    relocated,
     subscriptions_in,
     text_at,
     texts_at,
@@ -139,18 +142,34 @@ class _Builder:
             inner = kustomization_in(target)
             if not inner and not is_remote(reference):
                 raise ValueError(f"{target} holds no kustomization")
-            ours = components.named_by(os.path.abspath(target) if inner else reference)
-            if ours == components.APPROVE and (misuse := _misuse(manifests)):
+            ours = shipped.component_named_by(os.path.abspath(target) if inner else reference)
+            if ours == shipped.APPROVE and (misuse := _misuse(manifests)):
                 if subscriptions_in(manifests) or not self.result.gaps:
                     self.result.misuses.append((place, misuse))
                 self.result.gaps.append(Gap(place, "the approve component"))
             elif inner:
                 return self.kustomize(inner, manifests, above, place)
             elif ours:
-                return components.imitate(ours, manifests, place)
+                return self.shipped_component(ours, manifests, place)
             else:
                 self.result.gaps.append(Gap(place, "a remote component", alters=True))
         return manifests
+
+    def shipped_component(self, name: str, manifests: list[Manifest], reference: Place) -> list[Manifest]:
+        """Apply our own copy of a component that is named by a git URL.
+
+        The user cannot edit that copy, so whatever comes from it is placed at the line that holds the URL.
+        """
+
+        @functools.cache
+        def move(place: Place) -> Place:
+            return reference if is_within(place.file, shipped.FOLDER) else place
+
+        inner = Build(kustomization_in(shipped.component_folder(name)))
+        built = _Builder(self.files, inner).kustomize(inner.root, manifests, (), reference)
+        self.result.gaps += [gap._replace(place=move(gap.place)) for gap in inner.gaps]
+        self.result.touched |= dict.fromkeys(inner.touched, reference)
+        return [each._replace(data=relocated(each.data, move), place=move(each.place)) for each in built]
 
     def generated(self, path: str, own: dict[str, Any], manifests: list[Manifest]) -> list[Manifest]:
         for key, kind in (("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")):

@@ -6,7 +6,6 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from wavegate.gitops.tree.components import LABEL
 from wavegate.gitops.tree.manifests import Manifest, dig, find, list_at, mapping_at, text_at, texts_at
 
 PROGRAMS = ("wavegate", "preflight")
@@ -55,7 +54,7 @@ def wavegate_container(manifest: Manifest) -> Any:
         variables = [text_at(each, "name") for each in list_at(container, "env")]
         if "wavegate" in (image, text_at(container, "name")) or any(name.startswith("WAVEGATE_") for name in variables):
             return container
-    return containers[0] if containers and text_at(manifest.data, "metadata", "labels", LABEL[0]) == LABEL[1] else None
+    return containers[0] if containers and manifest.has_our_labels else None
 
 
 def expanded(text: str, values: Mapping[str, str]) -> str:

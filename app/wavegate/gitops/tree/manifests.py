@@ -1,9 +1,10 @@
 """Manifests as data whose every scalar is text that knows its place, so that a patched value points at the patch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from wavegate.formats.yamldoc import Node
+from wavegate.gitops import shipped
 
 OLM_GROUP = "operators.coreos.com"
 
@@ -37,6 +38,15 @@ def data_of(node: Node, place: Place | None = None) -> Any:
     if node.is_list:
         return [data_of(each, place) for each in node.items()]
     return None if node.is_null else placed(node.text(), place or Place(node.origin, node.line))
+
+
+def relocated(data: Any, move: Callable[[Place], Place]) -> Any:
+    """Copy some data, with `move` applied to the place of each of its scalars."""
+    if isinstance(data, dict):
+        return {key: relocated(each, move) for key, each in data.items()}
+    if isinstance(data, list):
+        return [relocated(each, move) for each in data]
+    return placed(data, move(data.place)) if isinstance(data, Text) else data
 
 
 def dig(data: Any, *keys: str) -> Any:
@@ -101,6 +111,10 @@ class Manifest(NamedTuple):
     def is_olm(self, kind: str) -> bool:
         """Knative and others have Subscriptions too."""
         return self.kind == kind and text_at(self.data, "apiVersion").startswith(f"{OLM_GROUP}/")
+
+    @property
+    def has_our_labels(self) -> bool:
+        return shipped.LABELS.items() <= mapping_at(self.data, "metadata", "labels").items()
 
     def annotation(self, key: str) -> str:
         return text_at(self.data, "metadata", "annotations", key)

@@ -1,4 +1,4 @@
-"""When Argo CD applies an object, and when it deletes a hook."""
+"""Argo CD's and Helm's order: when an object is applied, when a hook is deleted, and the annotations that say so."""
 
 import re
 from typing import NamedTuple
@@ -9,27 +9,37 @@ HOOK = "argocd.argoproj.io/hook"
 WAVE = "argocd.argoproj.io/sync-wave"
 DELETE_POLICY = "argocd.argoproj.io/hook-delete-policy"
 HELM_HOOK = "helm.sh/hook"
+HELM_WEIGHT = "helm.sh/hook-weight"
 HELM_DELETE_POLICY = "helm.sh/hook-delete-policy"
 
-PHASES = ("PreSync", "Sync", "PostSync")
+PHASES = PRE_SYNC, SYNC, POST_SYNC = ("PreSync", "Sync", "PostSync")
+HELM_TIMEOUT = 300
+"""How many seconds Helm waits for a hook, unless told otherwise."""
 
-_HELM_PHASES = {
-    "pre-install": "PreSync",
-    "pre-upgrade": "PreSync",
-    "post-install": "PostSync",
-    "post-upgrade": "PostSync",
+_HELM_PHASES = {"pre-install": PRE_SYNC, "pre-upgrade": PRE_SYNC, "post-install": POST_SYNC, "post-upgrade": POST_SYNC}
+_HELM_POLICIES = {
+    "BeforeHookCreation": "before-hook-creation",
+    "HookSucceeded": "hook-succeeded",
+    "HookFailed": "hook-failed",
 }
 
 
 class Moment(NamedTuple):
+    """A point in a sync. Earlier ones compare as less."""
+
     phase: int
+    """An index into PHASES."""
     wave: int
 
+    @property
+    def phase_name(self) -> str:
+        return PHASES[self.phase]
+
     def __str__(self) -> str:
-        return f"wave {self.wave}" if PHASES[self.phase] == "Sync" else f"{PHASES[self.phase]} wave {self.wave}"
+        return f"wave {self.wave}" if self.phase_name == SYNC else f"{self.phase_name} wave {self.wave}"
 
 
-def words(annotation: str) -> list[str]:
+def _words(annotation: str) -> list[str]:
     return annotation.replace(",", " ").split()
 
 
@@ -42,15 +52,41 @@ def is_hook(manifest: Manifest) -> bool:
 
 
 def moment_of(manifest: Manifest) -> Moment | None:
-    """The first, for a hook of several phases. None for what a sync that goes well never applies."""
-    named = words(manifest.annotation(HOOK)) or [
-        _HELM_PHASES.get(each, each) for each in words(manifest.annotation(HELM_HOOK))
+    """Say when Argo CD first applies an object. Return None for what a sync that goes well never applies."""
+    named = _words(manifest.annotation(HOOK)) or [
+        _HELM_PHASES.get(each, each) for each in _words(manifest.annotation(HELM_HOOK))
     ]
-    phases = [index for index, phase in enumerate(PHASES) if phase in (named or ["Sync"])]
-    waves = [int(text) for key in (WAVE, "helm.sh/hook-weight") if is_wave(text := manifest.annotation(key))]
+    phases = [index for index, phase in enumerate(PHASES) if phase in (named or [SYNC])]
+    waves = [int(text) for key in (WAVE, HELM_WEIGHT) if is_wave(text := manifest.annotation(key))]
     return Moment(phases[0], next(iter(waves), 0)) if phases else None
 
 
+def helm_weight_of(manifest: Manifest) -> int | None:
+    """Return the weight by which Helm orders this hook among others, or None if Helm takes it for no hook."""
+    if not manifest.annotation(HELM_HOOK):
+        return None
+    return int(text) if is_wave(text := manifest.annotation(HELM_WEIGHT)) else 0
+
+
 def delete_policies(manifest: Manifest) -> set[str]:
-    helm = {each.title().replace("-", "") for each in words(manifest.annotation(HELM_DELETE_POLICY))}
-    return {*words(manifest.annotation(DELETE_POLICY)), *helm} or {"BeforeHookCreation"}
+    """Argo CD adds Helm's policies to its own. All are returned by Argo CD's names."""
+    helm = {each.title().replace("-", "") for each in _words(manifest.annotation(HELM_DELETE_POLICY))}
+    return {*_words(manifest.annotation(DELETE_POLICY)), *helm} or {"BeforeHookCreation"}
+
+
+def annotations_for(moment: Moment, helm_weight: int | None, *, is_job: bool) -> dict[str, str]:
+    """Annotate a hook's Job, or an object that the Job needs. `helm_weight` is the Job's, or None without Helm."""
+    wave = {WAVE: str(moment.wave)}
+    # Outside the Sync phase, what the Job needs must be hooks too: before it, plain resources do not exist yet.
+    if not is_job and moment.phase_name == SYNC:
+        return wave
+    # The Job stays for its log. Its permissions go.
+    policies = ["BeforeHookCreation"] if is_job else list(_HELM_POLICIES)
+    found = {HOOK: moment.phase_name, DELETE_POLICY: ",".join(policies), **wave}
+    if helm_weight is not None:
+        found[HELM_HOOK] = "pre-install,pre-upgrade" if moment.phase_name == PRE_SYNC else "post-install,post-upgrade"
+        found[HELM_WEIGHT] = str(helm_weight if is_job else helm_weight - 1)
+        found[HELM_DELETE_POLICY] = ",".join(_HELM_POLICIES[each] for each in policies)
+        if is_job:
+            found["helm.sh/hook-output-log-policy"] = "hook-failed,hook-succeeded"
+    return found

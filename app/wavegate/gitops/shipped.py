@@ -1,0 +1,30 @@
+"""wavegate's own kustomize/ folder, which is package data: the base that `render` starts from, and the components."""
+
+import os
+import re
+
+from wavegate.formats import yamldoc
+from wavegate.kube.resources import RawObject
+
+APPROVE = "approve"
+LABELS = {"app.kubernetes.io/name": "wavegate"}
+
+FOLDER = os.path.realpath(os.path.join(os.path.dirname(__file__), "kustomize"))
+"""In a checkout this is a link to the top-level folder. A wheel holds the files themselves."""
+
+
+def component_folder(name: str) -> str:
+    return os.path.join(FOLDER, "components", name)
+
+
+def component_named_by(reference: str) -> str:
+    """Return the name of the component of ours that a path or a git URL ends in, or nothing if there is none."""
+    match = re.search(r"(?:^|/)kustomize/components/([-\w]+)/?(?:\?.*)?$", reference)
+    return match[1] if match and os.path.isdir(component_folder(match[1])) else ""
+
+
+def base_job() -> RawObject:
+    """Read the Job of kustomize/base afresh, so that the caller may change it."""
+    [document] = yamldoc.read_file(os.path.join(FOLDER, "base", "job.yaml"))
+    job: RawObject = document.data()
+    return job
