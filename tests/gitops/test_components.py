@@ -188,7 +188,7 @@ def test_lint_builds_a_remote_component_as_kustomize_does(tmp_path, component):
     by_index = "- {op: replace, path: /spec/template/spec/containers/0/env/2/value, value: patched}"
     fields = {"patches": [{"target": {"kind": "Job"}, "patch": by_index}]}
     ours = by_url(tmp_path / "remote", manifest, used, **fields)
-    assert ours.gaps == []
+    assert ours.unevaluated == []
     real = build(operator(tmp_path / "local", manifest, used, **fields))
     assert compared(each.data for each in ours.manifests) == compared(real)
     files = {each.at(text).file for each in ours.manifests for text in every_text(each.data)}

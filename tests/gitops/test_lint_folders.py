@@ -48,7 +48,7 @@ def test_hooks_come_out_as_kustomize_makes_them(example):
         )
 
     ours = build(Files(), str(example / "kustomization.yaml"))
-    assert ours.gaps == []
+    assert ours.unevaluated == []
     assert essence(each.data for each in ours.manifests) == essence(yaml.safe_load_all(built(example)))
 
 
@@ -183,6 +183,21 @@ def test_rbac_that_a_namespace_line_spoils(tmp_path, remote):
     assert [each[:2] for each in found] == [("warn", "misplaced-rbac")] * 2
     assert "catalog's namespace, openshift-marketplace, or Job role/" in found[0][-1]
     assert "in base, but Job mall/" in found[1][-1]
+
+
+def test_links_to_folders_charts_and_other_encodings(tmp_path):
+    unapproved = yaml.safe_dump_all([group(), subscription()])
+    write(tmp_path, {"outside/operator.yaml": unapproved})
+    repository = tmp_path / "repository"
+    write(repository, app(components=[REMOTE]) | {"node_modules/a.yaml": unapproved, ".hidden/a.yaml": unapproved})
+    write(repository / "chart", {"Chart.yaml": "name: a", "values.yaml": unapproved, "templates/a/b.yaml": unapproved})
+    (repository / "link").symlink_to(tmp_path / "outside")
+    (repository / "latin.yaml").write_bytes("a: café".encode("latin-1"))
+    (repository / "wide.yaml").write_bytes(unapproved.encode("utf-16-le"))
+    assert [each[1:3] for each in lint(repository)] == [
+        ("not-evaluated", "chart/Chart.yaml"),
+        ("not-evaluated", "wide.yaml"),
+    ]
 
 
 def test_a_rendered_catalog_role_that_is_moved(tmp_path):

@@ -18,8 +18,8 @@ from tests.support.gitops import (
     subscription,
     write,
 )
-from wavegate.gitops.migrate import writing
-from wavegate.gitops.migrate.recognition import LeftAloneError
+from wavegate.gitops import writing
+from wavegate.gitops.editing import EditError
 
 IMAGE = "registry.example.com:5000/wavegate:1.0"
 BOTH = ["operator.yaml", "approver.yaml"]
@@ -217,6 +217,6 @@ def test_a_failed_write_is_undone(tmp_path):
     write(tmp_path, {"changed": "old", "deleted": "old"})
     before = contents(tmp_path)
     edits = {"changed": b"new", "deleted": None, "added": b"new", "no/such/folder": b"new"}
-    with pytest.raises(LeftAloneError, match="cannot be written"):
+    with pytest.raises(EditError, match="cannot be written"):
         writing.write({str(tmp_path / name): data for name, data in edits.items()})
     assert contents(tmp_path) == before

@@ -19,7 +19,7 @@ def check(hooks: list[Hook], subscriptions: list[Manifest]) -> Iterator[Finding]
     for subscription in subscriptions:
         yield from _approvers(subscription, hooks)
     for first, second in combinations([each for each in hooks if each.moment], 2):
-        yield from _rivals(first, second)
+        yield from _sharing_a_namespace(first, second)
 
 
 def _target(hook: Hook, target: Target, subscriptions: list[Manifest]) -> Iterator[Finding]:
@@ -35,11 +35,11 @@ def _target(hook: Hook, target: Target, subscriptions: list[Manifest]) -> Iterat
             f"{hook.job.title} names Subscription {target.name}, which is not deployed with it in "
             f"{target.namespace or 'its namespace'}{hint}; correct the name, or remove the Job"
         )
-        yield error("unknown-subscription", hook.place_of(target.name), message, of_absence=True)
+        yield error("unknown-subscription", hook.place_of(target.name), message, is_about_missing_object=True)
     # With no Subscription at all, this is a base that waits for an overlay.
     elif subscriptions and not covered:
         message = f"{hook.job.title} finds no pinned Manual Subscription in its namespace; pin one, or move the Job"
-        yield error("unknown-subscription", hook.job.place, message, of_absence=True)
+        yield error("unknown-subscription", hook.job.place, message, is_about_missing_object=True)
     pins = [pin_of(each) for each in covered]
     for expected in target.expected if covered else ():
         if expected not in pins:
@@ -50,7 +50,7 @@ def _target(hook: Hook, target: Target, subscriptions: list[Manifest]) -> Iterat
                 f"{hook.job.title} expects {expected}, but {has}; make them equal, "
                 "and where the expectation is copied from the pin, edit the pin itself and do not patch it"
             )
-            yield error("expect-mismatch", hook.place_of(expected), message, of_absence=not target.name)
+            yield error("expect-mismatch", hook.place_of(expected), message, is_about_missing_object=not target.name)
 
 
 def _approvers(subscription: Manifest, hooks: list[Hook]) -> Iterator[Finding]:
@@ -72,7 +72,7 @@ def _approvers(subscription: Manifest, hooks: list[Hook]) -> Iterator[Finding]:
             "add wavegate's approve component, or the output of wavegate render"
         )
         place = subscription.at(dig(subscription.data, "spec", "installPlanApproval"))
-        yield error("no-approver", place, message, of_absence=True)
+        yield error("no-approver", place, message, is_about_missing_object=True)
     served = obscure or any(moment == due for _, moment, _ in covering)
     for hook, moment, by_name in covering:
         if (moment < due and (by_name or not served)) or (moment > due and is_manual(subscription) and not served):
@@ -93,13 +93,13 @@ def _deadlock(job: Manifest, moment: Moment, subscription: Manifest, due: Moment
 
 
 def bypassed(strict: Hook, lax: Hook) -> list[str]:
-    """What one hook demands before an approval, and the other does not."""
+    """List what one hook demands before an approval, and the other does not."""
     shared = {each.identity for each in lax.intent.guards}
     lost = sorted({each.name for each in strict.intent.guards if each.identity not in shared})
     return lost + sorted(f"the check that {each} drops" for each in lax.intent.waivers - strict.intent.waivers)
 
 
-def _rivals(first: Hook, second: Hook) -> Iterator[Finding]:
+def _sharing_a_namespace(first: Hook, second: Hook) -> Iterator[Finding]:
     left, right = ({target.namespace for target in each.intent.targets} for each in (first, second))
     if not (shared := sorted(left & right)):
         return

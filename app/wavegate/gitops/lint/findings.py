@@ -38,7 +38,7 @@ class Finding(NamedTuple):
     level: Level
     place: Place
     message: str
-    of_absence: bool = False
+    is_about_missing_object: bool = False
     """Whether one more object could make it untrue."""
 
     @property
@@ -46,9 +46,9 @@ class Finding(NamedTuple):
         return Result(self.level, f"{self.place}: {self.name}", self.message)
 
 
-def error(name: str, place: Place, message: str, *, of_absence: bool = False) -> Finding:
-    return Finding(name, Level.FAIL, place, message, of_absence)
+def error(name: str, place: Place, message: str, *, is_about_missing_object: bool = False) -> Finding:
+    return Finding(name, Level.FAIL, place, message, is_about_missing_object)
 
 
-def warning(name: str, place: Place, message: str, *, of_absence: bool = False) -> Finding:
-    return Finding(name, Level.WARN, place, message, of_absence)
+def warning(name: str, place: Place, message: str, *, is_about_missing_object: bool = False) -> Finding:
+    return Finding(name, Level.WARN, place, message, is_about_missing_object)

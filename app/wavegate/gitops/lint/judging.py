@@ -8,7 +8,7 @@ from wavegate.gitops.lint import approvals, lifecycle, neighbours, operators, pr
 from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.lint.hooks import Interpreter, hooks_in
 from wavegate.gitops.tree import jobs
-from wavegate.gitops.tree.building import Build, Gap
+from wavegate.gitops.tree.building import Build, Unevaluated
 from wavegate.gitops.tree.manifests import Manifest, Place, is_manual, subscriptions_in, text_at
 from wavegate.gitops.tree.ordering import WAVE, is_wave, moment_of
 from wavegate.gitops.tree.repository import Repository
@@ -30,20 +30,22 @@ def judge_repository(repository: Repository, interpret: Interpreter) -> list[Fin
     found: list[Finding] = []
     for build, own in outlines.items():
         if build.is_component:
-            found += _strays([each for each in build.manifests if not jobs.wavegate_container(each)], certain=False)
+            found += _not_included(
+                [each for each in build.manifests if not jobs.wavegate_container(each)], certain=False
+            )
             continue
         # Several Applications may share a namespace, of which one brings the OperatorGroup. Overlays of one base are
         # different clusters, and lend each other nothing.
         grouped = {name for other in outlines.values() if not own.sources & other.sources for name in other.grouped}
         found += judge(build, interpret, grouped, _related_folders(own, folders) if build in folders else [])
     found += neighbours.check([each for each in repository.builds if not each.is_component], interpret)
-    found += _strays(repository.strays, certain=True)
+    found += _not_included(repository.not_included, certain=True)
     found += [warning("not-evaluated", gap.place, f"not checked: {gap.what}") for gap in repository.unread]
     # A base's mistake is the same in each of its overlays.
     return sorted(dict.fromkeys(found), key=lambda each: (each.place, each.name))
 
 
-def judge(build: Build, interpret: Interpreter, grouped: set[str], further_gaps: list[Gap]) -> list[Finding]:
+def judge(build: Build, interpret: Interpreter, grouped: set[str], further_gaps: list[Unevaluated]) -> list[Finding]:
     manifests = [each for each in build.manifests if moment_of(each) or each.kind == "Job"]
     subscriptions, hooks = subscriptions_in(manifests), hooks_in(manifests, interpret)
     found = [
@@ -53,10 +55,12 @@ def judge(build: Build, interpret: Interpreter, grouped: set[str], further_gaps:
         *(finding for hook in hooks for finding in prerequisites.check(hook, manifests)),
         *_waves([*subscriptions, *(hook.job for hook in hooks)]),
     ]
-    found = [_qualified(each, [*build.gaps, *further_gaps]) for each in found]
-    found += [error("component-misused", place, f"the approve component {why}") for place, why in build.misuses]
-    for gap in build.gaps:
-        if gap.broken or (gap.alters and (subscriptions or hooks)):
+    found = [_qualified(each, [*build.unevaluated, *further_gaps]) for each in found]
+    found += [
+        error("component-misused", place, f"the approve component {why}") for place, why in build.component_errors
+    ]
+    for gap in build.unevaluated:
+        if gap.fails_kustomize or (gap.may_change_objects and (subscriptions or hooks)):
             message = f"not evaluated: {gap.what}; to be sure, pipe in the output of kustomize build"
             found.append(warning("not-evaluated", gap.place, message))
     return found
@@ -70,17 +74,17 @@ def _outline(build: Build) -> _Outline:
     return _Outline({each.place for each in subscriptions}, grouped, operated - hooked, hooked - operated)
 
 
-def _related_folders(own: _Outline, folders: dict[Build, _Outline]) -> list[Gap]:
+def _related_folders(own: _Outline, folders: dict[Build, _Outline]) -> list[Unevaluated]:
     """An Application may take in plain folders recursively, and nothing in them says so."""
     return [
-        Gap(folder.manifests[0].place, "whether one Application also takes in the folder")
+        Unevaluated(folder.manifests[0].place, "whether one Application also takes in the folder")
         for folder, other in folders.items()
         if own.without_hook & other.hook_alone or own.hook_alone & other.without_hook
     ]
 
 
-def _qualified(finding: Finding, gaps: list[Gap]) -> Finding:
-    gap = next((each for each in gaps if each.alters or finding.of_absence), None)
+def _qualified(finding: Finding, gaps: list[Unevaluated]) -> Finding:
+    gap = next((each for each in gaps if each.may_change_objects or finding.is_about_missing_object), None)
     if gap is None or finding.name == "not-evaluated":
         return finding
     return finding._replace(
@@ -98,7 +102,7 @@ def _waves(manifests: list[Manifest]) -> Iterator[Finding]:
             )
 
 
-def _strays(manifests: list[Manifest], *, certain: bool) -> Iterator[Finding]:
+def _not_included(manifests: list[Manifest], *, certain: bool) -> Iterator[Finding]:
     for each in manifests:
         message = f"no kustomization includes {each.title}, so it is never applied; include it, or delete it"
         # A patch that nothing uses has no image.

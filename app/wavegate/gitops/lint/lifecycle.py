@@ -118,7 +118,7 @@ def _deadlines(hook: Hook) -> Iterator[Finding]:
 
 
 def _attempts(job: Manifest) -> int:
-    """How many may each use the whole timeout."""
+    """Count the attempts that may each use up the whole timeout."""
     for rule in list_at(job.data, "spec", "podFailurePolicy", "rules"):
         operator, codes = text_at(rule, "onExitCodes", "operator"), texts_at(rule, "onExitCodes", "values")
         if text_at(rule, "action") == "FailJob" and operator == ("In" if "5" in codes else "NotIn"):

@@ -15,7 +15,7 @@ from wavegate.gitops.tree.ordering import moment_of
 _IF = "if both roots go to one cluster"
 
 
-class _Tenant(NamedTuple):
+class _NamespaceUse(NamedTuple):
     """One root's part in one namespace."""
 
     marks: set[str]
@@ -25,11 +25,11 @@ class _Tenant(NamedTuple):
 
 
 def check(builds: list[Build], interpret: Interpreter) -> Iterator[Finding]:
-    tenants: dict[str, list[_Tenant]] = {}
+    uses: dict[str, list[_NamespaceUse]] = {}
     for build in builds:
-        for namespace, tenant in _tenants(build, interpret).items():
-            tenants.setdefault(namespace, []).append(tenant)
-    for namespace, found in tenants.items():
+        for namespace, use in _uses_of(build, interpret).items():
+            uses.setdefault(namespace, []).append(use)
+    for namespace, found in uses.items():
         for first, second in combinations(found, 2):
             if namespace and not first.marks & second.marks:
                 yield from (_two_hooks(namespace, *pair) for pair in product(first.hooks, second.hooks))
@@ -37,17 +37,17 @@ def check(builds: list[Build], interpret: Interpreter) -> Iterator[Finding]:
                 yield from (_two_groups(one, other) for one, other in pairs if one.name != other.name)
 
 
-def _tenants(build: Build, interpret: Interpreter) -> dict[str, _Tenant]:
+def _uses_of(build: Build, interpret: Interpreter) -> dict[str, _NamespaceUse]:
     manifests = [each for each in build.manifests if moment_of(each)]
     # Every root may use one copy of wavegate's components.
     marks = {each.place.file for each in manifests if not each.has_our_labels}
     marks |= {each.title for each in subscriptions_in(manifests)}
-    found: dict[str, _Tenant] = {}
+    found: dict[str, _NamespaceUse] = {}
     for hook in hooks_in(manifests, interpret):
         for namespace in {each.namespace for each in hook.intent.targets}:
-            found.setdefault(namespace, _Tenant(marks, [], [])).hooks.append(hook)
+            found.setdefault(namespace, _NamespaceUse(marks, [], [])).hooks.append(hook)
     for group in (each for each in manifests if each.is_olm("OperatorGroup")):
-        found.setdefault(group.namespace, _Tenant(marks, [], [])).groups.append(group)
+        found.setdefault(group.namespace, _NamespaceUse(marks, [], [])).groups.append(group)
     return found
 
 

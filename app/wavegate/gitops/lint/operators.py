@@ -31,10 +31,10 @@ def check(manifests: list[Manifest], hooks: list[Hook], grouped_elsewhere: set[s
         if not (has_one or namespace in _BUILT_IN_GROUPS or namespace in grouped_elsewhere):
             message = f"{subscription.title} has no OperatorGroup, so OLM makes no plan and does not say why; add one"
             if namespace:
-                yield error("no-operator-group", subscription.place, message, of_absence=True)
+                yield error("no-operator-group", subscription.place, message, is_about_missing_object=True)
             else:
                 message += ", unless it goes to openshift-operators"
-                yield warning("no-operator-group", subscription.place, message, of_absence=True)
+                yield warning("no-operator-group", subscription.place, message, is_about_missing_object=True)
     for namespace in dict.fromkeys(each.namespace for each in groups):
         own = [each for each in groups if each.namespace == namespace]
         names = {each.name for each in own}

@@ -23,7 +23,7 @@ def check(hook: Hook, manifests: list[Manifest]) -> Iterator[Finding]:
     )
     if lacks and hook.intent.targets:
         message = f"{job.title} runs as ServiceAccount {name}, which {lacks}; add what wavegate render prints"
-        yield warning("missing-rbac", job.at(name), message, of_absence=True)
+        yield warning("missing-rbac", job.at(name), message, is_about_missing_object=True)
     roles = [
         find(manifests, text_at(each.data, "roleRef", "kind"), text_at(each.data, "roleRef", "name"), each.namespace)
         for each in bindings
@@ -54,7 +54,7 @@ def _missing_sources(job: Manifest, manifests: list[Manifest]) -> Iterator[Findi
         kinds = (kind, *(_SECRET_MAKERS if kind == "Secret" else ()))
         if not (optional or name in _IN_EVERY_NAMESPACE or any(find(manifests, k, name, job.namespace) for k in kinds)):
             message = f"{job.title} cannot start without {kind} {name}, which is not deployed with it; add it"
-            yield warning("missing-mount", job.at(name), message, of_absence=True)
+            yield warning("missing-mount", job.at(name), message, is_about_missing_object=True)
 
 
 def _moved_catalog_role(hook: Hook, roles: list[Manifest], manifests: list[Manifest]) -> Iterator[Finding]:

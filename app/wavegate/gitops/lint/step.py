@@ -1,19 +1,13 @@
 """Reads a folder, a file or stdin, and reports what the rules find."""
 
-import os
-import sys
 from collections.abc import Collection
 
-from wavegate.core import inputs
 from wavegate.core.errors import UsageError, WarnedError
 from wavegate.core.results import Level, Result, at_level
-from wavegate.formats import yamldoc
 from wavegate.gitops.lint.hooks import Interpreter, hooks_in
 from wavegate.gitops.lint.judging import judge_repository
-from wavegate.gitops.tree.building import Build, build
-from wavegate.gitops.tree.files import KUSTOMIZATIONS, Files, canonical
-from wavegate.gitops.tree.manifests import manifests_in, subscriptions_in
-from wavegate.gitops.tree.repository import Repository, survey
+from wavegate.gitops.tree import repository
+from wavegate.gitops.tree.manifests import subscriptions_in
 from wavegate.steps.context import Report
 
 
@@ -22,7 +16,7 @@ def run(
 ) -> None:
     if not paths:
         raise UsageError("name a folder or a file, or - for stdin")
-    repositories = [_read(path) for path in dict.fromkeys(paths)]
+    repositories = [repository.read(path) for path in dict.fromkeys(paths)]
     found = dict.fromkeys(each for one in repositories for each in judge_repository(one, interpret))
     findings = [each for each in found if each.name not in skipped]
     report.results += [each.result for each in sorted(findings, key=lambda each: each.level is not Level.FAIL)]
@@ -44,24 +38,4 @@ def run(
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
-def _read(path: str) -> Repository:
-    if path != "-" and os.path.isdir(path):
-        repository = survey(Files(), path)
-        if not any(repository):
-            raise UsageError(f"{path}: holds no manifests and no kustomization")
-        return repository
-    if os.path.basename(path) in KUSTOMIZATIONS and os.path.isfile(path):
-        return Repository([build(Files(), canonical(path))], [], [], [])
-    if path != "-":
-        data, origin = inputs.read_file(path), path
-    elif sys.stdin is None or sys.stdin.isatty():
-        raise UsageError("stdin: nothing is piped in; pipe manifests in, or name a file or a folder")
-    else:
-        data, origin = sys.stdin.buffer.read(inputs.MAX_BYTES + 1), "stdin"
-    # Else a kustomize build that failed would pass for a clean one.
-    if not (manifests := manifests_in(yamldoc.read_documents(data, origin))):
-        raise UsageError(f"{origin}: holds no manifests")
-    return Repository([Build(origin, manifests)], [], [], [])
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -20,13 +20,13 @@ _OLM_RESOURCES = {"installplans", "subscriptions"}
 
 
 def rbac_of(approvers: list[Manifest], own: Build, everything: list[Build]) -> list[Manifest]:
-    """Only what this kustomization lists itself. What comes from a base is the base's."""
+    """Find the accounts and bindings to remove with these Jobs. What comes from a base is left to the base."""
     found: dict[Place, Manifest] = {}
     for job in approvers:
         pod = jobs.pod_of(job)
         name = text_at(pod, "serviceAccountName") or text_at(pod, "serviceAccount")
         account = find(own.manifests, "ServiceAccount", name, job.namespace)
-        if account is None or own.root not in own.listed.get(account.place.file, ()):
+        if account is None or own.root not in own.listed_by.get(account.place.file, ()):
             continue
         if extra := [key for key in ("imagePullSecrets", "secrets") if account.data.get(key)]:
             raise LeftAloneError(f"{account.title} sets {extra[0]}, which would be lost")
@@ -34,7 +34,7 @@ def rbac_of(approvers: list[Manifest], own: Build, everything: list[Build]) -> l
         for binding in jobs.bindings_of(name, job.namespace, own.manifests):
             if len(list_at(binding.data, "subjects")) != 1:
                 raise LeftAloneError(f"{binding.title} at {binding.place} has other subjects")
-            if own.root in own.listed.get(binding.place.file, ()) and _is_for_approving(binding, own):
+            if own.root in own.listed_by.get(binding.place.file, ()) and _is_for_approving(binding, own):
                 found[binding.place] = binding
     going = {*found, *(job.place for job in approvers)}
     for account in (each for each in found.values() if each.kind == "ServiceAccount"):

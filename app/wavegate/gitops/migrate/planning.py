@@ -8,15 +8,15 @@ from typing import NamedTuple
 from wavegate import __version__
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level
+from wavegate.gitops.editing import Editor
 from wavegate.gitops.lint.findings import Finding
 from wavegate.gitops.lint.hooks import Interpreter
 from wavegate.gitops.lint.judging import judge
 from wavegate.gitops.migrate import leftovers
-from wavegate.gitops.migrate.editing import Source
 from wavegate.gitops.migrate.recognition import LeftAloneError, subscription_named_by
 from wavegate.gitops.render import hooks, printing
 from wavegate.gitops.tree.building import Build, build, is_remote, settings_of
-from wavegate.gitops.tree.files import Files, canonical, folder_of, is_within
+from wavegate.gitops.tree.files import Edits, Files, canonical, folder_of, is_within
 from wavegate.gitops.tree.manifests import (
     Manifest,
     find,
@@ -35,9 +35,6 @@ _HEADER = """\
 #   kustomize build . | wavegate render - --pins=false --inspect=false
 """
 
-Edits = dict[str, bytes | None]
-"""A file's new content, or None to delete it."""
-
 
 class MissingFlagError(UsageError):
     """Unlike a fault in one kustomization, this stops them all."""
@@ -55,9 +52,9 @@ class Plan(NamedTuple):
 
 
 def plan(path: str, files: Files, approvers: list[Manifest], everything: list[Build], goal: Goal) -> Plan:
-    """`approvers` are as their files have them. Raises LeftAloneError."""
+    """Plan to replace these approvers, given as their files have them. Raises LeftAloneError or EditError."""
     own = build(files, path)
-    roots = [each for each in everything if path in each.visited]
+    roots = [each for each in everything if path in each.input_files]
     names = [subscription_named_by(job) for job in approvers]
     places = [job.place for job in approvers]
     _check_undisturbed(approvers, path, [own, *roots], everything)
@@ -72,7 +69,7 @@ def plan(path: str, files: Files, approvers: list[Manifest], everything: list[Bu
 
     unique = list({each.place: each for each in subscriptions}.values())
     # What was not read may hold a second Subscription.
-    is_alone = len(subscriptions_in(own.manifests)) == 1 and not own.gaps
+    is_alone = len(subscriptions_in(own.manifests)) == 1 and not own.unevaluated
     # The component copies the pin before any patch of it, so where that fails, a hook that names no pin may serve.
     for as_component in (True, False) if is_alone else (False,):
         edits = _edits(path, files, [*approvers, *rbac], None if as_component else unique, goal)
@@ -86,13 +83,15 @@ def plan(path: str, files: Files, approvers: list[Manifest], everything: list[Bu
 
 def _check_undisturbed(going: list[Manifest], path: str, roots: list[Build], everything: list[Build]) -> None:
     for root in roots:
-        if gap := next((each for each in root.gaps if each.alters or each.broken), None):
+        if gap := next((each for each in root.unevaluated if each.may_change_objects or each.fails_kustomize), None):
             raise LeftAloneError(f"{gap.what} at {gap.place} could not be evaluated")
         for each in going:
-            if each.place in root.touched:
-                raise LeftAloneError(f"the patch or replacement at {root.touched[each.place]} depends on {each.title}")
+            if each.place in root.patched_by:
+                raise LeftAloneError(
+                    f"the patch or replacement at {root.patched_by[each.place]} depends on {each.title}"
+                )
     for file in {each.place.file for each in going}:
-        if others := sorted({one for each in everything for one in each.listed.get(file, ())} - {path}):
+        if others := sorted({one for each in everything for one in each.listed_by.get(file, ())} - {path}):
             raise LeftAloneError(f"{others[0]} also lists {file}")
         if not is_within(file, folder_of(path)):
             raise LeftAloneError(f"{file} is outside the kustomization's folder")
@@ -111,7 +110,7 @@ def _edits(path: str, files: Files, going: list[Manifest], to_render: list[Manif
     folder, settings = folder_of(path), settings_of(files, path)
     if os.path.islink(path):
         raise LeftAloneError(f"{path} is a link")
-    kustomization = Source(files.read(path), path)
+    kustomization = Editor(files.read(path), path)
     edits: Edits = {}
     if to_render is None:
         kustomization.add_entry("components", _reference(goal.component, folder))
@@ -124,7 +123,7 @@ def _edits(path: str, files: Files, going: list[Manifest], to_render: list[Manif
     if "wavegate" not in [text_at(each, "name") for each in list_at(settings, "images")]:
         kustomization.add_entry("images", _image_entry(goal.image))
     for file in dict.fromkeys(each.place.file for each in going):
-        source = Source(files.read(file), file)
+        source = Editor(files.read(file), file)
         source.remove_documents({each.place.line for each in going if each.place.file == file})
         edits[file] = source.data if source.documents else None
         for key in ("resources", "bases") if edits[file] is None else ():
@@ -183,7 +182,7 @@ def _new_problem(roots: list[Build], everything: list[Build], files: Files, inte
     taken = {job.title: job.place for each in others for job in each.manifests if job.kind == "Job" and job.namespace}
     for before in roots:
         after = build(files, before.root)
-        if gap := next((each for each in after.gaps if each.broken), None):
+        if gap := next((each for each in after.unevaluated if each.fails_kustomize), None):
             return f"{gap.what} at {gap.place} would fail"
         if twice := _duplicates(after) - _duplicates(before):
             return f"{before.root} would hold {min(twice)} twice"

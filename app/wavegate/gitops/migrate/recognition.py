@@ -11,7 +11,7 @@ from wavegate.gitops.tree.manifests import Manifest, dig, list_at, mapping_at, t
 from wavegate.gitops.tree.ordering import DELETE_POLICY, HOOK, PHASES, WAVE
 
 _DIGEST = "43d68097eb4b31065e734ac93bd4bc9c83069fd42b97aae9ada858384ac376c7"
-"""Of `_commands` of the script."""
+"""The SHA-256 of what `_commands` leaves of the known script."""
 
 _JOB_KEYS = (
     "template",
@@ -55,7 +55,7 @@ class LeftAloneError(Exception):
 
 
 def _commands(script: str) -> str:
-    """Without what changes no outcome: layout, comments, and messages that run nothing."""
+    """Strip a script of what changes no outcome: layout, comments, and messages that run nothing."""
     kept = []
     for line in script.splitlines():
         command = re.sub(r"""^((?:[^"'#]|"[^"]*"|'[^']*')*?)(?:^| )#.*""", r"\1", " ".join(line.split()))

@@ -5,14 +5,15 @@ import os
 from wavegate.core import log
 from wavegate.core.errors import RefusedError, UsageError, WarnedError
 from wavegate.core.results import Level, Result, at_level
-from wavegate.gitops import shipped
-from wavegate.gitops.migrate import planning, writing
+from wavegate.gitops import shipped, writing
+from wavegate.gitops.editing import EditError
+from wavegate.gitops.migrate import planning
 from wavegate.gitops.migrate.recognition import LeftAloneError
 from wavegate.gitops.tree import jobs
 from wavegate.gitops.tree.building import Build, build, is_remote, settings_of
 from wavegate.gitops.tree.files import KUSTOMIZATIONS, Files, canonical, folder_of, is_within, kustomization_in
 from wavegate.gitops.tree.manifests import Manifest, Place
-from wavegate.gitops.tree.repository import Repository, survey
+from wavegate.gitops.tree.repository import Repository, read_folder
 from wavegate.steps.context import Report
 
 
@@ -22,12 +23,12 @@ def run(path: str, goal: planning.Goal, report: Report, *, write: bool, strict: 
     _check_component(goal.component)
     scope = canonical(folder_of(path) if os.path.basename(path) in KUSTOMIZATIONS else path)
     top, disk = _top_of(scope), Files()
-    repository = survey(disk, top)
+    repository = read_folder(disk, top)
     listed, unlisted = _approvers(repository, disk, scope)
     report.results += [_left_alone(place, why) for place, why in unlisted]
 
     # All is planned before anything is written, so that bad input stops the run with nothing done.
-    files, everything, plans = disk, [*repository.builds, Build(top, repository.strays)], {}
+    files, everything, plans = disk, [*repository.builds, Build(top, repository.not_included)], {}
     for kustomization, approvers in listed.items():
         try:
             if not is_within(kustomization, scope if os.path.isdir(scope) else top):
@@ -35,11 +36,11 @@ def run(path: str, goal: planning.Goal, report: Report, *, write: bool, strict: 
             plans[kustomization] = planning.plan(kustomization, files, approvers, everything, goal)
         except planning.MissingFlagError:
             raise
-        except (LeftAloneError, UsageError) as reason:
+        except (LeftAloneError, EditError, UsageError) as reason:
             report.results.append(_left_alone(approvers[0].place, f"{reason}{_others(approvers)}"))
             continue
         files = files.edited(plans[kustomization].edits)
-        everything = [build(files, each.root) if kustomization in each.visited else each for each in everything]
+        everything = [build(files, each.root) if kustomization in each.input_files else each for each in everything]
 
     diff = "".join(writing.diff(each.edits, disk, top) for each in plans.values())
     report.data |= {"diff": diff, "written": write}
@@ -47,7 +48,7 @@ def run(path: str, goal: planning.Goal, report: Report, *, write: bool, strict: 
         try:
             if write:
                 writing.write(plan.edits)
-        except LeftAloneError as reason:
+        except EditError as reason:
             raise RefusedError(f"{kustomization} is unchanged, as {reason}; mend that and run this again") from reason
         report.results.append(
             Result(Level.PASS, kustomization, f"{'now uses' if write else 'would use'} {plan.summary}")
@@ -61,7 +62,7 @@ def _conclude(report: Report, diff: str, count: int, *, write: bool, strict: boo
     # The diff has stdout to itself.
     for each in report.results if diff else ():
         (log.warning if each.level is Level.WARN else log.info)(each.line)
-    done = f"{'migrated' if write else '--write would migrate'} {count} kustomization{'s' * (count != 1)}"
+    done = f"{'migrated' if write else '--write would migrate'} {count} kustomization{'' if count == 1 else 's'}"
     report.summaries.append(f"{done}, {len(warnings)} left alone" if report.results else "found no bash approver")
     if strict and warnings:
         raise WarnedError(f"{done}, but {warnings[0].line}")
@@ -90,9 +91,9 @@ def _top_of(scope: str) -> str:
 def _approvers(
     repository: Repository, files: Files, scope: str
 ) -> tuple[dict[str, list[Manifest]], list[tuple[Place, str]]]:
-    """Those of each kustomization, and the rest with the reason to leave them."""
+    """Return the bash approvers that each kustomization lists, and the others with the reason to leave them."""
     listed: dict[str, list[Manifest]] = {}
-    pairs = {(owner, file) for root in repository.roots for file, owners in root.listed.items() for owner in owners}
+    pairs = {(owner, file) for root in repository.roots for file, owners in root.listed_by.items() for owner in owners}
     for owner, file in sorted(pairs):
         try:
             manifests = files.manifests(file) if is_within(file, scope) else []
@@ -104,14 +105,19 @@ def _approvers(
     rest = [
         *(
             (each, "no kustomization includes it; include it and run this again, or delete it")
-            for each in repository.strays
+            for each in repository.not_included
         ),
         *((each, plain) for folder in repository.folders for each in folder.manifests),
     ]
     unlisted = [(each.place, why) for each, why in rest if jobs.bash_container(each)]
     # A Component that nothing uses has nothing to patch or copy from.
-    gaps = [gap for root in repository.roots for gap in root.gaps if not (root.is_component and gap.alters)]
-    broken = [gap for gap in gaps if gap.broken]
+    gaps = [
+        gap
+        for root in repository.roots
+        for gap in root.unevaluated
+        if not (root.is_component and gap.may_change_objects)
+    ]
+    broken = [gap for gap in gaps if gap.fails_kustomize]
     unlisted += [(gap.place, f"not read: {gap.what}") for gap in dict.fromkeys((*repository.unread, *broken))]
     return listed, [(place, why) for place, why in unlisted if is_within(place.file, scope)]
 

@@ -13,7 +13,7 @@ _Grant = tuple[str, str, str, str]
 
 
 def objects(account: str, namespace: str, permissions: Iterable[Permission]) -> list[RawObject]:
-    """`namespace` is the account's, and may be empty if nothing is granted outside it."""
+    """Make the ServiceAccount, its roles and their bindings. It needs a namespace only for grants outside it."""
     made: list[RawObject] = [{"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata(account, namespace)}]
     permissions = list(permissions)
     by_place = {_CLUSTER: set()} if EVERYTHING in permissions else _by_place(permissions, namespace)
@@ -65,7 +65,9 @@ def _by_place(permissions: list[Permission], home: str) -> dict[str | None, set[
 def _rules(grants: set[_Grant]) -> list[RawObject]:
     names: dict[tuple[str, str, str], list[str]] = {}
     for group, resource, verb, name in sorted(grants):
-        names.setdefault((group, resource, verb), []).extend([name] * bool(name))
+        listed = names.setdefault((group, resource, verb), [])
+        if name:
+            listed.append(name)
     verbs: dict[tuple[str, str, tuple[str, ...]], list[str]] = {}
     for (group, resource, verb), listed in names.items():
         verbs.setdefault((group, resource, tuple(listed)), []).append(verb)

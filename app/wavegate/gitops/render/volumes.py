@@ -17,7 +17,7 @@ _MOST_BYTES_FOR_KUBECTL_APPLY = 128 * 2**10
 
 class Mount(NamedTuple):
     path: str
-    """In the container."""
+    """Where the container sees it."""
     files: Mapping[str, bytes]
     """By their paths below it. If it is itself a file, by the empty path."""
     secret: bool = False
@@ -26,17 +26,13 @@ class Mount(NamedTuple):
 def read(local: str, path: str, *, secret: bool = False) -> Mount:
     if not os.path.isdir(local):
         return Mount(path, {"": inputs.read_file(local)}, secret)
-    files = {}
-    for folder, inner, names in os.walk(local):
-        inner[:] = sorted(name for name in inner if not name.startswith("."))
-        for name in sorted(name for name in names if not name.startswith(".")):
-            file = os.path.join(folder, name)
-            files[os.path.relpath(file, local)] = inputs.read_file(file)
+    found = inputs.files_below(local, enters=lambda folder: not os.path.islink(folder))
+    files = {os.path.relpath(file, local): inputs.read_file(file) for file in found}
     return Mount(path, files, secret)
 
 
 def pack(mount: Mount, metadata: RawObject) -> tuple[RawObject, RawObject, RawObject]:
-    """The ConfigMap or Secret, the pod's volume and the container's mount, the last two still without a name."""
+    """Return the ConfigMap or Secret, the pod's volume and the container's mount, the last two unnamed."""
     if (size := sum(map(len, mount.files.values()))) > _MOST_BYTES:
         raise UsageError(
             f"{mount.path}: {size} bytes are more than a ConfigMap holds; split it, or build it into the image"

@@ -36,15 +36,14 @@ _KEEP_THEIR_NAMES = ("Namespace", "CustomResourceDefinition")
 _ADDING_FIELDS = ("helmCharts", "helmChartInflationGenerator", "generators")
 
 
-class Gap(NamedTuple):
-    """Something that was not evaluated."""
+class Unevaluated(NamedTuple):
+    """A part of a kustomization that was not evaluated, so that the build may differ from kustomize's."""
 
     place: Place
     what: str
-    alters: bool = False
-    """Whether it may change objects, and not only add some."""
-    broken: bool = False
-    """Whether kustomize would stop here too."""
+    may_change_objects: bool = False
+    """Without this, it can only add objects."""
+    fails_kustomize: bool = False
 
 
 def is_remote(reference: str) -> bool:
@@ -57,19 +56,20 @@ class Build:
     def __init__(self, root: str, manifests: list[Manifest] | None = None) -> None:
         self.root = root
         self.manifests = manifests or []
-        self.gaps: list[Gap] = []
+        self.unevaluated: list[Unevaluated] = []
         self.is_component = False
-        self.visited: set[str] = set()
+        self.input_files: set[str] = set()
         """Every file that went into it."""
-        self.listed: dict[str, set[str]] = {}
+        self.listed_by: dict[str, set[str]] = {}
         """The kustomizations that list each file of resources."""
-        self.touched: dict[Place, Place] = {}
-        """For an object's place, that of a patch or a replacement that depends on the object."""
-        self.misuses: list[tuple[Place, str]] = []
-        """Of the approve component."""
+        self.patched_by: dict[Place, Place] = {}
+        """For an object's place, that of a patch that changes it, or of a replacement that reads or changes it."""
+        self.component_errors: list[tuple[Place, str]] = []
+        """Where the approve component is used wrongly, and what it needs there."""
 
 
 def build(files: Files, path: str) -> Build:
+    """Build the kustomization in this file. What cannot be followed is noted in the result, and not raised."""
     result = Build(path)
     result.manifests = _Builder(files, result).kustomize(path, [], (), Place(path, 1))
     return result
@@ -89,18 +89,20 @@ class _Builder:
         self.visits = 0
 
     @contextlib.contextmanager
-    def trying(self, what: str, place: Place, *, alters: bool) -> Iterator[None]:
+    def trying(self, what: str, place: Place, *, may_change_objects: bool) -> Iterator[None]:
         try:
             yield
         except (UsageError, ValueError) as error:
-            self.result.gaps.append(Gap(place, f"{what} ({error})", alters, broken=True))
+            self.result.unevaluated.append(
+                Unevaluated(place, f"{what} ({error})", may_change_objects, fails_kustomize=True)
+            )
 
     def kustomize(self, path: str, inherited: list[Manifest], above: tuple[str, ...], place: Place) -> list[Manifest]:
-        """A Component is given what its parent has so far."""
+        """Build one kustomization. A Component inherits what its parent has so far, and may change it."""
         own: dict[str, Any] = {}
         self.visits += 1
-        self.result.visited.add(path)
-        with self.trying("a kustomization", place, alters=True):
+        self.result.input_files.add(path)
+        with self.trying("a kustomization", place, may_change_objects=True):
             if path in above or len(above) > _DEEPEST or self.visits > _MOST_VISITS:
                 raise ValueError(f"{path} includes itself, or is nested too deeply")
             own = settings_of(self.files, path)
@@ -114,45 +116,47 @@ class _Builder:
         for key in (*_ADDING_FIELDS, "transformers", "vars"):
             if own.get(key):
                 where = place_of(next(every_text(own[key]), ""), Place(path, 1))
-                self.result.gaps.append(Gap(where, f"what {key} does", alters=key not in _ADDING_FIELDS))
+                self.result.unevaluated.append(
+                    Unevaluated(where, f"what {key} does", may_change_objects=key not in _ADDING_FIELDS)
+                )
         return self.transformed(path, own, manifests)
 
     def file(self, path: str, reference: str) -> str:
         target = canonical(os.path.join(folder_of(path), reference))
-        self.result.visited.add(target)
+        self.result.input_files.add(target)
         return target
 
     def resource(self, path: str, reference: str, above: tuple[str, ...]) -> list[Manifest]:
         place = place_of(reference, Place(path, 1))
-        with self.trying("a resource", place, alters=False):
+        with self.trying("a resource", place, may_change_objects=False):
             target = self.file(path, reference)
             if inner := kustomization_in(target):
                 return self.kustomize(inner, [], above, place)
             if is_remote(reference) and not os.path.exists(target):
-                self.result.gaps.append(Gap(place, "a remote resource"))
+                self.result.unevaluated.append(Unevaluated(place, "a remote resource"))
                 return []
-            self.result.listed.setdefault(target, set()).add(path)
+            self.result.listed_by.setdefault(target, set()).add(path)
             return self.files.manifests(target)
         return []
 
     def component(self, path: str, reference: str, manifests: list[Manifest], above: tuple[str, ...]) -> list[Manifest]:
         place = place_of(reference, Place(path, 1))
-        with self.trying("a component", place, alters=True):
+        with self.trying("a component", place, may_change_objects=True):
             target = self.file(path, reference)
             inner = kustomization_in(target)
             if not inner and not is_remote(reference):
                 raise ValueError(f"{target} holds no kustomization")
             ours = shipped.component_named_by(os.path.abspath(target) if inner else reference)
             if ours == shipped.APPROVE and (misuse := _misuse(manifests)):
-                if subscriptions_in(manifests) or not self.result.gaps:
-                    self.result.misuses.append((place, misuse))
-                self.result.gaps.append(Gap(place, "the approve component"))
+                if subscriptions_in(manifests) or not self.result.unevaluated:
+                    self.result.component_errors.append((place, misuse))
+                self.result.unevaluated.append(Unevaluated(place, "the approve component"))
             elif inner:
                 return self.kustomize(inner, manifests, above, place)
             elif ours:
                 return self.shipped_component(ours, manifests, place)
             else:
-                self.result.gaps.append(Gap(place, "a remote component", alters=True))
+                self.result.unevaluated.append(Unevaluated(place, "a remote component", may_change_objects=True))
         return manifests
 
     def shipped_component(self, name: str, manifests: list[Manifest], reference: Place) -> list[Manifest]:
@@ -167,8 +171,8 @@ class _Builder:
 
         inner = Build(kustomization_in(shipped.component_folder(name)))
         built = _Builder(self.files, inner).kustomize(inner.root, manifests, (), reference)
-        self.result.gaps += [gap._replace(place=move(gap.place)) for gap in inner.gaps]
-        self.result.touched |= dict.fromkeys(inner.touched, reference)
+        self.result.unevaluated += [gap._replace(place=move(gap.place)) for gap in inner.unevaluated]
+        self.result.patched_by |= dict.fromkeys(inner.patched_by, reference)
         return [each._replace(data=relocated(each.data, move), place=move(each.place)) for each in built]
 
     def generated(self, path: str, own: dict[str, Any], manifests: list[Manifest]) -> list[Manifest]:
@@ -182,7 +186,7 @@ class _Builder:
                 metadata = {"name": name, "namespace": dig(entry, "namespace"), "annotations": annotations}
                 data = {"apiVersion": "v1", "kind": kind, "metadata": metadata, "data": {}}
                 if kind == "ConfigMap":
-                    with self.trying("a generator", place, alters=False):
+                    with self.trying("a generator", place, may_change_objects=False):
                         data["data"] = self.contents(path, entry)
                 if (behaviour := text_at(entry, "behavior")) in ("merge", "replace"):
                     data["data"] = mapping_at(data, "data") | {"$patch": behaviour}
@@ -194,7 +198,7 @@ class _Builder:
     def contents(self, path: str, generator: Any) -> dict[str, str]:
         def read(reference: str) -> str:
             target = self.file(path, reference)
-            return placed(self.files.read(target).decode("utf-8-sig", "replace"), Place(target, 1))
+            return placed(self.files.text(target), Place(target, 1))
 
         lines = [line for each in texts_at(generator, "envs") for line in read(each).splitlines()]
         pairs = (each.partition("=") for each in (*lines, *texts_at(generator, "literals")))
@@ -204,16 +208,16 @@ class _Builder:
         return contents
 
     def transformed(self, path: str, own: dict[str, Any], manifests: list[Manifest]) -> list[Manifest]:
-        """In kustomize's order, which decides what a copied value holds."""
+        """Apply patches, names and replacements in kustomize's order, which decides what a copied value holds."""
         strategic = [{"patch" if "\n" in each else "path": each} for each in texts_at(own, "patchesStrategicMerge")]
         for entry in (*strategic, *list_at(own, "patches")):
             manifests = self.patch(path, entry, manifests)
-        manifests = [_stamped(each, own) for each in manifests]
+        manifests = [_with_common_metadata(each, own) for each in manifests]
         for entry in list_at(own, "patchesJson6902"):
             manifests = self.patch(path, entry, manifests)
         for entry in list_at(own, "replacements"):
             place = place_of(next(every_text(entry), ""), Place(path, 1))
-            with self.trying("a replacement", place, alters=True):
+            with self.trying("a replacement", place, may_change_objects=True):
                 for found in self.bodies(path, entry, place) if text_at(entry, "path") else [entry]:
                     for replacement in found if isinstance(found, list) else [found]:
                         manifests = self.replace(replacement, manifests, place)
@@ -227,7 +231,7 @@ class _Builder:
     def patch(self, path: str, entry: Any, manifests: list[Manifest]) -> list[Manifest]:
         entry = {"path": entry} if isinstance(entry, str) else entry
         place = place_of(dig(entry, "patch") or dig(entry, "path"), Place(path, 1))
-        with self.trying("a patch", place, alters=True):
+        with self.trying("a patch", place, may_change_objects=True):
             renames = text_at(entry, "options", "allowNameChange") == "true"
             for body in self.bodies(path, entry, place):
                 manifests = self.patched(manifests, body, dig(entry, "target"), place, renames=renames)
@@ -243,7 +247,7 @@ class _Builder:
             if not patches.selects(target or {"kind": dig(body, "kind"), **mapping_at(body, "metadata")}, each):
                 result.append(each)
                 continue
-            self.result.touched[each.place] = place
+            self.result.patched_by[each.place] = place
             if isinstance(body, list):
                 # Only a CRD's metadata was read.
                 skip = each.kind == "CustomResourceDefinition"
@@ -262,12 +266,12 @@ class _Builder:
             return manifests
         source, value = patches.replacement_source(replacement, manifests)
         if source:
-            self.result.touched[source.place] = place
+            self.result.patched_by[source.place] = place
         manifests = list(manifests)
         for target in targets:
             for index, each in enumerate(manifests):
                 if patches.is_target(target, each) and each.kind != "CustomResourceDefinition":
-                    self.result.touched[each.place] = place
+                    self.result.patched_by[each.place] = place
                     manifests[index] = each.changed(patches.replaced(each, target, value))
         return manifests
 
@@ -279,7 +283,7 @@ def _misuse(manifests: list[Manifest]) -> str:
     return "" if pin_of(found[0]) else f"needs a pin, and {found[0].title} has none; set spec.startingCSV"
 
 
-def _stamped(manifest: Manifest, own: dict[str, Any]) -> Manifest:
+def _with_common_metadata(manifest: Manifest, own: dict[str, Any]) -> Manifest:
     metadata: dict[str, Any] = {}
     if (namespace := text_at(own, "namespace")) and manifest.kind not in _CLUSTER_KINDS:
         metadata["namespace"] = namespace

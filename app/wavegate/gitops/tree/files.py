@@ -1,7 +1,6 @@
-"""The disk, read once, with room for edits that are not written yet."""
+"""Finds a repository's files and parses each once, with room for edits that are not written yet."""
 
 import os
-from collections.abc import Iterator, Mapping
 
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
@@ -9,12 +8,14 @@ from wavegate.formats import yamldoc
 from wavegate.gitops.tree.manifests import Manifest, manifests_in
 
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+CHART = "Chart.yaml"
 
-_SUFFIXES = (".yaml", ".yml", ".json")
+Edits = dict[str, bytes | None]
+"""Each file's new content by its canonical path, or None to delete it."""
 
 
 def canonical(path: str) -> str:
-    """One spelling for each file: relative if it is below the working directory."""
+    """Give each file one spelling: its real path, relative if it is below the working directory."""
     real = os.path.realpath(path)
     relative = os.path.relpath(real)
     return real if relative.split(os.sep)[0] == os.pardir else relative
@@ -28,31 +29,34 @@ def is_within(path: str, top: str) -> bool:
     return os.path.join(os.path.abspath(path), "").startswith(os.path.join(os.path.abspath(top), ""))
 
 
-def walk(top: str) -> Iterator[str]:
-    """Every file that may hold manifests, and of a Helm chart only its Chart.yaml."""
+def walk(top: str) -> list[str]:
+    """List every file that may hold manifests, and of a Helm chart only its Chart.yaml. A folder's own come first."""
 
-    def refuse(error: OSError) -> None:
-        raise UsageError(f"{error.filename}: cannot be read: {error.strerror}")
+    def enters(folder: str) -> bool:
+        # What a link leads to is either found by its own path, or no part of the repository.
+        return not (os.path.islink(folder) or os.path.basename(folder) == "node_modules" or _is_in_chart(folder))
 
-    for folder, folders, names in os.walk(top, onerror=refuse):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
-        if "Chart.yaml" in names and not set(names) & set(KUSTOMIZATIONS):
-            folders.clear()
-            names[:] = ["Chart.yaml"]
-        for name in sorted(names):
-            path = os.path.join(folder, name)
-            wanted = name in KUSTOMIZATIONS or name.lower().endswith(_SUFFIXES)
-            if wanted and not name.startswith(".") and os.path.isfile(path):
-                yield canonical(path)
+    def is_wanted(path: str) -> bool:
+        name = os.path.basename(path)
+        if _is_in_chart(path):
+            return name == CHART
+        return (name in KUSTOMIZATIONS or inputs.is_yaml_or_json(name)) and os.path.isfile(path)
+
+    found = sorted(filter(is_wanted, inputs.files_below(top, enters)), key=lambda path: path.split(os.sep)[:-1])
+    return list(dict.fromkeys(map(canonical, found)))
+
+
+def _is_in_chart(path: str) -> bool:
+    return os.path.isfile(os.path.join(folder_of(path), CHART)) and not kustomization_in(folder_of(path))
 
 
 class Files:
     def __init__(self) -> None:
-        self._edits: Mapping[str, bytes | None] = {}
+        self._edits: Edits = {}
         self._parsed: dict[str, list[Manifest]] = {}
 
-    def edited(self, edits: Mapping[str, bytes | None]) -> "Files":
-        """None stands for a deleted file."""
+    def edited(self, edits: Edits) -> "Files":
+        """Return the files as they would be after these edits."""
         other = Files()
         other._edits = {**self._edits, **edits}
         other._parsed = {path: each for path, each in self._parsed.items() if path not in edits}
@@ -66,6 +70,14 @@ class Files:
             raise UsageError(f"{path}: there is no such file")
         return inputs.read_file(path)
 
+    def text(self, path: str) -> str:
+        """Read a file as text, as far as it is text: a repository holds binary files and old encodings too."""
+        data = self.read(path)
+        try:
+            return inputs.decode(data, path)
+        except UsageError:
+            return data.decode(errors="replace")
+
     def documents(self, path: str) -> list[yamldoc.Node]:
         return yamldoc.read_documents(self.read(path), path)
 
@@ -76,12 +88,8 @@ class Files:
 
 
 def kustomization_in(folder: str) -> str:
-    paths = (os.path.join(folder, name) for name in KUSTOMIZATIONS)
-    return next(
-        (
-            os.path.join(canonical(folder), os.path.basename(each)).removeprefix("./")
-            for each in paths
-            if os.path.isfile(each)
-        ),
-        "",
-    )
+    """Return the path of a folder's kustomization, or nothing if it has none."""
+    for name in KUSTOMIZATIONS:
+        if os.path.isfile(os.path.join(folder, name)):
+            return os.path.join(canonical(folder), name).removeprefix("./")
+    return ""

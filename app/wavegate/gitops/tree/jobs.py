@@ -39,7 +39,7 @@ def words_of(container: Any) -> list[str]:
 
 
 def bash_container(manifest: Manifest) -> Any:
-    """One whose script patches an InstallPlan's approval, however it has been altered."""
+    """Find a Job's container whose script patches an InstallPlan's approval, however it has been altered."""
     for container in _containers(manifest):
         script = " ".join(words_of(container)).lower()
         if all(word in script for word in ("installplan", "patch", "approved")):
@@ -58,7 +58,7 @@ def wavegate_container(manifest: Manifest) -> Any:
 
 
 def expanded(text: str, values: Mapping[str, str]) -> str:
-    """As the kubelet does. Text with nothing to expand keeps its place."""
+    """Expand $(NAME) as the kubelet does. Text with nothing to expand keeps its place."""
     return re.sub(r"\$\((\w+)\)", lambda found: values.get(found[1], found[0]), text) if "$(" in text else text
 
 
@@ -94,14 +94,14 @@ def _referenced(source: Any, job: Manifest, manifests: list[Manifest]) -> str | 
 
 
 def volume_source(volume: Any) -> tuple[str, str]:
-    """The kind and name of what it holds."""
+    """Return the kind and name of the Secret or ConfigMap that a volume holds, or two empty strings."""
     if name := text_at(volume, "secret", "secretName"):
         return "Secret", name
     return ("ConfigMap", name) if (name := text_at(volume, "configMap", "name")) else ("", "")
 
 
 def sources_of(job: Manifest) -> list[Source]:
-    """Through its volumes and its variables."""
+    """List the ConfigMaps and Secrets that a Job reads, through its volumes or its variables."""
     volumes = list_at(pod_of(job), "volumes")
     holders = [*volumes, *(each for volume in volumes for each in list_at(volume, "projected", "sources"))]
     for container in _containers(job):
@@ -117,7 +117,7 @@ def sources_of(job: Manifest) -> list[Source]:
 
 
 def contents_of(volume: Any, inside: str, job: Manifest, manifests: list[Manifest]) -> list[bytes]:
-    """Of a volume's files at or below a path in it. Nothing if they are not in the input."""
+    """Return the contents of a volume's files at or below a path in it, or none if they are not in the input."""
     kind, name = volume_source(volume)
     if not kind or (found := find(manifests, kind, name, job.namespace)) is None:
         return []
@@ -135,7 +135,7 @@ def contents_of(volume: Any, inside: str, job: Manifest, manifests: list[Manifes
 
 
 def mounted_at(path: str, job: Manifest, container: Any) -> list[tuple[Any, str]]:
-    """The volumes that supply a path or something below it, each with the path inside the volume."""
+    """List the volumes that supply a path or something below it, each with the path inside the volume."""
     volumes = {text_at(each, "name"): each for each in list_at(pod_of(job), "volumes")}
     path = posixpath.join(text_at(container, "workingDir") or "/", path)
     found = []

@@ -32,7 +32,7 @@ def place_of(value: object, otherwise: Place) -> Place:
 
 
 def data_of(node: Node, place: Place | None = None) -> Any:
-    """`place` stands for every line, for YAML that is itself a value in another file."""
+    """Turn a node into data. For YAML that is itself a value in another file, `place` stands for every line."""
     if node.is_mapping:
         return {key: data_of(each, place) for key, each in node.mapping().items()}
     if node.is_list:
@@ -109,7 +109,7 @@ class Manifest(NamedTuple):
         return f"{self.kind} {self.namespace}/{name}" if self.namespace else f"{self.kind} {name}"
 
     def is_olm(self, kind: str) -> bool:
-        """Knative and others have Subscriptions too."""
+        """Check the API group as well as the kind, as Knative and others have Subscriptions too."""
         return self.kind == kind and text_at(self.data, "apiVersion").startswith(f"{OLM_GROUP}/")
 
     @property
@@ -120,6 +120,7 @@ class Manifest(NamedTuple):
         return text_at(self.data, "metadata", "annotations", key)
 
     def at(self, value: object) -> Place:
+        """Say where one of this object's values was written, or else where the object starts."""
         return place_of(value, self.place)
 
     def changed(self, data: dict[str, Any]) -> "Manifest":

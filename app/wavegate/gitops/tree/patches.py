@@ -61,7 +61,7 @@ def _satisfies(selector: str, labels: dict[str, Any]) -> bool:
 
 
 def merged(base: Any, patch: Any, key: str = "", *, by_key: bool = True) -> Any:
-    """A strategic merge. A custom resource has no merge keys, so its lists are replaced."""
+    """Apply a strategic-merge patch. Without `by_key`, as for a custom resource, lists are replaced whole."""
     if isinstance(patch, dict):
         result = dict(base) if isinstance(base, dict) and patch.get("$patch") != "replace" else {}
         for name, value in patch.items():
@@ -121,9 +121,10 @@ def _put(data: Any, path: list[str], value: Any, *, insert: bool = False) -> Any
         if isinstance(parent, dict):
             return {key: each for key, each in (parent | {last: value}).items() if each is not _REMOVED}
         index = len(parent) if isinstance(parent, list) and last == "-" else int(last) if last.isdecimal() else -1
-        if not isinstance(parent, list) or not 0 <= index < len(parent) + insert:
+        if not isinstance(parent, list) or index < 0 or index > len(parent) or (index == len(parent) and not insert):
             raise ValueError(f"there is no {'/'.join(path)}")
-        return [*parent[:index], *([] if value is _REMOVED else [value]), *parent[index + (not insert) :]]
+        rest = parent[index:] if insert else parent[index + 1 :]
+        return [*parent[:index], *([] if value is _REMOVED else [value]), *rest]
 
     return updated(data, parents, lambda parent: change({} if parent is None else parent), create=True)
 

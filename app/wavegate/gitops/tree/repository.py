@@ -4,12 +4,15 @@ import os
 import re
 from typing import NamedTuple
 
+from wavegate.core import inputs
 from wavegate.core.errors import UsageError
-from wavegate.gitops.tree.building import Build, Gap, build
-from wavegate.gitops.tree.files import KUSTOMIZATIONS, Files, folder_of, walk
-from wavegate.gitops.tree.manifests import Manifest, Place, subscriptions_in
+from wavegate.formats import yamldoc
+from wavegate.gitops.tree.building import Build, Unevaluated, build
+from wavegate.gitops.tree.files import CHART, KUSTOMIZATIONS, Files, canonical, folder_of, walk
+from wavegate.gitops.tree.manifests import Manifest, Place, manifests_in, subscriptions_in
 
-_OUR_BUSINESS = re.compile(rb"(?i)operators\.coreos\.com/v1|installplan|WAVEGATE_")
+_RELEVANT = re.compile(r"(?i)operators\.coreos\.com/v1|installplan|WAVEGATE_|\x00")
+"""What a file that holds a Subscription or a hook would contain. One with a zero byte could hide anything."""
 
 
 class Repository(NamedTuple):
@@ -17,9 +20,9 @@ class Repository(NamedTuple):
     """The kustomizations that no other includes."""
     folders: list[Build]
     """Plain folders of manifests."""
-    strays: list[Manifest]
+    not_included: list[Manifest]
     """Beside or below a kustomization, and included by none."""
-    unread: list[Gap]
+    unread: list[Unevaluated]
     """Templates and broken files that seem to hold a Subscription or a hook."""
 
     @property
@@ -27,13 +30,29 @@ class Repository(NamedTuple):
         return [*self.roots, *self.folders]
 
 
-def survey(files: Files, top: str) -> Repository:
-    paths = list(dict.fromkeys(walk(top)))
+def read(path: str) -> Repository:
+    """Read a folder, a kustomization, a file of manifests, or stdin for `-`."""
+    if path != inputs.STDIN and os.path.isdir(path):
+        repository = read_folder(Files(), path)
+        if not any(repository):
+            raise UsageError(f"{path}: holds no manifests and no kustomization")
+        return repository
+    if os.path.basename(path) in KUSTOMIZATIONS and os.path.isfile(path):
+        return Repository([build(Files(), canonical(path))], [], [], [])
+    [(origin, data)] = inputs.read(path)
+    # Else a kustomize build that failed would pass for a clean one.
+    if not (manifests := manifests_in(yamldoc.read_documents(data, origin))):
+        raise UsageError(f"{origin}: holds no manifests")
+    return Repository([Build(origin, manifests)], [], [], [])
+
+
+def read_folder(files: Files, top: str) -> Repository:
+    paths = walk(top)
     builds = [build(files, path) for path in paths if os.path.basename(path) in KUSTOMIZATIONS]
-    used = {path for each in builds for path in each.visited - {each.root}}
+    used = {path for each in builds for path in each.input_files - {each.root}}
     # The members of a cycle include each other, and must still be reported.
     roots = [each for each in builds if each.root not in used]
-    reached = {path for each in roots for path in each.visited}
+    reached = {path for each in roots for path in each.input_files}
     roots += [each for each in builds if each.root not in reached]
     governed = {folder_of(each.root) for each in builds}
 
@@ -44,37 +63,37 @@ def survey(files: Files, top: str) -> Repository:
             continue
         folder = loose.setdefault(folder_of(path), Build(folder_of(path)))
         if gap := _read_into(folder, files, path):
-            folder.gaps.append(gap)
+            folder.unevaluated.append(gap)
             unread.append(gap)
 
-    folders, strays = [], []
+    folders, not_included = [], []
     tops = tuple(os.path.join(os.path.abspath(each), "") for each in governed)
     for name, folder in loose.items():
         below = os.path.abspath(name).startswith(tops)
         if name in governed or (below and not subscriptions_in(folder.manifests)):
-            strays += folder.manifests
+            not_included += folder.manifests
         elif folder.manifests:
             folders.append(folder)
-    return Repository(roots, folders, strays, unread)
+    return Repository(roots, folders, not_included, unread)
 
 
-def _read_into(folder: Build, files: Files, path: str) -> Gap | None:
-    if os.path.basename(path) == "Chart.yaml":
+def _read_into(folder: Build, files: Files, path: str) -> Unevaluated | None:
+    if os.path.basename(path) == CHART:
         templates = walk(inner) if os.path.isdir(inner := os.path.join(folder.root, "templates")) else ()
-        matters = any(_matters(files, each) for each in templates)
-        return Gap(Place(path, 1), "a Helm chart; pipe in the output of helm template") if matters else None
+        matters = any(_may_hold_olm_objects(files, each) for each in templates)
+        return Unevaluated(Place(path, 1), "a Helm chart; pipe in the output of helm template") if matters else None
     try:
         folder.manifests += files.manifests(path)
     except UsageError as error:
-        if _matters(files, path):
+        if _may_hold_olm_objects(files, path):
             line, _, problem = str(error).removeprefix(f"{path}:").partition(" ")
             number = int(line[:-1]) if line[:-1].isdecimal() else 1
-            return Gap(Place(path, number), f"a template or a broken file ({problem})")
+            return Unevaluated(Place(path, number), f"a template or a broken file ({problem})")
     return None
 
 
-def _matters(files: Files, path: str) -> bool:
+def _may_hold_olm_objects(files: Files, path: str) -> bool:
     try:
-        return bool(_OUR_BUSINESS.search(files.read(path).replace(b"\0", b"")))
+        return bool(_RELEVANT.search(files.text(path)))
     except UsageError:
         return True

@@ -3,32 +3,28 @@
 import contextlib
 import difflib
 import os
-import re
 import shutil
 import tempfile
 
-from wavegate.gitops.migrate.planning import Edits
-from wavegate.gitops.migrate.recognition import LeftAloneError
-from wavegate.gitops.tree.files import Files, folder_of
+from wavegate.gitops.editing import EditError, lines_of
+from wavegate.gitops.tree.files import Edits, Files, folder_of
 
 
 def diff(edits: Edits, files: Files, top: str) -> str:
-    """With paths from `top`, where `git apply` or `patch -p1` takes it."""
+    """Return a unified diff from `files` to the edits, which `git apply` or `patch -p1` takes in `top`."""
     lines: list[str] = []
     for path, new in edits.items():
         old = files.read(path) if os.path.exists(path) else None
         name = os.path.relpath(path, top) + "\t" * (" " in path)
         labels = (os.devnull if old is None else f"a/{name}", os.devnull if new is None else f"b/{name}")
-        lines += difflib.unified_diff(_lines(old), _lines(new), *labels)
+        lines += difflib.unified_diff(lines_of((old or b"").decode()), lines_of((new or b"").decode()), *labels)
     return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
 
 
-def _lines(data: bytes | None) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", (data or b"").decode())
-
-
 def write(edits: Edits) -> None:
-    """Everything is staged first, and the old files are only moved aside until all is in place."""
+    """Make every edit, or raise EditError and make none. The old files are only moved aside until all is in place."""
+    if not edits:
+        return
     model = next(iter(edits))
     try:
         with (
@@ -47,7 +43,7 @@ def write(edits: Edits) -> None:
                     _move(os.path.join(stage, f"new-{number}"), path, undo)
             undo.pop_all()
     except OSError as error:
-        raise LeftAloneError(f"its files cannot be written: {error.strerror}") from error
+        raise EditError(f"its files cannot be written: {error.strerror}") from error
 
 
 def _move(source: str, target: str, undo: contextlib.ExitStack) -> None:

@@ -8,21 +8,30 @@ from typing import Any
 
 from wavegate.core.errors import UsageError
 from wavegate.formats import yamldoc
-from wavegate.gitops.migrate.recognition import LeftAloneError
+from wavegate.gitops.tree.manifests import data_of, every_text
 
 _BOM = "\ufeff"
 _MARKER = re.compile(r"---(\s|$)")
 
 
-class Source:
+class EditError(Exception):
+    """An edit cannot be made safely, or cannot be written. Nothing on disk has changed."""
+
+
+class Editor:
+    """One file's text, in memory. Its `data` goes to `writing.diff` or `writing.write`.
+
+    Lines count from 1, in the text as it is now. After an EditError, discard the editor.
+    """
+
     def __init__(self, data: bytes, path: str) -> None:
         try:
             text = data.decode()
         except UnicodeDecodeError as error:
-            raise LeftAloneError(f"{path} is not UTF-8") from error
+            raise EditError(f"{path} is not UTF-8") from error
         self.path = path
         self._start = _BOM if text.startswith(_BOM) else ""
-        self.lines = re.findall(r"[^\n]*\n|[^\n]+", text.removeprefix(_BOM))
+        self.lines = lines_of(text.removeprefix(_BOM))
         self.newline = "\r\n" if self.lines and self.lines[0].endswith("\r\n") else "\n"
 
     @property
@@ -39,13 +48,38 @@ class Source:
         except UsageError:
             found = None
         if found != wanted:
-            raise LeftAloneError(f"{self.path} is laid out in a way that cannot be edited safely")
+            raise EditError(f"{self.path} is laid out in a way that cannot be edited safely")
+
+    def replace_scalar(self, line: int, old: str, new: str) -> None:
+        """Replace `old` in the one value at this line, which is its key's line, as in a `Place`.
+
+        The value may be longer than `old`, as an inline patch or NAME=CSV is, if it holds `old` only once.
+        """
+        word = re.compile(rf"(?<![-+.\w]){re.escape(old)}(?![-+.\w])")
+        before, text, results = self._scalars(), "".join(self.lines), []
+        # The parser gives no columns, so each occurrence is tried, and judged by what the file then reads as.
+        for found in word.finditer(text, sum(map(len, self.lines[: line - 1]))):
+            is_quoted = text[: found.start()].endswith(("'", '"'))
+            spelling = new if is_quoted else yamldoc.dump(new).strip()
+            self.lines = lines_of(text[: found.start()] + spelling + text[found.end() :])
+            try:
+                [(was, now)] = [pair for pair in zip(before, self._scalars(), strict=True) if pair[0] != pair[1]]
+            except (UsageError, ValueError):
+                continue
+            if was.place.line == line and now == (new if was == old else spelling.join(word.split(was))):
+                results.append(self.lines)
+        if len(results) != 1:
+            raise EditError(f"{self.path}:{line} does not hold {old} as one value that can be changed alone")
+        [self.lines] = results
+
+    def _scalars(self) -> list[Any]:
+        return list(every_text([data_of(each) for each in self.documents]))
 
     def remove_documents(self, first_lines: Collection[int]) -> None:
-        """Comments above and below a document stay, as they may be about the file or the next one."""
+        """Remove the documents that start at these lines. Comments around one stay: they may be about another."""
         documents = self.documents
         if not set(first_lines) <= {each.line for each in documents}:
-            raise LeftAloneError(f"{self.path} holds it in a list")
+            raise EditError(f"{self.path} holds it in a list")
         wanted = [each.data(typed=False) for each in documents if each.line not in first_lines]
         markers = [index for index, line in enumerate(self.lines) if _MARKER.match(line)]
         for start, end in reversed(list(pairwise(sorted({0, *markers, len(self.lines)})))):
@@ -57,6 +91,7 @@ class Source:
         self._expect(wanted)
 
     def remove_entry(self, key: str, value: str) -> None:
+        """Remove a value from a top-level list, in a file of one document."""
         [root] = self.documents
         wanted = root.data(typed=False)
         for item in reversed([each for each in root[key].items() if each.text() == value]):
@@ -73,6 +108,7 @@ class Source:
         self._expect([wanted])
 
     def add_entry(self, key: str, value: str | dict[str, str]) -> None:
+        """Append a value to a top-level list, which is added if need be, in a file of one document."""
         [root] = self.documents
         wanted = root.data(typed=False)
         wanted[key] = [*(wanted.get(key) or []), value]
@@ -93,14 +129,14 @@ class Source:
         before, bracket, after = "".join(self.lines[start:end]).rpartition("]")
         comma = "" if first else " " if before.rstrip().endswith(",") else ", "
         whole = before.rstrip() + comma + text + before[len(before.rstrip()) :] + bracket + after
-        self.lines[start:end] = re.findall(r"[^\n]*\n|[^\n]+", whole)
+        self.lines[start:end] = lines_of(whole)
 
     def _indent(self, start: int) -> str:
-        """That of the first list from there on."""
+        """Return the indentation of the first list from that line on."""
         return next((found[1] for line in self.lines[start:] if (found := re.match(r"( *)- ", line))), "  ")
 
     def _end_of(self, limit: int) -> int:
-        """Comments just before the next key belong to it."""
+        """Find where the value before `limit` ends. Comments just before the next key belong to that key."""
         while limit and re.match(r"\s*$|#|---|\.\.\.", self.lines[limit - 1]):
             limit -= 1
         return limit
@@ -109,6 +145,11 @@ class Source:
         if index and not self.lines[index - 1].endswith("\n"):
             self.lines[index - 1] += self.newline
         self.lines[index:index] = [line + self.newline for line in lines]
+
+
+def lines_of(text: str) -> list[str]:
+    """Split after each line feed and nowhere else, as git does."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 def _comment_of(line: str) -> list[str]:
