@@ -255,7 +255,7 @@ def test_the_role_of_a_subscription_is_enough_and_no_rule_can_go(cluster, olm, h
         command = rendered_hook.under()
         with olm.running(pace=0.1):
             waiting = command("approve")
-            eventually(lambda: ("list", "pods") in command.requests(), "a look at the pods")
+            eventually(lambda: olm.phases().get(new) == "Installing", "the new CSV")
             olm.api.set_status("ClusterServiceVersion", new, phase="Succeeded")
             assert waiting.ends(0).messages("warn") == []
     rendered_hook.check_all_was_used(command)
