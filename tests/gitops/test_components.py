@@ -13,9 +13,9 @@ from lab.stand_in import objects
 from tests.support.gitops import REMOTE
 from tests.support.shared import real_subscriptions
 from wavegate.gitops import shipped
-from wavegate.gitops.tree import building
-from wavegate.gitops.tree.files import Files
-from wavegate.gitops.tree.manifests import every_text
+from wavegate.gitops.model import kustomize
+from wavegate.gitops.model.files import Files
+from wavegate.gitops.model.manifests import every_text
 
 WAVE = "argocd.argoproj.io/sync-wave"
 SHIPPED = sorted(each.name for each in (ROOT / "kustomize/components").iterdir())
@@ -147,7 +147,7 @@ def test_it_works_as_a_remote_git_reference(tmp_path):
 
 def by_url(folder, manifest, components, **fields):
     urls = [REMOTE.replace("approve", each) for each in components]
-    return building.build(Files(), str(operator(folder, manifest, urls, **fields) / "kustomization.yaml"))
+    return kustomize.build(Files(), str(operator(folder, manifest, urls, **fields) / "kustomization.yaml"))
 
 
 def test_lint_knows_what_the_component_makes_when_it_is_remote(tmp_path):

@@ -8,9 +8,9 @@ import yaml
 from tests.support.gitops import built, contents, subscription, write
 from wavegate.gitops import writing
 from wavegate.gitops.editing import EditError, Editor
-from wavegate.gitops.tree.building import build
-from wavegate.gitops.tree.files import Files
-from wavegate.gitops.tree.manifests import pin_of
+from wavegate.gitops.model.files import Files
+from wavegate.gitops.model.kustomize import build
+from wavegate.gitops.model.manifests import pin_of
 
 OLD, NEW = "widgets.v1.2.3", "widgets.v1.3.0"
 HEAD = f"# Was {OLD}.\napiVersion: operators.coreos.com/v1alpha1\nkind: Subscription\nmetadata: {{name: widgets}}\n"

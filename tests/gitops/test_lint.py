@@ -86,6 +86,15 @@ CASES = {
     "bad-config": (configured("steps: [aprove]"), "fail bad-settings"),
     "late-config": (configured("steps: [approve]", wave=1), "fail late-rbac"),
     "config-elsewhere": (app(WAVEGATE_CONFIG="/etc/run.yaml"), "warn not-evaluated"),
+    "config-and-preflights": (
+        app(
+            files("steps: [approve]"),
+            WAVEGATE_CONFIG="/etc/gate/run.yaml",
+            WAVEGATE_PREFLIGHTS="/etc/gate",
+            **mounting("/etc/gate"),
+        ),
+        "fail bad-settings",
+    ),
     "bad-variable": (app(WAVEGATE_DRYRUN="true"), "fail bad-settings"),
     "asks-for-help": (app(container={"args": ["--help"]}), "fail no-approver"),
     "later-wave": (app(notes={WAVE: "1"}), "fail wave-deadlock"),
@@ -162,10 +171,16 @@ def test_rule(findings, case):
 
 
 def test_every_finding_is_documented():
-    from wavegate.gitops.lint.findings import NAMES
+    from wavegate.gitops.lint.rules import NAMES
 
     manual = (ROOT / "docs/lint.md").read_text()
     assert [name for name in NAMES if f"| `{name}` |" not in manual] == []
+
+
+def test_every_finding_is_in_the_table_of_rules(findings):
+    from wavegate.gitops.lint.rules import NAMES
+
+    assert {name for _, name, *_ in findings} <= set(NAMES)
 
 
 def test_a_finding_points_at_the_line_to_edit(tmp_path):

@@ -7,8 +7,8 @@ import yaml
 
 from lab import ROOT
 from tests.support.gitops import APPROVE, REMOTE, bash_approver, built, group, homelab, lint, run, subscription, write
-from wavegate.gitops.tree.building import build
-from wavegate.gitops.tree.files import Files
+from wavegate.gitops.model.files import Files
+from wavegate.gitops.model.kustomize import build
 
 EXAMPLES = sorted(path.parent for path in ROOT.glob("kustomize/examples/*/kustomization.yaml"))
 BASH_HABITS = "--skip=delete-policy,restart-policy,deadline-order"

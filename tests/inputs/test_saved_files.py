@@ -5,7 +5,6 @@ import re
 
 import pytest
 
-from wavegate.cli.interpreting import interpret
 from wavegate.config import commands, config_file
 from wavegate.config.endpoints import Endpoints
 from wavegate.config.settings import Settings, from_environment
@@ -14,7 +13,7 @@ from wavegate.core.compression import gunzip
 from wavegate.core.deadline import Deadline
 from wavegate.core.errors import UsageError
 from wavegate.core.inputs import MAX_BYTES, read_file
-from wavegate.gitops.lint import step as lint
+from wavegate.gitops.lint import command as lint
 from wavegate.gitops.render import hooks, inputs
 from wavegate.kube.kubeconfig import from_kubeconfig
 from wavegate.steps.context import Report
@@ -163,7 +162,7 @@ def read_config(path):
 
 
 def read_for_lint(path):
-    lint.run([path], (), interpret, report := Report(), strict=False)
+    lint.run(Settings({"manifests": (path,)}), report := Report())
     return [each.message.partition(" ")[2][:26] for each in report.results]
 
 

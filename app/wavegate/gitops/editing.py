@@ -8,7 +8,7 @@ from typing import Any
 
 from wavegate.core.errors import UsageError
 from wavegate.formats import yamldoc
-from wavegate.gitops.tree.manifests import data_of, every_text
+from wavegate.gitops.model.manifests import data_of, every_text
 
 _BOM = "\ufeff"
 _MARKER = re.compile(r"---(\s|$)")

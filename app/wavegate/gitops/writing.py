@@ -7,7 +7,7 @@ import shutil
 import tempfile
 
 from wavegate.gitops.editing import EditError, lines_of
-from wavegate.gitops.tree.files import Edits, Files, folder_of
+from wavegate.gitops.model.files import Edits, Files, folder_of
 
 
 def diff(edits: Edits, files: Files, top: str) -> str:

@@ -1,6 +1,7 @@
 """All that touches PyYAML. Its own composer has no limits, and deep nesting crashes it, so only its parser is used."""
 
 import io
+import re
 import sys
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -23,14 +24,23 @@ class _Anchored(NamedTuple):
     height: int
 
 
-class _BlockDumper(yaml.SafeDumper):
+class _Dumper(yaml.SafeDumper):
+    """Also quotes the text that PyYAML would read back as text, but Go's parsers as a boolean or a number."""
+
+
+_GO_NUMBER = r"[-+]?(0[xXoObB][0-9a-fA-F_]+|([0-9][0-9_]*\.?[0-9_]*|\.[0-9][0-9_]*)([eE][-+]?[0-9]+)?)$"
+_Dumper.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile("[yYnN]$"), "yYnN")
+_Dumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(_GO_NUMBER), "-+.0123456789")
+
+
+class _BlockDumper(_Dumper):
     def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
         return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
 
 def dump(data: object, *, sort_keys: bool = False, blocks: bool = False) -> str:
     """With `blocks`, text of several lines stays so."""
-    dumper = _BlockDumper if blocks else yaml.SafeDumper
+    dumper = _BlockDumper if blocks else _Dumper
     # A lone scalar gets an end-of-document mark from PyYAML, and from no other writer.
     return yaml.dump(data, Dumper=dumper, sort_keys=sort_keys, width=2**20).removesuffix("...\n")
 

@@ -1,36 +1,20 @@
-"""What lint can find. The names are stable, as CI setups refer to them."""
+"""What a lint rule is given, and what it gives back."""
 
 from typing import NamedTuple
 
 from wavegate.core.results import Level, Result
-from wavegate.gitops.tree.manifests import Place
+from wavegate.gitops.model.hooks import Hook
+from wavegate.gitops.model.manifests import Manifest, Place
 
-NAMES = (
-    "unknown-subscription",
-    "wave-deadlock",
-    "malformed-wave",
-    "no-approver",
-    "not-included",
-    "misspelt-approval",
-    "missing-pin",
-    "malformed-pin",
-    "expect-mismatch",
-    "two-hooks",
-    "job-name-too-long",
-    "no-operator-group",
-    "several-operator-groups",
-    "late-rbac",
-    "missing-rbac",
-    "misplaced-rbac",
-    "missing-mount",
-    "not-a-hook",
-    "delete-policy",
-    "restart-policy",
-    "deadline-order",
-    "bad-settings",
-    "component-misused",
-    "not-evaluated",
-)
+
+class Root(NamedTuple):
+    """What one kustomization or one plain folder deploys."""
+
+    manifests: list[Manifest]
+    subscriptions: list[Manifest]
+    hooks: list[Hook]
+    grouped_elsewhere: set[str]
+    """The namespaces to which another root brings an OperatorGroup."""
 
 
 class Finding(NamedTuple):

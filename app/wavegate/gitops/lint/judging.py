@@ -4,27 +4,27 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from wavegate.core.results import Level
-from wavegate.gitops.lint import approvals, lifecycle, neighbours, operators, prerequisites
-from wavegate.gitops.lint.findings import Finding, error, warning
-from wavegate.gitops.lint.hooks import Interpreter, hooks_in
-from wavegate.gitops.tree import jobs
-from wavegate.gitops.tree.building import Build, Unevaluated
-from wavegate.gitops.tree.manifests import Manifest, Place, is_manual, subscriptions_in, text_at
-from wavegate.gitops.tree.ordering import WAVE, is_wave, moment_of
-from wavegate.gitops.tree.repository import Repository
+from wavegate.gitops.lint import neighbours
+from wavegate.gitops.lint.findings import Finding, Root, error, warning
+from wavegate.gitops.lint.rules import RULES
+from wavegate.gitops.model import jobs
+from wavegate.gitops.model.hooks import hooks_in
+from wavegate.gitops.model.kustomize import Build, Unevaluated
+from wavegate.gitops.model.manifests import Manifest, Place, is_manual, subscriptions_in, text_at
+from wavegate.gitops.model.ordering import moment_of
+from wavegate.gitops.model.repository import Repository
 
 
 class _Outline(NamedTuple):
-    """What one build means to the others. All but the first are namespaces."""
+    """What one build means to the others: where its Subscriptions are written, and three sets of namespaces."""
 
     sources: set[Place]
-    """Of its Subscriptions."""
     grouped: set[str]
     without_hook: set[str]
     hook_alone: set[str]
 
 
-def judge_repository(repository: Repository, interpret: Interpreter) -> list[Finding]:
+def judge_repository(repository: Repository) -> list[Finding]:
     outlines = {build: _outline(build) for build in repository.builds}
     folders = {build: outlines[build] for build in repository.folders}
     found: list[Finding] = []
@@ -37,24 +37,20 @@ def judge_repository(repository: Repository, interpret: Interpreter) -> list[Fin
         # Several Applications may share a namespace, of which one brings the OperatorGroup. Overlays of one base are
         # different clusters, and lend each other nothing.
         grouped = {name for other in outlines.values() if not own.sources & other.sources for name in other.grouped}
-        found += judge(build, interpret, grouped, _related_folders(own, folders) if build in folders else [])
-    found += neighbours.check([each for each in repository.builds if not each.is_component], interpret)
+        found += judge(build, grouped, _related_folders(own, folders) if build in folders else [])
+    found += neighbours.check([each for each in repository.builds if not each.is_component])
     found += _not_included(repository.not_included, certain=True)
     found += [warning("not-evaluated", gap.place, f"not checked: {gap.what}") for gap in repository.unread]
     # A base's mistake is the same in each of its overlays.
     return sorted(dict.fromkeys(found), key=lambda each: (each.place, each.name))
 
 
-def judge(build: Build, interpret: Interpreter, grouped: set[str], further_gaps: list[Unevaluated]) -> list[Finding]:
+def judge(build: Build, grouped: set[str], further_gaps: list[Unevaluated]) -> list[Finding]:
+    """Apply the rules to one build. `grouped` are the namespaces that get an OperatorGroup from elsewhere."""
     manifests = [each for each in build.manifests if moment_of(each) or each.kind == "Job"]
-    subscriptions, hooks = subscriptions_in(manifests), hooks_in(manifests, interpret)
-    found = [
-        *approvals.check(hooks, subscriptions),
-        *operators.check(manifests, hooks, grouped),
-        *(finding for hook in hooks for finding in lifecycle.check(hook)),
-        *(finding for hook in hooks for finding in prerequisites.check(hook, manifests)),
-        *_waves([*subscriptions, *(hook.job for hook in hooks)]),
-    ]
+    subscriptions, hooks = subscriptions_in(manifests), hooks_in(manifests)
+    root = Root(manifests, subscriptions, hooks, grouped)
+    found = [finding for check in RULES for finding in check(root)]
     found = [_qualified(each, [*build.unevaluated, *further_gaps]) for each in found]
     found += [
         error("component-misused", place, f"the approve component {why}") for place, why in build.component_errors
@@ -90,16 +86,6 @@ def _qualified(finding: Finding, gaps: list[Unevaluated]) -> Finding:
     return finding._replace(
         level=Level.WARN, message=f"{finding.message} (unsure: {gap.what} at {gap.place} was not evaluated)"
     )
-
-
-def _waves(manifests: list[Manifest]) -> Iterator[Finding]:
-    for each in manifests:
-        if (wave := each.annotation(WAVE)) and not is_wave(wave):
-            yield warning(
-                "malformed-wave",
-                each.at(wave),
-                f"{each.title} has wave {wave!r}, which Argo CD ignores; write a whole number",
-            )
 
 
 def _not_included(manifests: list[Manifest], *, certain: bool) -> Iterator[Finding]:

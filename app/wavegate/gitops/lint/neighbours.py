@@ -5,12 +5,12 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 from wavegate.core.text import listing
-from wavegate.gitops.lint import approvals
 from wavegate.gitops.lint.findings import Finding, warning
-from wavegate.gitops.lint.hooks import Hook, Interpreter, hooks_in
-from wavegate.gitops.tree.building import Build
-from wavegate.gitops.tree.manifests import Manifest, subscriptions_in
-from wavegate.gitops.tree.ordering import moment_of
+from wavegate.gitops.lint.rules import approvals
+from wavegate.gitops.model.hooks import Hook, hooks_in
+from wavegate.gitops.model.kustomize import Build
+from wavegate.gitops.model.manifests import Manifest, subscriptions_in
+from wavegate.gitops.model.ordering import moment_of
 
 _IF = "if both roots go to one cluster"
 
@@ -24,10 +24,10 @@ class _NamespaceUse(NamedTuple):
     groups: list[Manifest]
 
 
-def check(builds: list[Build], interpret: Interpreter) -> Iterator[Finding]:
+def check(builds: list[Build]) -> Iterator[Finding]:
     uses: dict[str, list[_NamespaceUse]] = {}
     for build in builds:
-        for namespace, use in _uses_of(build, interpret).items():
+        for namespace, use in _uses_of(build).items():
             uses.setdefault(namespace, []).append(use)
     for namespace, found in uses.items():
         for first, second in combinations(found, 2):
@@ -37,13 +37,13 @@ def check(builds: list[Build], interpret: Interpreter) -> Iterator[Finding]:
                 yield from (_two_groups(one, other) for one, other in pairs if one.name != other.name)
 
 
-def _uses_of(build: Build, interpret: Interpreter) -> dict[str, _NamespaceUse]:
+def _uses_of(build: Build) -> dict[str, _NamespaceUse]:
     manifests = [each for each in build.manifests if moment_of(each)]
     # Every root may use one copy of wavegate's components.
     marks = {each.place.file for each in manifests if not each.has_our_labels}
     marks |= {each.title for each in subscriptions_in(manifests)}
     found: dict[str, _NamespaceUse] = {}
-    for hook in hooks_in(manifests, interpret):
+    for hook in hooks_in(manifests):
         for namespace in {each.namespace for each in hook.intent.targets}:
             found.setdefault(namespace, _NamespaceUse(marks, [], [])).hooks.append(hook)
     for group in (each for each in manifests if each.is_olm("OperatorGroup")):

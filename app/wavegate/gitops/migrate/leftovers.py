@@ -3,9 +3,9 @@
 from typing import Any
 
 from wavegate.gitops.migrate.recognition import LeftAloneError
-from wavegate.gitops.tree import jobs
-from wavegate.gitops.tree.building import Build
-from wavegate.gitops.tree.manifests import (
+from wavegate.gitops.model import jobs
+from wavegate.gitops.model.kustomize import Build
+from wavegate.gitops.model.manifests import (
     Manifest,
     Place,
     every_text,

@@ -10,14 +10,12 @@ from wavegate.core.errors import UsageError
 from wavegate.core.results import Level
 from wavegate.gitops.editing import Editor
 from wavegate.gitops.lint.findings import Finding
-from wavegate.gitops.lint.hooks import Interpreter
 from wavegate.gitops.lint.judging import judge
 from wavegate.gitops.migrate import leftovers
 from wavegate.gitops.migrate.recognition import LeftAloneError, subscription_named_by
-from wavegate.gitops.render import hooks, printing
-from wavegate.gitops.tree.building import Build, build, is_remote, settings_of
-from wavegate.gitops.tree.files import Edits, Files, canonical, folder_of, is_within
-from wavegate.gitops.tree.manifests import (
+from wavegate.gitops.model.files import Edits, Files, canonical, folder_of, is_within
+from wavegate.gitops.model.kustomize import Build, build, is_remote, settings_of
+from wavegate.gitops.model.manifests import (
     Manifest,
     find,
     is_manual,
@@ -27,7 +25,8 @@ from wavegate.gitops.tree.manifests import (
     text_at,
     texts_at,
 )
-from wavegate.gitops.tree.ordering import WAVE, moment_of
+from wavegate.gitops.model.ordering import moment_of
+from wavegate.gitops.render import hooks, printing
 
 RENDERED = "wavegate.yaml"
 _HEADER = """\
@@ -43,7 +42,6 @@ class MissingFlagError(UsageError):
 class Goal(NamedTuple):
     component: str
     image: str
-    interpret: Interpreter
 
 
 class Plan(NamedTuple):
@@ -73,7 +71,7 @@ def plan(path: str, files: Files, approvers: list[Manifest], everything: list[Bu
     # The component copies the pin before any patch of it, so where that fails, a hook that names no pin may serve.
     for as_component in (True, False) if is_alone else (False,):
         edits = _edits(path, files, [*approvers, *rbac], None if as_component else unique, goal)
-        if not (problem := _new_problem(roots, everything, files.edited(edits), goal.interpret)):
+        if not (problem := _new_problem(roots, everything, files.edited(edits))):
             summary = "the approve component" if as_component else f"a rendered hook in {RENDERED}"
             if any(moment_of(job) != moment_of(each) for job, each in zip(built, subscriptions, strict=True)):
                 summary += ", which runs in its Subscription's wave, as the Job did not"
@@ -156,28 +154,12 @@ def _image_entry(image: str) -> dict[str, str]:
 
 
 def _rendered(subscriptions: list[Manifest]) -> str:
-    plain = []
-    for each in subscriptions:
-        metadata = {"name": str(each.name), "annotations": {WAVE: str(each.annotation(WAVE) or 0)}}
-        spec = {
-            key: str(text_at(each.data, "spec", key))
-            for key in ("name", "installPlanApproval", "startingCSV", "sourceNamespace")
-        }
-        namespace = {"namespace": str(each.namespace)} if each.namespace else {}
-        plain.append(
-            {
-                "apiVersion": str(each.data["apiVersion"]),
-                "kind": "Subscription",
-                "metadata": metadata | namespace,
-                "spec": spec,
-            }
-        )
     # No pins, so that a bump stays one edit, and no roles outside the namespace, which the bash Job did not have.
-    made = hooks.for_subscriptions(plain, image=f"wavegate:{__version__}", pins=False, inspect=False)
+    made = hooks.for_subscriptions(subscriptions, image=f"wavegate:{__version__}", pins=False, inspect=False)
     return _HEADER + printing.as_text(made, for_helm=False)
 
 
-def _new_problem(roots: list[Build], everything: list[Build], files: Files, interpret: Interpreter) -> str:
+def _new_problem(roots: list[Build], everything: list[Build], files: Files) -> str:
     others = (each for each in everything if each not in roots)
     taken = {job.title: job.place for each in others for job in each.manifests if job.kind == "Job" and job.namespace}
     for before in roots:
@@ -191,7 +173,7 @@ def _new_problem(roots: list[Build], everything: list[Build], files: Files, inte
         for each in after.manifests:
             if each.title in added & taken.keys() and os.path.basename(each.place.file) == RENDERED:
                 return f"{each.title} would also be deployed from {taken[each.title]}"
-        old, new = (_errors(each, interpret) for each in (before, after))
+        old, new = (_errors(each) for each in (before, after))
         known = Counter(each.name for each in old)
         for finding in new:
             known[finding.name] -= 1
@@ -200,8 +182,8 @@ def _new_problem(roots: list[Build], everything: list[Build], files: Files, inte
     return ""
 
 
-def _errors(each: Build, interpret: Interpreter) -> list[Finding]:
-    return [finding for finding in judge(each, interpret, set(), []) if finding.level is Level.FAIL]
+def _errors(each: Build) -> list[Finding]:
+    return [finding for finding in judge(each, set(), []) if finding.level is Level.FAIL]
 
 
 def _duplicates(each: Build) -> set[str]:

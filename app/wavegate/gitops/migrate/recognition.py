@@ -6,9 +6,9 @@ from collections.abc import Collection
 from typing import Any
 
 from wavegate.core.text import listing
-from wavegate.gitops.tree import jobs
-from wavegate.gitops.tree.manifests import Manifest, dig, list_at, mapping_at, text_at
-from wavegate.gitops.tree.ordering import DELETE_POLICY, HOOK, PHASES, WAVE
+from wavegate.gitops.model import jobs
+from wavegate.gitops.model.manifests import Manifest, dig, list_at, mapping_at, text_at
+from wavegate.gitops.model.ordering import DELETE_POLICY, HOOK, PHASES, WAVE
 
 _DIGEST = "43d68097eb4b31065e734ac93bd4bc9c83069fd42b97aae9ada858384ac376c7"
 """The SHA-256 of what `_commands` leaves of the known script."""

@@ -9,46 +9,47 @@ from typing import NamedTuple
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import format_duration
 from wavegate.gitops import shipped
+from wavegate.gitops.model import ordering
+from wavegate.gitops.model.jobs import LONGEST_JOB_NAME
+from wavegate.gitops.model.manifests import Manifest
+from wavegate.gitops.model.ordering import SYNC, Moment
 from wavegate.gitops.render import job, rbac, subscriptions, volumes
-from wavegate.gitops.tree import ordering
-from wavegate.gitops.tree.ordering import PHASES, Moment
-from wavegate.gitops.tree.ordering import PRE_SYNC as PRE_SYNC
-from wavegate.gitops.tree.ordering import SYNC as SYNC
 from wavegate.kube.resources import NAME_PATTERN, Permission, RawObject
 
 ARGO_SECONDS = 900.0
 HELM_SECONDS = 240.0
 WORKING_FOLDER = "/work"
 
-_LONGEST_JOB_NAME = 63
+_CONFIG_PATH = "/etc/wavegate/config.yaml"
 
 
 class Hook(NamedTuple):
     name: str = "wavegate"
     namespace: str = ""
-    phase: str = SYNC
-    wave: int = 0
+    moment: Moment = Moment(ordering.PHASES.index(SYNC), 0)
+    helm_weight: int = 0
     seconds: float = ARGO_SECONDS
     variables: Mapping[str, str] = MappingProxyType({})
     mounts: Sequence[volumes.Mount] = ()
     permissions: Sequence[Permission] = ()
 
 
-def for_subscriptions(
-    found: list[RawObject], *, image: str, pins: bool = True, inspect: bool = True
-) -> list[RawObject]:
+def for_subscriptions(found: list[Manifest], *, image: str, pins: bool = True, inspect: bool = True) -> list[RawObject]:
     hooks = approving(Hook(), subscriptions.grouped(found), pins=pins, inspect=inspect)
     return [each for hook in hooks for each in manifests(hook, image, for_helm=False)]
 
 
 def approving(base: Hook, groups: Sequence[subscriptions.Group], *, pins: bool, inspect: bool) -> list[Hook]:
-    """One for each group: a hook must share its Subscriptions' wave."""
+    """Make a hook for each group, as a hook must share its Subscriptions' wave."""
     namespaces = [group.namespace or base.namespace for group in groups]
     return [
         base._replace(
-            name=base.name if namespaces.count(namespace) == 1 else f"{base.name}-wave-{group.wave}",
+            name=base.name
+            if namespaces.count(namespace) == 1
+            else f"{base.name}-{str(group.moment).lower().replace(' ', '-')}",
             namespace=namespace,
-            wave=group.wave,
+            moment=group.moment,
+            helm_weight=group.helm_weight,
             variables={**group.variables(pins=pins), **base.variables},
             permissions=[*base.permissions, *group.permissions(inspect=inspect)],
         )
@@ -56,8 +57,15 @@ def approving(base: Hook, groups: Sequence[subscriptions.Group], *, pins: bool, 
     ]
 
 
+def with_config(hook: Hook, content: bytes) -> Hook:
+    return hook._replace(
+        variables={"WAVEGATE_CONFIG": _CONFIG_PATH, **hook.variables},
+        mounts=[volumes.Mount(_CONFIG_PATH, {"": content}), *hook.mounts],
+    )
+
+
 def manifests(hook: Hook, image: str, *, for_helm: bool) -> list[RawObject]:
-    if len(hook.name) > _LONGEST_JOB_NAME or not re.fullmatch(NAME_PATTERN, hook.name):
+    if len(hook.name) > LONGEST_JOB_NAME or not re.fullmatch(NAME_PATTERN, hook.name):
         raise UsageError(f"{hook.name!r} is not a Job's name: at most 63 lower-case letters, digits and hyphens")
     variables = {**hook.variables, "WAVEGATE_TIMEOUT": format_duration(hook.seconds)}
     own = job.manifest(hook.name, image, variables, hook.seconds, for_helm=for_helm)
@@ -75,9 +83,10 @@ def manifests(hook: Hook, image: str, *, for_helm: bool) -> list[RawObject]:
     own["metadata"] = rbac.metadata(hook.name, hook.namespace) | {"annotations": own["metadata"]["annotations"]}
     # Through JSON, so that no two parts are one object, which YAML would write as an alias.
     made_all: list[RawObject] = json.loads(json.dumps([*helpers, own]))
-    moment = Moment(PHASES.index(hook.phase), hook.wave)
     for each in made_all:
-        order = ordering.annotations_for(moment, hook.wave if for_helm else None, is_job=each["kind"] == "Job")
+        order = ordering.annotations_for(
+            hook.moment, hook.helm_weight if for_helm else None, is_job=each["kind"] == "Job"
+        )
         others = {key: value for key, value in each["metadata"].pop("annotations", {}).items() if key not in order}
         each["metadata"] |= {"labels": dict(shipped.LABELS), "annotations": order | others}
     return made_all

@@ -1,60 +1,74 @@
-"""Subscription manifests, grouped by the hook that can look after them."""
+"""Groups Subscriptions by the hook that can look after them, and refuses those that no hook could."""
 
 import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from wavegate.core import log
 from wavegate.core.errors import UsageError
-from wavegate.kube.resources import NAME_PATTERN, NAMESPACE_PATTERN, OWN, Permission, RawObject
+from wavegate.gitops.model.manifests import Manifest, is_manual, is_valid_name, mapping_at, pin_of, text_at
+from wavegate.gitops.model.ordering import Moment, helm_weight_of, moment_of
+from wavegate.kube.resources import NAMESPACE_PATTERN, OWN, Permission
+from wavegate.rules import approval_mode
 from wavegate.steps.approve import permissions
 
 
 class Group(NamedTuple):
+    """The Manual Subscriptions of one namespace and wave."""
+
     namespace: str
-    wave: int
-    pins: dict[str, str]
-    catalog_namespaces: set[str]
+    moment: Moment
+    members: list[Manifest]
+
+    @property
+    def catalog_namespaces(self) -> set[str]:
+        return {text_at(each.data, "spec", "sourceNamespace") for each in self.members}
+
+    @property
+    def helm_weight(self) -> int:
+        """Helm runs one hook at a time, so the Job must come after a Subscription that is a hook itself."""
+        weights = [weight + 1 for each in self.members if (weight := helm_weight_of(each)) is not None]
+        return max([self.moment.wave, *weights])
 
     def variables(self, *, pins: bool) -> dict[str, str]:
-        expected = {"WAVEGATE_EXPECT": ",".join(map("=".join, self.pins.items()))} if pins else {}
-        return {"WAVEGATE_SUBSCRIPTIONS": ",".join(self.pins), **expected, "WAVEGATE_REQUIRE_VERIFIED": "true"}
+        found = {"WAVEGATE_SUBSCRIPTIONS": ",".join(each.name for each in self.members)}
+        if pins:
+            found["WAVEGATE_EXPECT"] = ",".join(f"{each.name}={pin_of(each)}" for each in self.members)
+        return found | {"WAVEGATE_REQUIRE_VERIFIED": "true"}
 
     def permissions(self, *, inspect: bool) -> list[Permission]:
         return permissions.needed([OWN], sorted(self.catalog_namespaces) if inspect else None)
 
 
-def is_one(manifest: Any) -> bool:
-    # Knative and Open Cluster Management have the kind too.
-    return manifest.get("kind") == "Subscription" and str(manifest.get("apiVersion")).startswith(
-        "operators.coreos.com/"
-    )
+def grouped(subscriptions: Iterable[Manifest]) -> list[Group]:
+    groups: dict[tuple[str, Moment], list[Manifest]] = {}
+    for each in subscriptions:
+        _check_field(each, "metadata", "name")
+        spec = mapping_at(each.data, "spec")
+        if mistake := approval_mode.misspelling(spec):
+            raise UsageError(f"{each.place}: Subscription {each.name} {mistake}; {approval_mode.FIX}")
+        if pin_of(each) and not spec.get(approval_mode.KEY):
+            log.warning(f"Subscription {each.name} {approval_mode.UNSTATED}; {approval_mode.FIX}")
+        elif not is_manual(each):
+            log.info(f"Subscription {each.name} is not Manual, and needs no approver")
+        elif (moment := moment_of(each)) is None:
+            log.info(f"Subscription {each.name} is a hook that no sync applies, and needs no approver")
+        else:
+            if each.namespace:
+                _check_field(each, "metadata", "namespace", is_namespace=True)
+            _check_field(each, "spec", "startingCSV")
+            _check_field(each, "spec", "sourceNamespace", is_namespace=True)
+            members = groups.setdefault((each.namespace, moment), [])
+            if twin := next((other for other in members if other.name == each.name), None):
+                raise UsageError(f"Subscription {each.name} is given twice, at {twin.place} and at {each.place}")
+            members.append(each)
+    return [Group(namespace, moment, groups[namespace, moment]) for namespace, moment in sorted(groups)]
 
 
-def grouped(manifests: Iterable[RawObject]) -> list[Group]:
-    groups: dict[tuple[str, int], Group] = {}
-    for manifest in manifests:
-        name = _text(manifest, "metadata", "name", pattern=NAME_PATTERN)
-        if _text(manifest, "spec", "installPlanApproval") != "Manual":
-            log.info(f"Subscription {name} is not Manual, and needs no approver")
-            continue
-        namespace = _text(manifest, "metadata", "namespace", pattern=f"({NAMESPACE_PATTERN})?")
-        wave = _text(manifest, "metadata", "annotations", "argocd.argoproj.io/sync-wave")
-        # Argo CD takes any other wave for 0.
-        key = namespace, int(wave) if re.fullmatch(r"[-+]?[0-9]{1,9}", wave) else 0
-        group = groups.setdefault(key, Group(*key, {}, set()))
-        if name in group.pins:
-            raise UsageError(f"Subscription {name} is given twice")
-        group.pins[name] = _text(manifest, "spec", "startingCSV", pattern=r"[^\s,=]+")
-        group.catalog_namespaces.add(_text(manifest, "spec", "sourceNamespace", pattern=NAMESPACE_PATTERN))
-    return [group for _, group in sorted(groups.items())]
-
-
-def _text(manifest: RawObject, *path: str, pattern: str = ".*") -> str:
-    value: Any = manifest
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    if not re.fullmatch(pattern, text := "" if value is None else str(value), re.DOTALL):
-        name = "" if path[-1] == "name" else f" {manifest['metadata']['name']}"
-        raise UsageError(f"Subscription{name}: {'.'.join(path)} is {f'malformed: {text!r}' if text else 'missing'}")
-    return text
+def _check_field(subscription: Manifest, *path: str, is_namespace: bool = False) -> None:
+    """Each of these fields holds the name of an object."""
+    text = text_at(subscription.data, *path)
+    if not is_valid_name(text) or (is_namespace and not re.fullmatch(NAMESPACE_PATTERN, text)):
+        title = f"Subscription {subscription.name}".strip()
+        problem = f"malformed: {text!r}" if text else "missing"
+        raise UsageError(f"{subscription.at(text)}: {title}: {'.'.join(path)} is {problem}")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from wavegate.gitops.tree.manifests import Manifest, dig, mapping_at, place_of, placed, text_at, texts_at
+from wavegate.gitops.model.manifests import Manifest, dig, mapping_at, place_of, placed, text_at, texts_at
 
 _MERGE_KEYS = {
     "containers": "name",

@@ -3,17 +3,22 @@
 from collections.abc import Iterator
 
 from wavegate.core.text import listing
-from wavegate.gitops.lint.findings import Finding, error, warning
-from wavegate.gitops.lint.hooks import Hook
-from wavegate.gitops.tree import jobs
-from wavegate.gitops.tree.manifests import Manifest, find, list_at, subscriptions_in, text_at, texts_at
-from wavegate.gitops.tree.ordering import PHASES, WAVE, moment_of
+from wavegate.gitops.lint.findings import Finding, Root, error, warning
+from wavegate.gitops.model import jobs
+from wavegate.gitops.model.hooks import Hook
+from wavegate.gitops.model.manifests import Manifest, find, list_at, subscriptions_in, text_at, texts_at
+from wavegate.gitops.model.ordering import WAVE, moment_of
 
 _IN_EVERY_NAMESPACE = ("kube-root-ca.crt", "openshift-service-ca.crt")
 _SECRET_MAKERS = ("ExternalSecret", "SealedSecret")
 
 
-def check(hook: Hook, manifests: list[Manifest]) -> Iterator[Finding]:
+def check(root: Root) -> Iterator[Finding]:
+    for hook in root.hooks:
+        yield from _check_hook(hook, root.manifests)
+
+
+def _check_hook(hook: Hook, manifests: list[Manifest]) -> Iterator[Finding]:
     job, pod = hook.job, jobs.pod_of(hook.job)
     name = text_at(pod, "serviceAccountName") or text_at(pod, "serviceAccount") or "default"
     account = find(manifests, "ServiceAccount", name, job.namespace)
@@ -40,7 +45,7 @@ def check(hook: Hook, manifests: list[Manifest]) -> Iterator[Finding]:
 
 def _late(needed: Manifest, hook: Hook) -> Iterator[Finding]:
     if hook.moment and (moment := moment_of(needed)) and moment > hook.moment:
-        phase = PHASES[hook.moment.phase]
+        phase = hook.moment.phase_name
         fix = f"make it a {phase} hook in" if moment.phase != hook.moment.phase else "move it to"
         message = (
             f"{needed.title} comes in {moment}, after {hook.job.title} in {hook.moment}, which needs it; "

@@ -1,66 +1,14 @@
-"""What each hook in a build would do."""
+"""Finds the approver hooks among some manifests, bash Jobs included, and says what each would do."""
 
 import posixpath
-from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import parse_duration
-from wavegate.gitops.tree import jobs
-from wavegate.gitops.tree.manifests import Manifest, Place, is_manual, may_share_namespace, pin_of, text_at, texts_at
-from wavegate.gitops.tree.ordering import Moment, moment_of
-
-
-class Target(NamedTuple):
-    namespace: str
-    name: str
-    """Empty for every pinned Manual Subscription."""
-    expected: tuple[str, ...] = ()
-    """With no name, each is some Subscription's pin."""
-    allow_unpinned: bool = False
-    among: tuple[str, ...] = ()
-    """With no name, the only ones that count."""
-
-    def covers(self, subscription: Manifest) -> bool:
-        if self.among and subscription.name not in self.among:
-            return False
-        chosen = self.name == subscription.name if self.name else is_manual(subscription) and pin_of(subscription)
-        return bool(chosen) and may_share_namespace(self.namespace, subscription.namespace)
-
-
-class Guard(NamedTuple):
-    name: str
-    content: bytes = b""
-    """Of a mounted file, if it is in the input."""
-
-    @property
-    def identity(self) -> str | bytes:
-        return self.content or self.name
-
-
-class Intent(NamedTuple):
-    targets: tuple[Target, ...] = ()
-    guards: frozenset[Guard] = frozenset()
-    """What it demands before an approval, beyond the defaults."""
-    waivers: frozenset[str] = frozenset()
-    """Defaults that it gives up."""
-    timeout: float | None = None
-    settle: float = 0
-
-
-class Launch(NamedTuple):
-    """How a container starts wavegate."""
-
-    arguments: Sequence[str]
-    environment: Mapping[str, str]
-    namespace: str
-    read: Callable[[str], bytes]
-    sources: Callable[[str], list[Guard]]
-    """What is mounted at a path."""
-
-
-Interpreter = Callable[[Launch], Intent]
-"""The command line's own reading of settings, handed down so that lint cannot come to differ from it."""
+from wavegate.gitops.model import jobs
+from wavegate.gitops.model.intent import Guard, Intent, Target, intent_of
+from wavegate.gitops.model.manifests import Manifest, Place, text_at, texts_at
+from wavegate.gitops.model.ordering import Moment, moment_of
 
 
 class Hook(NamedTuple):
@@ -78,6 +26,7 @@ class Hook(NamedTuple):
         return moment_of(self.job)
 
     def place_of(self, word: str) -> Place:
+        """Say where a name or a pin is written in the hook's settings, or else where its Job starts."""
         exact = [each for each in self.given if each == word]
         return self.job.at(next(iter(exact or [each for each in self.given if word and word in each]), None))
 
@@ -86,13 +35,13 @@ class _UnknownError(Exception):
     pass
 
 
-def hooks_in(manifests: list[Manifest], interpret: Interpreter) -> list[Hook]:
+def hooks_in(manifests: list[Manifest]) -> list[Hook]:
     found = []
     for job in manifests:
         if container := jobs.bash_container(job):
             found.append(_bash(job, container, manifests))
         elif container := jobs.wavegate_container(job):
-            found.append(_ours(job, container, manifests, interpret))
+            found.append(_ours(job, container, manifests))
     return found
 
 
@@ -109,7 +58,7 @@ def _bash(job: Manifest, container: Any, manifests: list[Manifest]) -> Hook:
     return Hook(job, Intent(targets, settle=sleep), tuple(values.values()))
 
 
-def _ours(job: Manifest, container: Any, manifests: list[Manifest], interpret: Interpreter) -> Hook:
+def _ours(job: Manifest, container: Any, manifests: list[Manifest]) -> Hook:
     values, unknown = jobs.environment_of(job, container, manifests)
     words = [jobs.expanded(each, values) for each in jobs.words_of(container)]
     given = [*words, *values.values()]
@@ -136,7 +85,7 @@ def _ours(job: Manifest, container: Any, manifests: list[Manifest], interpret: I
             if (program := posixpath.basename(words[0])) not in jobs.PROGRAMS:
                 raise _UnknownError(f"it starts {program}, not wavegate")
             words = words[1:] if program == "wavegate" else [program, *words[1:]]
-        intent = interpret(Launch(words, values, job.namespace, read, sources))
+        intent = intent_of(words, values, job.namespace, read, sources)
     except _UnknownError as error:
         return Hook(job, Intent(), tuple(given), unknown=str(error))
     except UsageError as error:

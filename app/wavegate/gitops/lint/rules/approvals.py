@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from wavegate.core.text import listing, suggestion
-from wavegate.gitops.lint.findings import Finding, error, warning
-from wavegate.gitops.lint.hooks import Hook, Target
-from wavegate.gitops.tree.manifests import Manifest, dig, is_manual, may_share_namespace, pin_of
-from wavegate.gitops.tree.ordering import HELM_HOOK, HOOK, PHASES, WAVE, Moment, moment_of
+from wavegate.gitops.lint.findings import Finding, Root, error, warning
+from wavegate.gitops.model.hooks import Hook
+from wavegate.gitops.model.intent import Target
+from wavegate.gitops.model.manifests import Manifest, dig, is_manual, may_share_namespace, pin_of
+from wavegate.gitops.model.ordering import HELM_HOOK, HOOK, WAVE, Moment, moment_of
 
 ONE_HOOK = "use one hook for the namespace (wavegate render), or a namespace for each operator"
 
 
-def check(hooks: list[Hook], subscriptions: list[Manifest]) -> Iterator[Finding]:
+def check(root: Root) -> Iterator[Finding]:
+    hooks, subscriptions = root.hooks, root.subscriptions
     for hook in hooks:
         for target in hook.intent.targets:
             yield from _target(hook, target, subscriptions)
@@ -85,7 +87,7 @@ def _deadlock(job: Manifest, moment: Moment, subscription: Manifest, due: Moment
     place = job.at(wave if moment.phase == due.phase else job.annotation(HOOK) or job.annotation(HELM_HOOK))
     message = (
         f"{job.title} runs in {moment}, {'after' if moment > due else 'before'} {subscription.title} in {due}, "
-        f"so {cause}; make it a {PHASES[due.phase]} hook in wave {due.wave}"
+        f"so {cause}; make it a {due.phase_name} hook in wave {due.wave}"
     )
     if moment > due and job.annotation(HELM_HOOK) and not job.annotation(HOOK):
         return warning("wave-deadlock", place, f"right for Helm, but under Argo CD {message}")

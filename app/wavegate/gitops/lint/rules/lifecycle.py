@@ -3,40 +3,43 @@
 from collections.abc import Iterator
 
 from wavegate.core.scalars import format_duration
-from wavegate.gitops.lint.findings import Finding, error, warning
-from wavegate.gitops.lint.hooks import Hook
-from wavegate.gitops.tree import jobs
-from wavegate.gitops.tree.manifests import Manifest, dig, list_at, text_at, texts_at
-from wavegate.gitops.tree.ordering import (
+from wavegate.gitops.lint.findings import Finding, Root, error, warning
+from wavegate.gitops.model import jobs
+from wavegate.gitops.model.hooks import Hook
+from wavegate.gitops.model.manifests import Manifest, dig, list_at, text_at, texts_at
+from wavegate.gitops.model.ordering import (
     DELETE_POLICY,
     HELM_DELETE_POLICY,
     HELM_HOOK,
     HELM_TIMEOUT,
     HOOK,
-    PHASES,
     delete_policies,
     is_hook,
 )
 
-_LONGEST_NAME = 63
 _SUFFIX_BESIDE_PHASE = len("1a2b3c4--1700000000")
 _SHORTEST_TTL = 3600
 _DEFAULT_BACKOFF_LIMIT = 6
 
 
-def check(hook: Hook) -> Iterator[Finding]:
-    job = hook.job
-    if hook.fault:
-        yield error("bad-settings", job.place, f"{job.title} would exit 2: {hook.fault}")
-    if hook.unknown:
-        yield warning("not-evaluated", job.place, f"what {job.title} approves was not checked, as {hook.unknown}")
-    if hook.intent.targets and not (is_hook(job) and hook.moment):
-        fate = "runs once, and not for the next pin" if hook.moment else "does not run in a sync"
-        yield warning("not-a-hook", job.at(job.annotation(HOOK)), f"{job.title} {fate}; annotate it {HOOK}: Sync")
-    yield from _name(hook)
-    yield from _deletion(job)
-    yield from _restarts(job)
-    yield from _deadlines(hook)
+def check_settings(root: Root) -> Iterator[Finding]:
+    for hook in root.hooks:
+        job = hook.job
+        if hook.fault:
+            yield error("bad-settings", job.place, f"{job.title} would exit 2: {hook.fault}")
+        if hook.unknown:
+            yield warning("not-evaluated", job.place, f"what {job.title} approves was not checked, as {hook.unknown}")
+        if hook.intent.targets and not (is_hook(job) and hook.moment):
+            fate = "runs once, and not for the next pin" if hook.moment else "does not run in a sync"
+            yield warning("not-a-hook", job.at(job.annotation(HOOK)), f"{job.title} {fate}; annotate it {HOOK}: Sync")
+
+
+def check_jobs(root: Root) -> Iterator[Finding]:
+    for hook in root.hooks:
+        yield from _name(hook)
+        yield from _deletion(hook.job)
+        yield from _restarts(hook.job)
+        yield from _deadlines(hook)
 
 
 def _number(text: str) -> int | None:
@@ -46,11 +49,11 @@ def _number(text: str) -> int | None:
 def _name(hook: Hook) -> Iterator[Finding]:
     job = hook.job
     name = job.name or text_at(job.data, "metadata", "generateName")
-    suffix = 0 if job.name or not hook.moment else _SUFFIX_BESIDE_PHASE + len(PHASES[hook.moment.phase])
-    if (length := len(name) + suffix) > _LONGEST_NAME:
+    suffix = 0 if job.name or not hook.moment else _SUFFIX_BESIDE_PHASE + len(hook.moment.phase_name)
+    if (length := len(name) + suffix) > jobs.LONGEST_JOB_NAME:
         message = (
             f"{job.title} has a name of {length} characters{' with the suffix that Argo CD adds' if suffix else ''}, "
-            f"and the API server allows {_LONGEST_NAME}; shorten it"
+            f"and the API server allows {jobs.LONGEST_JOB_NAME}; shorten it"
         )
         yield error("job-name-too-long", job.at(name), message)
 

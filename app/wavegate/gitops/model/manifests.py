@@ -1,10 +1,12 @@
 """Manifests as data whose every scalar is text that knows its place, so that a patched value points at the patch."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from wavegate.formats.yamldoc import Node
 from wavegate.gitops import shipped
+from wavegate.kube.resources import NAME_PATTERN
 
 OLM_GROUP = "operators.coreos.com"
 
@@ -132,20 +134,36 @@ class Manifest(NamedTuple):
         return new
 
 
-def manifests_in(documents: list[Node]) -> list[Manifest]:
+def objects_in(documents: list[Node]) -> list[Node]:
+    """Return the documents that are mappings, with each list and each Kubernetes List replaced by its items."""
     found = []
     for node in documents:
         if node.is_list:
-            found += manifests_in(node.items())
-        elif node.is_mapping and {"kind", "apiVersion"} <= {key for key, _ in node.pairs()}:
-            if node["kind"].text().endswith("List") and node["items"].is_list:
-                found += manifests_in(node["items"].items())
-                continue
+            found += objects_in(node.items())
+        elif node.is_mapping:
+            fields = dict(node.pairs())
+            if "items" in fields and fields["items"].is_list and node["kind"].text().endswith("List"):
+                found += objects_in(fields["items"].items())
+            else:
+                found.append(node)
+    return found
+
+
+def manifests_in(documents: list[Node]) -> list[Manifest]:
+    """Read the documents that have a kind and an apiVersion. A repeated key in one of them is an error."""
+    found = []
+    for node in objects_in(documents):
+        if {"kind", "apiVersion"} <= {key for key, _ in node.pairs()}:
             # A schema is most of a repository's bytes, and no rule reads it.
             unread = ("spec",) if node["kind"].text() == "CustomResourceDefinition" else ()
             data = {key: data_of(each) for key, each in node.mapping().items() if key not in unread}
             found.append(Manifest(data, Place(node.origin, node.line)))
     return found
+
+
+def is_valid_name(text: str) -> bool:
+    """Say whether the API server would let an object, such as a CSV, have this name."""
+    return bool(re.fullmatch(NAME_PATTERN, text)) and not re.search(r"\.[-.]|-\.", text)
 
 
 def may_share_namespace(left: str, right: str) -> bool:

@@ -2,6 +2,9 @@
 
 import os
 
+from wavegate.config import options
+from wavegate.config.commands import migrate
+from wavegate.config.settings import Settings
 from wavegate.core import log
 from wavegate.core.errors import RefusedError, UsageError, WarnedError
 from wavegate.core.results import Level, Result, at_level
@@ -9,15 +12,18 @@ from wavegate.gitops import shipped, writing
 from wavegate.gitops.editing import EditError
 from wavegate.gitops.migrate import planning
 from wavegate.gitops.migrate.recognition import LeftAloneError
-from wavegate.gitops.tree import jobs
-from wavegate.gitops.tree.building import Build, build, is_remote, settings_of
-from wavegate.gitops.tree.files import KUSTOMIZATIONS, Files, canonical, folder_of, is_within, kustomization_in
-from wavegate.gitops.tree.manifests import Manifest, Place
-from wavegate.gitops.tree.repository import Repository, read_folder
+from wavegate.gitops.model import jobs
+from wavegate.gitops.model.files import KUSTOMIZATIONS, Files, canonical, folder_of, is_within, kustomization_in
+from wavegate.gitops.model.kustomize import Build, build, is_remote, settings_of
+from wavegate.gitops.model.manifests import Manifest, Place
+from wavegate.gitops.model.repository import Repository, read_folder
 from wavegate.steps.context import Report
 
 
-def run(path: str, goal: planning.Goal, report: Report, *, write: bool, strict: bool) -> None:
+def run(settings: Settings, report: Report) -> None:
+    if len(settings[migrate.REPOSITORY]) != 1:
+        raise UsageError("name one folder or file to migrate")
+    [path], goal = settings[migrate.REPOSITORY], planning.Goal(settings[migrate.COMPONENT], settings[migrate.IMAGE])
     if not os.path.exists(path):
         raise UsageError(f"{path}: there is no such folder or file")
     _check_component(goal.component)
@@ -42,6 +48,14 @@ def run(path: str, goal: planning.Goal, report: Report, *, write: bool, strict: 
         files = files.edited(plans[kustomization].edits)
         everything = [build(files, each.root) if kustomization in each.input_files else each for each in everything]
 
+    write = settings[migrate.WRITE] and not settings[options.DRY_RUN]
+    if write and settings[options.FAIL_ON_WARN] and (warnings := at_level(report.results, Level.WARN)):
+        report.data |= {"diff": "", "written": False}
+        raise WarnedError(f"migrated 0 kustomizations, stopped by a warning: {warnings[0].line}")
+    _carry_out(plans, disk, top, report, write=write)
+
+
+def _carry_out(plans: dict[str, planning.Plan], disk: Files, top: str, report: Report, *, write: bool) -> None:
     diff = "".join(writing.diff(each.edits, disk, top) for each in plans.values())
     report.data |= {"diff": diff, "written": write}
     for kustomization, plan in plans.items():
@@ -53,10 +67,10 @@ def run(path: str, goal: planning.Goal, report: Report, *, write: bool, strict: 
         report.results.append(
             Result(Level.PASS, kustomization, f"{'now uses' if write else 'would use'} {plan.summary}")
         )
-    _conclude(report, "" if write else diff, len(plans), write=write, strict=strict)
+    _conclude(report, "" if write else diff, len(plans), write=write)
 
 
-def _conclude(report: Report, diff: str, count: int, *, write: bool, strict: bool) -> None:
+def _conclude(report: Report, diff: str, count: int, *, write: bool) -> None:
     warnings = at_level(report.results, Level.WARN)
     report.text = diff
     # The diff has stdout to itself.
@@ -64,8 +78,6 @@ def _conclude(report: Report, diff: str, count: int, *, write: bool, strict: boo
         (log.warning if each.level is Level.WARN else log.info)(each.line)
     done = f"{'migrated' if write else '--write would migrate'} {count} kustomization{'' if count == 1 else 's'}"
     report.summaries.append(f"{done}, {len(warnings)} left alone" if report.results else "found no bash approver")
-    if strict and warnings:
-        raise WarnedError(f"{done}, but {warnings[0].line}")
 
 
 def _check_component(component: str) -> None:

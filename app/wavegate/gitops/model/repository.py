@@ -7,9 +7,9 @@ from typing import NamedTuple
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.formats import yamldoc
-from wavegate.gitops.tree.building import Build, Unevaluated, build
-from wavegate.gitops.tree.files import CHART, KUSTOMIZATIONS, Files, canonical, folder_of, walk
-from wavegate.gitops.tree.manifests import Manifest, Place, manifests_in, subscriptions_in
+from wavegate.gitops.model.files import CHART, KUSTOMIZATIONS, Files, canonical, folder_of, walk
+from wavegate.gitops.model.kustomize import Build, Unevaluated, build
+from wavegate.gitops.model.manifests import Manifest, Place, manifests_in, subscriptions_in
 
 _RELEVANT = re.compile(r"(?i)operators\.coreos\.com/v1|installplan|WAVEGATE_|\x00")
 """What a file that holds a Subscription or a hook would contain. One with a zero byte could hide anything."""

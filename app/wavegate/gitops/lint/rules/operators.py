@@ -4,11 +4,17 @@ import re
 from collections.abc import Iterator
 
 from wavegate.core.text import listing, shorten
-from wavegate.gitops.lint.findings import Finding, error, warning
-from wavegate.gitops.lint.hooks import Hook
-from wavegate.gitops.tree.manifests import Manifest, dig, is_manual, may_share_namespace, pin_of, subscriptions_in
-from wavegate.gitops.tree.ordering import WAVE, moment_of
-from wavegate.kube.resources import NAME_PATTERN
+from wavegate.gitops.lint.findings import Finding, Root, error, warning
+from wavegate.gitops.model.hooks import Hook
+from wavegate.gitops.model.manifests import (
+    Manifest,
+    dig,
+    is_manual,
+    is_valid_name,
+    may_share_namespace,
+    pin_of,
+)
+from wavegate.gitops.model.ordering import WAVE, moment_of
 from wavegate.rules import approval_mode
 
 _BUILT_IN_GROUPS = {
@@ -19,16 +25,19 @@ _BUILT_IN_GROUPS = {
 """By namespace. The last is upstream OLM's, and on OpenShift a name like any other."""
 
 
-def check(manifests: list[Manifest], hooks: list[Hook], grouped_elsewhere: set[str]) -> Iterator[Finding]:
-    subscriptions = subscriptions_in(manifests)
-    groups = [each for each in manifests if each.is_olm("OperatorGroup")]
-    for subscription in subscriptions:
+def check_subscriptions(root: Root) -> Iterator[Finding]:
+    for subscription in root.subscriptions:
         yield from _approval(subscription)
-        yield from _pin(subscription, hooks)
+        yield from _pin(subscription, root.hooks)
+
+
+def check_groups(root: Root) -> Iterator[Finding]:
+    groups = [each for each in root.manifests if each.is_olm("OperatorGroup")]
+    for subscription in root.subscriptions:
         yield from _late_group(subscription, groups)
-    for namespace, subscription in {each.namespace: each for each in reversed(subscriptions)}.items():
+    for namespace, subscription in {each.namespace: each for each in reversed(root.subscriptions)}.items():
         has_one = any(may_share_namespace(each.namespace, namespace) for each in groups)
-        if not (has_one or namespace in _BUILT_IN_GROUPS or namespace in grouped_elsewhere):
+        if not (has_one or namespace in _BUILT_IN_GROUPS or namespace in root.grouped_elsewhere):
             message = f"{subscription.title} has no OperatorGroup, so OLM makes no plan and does not say why; add one"
             if namespace:
                 yield error("no-operator-group", subscription.place, message, is_about_missing_object=True)
@@ -82,7 +91,7 @@ def _pin(subscription: Manifest, hooks: list[Hook]) -> Iterator[Finding]:
 
 
 def _fault(pin: str) -> str:
-    if not re.fullmatch(NAME_PATTERN, pin) or re.search(r"\.[-.]|-\.", pin):
+    if not is_valid_name(pin):
         return "is not a name that an object can have"
     if re.match(r"v?[0-9]+(\.[0-9]+|$)", pin):
         return "is a version with no name"

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from wavegate.core.errors import UsageError
 from wavegate.formats import yamldoc
 from wavegate.gitops import shipped
-from wavegate.gitops.tree import patches
-from wavegate.gitops.tree.files import Files, canonical, folder_of, is_within, kustomization_in
-from wavegate.gitops.tree.manifests import (
+from wavegate.gitops.model import patches
+from wavegate.gitops.model.files import Files, canonical, folder_of, is_within, kustomization_in
+from wavegate.gitops.model.manifests import (
     Manifest,
     Place,
     data_of,

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from wavegate.gitops.tree.manifests import Manifest
+from wavegate.gitops.model.manifests import Manifest
 
 HOOK = "argocd.argoproj.io/hook"
 WAVE = "argocd.argoproj.io/sync-wave"

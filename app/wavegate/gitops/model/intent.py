@@ -1,24 +1,77 @@
-"""For `lint`: reads a Job's arguments, variables and config as a run would."""
+"""What a wavegate container would approve, and what it demands first, from its settings as a run resolves them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from wavegate.config import arguments, options
 from wavegate.config.commands import approve
 from wavegate.config.commands.preflight import LOAD_CLUSTER_SPECS, SPECS
 from wavegate.config.resolve import Files, resolve
 from wavegate.config.settings import Settings
-from wavegate.gitops.lint.hooks import Guard, Intent, Launch, Target
+from wavegate.gitops.model.manifests import Manifest, is_manual, may_share_namespace, pin_of
 from wavegate.rules.severities import Severity, for_plans
 from wavegate.steps.approve import selection
 from wavegate.steps.approve.decision.snapshot import Request
 
 
-def interpret(launch: Launch) -> Intent:
-    """What wavegate would do if it were started so. Raises UsageError where it would exit 2."""
+class Target(NamedTuple):
+    """The Subscriptions that a hook approves in one namespace."""
+
+    namespace: str
+    name: str
+    """Empty for every pinned Manual Subscription."""
+    expected: tuple[str, ...] = ()
+    """With no name, each is some Subscription's pin."""
+    allow_unpinned: bool = False
+    among: tuple[str, ...] = ()
+    """With no name, the only ones that count."""
+
+    def covers(self, subscription: Manifest) -> bool:
+        if self.among and subscription.name not in self.among:
+            return False
+        chosen = self.name == subscription.name if self.name else is_manual(subscription) and pin_of(subscription)
+        return bool(chosen) and may_share_namespace(self.namespace, subscription.namespace)
+
+
+class Guard(NamedTuple):
+    """Something that must pass before an approval: a preflight, an earlier step or a strict setting."""
+
+    name: str
+    content: bytes = b""
+    """The mounted file's content, if that is in the input."""
+
+    @property
+    def identity(self) -> str | bytes:
+        return self.content or self.name
+
+
+class Intent(NamedTuple):
+    targets: tuple[Target, ...] = ()
+    guards: frozenset[Guard] = frozenset()
+    """What it demands before an approval, beyond the defaults."""
+    waivers: frozenset[str] = frozenset()
+    """Defaults that it gives up."""
+    timeout: float | None = None
+    settle: float = 0
+
+
+def intent_of(
+    words: Sequence[str],
+    environment: Mapping[str, str],
+    namespace: str,
+    read: Callable[[str], bytes],
+    sources: Callable[[str], list[Guard]],
+) -> Intent:
+    """Work out what wavegate would do with these arguments, or raise UsageError where it would exit 2.
+
+    `read` gives the content of a mounted file, and `sources` says what is mounted at a path.
+    """
     # The parser would print these, and end the process.
-    if any(word.startswith("-h") or word in ("--help", "--version") for word in launch.arguments):
+    if any(word.startswith("-h") or word in ("--help", "--version") for word in words):
         return Intent()
-    given = arguments.parse(launch.arguments)
-    files = Files(launch.read, lambda path: bool(launch.sources(path)))
-    plan = resolve(given.command, given.all_values(), launch.environment, files)
+    given = arguments.parse(words)
+    files = Files(read, lambda path: bool(sources(path)))
+    plan = resolve(given.command, given.all_values(), environment, files)
 
     intent = Intent(timeout=plan.settings[options.TIMEOUT])
     guards: set[Guard] = set()
@@ -27,13 +80,13 @@ def interpret(launch: Launch) -> Intent:
         if name == "approve":
             stricter, waivers = _strictness(settings)
             intent = intent._replace(
-                targets=(*intent.targets, *_targets(settings, launch.namespace)),
+                targets=(*intent.targets, *_targets(settings, namespace)),
                 guards=intent.guards | guards | {Guard(each) for each in stricter},
                 waivers=intent.waivers | waivers,
                 settle=0 if settings[approve.EXPECT] else settings[approve.SETTLE],
             )
         elif name == "preflight":
-            specs = [each for path in settings[SPECS] for each in launch.sources(path) or [Guard(path)]]
+            specs = [each for path in settings[SPECS] for each in sources(path) or [Guard(path)]]
             if settings[LOAD_CLUSTER_SPECS]:
                 specs.append(Guard("the cluster"))
             guards |= {each._replace(name=f"the preflights in {each.name}") for each in specs}
@@ -58,7 +111,7 @@ def _targets(settings: Settings, own_namespace: str) -> list[Target]:
 
 
 def _strictness(settings: Settings) -> tuple[set[str], set[str]]:
-    """Where it is stricter than the defaults, and where more lenient."""
+    """Name the settings that are stricter than the defaults, and those that are more lenient."""
     stricter = {
         f"{each.flag}=refuse" for each in (approve.MAJOR, approve.AUTOMATIC_NEIGHBOURS) if settings[each] == "refuse"
     }

@@ -5,7 +5,7 @@ import os
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.formats import yamldoc
-from wavegate.gitops.tree.manifests import Manifest, manifests_in
+from wavegate.gitops.model.manifests import Manifest, manifests_in
 
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 CHART = "Chart.yaml"

@@ -1,0 +1,20 @@
+"""The rules that judge one root at a time."""
+
+from collections.abc import Callable, Iterator
+
+from wavegate.gitops.lint.findings import Finding, Root
+from wavegate.gitops.lint.rules import approvals, lifecycle, operators, prerequisites, waves
+
+RULES: dict[Callable[[Root], Iterator[Finding]], tuple[str, ...]] = {
+    approvals.check: ("unknown-subscription", "expect-mismatch", "no-approver", "wave-deadlock", "two-hooks"),
+    operators.check_subscriptions: ("misspelt-approval", "missing-pin", "malformed-pin"),
+    operators.check_groups: ("no-operator-group", "several-operator-groups", "wave-deadlock"),
+    lifecycle.check_settings: ("bad-settings", "not-evaluated", "not-a-hook"),
+    lifecycle.check_jobs: ("job-name-too-long", "delete-policy", "restart-policy", "deadline-order"),
+    prerequisites.check: ("late-rbac", "missing-rbac", "misplaced-rbac", "missing-mount"),
+    waves.check: ("malformed-wave",),
+}
+"""Each with the names of its findings. Those are stable, as CI setups refer to them."""
+
+NAMES = sorted({"not-included", "component-misused"}.union(*RULES.values()))
+"""With the two that come from reading a repository, and from no rule."""

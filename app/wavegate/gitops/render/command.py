@@ -1,0 +1,50 @@
+"""Works out the hooks for what `render` is given, and prints them."""
+
+from wavegate.config.commands import render
+from wavegate.config.resolve import DEFAULT_PREFLIGHTS
+from wavegate.config.settings import Settings
+from wavegate.core import log
+from wavegate.core.errors import UsageError
+from wavegate.gitops.model.ordering import PHASES, PRE_SYNC, Moment
+from wavegate.gitops.render import configured, hooks, inputs, printing, subscriptions, volumes
+from wavegate.gitops.render.hooks import Hook
+from wavegate.steps.context import Report
+from wavegate.steps.preflight import needs, spec
+
+
+def run(settings: Settings, report: Report) -> None:
+    given, for_helm = inputs.read(settings[render.INPUTS]), settings[render.FOR] == "helm"
+    groups = subscriptions.grouped(given.subscriptions)
+    base = Hook(
+        name=settings[render.NAME],
+        namespace=settings[render.NAMESPACE] or (printing.RELEASE_NAMESPACE if for_helm else ""),
+        moment=Moment(PHASES.index(PRE_SYNC), settings[render.WAVE]),
+        helm_weight=settings[render.WAVE],
+        seconds=hooks.HELM_SECONDS if for_helm else hooks.ARGO_SECONDS,
+    )
+    if given.configs:
+        made = [configured.hook_for(base, given, groups, settings)]
+    elif groups:
+        approving = hooks.approving(base, groups, pins=settings[render.PINS], inspect=settings[render.INSPECT])
+        made = [_with_specs(each, given) for each in approving]
+    elif given.spec_files:
+        # With no Subscription, a run would end in a refusal to approve nothing.
+        steps = f"version: 1\nsteps:\n  - preflight: {{specs: [{DEFAULT_PREFLIGHTS}]}}\n".encode()
+        made = [hooks.with_config(_with_specs(base, given), steps)]
+    else:
+        raise UsageError("no Subscription is Manual, so there is nothing to approve")
+    if for_helm and made[0].seconds > hooks.HELM_SECONDS:
+        log.warning("the config's timeout is beyond Helm's 5 minutes; pass helm a longer --timeout")
+    manifests = [each for hook in made for each in hooks.manifests(hook, settings[render.IMAGE], for_helm=for_helm)]
+    report.text, report.data = printing.as_text(manifests, for_helm=for_helm), {"objects": manifests}
+    report.summaries.append(f"rendered {len(manifests)} objects")
+
+
+def _with_specs(hook: Hook, given: inputs.Inputs) -> Hook:
+    if not given.spec_files:
+        return hook
+    specs = [each for file in given.spec_files for each in file.specs]
+    return hook._replace(
+        mounts=[volumes.Mount(DEFAULT_PREFLIGHTS, inputs.mounted_names(given.spec_files), secret=True)],
+        permissions=[*hook.permissions, *needs.of(spec.merge(specs), hook.namespace, "", narrows=False)],
+    )

@@ -1,1 +1,0 @@
-"""A GitOps repository, read offline and without kustomize, for lint and migrate."""
