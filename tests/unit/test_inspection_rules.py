@@ -9,7 +9,8 @@ from wavegate.core.errors import UsageError
 from wavegate.rules.severities import Concern, Rule
 from wavegate.steps.approve import bundles, parsing
 from wavegate.steps.approve.decision.snapshot import Inspection
-from wavegate.steps.approve.inspection import grants, platform
+from wavegate.steps.approve.inspection import rbac
+from wavegate.steps.approve.inspection.checks import max_openshift, min_kube_version
 from wavegate.steps.upgrade_check import channel
 
 A = "a.v1.0.0"
@@ -71,7 +72,7 @@ def test_a_groups_spec_comes_before_its_status(group, watched):
     ],
 )
 def test_min_kube_version(minimum, server, rule):
-    assert getattr(platform.too_old(A, minimum, server), "rule", None) == rule
+    assert getattr(min_kube_version.too_old(A, minimum, server), "rule", None) == rule
 
 
 @pytest.mark.parametrize(
@@ -90,12 +91,12 @@ def test_min_kube_version(minimum, server, rule):
 def test_max_openshift_version(value, openshift, blocks):
     text = f'{{"properties": [{{"type": "olm.maxOpenShiftVersion", "value": {value}}}]}}'
     bundle = bundles.of_plan({"status": {"bundleLookups": [{"identifier": A, "properties": text}]}})[A]
-    assert bool(platform.blocks_upgrade(A, bundle.max_openshift, openshift)) is blocks
+    assert bool(max_openshift.blocks_upgrade(A, bundle.max_openshift, openshift)) is blocks
 
 
 def allowed(cluster_wide=True, **rule):
     defaults = {} if "nonResourceURLs" in rule else {"apiGroups": ["apps"], "resources": ["deployments"]}
-    return grants.of_rules([{**defaults, "verbs": ["get"], **rule}], cluster_wide=cluster_wide)
+    return rbac.of_rules([{**defaults, "verbs": ["get"], **rule}], cluster_wide=cluster_wide)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +111,7 @@ def allowed(cluster_wide=True, **rule):
     ],
 )
 def test_a_wider_rule_covers_a_narrower_one_only(wide, narrow):
-    assert (grants.beyond(narrow, wide), grants.beyond(wide, narrow)) == (set(), wide)
+    assert (rbac.beyond(narrow, wide), rbac.beyond(wide, narrow)) == (set(), wide)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """The named rules, and how much each one weighs."""
 
 from collections.abc import Iterable, Mapping
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 from wavegate.core.results import Level, Result
@@ -54,6 +54,14 @@ _BREAKS_THE_INSTALL = (
 _ROUTINE = (Rule.CRD_TIGHTENED, Rule.CRD_OTHER)
 
 
+class Lasts(Enum):
+    """Whether a concern can go away by itself, which decides how long a refusal waits."""
+
+    FOR_GOOD = auto()
+    UNLESS_THE_SYNC_ENDS_IT = auto()
+    MAYBE = auto()
+
+
 class Concern(NamedTuple):
     """One thing that a rule found."""
 
@@ -63,6 +71,7 @@ class Concern(NamedTuple):
     detail: str
     """Continues a sentence that starts with the subject."""
     fix: str = ""
+    lasts: Lasts = Lasts.FOR_GOOD
 
     @property
     def statement(self) -> str:

@@ -51,7 +51,7 @@ REQUIRE_VERIFIED = switch("require-verified", "refuse if the role cannot read CS
 
 
 def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
-    from wavegate.steps.approve import step
+    from wavegate.steps.approve import namespaces
     from wavegate.steps.approve.decision.snapshot import Request
 
     policy = Request(
@@ -67,7 +67,7 @@ def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
         wording=settings.wording,
     )
     namespace = settings[options.NAMESPACE] or endpoints.find(settings).namespace
-    return step.prepare(settings[SUBSCRIPTIONS], settings[EXPECT], policy, namespace)
+    return namespaces.prepare(settings[SUBSCRIPTIONS], settings[EXPECT], policy, namespace)
 
 
 def _record_failure(settings: Settings, client: Client, verdict: Verdict) -> None:

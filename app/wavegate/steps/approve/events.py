@@ -14,7 +14,7 @@ from wavegate.steps.approve import parsing, permissions
 from wavegate.steps.approve.decision import scope
 from wavegate.steps.approve.decision.findings import Approval
 from wavegate.steps.approve.decision.snapshot import Request, Snapshot, Subscription
-from wavegate.steps.approve.narration import title_of
+from wavegate.steps.approve.progress import title_of
 
 _LONGEST_REASONS = 1024
 

@@ -1,143 +1,192 @@
-"""Feeds one namespace's snapshots to the decision, and carries out its answers."""
+"""Takes one namespace through its phases: feeds snapshots to the decision, and carries out its answers.
+
+SETTLE -> FIRST_READ -> FINISH            most syncs have nothing to do
+             |
+             v
+  +----> CONFIRM -> FINISH                nothing is written or concluded but on a direct read of everything
+  |        |  |
+  |        |  +--> INSPECT, or APPROVE once the plan has been inspected; then CONFIRM again
+  |        v
+  +----- WATCH -> INSPECT
+"""
 
 import math
 import time
+from enum import Enum, auto
+from typing import NamedTuple
 
 from wavegate.core.errors import WarnedError
-from wavegate.core.retry import Attempts, TransientError
-from wavegate.steps.approve import events, writes
-from wavegate.steps.approve.census import Census
+from wavegate.steps.approve.approver import Approver
+from wavegate.steps.approve.cluster_lists import ClusterLists
 from wavegate.steps.approve.decision.decide import Decision, decide
 from wavegate.steps.approve.decision.findings import Answer, Approval
 from wavegate.steps.approve.decision.memory import Memory
-from wavegate.steps.approve.decision.snapshot import Plan, Request, Snapshot
-from wavegate.steps.approve.narration import Narrator
+from wavegate.steps.approve.decision.snapshot import Request, Snapshot
 from wavegate.steps.approve.observer import Observer
+from wavegate.steps.approve.progress import Progress
 from wavegate.steps.context import Context
 
 
-class Gate:
-    def __init__(self, context: Context, namespace: str, request: Request, census: Census, *, alone: bool) -> None:
-        self.observer = Observer(context.client, namespace, request)
-        self.narrator = Narrator(context.report, namespace, request.grace, alone=alone)
-        self._context = context
-        self._namespace = namespace
-        self._census = census
-        self._memory = Memory(context.started_at)
-        self._attempts: Attempts | None = None
-        self._unconfirmed: Approval | None = None
-        self._resume_at = self._wake_at = 0.0
-        self._changes = 0
-        self._has_glanced = False
-        self._expects = bool(request.expected or request.expected_somewhere)
-        self._settles_at = context.started_at + request.settle
+class Phase(Enum):
+    SETTLE = auto()
+    FIRST_READ = auto()
+    WATCH = auto()
+    CONFIRM = auto()
+    INSPECT = auto()
+    APPROVE = auto()
+    FINISH = auto()
 
-    def advance(self, *, poll_seconds: float = 0.0) -> float | None:
-        """Do what can be done now. Returns when to be called again, or None once the namespace is finished.
+
+class _Pause(NamedTuple):
+    until: float
+    then: Phase
+    ends_on_change: bool = True
+
+
+class Gate:
+    def __init__(self, context: Context, namespace: str, request: Request, lists: ClusterLists, *, alone: bool) -> None:
+        self.observer = Observer(context.client, namespace, request)
+        self.progress = Progress(context.report, namespace, request.grace, alone=alone)
+        self.is_finished = False
+        self._context = context
+        self._request = request
+        self._lists = lists
+        self._approver = Approver(context.client, namespace)
+        self._decision = Decision(Answer.WAIT, {}, None, Memory(context.started_at), 0.0, judged=False)
+        self._pause = _Pause(0.0, Phase.SETTLE)
+        self._changes_at_pause = 0
+        self._is_followed = True
+        self._just_inspected: set[tuple[str, int]] = set()
+
+    def advance(self, *, poll_seconds: float = math.inf) -> float:
+        """Do what can be done now, and return when to be called again.
 
         With `poll_seconds` its feeds are not being followed, and it reads afresh at that interval.
         """
-        now = time.monotonic()
-        if now < self._resume_at:
-            return self._resume_at
-        if now < self._wake_at and self._changes == self.observer.changes:
-            return self._wake_at
-        wake_at = self._settle(followed=not poll_seconds) or self._step(followed=not poll_seconds)
-        self._changes = self.observer.changes
-        self._wake_at = min(wake_at or 0.0, time.monotonic() + (poll_seconds or math.inf))
-        return None if wake_at is None else self._wake_at
-
-    def _settle(self, *, followed: bool) -> float | None:
-        """While git's pins may be yet to arrive, the CSVs, which are large, would only have to be read again."""
-        if self._has_glanced or self._expects or time.monotonic() >= self._settles_at:
-            return None
-        if not followed:
-            self.narrator.unread()
-            return self._settles_at
-        decision = decide(self.observer.subscriptions_only(), self._memory, time.monotonic())
-        if decision.judged or decision.answer is not Answer.WAIT:
-            return None
-        self._memory = decision.memory
-        self.narrator.show(decision)
-        return min(decision.wake_at, self._settles_at)
-
-    def _step(self, *, followed: bool) -> float | None:
-        first, self._has_glanced = not self._has_glanced, True
-        if not (first or followed):
-            self.observer.reread()
-        # A census from before the end of settling would show the other namespaces their old pins.
-        source = self._census.take if time.monotonic() >= self._settles_at else None
-        decision = self._decide(self.observer.glance(source) if first else self.observer.snapshot())
-        inspected: set[tuple[str, int]] = set()
-        if decision.approval and not first:
-            self._inspect(decision.approval.plan, inspected)
-        # Nothing is written or concluded on the word of a watch. A first glance that says "done" is a direct read.
-        if decision.answer is not (Answer.DONE if first else Answer.WAIT):
-            decision = self._decide(self.observer.reread())
-        while decision.approval is not None:
-            # Inspection is slow, so the namespace is read again between it and the write.
-            if not self._inspect(decision.approval.plan, inspected) and not self._approve(decision.approval, decision):
-                return self._resume_at
-            decision = self._decide(self.observer.reread())
-        self._attempts = None
-        self.narrator.show(decision)
-        if decision.answer is Answer.WAIT:
-            return min(decision.wake_at, self.observer.wake_at)
-        self.stop()
-        return None
+        has_changed = self._pause.ends_on_change and self._changes_at_pause != self.observer.changes
+        if time.monotonic() < self._pause.until and not has_changed:
+            return self._pause.until
+        self._is_followed = poll_seconds == math.inf
+        # An earlier look does not count: CRDs may have changed since.
+        self._just_inspected.clear()
+        phases = {
+            Phase.SETTLE: self._settle,
+            Phase.FIRST_READ: self._first_read,
+            Phase.WATCH: self._watch,
+            Phase.CONFIRM: self._confirm,
+            Phase.INSPECT: self._inspect,
+            Phase.APPROVE: self._approve,
+            Phase.FINISH: self._finish,
+        }
+        following: Phase | _Pause = self._pause.then
+        while isinstance(following, Phase):
+            following = phases[following]()
+        if following.ends_on_change:
+            following = following._replace(until=min(following.until, time.monotonic() + poll_seconds))
+        self._pause, self._changes_at_pause = following, self.observer.changes
+        return following.until
 
     def stop(self) -> None:
         """Stop watching, and report each Subscription that has its answer."""
         for feed in self.observer.feeds:
             feed.stop()
-        self.narrator.conclude()
+        self.progress.conclude()
 
-    def _decide(self, snapshot: Snapshot) -> Decision:
-        if (sent := self._unconfirmed) and (plan := snapshot.plans.get(sent.plan.name)) and plan.approved:
-            self._approved(sent)
-        decision = decide(snapshot, self._memory, time.monotonic())
-        self._memory = decision.memory
-        return decision
+    def _settle(self) -> Phase | _Pause:
+        """While git's pins may be yet to arrive, the CSVs, which are large, would only have to be read again."""
+        if self._request.expected or self._request.expected_somewhere or self._has_settled():
+            return Phase.FIRST_READ
+        settles_at = self._context.started_at + self._request.settle
+        if not self._is_followed:
+            self.progress.unread()
+            return _Pause(settles_at, Phase.SETTLE)
+        decision = decide(self.observer.subscriptions_only(), self._decision.memory, time.monotonic())
+        if decision.judged or decision.answer is not Answer.WAIT:
+            return Phase.FIRST_READ
+        self._decision = decision
+        self.progress.show(decision)
+        return _Pause(min(decision.wake_at, settles_at), Phase.SETTLE)
 
-    def _inspect(self, plan: Plan, inspected: set[tuple[str, int]]) -> bool:
-        """False if that has only just been done. An earlier look does not count: CRDs may have changed since."""
-        key = plan.name, plan.contents
-        if key in inspected and self.observer.snapshot(may_ask=False).inspection_of(plan):
-            return False
-        inspected.add(key)
+    def _first_read(self) -> Phase:
+        # Lists from before the end of settling would show the other namespaces their old pins.
+        self._decide(self.observer.read_essentials(self._lists.take if self._has_settled() else None))
+        return Phase.FINISH if self._decision.answer is Answer.DONE else Phase.CONFIRM
+
+    def _watch(self) -> Phase | _Pause:
+        if not self._is_followed:
+            self.observer.read_everything()
+        self._decide(self.observer.as_watched())
+        if self._decision.answer is Answer.WAIT:
+            return self._wait()
+        return Phase.INSPECT if self._decision.answer is Answer.APPROVE else Phase.CONFIRM
+
+    def _confirm(self) -> Phase | _Pause:
+        snapshot = self.observer.read_everything()
+        self._decide(snapshot)
+        if self._decision.answer is Answer.WAIT:
+            return self._wait()
+        if self._decision.answer is not Answer.APPROVE:
+            return Phase.FINISH
+        plan = self._approval().plan
+        is_inspected = (plan.name, plan.contents) in self._just_inspected and snapshot.inspection_of(plan)
+        return Phase.APPROVE if is_inspected else Phase.INSPECT
+
+    def _inspect(self) -> Phase:
+        plan = self._approval().plan
         self.observer.inspect(plan)
-        return True
+        self._just_inspected.add((plan.name, plan.contents))
+        # Inspection is slow, so the namespace is read again between it and the write.
+        return Phase.CONFIRM
 
-    def _approve(self, approval: Approval, decision: Decision) -> bool:
-        """False when the write has to be tried again, after a pause and a new decision."""
-        context, plan = self._context, approval.plan
-        self.narrator.show(decision)
-        for name, finding in decision.findings.items():
-            if finding.approval and finding.approval.plan is plan:
-                self.narrator.warn(name, finding)
-                if finding.warnings and context.fail_on_warn:
-                    setting = context.wording.name("fail-on-warn")
-                    raise WarnedError(f"InstallPlan {plan.name} was not approved ({setting}): {finding.warnings[0]}")
-        if context.dry_run:
-            self.narrator.approval(approval, "dry run: would be approved")
-            rehearsed = {**self._memory.rehearsed, **dict.fromkeys(plan.bundles, plan.name)}
-            self._memory = self._memory._replace(rehearsed=rehearsed)
-            return True
+    def _approve(self) -> Phase | _Pause:
+        approval = self._approval()
+        self.progress.show(self._decision)
+        self._warn_about(approval)
+        if self._context.dry_run:
+            self.progress.approval(approval, "dry run: would be approved")
+            self._remember(self._decision.memory.rehearsing(approval.plan))
+        elif seconds := self._approver.try_to_approve(approval):
+            return _Pause(time.monotonic() + seconds, Phase.WATCH, ends_on_change=False)
+        else:
+            self._note_approved(approval)
+        return Phase.CONFIRM
 
-        self._attempts = self._attempts or context.client.attempts()
-        try:
-            if writes.approve(context.client, self._namespace, approval):
-                self._approved(approval)
-                return True
-            failure = TransientError(f"InstallPlan {plan.name} changed while it was being approved")
-        except TransientError as error:
-            # The write may have been made and only its answer lost. The next read will tell.
-            self._unconfirmed, failure = approval, error
-        self._resume_at = time.monotonic() + self._attempts.pause_after(failure)
-        return False
+    def _finish(self) -> _Pause:
+        self.progress.show(self._decision)
+        self.stop()
+        self.is_finished = True
+        return _Pause(math.inf, Phase.FINISH, ends_on_change=False)
 
-    def _approved(self, approval: Approval) -> None:
-        self._attempts = self._unconfirmed = None
-        self._memory = self._memory._replace(approved=self._memory.approved.union(approval.plan.bundles))
-        self.narrator.approval(approval, "approved")
-        events.record_approval(self._context.client, self._namespace, approval)
+    def _wait(self) -> _Pause:
+        self._approver.start_afresh()
+        self.progress.show(self._decision)
+        return _Pause(min(self._decision.wake_at, self.observer.next_lookup_due()), Phase.WATCH)
+
+    def _has_settled(self) -> bool:
+        return time.monotonic() >= self._context.started_at + self._request.settle
+
+    def _decide(self, snapshot: Snapshot) -> None:
+        if approval := self._approver.went_through_after_all(snapshot):
+            self._note_approved(approval)
+        self._decision = decide(snapshot, self._decision.memory, time.monotonic())
+
+    def _remember(self, memory: Memory) -> None:
+        self._decision = self._decision._replace(memory=memory)
+
+    def _approval(self) -> Approval:
+        assert self._decision.approval is not None
+        return self._decision.approval
+
+    def _warn_about(self, approval: Approval) -> None:
+        for name, finding in self._decision.findings.items():
+            if finding.approval and finding.approval.plan is approval.plan:
+                self.progress.warn(name, finding)
+                if finding.warnings and self._context.fail_on_warn:
+                    setting = self._context.wording.name("fail-on-warn")
+                    problem = f"InstallPlan {approval.plan.name} was not approved ({setting}): {finding.warnings[0]}"
+                    raise WarnedError(problem)
+
+    def _note_approved(self, approval: Approval) -> None:
+        self._remember(self._decision.memory.approving(approval.plan))
+        self.progress.approval(approval, "approved")
+        self._approver.record(approval)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from wavegate.rules import approval_mode
-from wavegate.steps.approve.decision import frozen, ordering, remedies, steps
+from wavegate.steps.approve.decision import frozen, ordering, remedies, stepping
 from wavegate.steps.approve.decision.findings import Approval, Finding, Situation, refuse_if_it_lasts
 from wavegate.steps.approve.decision.snapshot import Bundle, Plan, Snapshot, Subscription
 
@@ -124,8 +124,8 @@ def _permission(situation: Situation, plan: Plan, bundle: Bundle, owner: Subscri
     if not owner.pin and request.allow_unpinned and situation.targets.get(owner.name) == bundle.name:
         return f"the offer to unpinned Subscription {owner.name}"
     fix = remedies.take_neighbour_along(owner, bundle.name)
-    if steps.is_between(snapshot, owner, bundle.name):
-        if not (obstacle := steps.why_not_step(snapshot, owner)):
+    if stepping.is_between(snapshot, owner, bundle.name):
+        if not (obstacle := stepping.why_not_step(snapshot, owner)):
             return f"a step toward {owner.pin}, the pin of Subscription {owner.name}"
         fix = f"{obstacle}; or {fix}"
     elif not owner.installed_csv and owner.pin:

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 from wavegate.steps.approve.decision import (
     acceptance,
-    cautions,
     dependency_moves,
     diagnosis,
+    final_checks,
     frozen,
     health,
     ordering,
     readiness,
     remedies,
     scope,
-    steps,
+    stepping,
 )
 from wavegate.steps.approve.decision.findings import (
     FINAL_SECONDS,
@@ -115,14 +115,14 @@ def _way_back(snapshot: Snapshot, subscription: Subscription, csv: Csv) -> Findi
         f"and {csv.name} {'is broken' if broken else 'is not running yet'}: {health.describe(snapshot, csv)}"
     )
     if snapshot.channel_of(subscription).lacks(pin):
-        return refuse(message + steps.missing_pin(snapshot, subscription), "pin a version that can be installed")
+        return refuse(message + stepping.missing_pin(snapshot, subscription), "pin a version that can be installed")
     fix = f"to get back to {pin}, {remedies.reinstall(snapshot, subscription)}"
     return refuse(message, fix) if broken else refuse_if_it_lasts("behind", message, fix, final=True)
 
 
 def _choose_plan(situation: Situation, subscription: Subscription, target: str) -> Finding:
     snapshot = situation.snapshot
-    wanted = subscription.current_csv if steps.offers_step(snapshot, subscription) else target
+    wanted = subscription.current_csv if stepping.offers_step(snapshot, subscription) else target
     if rehearsed := situation.memory.rehearsed.get(wanted):
         onward = f", a step toward {target}" if wanted != target else ""
         return Finding(Answer.DONE, f"dry run: would approve InstallPlan {rehearsed} for {wanted}{onward}")
@@ -134,7 +134,7 @@ def _choose_plan(situation: Situation, subscription: Subscription, target: str) 
         return failed
     reviews = [acceptance.review(situation, plan) for plan in plans if plan.approvable]
     if approvals := [review for review in reviews if isinstance(review, Approval)]:
-        return cautions.before_approving(situation, _best(approvals, subscription))
+        return final_checks.before_approving(situation, _best(approvals, subscription))
     # Behind a newer plan, a failure is history.
     if failed and (plans[0].approved or plans[0].phase == "Failed"):
         return failed
@@ -165,7 +165,7 @@ def _dependency_first(situation: Situation, subscription: Subscription) -> Findi
         if isinstance(review, Finding):
             return review._replace(message=f"OLM first offers {need}, and {review.message}")
         reasons = (*review.reasons, f"OLM offers {subscription.pin} only once its dependencies have moved")
-        return cautions.before_approving(situation, review._replace(reasons=reasons))
+        return final_checks.before_approving(situation, review._replace(reasons=reasons))
     return None
 
 

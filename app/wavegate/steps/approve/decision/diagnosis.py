@@ -3,7 +3,7 @@
 import re
 
 from wavegate.core.text import listing
-from wavegate.steps.approve.decision import dependency_moves, frozen, other_offer, remedies, steps
+from wavegate.steps.approve.decision import dependency_moves, frozen, other_offer, remedies, stepping
 from wavegate.steps.approve.decision.findings import Finding, refuse_if_it_lasts
 from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
 
@@ -110,7 +110,7 @@ def _resolution_failure(snapshot: Snapshot, subscription: Subscription) -> Findi
         return None
     if orphans := _orphans(snapshot, subscription):
         return frozen.orphan(snapshot, orphans[0])
-    missing = steps.missing_pin(snapshot, subscription)
+    missing = stepping.missing_pin(snapshot, subscription)
     return refuse_if_it_lasts(
         # Not the message: the order of its clauses changes from one write to the next.
         f"resolution {failure.reason}",
@@ -126,7 +126,7 @@ def _lacks_pin(snapshot: Snapshot, subscription: Subscription) -> bool:
     message, channel = subscription.conditions["ResolutionFailed"].message, snapshot.channel_of(subscription)
     if f"no operators found in package {subscription.package} " in message:
         return bool(channel.unknown) and not channel.unreadable
-    return "no operators found" in message and bool(steps.missing_pin(snapshot, subscription))
+    return "no operators found" in message and bool(stepping.missing_pin(snapshot, subscription))
 
 
 def _orphans(snapshot: Snapshot, subscription: Subscription) -> list[str]:
@@ -138,7 +138,7 @@ def _orphans(snapshot: Snapshot, subscription: Subscription) -> list[str]:
 
 def _silence(snapshot: Snapshot, subscription: Subscription, target: str) -> Finding:
     installed = subscription.installed_csv
-    missing = steps.missing_pin(snapshot, subscription)
+    missing = stepping.missing_pin(snapshot, subscription)
     if failure := subscription.conditions.get("InstallPlanFailed"):
         return refuse_if_it_lasts("plan failed", f"InstallPlan {subscription.plan_name} failed: {failure.message}")
     if target and subscription.current_csv == target and subscription.plan_name:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from wavegate.steps.approve.decision.snapshot import EMPTY, Snapshot
+from wavegate.steps.approve.decision.snapshot import EMPTY, Plan, Snapshot
 
 
 class Memory(NamedTuple):
@@ -25,6 +25,12 @@ class Memory(NamedTuple):
     """In a dry run, the plan that would have been approved, by the name of each CSV in it."""
     timers: Mapping[str, float] = EMPTY
     paused_at: float | None = None
+
+    def approving(self, plan: Plan) -> "Memory":
+        return self._replace(approved=self.approved.union(plan.bundles))
+
+    def rehearsing(self, plan: Plan) -> "Memory":
+        return self._replace(rehearsed={**self.rehearsed, **dict.fromkeys(plan.bundles, plan.name)})
 
     def seeing(self, snapshot: Snapshot, now: float) -> "Memory":
         subscriptions = snapshot.subscriptions.values()

@@ -60,10 +60,13 @@ def is_older(first: Bundle, second: Bundle) -> bool:
     return left is not None and right is not None and compare(left, right) < 0
 
 
-def same_major(snapshot: Snapshot, subscription: Subscription, first: str, second: str) -> bool | None:
-    """None when a version is unknown."""
-    pair = _versions(snapshot, subscription, first, second)
-    return None if pair is None else not changes_major(*pair)
+def major_change(snapshot: Snapshot, subscription: Subscription, csv_name: str) -> str:
+    """Say that going to this CSV changes the major version, or that this cannot be told. Empty if it does not."""
+    installed = subscription.installed_csv
+    pair = _versions(snapshot, subscription, installed, csv_name)
+    if pair is None:
+        return f"the major version was not checked: the version of {installed} or {csv_name} is unknown"
+    return f"{installed} to {csv_name} changes the major version" if changes_major(*pair) else ""
 
 
 def _versions(

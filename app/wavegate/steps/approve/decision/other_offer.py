@@ -1,6 +1,6 @@
 """What to say when OLM offers a version that is not the target."""
 
-from wavegate.steps.approve.decision import frozen, ordering, remedies, steps
+from wavegate.steps.approve.decision import frozen, ordering, remedies, stepping
 from wavegate.steps.approve.decision.findings import Finding, refuse_if_it_lasts
 from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
 
@@ -14,7 +14,7 @@ def explain(snapshot: Snapshot, subscription: Subscription, target: str) -> Find
     refresh = remedies.refresh_plan(snapshot, subscription.plan_name)
     final = frozen.stays_frozen(snapshot, subscription)
 
-    if missing := steps.missing_pin(snapshot, subscription):
+    if missing := stepping.missing_pin(snapshot, subscription):
         message += missing
         fix = "correct the pin or the channel"
         final = subscription.catalog_is_serving
@@ -24,9 +24,9 @@ def explain(snapshot: Snapshot, subscription: Subscription, target: str) -> Find
     elif not installed:
         message += ", from a plan made before the pin changed"
         fix = refresh
-    elif steps.is_between(snapshot, subscription, offer):
+    elif stepping.is_between(snapshot, subscription, offer):
         message += ", which lies between them"
-        fix = _or_refresh(snapshot, steps.why_not_step(snapshot, subscription), refresh)
+        fix = _or_refresh(snapshot, stepping.why_not_step(snapshot, subscription), refresh)
         # The package server may only be restarting.
         final = final and not (snapshot.request.stepping and channel.unknown)
     elif ordering.is_before(snapshot, subscription, target, offer):

@@ -1,10 +1,11 @@
 """Whether a CSV that has been approved, or already exists, is running."""
 
 from wavegate.core.text import listing
-from wavegate.rules.severities import Concern, Rule, Severity, summarised
+from wavegate.rules.severities import Rule, Severity, summarised
 from wavegate.steps.approve.decision import diagnosis, frozen, health, remedies
 from wavegate.steps.approve.decision.acceptance import dependencies
 from wavegate.steps.approve.decision.findings import Answer, Finding, Situation, refuse, refuse_if_it_lasts, wait
+from wavegate.steps.approve.decision.plan_checks import deprecations
 from wavegate.steps.approve.decision.snapshot import Bundle, Csv, Plan, Snapshot, Subscription
 
 _HANDOVER_SECONDS = 2.0
@@ -39,7 +40,7 @@ def arrival(situation: Situation, subscription: Subscription, target: str) -> Fi
 
     warnings = [*_catalog_warnings(snapshot, subscription, target)]
     if snapshot.request.severities[Rule.DEPRECATED] is not Severity.OFF:
-        warnings[:0] = (each.message for each in summarised(deprecations(subscription)))
+        warnings[:0] = (each.message for each in summarised(deprecations.in_conditions(subscription)))
     if not snapshot.sees_csvs:
         return Finding(Answer.DONE, f"{target} is installed", warnings=(unverified(snapshot), *warnings))
     if plan := _troubled_plan(snapshot, target):
@@ -134,19 +135,6 @@ def failed_plan(snapshot: Snapshot, subscription: Subscription, csv_name: str) -
 
 def unverified(snapshot: Snapshot) -> str:
     return f"whether the operator runs was not checked: {snapshot.unreadable['csvs']}"
-
-
-def deprecations(subscription: Subscription, *, of_installed_version: bool = True) -> list[Concern]:
-    conditions = subscription.conditions
-    # Deprecated repeats the messages of the other three.
-    kinds = [kind for kind in ("PackageDeprecated", "ChannelDeprecated", "BundleDeprecated") if kind in conditions]
-    return [
-        Concern(
-            Rule.DEPRECATED, "the catalog", f"marks {subscription.package} as deprecated: {conditions[kind].message}"
-        )
-        for kind in kinds or conditions.keys() & {"Deprecated"}
-        if of_installed_version or kind != "BundleDeprecated"
-    ]
 
 
 def _plan_obstacle(

@@ -1,1 +1,1 @@
-"""Looks inside a pending plan. `inspector` reads; the rest is pure."""
+"""Looks inside a pending plan. `inspector` reads its manifests, and hands them to the table in checks/."""

@@ -3,7 +3,6 @@
 import base64
 import binascii
 from collections.abc import Collection, Iterator
-from itertools import accumulate
 from typing import NamedTuple
 
 from wavegate.core import inputs
@@ -12,6 +11,7 @@ from wavegate.core.errors import UsageError, WavegateError
 from wavegate.formats import yamldoc
 from wavegate.kube.resources import RawObject
 from wavegate.steps.approve.bundles import json_object
+from wavegate.steps.approve.decision.snapshot import Bundle, Needs
 
 CSV = "ClusterServiceVersion"
 CRD = "CustomResourceDefinition"
@@ -21,9 +21,42 @@ CLUSTER_ROLE_BINDING = "ClusterRoleBinding"
 _MOST_UNPACKED_BYTES = 64 * 2**20
 _POINTER_FIELDS = ("name", "namespace", "catalogSourceName", "catalogSourceNamespace")
 
+_RULES = [{key: [object] for key in ("apiGroups", "resources", "resourceNames", "nonResourceURLs", "verbs")}]
+_SHAPES: dict[str, dict[str, object]] = {
+    CSV: {
+        "spec": {
+            "installModes": [{}],
+            "webhookdefinitions": [{"conversionCRDs": [object]}],
+            "install": {"spec": {"permissions": [{"rules": _RULES}], "clusterPermissions": [{"rules": _RULES}]}},
+        }
+    },
+    CRD: {"spec": {}},
+    CLUSTER_ROLE: {"rules": _RULES},
+    CLUSTER_ROLE_BINDING: {"roleRef": {"name": str}},
+}
+"""Of the parts that the checks read. Nothing has validated a bundle's manifests yet."""
+
 
 class UnreadableError(WavegateError):
-    pass
+    """Its text continues a sentence that starts with the bundle."""
+
+
+class Contents(NamedTuple):
+    """What could be read of one bundle. A manifest that no check asked for, or that may not be read, is empty."""
+
+    bundle: Bundle
+    needs: Needs
+    csv: RawObject
+    roles: dict[str, RawObject]
+    bindings: dict[str, RawObject]
+    crd: RawObject
+
+    def converts(self, crd_name: str) -> bool:
+        """OLM writes a CRD's conversion webhook itself, from the CSV's definition of it."""
+        return any(
+            each.get("type") == "ConversionWebhook" and crd_name in (each.get("conversionCRDs") or ())
+            for each in (self.csv.get("spec") or {}).get("webhookdefinitions") or ()
+        )
 
 
 class Step(NamedTuple):
@@ -53,7 +86,7 @@ def steps_by_csv(plan: RawObject) -> dict[str, list[Step]]:
 
 
 def unpack(config_map: RawObject, wanted: Collection[tuple[str, str]]) -> Iterator[RawObject]:
-    """The objects of these kinds and names, one at a time. A key's name says nothing of what it holds."""
+    """Yield the objects of these kinds and names one at a time, the CSV first. A key's name says nothing."""
     for key, data in _files(config_map):
         try:
             # Only a file's first document counts for OLM.
@@ -65,22 +98,45 @@ def unpack(config_map: RawObject, wanted: Collection[tuple[str, str]]) -> Iterat
             yield found
 
 
+def is_well_formed(kind: str, manifest: RawObject) -> bool:
+    return bool(identity(manifest)[1]) and _fits(manifest, {"metadata": {"name": str, "labels": {}}, **_SHAPES[kind]})
+
+
+def _fits(value: object, shape: object) -> bool:
+    """Any part may be absent. A list in the shape holds the shape of its items."""
+    if value is None:
+        return True
+    if isinstance(shape, dict):
+        return isinstance(value, dict) and all(_fits(value.get(key), inner) for key, inner in shape.items())
+    if isinstance(shape, list):
+        return isinstance(value, list) and all(each is not None and _fits(each, shape[0]) for each in value)
+    return isinstance(shape, type) and isinstance(value, shape)
+
+
 def identity(manifest: RawObject) -> tuple[str, str]:
     metadata = manifest.get("metadata")
-    return str(manifest.get("kind")), str(metadata.get("name")) if isinstance(metadata, dict) else ""
+    return str(manifest.get("kind")), str(metadata.get("name") or "") if isinstance(metadata, dict) else ""
 
 
 def _files(config_map: RawObject) -> Iterator[tuple[str, bytes]]:
-    encoding = (config_map["metadata"].get("annotations") or {}).get("olm.contentEncoding")
-    if encoding != "gzip+base64":
-        yield from ((key, text.encode()) for key, text in (config_map.get("data") or {}).items())
-        return
-    packed = config_map.get("binaryData") or {}
+    is_packed = (config_map["metadata"].get("annotations") or {}).get("olm.contentEncoding") == "gzip+base64"
+    texts = config_map.get("binaryData" if is_packed else "data") or {}
+
+    def read(key: str) -> bytes:
+        return _gunzipped(key, texts[key]) if is_packed else str(texts[key]).encode()
+
     # Measured first, as unpacking twice costs far less than parsing what is then refused.
-    sizes = accumulate(len(_gunzipped(key, text)) for key, text in packed.items())
-    if any(total > _MOST_UNPACKED_BYTES for total in sizes):
-        raise UnreadableError(f"it unpacks to more than the limit of {_MOST_UNPACKED_BYTES // 2**20} MiB")
-    yield from ((key, _gunzipped(key, text)) for key, text in packed.items())
+    total, likely_csvs = 0, []
+    for key in texts:
+        total += len(data := read(key))
+        if total > _MOST_UNPACKED_BYTES:
+            raise UnreadableError(
+                f"cannot be read: it unpacks to more than the limit of {_MOST_UNPACKED_BYTES // 2**20} MiB"
+            )
+        if CSV.encode() in data:
+            likely_csvs.append(key)
+    for key in dict.fromkeys([*likely_csvs, *texts]):
+        yield key, read(key)
 
 
 def _gunzipped(key: str, text: str) -> bytes:
@@ -88,6 +144,6 @@ def _gunzipped(key: str, text: str) -> bytes:
         # Encoded once by OLM, and once more by the API.
         return gunzip(base64.b64decode(base64.b64decode(text)), inputs.MAX_BYTES)
     except binascii.Error as error:
-        raise UnreadableError(f"{key} is not gzip in base64") from error
+        raise UnreadableError(f"cannot be read: {key} is not gzip in base64") from error
     except ValueError as error:
-        raise UnreadableError(f"{key} {error}") from error
+        raise UnreadableError(f"cannot be read: {key} {error}") from error

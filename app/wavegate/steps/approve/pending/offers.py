@@ -7,12 +7,12 @@ from wavegate.core.results import Level, Result
 from wavegate.rules.severities import Severity
 from wavegate.steps.approve.decision import (
     acceptance,
-    concerns,
     dependency_moves,
     ordering,
     other_offer,
+    plan_checks,
     remedies,
-    steps,
+    stepping,
 )
 from wavegate.steps.approve.decision.snapshot import EMPTY, Plan, Snapshot, Subscription
 
@@ -82,7 +82,7 @@ def _offer(snapshot: Snapshot, subscription: Subscription, plan_name: str) -> Of
     edit = note = ""
     if subscription.managed_by:
         note = f"it belongs to {subscription.managed_by}"
-    elif pin != installed and (missing := steps.missing_pin(snapshot, subscription)):
+    elif pin != installed and (missing := stepping.missing_pin(snapshot, subscription)):
         note = missing.removeprefix("; ")
     elif not offered:
         if installed and (not pin or ordering.is_downgrade(snapshot, subscription)):
@@ -99,7 +99,7 @@ def _offer(snapshot: Snapshot, subscription: Subscription, plan_name: str) -> Of
         note = f"the offer is {stale}"
     else:
         edit = offered
-        if steps.is_between(snapshot, subscription, offered):
+        if stepping.is_between(snapshot, subscription, offered):
             note = f"or keep the pin, and {snapshot.request.wording.advise('step')}"
         elif pin and not installed and plan_name:
             note = f"or {remedies.refresh_plan(snapshot, plan_name)}"
@@ -130,15 +130,15 @@ def _findings(snapshot: Snapshot, plan: Plan) -> tuple[Result, ...]:
     severities = snapshot.request.severities
     found = [
         Result(Level.FAIL if severities[each.rule] is Severity.REFUSE else Level.WARN, each.rule.value, each.statement)
-        for each in concerns.about(snapshot, plan)
+        for each in plan_checks.concerns_about(snapshot, plan)
     ]
     if not acceptance.is_current(snapshot, plan):
         found.append(Result(Level.FAIL, "stale", f"it is out of date; {remedies.refresh_plan(snapshot, plan.name)}"))
     found += [
-        Result(Level.WARN, "major", f"{owner.installed_csv} to {name} changes the major version")
+        Result(Level.WARN, "major", problem)
         for name, bundle in plan.bundles.items()
         for owner in snapshot.owners_of(bundle)
-        if owner.installed_csv and ordering.same_major(snapshot, owner, owner.installed_csv, name) is False
+        if owner.installed_csv not in ("", name) and (problem := ordering.major_change(snapshot, owner, name))
     ]
     found += [Result(Level.WARN, "not-checked", why) for why in snapshot.unreadable.values()]
     return tuple(sorted(found, key=lambda result: result.level is not Level.FAIL))

@@ -1,27 +1,31 @@
-"""What an operator asks of the cluster's version."""
+"""An operator can block the next minor upgrade of OpenShift."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from wavegate.core.text import listing
-from wavegate.formats.semantic_version import parse_version
+from wavegate.kube.errors import NotFoundError
 from wavegate.rules.severities import Concern, Rule
-from wavegate.rules.versions import is_full_version, parse_release
+from wavegate.steps.approve import permissions
+from wavegate.steps.approve.inspection.cluster import Cluster
+from wavegate.steps.approve.inspection.contents import Contents
 
 _SAME_RELEASE = {(4, 23): (5, 0)}
 
 
-def too_old(csv_name: str, minimum: str, server: str) -> Concern | None:
-    wanted, actual = parse_version(minimum), parse_release(server)
-    if wanted is None or not is_full_version(minimum):
-        detail = f"has minKubeVersion {minimum!r}, which OLM can never meet, as it is not MAJOR.MINOR.PATCH"
-        return Concern(Rule.MIN_KUBE_VERSION, f"CSV {csv_name}", detail, "pin another version")
-    if actual is None:
-        return Concern(Rule.NOT_CHECKED, f"minKubeVersion of {csv_name}", f"was not checked: the cluster is {server!r}")
-    if actual >= wanted:
-        return None
-    detail = f"has minKubeVersion {minimum}, but the cluster is {server}"
-    return Concern(Rule.MIN_KUBE_VERSION, f"CSV {csv_name}", detail, "upgrade the cluster first")
+def check(cluster: Cluster, contents: Contents) -> Iterator[Concern]:
+    bundle = contents.bundle
+    if not bundle.max_openshift:
+        return
+    try:
+        # Discovery is open to all, so it tells another distribution from a missing permission.
+        cluster.client.get_path(f"/apis/{permissions.CLUSTER_VERSIONS.resource.api_version}")
+    except NotFoundError:
+        return
+    status = (cluster.client.find(permissions.CLUSTER_VERSIONS, "", "version") or {}).get("status") or {}
+    version = (status.get("desired") or {}).get("version")
+    if version and (concern := blocks_upgrade(bundle.name, bundle.max_openshift, version)):
+        yield concern
 
 
 def blocks_upgrade(csv_name: str, maxima: Collection[str], openshift: str) -> Concern | None:

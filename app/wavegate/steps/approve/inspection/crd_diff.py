@@ -39,10 +39,11 @@ def _outline(crd: RawObject) -> dict[str, _Entry]:
 
 
 def _members(schema: dict[str, Any]) -> dict[str, _Entry]:
-    inner = {f".{name}": each for name, each in (schema.get("properties") or {}).items()}
+    properties, required = schema.get("properties"), schema.get("required")
+    inner = {f".{name}": each for name, each in properties.items()} if isinstance(properties, dict) else {}
     inner |= {"[]": schema.get("items"), ".*": schema.get("additionalProperties")}
     return {
-        step: _Entry(_describe(each, required=step[1:] in (schema.get("required") or ())), _members(each))
+        step: _Entry(_describe(each, required=isinstance(required, list) and step[1:] in required), _members(each))
         for step, each in inner.items()
         if isinstance(each, dict)
     }
@@ -56,4 +57,6 @@ def _describe(schema: dict[str, Any], *, required: bool) -> str:
         if key not in _LEFT_OUT
         and (key == "default" or not (value is False or value in (None, "", []) or isinstance(value, dict)))
     ]
-    return ", ".join([schema.get("type") or "any", *["required"] * required, *limits])
+    if required:
+        limits.insert(0, "required")
+    return ", ".join([str(schema.get("type") or "any"), *limits])

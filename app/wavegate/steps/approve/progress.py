@@ -1,4 +1,4 @@
-"""Tells what happens in one namespace: in the log as it changes, and in the report as it ends."""
+"""Reports what happens in one namespace: in the log as it changes, and in the report as it ends."""
 
 from wavegate.core import log
 from wavegate.core.results import Level, Result
@@ -14,7 +14,7 @@ def title_of(namespace: str, subscription_name: str) -> str:
     return f"Subscription {namespace}/{subscription_name}" if subscription_name else f"Namespace {namespace}"
 
 
-class Narrator:
+class Progress:
     def __init__(self, report: Report, namespace: str, grace: float, *, alone: bool) -> None:
         self.outcomes: dict[str, Finding] = {}
         """The final answers, by Subscription."""

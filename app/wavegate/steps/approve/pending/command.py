@@ -41,8 +41,8 @@ def _with_manual_subscriptions(client: Client) -> list[str]:
 
 
 def _groups(observer: Observer) -> list[offers.Group]:
-    observer.reread()
-    snapshot = observer.snapshot()
+    observer.read_everything()
+    snapshot = observer.as_watched()
     for name in filter(None, offers.by_plan(snapshot)):
         observer.inspect(snapshot.plans[name], with_differences=True)
-    return offers.grouped(observer.snapshot(may_ask=False))
+    return offers.grouped(observer.as_watched())

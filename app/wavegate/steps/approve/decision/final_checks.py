@@ -1,8 +1,8 @@
 """The last checks on an acceptable plan: is now the time, and what should the user know?"""
 
 from wavegate.core.text import listing
-from wavegate.rules.severities import Concern, Rule, Severity, way_out
-from wavegate.steps.approve.decision import concerns, diagnosis, health, ordering, readiness
+from wavegate.rules.severities import Concern, Lasts, Rule, Severity, way_out
+from wavegate.steps.approve.decision import diagnosis, health, ordering, plan_checks, readiness
 from wavegate.steps.approve.decision.findings import (
     Answer,
     Approval,
@@ -38,7 +38,7 @@ def before_approving(situation: Situation, approval: Approval) -> Finding:
                     _predecessor_health(situation, owner),
                     _upgradeable_unknown(snapshot),
                 ]
-    found = concerns.about(snapshot, plan)
+    found = plan_checks.concerns_about(snapshot, plan)
     refusing = [each for each in found if snapshot.request.severities[each.rule] is Severity.REFUSE]
     outcomes.append(_objection(snapshot, plan, refusing))
     outcomes += [each.message for each in found if each.rule is not Rule.NOT_CHECKED]
@@ -58,34 +58,30 @@ def before_approving(situation: Situation, approval: Approval) -> Finding:
 def _objection(snapshot: Snapshot, plan: Plan, refusing: list[Concern]) -> Finding | None:
     if not refusing:
         return None
-    lasting = [each for each in refusing if each.rule not in concerns.MAY_PASS]
+    lasting = [each for each in refusing if each.lasts is Lasts.FOR_GOOD]
     first = (lasting or refusing)[0]
     others = [each.message for each in refusing if each is not first]
     message = f"InstallPlan {plan.name} is not safe to approve: {first.message}"
     fix = way_out(first, snapshot.request.wording) + (f"; also: {listing(others, limit=3)}" if others else "")
     if lasting:
         return refuse(message, fix)
-    final = first.rule is Rule.INSTALLED_ELSEWHERE
+    final = first.lasts is Lasts.UNLESS_THE_SYNC_ENDS_IT
     return refuse_if_it_lasts(f"{first.rule} {first.subject}", message, fix, final=final)
 
 
 def _unchecked(snapshot: Snapshot, problem: str) -> Finding | str | None:
     problem += f" [{Rule.NOT_CHECKED}]"
     severity = snapshot.request.severities[Rule.NOT_CHECKED]
-    return refuse(problem) if severity is Severity.REFUSE else problem if severity is Severity.WARN else None
+    if severity is Severity.REFUSE:
+        return refuse(problem)
+    return problem if severity is Severity.WARN else None
 
 
 def _major_change(snapshot: Snapshot, owner: Subscription, csv_name: str) -> Finding | str | None:
-    installed = owner.installed_csv
     refusing = snapshot.request.major == "refuse"
     # Look ahead to the pin, rather than take a few steps and then refuse halfway.
     destination = owner.pin if refusing and owner.manual and owner.pin else csv_name
-    same = ordering.same_major(snapshot, owner, installed, destination)
-    if same is None:
-        problem = f"the major version was not checked: the version of {installed} or {destination} is unknown"
-    elif not same:
-        problem = f"{installed} to {destination} changes the major version"
-    else:
+    if not (problem := ordering.major_change(snapshot, owner, destination)):
         return None
     if not refusing:
         return problem

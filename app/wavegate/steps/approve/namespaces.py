@@ -6,7 +6,7 @@ from wavegate.core import log
 from wavegate.core.text import listing
 from wavegate.kube.mirror import wait_for
 from wavegate.steps.approve import selection
-from wavegate.steps.approve.census import Census
+from wavegate.steps.approve.cluster_lists import ClusterLists
 from wavegate.steps.approve.decision.snapshot import Request
 from wavegate.steps.approve.gate import Gate
 from wavegate.steps.context import Context, Step
@@ -23,16 +23,16 @@ def prepare(subscriptions: Sequence[str], expect: Sequence[str], policy: Request
 
 
 def _run(context: Context, wanted: dict[str, Request]) -> None:
-    census = Census(context.client, wanted)
-    gates = [Gate(context, namespace, request, census, alone=len(wanted) == 1) for namespace, request in wanted.items()]
+    lists = ClusterLists(context.client, wanted)
+    gates = [Gate(context, namespace, request, lists, alone=len(wanted) == 1) for namespace, request in wanted.items()]
     unfinished = list(gates)
 
     def advance() -> float | None:
         wake_times: list[float] = []
         poll_seconds = max(_SHORTEST_POLL_SECONDS, len(unfinished) / _POLLS_A_SECOND)
         for gate in list(unfinished):
-            followed = len(wake_times) < _MOST_FOLLOWED
-            if (wake_at := gate.advance(poll_seconds=0.0 if followed else poll_seconds)) is None:
+            wake_at = gate.advance() if len(wake_times) < _MOST_FOLLOWED else gate.advance(poll_seconds=poll_seconds)
+            if gate.is_finished:
                 unfinished.remove(gate)
             else:
                 wake_times.append(wake_at)
@@ -50,8 +50,8 @@ def _run(context: Context, wanted: dict[str, Request]) -> None:
         for gate in unfinished:
             gate.stop()
     outcomes = [
-        f"{gate.narrator.title(name)}: {finding.message}"
+        f"{gate.progress.title(name)}: {finding.message}"
         for gate in gates
-        for name, finding in gate.narrator.outcomes.items()
+        for name, finding in gate.progress.outcomes.items()
     ]
     context.report.summaries.append(listing(outcomes, limit=3))

@@ -1,4 +1,4 @@
-"""The first look at many namespaces, in a few requests for the whole cluster rather than three for each."""
+"""The first read of many namespaces, in a few requests for the whole cluster rather than three for each."""
 
 from collections.abc import Callable, Collection
 from typing import Any
@@ -11,7 +11,7 @@ _FEWEST_NAMESPACES = 20
 """With fewer, the other namespaces' CSVs would cost more than the requests that are saved."""
 
 
-class Census:
+class ClusterLists:
     def __init__(self, client: Client, namespaces: Collection[str]) -> None:
         self._client = client
         self._namespaces = namespaces

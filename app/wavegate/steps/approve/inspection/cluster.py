@@ -1,0 +1,26 @@
+"""What the checks of a plan may ask of the cluster."""
+
+from functools import cached_property
+
+from wavegate.kube.client import Client, Query
+from wavegate.kube.resources import Permission, RawObject
+from wavegate.steps.approve.decision.snapshot import Plan, Snapshot
+
+
+class Cluster:
+    def __init__(self, client: Client, snapshot: Snapshot, plan: Plan, *, wants_differences: bool) -> None:
+        self.client = client
+        self.snapshot = snapshot
+        self.plan = plan
+        self.wants_differences = wants_differences
+        self.differences: dict[str, list[str]] = {}
+        """Lines of a diff by heading, which a check adds to if they are wanted."""
+
+    @cached_property
+    def server_version(self) -> str:
+        return str(self.client.get_path("/version").get("gitVersion", ""))
+
+    def find_by_list(self, permission: Permission, name: str) -> RawObject | None:
+        """Read one object of the namespace with a list, as the hook's Role has no `get`."""
+        query = Query(permission, self.snapshot.namespace, fields=f"metadata.name={name}")
+        return next(iter(self.client.list(query, dict).items), None)
