@@ -1,10 +1,15 @@
 """A failure's last line, and the Event that repeats it."""
 
 import json
+import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from lab.cluster import shipped_rules
+from lab.processes import inherited
 from lab.stand_in import objects
 from tests.support.advice import follow_advice
 from tests.support.specs import FAILING, PASSING, preflight
@@ -105,3 +110,30 @@ def test_any_other_setting_that_nothing_reads_is_said_to_have_no_effect(wavegate
     log = wavegate("--config", config, WAVEGATE_FIELD_MANAGER="me").ends(0).log
     assert "WAVEGATE_FIELD_MANAGER has no effect" in log
     assert "major has no effect" in log
+
+
+def test_debug_logs_each_request_and_no_credential(olm, wavegate):
+    olm.install("solo.v1.0.0")
+    log = wavegate("approve", WAVEGATE_DEBUG="true").ends(0).log
+    assert len(re.findall(r"debug +GET /api.*: 200 after", log)) == len(wavegate.requests()) == 5
+    assert Path(wavegate.environment["WAVEGATE_SERVICE_ACCOUNT_DIR"], "token").read_text()[-20:] not in log
+    assert "debug" not in wavegate("approve").ends(0).log
+
+
+@pytest.mark.parametrize("flags", [[], ["--debug"]])
+def test_debug_gives_the_traceback_of_a_bug_without_its_text(flags):
+    sabotage = """
+import sys
+from wavegate.cli import offline
+from wavegate.__main__ import main
+def bug(*_):
+    raise KeyError(sys.argv[-1])
+offline.PERFORM["lint"] = bug
+main()
+"""
+    command = [sys.executable, "-c", sabotage, "lint", *flags, "hunter2"]
+    done = subprocess.run(command, capture_output=True, text=True, env=inherited(), check=False)
+    assert done.returncode == 1
+    assert "unexpected KeyError" in done.stderr.splitlines()[-1]
+    assert ("in run: offline.PERFORM" in done.stderr) is bool(flags)
+    assert "hunter2" not in done.stderr + done.stdout
