@@ -15,7 +15,10 @@ def diff(edits: Edits, files: Files, top: str) -> str:
     lines: list[str] = []
     for path, new in edits.items():
         old = files.read(path) if os.path.exists(path) else None
-        name = os.path.relpath(path, top) + "\t" * (" " in path)
+        name = os.path.relpath(path, top)
+        if " " in name:
+            # The tab tells patch where the name ends.
+            name += "\t"
         labels = (os.devnull if old is None else f"a/{name}", os.devnull if new is None else f"b/{name}")
         lines += difflib.unified_diff(lines_of((old or b"").decode()), lines_of((new or b"").decode()), *labels)
     return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)

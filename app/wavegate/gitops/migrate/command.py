@@ -67,15 +67,11 @@ def _carry_out(plans: dict[str, planning.Plan], disk: Files, top: str, report: R
         report.results.append(
             Result(Level.PASS, kustomization, f"{'now uses' if write else 'would use'} {plan.summary}")
         )
-    _conclude(report, "" if write else diff, len(plans), write=write)
-
-
-def _conclude(report: Report, diff: str, count: int, *, write: bool) -> None:
-    warnings = at_level(report.results, Level.WARN)
-    report.text = diff
+    report.text = "" if write else diff
     # The diff has stdout to itself.
-    for each in report.results if diff else ():
+    for each in report.results if report.text else ():
         (log.warning if each.level is Level.WARN else log.info)(each.line)
+    count, warnings = len(plans), at_level(report.results, Level.WARN)
     done = f"{'migrated' if write else '--write would migrate'} {count} kustomization{'' if count == 1 else 's'}"
     report.summaries.append(f"{done}, {len(warnings)} left alone" if report.results else "found no bash approver")
 

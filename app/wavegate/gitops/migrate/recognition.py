@@ -8,7 +8,7 @@ from typing import Any
 from wavegate.core.text import listing
 from wavegate.gitops.model import jobs
 from wavegate.gitops.model.manifests import Manifest, dig, list_at, mapping_at, text_at
-from wavegate.gitops.model.ordering import DELETE_POLICY, HOOK, PHASES, WAVE
+from wavegate.gitops.model.ordering import DELETE_POLICY, HOOK, WAVE, Phase
 
 _DIGEST = "43d68097eb4b31065e734ac93bd4bc9c83069fd42b97aae9ada858384ac376c7"
 """The SHA-256 of what `_commands` leaves of the known script."""
@@ -80,7 +80,10 @@ def subscription_named_by(job: Manifest) -> str:
     annotations = mapping_at(job.data, "metadata", "annotations")
     steering = {key: value for key, value in annotations.items() if key.startswith(("argocd.argoproj.io/", "helm.sh/"))}
     _only(steering, (HOOK, WAVE, DELETE_POLICY))
-    if text_at(job.data, "spec", "suspend") not in ("", "false") or job.annotation(HOOK) not in ("", *PHASES):
+    if text_at(job.data, "spec", "suspend") not in ("", "false") or job.annotation(HOOK) not in (
+        "",
+        *Phase.__members__,
+    ):
         raise LeftAloneError("it is suspended, or does not run once in each sync")
 
     variables = {text_at(each, "name"): each for each in list_at(container, "env")}

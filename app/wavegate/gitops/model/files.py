@@ -78,12 +78,9 @@ class Files:
         except UsageError:
             return data.decode(errors="replace")
 
-    def documents(self, path: str) -> list[yamldoc.Node]:
-        return yamldoc.read_documents(self.read(path), path)
-
     def manifests(self, path: str) -> list[Manifest]:
         if path not in self._parsed:
-            self._parsed[path] = manifests_in(self.documents(path))
+            self._parsed[path] = manifests_in(yamldoc.read_documents(self.read(path), path))
         return self._parsed[path]
 
 

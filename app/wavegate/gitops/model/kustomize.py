@@ -76,10 +76,16 @@ def build(files: Files, path: str) -> Build:
 
 
 def settings_of(files: Files, path: str) -> dict[str, Any]:
-    documents = files.documents(path)
-    if documents and not documents[0].is_mapping:
-        raise documents[0].error("a kustomization is a mapping")
-    return dict(data_of(documents[0])) if documents else {}
+    settings: Any = next(iter(_parsed(files.read(path), path)), {})
+    if not isinstance(settings, dict):
+        raise UsageError(f"{path}:1: a kustomization is a mapping")
+    return settings
+
+
+@functools.cache
+def _parsed(content: bytes, origin: str, place: Place | None = None) -> list[Any]:
+    """Every root that uses a component reads the same files and patches. The result is never changed in place."""
+    return [data_of(each, place) for each in yamldoc.read_documents(content, origin)]
 
 
 class _Builder:
@@ -93,9 +99,10 @@ class _Builder:
         try:
             yield
         except (UsageError, ValueError) as error:
-            self.result.unevaluated.append(
-                Unevaluated(place, f"{what} ({error})", may_change_objects, fails_kustomize=True)
-            )
+            self.note(place, f"{what} ({error})", may_change_objects=may_change_objects, fails_kustomize=True)
+
+    def note(self, place: Place, what: str, *, may_change_objects: bool = False, fails_kustomize: bool = False) -> None:
+        self.result.unevaluated.append(Unevaluated(place, what, may_change_objects, fails_kustomize))
 
     def kustomize(self, path: str, inherited: list[Manifest], above: tuple[str, ...], place: Place) -> list[Manifest]:
         """Build one kustomization. A Component inherits what its parent has so far, and may change it."""
@@ -116,9 +123,7 @@ class _Builder:
         for key in (*_ADDING_FIELDS, "transformers", "vars"):
             if own.get(key):
                 where = place_of(next(every_text(own[key]), ""), Place(path, 1))
-                self.result.unevaluated.append(
-                    Unevaluated(where, f"what {key} does", may_change_objects=key not in _ADDING_FIELDS)
-                )
+                self.note(where, f"what {key} does", may_change_objects=key not in _ADDING_FIELDS)
         return self.transformed(path, own, manifests)
 
     def file(self, path: str, reference: str) -> str:
@@ -133,7 +138,7 @@ class _Builder:
             if inner := kustomization_in(target):
                 return self.kustomize(inner, [], above, place)
             if is_remote(reference) and not os.path.exists(target):
-                self.result.unevaluated.append(Unevaluated(place, "a remote resource"))
+                self.note(place, "a remote resource")
                 return []
             self.result.listed_by.setdefault(target, set()).add(path)
             return self.files.manifests(target)
@@ -150,13 +155,13 @@ class _Builder:
             if ours == shipped.APPROVE and (misuse := _misuse(manifests)):
                 if subscriptions_in(manifests) or not self.result.unevaluated:
                     self.result.component_errors.append((place, misuse))
-                self.result.unevaluated.append(Unevaluated(place, "the approve component"))
+                self.note(place, "the approve component")
             elif inner:
                 return self.kustomize(inner, manifests, above, place)
             elif ours:
                 return self.shipped_component(ours, manifests, place)
             else:
-                self.result.unevaluated.append(Unevaluated(place, "a remote component", may_change_objects=True))
+                self.note(place, "a remote component", may_change_objects=True)
         return manifests
 
     def shipped_component(self, name: str, manifests: list[Manifest], reference: Place) -> list[Manifest]:
@@ -225,8 +230,9 @@ class _Builder:
 
     def bodies(self, path: str, entry: Any, place: Place) -> list[Any]:
         if reference := text_at(entry, "path"):
-            return [data_of(each) for each in self.files.documents(self.file(path, reference))]
-        return [data_of(each, place) for each in yamldoc.read_documents(text_at(entry, "patch").encode(), "its text")]
+            target = self.file(path, reference)
+            return _parsed(self.files.read(target), target)
+        return _parsed(text_at(entry, "patch").encode(), "its text", place)
 
     def patch(self, path: str, entry: Any, manifests: list[Manifest]) -> list[Manifest]:
         entry = {"path": entry} if isinstance(entry, str) else entry

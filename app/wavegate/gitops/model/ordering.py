@@ -1,6 +1,7 @@
 """Argo CD's and Helm's order: when an object is applied, when a hook is deleted, and the annotations that say so."""
 
 import re
+from enum import IntEnum
 from typing import NamedTuple
 
 from wavegate.gitops.model.manifests import Manifest
@@ -12,11 +13,10 @@ HELM_HOOK = "helm.sh/hook"
 HELM_WEIGHT = "helm.sh/hook-weight"
 HELM_DELETE_POLICY = "helm.sh/hook-delete-policy"
 
-PHASES = PRE_SYNC, SYNC, POST_SYNC = ("PreSync", "Sync", "PostSync")
 HELM_TIMEOUT = 300
 """How many seconds Helm waits for a hook, unless told otherwise."""
 
-_HELM_PHASES = {"pre-install": PRE_SYNC, "pre-upgrade": PRE_SYNC, "post-install": POST_SYNC, "post-upgrade": POST_SYNC}
+_HELM_PHASES = {f"{when}-{what}": f"{when.title()}Sync" for when in ("pre", "post") for what in ("install", "upgrade")}
 _HELM_POLICIES = {
     "BeforeHookCreation": "before-hook-creation",
     "HookSucceeded": "hook-succeeded",
@@ -24,19 +24,20 @@ _HELM_POLICIES = {
 }
 
 
+class Phase(IntEnum):
+    PreSync = 0
+    Sync = 1
+    PostSync = 2
+
+
 class Moment(NamedTuple):
     """A point in a sync. Earlier ones compare as less."""
 
-    phase: int
-    """An index into PHASES."""
+    phase: Phase
     wave: int
 
-    @property
-    def phase_name(self) -> str:
-        return PHASES[self.phase]
-
     def __str__(self) -> str:
-        return f"wave {self.wave}" if self.phase_name == SYNC else f"{self.phase_name} wave {self.wave}"
+        return f"wave {self.wave}" if self.phase is Phase.Sync else f"{self.phase.name} wave {self.wave}"
 
 
 def _words(annotation: str) -> list[str]:
@@ -56,7 +57,7 @@ def moment_of(manifest: Manifest) -> Moment | None:
     named = _words(manifest.annotation(HOOK)) or [
         _HELM_PHASES.get(each, each) for each in _words(manifest.annotation(HELM_HOOK))
     ]
-    phases = [index for index, phase in enumerate(PHASES) if phase in (named or [SYNC])]
+    phases = [phase for phase in Phase if phase.name in (named or [Phase.Sync.name])]
     waves = [int(text) for key in (WAVE, HELM_WEIGHT) if is_wave(text := manifest.annotation(key))]
     return Moment(phases[0], next(iter(waves), 0)) if phases else None
 
@@ -78,13 +79,13 @@ def annotations_for(moment: Moment, helm_weight: int | None, *, is_job: bool) ->
     """Annotate a hook's Job, or an object that the Job needs. `helm_weight` is the Job's, or None without Helm."""
     wave = {WAVE: str(moment.wave)}
     # Outside the Sync phase, what the Job needs must be hooks too: before it, plain resources do not exist yet.
-    if not is_job and moment.phase_name == SYNC:
+    if not is_job and moment.phase is Phase.Sync:
         return wave
     # The Job stays for its log. Its permissions go.
     policies = ["BeforeHookCreation"] if is_job else list(_HELM_POLICIES)
-    found = {HOOK: moment.phase_name, DELETE_POLICY: ",".join(policies), **wave}
+    found = {HOOK: moment.phase.name, DELETE_POLICY: ",".join(policies), **wave}
     if helm_weight is not None:
-        found[HELM_HOOK] = "pre-install,pre-upgrade" if moment.phase_name == PRE_SYNC else "post-install,post-upgrade"
+        found[HELM_HOOK] = "pre-install,pre-upgrade" if moment.phase is Phase.PreSync else "post-install,post-upgrade"
         found[HELM_WEIGHT] = str(helm_weight if is_job else helm_weight - 1)
         found[HELM_DELETE_POLICY] = ",".join(_HELM_POLICIES[each] for each in policies)
         if is_job:

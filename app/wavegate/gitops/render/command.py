@@ -5,7 +5,7 @@ from wavegate.config.resolve import DEFAULT_PREFLIGHTS
 from wavegate.config.settings import Settings
 from wavegate.core import log
 from wavegate.core.errors import UsageError
-from wavegate.gitops.model.ordering import PHASES, PRE_SYNC, Moment
+from wavegate.gitops.model.ordering import Moment, Phase
 from wavegate.gitops.render import configured, hooks, inputs, printing, subscriptions, volumes
 from wavegate.gitops.render.hooks import Hook
 from wavegate.steps.context import Report
@@ -18,7 +18,7 @@ def run(settings: Settings, report: Report) -> None:
     base = Hook(
         name=settings[render.NAME],
         namespace=settings[render.NAMESPACE] or (printing.RELEASE_NAMESPACE if for_helm else ""),
-        moment=Moment(PHASES.index(PRE_SYNC), settings[render.WAVE]),
+        moment=Moment(Phase.PreSync, settings[render.WAVE]),
         helm_weight=settings[render.WAVE],
         seconds=hooks.HELM_SECONDS if for_helm else hooks.ARGO_SECONDS,
     )

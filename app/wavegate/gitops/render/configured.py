@@ -13,7 +13,7 @@ from wavegate.config.settings import Settings
 from wavegate.core.errors import UsageError
 from wavegate.core.inputs import read_file
 from wavegate.gitops.model.files import is_within
-from wavegate.gitops.model.ordering import PHASES, SYNC
+from wavegate.gitops.model.ordering import Phase
 from wavegate.gitops.render import hooks, inputs, subscriptions, volumes
 from wavegate.gitops.render.hooks import Hook
 from wavegate.steps.approve import selection
@@ -53,7 +53,7 @@ def hook_for(base: Hook, given: inputs.Inputs, groups: Sequence[subscriptions.Gr
     if groups:
         base = base._replace(moment=groups[0].moment, helm_weight=max(group.helm_weight for group in groups))
     elif approves:
-        base = base._replace(moment=base.moment._replace(phase=PHASES.index(SYNC)))
+        base = base._replace(moment=base.moment._replace(phase=Phase.Sync))
     hook = base._replace(
         namespace=namespace,
         seconds=plan.settings[options.TIMEOUT] if plan.settings.is_given(options.TIMEOUT) else base.seconds,

@@ -1,6 +1,7 @@
 """What a hook is to do, and the manifests that make it do so."""
 
 import json
+import math
 import re
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
@@ -12,8 +13,8 @@ from wavegate.gitops import shipped
 from wavegate.gitops.model import ordering
 from wavegate.gitops.model.jobs import LONGEST_JOB_NAME
 from wavegate.gitops.model.manifests import Manifest
-from wavegate.gitops.model.ordering import SYNC, Moment
-from wavegate.gitops.render import job, rbac, subscriptions, volumes
+from wavegate.gitops.model.ordering import Moment, Phase
+from wavegate.gitops.render import rbac, subscriptions, volumes
 from wavegate.kube.resources import NAME_PATTERN, Permission, RawObject
 
 ARGO_SECONDS = 900.0
@@ -21,12 +22,15 @@ HELM_SECONDS = 240.0
 WORKING_FOLDER = "/work"
 
 _CONFIG_PATH = "/etc/wavegate/config.yaml"
+_SPARE_SECONDS = 300
+"""For image pulls and back-off, beyond the attempts themselves."""
+_SPARE_SECONDS_UNDER_HELM = 45
 
 
 class Hook(NamedTuple):
     name: str = "wavegate"
     namespace: str = ""
-    moment: Moment = Moment(ordering.PHASES.index(SYNC), 0)
+    moment: Moment = Moment(Phase.Sync, 0)
     helm_weight: int = 0
     seconds: float = ARGO_SECONDS
     variables: Mapping[str, str] = MappingProxyType({})
@@ -42,19 +46,13 @@ def for_subscriptions(found: list[Manifest], *, image: str, pins: bool = True, i
 def approving(base: Hook, groups: Sequence[subscriptions.Group], *, pins: bool, inspect: bool) -> list[Hook]:
     """Make a hook for each group, as a hook must share its Subscriptions' wave."""
     namespaces = [group.namespace or base.namespace for group in groups]
-    return [
-        base._replace(
-            name=base.name
-            if namespaces.count(namespace) == 1
-            else f"{base.name}-{str(group.moment).lower().replace(' ', '-')}",
-            namespace=namespace,
-            moment=group.moment,
-            helm_weight=group.helm_weight,
-            variables={**group.variables(pins=pins), **base.variables},
-            permissions=[*base.permissions, *group.permissions(inspect=inspect)],
-        )
-        for group, namespace in zip(groups, namespaces, strict=True)
-    ]
+    hooks = []
+    for group, namespace in zip(groups, namespaces, strict=True):
+        suffix = "" if namespaces.count(namespace) == 1 else f"-{group.moment}".lower().replace(" ", "-")
+        variables, permissions = group.variables(pins=pins), group.permissions(inspect=inspect)
+        hook = Hook(base.name + suffix, namespace, group.moment, group.helm_weight, base.seconds)
+        hooks.append(hook._replace(variables=variables, permissions=permissions))
+    return hooks
 
 
 def with_config(hook: Hook, content: bytes) -> Hook:
@@ -67,8 +65,7 @@ def with_config(hook: Hook, content: bytes) -> Hook:
 def manifests(hook: Hook, image: str, *, for_helm: bool) -> list[RawObject]:
     if len(hook.name) > LONGEST_JOB_NAME or not re.fullmatch(NAME_PATTERN, hook.name):
         raise UsageError(f"{hook.name!r} is not a Job's name: at most 63 lower-case letters, digits and hyphens")
-    variables = {**hook.variables, "WAVEGATE_TIMEOUT": format_duration(hook.seconds)}
-    own = job.manifest(hook.name, image, variables, hook.seconds, for_helm=for_helm)
+    own = _job(hook, image, for_helm=for_helm)
     pod = own["spec"]["template"]["spec"]
     [container] = pod["containers"]
     helpers = rbac.objects(hook.name, hook.namespace, hook.permissions)
@@ -80,13 +77,29 @@ def manifests(hook: Hook, image: str, *, for_helm: bool) -> list[RawObject]:
         container.setdefault("volumeMounts", []).append({"name": name, **mounted})
         if mount.path.startswith(f"{WORKING_FOLDER}/"):
             container["workingDir"] = WORKING_FOLDER
-    own["metadata"] = rbac.metadata(hook.name, hook.namespace) | {"annotations": own["metadata"]["annotations"]}
     # Through JSON, so that no two parts are one object, which YAML would write as an alias.
     made_all: list[RawObject] = json.loads(json.dumps([*helpers, own]))
+    weight = hook.helm_weight if for_helm else None
     for each in made_all:
-        order = ordering.annotations_for(
-            hook.moment, hook.helm_weight if for_helm else None, is_job=each["kind"] == "Job"
-        )
+        order = ordering.annotations_for(hook.moment, weight, is_job=each["kind"] == "Job")
         others = {key: value for key, value in each["metadata"].pop("annotations", {}).items() if key not in order}
         each["metadata"] |= {"labels": dict(shipped.LABELS), "annotations": order | others}
     return made_all
+
+
+def _job(hook: Hook, image: str, *, for_helm: bool) -> RawObject:
+    """Take the Job of kustomize/base, and give it this hook's name, account, image, variables and deadline."""
+    job = shipped.base_job()
+    job["metadata"] = rbac.metadata(hook.name, hook.namespace) | {"annotations": job["metadata"]["annotations"]}
+    spec, spare = job["spec"], _SPARE_SECONDS
+    if for_helm:
+        # Helm gives a hook five minutes in all, which leaves time for one attempt.
+        spec["backoffLimit"], spare = 0, _SPARE_SECONDS_UNDER_HELM
+    spec["activeDeadlineSeconds"] = (spec["backoffLimit"] + 1) * math.ceil(hook.seconds) + spare
+    spec["template"]["spec"]["serviceAccountName"] = hook.name
+    [container] = spec["template"]["spec"]["containers"]
+    container["image"] = image
+    variables = {**hook.variables, "WAVEGATE_TIMEOUT": format_duration(hook.seconds)}
+    # The kubelet would take $(NAME) for a reference, and $$ for one dollar sign.
+    container["env"] = [{"name": name, "value": value.replace("$", "$$")} for name, value in variables.items()]
+    return job

@@ -87,7 +87,7 @@ def _deadlock(job: Manifest, moment: Moment, subscription: Manifest, due: Moment
     place = job.at(wave if moment.phase == due.phase else job.annotation(HOOK) or job.annotation(HELM_HOOK))
     message = (
         f"{job.title} runs in {moment}, {'after' if moment > due else 'before'} {subscription.title} in {due}, "
-        f"so {cause}; make it a {due.phase_name} hook in wave {due.wave}"
+        f"so {cause}; make it a {due.phase.name} hook in wave {due.wave}"
     )
     if moment > due and job.annotation(HELM_HOOK) and not job.annotation(HOOK):
         return warning("wave-deadlock", place, f"right for Helm, but under Argo CD {message}")

@@ -49,7 +49,7 @@ def _number(text: str) -> int | None:
 def _name(hook: Hook) -> Iterator[Finding]:
     job = hook.job
     name = job.name or text_at(job.data, "metadata", "generateName")
-    suffix = 0 if job.name or not hook.moment else _SUFFIX_BESIDE_PHASE + len(hook.moment.phase_name)
+    suffix = 0 if job.name or not hook.moment else _SUFFIX_BESIDE_PHASE + len(hook.moment.phase.name)
     if (length := len(name) + suffix) > jobs.LONGEST_JOB_NAME:
         message = (
             f"{job.title} has a name of {length} characters{' with the suffix that Argo CD adds' if suffix else ''}, "

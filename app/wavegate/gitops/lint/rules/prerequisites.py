@@ -45,7 +45,7 @@ def _check_hook(hook: Hook, manifests: list[Manifest]) -> Iterator[Finding]:
 
 def _late(needed: Manifest, hook: Hook) -> Iterator[Finding]:
     if hook.moment and (moment := moment_of(needed)) and moment > hook.moment:
-        phase = hook.moment.phase_name
+        phase = hook.moment.phase.name
         fix = f"make it a {phase} hook in" if moment.phase != hook.moment.phase else "move it to"
         message = (
             f"{needed.title} comes in {moment}, after {hook.job.title} in {hook.moment}, which needs it; "
