@@ -88,6 +88,13 @@ class Client:
         """Read a path that is no resource, such as /version."""
         return self._retry(self._request(f"get {path}", "GET", path, _decode))
 
+    def find_path(self, path: str) -> RawObject | None:
+        """Like `get_path`, but answer None if the server does not serve the path."""
+        try:
+            return self.get_path(path)
+        except NotFoundError:
+            return None
+
     def get(self, permission: Permission, namespace: str, name: str) -> RawObject:
         query = Query(permission, namespace)
         return self._permitted("get", query, self._request(query.action("get"), "GET", query.target(name), _decode))

@@ -6,11 +6,10 @@ Only the CRDs in question are polled. A watch would need a list of all first, wh
 import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
-from urllib.parse import quote
 
 from wavegate.core.text import listing
 from wavegate.kube.client import Client
-from wavegate.kube.errors import NotFoundError
+from wavegate.kube.discovery import resource_list
 from wavegate.kube.mirror import wait_for
 from wavegate.kube.parallel import in_parallel
 from wavegate.kube.resources import Permission, RawObject
@@ -133,12 +132,8 @@ def _read(client: Client, permission: Permission, names: Iterable[str]) -> dict[
 
 
 def _discover(client: Client, api_version: str) -> dict[str, str]:
-    """Kinds by plural."""
-    try:
-        resources = client.get_path(f"/apis/{quote(api_version)}").get("resources") or ()
-    except NotFoundError:
-        return {}
-    return {each["name"]: each["kind"] for each in resources}
+    """Return the kinds that are served in this version, by plural."""
+    return {each["name"]: each["kind"] for each in resource_list(client, api_version).get("resources") or ()}
 
 
 def _api_versions(state: CrdState) -> list[str]:

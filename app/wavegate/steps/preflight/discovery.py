@@ -1,9 +1,7 @@
 """Which kinds the cluster serves."""
 
-from urllib.parse import quote
-
 from wavegate.core.retry import TransientError
-from wavegate.kube.errors import NotFoundError
+from wavegate.kube import discovery
 from wavegate.kube.resources import Permission, RawObject, Resource
 from wavegate.steps.preflight import sources
 from wavegate.steps.preflight.catalogue import Listable
@@ -22,9 +20,7 @@ def resource_list(evidence: Evidence, api_version: str, *, lenient: bool = False
     def fetch() -> RawObject:
         client = evidence.client().briefly() if lenient else evidence.client()
         try:
-            return client.get_path(f"/api{'s' * ('/' in api_version)}/{quote(api_version)}")
-        except NotFoundError:
-            return {}
+            return discovery.resource_list(client, api_version)
         except TransientError:
             if lenient:
                 return {}

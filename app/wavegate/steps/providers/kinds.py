@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 from typing import NamedTuple
-from urllib.parse import quote
 
 from wavegate.kube.client import Client
-from wavegate.kube.errors import NotFoundError
+from wavegate.kube.discovery import resource_list
 from wavegate.kube.resources import Permission, RawObject, Resource
 
 CRD = "CustomResourceDefinition"
@@ -59,12 +58,8 @@ class Kinds:
 
     def _discover(self, api_version: str) -> dict[tuple[str, str], Kind]:
         group, _, version = api_version.rpartition("/")
-        try:
-            found = self._client.get_path(f"/{'apis' if group else 'api'}/{quote(api_version)}")
-        except NotFoundError:
-            return {}
         return {
             (api_version, each["kind"]): Kind(Resource(group, version, each["name"]), each["namespaced"], served=True)
-            for each in found.get("resources") or ()
+            for each in resource_list(self._client, api_version).get("resources") or ()
             if "/" not in each["name"]
         }

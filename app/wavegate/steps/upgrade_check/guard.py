@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from wavegate.core.errors import UsageError
 from wavegate.kube.client import Client
-from wavegate.kube.errors import NotFoundError
+from wavegate.kube.discovery import group_versions
 from wavegate.kube.resources import NAME_PATTERN, NAMESPACE_PATTERN, Permission, Resource
 
 _FORM = (
@@ -36,19 +36,9 @@ def parse(text: str) -> Guard:
 
 
 def is_being_deleted(client: Client, guard: Guard) -> bool:
-    for version in _versions(client, guard.resource):
+    versions = [guard.resource.version] if guard.resource.version else group_versions(client, guard.resource.group)
+    for version in versions:
         permission = guard.permission._replace(resource=guard.resource._replace(version=version))
         if found := client.find(permission, guard.namespace, guard.name):
             return "deletionTimestamp" in found["metadata"]
     return False
-
-
-def _versions(client: Client, resource: Resource) -> list[str]:
-    try:
-        return (
-            [resource.version]
-            if resource.version
-            else [each["version"] for each in client.get_path(f"/apis/{resource.group}")["versions"]]
-        )
-    except NotFoundError:
-        return []
