@@ -1,8 +1,13 @@
 import re
+import time
 
 import yaml
 
+from wavegate.core.deadline import Deadline
+from wavegate.core.tls import trusting
 from wavegate.formats.yamldoc import read_documents
+from wavegate.kube.client import Client
+from wavegate.kube.endpoint import Endpoint
 from wavegate.steps.preflight.site import Budget, Site
 from wavegate.steps.preflight.spec import merge
 
@@ -26,7 +31,9 @@ def judge(analyzer, *collected):
 def collect(collector):
     """The files of one collector that needs no cluster."""
     [built] = merge(read_documents(preflight(collectors=[collector]).encode(), "spec")).collectors
-    return built.collect(Site(None, "default", "", None, Budget(), None))
+    endpoint = Endpoint("http://127.0.0.1:1", trusting(), str)
+    unconnected = Client(endpoint, Deadline(time.monotonic(), 60), patience=0)
+    return built.collect(Site(unconnected, "default", "", None, Budget(), None))
 
 
 def levels(report):

@@ -15,11 +15,13 @@ CONNECTIONS = 4
 """Enough to keep an API server busy, and few enough to hold only so many large objects in memory."""
 
 
-def in_parallel(client: Client, work: Callable[[Client, T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
+def in_parallel(
+    client: Client, work: Callable[[Client, T], R], items: Iterable[T], at_once: int = CONNECTIONS
+) -> Iterator[tuple[T, R]]:
     """Yield each item with its result, as they finish. `work` runs in other threads, with a client of its own.
 
     After an error nothing more is started. It is raised once what was under way has been yielded, so that no write
-    goes unreported. A signal waits for nothing.
+    goes unreported. A signal waits for nothing, which rules out a ThreadPoolExecutor: its threads hold up an exit.
     """
     waiting = deque(items)
     if len(waiting) == 1:
@@ -40,7 +42,7 @@ def in_parallel(client: Client, work: Callable[[Client, T], R], items: Iterable[
             finished.put(None)
             own.close()
 
-    threads = [threading.Thread(target=serve, daemon=True) for _ in range(min(CONNECTIONS, len(waiting)))]
+    threads = [threading.Thread(target=serve, daemon=True) for _ in range(min(at_once, len(waiting)))]
     try:
         for thread in threads:
             thread.start()

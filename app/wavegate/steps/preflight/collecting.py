@@ -5,17 +5,14 @@ import math
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from wavegate.core.errors import WavegateError, describe_bug
 from wavegate.core.scalars import format_duration
 from wavegate.steps.preflight.checks import Collector, Files
 from wavegate.steps.preflight.site import Site
 
-A = TypeVar("A")
-B = TypeVar("B")
-
-_AT_ONCE = 10
+AT_ONCE = 10
+"""How many collectors run together, and how many pods or lookups one of them has under way."""
 _OVERRUN_SECONDS = 12.0
 """Time to remove a pod. A driver that takes longer than this past its deadline is abandoned."""
 
@@ -53,7 +50,7 @@ class Job:
 
 
 def start(collectors: Sequence[Collector], site: Site) -> list[Job]:
-    slots = threading.Semaphore(_AT_ONCE)
+    slots = threading.Semaphore(AT_ONCE)
     return [Job(collector, site, slots) for collector in collectors]
 
 
@@ -64,28 +61,3 @@ def _attempt(collect: Callable[[], Files]) -> tuple[Files, str]:
         return {}, str(error)
     except Exception as error:  # noqa: BLE001 - it must fail the checks that read it, and not vanish with its thread
         return {}, describe_bug(error)
-
-
-def in_parallel(work: Callable[[A], B], items: Sequence[A]) -> list[B]:
-    """The results in order, or the first error. Not a ThreadPoolExecutor, whose threads would hold up an exit."""
-    results: dict[int, B] = {}
-    errors: list[Exception] = []
-    remaining = enumerate(items)
-
-    def take_turns() -> None:
-        try:
-            for index, item in remaining:
-                if errors:
-                    return
-                results[index] = work(item)
-        except Exception as error:  # noqa: BLE001 - raised again below
-            errors.append(error)
-
-    threads = [threading.Thread(target=take_turns, daemon=True) for _ in items[:_AT_ONCE]]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    if errors:
-        raise errors[0]
-    return [results[index] for index in range(len(items))]

@@ -1,18 +1,18 @@
 """runDaemonSet and sysctl: a pod on each node."""
 
-import contextlib
 import time
 
 from wavegate.core.errors import DeadlineError
 from wavegate.core.text import listing
 from wavegate.formats.yamldoc import Node
-from wavegate.kube.client import Query
+from wavegate.kube.client import Client, Query
 from wavegate.kube.mirror import wait_for
+from wavegate.kube.parallel import in_parallel
 from wavegate.kube.resources import Permission, RawObject, Resource
 from wavegate.steps.preflight import paths, sources
 from wavegate.steps.preflight.catalogue import GET_LOG, LIST
 from wavegate.steps.preflight.checks import CollectionError, Collector, Files
-from wavegate.steps.preflight.collecting import in_parallel
+from wavegate.steps.preflight.collecting import AT_ONCE
 from wavegate.steps.preflight.collectors import common, pod_specs, pods
 from wavegate.steps.preflight.site import Site
 from wavegate.steps.preflight.temporaries import LABEL, unique_name
@@ -88,15 +88,15 @@ def sysctl(spec: Node) -> Collector:
             raise CollectionError("no node is Ready")
         with pods.prepared(site, where, pod_spec, secret) as ready:
 
-            def on(node: str) -> tuple[str, bytes]:
-                with contextlib.closing(site.client.fork(site.client.deadline)) as client:
-                    metadata = {"name": unique_name(f"sysctl-{node}")}
-                    _, log = pods.run(site._replace(client=client), where, metadata, {**ready, "nodeName": node})
+            def read_parameters(client: Client, node: str) -> bytes:
+                metadata = {"name": unique_name(f"sysctl-{node}")}
+                _, log = pods.run(site._replace(client=client), where, metadata, {**ready, "nodeName": node})
                 if b" = " not in log:
                     raise CollectionError(f"the pod on {node} read no parameters; its image needs sh and find")
-                return f"sysctl/{node}", log
+                return log
 
-            return dict(in_parallel(on, ready_nodes))
+            logs = in_parallel(site.client, read_parameters, ready_nodes, AT_ONCE)
+            return {f"sysctl/{node}": log for node, log in logs}
 
     permissions = (LIST["Node"], *common.within(namespace, pods.RUN_PODS, GET_LOG, *secret.permissions))
     return Collector(

@@ -4,10 +4,12 @@ from wavegate.core.web import WebError
 from wavegate.formats.go_text import error_text
 from wavegate.formats.go_text.json_text import go_json
 from wavegate.formats.yamldoc import Node
+from wavegate.kube.client import Client
+from wavegate.kube.parallel import in_parallel
 from wavegate.steps.preflight import paths, pull_secrets, registry
 from wavegate.steps.preflight.catalogue import GET_SECRET
 from wavegate.steps.preflight.checks import Collector, Files
-from wavegate.steps.preflight.collecting import in_parallel
+from wavegate.steps.preflight.collecting import AT_ONCE
 from wavegate.steps.preflight.collectors import common, pods
 from wavegate.steps.preflight.site import Site
 
@@ -24,7 +26,7 @@ def build(spec: Node) -> Collector:
         stored = site.client.get(GET_SECRET, namespace or site.namespace, secret.name) if is_stored else None
         logins = pull_secrets.logins(stored or {"data": secret.data})
 
-        def look_up(image: str) -> dict[str, object]:
+        def look_up(_client: Client, image: str) -> dict[str, object]:
             host = ""
             try:
                 reference = registry.parse_image(image)
@@ -34,7 +36,8 @@ def build(spec: Node) -> Collector:
                 wording = error_text.of_request(error, "GET", f"https://{host}/v2/")
                 return {"exists": False, **common.failure("error", wording, str(error))}
 
-        return {path: go_json({"images": dict(zip(images, in_parallel(look_up, images), strict=True))})}
+        found = dict(in_parallel(site.client, look_up, images, AT_ONCE))
+        return {path: go_json({"images": {image: found[image] for image in images}})}
 
     return Collector(
         (paths.literal(path),),
