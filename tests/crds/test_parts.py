@@ -15,6 +15,7 @@ from wavegate.kube.endpoint import in_cluster
 from wavegate.kube.manifests import fit_to_send
 from wavegate.kube.parallel import CONNECTIONS, in_parallel
 from wavegate.rules.severities import for_crds
+from wavegate.steps.context import Context, Report
 from wavegate.steps.crds import permissions, reads, writes
 from wavegate.steps.crds.definitions import definitions_in
 from wavegate.steps.crds.review import Policy
@@ -34,7 +35,8 @@ def write_after(change, client, manifest, *, fail_on_warn=False):
     [definition] = definitions_in(manifest, "f")
     review = reads.reviewed(client, definition, POLICY)
     change()
-    return writes.write(client, definition, review, POLICY, fail_on_warn=fail_on_warn)
+    context = Context(client, Report(), 0.0, dry_run=False, fail_on_warn=fail_on_warn, wording=POLICY.wording)
+    return writes.write(client, definition, review, POLICY, context.may_write)
 
 
 def test_a_crd_that_appears_or_changes_after_its_review_is_not_overwritten(cluster, client, group):

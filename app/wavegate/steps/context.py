@@ -1,10 +1,10 @@
 """What a step is given, and how it reports."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from wavegate.core import log
-from wavegate.core.results import Result
+from wavegate.core.results import Level, Result
 from wavegate.core.wording import Wording
 from wavegate.kube.client import Client
 
@@ -14,7 +14,7 @@ class Report:
 
     def __init__(self) -> None:
         self.name = ""
-        """Of the first Preflight spec."""
+        """The name of the first Preflight spec."""
         self.results: list[Result] = []
         self.pending: dict[str, str] = {}
         """What is still being waited for and why, by title."""
@@ -39,7 +39,15 @@ class Context(NamedTuple):
     """When the process started, on the monotonic clock."""
     dry_run: bool
     fail_on_warn: bool
+    """Whether warnings are fatal. Before a write ask `may_write`; after each step, the CLI enforces it."""
     wording: Wording
+
+    def may_write(self, results: Iterable[Result]) -> bool:
+        """Tell whether a step with these results may go on. A failure stops it, as does a fatal warning."""
+        return not any(
+            each.level is Level.FAIL or (self.fail_on_warn and each.level is Level.WARN and not each.advisory)
+            for each in results
+        )
 
 
 Step = Callable[[Context], None]

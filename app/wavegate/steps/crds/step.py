@@ -7,7 +7,7 @@ from functools import partial
 
 from wavegate.core import log
 from wavegate.core.errors import UsageError
-from wavegate.core.results import Level, Result, at_level
+from wavegate.core.results import Level, Result
 from wavegate.core.text import listing
 from wavegate.kube.client import Client
 from wavegate.kube.crds import CrdState, Progress, wait_until_gone, wait_until_served
@@ -50,7 +50,7 @@ class _Installation:
         try:
             for check in checks:
                 check()
-                if self._is_stopped():
+                if not self._context.may_write(self._report.results[self._earlier :]):
                     return
             for stage in stages:
                 stage()
@@ -119,7 +119,7 @@ class _Installation:
     def _write(self) -> None:
         def write(client: Client, definition: Definition) -> writes.Written:
             review = self._reviews[definition.name]
-            return writes.write(client, definition, review, self._policy, fail_on_warn=self._context.fail_on_warn)
+            return writes.write(client, definition, review, self._policy, self._context.may_write)
 
         changing = self._changing()
         self._report.pending |= {title_of(each.name): "it was not yet known to be applied" for each in changing}
@@ -154,10 +154,6 @@ class _Installation:
 
     def _changing(self) -> list[Definition]:
         return [each for each in self._definitions if self._actions[each.name] is not Action.UNCHANGED]
-
-    def _is_stopped(self) -> bool:
-        results = self._report.results[self._earlier :]
-        return bool(at_level(results, Level.FAIL) or (self._context.fail_on_warn and at_level(results, Level.WARN)))
 
     @contextlib.contextmanager
     def _stage(self, activity: str) -> Iterator[None]:

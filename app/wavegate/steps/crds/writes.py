@@ -1,5 +1,6 @@
 """The one write that `crds` makes, and its rehearsal."""
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from wavegate.core.errors import RefusedError, WarnedError, WavegateError
@@ -13,6 +14,8 @@ from wavegate.steps.crds.definitions import Definition
 from wavegate.steps.crds.review import Action, Policy, Review, title_of
 
 _ATTEMPTS = 5
+
+_MayWrite = Callable[[Iterable[Result]], bool]
 
 
 class Written(NamedTuple):
@@ -32,8 +35,8 @@ def rehearse(client: Client, definition: Definition, policy: Policy) -> str:
     return ""
 
 
-def write(client: Client, definition: Definition, first: Review, policy: Policy, *, fail_on_warn: bool) -> Written:
-    """Only over the very CRD that was reviewed. One that has changed since is reviewed again."""
+def write(client: Client, definition: Definition, first: Review, policy: Policy, may_write: _MayWrite) -> Written:
+    """Apply the CRD, but only over the very one that was reviewed. One that has changed since is reviewed again."""
     title, latest = title_of(definition.name), first
     for _ in range(_ATTEMPTS):
         try:
@@ -49,15 +52,15 @@ def write(client: Client, definition: Definition, first: Review, policy: Policy,
         if latest.state and latest.action is Action.UNCHANGED:
             # Most likely our own write, whose answer was lost.
             return Written(first.action, latest.state, ())
-        _check_again(title, latest, fail_on_warn=fail_on_warn)
+        _check_again(title, latest, may_write)
     raise WavegateError(f"{title}: it changed {_ATTEMPTS} times while being applied; find out what else writes to it")
 
 
-def _check_again(title: str, review: Review, *, fail_on_warn: bool) -> None:
+def _check_again(title: str, review: Review, may_write: _MayWrite) -> None:
     changed = f"{title}: it changed in the cluster during this run"
     if review.deletion:
         raise RefusedError(f"{changed}, and is being deleted; find out what deletes it")
     if failures := at_level(review.findings, Level.FAIL):
         raise RefusedError(f"{changed}, and the file now {failures[0].message}")
-    if fail_on_warn and review.findings:
+    if not may_write(review.findings):
         raise WarnedError(f"stopped by a warning: {changed}, and the file now {review.findings[0].message}")

@@ -146,15 +146,16 @@ def _passed_over(request: Request, satisfied: list[Installed]) -> Iterable[Resul
 
 
 def _goes_on(context: Context, findings: list[Result]) -> bool:
+    """Report the findings, and tell whether the install may go on. A fatal warning raises."""
     context.report.results += findings
     warnings = at_level(findings, Level.WARN)
     for warning in warnings:
         log.warning(warning.line)
+    if context.may_write(findings):
+        return True
     if at_level(findings, Level.FAIL):
         return False
-    if warnings and context.fail_on_warn:
-        raise WarnedError(f"nothing was installed ({context.wording.name('fail-on-warn')}): {warnings[0].line}")
-    return True
+    raise WarnedError(f"nothing was installed ({context.wording.name('fail-on-warn')}): {warnings[0].line}")
 
 
 def _results(problems: Iterable[validation.Problem], level: Level) -> list[Result]:
