@@ -1,12 +1,14 @@
 """The `preflight` program: what troubleshoot's users type, and what their scripts read."""
 
 import json
+import subprocess
 
 import pytest
 import yaml
 
+from lab.processes import inherited
 from tests.support import servers
-from tests.support.command import Wavegate
+from tests.support.command import PROGRAM, Wavegate
 from tests.support.specs import FAILING, PASSING, WARNING, levels, preflight, text_check
 
 DATA = {"data": {"name": "greeting.txt", "data": "hello"}}
@@ -231,3 +233,10 @@ def test_a_pod_whose_creation_may_have_gone_through_is_deleted(wavegate):
     with servers.web({"/api/v1/namespaces/default/pods": lambda _: answers.pop(0)}) as server:
         wavegate.preflight("-", "-s", server.url, stdin=preflight(collectors=[{"run": {"image": "x"}}])).ends(3, "403")
     assert [each.command for each in server.seen if "/pods" in each.path] == ["POST"] * 3 + ["DELETE"]
+
+
+def test_a_closed_stdin_is_bad_input():
+    command = ["/bin/sh", "-c", '"$0" preflight - <&-', PROGRAM]
+    done = subprocess.run(command, env=inherited(), capture_output=True, text=True, check=False)
+    assert done.returncode == 2
+    assert "stdin: nothing is piped in" in done.stderr

@@ -1,6 +1,5 @@
 """All that touches PyYAML. Its own composer has no limits, and deep nesting crashes it, so only its parser is used."""
 
-import io
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import yaml
 
+from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.formats.yamldoc.limits import MAX_DEPTH, most_values, too_deep, too_many
 
@@ -83,9 +83,12 @@ def assemble(
 
 
 def _unseen(data: bytes, line: int) -> str:
-    """A cause that an editor does not show, on this line or the one before."""
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8"
-    lines = list(islice(io.TextIOWrapper(io.BytesIO(data), encoding, "ignore"), max(0, line - 2), line))
+    """Name a cause that an editor does not show, if there is one on this line or the one before."""
+    try:
+        text = inputs.decode(data, "")
+    except UsageError:
+        return ""
+    lines = [found[0] for found in islice(re.finditer(r"[^\r\n]*(?:\r\n?|\n|$)", text), max(0, line - 2), line)]
     if any(each.lstrip(" ").startswith("\t") for each in lines):
         return "; indent with spaces, not tabs"
     return "; there is a no-break space here or just above" if any("\xa0" in each for each in lines) else ""

@@ -1,12 +1,16 @@
-"""From paths to a set of CRDs that is sound in itself."""
+"""Reads the CRDs at some paths, and refuses duplicates and clashing names among them."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Sequence
 
+from wavegate.core import inputs, log
 from wavegate.core.errors import UsageError
+from wavegate.core.text import listing
 from wavegate.formats import yamldoc
-from wavegate.steps.crds import files
 from wavegate.steps.crds.definitions import Definition, definitions_in
 from wavegate.steps.crds.names import clashes
+
+_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml")
 
 
 def load(paths: Sequence[str]) -> list[Definition]:
@@ -21,14 +25,30 @@ def load(paths: Sequence[str]) -> list[Definition]:
     return list(by_name.values())
 
 
-def _read(path: str) -> Iterator[Definition]:
+def _read(path: str) -> list[Definition]:
     found = [
         definition
-        for data, origin in files.contents(path)
+        for each in (_files_in(path) if path != inputs.STDIN and os.path.isdir(path) else [path])
+        for origin, data in inputs.read(each)
         for line, document in yamldoc.read_objects(data, origin)
         for definition in definitions_in(document, f"{origin}:{line}")
     ]
     if not found:
         # Even beside other paths: it is what a failed command at the head of a pipe looks like.
-        raise UsageError(f"{'stdin' if path == files.STDIN else path}: holds no objects")
-    yield from found
+        raise UsageError(f"{'stdin' if path == inputs.STDIN else path}: holds no objects")
+    return found
+
+
+def _files_in(folder: str) -> list[str]:
+    """List the manifests in a folder. Those in the folders below it are left out, as they are often patches."""
+    entries = {os.path.basename(path): path for path in inputs.entries_of(folder)}
+    folders = [name for name, path in entries.items() if os.path.isdir(path)]
+    names = [name for name in entries if inputs.is_yaml_or_json(name) and name not in (*folders, *_KUSTOMIZATIONS)]
+    hint = f"folders inside it are read only if named: {listing(folders, limit=3)}"
+    if not names:
+        raise UsageError(f"{folder}: holds no .yaml, .yml or .json file of CRDs" + (f"; {hint}" if folders else ""))
+    if folders:
+        log.info(f"{folder}: {hint}")
+    if any(name in _KUSTOMIZATIONS for name in entries):
+        log.info(f"{folder}: its kustomization is not applied; for that, pipe in the output of kustomize build")
+    return [entries[name] for name in names]

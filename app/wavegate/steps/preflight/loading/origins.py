@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,8 +14,7 @@ from wavegate.kube.resources import RawObject, values_of
 from wavegate.steps.preflight.catalogue import GET_CONFIG_MAP, GET_SECRET
 from wavegate.steps.preflight.loading import documents
 
-_SUFFIXES = ("", ".yaml", ".yml", ".json")
-_HELM_OBJECT = rb"\.Values|[\s{($]\.(?:Capabilities|Chart|Release|Template)\.[A-Z]"
+_HELM_OBJECT = r"\.Values|[\s{($]\.(?:Capabilities|Chart|Release|Template)\.[A-Z]"
 _IN_CLUSTER = {"secret": GET_SECRET, "configmap": GET_CONFIG_MAP}
 
 
@@ -51,38 +49,43 @@ class Loader:
         return [replacement for spec in specs for replacement in self._following_uri(spec)]
 
     def _load(self, argument: str) -> list[Node] | None:
-        """None for what has been loaded already."""
-        if argument == "-":
-            return (
-                documents.specs_in(sys.stdin.buffer.read(inputs.MAX_BYTES + 1), "stdin") if self._is_new("-") else None
-            )
+        """Return the specs that an argument names, or None if they have been loaded already."""
+        if argument == inputs.STDIN:
+            return documents.specs_in(inputs.read_stdin(), "stdin") if self._is_new(argument) else None
         if _is_url(argument):
             from wavegate.steps.preflight.loading.remote import download
 
             return documents.specs_in(download(argument), argument.partition("?")[0])
         if argument.partition("/")[0] in _IN_CLUSTER and not os.path.lexists(argument):
             return self._load_object(argument)
-        return self._load_path(argument)
+        return self._load_folder(argument) if os.path.isdir(argument) else self._load_file(argument)
 
-    def _load_path(self, path: str) -> list[Node] | None:
-        if not self._is_new(os.path.realpath(path)):
-            return None
-        if not os.path.isdir(path):
-            specs = documents.specs_in(self._rendered(inputs.read_file(path), path), path)
-            if not specs:
-                log.info(f"{path}: no Preflight spec in this file")
-            return specs
-        loaded = [self._load_path(entry) for entry in _entries(path)]
+    def _load_folder(self, folder: str) -> list[Node] | None:
+        loaded = []
+        for path in inputs.files_below(folder):
+            # The keys of a mounted Secret or ConfigMap often have no suffix.
+            if inputs.is_yaml_or_json(path) or not os.path.splitext(path)[1]:
+                loaded.append(self._load_file(path))
+            else:
+                log.warning(f"{path}: skipped, as it is not named .yaml, .yml or .json")
         specs = [spec for found in loaded for spec in found or ()]
         return None if None in loaded and not specs else specs
 
+    def _load_file(self, path: str) -> list[Node] | None:
+        if not self._is_new(os.path.realpath(path)):
+            return None
+        specs = documents.specs_in(self._rendered(inputs.read_file(path), path), path)
+        if not specs:
+            log.info(f"{path}: no Preflight spec in this file")
+        return specs
+
     def _rendered(self, content: bytes, path: str) -> bytes:
         """A v1beta3 file is a Helm template, unless its only actions are those of its messages."""
-        bare = content.replace(b"\0", b"")
+        text = inputs.decode(content, path)
         given = bool(self._origins.values_files or self._origins.assignments)
-        if b"troubleshoot.sh/v1beta3" not in bare or b"{{" not in bare or not (given or re.search(_HELM_OBJECT, bare)):
+        if "troubleshoot.sh/v1beta3" not in text or "{{" not in text or not (given or re.search(_HELM_OBJECT, text)):
             return content
-        if not given and b".Values" in bare:
+        if not given and ".Values" in text:
             raise UsageError(f"{path}: this v1beta3 spec is a template; give it --values or --set")
         from wavegate.steps.preflight.loading import values
 
@@ -102,7 +105,7 @@ class Loader:
         if missing := set(parts[2:]) - stored.keys():
             raise UsageError(f"{argument}: there is no key {missing.pop()}, only: {', '.join(stored) or 'none'}")
         origin = "/".join((kind, *parts[:2]))
-        for key in [key for key, content in stored.items() if b"troubleshoot" not in content.replace(b"\0", b"")]:
+        for key in [key for key, content in stored.items() if not _may_hold_a_spec(content)]:
             if key not in parts[2:] and "preflight" not in key:
                 log.info(f"{origin}/{key}: no Preflight spec under this key")
                 del stored[key]
@@ -148,14 +151,6 @@ def _stored(kind: str, raw: RawObject) -> dict[str, bytes]:
     return values_of(raw, encoded=kind == "secret")
 
 
-def _entries(folder: str) -> Iterator[str]:
-    try:
-        names = sorted(os.listdir(folder))
-    except OSError as error:
-        raise UsageError(f"{folder}: cannot be read: {error.strerror}") from error
-    # A mounted Secret or ConfigMap keeps a second copy of each file under names that start with dots.
-    for path in (os.path.join(folder, name) for name in names if not name.startswith(".")):
-        if os.path.isdir(path) or os.path.splitext(path)[1].lower() in _SUFFIXES:
-            yield path
-        else:
-            log.warning(f"{path}: skipped, as it is not named .yaml, .yml or .json")
+def _may_hold_a_spec(content: bytes) -> bool:
+    """Search the bytes, so that a spec which cannot be decoded is an error, while a binary file beside it is not."""
+    return b"troubleshoot" in content or "troubleshoot".encode("utf-16-le") in content

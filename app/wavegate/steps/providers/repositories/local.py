@@ -15,10 +15,7 @@ class Folder(NamedTuple):
         return self.path
 
     def versions(self) -> list[str]:
-        try:
-            return [entry.name for entry in os.scandir(self.path) if entry.is_dir()]
-        except OSError as error:
-            raise UsageError(f"{self.path}: cannot be read: {error.strerror}") from error
+        return [os.path.basename(path) for path in inputs.entries_of(self.path) if os.path.isdir(path)]
 
     def read(self, version: str, file: str) -> bytes | None:
         path = os.path.join(self.path, version, file)
