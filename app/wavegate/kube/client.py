@@ -146,7 +146,7 @@ class Client:
         """Server-side, with force. It takes `patch`, and `create` for a new object. See `manifests` for the body."""
         query = Query(permission, namespace)
         target = query.target(
-            body["metadata"]["name"], fieldManager=field_manager, force="true", dryRun="All" * dry_run
+            body["metadata"]["name"], fieldManager=field_manager, force="true", dryRun="All" if dry_run else ""
         )
         attempt = self._request(
             query.action("apply"), "PATCH", target, _decode, _as_yaml(body), "application/apply-patch+yaml"

@@ -66,7 +66,8 @@ def _pieces(template: str) -> _Pieces:
     position, trim = 0, False
     while (start := template.find("{{", position)) >= 0:
         if (action := _ACTION.match(template, start, start + _LONGEST_ACTION)) is None:
-            within = f" within the limit of {_LONGEST_ACTION // 2**10} KiB" * (len(template) > start + _LONGEST_ACTION)
+            is_long = len(template) > start + _LONGEST_ACTION
+            within = f" within the limit of {_LONGEST_ACTION // 2**10} KiB" if is_long else ""
             raise ValueError(f"the action on line {template.count(chr(10), 0, start) + 1} is not closed{within}")
         text = template[position:start].lstrip() if trim else template[position:start]
         yield False, text.rstrip() if action[1] else text

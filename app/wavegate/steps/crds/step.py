@@ -58,7 +58,7 @@ class _Installation:
             log.progress("")
         counts = Counter(self._actions.values())
         tally = ", ".join(f"{counts[action]} {action}" for action in Action if counts[action])
-        self._report.summaries.append(f"{_TITLE}: {tally}" + " (dry run)" * self._context.dry_run)
+        self._report.summaries.append(f"{_TITLE}: {tally}" + (" (dry run)" if self._context.dry_run else ""))
 
     def _review_all(self) -> None:
         self._review(self._definitions)

@@ -11,7 +11,8 @@ from wavegate.steps.preflight.evidence import Evidence
 def api_versions(evidence: Evidence, group: str = "") -> list[str]:
     """Of one group or of all, each group's preferred one first."""
     groups = [each for each in sources.api_groups(evidence) if group in ("", each["name"])]
-    return ["v1"] * (not group) + [version["groupVersion"] for each in groups for version in each["versions"]]
+    versions = [version["groupVersion"] for each in groups for version in each["versions"]]
+    return versions if group else ["v1", *versions]
 
 
 def resource_list(evidence: Evidence, api_version: str, *, lenient: bool = False) -> RawObject:

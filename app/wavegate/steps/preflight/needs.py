@@ -12,7 +12,7 @@ from wavegate.steps.preflight.spec import Spec
 
 def of(spec: Spec, own_namespace: str, default_namespace: str, *, narrows: bool) -> list[Permission]:
     """`default_namespace` is for what names none, and is empty if that is the hook's own."""
-    scope = tuple(spec.scope or [default_namespace] * narrows)
+    scope = tuple(spec.scope or ([default_namespace] if narrows else []))
     sources = [source for check in spec.checks for source in check.sources]
     patterns = [pattern for source in sources for pattern in source.files]
     found = [each for source in sources for each in source.permissions]
@@ -45,7 +45,9 @@ def _of_cluster_files(pattern: str, *, narrowed: bool) -> Iterator[Permission]:
         if not paths.is_pattern(segment):
             yield permission.within(segment.removesuffix(".json").removesuffix(".yaml"))
         else:
-            yield from [permission.within(IN_SCOPE), *[LIST["Namespace"]] * (not narrowed)]
+            yield permission.within(IN_SCOPE)
+            if not narrowed:
+                yield LIST["Namespace"]
 
     for name, listable in BY_FILE_NAME.items():
         if not listable.namespaced and len(rest) == 1 and paths.segment_matches(rest[0], f"{name}.json"):

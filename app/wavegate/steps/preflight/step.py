@@ -75,7 +75,7 @@ def _run(context: Context, request: Request, merged: spec.Spec) -> None:
     site = Site(client, namespace, request.logs_since, Temporaries(client), Budget(), secrets.append)
     wanted = [each for each in merged.collectors if _is_wanted(each, merged)]
     held_back = [each for each in wanted if each.acts and context.dry_run]
-    scope = merged.scope or [namespace] * request.narrows
+    scope = merged.scope or ([namespace] if request.narrows else [])
     earlier = len(report.results)
     try:
         jobs = collecting.start([each for each in wanted if each not in held_back], site)

@@ -93,5 +93,8 @@ def urls() -> dict[Provider, str]:
 
 
 def _file(provider_type: str, name: str) -> str:
-    plural = "s" * (provider_type == "RuntimeExtensionProvider")
-    return f"{FLAGS[provider_type]}{plural}-components{'-development' * (name == 'docker')}.yaml"
+    if provider_type == "RuntimeExtensionProvider":
+        return "runtime-extensions-components.yaml"
+    if name == "docker":
+        return "infrastructure-components-development.yaml"
+    return f"{FLAGS[provider_type]}-components.yaml"

@@ -81,7 +81,7 @@ class Library:
 
     def _file(self, store: Store, label: str, version: str, name: str) -> File | None:
         folder = self._configuration.overrides_folder
-        for each in (*[Folder(f"{folder}/{label}")] * bool(folder), store):
+        for each in (Folder(f"{folder}/{label}"), store) if folder else (store,):
             if (data := self._read(each, version, name)) is not None:
                 return File(f"{each}/{version}/{name}", version, data)
         return None

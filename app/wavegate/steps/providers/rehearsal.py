@@ -25,7 +25,7 @@ def warnings(client: Client, kinds: Kinds, packages: Sequence[Package]) -> Itera
         package, index = item
         with applying.explaining(package, index, invalid=UsageError):
             try:
-                _rehearse(own, kinds, package.documents[index].manifest)
+                _dry_run(own, kinds, package.documents[index].manifest)
             except ApiError as error:
                 if applying.is_too_lax_to_apply(error):
                     return f"{showing.complaint(package, index, error)}; it is created instead, as clusterctl does"
@@ -45,19 +45,24 @@ def warnings(client: Client, kinds: Kinds, packages: Sequence[Package]) -> Itera
             yield Result(Level.WARN, f"Provider {package.label}", warning)
 
 
-def _rehearse(client: Client, kinds: Kinds, manifest: RawObject) -> None:
-    # cert-manager's webhook may only be starting, which is waited for later.
-    lenient = manifest["apiVersion"].startswith(f"{CERT_MANAGER_GROUP}/")
-    client = client.briefly() if lenient else client
-    with contextlib.suppress(*[TransientError] * lenient):
-        try:
-            applying.apply(client, kinds, manifest, dry_run=True)
-        except NotFoundError:
-            if "namespace" in manifest["metadata"]:
-                _rehearse_elsewhere(client, kinds, manifest)
+def _dry_run(client: Client, kinds: Kinds, manifest: RawObject) -> None:
+    if manifest["apiVersion"].startswith(f"{CERT_MANAGER_GROUP}/"):
+        # cert-manager's webhook may only be starting, which is waited for later.
+        with contextlib.suppress(TransientError):
+            _apply_somewhere(client.briefly(), kinds, manifest)
+    else:
+        _apply_somewhere(client, kinds, manifest)
 
 
-def _rehearse_elsewhere(client: Client, kinds: Kinds, manifest: RawObject) -> None:
+def _apply_somewhere(client: Client, kinds: Kinds, manifest: RawObject) -> None:
+    try:
+        applying.apply(client, kinds, manifest, dry_run=True)
+    except NotFoundError:
+        if "namespace" in manifest["metadata"]:
+            _apply_in_default_namespace(client, kinds, manifest)
+
+
+def _apply_in_default_namespace(client: Client, kinds: Kinds, manifest: RawObject) -> None:
     """Its namespace does not exist yet. `default` does, but has policies and objects of its own."""
     moved = manifest | {"metadata": manifest["metadata"] | {"namespace": "default"}}
     try:

@@ -102,7 +102,9 @@ def crd_names(label: str, manifests: Iterable[RawObject]) -> Iterator[Problem]:
 def _plurals(word: str) -> list[str]:
     """The regular one first, then every form that another pluraliser might choose."""
     irregular = [word.removesuffix(ending) + plural for ending, plural in _IRREGULAR.items() if word.endswith(ending)]
-    return [plural_of(word), f"{word}s", f"{word}es", *irregular, *[word] * word.endswith(_UNCOUNTABLE)]
+    if word.endswith(_UNCOUNTABLE):
+        irregular.append(word)
+    return [plural_of(word), f"{word}s", f"{word}es", *irregular]
 
 
 def _other_version(wanted: Wanted, installed: Installed) -> Problem:

@@ -43,9 +43,8 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         value, subject = compare.at_path(found, path), f"{path} of {kind} {name}"
         if expected:
             equal = compare.same(value, compare.read_yaml(expected.encode(), "expectedValue"))
-            return by_truth(
-                outcomes, result=equal, found=f"{subject} is{' not' * (not equal)} as expected", otherwise=Level.FAIL
-            )
+            described = f"{subject} is as expected" if equal else f"{subject} is not as expected"
+            return by_truth(outcomes, result=equal, found=described, otherwise=Level.FAIL)
         if regex or groups:
             analyse = text.by_regex if regex else text.by_groups
             return analyse(regex or groups, go_yaml(value).encode(), outcomes, subject)

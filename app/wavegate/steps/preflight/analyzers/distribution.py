@@ -11,18 +11,18 @@ from wavegate.steps.preflight.checks import Check, Outcome
 from wavegate.steps.preflight.outcomes import first_that_holds, split_equality
 from wavegate.steps.preflight.sources import ClusterNode
 
-Evidence = Callable[[ClusterNode], bool]
+NodeTest = Callable[[ClusterNode], bool]
 
 
-def _provider(prefix: str) -> Evidence:
+def _provider(prefix: str) -> NodeTest:
     return lambda node: node.provider_id.startswith(f"{prefix}:")
 
 
-def _label(*keys: str, value: str | None = None) -> Evidence:
+def _label(*keys: str, value: str | None = None) -> NodeTest:
     return lambda node: any(key in node.labels and value in (None, node.labels[key]) for key in keys)
 
 
-_ON_A_NODE: dict[str, Evidence] = {
+_ON_A_NODE: dict[str, NodeTest] = {
     "aks": _label("kubernetes.azure.com/role"),
     "digitalocean": _provider("digitalocean"),
     "dockerdesktop": lambda node: node.os_image == "Docker Desktop",
@@ -66,8 +66,8 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         return first_that_holds(outcomes, holds, found=described, otherwise=Level.WARN)
 
     # A spec that only asks about OpenShift needs no cluster-wide permission.
-    needs_nodes = not names.isdisjoint(_ON_A_NODE)
-    return Check("Kubernetes Distribution", (sources.API_GROUPS, *[sources.NODES] * needs_nodes), judge)
+    needed = (sources.API_GROUPS,) if names.isdisjoint(_ON_A_NODE) else (sources.API_GROUPS, sources.NODES)
+    return Check("Kubernetes Distribution", needed, judge)
 
 
 def _detect(groups: frozenset[str], nodes: Sequence[ClusterNode]) -> set[str]:

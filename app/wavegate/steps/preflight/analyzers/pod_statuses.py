@@ -52,7 +52,8 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         return [summary._replace(title="Cluster Pod Status" if "{{" in title else "")]
 
     # Events are read only for a message that quotes a pod's reason.
-    kinds = ["Pod", *["Event"] * any(".Status.Message" in (each.message or _MESSAGE) for each in outcomes)]
+    quotes_reason = any(".Status.Message" in (each.message or _MESSAGE) for each in outcomes)
+    kinds = ["Pod", "Event"] if quotes_reason else ["Pod"]
     permissions = tuple(LIST[kind].within(*namespaces or [IN_SCOPE]) for kind in kinds)
     return Check("Cluster Pod Status", (Source(collect, permissions),), judge)
 

@@ -17,13 +17,10 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         errors = [sources.failure_in(each) for each in images.values() if each.get("error")]
         missing = [name for name, each in images.items() if not each["exists"] and not each.get("error")]
         counts = {"verified": len(images) - len(errors) - len(missing), "missing": len(missing), "errors": len(errors)}
-        found = "; ".join(
-            [
-                f"{counts['verified']} of {len(images)} images exist",
-                *[f"missing: {listing(missing)}"] * bool(missing),
-                *errors[:3],
-            ]
-        )
+        parts = [f"{counts['verified']} of {len(images)} images exist"]
+        if missing:
+            parts.append(f"missing: {listing(missing)}")
+        found = "; ".join([*parts, *errors[:3]])
         outcome = first_that_holds(outcomes, compares_counts(counts), found=found)
         # "None is missing" is no pass when some were never looked up, unless the spec has thought of that.
         if errors and outcome.level is Level.PASS and not any("errors" in each.when for each in outcomes):

@@ -19,7 +19,8 @@ def build(_spec: Node, outcomes: list[Outcome]) -> Check:
         if not outcome.when:
             return outcome
         names = where(outcome.when)
-        return outcome._replace(message=f"Node{'s' * (len(names) > 1)} {', '.join(names)}: {outcome.message}")
+        noun = "Nodes" if len(names) > 1 else "Node"
+        return outcome._replace(message=f"{noun} {', '.join(names)}: {outcome.message}")
 
     return Check("Sysctl", (sources.files("sysctl/*", at_least_one="a sysctl collector"),), judge)
 

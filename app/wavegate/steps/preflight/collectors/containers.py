@@ -20,7 +20,7 @@ _MOST_OUTPUT_BYTES = 8 * 2**20
 def logs(spec: Node) -> Collector:
     folder, namespace, labels = spec["name"].text(), spec["namespace"].text().strip(), common.selector(spec)
     only = spec["containerNames"].texts()
-    options = {"timestamps": "true" * spec["timestamps"].boolean(), **_limits(spec["limits"])}
+    options = {"timestamps": "true" if spec["timestamps"].boolean() else "", **_limits(spec["limits"])}
 
     def collect(site: Site) -> Files:
         chosen = {**options, "sinceSeconds": 0, "sinceTime": site.logs_since} if site.logs_since else options

@@ -47,7 +47,7 @@ def postgres(target: Target) -> Answer:
         raise _malformed() from None
     with tls.as_files(target.site, target.tls or tls.Settings()) as (authority, certificate, key):
         if target.tls:
-            files = {"sslrootcert": authority * target.tls.verify, "sslcert": certificate, "sslkey": key}
+            files = {"sslrootcert": authority if target.tls.verify else "", "sslcert": certificate, "sslkey": key}
             options |= {name: path for name, path in files.items() if path}
             options["sslmode"] = options.get("sslmode", "verify-full") if target.tls.verify else "require"
         # Go falls back on the system's CAs, where libpq would look in a home folder.

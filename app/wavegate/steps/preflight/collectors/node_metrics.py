@@ -28,6 +28,5 @@ def build(spec: Node) -> Collector:
             for name in dict.fromkeys([*names, *listed])
         }
 
-    return Collector(
-        ("node-metrics/*.json",), collect, (_PROXY, *[LIST["Node"]] * lists), seconds=120, combine=common.either
-    )
+    permissions = (_PROXY, LIST["Node"]) if lists else (_PROXY,)
+    return Collector(("node-metrics/*.json",), collect, permissions, seconds=120, combine=common.either)

@@ -122,7 +122,7 @@ def describe(pod: RawObject) -> str:
 def finished_log(site: Site, pod: RawObject) -> bytes:
     restarted = "running" in (_first_container(pod).get("state") or {})
     container = pod["spec"]["containers"][0]["name"]
-    text = read_log(site, pod, container, previous="true" * restarted, tailLines=MOST_LOG_LINES)
+    text = read_log(site, pod, container, previous="true" if restarted else "", tailLines=MOST_LOG_LINES)
     # The kubelet sends this with status 200.
     if text.startswith(b"unable to retrieve container logs for "):
         raise CollectionError(f"the log of pod {pod['metadata']['name']} is gone")

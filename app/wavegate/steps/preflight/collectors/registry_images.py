@@ -42,6 +42,6 @@ def build(spec: Node) -> Collector:
     return Collector(
         (paths.literal(path),),
         collect,
-        (GET_SECRET.within(namespace).named(secret.name),) * is_stored,
+        (GET_SECRET.within(namespace).named(secret.name),) if is_stored else (),
         seconds=pods.DEFAULT_SECONDS,
     )
