@@ -1,1 +1,1 @@
-"""Other people's languages: YAML, Go templates, the text that Go writes, envsubst and image names."""
+"""Other people's languages: YAML, Go templates, the text that Go writes, envsubst and the shapes of JSON."""

@@ -40,7 +40,7 @@ def _read(path: str) -> list[Definition]:
 
 
 def _files_in(folder: str) -> list[str]:
-    """List the manifests in a folder. Those in the folders below it are left out, as they are often patches."""
+    """List the manifests in a folder. Those in the folders below it are left out."""
     entries = {os.path.basename(path): path for path in inputs.entries_of(folder)}
     folders = [name for name, path in entries.items() if os.path.isdir(path)]
     names = [name for name in entries if inputs.is_yaml_or_json(name) and name not in (*folders, *_KUSTOMIZATIONS)]

@@ -1,8 +1,8 @@
 """Registry logins in dockerconfigjson Secrets."""
 
 import base64
-import json
 
+from wavegate.formats import json_shapes
 from wavegate.kube.client import Query
 from wavegate.kube.resources import RawObject
 from wavegate.steps.preflight.catalogue import LIST_SECRETS
@@ -10,13 +10,16 @@ from wavegate.steps.preflight.catalogue import LIST_SECRETS
 TYPE = "kubernetes.io/dockerconfigjson"
 PULL_SECRETS = Query(LIST_SECRETS, fields=f"type={TYPE}")
 
+_DOCKER_CONFIG = {"auths": {"*": {"auth?": str, "username?": str, "password?": str}}}
+
 
 def logins(secret: RawObject) -> dict[str, tuple[str, str]]:
-    """User and password, by registry. A Secret that cannot be read has none."""
+    """Return the user and password for each registry. A Secret that cannot be read has none."""
+    encoded = (secret.get("data") or {}).get(".dockerconfigjson", "")
     try:
-        auths = json.loads(base64.b64decode(secret["data"][".dockerconfigjson"]))["auths"]
+        auths = json_shapes.loads(base64.b64decode(encoded), _DOCKER_CONFIG, "the Secret")["auths"]
         return {registry: _login(entry) for registry, entry in auths.items()}
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError:
         return {}
 
 

@@ -1,6 +1,6 @@
 """Just enough of the OCI distribution protocol to read a manifest or a blob."""
 
-import json
+import contextlib
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from urllib.parse import urlencode, urlsplit
 from wavegate.core import web
 from wavegate.core.text import shorten
 from wavegate.core.tls import trusting
+from wavegate.formats import json_shapes
 
 _SECONDS = 10.0
 _DOCKER_HUB = "index.docker.io"
@@ -91,11 +92,11 @@ class Repository:
         response = web.fetch(
             "GET", f"{realm}{'&' if '?' in realm else '?'}{query}", seconds=_SECONDS, headers=basic, tls=self._tls
         )
-        try:
-            granted = json.loads(response.body)
-            return {"Authorization": f"Bearer {granted.get('token') or granted['access_token']}"}
-        except (ValueError, LookupError, AttributeError) as error:
-            raise web.WebError(f"{self._image.host} refused the login ({response.status})") from error
+        with contextlib.suppress(ValueError):
+            granted = json_shapes.loads(response.body, {"token?": str, "access_token?": str}, realm)
+            if token := granted.get("token") or granted.get("access_token"):
+                return {"Authorization": f"Bearer {token}"}
+        raise web.WebError(f"{self._image.host} refused the login ({response.status})")
 
 
 def _canonical(host: str) -> str:

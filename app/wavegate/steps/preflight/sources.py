@@ -1,11 +1,11 @@
 """What several analyzers ask of the cluster or of the collectors."""
 
-import json
 import sys
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from wavegate.core.text import listing
+from wavegate.formats import json_shapes
 from wavegate.kube.client import Query
 from wavegate.kube.resources import Permission, RawObject
 from wavegate.steps.preflight.catalogue import LIST
@@ -56,8 +56,9 @@ def server_version(evidence: Evidence) -> RawObject:
 
 
 def api_groups(evidence: Evidence) -> list[RawObject]:
-    groups: list[RawObject] = evidence.once("groups", lambda: evidence.client().get_path("/apis")["groups"])
-    return groups
+    found = evidence.once("groups", lambda: evidence.client().get_path("/apis"))
+    json_shapes.check(found, {"groups": [{"name": str, "versions": [{"groupVersion": str}]}]}, "the answer to /apis")
+    return list(found["groups"])
 
 
 def named(permission: Permission, namespace: str, name: str) -> Source[RawObject | None]:
@@ -83,20 +84,22 @@ def files(*patterns: str, at_least_one: str = "") -> Source[Files]:
     return Source(collect, files=patterns)
 
 
-def json_file(*patterns: str, made_by: str) -> Source[Any]:
+def json_file(*patterns: str, shape: Any, made_by: str) -> Source[Any]:
+    """The shape is checked, because a `data` collector can put anything at any path."""
     source = files(*patterns, at_least_one=made_by)
 
     def collect(evidence: Evidence) -> Any:
         if len(found := source.collect(evidence)) > 1:
             raise CollectionError(f"it could mean any of {listing(found)}")
-        return json.loads(*found.values())
+        [(path, text)] = found.items()
+        return json_shapes.loads(text, shape, path)
 
     return source._replace(collect=collect)
 
 
 def failure_in(record: RawObject, key: str = "error") -> str:
     """Why a collector got no answer, if it got none."""
-    return f"{record[key]} ({record['detail']})" if "detail" in record else str(record.get(key, ""))
+    return f"{record.get(key)} ({record['detail']})" if "detail" in record else str(record.get(key, ""))
 
 
 def inventory(evidence: Evidence) -> str:

@@ -122,8 +122,8 @@ def _outcomes(check: Check, evidence: Evidence) -> Sequence[Outcome]:
         raise
     except (ApiError, CollectionError, ValueError) as error:
         return [Outcome(Level.FAIL, f"could not be checked: {error}")]
-    except (LookupError, TypeError, AttributeError, RecursionError) as error:
-        return [Outcome(Level.FAIL, f"could not be checked: its data is not as expected ({type(error).__name__})")]
+    except RecursionError:
+        return [Outcome(Level.FAIL, "could not be checked: its data is nested too deeply")]
     return [outcomes] if isinstance(outcomes, Outcome) else outcomes
 
 

@@ -9,6 +9,9 @@ from wavegate.kube.resources import RawObject
 from wavegate.steps.preflight import sources
 from wavegate.steps.preflight.checks import Check, Outcome, Source
 
+_CERTIFICATE = {"certificate": str, "isValid": bool, "notAfter": str}
+_COLLECTION = {"source": dict, "errors?": [str], "certificateChain?": [_CERTIFICATE]}
+
 
 def build(_spec: Node, outcomes: list[Outcome]) -> Check:
     def judge(collections: list[RawObject], now: datetime) -> list[Outcome]:
@@ -29,7 +32,7 @@ def build(_spec: Node, outcomes: list[Outcome]) -> Check:
             raise ValueError("the certificates collector names no Secret or ConfigMap")
         return results
 
-    file = sources.json_file("certificates/certificates.json", made_by="a certificates collector")
+    file = sources.json_file("certificates/certificates.json", shape=[_COLLECTION], made_by="a certificates collector")
     return Check("Certificates Verification", (file, Source(lambda _: datetime.now(UTC))), judge)
 
 
@@ -42,6 +45,6 @@ def _verdict(certificate: RawObject, outcomes: list[Outcome], now: datetime) -> 
     ):
         if (match := re.fullmatch(r"notAfter\s*<\s*Today(?:\s*\+\s*([0-9]{1,5})\s*days?)?", outcome.when)) is None:
             raise ValueError(f"{outcome.when!r} is not a condition such as 'notAfter < Today + 30 days'")
-        if datetime.fromisoformat(certificate["notAfter"]) < now + timedelta(days=int(match[1] or 0)):
+        if datetime.fromisoformat(certificate["notAfter"]).astimezone(UTC) < now + timedelta(days=int(match[1] or 0)):
             return outcome._replace(message=f"{outcome.message or 'expires'} in {match[1]} days")
     return listed.get(Level.PASS, Outcome(Level.PASS, "is valid"))

@@ -8,7 +8,7 @@ from typing import Any
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level
 from wavegate.core.text import shorten
-from wavegate.formats import yamldoc
+from wavegate.formats import json_shapes, yamldoc
 from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight import paths, sources
 from wavegate.steps.preflight.checks import Check, Files, Outcome, required
@@ -87,10 +87,7 @@ def read_yaml(text: bytes, origin: str) -> Any:
 
 
 def _read_json(text: bytes, origin: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"{origin} is not JSON: {error}") from error
+    return json_shapes.loads(text, object, origin)
 
 
 def _canonical(value: Any) -> str:

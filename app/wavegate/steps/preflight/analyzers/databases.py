@@ -28,7 +28,9 @@ def _build(kind: str, spec: Node, outcomes: list[Outcome]) -> Check:
         )
 
     source = sources.json_file(
-        paths.literal(paths.join(kind, f"{collector}.json")), made_by=f"a {kind} collector of that name"
+        paths.literal(paths.join(kind, f"{collector}.json")),
+        shape={"isConnected": bool, "version?": str},
+        made_by=f"a {kind} collector of that name",
     )
     return Check(collector, (source,), judge)
 
@@ -41,7 +43,7 @@ def _holds(when: str, connection: RawObject) -> bool:
         raise ValueError(f"{when!r} is about neither connected nor version")
     if not connection["isConnected"]:
         raise ValueError(f"there is no version without a connection: {sources.failure_in(connection)}")
-    return compare(_numbers(connection.get("version", "")), _numbers(value.replace("x", "0")))
+    return compare(_numbers(connection.get("version") or ""), _numbers(value.replace("x", "0")))
 
 
 def _numbers(version: str) -> list[int]:

@@ -9,13 +9,17 @@ from wavegate.steps.preflight import paths, sources
 from wavegate.steps.preflight.checks import Check, Outcome
 from wavegate.steps.preflight.outcomes import compares_counts, first_that_holds
 
+_RESULT = {"response?": {"status?": int}, "error?": dict}
+
 
 def build(spec: Node, outcomes: list[Outcome]) -> Check:
     collector = spec["collectorName"].text()
     file_name = paths.literal(f"{collector or 'result'}.json")
 
     def judge(result: RawObject) -> Outcome:
-        status = result.get("response", {}).get("status")
+        status = (result.get("response") or {}).get("status")
+        if status is None and result.get("error") is None:
+            raise ValueError("the collected file is not as expected: it has neither a response nor an error")
         found = sources.failure_in(result["error"], "message") if status is None else f"the status code is {status}"
         outcome = first_that_holds(outcomes, lambda when: holds(when, status), found=found)
         # With no response every test of the status is false, which would let a final pass decide.
@@ -25,7 +29,7 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
 
     return Check(
         collector or "HTTP",
-        (sources.json_file(file_name, f"*/{file_name}", made_by="an http collector of that name"),),
+        (sources.json_file(file_name, f"*/{file_name}", shape=_RESULT, made_by="an http collector of that name"),),
         judge,
     )
 

@@ -1,15 +1,18 @@
 """nodeMetrics: how full the mounted PersistentVolumeClaims are."""
 
-import json
 from collections.abc import Iterator
 
 from wavegate.core.results import Level
+from wavegate.formats import json_shapes
 from wavegate.formats.go_templates import Struct
 from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight import sources
 from wavegate.steps.preflight.checks import Check, Files, Outcome, notice_unknown_keys
 from wavegate.steps.preflight.outcomes import first_that_holds, rendered, split_comparison
 from wavegate.steps.preflight.patterns import compile_pattern
+
+_VOLUME = {"pvcRef?": {"namespace": str, "name": str}, "usedBytes?": int | float, "capacityBytes?": int | float}
+_SUMMARY = {"pods?": [{"volume?": [_VOLUME]}]}
 
 
 def build(spec: Node, outcomes: list[Outcome]) -> Check:
@@ -47,7 +50,8 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
 
 
 def _claims(files: Files) -> Iterator[tuple[str, str, float]]:
-    for text in files.values():
-        for volume in (each for pod in json.loads(text).get("pods") or () for each in pod.get("volume") or ()):
-            if (claim := volume.get("pvcRef")) and "usedBytes" in volume and volume.get("capacityBytes"):
+    for path, text in files.items():
+        pods = json_shapes.loads(text, _SUMMARY, path).get("pods") or ()
+        for volume in (each for pod in pods for each in pod.get("volume") or ()):
+            if (claim := volume.get("pvcRef")) and volume.get("usedBytes") is not None and volume.get("capacityBytes"):
                 yield claim["namespace"], claim["name"], 100 * volume["usedBytes"] / volume["capacityBytes"]

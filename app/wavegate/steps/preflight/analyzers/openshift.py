@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 from wavegate.core.results import Level
 from wavegate.core.text import listing
+from wavegate.formats import json_shapes
 from wavegate.formats.go_templates import Struct
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
@@ -19,6 +20,14 @@ _VERSIONS = Resource("config.openshift.io", "v1", "clusterversions")
 _OPERATORS = Resource("config.openshift.io", "v1", "clusteroperators")
 _POOLS = Resource("machineconfiguration.openshift.io", "v1", "machineconfigpools")
 
+_STATUS = {
+    "conditions?": [{"type": str, "status": str}],
+    "desired?": dict,
+    "history?": [{"version?": str}],
+    "machineCount?": int,
+    "updatedMachineCount?": int,
+}
+
 _States = Mapping[str, Callable[[RawObject], bool]]
 
 
@@ -26,7 +35,7 @@ def version(_spec: Node, outcomes: list[Outcome]) -> Check:
     def judge(objects: list[RawObject]) -> Outcome:
         # The desired version is not reached until its update has completed.
         history = _status(objects[0]).get("history") or ()
-        text = next((each["version"] for each in history if each.get("state") == "Completed"), "")
+        text = next((each.get("version") or "" for each in history if each.get("state") == "Completed"), "")
         if (running := parse_with_suffix(text)) is None:
             raise ValueError("the cluster has not completed its installation")
         return first_that_holds(
@@ -64,7 +73,7 @@ def machine_config_pools(spec: Node, outcomes: list[Outcome]) -> Check:
     def is_updating(raw: RawObject) -> bool:
         status, paused = _status(raw), (raw.get("spec") or {}).get("paused")
         return _is(raw, "Updating") or (
-            not paused and status.get("updatedMachineCount", 0) < status.get("machineCount", 0)
+            not paused and (status.get("updatedMachineCount") or 0) < (status.get("machineCount") or 0)
         )
 
     states: _States = {
@@ -109,6 +118,7 @@ def _all(resource: Resource) -> Source[list[RawObject]]:
             raise CollectionError("there are no pools here, as with any hosted control plane; exclude this check")
         if not found:
             raise CollectionError(f"the cluster has no {resource}")
+        json_shapes.check(found, [{"spec?": dict, "status?": _STATUS}], f"the list of {resource}")
         return found
 
     return Source(collect, (permission,))

@@ -28,7 +28,7 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         csv_name, phase = csv["metadata"]["name"], (csv.get("status") or {}).get("phase")
         if phase != "Succeeded":
             return Outcome(Level.FAIL, f"{csv_name} is {phase or 'not yet reconciled'}, not Succeeded")
-        text = str(csv["spec"].get("version", ""))
+        text = str((csv.get("spec") or {}).get("version", ""))
         if (running := parse_with_suffix(text)) is None:
             raise ValueError(f"{csv_name} has no version")
         return first_that_holds(

@@ -76,8 +76,10 @@ def _collected(kind: str, collector: str, spec: Node, outcomes: list[Outcome]) -
     name, key = required(spec[f"{collector}Name"]), spec["key"].text().strip()
     namespace = paths.literal(spec["namespace"].text().strip()) or "*"
     pattern = paths.join(f"{kind.lower()}s", namespace, paths.literal(f"{name}/{key}" if key else name)) + ".json"
-    source = sources.json_file(pattern, made_by=f"a {collector} collector with the same namespace, name and key")
-    return _check(f"{kind} {name}", source, lambda found: found["keyExists" if key else f"{collector}Exists"], outcomes)
+    field = "keyExists" if key else f"{collector}Exists"
+    made_by = f"a {collector} collector with the same namespace, name and key"
+    source = sources.json_file(pattern, shape={field: bool}, made_by=made_by)
+    return _check(f"{kind} {name}", source, lambda found: found[field], outcomes)
 
 
 def _check(

@@ -28,6 +28,8 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         return outcome
 
     source = sources.json_file(
-        paths.literal(f"registry/{collector}.json"), made_by="a registryImages collector of that name"
+        paths.literal(f"registry/{collector}.json"),
+        shape={"images": {"*": {"exists": bool}}},
+        made_by="a registryImages collector of that name",
     )
     return Check(collector, (source,), judge)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from wavegate.core.scalars import TIME_FORMAT
+from wavegate.formats import json_shapes
 from wavegate.formats.go_text.json_text import go_json
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.errors import NotFoundError
@@ -40,7 +41,7 @@ def build(spec: Node) -> Collector:
 
 
 def _both(first: bytes, second: bytes) -> bytes:
-    return go_json(json.loads(first) + json.loads(second), indent="\t")
+    return go_json(json_shapes.loads(first, list, _PATH) + json.loads(second), indent="\t")
 
 
 def _collection(site: Site, kind: str, name: str, namespace: str) -> dict[str, object]:

@@ -159,4 +159,5 @@ def _own_rules(evidence: Evidence, wanted: list[str]) -> _Found:
     if _is(wanted, "auth-cani-list", None):
         for namespace in _namespaces(evidence, wanted[1], ".json"):
             status: Any = evidence.client().create(_RULE_REVIEWS, "", {"spec": {"namespace": namespace}})["status"]
-            yield f"auth-cani-list/{namespace}.json", go_json([*status["resourceRules"], *status["nonResourceRules"]])
+            rules = [rule for key in ("resourceRules", "nonResourceRules") for rule in status.get(key) or ()]
+            yield f"auth-cani-list/{namespace}.json", go_json(rules)

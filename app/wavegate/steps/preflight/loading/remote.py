@@ -1,10 +1,10 @@
 """Specs at http, https and oci URLs."""
 
 import hashlib
-import json
 
 from wavegate.core import web
 from wavegate.core.errors import UsageError
+from wavegate.formats import json_shapes
 from wavegate.steps.preflight import registry
 
 _SECONDS = 30.0
@@ -31,10 +31,10 @@ def _pull(url: str) -> bytes:
         if (manifest := repository.manifest()) is None:
             continue
         try:
-            digests = [layer["digest"] for layer in json.loads(manifest)["layers"] if layer["mediaType"] == _LAYER]
-        except (ValueError, LookupError, TypeError):
-            digests = []
-        for digest in digests:
+            layers = json_shapes.loads(manifest, {"layers": [{"digest": str, "mediaType": str}]}, url)["layers"]
+        except ValueError:
+            continue
+        for digest in (layer["digest"] for layer in layers if layer["mediaType"] == _LAYER):
             content = repository.blob(digest) or b""
             if digest != f"sha256:{hashlib.sha256(content).hexdigest()}":
                 raise UsageError(f"{url}: the spec does not match its digest")
