@@ -106,7 +106,9 @@ def test_a_dry_run_changes_nothing(cluster, hook, group, tmp_path):
 def test_an_unsafe_change_stops_the_whole_set_until_its_rule_is_turned_down(cluster, hook, group, tmp_path):
     established(cluster, crd(group))
     path = saved(tmp_path, crd(group, "Gadget"), crd(group, fields={"size": TEXT}))
-    hook("crds", path).ends(3, f"CRD widgets.{group}", "removes v1.spec.colour", "--rules crd-field-removed=warn")
+    hook("crds", path).ends(
+        3, f"CRD widgets.{group}", "removes v1.spec.colour", "WAVEGATE_RULES=crd-field-removed=warn"
+    )
     hook("crds", path, "--rules=crd-field-removed=warn", "--fail-on-warn").ends(4, "removes v1.spec.colour")
     assert hook.writes() == []
     hook("crds", path, "--rules=crd-field-removed=warn").ends(0, "1 created, 1 configured", "warning")
