@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from tests.support.specs import FAILING, PASSING, WARNING, preflight
-from wavegate.steps.preflight.catalogue import LIST
+from wavegate.steps.preflight.model.builtin_kinds import LIST
 
 NODE_COUNT = (
     "nodeResources: {filters: {selector: {matchLabel: {pool: %s}}}, "

@@ -18,16 +18,18 @@ from wavegate.formats.go_templates.rendering import render
 from wavegate.rules import versions
 from wavegate.rules.quantities import parse_quantity
 from wavegate.rules.version_ranges import in_range
-from wavegate.steps.preflight import outcomes, registry, sources
 from wavegate.steps.preflight.analyzers import compare, http, node_resources
 from wavegate.steps.preflight.loading.values import render_spec
+from wavegate.steps.preflight.model import outcomes
+from wavegate.steps.preflight.model.nodes import parse_node
+from wavegate.steps.preflight.runtime import registry
 from wavegate.steps.providers import images
 from wavegate.steps.upgrade_check import guard
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "400"))
 ODD = ["", " ", "\n", "\r", "\0", "é", "²", "\u0663", "\\", "9" * 30, "0", "1", "-", "."]
 DATA = {"a": {"b": [1, "x", None, {"c": 1.5}]}, "s": "text", "n": 3}
-NODES = [sources.parse_node({"metadata": {"labels": {"zone": "a"}}, "status": {"capacity": {"cpu": "4"}}})]
+NODES = [parse_node({"metadata": {"labels": {"zone": "a"}}, "status": {"capacity": {"cpu": "4"}}})]
 VERSION = versions.parse_version("1.29.0")
 VARIABLES = {"A": "a/b.c", "E": "", "LONG": "x" * 100_000}
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.specs import checks, judge
-from wavegate.steps.preflight import sources
+from wavegate.steps.preflight.model.nodes import parse_node
 
 
 def holds(kind, when, *collected, fields=""):
@@ -18,9 +18,7 @@ def node(labels=None, annotations=None, spec=None, cpu="4", memory="16Gi", extra
         "conditions": [{"type": "Ready", "status": ready}],
         "nodeInfo": {"architecture": "amd64", "containerRuntimeVersion": "cri-o://1.30", **info},
     }
-    return sources.parse_node(
-        {"metadata": {"labels": labels, "annotations": annotations}, "spec": spec, "status": status}
-    )
+    return parse_node({"metadata": {"labels": labels, "annotations": annotations}, "spec": spec, "status": status})
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ import pytest
 
 from tests.support.specs import judge
 from wavegate.core.results import Level
-from wavegate.steps.preflight import pod_state
 from wavegate.steps.preflight.analyzers import compare, container_statuses, http, pod_statuses
 from wavegate.steps.preflight.analyzers.workloads import Workload
-from wavegate.steps.preflight.checks import Outcome
+from wavegate.steps.preflight.model import pod_state
+from wavegate.steps.preflight.model.outcomes import Outcome
 
 EITHER = "outcomes: [fail: {}, pass: {}]"
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.specs import PASSING, preflight
 from wavegate.steps.preflight import step
-from wavegate.steps.preflight.checks import Check
+from wavegate.steps.preflight.runtime.check import Check
 
 PASSES = "outcomes: [pass: {}]"
 

@@ -14,10 +14,10 @@ from tests.support.shared import shared
 from tests.support.specs import PASSING
 from wavegate.core.scalars import parse_duration
 from wavegate.formats.yamldoc import read_documents
-from wavegate.steps.preflight import needs, spec
+from wavegate.steps.preflight import rbac, spec
 from wavegate.steps.preflight.analyzers import ANALYZERS
-from wavegate.steps.preflight.catalogue import BY_FILE_NAME
 from wavegate.steps.preflight.collectors import COLLECTORS
+from wavegate.steps.preflight.model.builtin_kinds import BY_FILE_NAME
 
 HELM_PATIENCE = 300
 POD = "podSpec: {containers: [{name: c, image: i}]}"
@@ -100,7 +100,7 @@ def needed(secret):
     merged = spec.merge(read_documents(spec_text(secret), "spec"))
     return {
         (namespace or "home" if each.namespaces else "", each.resource.group, each.resource.plural, verb, name)
-        for each in needs.of(merged, "home", "", narrows=False)
+        for each in rbac.of(merged, "home", "", narrows=False)
         for namespace in each.namespaces or [""]
         for verb in each.verbs
         for name in each.names or [""]

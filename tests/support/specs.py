@@ -8,7 +8,7 @@ from wavegate.core.tls import trusting
 from wavegate.formats.yamldoc import read_documents
 from wavegate.kube.client import Client
 from wavegate.kube.endpoint import Endpoint
-from wavegate.steps.preflight.site import Budget, Site
+from wavegate.steps.preflight.runtime.context import Budget, CollectorContext
 from wavegate.steps.preflight.spec import merge
 
 
@@ -33,7 +33,7 @@ def collect(collector):
     [built] = merge(read_documents(preflight(collectors=[collector]).encode(), "spec")).collectors
     endpoint = Endpoint("http://127.0.0.1:1", trusting(), str)
     unconnected = Client(endpoint, Deadline(time.monotonic(), 60), patience=0)
-    return built.collect(Site(unconnected, "default", "", None, Budget(), None))
+    return built.collect(CollectorContext(unconnected, "default", "", None, Budget(), None))
 
 
 def levels(report):

@@ -9,7 +9,7 @@ from wavegate.gitops.model.ordering import Moment, Phase
 from wavegate.gitops.render import configured, hooks, inputs, printing, subscriptions, volumes
 from wavegate.gitops.render.hooks import Hook
 from wavegate.steps.context import Report
-from wavegate.steps.preflight import needs, spec
+from wavegate.steps.preflight import rbac, spec
 
 
 def run(settings: Settings, report: Report) -> None:
@@ -46,5 +46,5 @@ def _with_specs(hook: Hook, given: inputs.Inputs) -> Hook:
     specs = [each for file in given.spec_files for each in file.specs]
     return hook._replace(
         mounts=[volumes.Mount(DEFAULT_PREFLIGHTS, inputs.mounted_names(given.spec_files), secret=True)],
-        permissions=[*hook.permissions, *needs.of(spec.merge(specs), hook.namespace, "", narrows=False)],
+        permissions=[*hook.permissions, *rbac.of(spec.merge(specs), hook.namespace, "", narrows=False)],
     )

@@ -9,7 +9,10 @@ from wavegate.core.results import Level
 from wavegate.core.text import suggestion
 from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight import analyzers, collectors
-from wavegate.steps.preflight.checks import Check, Collector, Outcome, notice_unknown_keys
+from wavegate.steps.preflight.model.fields import notice_unknown_keys
+from wavegate.steps.preflight.model.outcomes import Outcome
+from wavegate.steps.preflight.runtime.check import Check
+from wavegate.steps.preflight.runtime.collector import Collector
 
 _SPEC_FIELDS = ("analyzers", "collectors", "remoteCollectors", "uploadResultsTo", "uri")
 _LONGEST_CONDITION = 2000

@@ -12,12 +12,15 @@ from wavegate.kube.client import Client
 from wavegate.kube.errors import ApiError, UnauthorizedError
 from wavegate.kube.resources import Permission
 from wavegate.steps.context import Context, Step
-from wavegate.steps.preflight import collecting, spec
-from wavegate.steps.preflight.checks import Check, CollectionError, Collector, Outcome
-from wavegate.steps.preflight.evidence import Evidence, NotRunError
+from wavegate.steps.preflight import spec
 from wavegate.steps.preflight.loading.origins import Loader, Origins
-from wavegate.steps.preflight.site import Budget, Site
-from wavegate.steps.preflight.temporaries import Temporaries
+from wavegate.steps.preflight.model.errors import CollectionError, NotRunError
+from wavegate.steps.preflight.model.outcomes import Outcome
+from wavegate.steps.preflight.runtime.check import Check
+from wavegate.steps.preflight.runtime.collector import Collector, Job, start_collectors
+from wavegate.steps.preflight.runtime.context import Budget, CollectorContext
+from wavegate.steps.preflight.runtime.evidence import Evidence
+from wavegate.steps.preflight.runtime.temporary_objects import TemporaryObjects
 
 _MOST_LOG_LINES_A_CHECK = 10
 
@@ -47,12 +50,12 @@ def describe(request: Request, connect: Callable[[], Client]) -> str:
 
 
 def permissions(request: Request, own_namespace: str) -> list[Permission]:
-    from wavegate.steps.preflight import needs
+    from wavegate.steps.preflight import rbac
 
     def no_cluster() -> Client:
         raise UsageError("a spec is to come from the cluster, so what it needs cannot be told; give it as a file")
 
-    return needs.of(spec.merge(_load(request, no_cluster)), own_namespace, request.namespace, narrows=request.narrows)
+    return rbac.of(spec.merge(_load(request, no_cluster)), own_namespace, request.namespace, narrows=request.narrows)
 
 
 def _load(request: Request, connect: Callable[[], Client]) -> list[Node]:
@@ -72,14 +75,14 @@ def _run(context: Context, request: Request, merged: spec.Spec) -> None:
         return
     secrets: list[str] = []
     namespace = request.namespace or client.endpoint.namespace
-    site = Site(client, namespace, request.logs_since, Temporaries(client), Budget(), secrets.append)
+    shared = CollectorContext(client, namespace, request.logs_since, TemporaryObjects(client), Budget(), secrets.append)
     wanted = [each for each in merged.collectors if _is_wanted(each, merged)]
     held_back = [each for each in wanted if each.acts and context.dry_run]
     scope = merged.scope or ([namespace] if request.narrows else [])
     earlier = len(report.results)
     try:
-        jobs = collecting.start([each for each in wanted if each not in held_back], site)
-        evidence = Evidence(site, jobs, held_back, scope, merged.excluded)
+        jobs = start_collectors([each for each in wanted if each not in held_back], shared)
+        evidence = Evidence(shared, jobs, held_back, scope, merged.excluded)
         for check in merged.checks:
             report.pending[check.title] = "its data was still being collected"
             log.progress(f"checking {check.title}")
@@ -92,7 +95,7 @@ def _run(context: Context, request: Request, merged: spec.Spec) -> None:
         _finish_collectors(context, jobs)
     finally:
         log.progress("")
-        site.temporaries.close()
+        shared.temporary_objects.close()
 
     if len(report.results) == earlier:
         # With nothing behind it to gate, a spec that only collects has done its job.
@@ -127,7 +130,7 @@ def _outcomes(check: Check, evidence: Evidence) -> Sequence[Outcome]:
     return [outcomes] if isinstance(outcomes, Outcome) else outcomes
 
 
-def _finish_collectors(context: Context, jobs: Sequence[collecting.Job]) -> None:
+def _finish_collectors(context: Context, jobs: Sequence[Job]) -> None:
     for job in jobs:
         title = f"Collector {job.collector.title}"
         context.report.pending[title] = "it was still running"

@@ -1,6 +1,6 @@
 """The analyzers, by the key that names each in a spec."""
 
-from wavegate.steps.preflight.checks import Kind
+from wavegate.steps.preflight.model.fields import Kind
 
 _WORKLOAD = "name namespace namespaces"
 _FILE = "collectorName fileName"

@@ -6,8 +6,9 @@ from datetime import UTC, datetime, timedelta
 from wavegate.core.results import Level
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import RawObject
-from wavegate.steps.preflight import sources
-from wavegate.steps.preflight.checks import Check, Outcome, Source
+from wavegate.steps.preflight.model.outcomes import Outcome
+from wavegate.steps.preflight.runtime import sources
+from wavegate.steps.preflight.runtime.check import Check, Source
 
 _CERTIFICATE = {"certificate": str, "isValid": bool, "notAfter": str}
 _COLLECTION = {"source": dict, "errors?": [str], "certificateChain?": [_CERTIFICATE]}

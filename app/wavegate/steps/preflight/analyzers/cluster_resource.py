@@ -9,12 +9,14 @@ from wavegate.formats.go_text.yaml_text import go_yaml
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import Permission, RawObject, Resource, plural_of
 from wavegate.rules.quantities import parse_quantity
-from wavegate.steps.preflight import discovery
 from wavegate.steps.preflight.analyzers import compare, text
-from wavegate.steps.preflight.catalogue import BY_FILE_NAME, Listable
-from wavegate.steps.preflight.checks import Check, CollectionError, Outcome, Source, required
-from wavegate.steps.preflight.evidence import Evidence
-from wavegate.steps.preflight.outcomes import by_truth, first_that_holds, split_comparison
+from wavegate.steps.preflight.model.builtin_kinds import BY_FILE_NAME, Listable
+from wavegate.steps.preflight.model.errors import CollectionError
+from wavegate.steps.preflight.model.fields import required
+from wavegate.steps.preflight.model.outcomes import Outcome, by_truth, first_that_holds, split_comparison
+from wavegate.steps.preflight.runtime import discovery
+from wavegate.steps.preflight.runtime.check import Check, Source
+from wavegate.steps.preflight.runtime.evidence import Evidence
 
 _BUILT_IN = {each.kind.lower(): each for each in BY_FILE_NAME.values()} | {
     "pv": BY_FILE_NAME["pvs"],

@@ -2,9 +2,9 @@
 
 from wavegate.formats.yamldoc import Node
 from wavegate.rules.version_ranges import in_range, parse_with_suffix
-from wavegate.steps.preflight import sources
-from wavegate.steps.preflight.checks import Check, Outcome
-from wavegate.steps.preflight.outcomes import first_that_holds
+from wavegate.steps.preflight.model.outcomes import Outcome, first_that_holds
+from wavegate.steps.preflight.runtime import sources
+from wavegate.steps.preflight.runtime.check import Check
 
 
 def build(_spec: Node, outcomes: list[Outcome]) -> Check:

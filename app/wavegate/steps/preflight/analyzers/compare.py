@@ -10,9 +10,12 @@ from wavegate.core.results import Level
 from wavegate.core.text import shorten
 from wavegate.formats import json_shapes, yamldoc
 from wavegate.formats.yamldoc import Node
-from wavegate.steps.preflight import paths, sources
-from wavegate.steps.preflight.checks import Check, Files, Outcome, required
-from wavegate.steps.preflight.outcomes import by_truth
+from wavegate.steps.preflight.model import paths
+from wavegate.steps.preflight.model.fields import required
+from wavegate.steps.preflight.model.outcomes import Outcome, by_truth
+from wavegate.steps.preflight.model.paths import Files
+from wavegate.steps.preflight.runtime import sources
+from wavegate.steps.preflight.runtime.check import Check
 
 
 def json_compare(spec: Node, outcomes: list[Outcome]) -> Check:

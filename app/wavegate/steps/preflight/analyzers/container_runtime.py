@@ -2,13 +2,14 @@
 
 from wavegate.core.text import listing
 from wavegate.formats.yamldoc import Node
-from wavegate.steps.preflight import sources
-from wavegate.steps.preflight.checks import Check, Outcome
-from wavegate.steps.preflight.outcomes import first_that_holds, split_equality
+from wavegate.steps.preflight.model.nodes import ClusterNode
+from wavegate.steps.preflight.model.outcomes import Outcome, first_that_holds, split_equality
+from wavegate.steps.preflight.runtime import sources
+from wavegate.steps.preflight.runtime.check import Check
 
 
 def build(_spec: Node, outcomes: list[Outcome]) -> Check:
-    def judge(nodes: list[sources.ClusterNode]) -> Outcome:
+    def judge(nodes: list[ClusterNode]) -> Outcome:
         runtimes = sorted({node.runtime for node in nodes})
         if not runtimes:
             raise ValueError("the cluster has no nodes")

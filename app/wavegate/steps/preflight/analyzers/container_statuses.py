@@ -6,10 +6,10 @@ from wavegate.core.results import Level
 from wavegate.formats.go_templates import Struct
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import IN_SCOPE, RawObject
-from wavegate.steps.preflight import pod_state
-from wavegate.steps.preflight.catalogue import LIST
-from wavegate.steps.preflight.checks import Check, Outcome, Source
-from wavegate.steps.preflight.outcomes import rendered, split_equality, when_none_matches
+from wavegate.steps.preflight.model import pod_state
+from wavegate.steps.preflight.model.builtin_kinds import LIST
+from wavegate.steps.preflight.model.outcomes import Outcome, rendered, split_equality, when_none_matches
+from wavegate.steps.preflight.runtime.check import Check, Source
 
 
 class Container(NamedTuple):

@@ -7,9 +7,10 @@ from wavegate.core.results import Level
 from wavegate.core.scalars import parse_boolean
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import RawObject
-from wavegate.steps.preflight import paths, sources
-from wavegate.steps.preflight.checks import Check, Outcome
-from wavegate.steps.preflight.outcomes import first_that_holds, split_comparison
+from wavegate.steps.preflight.model import paths
+from wavegate.steps.preflight.model.outcomes import Outcome, first_that_holds, split_comparison
+from wavegate.steps.preflight.runtime import sources
+from wavegate.steps.preflight.runtime.check import Check
 
 
 def _build(kind: str, spec: Node, outcomes: list[Outcome]) -> Check:

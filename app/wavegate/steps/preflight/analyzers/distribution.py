@@ -6,10 +6,10 @@ from wavegate.core import log
 from wavegate.core.results import Level
 from wavegate.core.text import listing, suggestion
 from wavegate.formats.yamldoc import Node
-from wavegate.steps.preflight import sources
-from wavegate.steps.preflight.checks import Check, Outcome
-from wavegate.steps.preflight.outcomes import first_that_holds, split_equality
-from wavegate.steps.preflight.sources import ClusterNode
+from wavegate.steps.preflight.model.nodes import ClusterNode
+from wavegate.steps.preflight.model.outcomes import Outcome, first_that_holds, split_equality
+from wavegate.steps.preflight.runtime import sources
+from wavegate.steps.preflight.runtime.check import Check
 
 NodeTest = Callable[[ClusterNode], bool]
 

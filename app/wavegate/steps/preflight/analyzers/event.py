@@ -5,11 +5,12 @@ from wavegate.formats.go_templates.rendering import ApiObject
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.resources import RawObject
-from wavegate.steps.preflight.catalogue import LIST
-from wavegate.steps.preflight.checks import Check, Outcome, Source, required
-from wavegate.steps.preflight.evidence import Evidence
-from wavegate.steps.preflight.outcomes import first_that_holds
-from wavegate.steps.preflight.patterns import compile_pattern
+from wavegate.steps.preflight.model.builtin_kinds import LIST
+from wavegate.steps.preflight.model.fields import required
+from wavegate.steps.preflight.model.outcomes import Outcome, first_that_holds
+from wavegate.steps.preflight.model.regexp import compile_pattern
+from wavegate.steps.preflight.runtime.check import Check, Source
+from wavegate.steps.preflight.runtime.evidence import Evidence
 
 
 def build(spec: Node, outcomes: list[Outcome]) -> Check:

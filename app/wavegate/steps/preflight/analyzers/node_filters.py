@@ -5,8 +5,8 @@ from fractions import Fraction
 
 from wavegate.formats.yamldoc import Node
 from wavegate.rules.quantities import parse_quantity
-from wavegate.steps.preflight.checks import notice_unknown_keys
-from wavegate.steps.preflight.sources import ClusterNode
+from wavegate.steps.preflight.model.fields import notice_unknown_keys
+from wavegate.steps.preflight.model.nodes import ClusterNode
 
 NodeTest = Callable[[ClusterNode], bool]
 

@@ -6,10 +6,12 @@ from wavegate.core.results import Level
 from wavegate.formats import json_shapes
 from wavegate.formats.go_templates import Struct
 from wavegate.formats.yamldoc import Node
-from wavegate.steps.preflight import sources
-from wavegate.steps.preflight.checks import Check, Files, Outcome, notice_unknown_keys
-from wavegate.steps.preflight.outcomes import first_that_holds, rendered, split_comparison
-from wavegate.steps.preflight.patterns import compile_pattern
+from wavegate.steps.preflight.model.fields import notice_unknown_keys
+from wavegate.steps.preflight.model.outcomes import Outcome, first_that_holds, rendered, split_comparison
+from wavegate.steps.preflight.model.paths import Files
+from wavegate.steps.preflight.model.regexp import compile_pattern
+from wavegate.steps.preflight.runtime import sources
+from wavegate.steps.preflight.runtime.check import Check
 
 _VOLUME = {"pvcRef?": {"namespace": str, "name": str}, "usedBytes?": int | float, "capacityBytes?": int | float}
 _SUMMARY = {"pods?": [{"volume?": [_VOLUME]}]}

@@ -8,11 +8,11 @@ from wavegate.core.text import suggestion
 from wavegate.formats.go_templates import Absent, Struct
 from wavegate.formats.yamldoc import Node
 from wavegate.rules.quantities import parse_quantity
-from wavegate.steps.preflight import sources
 from wavegate.steps.preflight.analyzers import node_filters
-from wavegate.steps.preflight.checks import Check, Outcome
-from wavegate.steps.preflight.outcomes import COMPARISONS, first_that_holds
-from wavegate.steps.preflight.sources import ClusterNode
+from wavegate.steps.preflight.model.nodes import ClusterNode
+from wavegate.steps.preflight.model.outcomes import COMPARISONS, Outcome, first_that_holds
+from wavegate.steps.preflight.runtime import sources
+from wavegate.steps.preflight.runtime.check import Check
 
 _WHEN = r"(?:(\w+)\(([^()]*)\)|count)?\s*([<>=!]+)\s*(\S+)"
 _TOTALS: dict[str, Callable[[list[Fraction]], Fraction | int]] = {"min": min, "max": max, "sum": sum}

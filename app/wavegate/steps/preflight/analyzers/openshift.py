@@ -11,10 +11,18 @@ from wavegate.kube.client import Query
 from wavegate.kube.errors import NotFoundError
 from wavegate.kube.resources import Permission, RawObject, Resource
 from wavegate.rules.version_ranges import in_range, parse_with_suffix
-from wavegate.steps.preflight import sources
-from wavegate.steps.preflight.checks import Check, CollectionError, Outcome, Source
-from wavegate.steps.preflight.evidence import Evidence
-from wavegate.steps.preflight.outcomes import by_truth, compares_counts, first_that_holds, rendered, split_comparison
+from wavegate.steps.preflight.model.errors import CollectionError
+from wavegate.steps.preflight.model.outcomes import (
+    Outcome,
+    by_truth,
+    compares_counts,
+    first_that_holds,
+    rendered,
+    split_comparison,
+)
+from wavegate.steps.preflight.runtime import sources
+from wavegate.steps.preflight.runtime.check import Check, Source
+from wavegate.steps.preflight.runtime.evidence import Evidence
 
 _VERSIONS = Resource("config.openshift.io", "v1", "clusterversions")
 _OPERATORS = Resource("config.openshift.io", "v1", "clusteroperators")

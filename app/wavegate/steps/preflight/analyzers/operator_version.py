@@ -5,9 +5,10 @@ from wavegate.formats.go_templates import Struct
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import Permission, RawObject, Resource
 from wavegate.rules.version_ranges import in_range, parse_with_suffix
-from wavegate.steps.preflight.checks import Check, Outcome, Source, required
-from wavegate.steps.preflight.evidence import Evidence
-from wavegate.steps.preflight.outcomes import first_that_holds
+from wavegate.steps.preflight.model.fields import required
+from wavegate.steps.preflight.model.outcomes import Outcome, first_that_holds
+from wavegate.steps.preflight.runtime.check import Check, Source
+from wavegate.steps.preflight.runtime.evidence import Evidence
 
 _SUBSCRIPTIONS = Permission(Resource("operators.coreos.com", "v1alpha1", "subscriptions"), ("list",))
 _CSVS = Permission(Resource("operators.coreos.com", "v1alpha1", "clusterserviceversions"), ("list",))
@@ -17,7 +18,7 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
     name, namespace = required(spec["subscription"]), spec["namespace"].text().strip()
 
     def collect(evidence: Evidence) -> RawObject | None:
-        where = namespace or evidence.site.namespace
+        where = namespace or evidence.context.namespace
         installed = ((evidence.find(_SUBSCRIPTIONS, where, name) or {}).get("status") or {}).get("installedCSV")
         return evidence.find(_CSVS, where, installed) if installed else None
 

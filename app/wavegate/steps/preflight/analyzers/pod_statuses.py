@@ -9,11 +9,11 @@ from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.errors import ForbiddenError
 from wavegate.kube.resources import IN_SCOPE, RawObject
-from wavegate.steps.preflight import pod_state
-from wavegate.steps.preflight.catalogue import LIST
-from wavegate.steps.preflight.checks import Check, Outcome, Source
-from wavegate.steps.preflight.evidence import Evidence
-from wavegate.steps.preflight.outcomes import filled_in, split_equality, when_none_matches
+from wavegate.steps.preflight.model import pod_state
+from wavegate.steps.preflight.model.builtin_kinds import LIST
+from wavegate.steps.preflight.model.outcomes import Outcome, filled_in, split_equality, when_none_matches
+from wavegate.steps.preflight.runtime.check import Check, Source
+from wavegate.steps.preflight.runtime.evidence import Evidence
 
 _TITLE = "Pod {{ .Namespace }}/{{ .Name }} status"
 _MESSAGE = "Pod {{ .Namespace }}/{{ .Name }} status is {{ .Status.Reason }}. Message is: {{ .Status.Message }}"

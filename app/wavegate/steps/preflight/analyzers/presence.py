@@ -7,11 +7,13 @@ from typing import Any
 from wavegate.core.results import Level
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import IN_SCOPE, NAME_PATTERN, RawObject
-from wavegate.steps.preflight import paths, sources
-from wavegate.steps.preflight.catalogue import LIST, LIST_SECRETS
-from wavegate.steps.preflight.checks import Check, Outcome, Source, required
-from wavegate.steps.preflight.outcomes import by_presence
-from wavegate.steps.preflight.pull_secrets import PULL_SECRETS, logins
+from wavegate.steps.preflight.model import paths
+from wavegate.steps.preflight.model.builtin_kinds import LIST, LIST_SECRETS
+from wavegate.steps.preflight.model.fields import required
+from wavegate.steps.preflight.model.outcomes import Outcome, by_presence
+from wavegate.steps.preflight.model.pull_secrets import PULL_SECRETS, logins
+from wavegate.steps.preflight.runtime import sources
+from wavegate.steps.preflight.runtime.check import Check, Source
 
 
 def storage_class(spec: Node, outcomes: list[Outcome]) -> Check:
@@ -35,7 +37,7 @@ def ingress(spec: Node, outcomes: list[Outcome]) -> Check:
     name, namespace = required(spec["ingressName"]), spec["namespace"].text().strip()
     permission = LIST["Ingress"]
     source = Source(
-        lambda evidence: evidence.find(permission, namespace or evidence.site.namespace, name),
+        lambda evidence: evidence.find(permission, namespace or evidence.context.namespace, name),
         (permission.within(namespace),),
     )
     return _check(f"Ingress {name}", source, bool, outcomes)

@@ -4,9 +4,10 @@ from wavegate.core.results import Level
 from wavegate.core.text import listing
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import RawObject
-from wavegate.steps.preflight import paths, sources
-from wavegate.steps.preflight.checks import Check, Outcome
-from wavegate.steps.preflight.outcomes import compares_counts, first_that_holds
+from wavegate.steps.preflight.model import paths
+from wavegate.steps.preflight.model.outcomes import Outcome, compares_counts, first_that_holds
+from wavegate.steps.preflight.runtime import sources
+from wavegate.steps.preflight.runtime.check import Check
 
 
 def build(spec: Node, outcomes: list[Outcome]) -> Check:

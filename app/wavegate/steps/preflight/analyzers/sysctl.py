@@ -3,9 +3,10 @@
 import re
 
 from wavegate.formats.yamldoc import Node
-from wavegate.steps.preflight import sources
-from wavegate.steps.preflight.checks import Check, Files, Outcome
-from wavegate.steps.preflight.outcomes import COMPARISONS, first_that_holds, is_integer, split_comparison
+from wavegate.steps.preflight.model.outcomes import COMPARISONS, Outcome, first_that_holds, is_integer, split_comparison
+from wavegate.steps.preflight.model.paths import Files
+from wavegate.steps.preflight.runtime import sources
+from wavegate.steps.preflight.runtime.check import Check
 
 
 def build(_spec: Node, outcomes: list[Outcome]) -> Check:

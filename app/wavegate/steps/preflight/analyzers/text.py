@@ -4,11 +4,21 @@ from wavegate.core import log
 from wavegate.core.results import Level
 from wavegate.core.text import shorten, suggestion
 from wavegate.formats.yamldoc import Node
-from wavegate.steps.preflight import paths, sources
-from wavegate.steps.preflight.checks import Check, CollectionError, Files, Outcome, Source
-from wavegate.steps.preflight.evidence import Evidence
-from wavegate.steps.preflight.outcomes import COMPARISONS, by_truth, first_that_holds, is_integer, split_comparison
-from wavegate.steps.preflight.patterns import compile_pattern, first_groups
+from wavegate.steps.preflight.model import paths
+from wavegate.steps.preflight.model.errors import CollectionError
+from wavegate.steps.preflight.model.outcomes import (
+    COMPARISONS,
+    Outcome,
+    by_truth,
+    first_that_holds,
+    is_integer,
+    split_comparison,
+)
+from wavegate.steps.preflight.model.paths import Files
+from wavegate.steps.preflight.model.regexp import compile_pattern, first_groups
+from wavegate.steps.preflight.runtime import sources
+from wavegate.steps.preflight.runtime.check import Check, Source
+from wavegate.steps.preflight.runtime.evidence import Evidence
 
 _EXEC_FILES = ("-stdout.txt", "-stderr.txt", "-errors.json")
 

@@ -7,10 +7,10 @@ from wavegate.core.results import Level
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.resources import IN_SCOPE, OWN, RawObject
-from wavegate.steps.preflight.catalogue import LIST
-from wavegate.steps.preflight.checks import Check, Outcome, Source
-from wavegate.steps.preflight.evidence import Evidence
-from wavegate.steps.preflight.outcomes import compares_counts, first_that_holds
+from wavegate.steps.preflight.model.builtin_kinds import LIST
+from wavegate.steps.preflight.model.outcomes import Outcome, compares_counts, first_that_holds
+from wavegate.steps.preflight.runtime.check import Check, Source
+from wavegate.steps.preflight.runtime.evidence import Evidence
 
 
 class Workload(NamedTuple):
@@ -72,7 +72,7 @@ def _check(kind: str, label: str, read: _Reader, spec: Node, outcomes: list[Outc
     def collect(evidence: Evidence) -> list[Workload]:
         if not name:
             return evidence.list(Query(LIST[kind], labels=selector), parse, namespaces)
-        found = (evidence.find(LIST[kind], each, name) for each in namespaces or [evidence.site.namespace])
+        found = (evidence.find(LIST[kind], each, name) for each in namespaces or [evidence.context.namespace])
         return [parse(raw) for raw in found if raw]
 
     def verdict(workload: Workload) -> Outcome:

@@ -1,6 +1,6 @@
 """The collectors, by the key that names each in a spec. clusterInfo and clusterResources are read on demand instead."""
 
-from wavegate.steps.preflight.checks import Kind
+from wavegate.steps.preflight.model.fields import Kind
 
 _POD = "imagePullSecret name namespace timeout"
 _KEYED = "includeAllData includeValue key name namespace selector"

@@ -10,10 +10,12 @@ from wavegate.formats.go_text.json_text import go_json
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.errors import NotFoundError
 from wavegate.kube.resources import values_of
-from wavegate.steps.preflight.catalogue import GET_CONFIG_MAP, GET_SECRET
-from wavegate.steps.preflight.checks import Collector, Files, notice_unknown_keys
 from wavegate.steps.preflight.collectors import common
-from wavegate.steps.preflight.site import Site
+from wavegate.steps.preflight.model.builtin_kinds import GET_CONFIG_MAP, GET_SECRET
+from wavegate.steps.preflight.model.fields import notice_unknown_keys
+from wavegate.steps.preflight.model.paths import Files
+from wavegate.steps.preflight.runtime.collector import Collector
+from wavegate.steps.preflight.runtime.context import CollectorContext
 
 _PATH = "certificates/certificates.json"
 _GET = {"secret": GET_SECRET, "configMap": GET_CONFIG_MAP}
@@ -28,9 +30,11 @@ def build(spec: Node) -> Collector:
                 (kind, entry["name"].text().strip(), namespace) for namespace in entry["namespaces"].texts() or [""]
             ]
 
-    def collect(site: Site) -> Files:
-        collections = [_collection(site, kind, name, namespace or site.namespace) for kind, name, namespace in wanted]
-        return {_PATH: site.keep(go_json(collections, indent="\t"))}
+    def collect(context: CollectorContext) -> Files:
+        collections = [
+            _collection(context, kind, name, namespace or context.namespace) for kind, name, namespace in wanted
+        ]
+        return {_PATH: context.keep(go_json(collections, indent="\t"))}
 
     return Collector(
         (_PATH,),
@@ -44,14 +48,14 @@ def _both(first: bytes, second: bytes) -> bytes:
     return go_json(json_shapes.loads(first, list, _PATH) + json.loads(second), indent="\t")
 
 
-def _collection(site: Site, kind: str, name: str, namespace: str) -> dict[str, object]:
+def _collection(context: CollectorContext, kind: str, name: str, namespace: str) -> dict[str, object]:
     from cryptography import x509
 
     source = {kind: name, "namespace": namespace}
     if not name:
         return {"source": source, "errors": ["the collector gives no name"]}
     try:
-        values = values_of(site.client.get(_GET[kind], namespace, name), encoded=kind == "secret")
+        values = values_of(context.client.get(_GET[kind], namespace, name), encoded=kind == "secret")
     except NotFoundError:
         return {"source": source, "errors": ["it does not exist"]}
     chain, errors = [], []

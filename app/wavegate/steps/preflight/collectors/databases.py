@@ -6,19 +6,21 @@ from wavegate.core.errors import WavegateError
 from wavegate.core.text import concealing, passwords_in, shorten
 from wavegate.formats.go_text.json_text import go_json
 from wavegate.formats.yamldoc import Node
-from wavegate.steps.preflight import paths
-from wavegate.steps.preflight.checks import Collector, Files, required
 from wavegate.steps.preflight.collectors import common, drivers, tls
-from wavegate.steps.preflight.site import Site
+from wavegate.steps.preflight.model import paths
+from wavegate.steps.preflight.model.fields import required
+from wavegate.steps.preflight.model.paths import Files
+from wavegate.steps.preflight.runtime.collector import Collector
+from wavegate.steps.preflight.runtime.context import CollectorContext
 
 
 def _build(kind: str, spec: Node) -> Collector:
     uri, settings, parameters = required(spec["uri"]), tls.read(spec["tls"]), spec["parameters"].texts()
     path = paths.join(kind, f"{spec['collectorName'].text() or kind}.json")
 
-    def collect(site: Site) -> Files:
+    def collect(context: CollectorContext) -> Files:
         try:
-            version, variables = getattr(drivers, kind)(drivers.Target(site, uri, settings, parameters))
+            version, variables = getattr(drivers, kind)(drivers.Target(context, uri, settings, parameters))
             record = {"isConnected": True, "version": version, **common.without_empty(variables=variables)}
         except (WavegateError, ImportError):
             raise

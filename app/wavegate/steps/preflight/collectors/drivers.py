@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from wavegate.formats.go_text import error_text
-from wavegate.steps.preflight.checks import CollectionError
 from wavegate.steps.preflight.collectors import tls
-from wavegate.steps.preflight.site import Site
+from wavegate.steps.preflight.model.errors import CollectionError
+from wavegate.steps.preflight.runtime.context import CollectorContext
 
 _SECONDS = 10
 _PORTS = {"clickhouse": 9000, "mssql": 1433, "mysql": 3306, "postgres": 5432, "redis": 6379}
@@ -21,7 +21,7 @@ Answer = tuple[str, dict[str, str]]
 
 
 class Target(NamedTuple):
-    site: Site
+    context: CollectorContext
     uri: str
     tls: tls.Settings | None
     parameters: Sequence[str]
@@ -45,7 +45,7 @@ def postgres(target: Target) -> Answer:
         options: dict[str, Any] = {"connect_timeout": _SECONDS, **conninfo_to_dict(_for_libpq(target.uri))}
     except psycopg.Error:
         raise _malformed() from None
-    with tls.as_files(target.site, target.tls or tls.Settings()) as (authority, certificate, key):
+    with tls.as_files(target.context, target.tls or tls.Settings()) as (authority, certificate, key):
         if target.tls:
             files = {"sslrootcert": authority if target.tls.verify else "", "sslcert": certificate, "sslkey": key}
             options |= {name: path for name, path in files.items() if path}
@@ -79,7 +79,7 @@ def mysql(target: Target) -> Answer:
     settings = target.tls or {"true": tls.Settings(), "skip-verify": tls.Settings(verify=False)}.get(mode)
     options: dict[str, Any] = {"unix_socket": address.host} if address.scheme == "unix" else {"host": address.host}
     if settings:
-        options["ssl"] = tls.context(target.site, settings)
+        options["ssl"] = tls.ssl_context(target.context, settings)
     connection = pymysql.connect(
         port=address.port or _PORTS["mysql"],
         user=address.user,
@@ -132,7 +132,7 @@ def redis(target: Target) -> Answer:
 
     address = url_address(target.uri, ("redis", "rediss"))
     settings = target.tls or (tls.Settings() if address.scheme == "rediss" else None)
-    with tls.as_files(target.site, settings or tls.Settings()) as (authority, certificate, key):
+    with tls.as_files(target.context, settings or tls.Settings()) as (authority, certificate, key):
         verify = bool(settings and settings.verify)
         client = driver.Redis(
             host=address.host,
@@ -168,7 +168,7 @@ def clickhouse(target: Target) -> Answer:
 
     from clickhouse_driver import Client
 
-    with tls.as_files(target.site, settings or tls.Settings()) as (authority, certificate, key):
+    with tls.as_files(target.context, settings or tls.Settings()) as (authority, certificate, key):
         client = Client(
             address.host,
             port=address.port or (9440 if settings else _PORTS["clickhouse"]),
@@ -197,7 +197,7 @@ def _clickhouse_over_http(target: Target, settings: tls.Settings | None, user: s
             f"{url.scheme}://{url.netloc.rpartition('@')[2]}/?query=select+version()",
             seconds=_SECONDS,
             headers={"Authorization": web.basic_authorization(user, password)},
-            tls=tls.context(target.site, settings) if settings else None,
+            tls=tls.ssl_context(target.context, settings) if settings else None,
         )
     except web.WebError as error:
         raise ConnectionError(error) from error

@@ -9,13 +9,16 @@ from wavegate.kube.client import Client, Query
 from wavegate.kube.mirror import wait_for
 from wavegate.kube.parallel import in_parallel
 from wavegate.kube.resources import Permission, RawObject, Resource
-from wavegate.steps.preflight import paths, sources
-from wavegate.steps.preflight.catalogue import GET_LOG, LIST
-from wavegate.steps.preflight.checks import CollectionError, Collector, Files
-from wavegate.steps.preflight.collecting import AT_ONCE
 from wavegate.steps.preflight.collectors import common, pod_specs, pods
-from wavegate.steps.preflight.site import Site
-from wavegate.steps.preflight.temporaries import LABEL, unique_name
+from wavegate.steps.preflight.model import paths
+from wavegate.steps.preflight.model.builtin_kinds import GET_LOG, LIST
+from wavegate.steps.preflight.model.errors import CollectionError
+from wavegate.steps.preflight.model.nodes import parse_node
+from wavegate.steps.preflight.model.paths import Files
+from wavegate.steps.preflight.model.pod_state import LABEL
+from wavegate.steps.preflight.runtime.collector import AT_ONCE, Collector
+from wavegate.steps.preflight.runtime.context import CollectorContext
+from wavegate.steps.preflight.runtime.temporary_objects import unique_name
 
 _DAEMON_SETS = Permission(Resource("apps", "v1", "daemonsets"), ("create", "get", "delete"))
 _SECONDS = 60.0
@@ -29,15 +32,15 @@ def run_daemon_set(spec: Node) -> Collector:
     folder, namespace = spec["name"].text(), spec["namespace"].text().strip()
     pod_spec, secret = pod_specs.read(spec), pods.read_pull_secret(spec)
 
-    def collect(site: Site) -> Files:
-        where, name = namespace or site.namespace, unique_name(f"run-daemonset-{folder}")
+    def collect(context: CollectorContext) -> Files:
+        where, name = namespace or context.namespace, unique_name(f"run-daemonset-{folder}")
         labels = {"troubleshoot-role": "run-daemonset-collector", LABEL: name}
-        with pods.prepared(site, where, pod_spec, secret) as ready:
+        with pods.prepared(context, where, pod_spec, secret) as ready:
             template = {"metadata": {"labels": labels}, "spec": {**ready, "restartPolicy": "Always"}}
             body = {"metadata": {"name": name}, "spec": {"selector": {"matchLabels": labels}, "template": template}}
-            with site.temporaries.created(site.client, _DAEMON_SETS, where, body):
+            with context.temporary_objects.created(context.client, _DAEMON_SETS, where, body):
                 return {
-                    paths.join(folder, f"{node}.log"): log for node, log in _logs_by_node(site, where, name).items()
+                    paths.join(folder, f"{node}.log"): log for node, log in _logs_by_node(context, where, name).items()
                 }
 
     permissions = common.within(namespace, _DAEMON_SETS, LIST["Pod"], GET_LOG, *secret.permissions)
@@ -46,18 +49,18 @@ def run_daemon_set(spec: Node) -> Collector:
     )
 
 
-def _logs_by_node(site: Site, namespace: str, name: str) -> dict[str, bytes]:
+def _logs_by_node(context: CollectorContext, namespace: str, name: str) -> dict[str, bytes]:
     logs: dict[str, bytes] = {}
     unfinished: list[RawObject] = []
 
     def check() -> float | None:
-        status = site.client.get(_DAEMON_SETS, namespace, name).get("status") or {}
+        status = context.client.get(_DAEMON_SETS, namespace, name).get("status") or {}
         unfinished.clear()
-        for pod in site.client.list(Query(LIST["Pod"], namespace, labels=f"{LABEL}={name}"), lambda raw: raw).items:
+        for pod in context.client.list(Query(LIST["Pod"], namespace, labels=f"{LABEL}={name}"), lambda raw: raw).items:
             if not pods.has_ended(pod):
                 unfinished.append(pod)
             elif (node := pod["spec"]["nodeName"]) not in logs:
-                logs[node] = pods.finished_log(site, pod)
+                logs[node] = pods.finished_log(context, pod)
         if not status.get("observedGeneration") or len(logs) < status["desiredNumberScheduled"]:
             return time.monotonic() + pods.POLL_SECONDS
         if not logs:
@@ -65,10 +68,10 @@ def _logs_by_node(site: Site, namespace: str, name: str) -> dict[str, bytes]:
         return None
 
     try:
-        wait_for(site.client, list, check)
+        wait_for(context.client, list, check)
     except DeadlineError as error:
         waiting = listing(map(pods.describe, unfinished), limit=3) or "the DaemonSet has made too few pods"
-        raise CollectionError(f"{site.client.deadline.error()}: {waiting}") from error
+        raise CollectionError(f"{context.client.deadline.error()}: {waiting}") from error
     return logs
 
 
@@ -81,21 +84,21 @@ def sysctl(spec: Node) -> Collector:
     # net.* belongs to a network namespace, so a pod with its own would report its own.
     pod_spec = {"containers": [container], "hostNetwork": True, "tolerations": [{"operator": "Exists"}]}
 
-    def collect(site: Site) -> Files:
-        where = namespace or site.namespace
-        nodes = site.client.list(Query(LIST["Node"]), sources.parse_node).items
+    def collect(context: CollectorContext) -> Files:
+        where = namespace or context.namespace
+        nodes = context.client.list(Query(LIST["Node"]), parse_node).items
         if not (ready_nodes := [node.name for node in nodes if node.conditions.get("Ready") == "True"]):
             raise CollectionError("no node is Ready")
-        with pods.prepared(site, where, pod_spec, secret) as ready:
+        with pods.prepared(context, where, pod_spec, secret) as ready:
 
             def read_parameters(client: Client, node: str) -> bytes:
                 metadata = {"name": unique_name(f"sysctl-{node}")}
-                _, log = pods.run(site._replace(client=client), where, metadata, {**ready, "nodeName": node})
+                _, log = pods.run(context._replace(client=client), where, metadata, {**ready, "nodeName": node})
                 if b" = " not in log:
                     raise CollectionError(f"the pod on {node} read no parameters; its image needs sh and find")
                 return log
 
-            logs = in_parallel(site.client, read_parameters, ready_nodes, AT_ONCE)
+            logs = in_parallel(context.client, read_parameters, ready_nodes, AT_ONCE)
             return {f"sysctl/{node}": log for node, log in logs}
 
     permissions = (LIST["Node"], *common.within(namespace, pods.RUN_PODS, GET_LOG, *secret.permissions))

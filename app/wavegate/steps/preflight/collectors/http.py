@@ -4,10 +4,12 @@ from wavegate.core import log, web
 from wavegate.formats.go_text import error_text
 from wavegate.formats.go_text.json_text import go_json, reindented
 from wavegate.formats.yamldoc import Node
-from wavegate.steps.preflight import paths
-from wavegate.steps.preflight.checks import Collector, Files, notice_unknown_keys, required
 from wavegate.steps.preflight.collectors import common, tls
-from wavegate.steps.preflight.site import Site
+from wavegate.steps.preflight.model import paths
+from wavegate.steps.preflight.model.fields import notice_unknown_keys, required
+from wavegate.steps.preflight.model.paths import Files
+from wavegate.steps.preflight.runtime.collector import Collector
+from wavegate.steps.preflight.runtime.context import CollectorContext
 
 _CLOSING = b"\n  }\n}"
 
@@ -28,30 +30,30 @@ def build(spec: Node) -> Collector:
     path = paths.join(spec["name"].text(), f"{spec['collectorName'].text() or 'result'}.json")
     seconds, has_timeout = common.timeout(request, 30), bool(common.timeout(request, 0))
 
-    def collect(site: Site) -> Files:
-        context = tls.context(site, settings) if settings else None
+    def collect(context: CollectorContext) -> Files:
+        tls_context = tls.ssl_context(context, settings) if settings else None
         try:
-            response = web.fetch(method, url, seconds=seconds, headers=headers, body=body, tls=context, proxy=proxy)
+            response = web.fetch(method, url, seconds=seconds, headers=headers, body=body, tls=tls_context, proxy=proxy)
         except web.WebError as error:
             wording = error_text.of_request(error, method, url, has_timeout=has_timeout)
             return {path: go_json({"error": common.failure("message", wording, str(error))})}
-        return {path: _file(response, site)}
+        return {path: _file(response, context)}
 
     return Collector(
         (paths.literal(path),), collect, tls.permissions(settings), seconds=seconds + 5, acts=method != "GET"
     )
 
 
-def _file(response: web.Response, site: Site) -> bytes:
+def _file(response: web.Response, context: CollectorContext) -> bytes:
     body = response.body.decode(errors="replace")
     headers = {"-".join(map(str.capitalize, name.split("-"))): value for name, value in response.headers.items()}
     # Go's client consumes it.
     headers.pop("Transfer-Encoding", None)
     record = {"status": response.status, "body": body, "headers": dict(sorted(headers.items()))}
-    text = site.keep(go_json({"response": record}))
+    text = context.keep(go_json({"response": record}))
     raw = bytearray()
     for piece in reindented(body, depth=2):
-        raw += site.keep(piece)
+        raw += context.keep(piece)
     if not raw:
         return text
     return text.removesuffix(_CLOSING) + b',\n    "raw_json": ' + raw + _CLOSING

@@ -3,10 +3,11 @@
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.resources import Permission, Resource
-from wavegate.steps.preflight.catalogue import LIST
-from wavegate.steps.preflight.checks import Collector, Files
 from wavegate.steps.preflight.collectors import common
-from wavegate.steps.preflight.site import Site
+from wavegate.steps.preflight.model.builtin_kinds import LIST
+from wavegate.steps.preflight.model.paths import Files
+from wavegate.steps.preflight.runtime.collector import Collector
+from wavegate.steps.preflight.runtime.context import CollectorContext
 
 _PROXY = Permission(Resource("", "v1", "nodes/proxy"), ("get",))
 
@@ -15,15 +16,15 @@ def build(spec: Node) -> Collector:
     names, labels = spec["nodeNames"].texts(), common.selector(spec)
     lists = bool(labels or not names)
 
-    def collect(site: Site) -> Files:
+    def collect(context: CollectorContext) -> Files:
         listed = (
-            site.client.list(Query(LIST["Node"], labels=labels), lambda raw: raw["metadata"]["name"]).items
+            context.client.list(Query(LIST["Node"], labels=labels), lambda raw: raw["metadata"]["name"]).items
             if lists
             else []
         )
         return {
-            f"node-metrics/{name}.json": site.keep(
-                site.client.get_bytes(_PROXY, "", f"{_PROXY.resource.path(name=name)}/stats/summary")
+            f"node-metrics/{name}.json": context.keep(
+                context.client.get_bytes(_PROXY, "", f"{_PROXY.resource.path(name=name)}/stats/summary")
             )
             for name in dict.fromkeys([*names, *listed])
         }

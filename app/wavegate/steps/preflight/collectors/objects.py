@@ -5,11 +5,12 @@ from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.errors import NotFoundError
 from wavegate.kube.resources import Permission, RawObject, values_of
-from wavegate.steps.preflight import paths
-from wavegate.steps.preflight.catalogue import GET_CONFIG_MAP, GET_SECRET
-from wavegate.steps.preflight.checks import Collector, Files
 from wavegate.steps.preflight.collectors import common
-from wavegate.steps.preflight.site import Site
+from wavegate.steps.preflight.model import paths
+from wavegate.steps.preflight.model.builtin_kinds import GET_CONFIG_MAP, GET_SECRET
+from wavegate.steps.preflight.model.paths import Files
+from wavegate.steps.preflight.runtime.collector import Collector
+from wavegate.steps.preflight.runtime.context import CollectorContext
 
 
 def data(spec: Node) -> Collector:
@@ -34,7 +35,7 @@ def _keyed(kind: str, get: Permission, spec: Node) -> Collector:
         raise spec.error("needs a name or a selector")
     permission = get if name else get._replace(verbs=("list",))
 
-    def file_for(site: Site, own_name: str, raw: RawObject | None) -> tuple[str, bytes]:
+    def file_for(context: CollectorContext, own_name: str, raw: RawObject | None) -> tuple[str, bytes]:
         values = values_of(raw or {}, encoded=kind == "secret")
         included = {
             each: value.decode(errors="replace")
@@ -43,11 +44,11 @@ def _keyed(kind: str, get: Permission, spec: Node) -> Collector:
         }
         if kind == "secret":
             for text in included.values():
-                site.conceal(text)
+                context.conceal(text)
                 # As a pattern would find it in the file.
-                site.conceal(go_json(text)[1:-1].decode())
+                context.conceal(go_json(text)[1:-1].decode())
         record = {
-            "namespace": namespace or site.namespace,
+            "namespace": namespace or context.namespace,
             "name": own_name,
             "key": key,
             f"{kind}Exists": raw is not None,
@@ -56,18 +57,20 @@ def _keyed(kind: str, get: Permission, spec: Node) -> Collector:
                 **{"data": dict(sorted(included.items()))} if with_all else {"value": included.get(key)}
             ),
         }
-        return paths.join(folder, namespace or site.namespace, own_name, key) + ".json", site.keep(go_json(record))
+        return paths.join(folder, namespace or context.namespace, own_name, key) + ".json", context.keep(
+            go_json(record)
+        )
 
-    def collect(site: Site) -> Files:
-        where = namespace or site.namespace
+    def collect(context: CollectorContext) -> Files:
+        where = namespace or context.namespace
         if not name:
             query = Query(permission, where, labels=labels, page_size=20)
-            return dict(site.client.list(query, lambda raw: file_for(site, raw["metadata"]["name"], raw)).items)
+            return dict(context.client.list(query, lambda raw: file_for(context, raw["metadata"]["name"], raw)).items)
         try:
-            raw = site.client.get(permission, where, name)
+            raw = context.client.get(permission, where, name)
         except NotFoundError:
             raw = None
-        return dict([file_for(site, name, raw)])
+        return dict([file_for(context, name, raw)])
 
     pattern = paths.join(folder, namespace or "*", paths.literal(name) or "*", paths.literal(key)) + ".json"
     return Collector((pattern,), collect, (permission.within(namespace).named(*filter(None, [name])),))

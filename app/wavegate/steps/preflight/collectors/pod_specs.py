@@ -4,7 +4,7 @@ import copy
 
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import RawObject
-from wavegate.steps.preflight.checks import required
+from wavegate.steps.preflight.model.fields import required
 
 _ALWAYS_TEXT = ("args", "command", "image", "name", "nodeSelector", "value", "values")
 

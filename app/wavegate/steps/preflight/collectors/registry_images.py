@@ -6,12 +6,13 @@ from wavegate.formats.go_text.json_text import go_json
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Client
 from wavegate.kube.parallel import in_parallel
-from wavegate.steps.preflight import paths, pull_secrets, registry
-from wavegate.steps.preflight.catalogue import GET_SECRET
-from wavegate.steps.preflight.checks import Collector, Files
-from wavegate.steps.preflight.collecting import AT_ONCE
 from wavegate.steps.preflight.collectors import common, pods
-from wavegate.steps.preflight.site import Site
+from wavegate.steps.preflight.model import paths, pull_secrets
+from wavegate.steps.preflight.model.builtin_kinds import GET_SECRET
+from wavegate.steps.preflight.model.paths import Files
+from wavegate.steps.preflight.runtime import registry
+from wavegate.steps.preflight.runtime.collector import AT_ONCE, Collector
+from wavegate.steps.preflight.runtime.context import CollectorContext
 
 
 def build(spec: Node) -> Collector:
@@ -22,8 +23,8 @@ def build(spec: Node) -> Collector:
     verify, is_stored = not spec["insecureSkipVerify"].boolean(), bool(secret.name and not secret.data)
     path = paths.join("registry", f"{spec['collectorName'].text() or 'images'}.json")
 
-    def collect(site: Site) -> Files:
-        stored = site.client.get(GET_SECRET, namespace or site.namespace, secret.name) if is_stored else None
+    def collect(context: CollectorContext) -> Files:
+        stored = context.client.get(GET_SECRET, namespace or context.namespace, secret.name) if is_stored else None
         logins = pull_secrets.logins(stored or {"data": secret.data})
 
         def look_up(_client: Client, image: str) -> dict[str, object]:
@@ -36,7 +37,7 @@ def build(spec: Node) -> Collector:
                 wording = error_text.of_request(error, "GET", f"https://{host}/v2/")
                 return {"exists": False, **common.failure("error", wording, str(error))}
 
-        found = dict(in_parallel(site.client, look_up, images, AT_ONCE))
+        found = dict(in_parallel(context.client, look_up, images, AT_ONCE))
         return {path: go_json({"images": {image: found[image] for image in images}})}
 
     return Collector(

@@ -7,12 +7,13 @@ from wavegate.formats.go_text.json_text import go_json
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.resources import RawObject
-from wavegate.steps.preflight import paths
-from wavegate.steps.preflight.catalogue import GET_LOG, LIST
-from wavegate.steps.preflight.checks import Collector, Files
 from wavegate.steps.preflight.collectors import common, pod_specs, pods
-from wavegate.steps.preflight.site import Site
-from wavegate.steps.preflight.temporaries import unique_name
+from wavegate.steps.preflight.model import paths
+from wavegate.steps.preflight.model.builtin_kinds import GET_LOG, LIST
+from wavegate.steps.preflight.model.paths import Files
+from wavegate.steps.preflight.runtime.collector import Collector
+from wavegate.steps.preflight.runtime.context import CollectorContext
+from wavegate.steps.preflight.runtime.temporary_objects import unique_name
 
 
 def run(spec: Node) -> Collector:
@@ -37,21 +38,21 @@ def _collector(spec: Node, pod_spec: RawObject) -> Collector:
     real_log_path = paths.join(paths.POD_LOGS, namespace or "default", stem, f"{pod_spec['containers'][0]['name']}.log")
     pod_path, events_path = (paths.join(name, f"{name or stem}{suffix}.json") for suffix in ("", "-events"))
 
-    def collect(site: Site) -> Files:
-        where = namespace or site.namespace
+    def collect(context: CollectorContext) -> Files:
+        where = namespace or context.namespace
         metadata = {
             "name": unique_name(stem),
             "labels": {"troubleshoot-role": "run-collector"},
             "annotations": annotations,
         }
-        with pods.prepared(site, where, pod_spec, secret) as ready:
-            pod, log = pods.run(site, where, metadata, ready, retry_pulls=retry_pulls)
+        with pods.prepared(context, where, pod_spec, secret) as ready:
+            pod, log = pods.run(context, where, metadata, ready, retry_pulls=retry_pulls)
         # The spec may hold passwords.
         shown = {"metadata": pod["metadata"], "spec": {"containers": None}, "status": pod["status"]}
         files = {log_path: log, real_log_path: log, pod_path: go_json(shown)}
         with contextlib.suppress(WavegateError):
             query = Query(LIST["Event"], where, fields=f"involvedObject.uid={pod['metadata']['uid']}")
-            events = site.client.briefly().list(query, lambda raw: raw).items
+            events = context.client.briefly().list(query, lambda raw: raw).items
             files[events_path] = go_json({"metadata": {}, "items": events})
         return files
 

@@ -8,10 +8,12 @@ from wavegate.core.tls import trusting
 from wavegate.formats.go_text import error_text
 from wavegate.formats.go_text.json_text import go_json
 from wavegate.formats.yamldoc import Node
-from wavegate.steps.preflight import paths
-from wavegate.steps.preflight.checks import Collector, Files, required
 from wavegate.steps.preflight.collectors import common
-from wavegate.steps.preflight.site import Site
+from wavegate.steps.preflight.model import paths
+from wavegate.steps.preflight.model.fields import required
+from wavegate.steps.preflight.model.paths import Files
+from wavegate.steps.preflight.runtime.collector import Collector
+from wavegate.steps.preflight.runtime.context import CollectorContext
 
 _SECONDS = 30
 
@@ -51,7 +53,7 @@ def build(spec: Node) -> Collector:
                     client.enable_virtual_style_endpoint()
             return "" if client.bucket_exists(bucket_name=bucket) else f"there is no bucket {bucket}"
 
-    def collect(_site: Site) -> Files:
+    def collect(_context: CollectorContext) -> Files:
         wording = ""
         try:
             error = why_unreachable()

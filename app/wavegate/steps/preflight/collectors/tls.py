@@ -9,9 +9,10 @@ from typing import NamedTuple
 from wavegate.core.tls import trusting
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import Permission, values_of
-from wavegate.steps.preflight.catalogue import GET_SECRET
-from wavegate.steps.preflight.checks import CollectionError, notice_unknown_keys
-from wavegate.steps.preflight.site import Site
+from wavegate.steps.preflight.model.builtin_kinds import GET_SECRET
+from wavegate.steps.preflight.model.errors import CollectionError
+from wavegate.steps.preflight.model.fields import notice_unknown_keys
+from wavegate.steps.preflight.runtime.context import CollectorContext
 
 _KEYS = ("cacert", "clientCert", "clientKey")
 
@@ -43,20 +44,20 @@ def permissions(settings: Settings | None) -> tuple[Permission, ...]:
 
 
 @contextlib.contextmanager
-def as_files(site: Site, settings: Settings) -> Iterator[list[str]]:
+def as_files(context: CollectorContext, settings: Settings) -> Iterator[list[str]]:
     """Paths for libraries that take nothing else. The files are in memory, as no folder may be writable."""
     pems = settings.pems
     if settings.secret:
         values = values_of(
-            site.client.get(GET_SECRET, settings.secret[0] or site.namespace, settings.secret[1]), encoded=True
+            context.client.get(GET_SECRET, settings.secret[0] or context.namespace, settings.secret[1]), encoded=True
         )
         pems = tuple(values.get(key, b"").decode(errors="replace") for key in _KEYS)
     with contextlib.ExitStack() as stack:
         yield [stack.enter_context(_in_memory(pem)) if "-----BEGIN" in pem else pem.strip() for pem in pems]
 
 
-def context(site: Site, settings: Settings) -> ssl.SSLContext:
-    with as_files(site, settings) as (authority, certificate, key):
+def ssl_context(context: CollectorContext, settings: Settings) -> ssl.SSLContext:
+    with as_files(context, settings) as (authority, certificate, key):
         try:
             made = trusting(authority, verify=settings.verify)
             if certificate:

@@ -11,8 +11,8 @@ from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Client, Query
 from wavegate.kube.errors import ForbiddenError, NotFoundError
 from wavegate.kube.resources import RawObject, values_of
-from wavegate.steps.preflight.catalogue import GET_CONFIG_MAP, GET_SECRET
 from wavegate.steps.preflight.loading import documents
+from wavegate.steps.preflight.model.builtin_kinds import GET_CONFIG_MAP, GET_SECRET
 
 _HELM_OBJECT = r"\.Values|[\s{($]\.(?:Capabilities|Chart|Release|Template)\.[A-Z]"
 _IN_CLUSTER = {"secret": GET_SECRET, "configmap": GET_CONFIG_MAP}

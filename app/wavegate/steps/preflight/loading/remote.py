@@ -5,7 +5,7 @@ import hashlib
 from wavegate.core import web
 from wavegate.core.errors import UsageError
 from wavegate.formats import json_shapes
-from wavegate.steps.preflight import registry
+from wavegate.steps.preflight.runtime import registry
 
 _SECONDS = 30.0
 _LAYER = "replicated.preflight.spec"

@@ -6,11 +6,12 @@ from typing import Any
 from wavegate.formats.go_text.json_text import go_json
 from wavegate.kube.client import Query
 from wavegate.kube.resources import Permission, RawObject, Resource
-from wavegate.steps.preflight import discovery, paths, pod_state, pull_secrets, sources
-from wavegate.steps.preflight.catalogue import BY_FILE_NAME, LIST, Listable
-from wavegate.steps.preflight.checks import CollectionError, Files
-from wavegate.steps.preflight.collectors import pods
-from wavegate.steps.preflight.evidence import Evidence
+from wavegate.steps.preflight.model import paths, pod_state, pull_secrets
+from wavegate.steps.preflight.model.builtin_kinds import BY_FILE_NAME, LIST, Listable
+from wavegate.steps.preflight.model.errors import CollectionError
+from wavegate.steps.preflight.model.paths import Files
+from wavegate.steps.preflight.runtime import discovery, pod_logs
+from wavegate.steps.preflight.runtime.cluster import ClusterReader
 
 _ROOT = "cluster-resources"
 _RULE_REVIEWS = Permission(Resource("authorization.k8s.io", "v1", "selfsubjectrulesreviews"), ("create",))
@@ -19,17 +20,17 @@ _POD_LOG_LINES = 500
 _Found = Iterator[tuple[str, bytes]]
 
 
-def matching(evidence: Evidence, pattern: str) -> Files:
+def matching(cluster: ClusterReader, pattern: str) -> Files:
     files = {}
     if paths.matches(pattern, "cluster-info/cluster_version.json"):
-        info = sources.server_version(evidence)
+        info = cluster.server_version()
         files["cluster-info/cluster_version.json"] = go_json({"info": info, "string": info.get("gitVersion")})
     root, *rest = pattern.split("/")
     if root == _ROOT:
         if len(rest) == 1 and rest[0] in BY_FILE_NAME and BY_FILE_NAME[rest[0]].namespaced:
             raise CollectionError(f"{pattern} is a folder, not a file")
         for find in (_built_in, _discovery, _custom, _pull_secrets, _pod_logs, _own_rules):
-            files |= {f"{_ROOT}/{path}": content for path, content in find(evidence, rest)}
+            files |= {f"{_ROOT}/{path}": content for path, content in find(cluster, rest)}
     return files
 
 
@@ -40,12 +41,12 @@ def _is(wanted: list[str], *segments: str | None) -> bool:
     )
 
 
-def _namespaces(evidence: Evidence, pattern: str, suffix: str = "") -> list[str]:
+def _namespaces(cluster: ClusterReader, pattern: str, suffix: str = "") -> list[str]:
     if not paths.is_pattern(pattern):
         return [pattern.removesuffix(suffix)] if pattern.endswith(suffix) else []
-    everyone: Sequence[str] = evidence.scope
+    everyone: Sequence[str] = cluster.scope
     if not everyone:
-        everyone = evidence.once("namespaces", lambda: evidence.list(Query(LIST["Namespace"]), _name))
+        everyone = cluster.once("namespaces", lambda: cluster.list(Query(LIST["Namespace"]), _name))
     return [name for name in everyone if paths.segment_matches(pattern, name + suffix)]
 
 
@@ -53,62 +54,60 @@ def _name(raw: RawObject) -> str:
     return str(raw["metadata"]["name"])
 
 
-def _items(evidence: Evidence, listable: Listable, namespace: str = "") -> list[RawObject]:
+def _items(cluster: ClusterReader, listable: Listable, namespace: str = "") -> list[RawObject]:
     def parse(raw: RawObject) -> RawObject:
         # Counted as it arrives, and three times over: objects take far more memory than their text.
-        evidence.site.budget.spend(3 * len(go_json(raw, indent=None)))
+        cluster.context.budget.spend(3 * len(go_json(raw, indent=None)))
         return discovery.typed(raw, listable)
 
     query = Query(listable.permission, namespace, page_size=50)
-    return evidence.once(query, lambda: evidence.list(query, parse))
+    return cluster.once(query, lambda: cluster.list(query, parse))
 
 
-def _built_in(evidence: Evidence, wanted: list[str]) -> _Found:
+def _built_in(cluster: ClusterReader, wanted: list[str]) -> _Found:
     def as_list(listable: Listable, namespace: str = "") -> bytes:
         heading = {
             "kind": f"{listable.kind}List",
             "apiVersion": listable.permission.resource.api_version,
             "metadata": {},
         }
-        return go_json({**heading, "items": _items(evidence, listable, namespace)})
+        return go_json({**heading, "items": _items(cluster, listable, namespace)})
 
     for name, listable in BY_FILE_NAME.items():
         if not listable.namespaced and _is(wanted, f"{name}.json"):
             yield f"{name}.json", as_list(listable)
         elif listable.namespaced and _is(wanted, name, None):
-            for namespace in _namespaces(evidence, wanted[1], ".json"):
+            for namespace in _namespaces(cluster, wanted[1], ".json"):
                 yield f"{name}/{namespace}.json", as_list(listable, namespace)
 
 
-def _discovery(evidence: Evidence, wanted: list[str]) -> _Found:
+def _discovery(cluster: ClusterReader, wanted: list[str]) -> _Found:
     if _is(wanted, "groups.json"):
         core = {"groupVersion": "v1", "version": "v1"}
         yield (
             "groups.json",
-            go_json([{"name": "", "versions": [core], "preferredVersion": core}, *sources.api_groups(evidence)]),
+            go_json([{"name": "", "versions": [core], "preferredVersion": core}, *cluster.api_groups()]),
         )
     if _is(wanted, "resources.json"):
-        lists = (
-            discovery.resource_list(evidence, version, lenient=True) for version in discovery.api_versions(evidence)
-        )
+        lists = (discovery.resource_list(cluster, version, lenient=True) for version in discovery.api_versions(cluster))
         yield "resources.json", go_json(list(filter(None, lists)))
 
 
-def _custom(evidence: Evidence, wanted: list[str]) -> _Found:
+def _custom(cluster: ClusterReader, wanted: list[str]) -> _Found:
     if len(wanted) not in (2, 3) or not paths.segment_matches(wanted[0], "custom-resources"):
         return
     for suffix in (".json", ".yaml"):
-        for listable in _custom_kinds(evidence, wanted[1], suffix if len(wanted) == 2 else ""):
+        for listable in _custom_kinds(cluster, wanted[1], suffix if len(wanted) == 2 else ""):
             if listable.namespaced is not (len(wanted) == 3):
                 continue
-            for namespace in _namespaces(evidence, wanted[2], suffix) if listable.namespaced else [""]:
-                if items := _items(evidence, listable, namespace):
+            for namespace in _namespaces(cluster, wanted[2], suffix) if listable.namespaced else [""]:
+                if items := _items(cluster, listable, namespace):
                     # In troubleshoot the .yaml file is a link to the JSON one.
                     content = go_json(items, sort_keys=True)
                     yield paths.join("custom-resources", str(listable.permission.resource), namespace) + suffix, content
 
 
-def _custom_kinds(evidence: Evidence, pattern: str, suffix: str) -> list[Listable]:
+def _custom_kinds(cluster: ClusterReader, pattern: str, suffix: str) -> list[Listable]:
     """Found by discovery, which unlike CRDs everyone may read."""
     if not paths.is_pattern(pattern) and not pattern.endswith(suffix):
         return []
@@ -116,48 +115,50 @@ def _custom_kinds(evidence: Evidence, pattern: str, suffix: str) -> list[Listabl
     built_in = {each.permission.resource.group for each in BY_FILE_NAME.values()}
     found = {
         str(each.permission.resource): each
-        for version in reversed(discovery.api_versions(evidence, group))
+        for version in reversed(discovery.api_versions(cluster, group))
         if version.rpartition("/")[0] not in built_in
-        for each in discovery.listables(evidence, version)
+        for each in discovery.listables(cluster, version)
     }
     return [each for name, each in found.items() if paths.segment_matches(pattern, name + suffix)]
 
 
-def _pull_secrets(evidence: Evidence, wanted: list[str]) -> _Found:
+def _pull_secrets(cluster: ClusterReader, wanted: list[str]) -> _Found:
     def users(raw: RawObject) -> tuple[str, dict[str, str]]:
         return _name(raw), {host: user for host, (user, _) in pull_secrets.logins(raw).items()}
 
     if _is(wanted, "image-pull-secrets", None, None):
-        for namespace in _namespaces(evidence, wanted[1]):
-            for name, by_registry in evidence.list(pull_secrets.PULL_SECRETS, users, [namespace]):
+        for namespace in _namespaces(cluster, wanted[1]):
+            for name, by_registry in cluster.list(pull_secrets.PULL_SECRETS, users, [namespace]):
                 yield f"image-pull-secrets/{namespace}/{name}.json", go_json(by_registry)
 
 
-def _pod_logs(evidence: Evidence, wanted: list[str]) -> _Found:
+def _pod_logs(cluster: ClusterReader, wanted: list[str]) -> _Found:
     if not _is(wanted, "pods", "logs", None, None, None):
         return
-    for namespace in _namespaces(evidence, wanted[2]):
+    for namespace in _namespaces(cluster, wanted[2]):
         for pod in filter(
-            None, evidence.list(pod_state.PODS, lambda raw: None if pod_state.is_healthy(raw) else raw, [namespace])
+            None, cluster.list(pod_state.PODS, lambda raw: None if pod_state.is_healthy(raw) else raw, [namespace])
         ):
             if paths.segment_matches(wanted[3], _name(pod)):
-                for file_name, content in _logs_of(evidence, pod, wanted[4]):
+                for file_name, content in _logs_of(cluster, pod, wanted[4]):
                     yield f"pods/logs/{namespace}/{_name(pod)}/{file_name}", content
 
 
-def _logs_of(evidence: Evidence, pod: RawObject, pattern: str) -> _Found:
-    for container, restarted in pods.started_containers(pod).items():
+def _logs_of(cluster: ClusterReader, pod: RawObject, pattern: str) -> _Found:
+    for container, restarted in pod_logs.started_containers(pod).items():
         wants_previous = restarted and paths.segment_matches(pattern, f"{container}-previous.log")
         if wants_previous or paths.segment_matches(pattern, f"{container}.log"):
-            logs = pods.read_logs(evidence.site, pod, container, restarted=wants_previous, tailLines=_POD_LOG_LINES)
+            logs = pod_logs.read_logs(
+                cluster.context, pod, container, restarted=wants_previous, tailLines=_POD_LOG_LINES
+            )
             yield from ((container + suffix, log) for suffix, log in logs)
-    for container, reason in pods.unstarted_containers(pod).items():
+    for container, reason in pod_logs.unstarted_containers(pod).items():
         yield f"{container}-logs-errors.log", reason.encode()
 
 
-def _own_rules(evidence: Evidence, wanted: list[str]) -> _Found:
+def _own_rules(cluster: ClusterReader, wanted: list[str]) -> _Found:
     if _is(wanted, "auth-cani-list", None):
-        for namespace in _namespaces(evidence, wanted[1], ".json"):
-            status: Any = evidence.client().create(_RULE_REVIEWS, "", {"spec": {"namespace": namespace}})["status"]
+        for namespace in _namespaces(cluster, wanted[1], ".json"):
+            status: Any = cluster.client().create(_RULE_REVIEWS, "", {"spec": {"namespace": namespace}})["status"]
             rules = [rule for key in ("resourceRules", "nonResourceRules") for rule in status.get(key) or ()]
             yield f"auth-cani-list/{namespace}.json", go_json(rules)

@@ -3,23 +3,22 @@
 from wavegate.core.retry import TransientError
 from wavegate.kube import discovery
 from wavegate.kube.resources import Permission, RawObject, Resource
-from wavegate.steps.preflight import sources
-from wavegate.steps.preflight.catalogue import Listable
-from wavegate.steps.preflight.evidence import Evidence
+from wavegate.steps.preflight.model.builtin_kinds import Listable
+from wavegate.steps.preflight.runtime.cluster import ClusterReader
 
 
-def api_versions(evidence: Evidence, group: str = "") -> list[str]:
+def api_versions(cluster: ClusterReader, group: str = "") -> list[str]:
     """Of one group or of all, each group's preferred one first."""
-    groups = [each for each in sources.api_groups(evidence) if group in ("", each["name"])]
+    groups = [each for each in cluster.api_groups() if group in ("", each["name"])]
     versions = [version["groupVersion"] for each in groups for version in each["versions"]]
     return versions if group else ["v1", *versions]
 
 
-def resource_list(evidence: Evidence, api_version: str, *, lenient: bool = False) -> RawObject:
+def resource_list(cluster: ClusterReader, api_version: str, *, lenient: bool = False) -> RawObject:
     """`lenient` is for a search of all groups, which one aggregated API that is down must not hold up."""
 
     def fetch() -> RawObject:
-        client = evidence.client().briefly() if lenient else evidence.client()
+        client = cluster.client().briefly() if lenient else cluster.client()
         try:
             return discovery.resource_list(client, api_version)
         except TransientError:
@@ -27,14 +26,14 @@ def resource_list(evidence: Evidence, api_version: str, *, lenient: bool = False
                 return {}
             raise
 
-    return evidence.once(("resources", api_version, lenient), fetch)
+    return cluster.once(("resources", api_version, lenient), fetch)
 
 
-def listables(evidence: Evidence, api_version: str, *, lenient: bool = False) -> list[Listable]:
+def listables(cluster: ClusterReader, api_version: str, *, lenient: bool = False) -> list[Listable]:
     group, _, version = api_version.rpartition("/")
     return [
         Listable(each["kind"], Permission(Resource(group, version, each["name"]), ("list",)), each["namespaced"])
-        for each in resource_list(evidence, api_version, lenient=lenient).get("resources") or ()
+        for each in resource_list(cluster, api_version, lenient=lenient).get("resources") or ()
         if "list" in each["verbs"]
     ]
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from wavegate.core import log
 from wavegate.kube.resources import IN_SCOPE, OWN, Permission, Resource
-from wavegate.steps.preflight import paths
-from wavegate.steps.preflight.catalogue import BY_FILE_NAME, GET_LOG, LIST, LIST_SECRETS
 from wavegate.steps.preflight.collectors.pods import GET_NAMESPACE
+from wavegate.steps.preflight.model import paths
+from wavegate.steps.preflight.model.builtin_kinds import BY_FILE_NAME, GET_LOG, LIST, LIST_SECRETS
 from wavegate.steps.preflight.spec import Spec
 
 

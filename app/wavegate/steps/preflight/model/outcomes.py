@@ -1,13 +1,12 @@
-"""The ways in which an analyzer picks one of its outcomes."""
+"""An analyzer's outcomes, and the ways in which it picks one."""
 
 import operator
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from wavegate.core.results import Level
 from wavegate.core.scalars import parse_boolean
-from wavegate.steps.preflight.checks import Outcome
 
 COMPARISONS: Mapping[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
@@ -20,6 +19,15 @@ COMPARISONS: Mapping[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+
+
+class Outcome(NamedTuple):
+    level: Level
+    message: str
+    when: str = ""
+    uri: str = ""
+    title: str = ""
+    """Left empty, the result takes the title of its check."""
 
 
 def first_that_holds(

@@ -15,9 +15,8 @@ from wavegate.kube.client import Client
 from wavegate.kube.endpoint import own_pod
 from wavegate.kube.errors import ApiError, ConflictError, NotFoundError
 from wavegate.kube.resources import Permission, RawObject
-from wavegate.steps.preflight.checks import CollectionError
-
-LABEL = "wavegate/collector"
+from wavegate.steps.preflight.model.errors import CollectionError
+from wavegate.steps.preflight.model.pod_state import LABEL
 
 _ROUTINE_SECONDS = 10.0
 _LAST_SECONDS = 1.2
@@ -31,7 +30,7 @@ def unique_name(stem: str) -> str:
     return f"{re.sub(r'[^a-z0-9]+', '-', stem.lower())[:45].strip('-') or 'collector'}-{os.urandom(4).hex()}"
 
 
-class Temporaries:
+class TemporaryObjects:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._lock = threading.Lock()

@@ -2,9 +2,10 @@
 
 from wavegate.kube.client import Query
 from wavegate.kube.resources import RawObject, container_statuses
-from wavegate.steps.preflight.catalogue import LIST
-from wavegate.steps.preflight.temporaries import LABEL
+from wavegate.steps.preflight.model.builtin_kinds import LIST
 
+LABEL = "wavegate/collector"
+"""Marks every object that a collector creates."""
 PODS = Query(LIST["Pod"], labels=f"!{LABEL}")
 """Leaves out our own collectors' pods, which may be starting at this very moment."""
 

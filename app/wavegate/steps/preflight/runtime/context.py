@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from wavegate.kube.client import Client
-from wavegate.steps.preflight.checks import CollectionError
-from wavegate.steps.preflight.temporaries import Temporaries
+from wavegate.steps.preflight.model.errors import CollectionError
+from wavegate.steps.preflight.runtime.temporary_objects import TemporaryObjects
 
 MAX_COLLECTED_BYTES = 32 * 2**20
 
@@ -25,14 +25,14 @@ class Budget:
             self._spent += size
 
 
-class Site(NamedTuple):
+class CollectorContext(NamedTuple):
     client: Client
-    """This collector's own, with its deadline."""
+    """Each collector has a client of its own, which carries its deadline."""
     namespace: str
-    """For a collector that names none."""
+    """The namespace for a collector that names none."""
     logs_since: str
     """An RFC 3339 time that overrides those of the logs collectors."""
-    temporaries: Temporaries
+    temporary_objects: TemporaryObjects
     budget: Budget
     conceal: Callable[[str], None]
     """Keeps a Secret's value out of the results."""

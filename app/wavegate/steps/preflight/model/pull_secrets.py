@@ -5,7 +5,7 @@ import base64
 from wavegate.formats import json_shapes
 from wavegate.kube.client import Query
 from wavegate.kube.resources import RawObject
-from wavegate.steps.preflight.catalogue import LIST_SECRETS
+from wavegate.steps.preflight.model.builtin_kinds import LIST_SECRETS
 
 TYPE = "kubernetes.io/dockerconfigjson"
 PULL_SECRETS = Query(LIST_SECRETS, fields=f"type={TYPE}")

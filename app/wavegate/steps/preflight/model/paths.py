@@ -3,6 +3,9 @@
 import posixpath
 from fnmatch import fnmatchcase
 
+Files = dict[str, bytes]
+"""Contents by their path in what troubleshoot calls the bundle. They are never written to disk."""
+
 POD_LOGS = "cluster-resources/pods/logs"
 """Whichever collector reads a log, troubleshoot keeps it here. The collector's own path is a link."""
 
