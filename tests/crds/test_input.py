@@ -7,7 +7,7 @@ import yaml
 
 from tests.crds.samples import KIND, crd, saved
 from wavegate.core.errors import UsageError
-from wavegate.steps.crds import step
+from wavegate.steps.crds import installation
 from wavegate.steps.crds.loading import load
 
 GROUP = "example.com"
@@ -83,7 +83,7 @@ def test_paths_that_give_nothing(tmp_path):
 @pytest.mark.parametrize("name", ["", "a\nb", "x" * 129])
 def test_a_field_manager_that_the_server_would_refuse(tmp_path, name):
     with pytest.raises(UsageError, match="--field-manager"):
-        step.prepare([str(saved(tmp_path, WIDGET))], name, ())
+        installation.prepare([str(saved(tmp_path, WIDGET))], name, ())
 
 
 def test_what_an_export_adds_is_not_sent(tmp_path):

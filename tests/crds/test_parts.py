@@ -18,9 +18,9 @@ from wavegate.rules.severities import for_crds
 from wavegate.steps.context import Context, Report
 from wavegate.steps.crds import permissions, reads, writes
 from wavegate.steps.crds.definitions import definitions_in
-from wavegate.steps.crds.review import Policy
+from wavegate.steps.crds.review import ApplyOptions
 
-POLICY = Policy("wavegate", for_crds())
+POLICY = ApplyOptions("wavegate", for_crds())
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ from wavegate.core.errors import UsageError
 from wavegate.core.scalars import parse_duration, parse_time
 from wavegate.core.web import WebError
 from wavegate.formats import envsubst, yamldoc
+from wavegate.formats.go_templates.execution import render
 from wavegate.formats.go_templates.functions import FUNCTIONS
-from wavegate.formats.go_templates.rendering import render
 from wavegate.rules import versions
 from wavegate.rules.quantities import parse_quantity
 from wavegate.rules.version_ranges import in_range

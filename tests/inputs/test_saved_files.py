@@ -21,9 +21,9 @@ from wavegate.steps.crds import loading
 from wavegate.steps.preflight import spec
 from wavegate.steps.preflight.loading.documents import specs_in
 from wavegate.steps.preflight.loading.values import render_spec
-from wavegate.steps.providers import components, configuration, releases, request
-from wavegate.steps.providers.library import File
+from wavegate.steps.providers import components, configuration, releases, selection
 from wavegate.steps.providers.repositories.remote import Web
+from wavegate.steps.providers.repository_client import File
 from wavegate.steps.upgrade_check import channel
 
 CONFIG = """\
@@ -324,7 +324,7 @@ def test_a_providers_variable_loses_its_line_ending_and_keeps_its_quotes(tmp_pat
 
     def read(text, value):
         environment = {"HOME": str(tmp_path), "RELEASE": value}
-        settings = request.prepare({}, "", "https://example.com", offline, environment).configuration
+        settings = selection.prepare({}, "", "https://example.com", offline, environment).configuration
         return read_components(saved(tmp_path, text.encode()), settings)[0]["release"]
 
     assert (read(COMPONENTS, "1.10\r"), warnings) == ("1.10", [])

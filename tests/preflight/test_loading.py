@@ -7,7 +7,7 @@ import yaml
 
 from tests.support.specs import PASSING, preflight
 from wavegate.core.errors import UsageError
-from wavegate.steps.preflight import step
+from wavegate.steps.preflight import runner
 from wavegate.steps.preflight.loading.origins import Loader, Origins
 from wavegate.steps.preflight.loading.values import render_spec
 
@@ -104,7 +104,7 @@ def test_a_folder_is_searched_in_depth_and_says_what_it_skips(tmp_path, capsys):
 def test_a_broken_spec_is_an_error_that_names_its_place(tmp_path, text, message):
     (tmp_path / "spec.yaml").write_text(text)
     with pytest.raises(UsageError, match=message) as raised:
-        step.prepare(step.Request(Origins([str(tmp_path / "spec.yaml")])), None)
+        runner.prepare(runner.PreflightOptions(Origins([str(tmp_path / "spec.yaml")])), None)
     assert "spec.yaml" in str(raised.value)
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wavegate.formats.go_templates.rendering import render
+from wavegate.formats.go_templates.execution import render
 from wavegate.steps.preflight.collectors import drivers, pod_specs
 from wavegate.steps.preflight.model import paths
 from wavegate.steps.preflight.runtime.registry import parse_image

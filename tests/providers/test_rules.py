@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lab.stand_in.crds import accepting_anything
 from wavegate.core.errors import UsageError
 from wavegate.formats import envsubst
-from wavegate.steps.providers import configuration, images, naming, releases, rendering, validation
+from wavegate.steps.providers import configuration, images, manifests, naming, releases, validation
 
 VALUES = {"V": "aB/c.aB", "E": "", "W": "c", "U": "é"}
 
@@ -132,8 +132,8 @@ items:
   - {apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: a, namespace: old},
      spec: {dnsNames: [s.old.svc.old.x]}}
 """
-    found = rendering.documents(text, "c", "addon-x", {})
-    placed = rendering.for_provider(
+    found = manifests.documents(text, "c", "addon-x", {})
+    placed = manifests.for_provider(
         found, "addon-x", "new", lambda each: each["kind"] in ("RoleBinding", "Certificate")
     )
     namespace, certificate, binding, role = (each.manifest for each in placed)

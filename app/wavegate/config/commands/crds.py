@@ -13,9 +13,9 @@ FIELD_MANAGER = text("field-manager", "who owns the applied fields (default: wav
 
 
 def _prepare(settings: Settings, _endpoints: Endpoints) -> Step:
-    from wavegate.steps.crds import step
+    from wavegate.steps.crds import installation
 
-    return step.prepare(settings[PATHS], settings[FIELD_MANAGER], settings[options.RULES])
+    return installation.prepare(settings[PATHS], settings[FIELD_MANAGER], settings[options.RULES])
 
 
 def _needs(settings: Settings, _place: HookPlace) -> list[Permission]:

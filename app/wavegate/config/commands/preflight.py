@@ -14,7 +14,7 @@ from wavegate.kube.resources import Permission
 from wavegate.steps.context import Step
 
 if TYPE_CHECKING:
-    from wavegate.steps.preflight.step import Request
+    from wavegate.steps.preflight.runner import PreflightOptions
 
 SPECS = texts(
     "specs",
@@ -35,20 +35,20 @@ ALLOW_WARNINGS = switch("allow-warnings", "exit 0, not 4, when there are only wa
 
 
 def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
-    from wavegate.steps.preflight import step
+    from wavegate.steps.preflight import runner
 
-    return step.prepare(_request(settings), lambda: endpoints.client(settings))
+    return runner.prepare(_options(settings), lambda: endpoints.client(settings))
 
 
 def merged_spec(settings: Settings, endpoints: Endpoints) -> str:
-    from wavegate.steps.preflight import step
+    from wavegate.steps.preflight import runner
 
-    return step.describe(_request(settings), lambda: endpoints.client(settings))
+    return runner.describe(_options(settings), lambda: endpoints.client(settings))
 
 
-def _request(settings: Settings) -> "Request":
+def _options(settings: Settings) -> "PreflightOptions":
     from wavegate.steps.preflight.loading.origins import Origins
-    from wavegate.steps.preflight.step import Request
+    from wavegate.steps.preflight.runner import PreflightOptions
 
     age, moment = settings[SINCE], settings[SINCE_TIME]
     if age and moment:
@@ -63,13 +63,15 @@ def _request(settings: Settings) -> "Request":
     since = time.strftime(TIME_FORMAT, time.gmtime(time.time() - age)) if age else moment
     # The bash approver's NAMESPACE says where a Subscription is, and must not quietly shrink a check of the cluster.
     narrows = bool(settings[options.NAMESPACE]) and not settings.is_from_bash_variable(options.NAMESPACE)
-    return Request(origins, settings[options.NAMESPACE], narrows, since, standalone=settings.command == "preflight")
+    return PreflightOptions(
+        origins, settings[options.NAMESPACE], narrows, since, standalone=settings.command == "preflight"
+    )
 
 
 def _needs(settings: Settings, place: HookPlace) -> list[Permission]:
-    from wavegate.steps.preflight import step
+    from wavegate.steps.preflight import runner
 
-    return step.permissions(_request(settings), place.namespace)
+    return runner.permissions(_options(settings), place.namespace)
 
 
 COMMAND = Command(

@@ -14,7 +14,7 @@ from wavegate.rules.severities import for_crds
 from wavegate.steps.context import Context, Report, Step
 
 if TYPE_CHECKING:
-    from wavegate.steps.providers.request import Request
+    from wavegate.steps.providers.selection import ProviderSelection
 
 _WAIT_SECONDS = 300
 
@@ -47,20 +47,20 @@ VALIDATE = switch("validate", "with --validate=false, what validation finds is o
 _SELECTION = (CORE, *OTHER_TYPES, CONFIG, GITHUB_URL)
 
 
-def _request(settings: Settings, deadline: Deadline) -> "Request":
-    from wavegate.steps.providers import request
+def _selection(settings: Settings, deadline: Deadline) -> "ProviderSelection":
+    from wavegate.steps.providers import selection
     from wavegate.steps.providers.repositories.remote import Web
 
     by_type = {each.name: settings[each] for each in OTHER_TYPES} | {CORE.name: list(filter(None, [settings[CORE]]))}
     web = Web(deadline, settings[options.RETRY_FOR])
-    return request.prepare(by_type, settings[CONFIG], settings[GITHUB_URL], web, os.environ)
+    return selection.prepare(by_type, settings[CONFIG], settings[GITHUB_URL], web, os.environ)
 
 
 def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
-    from wavegate.steps.providers import step
+    from wavegate.steps.providers import initialization
 
-    request = _request(settings, endpoints.deadline)
-    policy = step.Policy(
+    chosen = _selection(settings, endpoints.deadline)
+    init_options = initialization.InitOptions(
         target_namespace=settings[TARGET_NAMESPACE],
         validate=settings[VALIDATE],
         wait_seconds=(settings[WAIT_TIMEOUT] or _WAIT_SECONDS) if settings[WAIT] else None,
@@ -68,7 +68,9 @@ def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
     )
 
     def run(context: Context) -> None:
-        step.run(context, request._replace(library=request.library.until(context.client.deadline)), policy)
+        initialization.run(
+            context, chosen._replace(repositories=chosen.repositories.until(context.client.deadline)), init_options
+        )
 
     return run
 
@@ -76,7 +78,7 @@ def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
 def list_images(settings: Settings, report: Report, deadline: Deadline) -> None:
     from wavegate.steps.providers import image_list
 
-    image_list.run(_request(settings, deadline), report)
+    image_list.run(_selection(settings, deadline), report)
 
 
 INIT = Command(

@@ -11,7 +11,7 @@ from wavegate.kube.resources import Permission
 from wavegate.steps.context import Step
 
 if TYPE_CHECKING:
-    from wavegate.steps.upgrade_check.step import Request
+    from wavegate.steps.upgrade_check.version_check import UpgradeCheckOptions
 
 ANNOTATION = text("annotation", "the Namespace's annotation that holds the installed version", metavar="KEY")
 CHANNEL = text("channel", "a channel file, whose latest version is the target", metavar="FILE", is_path=True)
@@ -20,25 +20,25 @@ TARGET = text("target", "the version to be deployed, in place of --channel", met
 GUARD = text("guard", "pass while this object is being deleted", metavar="PLURAL.GROUP/[NAMESPACE/]NAME")
 
 
-def _request(settings: Settings, namespace: str) -> "Request":
-    from wavegate.steps.upgrade_check import guard, step
+def _options(settings: Settings, namespace: str) -> "UpgradeCheckOptions":
+    from wavegate.steps.upgrade_check import guard, version_check
 
     guarded = guard.parse(settings[GUARD]) if settings[GUARD] else None
-    return step.Request(
+    return version_check.UpgradeCheckOptions(
         namespace, settings[ANNOTATION], settings[CHANNEL], settings[PACKAGE], settings[TARGET], guarded
     )
 
 
 def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
-    from wavegate.steps.upgrade_check import step
+    from wavegate.steps.upgrade_check import version_check
 
-    return step.prepare(_request(settings, settings[options.NAMESPACE] or endpoints.find(settings).namespace))
+    return version_check.prepare(_options(settings, settings[options.NAMESPACE] or endpoints.find(settings).namespace))
 
 
 def _needs(settings: Settings, place: HookPlace) -> list[Permission]:
-    from wavegate.steps.upgrade_check import step
+    from wavegate.steps.upgrade_check import version_check
 
-    return step.permissions(_request(settings, settings[options.NAMESPACE] or place.namespace))
+    return version_check.permissions(_options(settings, settings[options.NAMESPACE] or place.namespace))
 
 
 COMMAND = Command(

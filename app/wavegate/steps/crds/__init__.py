@@ -1,1 +1,1 @@
-"""Installing CRDs: checked against the live ones, rehearsed, applied, and waited for."""
+"""Installing CRDs: checked against the live ones, tried in a dry run, applied, and waited for."""

@@ -21,7 +21,7 @@ def group_of(crd_name: str) -> str:
 
 
 def claims_of(names: RawObject) -> frozenset[Claim]:
-    """Of `spec.names`, with its defaults, or of `status.acceptedNames`."""
+    """Return the names claimed by `spec.names`, with its defaults, or by `status.acceptedNames`."""
     kind = names.get("kind") or ""
     pools = {
         "name": [names.get("plural"), names.get("singular") or kind.lower(), *(names.get("shortNames") or ())],

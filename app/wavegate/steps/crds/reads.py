@@ -7,11 +7,11 @@ from wavegate.kube.parallel import in_parallel
 from wavegate.steps.crds import permissions
 from wavegate.steps.crds.definitions import Definition
 from wavegate.steps.crds.names import Claim, Claims, claims_of, group_of
-from wavegate.steps.crds.review import Policy, Review, review
+from wavegate.steps.crds.review import ApplyOptions, Review, review
 
 
-def reviewed(client: Client, definition: Definition, policy: Policy) -> Review:
-    return review(definition.body(), client.find(permissions.CRDS, "", definition.name), policy)
+def reviewed(client: Client, definition: Definition, options: ApplyOptions) -> Review:
+    return review(definition.body(), client.find(permissions.CRDS, "", definition.name), options)
 
 
 def neighbours(client: Client, groups: Collection[str], ours: Collection[str]) -> Claims:
@@ -24,7 +24,7 @@ def neighbours(client: Client, groups: Collection[str], ours: Collection[str]) -
 
 
 def _accepted(client: Client, name: str) -> frozenset[Claim]:
-    """By a list, as the hook's `get` may be for its own CRDs only."""
+    """Read the CRD's accepted names by a list, as the hook's `get` may be for its own CRDs only."""
     query = Query(permissions.CRDS, fields=f"metadata.name={name}")
     found = client.list(query, lambda raw: (raw.get("status") or {}).get("acceptedNames")).items
     return claims_of(next(filter(None, found), {}))

@@ -18,7 +18,7 @@ class Action(StrEnum):
     UNCHANGED = "unchanged"
 
 
-class Policy(NamedTuple):
+class ApplyOptions(NamedTuple):
     field_manager: str
     severities: Severities
     wording: Wording = Wording()
@@ -40,7 +40,7 @@ def title_of(name: str) -> str:
     return f"CRD {name}"
 
 
-def review(body: RawObject, live: RawObject | None, policy: Policy) -> Review:
+def review(body: RawObject, live: RawObject | None, options: ApplyOptions) -> Review:
     if live is None:
         return Review(Action.CREATED)
     state, version = state_of(live), live["metadata"]["resourceVersion"]
@@ -49,7 +49,7 @@ def review(body: RawObject, live: RawObject | None, policy: Policy) -> Review:
         # It still reads as Established and takes an apply, and then it vanishes.
         warning = Result(Level.WARN, title, "was found being deleted with all its objects, which do not come back")
         return Review(Action.CREATED, (warning,), version, state)
-    if not would_change(body, live, policy.field_manager):
+    if not would_change(body, live, options.field_manager):
         return Review(Action.UNCHANGED, (), version, state)
-    findings = as_results(title, compare(live, body), policy.severities, policy.wording)
+    findings = as_results(title, compare(live, body), options.severities, options.wording)
     return Review(Action.CONFIGURED, tuple(findings), version, state)

@@ -1,4 +1,4 @@
-"""The one write that `crds` makes, and its rehearsal."""
+"""The one write that `crds` makes, and its server-side dry run."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from wavegate.kube.errors import ConflictError, ForbiddenError, InvalidError, No
 from wavegate.kube.manifests import guarded
 from wavegate.steps.crds import permissions, reads
 from wavegate.steps.crds.definitions import Definition
-from wavegate.steps.crds.review import Action, Policy, Review, title_of
+from wavegate.steps.crds.review import Action, ApplyOptions, Review, title_of
 
 _ATTEMPTS = 5
 
@@ -24,10 +24,10 @@ class Written(NamedTuple):
     warnings: tuple[Result, ...]
 
 
-def rehearse(client: Client, definition: Definition, policy: Policy) -> str:
+def dry_run(client: Client, definition: Definition, options: ApplyOptions) -> str:
     """The server's objection, if it has one."""
     try:
-        client.apply(permissions.CRDS, "", definition.body(), policy.field_manager, dry_run=True)
+        client.apply(permissions.CRDS, "", definition.body(), options.field_manager, dry_run=True)
     except NotPermittedError:
         raise
     except (InvalidError, ForbiddenError) as error:
@@ -35,15 +35,17 @@ def rehearse(client: Client, definition: Definition, policy: Policy) -> str:
     return ""
 
 
-def write(client: Client, definition: Definition, first: Review, policy: Policy, may_write: _MayWrite) -> Written:
+def write(
+    client: Client, definition: Definition, first: Review, options: ApplyOptions, may_write: _MayWrite
+) -> Written:
     """Apply the CRD, but only over the very one that was reviewed. One that has changed since is reviewed again."""
     title, latest = title_of(definition.name), first
     for _ in range(_ATTEMPTS):
         try:
             body = guarded(definition.body(), latest.resource_version)
-            applied = client.apply(permissions.CRDS, "", body, policy.field_manager)
+            applied = client.apply(permissions.CRDS, "", body, options.field_manager)
         except ConflictError:
-            latest = reads.reviewed(client, definition, policy)
+            latest = reads.reviewed(client, definition, options)
         except (InvalidError, ForbiddenError) as error:
             raise RefusedError(f"{title}: {error}") from error
         else:

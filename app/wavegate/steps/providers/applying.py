@@ -11,14 +11,14 @@ from wavegate.kube.errors import ApiError, ConflictError, InvalidError
 from wavegate.kube.parallel import in_parallel
 from wavegate.kube.resources import RawObject
 from wavegate.steps.context import Context
-from wavegate.steps.providers import permissions, showing
+from wavegate.steps.providers import permissions, redaction
 from wavegate.steps.providers.cert_manager import UNFINISHED_ANNOTATION
 from wavegate.steps.providers.kinds import CRD, Kinds
 from wavegate.steps.providers.planning import Package
 
 
 def install(context: Context, kinds: Kinds, package: Package, *, marked: bool = False) -> None:
-    """In order, but for CRDs that stand together. With `marked`, a CRD says for how long the package is unfinished."""
+    """Apply objects in order, and neighbouring CRDs together. With `marked`, the first CRD is annotated meanwhile."""
     client, manifests = context.client, [each.manifest for each in package.documents]
     marker = next((index for index, each in enumerate(manifests) if each["kind"] == CRD), None) if marked else None
     unserved: list[crds.CrdState] = []
@@ -107,4 +107,4 @@ def explaining(package: Package, index: int, *, invalid: type[WavegateError]) ->
         yield
     except WavegateError as error:
         kind = invalid if isinstance(error, InvalidError) else type(error)
-        raise kind(showing.complaint(package, index, error)) from None
+        raise kind(redaction.complaint(package, index, error)) from None

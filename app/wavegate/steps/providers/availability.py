@@ -12,11 +12,11 @@ from wavegate.kube.resources import RawObject
 from wavegate.steps.context import Context
 from wavegate.steps.providers import permissions
 from wavegate.steps.providers.inventory import Installed
-from wavegate.steps.providers.rendering import PROVIDER_LABEL
+from wavegate.steps.providers.manifests import PROVIDER_LABEL
 
 
 def obstacle(deployment: RawObject) -> str | None:
-    """Empty once it is Available. None if it is no controller, which clusterctl tells by a container's name."""
+    """Say why it is not Available, or nothing once it is. Return None if clusterctl would not wait for it."""
     if not any(each["name"] == "manager" for each in deployment["spec"]["template"]["spec"]["containers"]):
         return None
     status = deployment.get("status") or {}

@@ -12,7 +12,7 @@ from wavegate.kube.mirror import wait_for
 from wavegate.kube.resources import RawObject
 from wavegate.steps.context import Report
 from wavegate.steps.providers import kinds, permissions
-from wavegate.steps.providers.rendering import CORE_LABEL
+from wavegate.steps.providers.manifests import CORE_LABEL
 
 UNFINISHED_ANNOTATION = "wavegate/unfinished"
 """On the first of its CRDs, from that one's creation until the last object is applied."""
@@ -30,7 +30,7 @@ class State(Enum):
 
 
 def state(client: Client, crds: Iterable[RawObject]) -> State:
-    """From the metadata of the cluster's CRDs. Whether it works says nothing: it may only be starting."""
+    """Judge by the metadata of the cluster's CRDs. Whether it works says nothing: it may only be starting."""
     own = [each for each in crds if each["name"].partition(".")[2] in _GROUPS]
     if own and not any(UNFINISHED_ANNOTATION in (each.get("annotations") or {}) for each in own):
         return State.PRESENT
@@ -43,7 +43,7 @@ def state(client: Client, crds: Iterable[RawObject]) -> State:
 
 
 def would_overwrite(client: Client, known: kinds.Kinds, manifests: Iterable[RawObject]) -> bool:
-    """Another's may have no CRDs yet, and other labels than the usual."""
+    """Look for somebody else's cert-manager by name, as it may have no CRDs yet and unusual labels."""
     for manifest in (each for each in manifests if each["kind"] in _TELLING_KINDS):
         metadata = manifest["metadata"]
         live = client.find(known.permission_for(manifest), metadata.get("namespace", ""), metadata["name"])

@@ -8,10 +8,10 @@ from wavegate.core.errors import UsageError
 from wavegate.core.scalars import is_quoted
 from wavegate.core.text import concealing, listing
 from wavegate.formats import envsubst
-from wavegate.steps.providers import rendering
+from wavegate.steps.providers import manifests
 from wavegate.steps.providers.configuration import Configuration
-from wavegate.steps.providers.library import File
-from wavegate.steps.providers.rendering import Document
+from wavegate.steps.providers.manifests import Document
+from wavegate.steps.providers.repository_client import File
 
 
 class Components(NamedTuple):
@@ -50,7 +50,7 @@ class Components(NamedTuple):
             text = expand(self.template, lookup)
         except envsubst.LimitError as error:
             raise UsageError(f"{self.origin}: {error}") from error
-        return rendering.documents(text.encode(errors="replace"), self.origin, self.label, self.configuration.images)
+        return manifests.documents(text.encode(errors="replace"), self.origin, self.label, self.configuration.images)
 
 
 def of(file: File, label: str, configuration: Configuration) -> Components:

@@ -1,4 +1,4 @@
-"""clusterctl.yaml."""
+"""Finds and reads clusterctl.yaml: providers' URLs, variables, image overrides and cert-manager."""
 
 import os
 import re

@@ -2,27 +2,27 @@
 
 from wavegate.core.errors import UsageError
 from wavegate.steps.context import Report
-from wavegate.steps.providers import components, images, planning, rendering
-from wavegate.steps.providers.library import CERT_MANAGER
-from wavegate.steps.providers.request import Request
+from wavegate.steps.providers import components, images, manifests, planning
+from wavegate.steps.providers.repository_client import CERT_MANAGER
+from wavegate.steps.providers.selection import ProviderSelection
 
 
-def run(request: Request, report: Report) -> None:
-    library, configuration = request.library, request.configuration
+def run(selection: ProviderSelection, report: Report) -> None:
+    repositories, configuration = selection.repositories, selection.configuration
     found: set[str] = set()
     if not configuration.cert_manager.external:
-        file = library.cert_manager()
-        found |= _images(rendering.documents(file.data, file.origin, CERT_MANAGER, configuration.images))
-    for choice in planning.choose(library, request.wanted, "")[0]:
+        file = repositories.cert_manager()
+        found |= _images(manifests.documents(file.data, file.origin, CERT_MANAGER, configuration.images))
+    for choice in planning.choose(repositories, selection.wanted, "")[0]:
         provider = choice.wanted.provider
-        file = library.components(provider, choice.version)
+        file = repositories.components(provider, choice.version)
         found |= _images(components.of(file, provider.label, configuration).with_placeholders())
     report.text = "".join(f"{image}\n" for image in sorted(found))
     report.data = {"images": sorted(found)}
     report.summaries.append(f"{len(found)} images")
 
 
-def _images(documents: list[rendering.Document]) -> set[str]:
+def _images(documents: list[manifests.Document]) -> set[str]:
     found = set()
     for place, manifest in documents:
         for image in images.used_by(manifest):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from wavegate.core.errors import RefusedError
 from wavegate.kube.client import Client, Query
 from wavegate.kube.resources import Permission, RawObject, Resource
+from wavegate.steps.providers.manifests import CLUSTERCTL_LABEL, CORE_LABEL, PROVIDER_LABEL
 from wavegate.steps.providers.naming import Provider
-from wavegate.steps.providers.rendering import CLUSTERCTL_LABEL, CORE_LABEL, PROVIDER_LABEL
 
 RESOURCE = Resource("clusterctl.cluster.x-k8s.io", "v1alpha3", "providers")
 PROVIDERS = Permission(RESOURCE, ("list", "create", "patch"))

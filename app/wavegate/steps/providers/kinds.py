@@ -53,7 +53,7 @@ class Kinds:
 
     def permission_for(self, manifest: RawObject) -> Permission:
         kind = self.of(manifest)
-        assert kind, "rendering has checked"
+        assert kind, "planning has checked"
         return kind.permission
 
     def _discover(self, api_version: str) -> dict[tuple[str, str], Kind]:

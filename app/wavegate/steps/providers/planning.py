@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from wavegate.core.errors import UsageError
 from wavegate.kube.resources import NAMESPACE_PATTERN, RawObject
-from wavegate.steps.providers import components, rendering, validation
+from wavegate.steps.providers import components, manifests, validation
 from wavegate.steps.providers.configuration import Configuration
 from wavegate.steps.providers.inventory import Installed
 from wavegate.steps.providers.kinds import Kinds
-from wavegate.steps.providers.library import CERT_MANAGER, Library
+from wavegate.steps.providers.manifests import Document
 from wavegate.steps.providers.naming import CORE, Wanted
-from wavegate.steps.providers.rendering import Document
+from wavegate.steps.providers.repository_client import CERT_MANAGER, RepositoryClient
 
 
 class Package(NamedTuple):
@@ -33,12 +33,12 @@ class Choice(NamedTuple):
     contract: str
 
 
-def choose(library: Library, missing: Sequence[Wanted], contract: str) -> tuple[list[Choice], str]:
+def choose(repositories: RepositoryClient, missing: Sequence[Wanted], contract: str) -> tuple[list[Choice], str]:
     """The versions to install, and the core's contract. `contract` is the cluster's, or empty."""
     choices = []
     for each in missing:
-        version = each.version or library.default_version(each.provider, contract or validation.NEWEST_CONTRACT)
-        choices.append(Choice(each, version, library.contract(each.provider, version)))
+        version = each.version or repositories.default_version(each.provider, contract or validation.NEWEST_CONTRACT)
+        choices.append(Choice(each, version, repositories.contract(each.provider, version)))
         # The core comes first, and the others follow it.
         if each.provider.type == CORE:
             contract = choices[-1].contract
@@ -46,10 +46,16 @@ def choose(library: Library, missing: Sequence[Wanted], contract: str) -> tuple[
 
 
 def providers(
-    library: Library, configuration: Configuration, choices: Sequence[Choice], kinds: Kinds, target_namespace: str
+    repositories: RepositoryClient,
+    configuration: Configuration,
+    choices: Sequence[Choice],
+    kinds: Kinds,
+    target_namespace: str,
 ) -> list[Package]:
     files = [
-        components.of(library.components(each.wanted.provider, each.version), each.wanted.provider.label, configuration)
+        components.of(
+            repositories.components(each.wanted.provider, each.version), each.wanted.provider.label, configuration
+        )
         for each in choices
     ]
     components.require_variables(files)
@@ -57,12 +63,12 @@ def providers(
     for choice, file in zip(choices, files, strict=True):
         found = file.filled()
         kinds.learn(each.manifest for each in found)
-        if not (namespace := target_namespace or rendering.own_namespace(found)):
+        if not (namespace := target_namespace or manifests.own_namespace(found)):
             raise UsageError(f"{file.origin}: has no Namespace; pass --target-namespace")
         if not re.fullmatch(NAMESPACE_PATTERN, namespace):
             raise UsageError(f"{file.origin}: its Namespace's name is malformed")
         placed = partial(
-            rendering.for_provider, label=file.label, namespace=namespace, is_namespaced=partial(_is_namespaced, kinds)
+            manifests.for_provider, label=file.label, namespace=namespace, is_namespaced=partial(_is_namespaced, kinds)
         )
         documents = placed(found)
         entry = Installed(choice.wanted.provider, choice.version, namespace)
@@ -70,12 +76,12 @@ def providers(
     return packages
 
 
-def cert_manager(library: Library, configuration: Configuration, kinds: Kinds) -> Package:
+def cert_manager(repositories: RepositoryClient, configuration: Configuration, kinds: Kinds) -> Package:
     """It has no variables, and stays in its namespaces."""
-    file = library.cert_manager()
-    found = rendering.documents(file.data, file.origin, CERT_MANAGER, configuration.images)
+    file = repositories.cert_manager()
+    found = manifests.documents(file.data, file.origin, CERT_MANAGER, configuration.images)
     kinds.learn(each.manifest for each in found)
-    documents = rendering.for_cert_manager(found, file.version, partial(_is_namespaced, kinds))
+    documents = manifests.for_cert_manager(found, file.version, partial(_is_namespaced, kinds))
     return Package(CERT_MANAGER, file.version, documents, lambda index: documents[index].manifest)
 
 

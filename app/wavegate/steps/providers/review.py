@@ -10,30 +10,30 @@ from wavegate.kube.resources import RawObject
 from wavegate.rules import crd_safety
 from wavegate.rules.severities import Concern, Severities, as_results
 from wavegate.steps.providers import permissions, validation
+from wavegate.steps.providers.cluster_state import ClusterState
 from wavegate.steps.providers.inventory import Installed
 from wavegate.steps.providers.kinds import CRD
 from wavegate.steps.providers.planning import Package
-from wavegate.steps.providers.survey import Survey
 
 
 def as_clusterctl_does(
-    survey: Survey, packages: Sequence[Package], contracts: Mapping[Installed, str], core: str, stored: str
+    cluster: ClusterState, packages: Sequence[Package], contracts: Mapping[Installed, str], core: str, stored: str
 ) -> Iterator[validation.Problem]:
-    yield from validation.duplicates([*survey.installed, *(each.entry for each in packages if each.entry)])
+    yield from validation.duplicates([*cluster.installed, *(each.entry for each in packages if each.entry)])
     yield from validation.contracts(contracts, core, stored)
     for package in packages:
         yield from validation.crd_names(package.label, (each.manifest for each in package.documents))
 
 
 def of_live_crds(
-    client: Client, survey: Survey, packages: Sequence[Package], severities: Severities, wording: Wording
+    client: Client, cluster: ClusterState, packages: Sequence[Package], severities: Severities, wording: Wording
 ) -> Iterator[Result]:
     """`clusterctl delete` leaves CRDs and their objects behind, and so a first install may be an upgrade of them."""
     replacing = [
         manifest
         for package in packages
         for _, manifest in package.documents
-        if manifest["kind"] == CRD and manifest["metadata"]["name"] in survey.crds
+        if manifest["kind"] == CRD and manifest["metadata"]["name"] in cluster.crds
     ]
     for manifest, (deleting, concerns) in in_parallel(client, _compare, replacing):
         title = f"CRD {manifest['metadata']['name']}"

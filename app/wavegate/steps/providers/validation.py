@@ -63,7 +63,7 @@ def sort_out(wanted: Sequence[Wanted], installed: Sequence[Installed], target_na
 
 
 def duplicates(entries: Sequence[Installed]) -> Iterator[Problem]:
-    """Among those installed and those to be."""
+    """Find providers that would run twice. The entries are those installed and those about to be."""
     for provider, count in Counter(each.provider for each in entries).items():
         if count > 1:
             places = listing(f"{each.version} in {each.namespace}" for each in entries if each.provider == provider)

@@ -1,7 +1,7 @@
 """event: whether a matching Event exists."""
 
 from wavegate.core.scalars import parse_boolean
-from wavegate.formats.go_templates.rendering import ApiObject
+from wavegate.formats.go_templates.execution import ApiObject
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.resources import RawObject

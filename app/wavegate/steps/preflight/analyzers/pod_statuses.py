@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from wavegate.core import log
 from wavegate.core.text import shorten
-from wavegate.formats.go_templates.rendering import ApiObject
+from wavegate.formats.go_templates.execution import ApiObject
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.errors import ForbiddenError

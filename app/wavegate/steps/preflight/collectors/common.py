@@ -6,12 +6,12 @@ from wavegate.kube.resources import Permission
 
 
 def either(first: bytes, _second: bytes) -> bytes:
-    """Two readings of one node."""
+    """Combine two readings of one node, which are equally good."""
     return first
 
 
 def longer(first: bytes, second: bytes) -> bytes:
-    """Two readings of one log."""
+    """Combine two readings of one log by keeping the fuller one."""
     return max(first, second, key=len)
 
 

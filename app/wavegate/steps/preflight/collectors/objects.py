@@ -1,4 +1,4 @@
-"""data, secret and configMap."""
+"""data, secret and configMap: text from the spec, or whether an object and its key exist."""
 
 from wavegate.formats.go_text.json_text import go_json
 from wavegate.formats.yamldoc import Node

@@ -93,7 +93,7 @@ def run(
 
 
 def has_ended(pod: RawObject, *, retry_pulls: bool = False) -> bool:
-    """Raises if it never will, or if its log would stop short of what the command meant to print."""
+    """Tell whether its first container has ended. Raise if it never will, or if its log was cut short."""
     status, first = pod.get("status") or {}, _first_container(pod)
     ended = (first.get("state") or {}).get("terminated") or (first.get("lastState") or {}).get("terminated")
     waiting_for = pod_state.status_word(pod).removeprefix("Init:")
@@ -130,7 +130,7 @@ def _first_container(pod: RawObject) -> RawObject:
 
 
 def _uid_for(context: CollectorContext, namespace: str) -> int:
-    """Our own. But OpenShift allows each namespace its own range, so elsewhere take one from there."""
+    """Choose our own UID or, in another namespace, the first of the range that OpenShift allows there."""
     own = own_pod(context.client.endpoint)
     if own is None or own[0] != namespace:
         with contextlib.suppress(WavegateError, KeyError, ValueError):

@@ -1,4 +1,4 @@
-"""run and runPod."""
+"""run and runPod: one pod that runs to its end, and its log."""
 
 import contextlib
 

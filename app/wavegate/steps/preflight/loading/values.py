@@ -7,7 +7,7 @@ from typing import Any
 from wavegate.core import inputs, log
 from wavegate.core.errors import UsageError
 from wavegate.formats import yamldoc
-from wavegate.formats.go_templates.rendering import render
+from wavegate.formats.go_templates.execution import render
 from wavegate.steps.preflight.loading.built_ins import built_ins
 
 _WORDS = {"true": True, "false": False, "null": None}

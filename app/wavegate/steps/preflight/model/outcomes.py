@@ -125,7 +125,7 @@ def filled_in(message: str, context: object) -> str:
     """A message only describes the verdict, so a fault in it must not change that."""
     if "{{" not in message:
         return message
-    from wavegate.formats.go_templates.rendering import render
+    from wavegate.formats.go_templates.execution import render
 
     try:
         return render(message, context).strip()

@@ -8,7 +8,7 @@ from wavegate.steps.preflight.runtime.cluster import ClusterReader
 
 
 def api_versions(cluster: ClusterReader, group: str = "") -> list[str]:
-    """Of one group or of all, each group's preferred one first."""
+    """List the API versions of one group or of all, each group's preferred one first."""
     groups = [each for each in cluster.api_groups() if group in ("", each["name"])]
     versions = [version["groupVersion"] for each in groups for version in each["versions"]]
     return versions if group else ["v1", *versions]

@@ -1,4 +1,4 @@
-"""What both commands start from, checked as far as can be with no cluster and no repository."""
+"""The providers and the clusterctl.yaml that `init` and `images` start from, checked before any is fetched."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -7,20 +7,20 @@ from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.core.web import shown
 from wavegate.steps.providers import configuration, naming
-from wavegate.steps.providers.library import Library
 from wavegate.steps.providers.repositories.addresses import is_secure
 from wavegate.steps.providers.repositories.remote import Web
+from wavegate.steps.providers.repository_client import RepositoryClient
 
 
-class Request(NamedTuple):
+class ProviderSelection(NamedTuple):
     wanted: list[naming.Wanted]
     configuration: configuration.Configuration
-    library: Library
+    repositories: RepositoryClient
 
 
 def prepare(
     texts_by_flag: Mapping[str, Sequence[str]], path: str, github_site: str, web: Web, environment: Mapping[str, str]
-) -> Request:
+) -> ProviderSelection:
     wanted = naming.wanted(texts_by_flag)
     if not is_secure(github_site) or "@" in github_site:
         raise UsageError("--github-url: write https://HOST, with no login")
@@ -28,11 +28,11 @@ def prepare(
     environment = {name: value.removesuffix("\r") for name, value in environment.items()}
     path = path or configuration.default_path(environment)
     settings = configuration.parse(_read(path, web) if path else b"", shown(path), environment)
-    library = Library(settings, web, github_site.rstrip("/"))
-    library.cert_manager_address()
+    repositories = RepositoryClient(settings, web, github_site.rstrip("/"))
+    repositories.cert_manager_address()
     for each in wanted:
-        library.address(each.provider)
-    return Request(wanted, settings, library)
+        repositories.address(each.provider)
+    return ProviderSelection(wanted, settings, repositories)
 
 
 def _read(path: str, web: Web) -> bytes:

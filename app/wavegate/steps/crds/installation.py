@@ -18,7 +18,7 @@ from wavegate.steps.context import Context, Step
 from wavegate.steps.crds import loading, permissions, reads, writes
 from wavegate.steps.crds.definitions import Definition
 from wavegate.steps.crds.names import clashes, group_of
-from wavegate.steps.crds.review import Action, Policy, Review, title_of
+from wavegate.steps.crds.review import Action, ApplyOptions, Review, title_of
 
 _TITLE = "CRDs"
 _LONGEST_FIELD_MANAGER = 128
@@ -28,25 +28,25 @@ def prepare(paths: Sequence[str], field_manager: str, overrides: Iterable[Overri
     if not (field_manager.isprintable() and 0 < len(field_manager.encode()) <= _LONGEST_FIELD_MANAGER):
         raise UsageError(f"--field-manager must be 1 to {_LONGEST_FIELD_MANAGER} printable characters")
     definitions = loading.load(paths)
-    policy = Policy(field_manager, for_crds(overrides))
-    return lambda context: _Installation(context, definitions, policy._replace(wording=context.wording)).run()
+    options = ApplyOptions(field_manager, for_crds(overrides))
+    return lambda context: _Installation(context, definitions, options._replace(wording=context.wording)).run()
 
 
 class _Installation:
-    def __init__(self, context: Context, definitions: list[Definition], policy: Policy) -> None:
+    def __init__(self, context: Context, definitions: list[Definition], options: ApplyOptions) -> None:
         self._context = context
         self._client = context.client
         self._report = context.report
         self._definitions = definitions
-        self._policy = policy
+        self._options = options
         self._earlier = len(context.report.results)
         self._reviews: dict[str, Review] = {}
         self._actions: dict[str, Action] = {}
         self._states: dict[str, CrdState] = {}
 
     def run(self) -> None:
-        checks = (self._review_all, self._check_names, self._outwait_deletions, self._rehearse)
-        stages = (self._foretell,) if self._context.dry_run else (self._write, self._wait)
+        checks = (self._review_all, self._check_names, self._wait_for_deletions, self._server_dry_run)
+        stages = (self._report_planned,) if self._context.dry_run else (self._write, self._wait)
         try:
             for check in checks:
                 check()
@@ -65,7 +65,7 @@ class _Installation:
 
     def _review(self, definitions: list[Definition]) -> None:
         with self._stage("comparing with the live ones"):
-            reviews = dict(in_parallel(self._client, partial(reads.reviewed, policy=self._policy), definitions))
+            reviews = dict(in_parallel(self._client, partial(reads.reviewed, options=self._options), definitions))
         for definition in definitions:
             review = self._reviews[definition.name] = reviews[definition]
             self._actions[definition.name] = review.action
@@ -81,13 +81,13 @@ class _Installation:
                 taken = reads.neighbours(self._client, set(map(group_of, wanted)), self._reviews)
         except NotPermittedError as error:
             # A role that is limited to named CRDs cannot list. A conflict then shows after the write.
-            if (severity := self._policy.severities[Rule.NOT_CHECKED]) is not Severity.OFF:
+            if (severity := self._options.severities[Rule.NOT_CHECKED]) is not Severity.OFF:
                 level = Level.FAIL if severity is Severity.REFUSE else Level.WARN
                 self._report.results.append(Result(level, _TITLE, f"name conflicts were not checked: {error}"))
             return
         self._report.results += [Result(Level.FAIL, title_of(name), why) for name, why in clashes(wanted, taken)]
 
-    def _outwait_deletions(self) -> None:
+    def _wait_for_deletions(self) -> None:
         doomed = [each for each in self._definitions if self._reviews[each.name].deletion]
         if self._context.dry_run or not doomed:
             return
@@ -102,16 +102,16 @@ class _Installation:
             del self._report.pending[title_of(each.name)]
         self._review(doomed)
 
-    def _rehearse(self) -> None:
+    def _server_dry_run(self) -> None:
         # The server would judge one that is being deleted as an update, which it is not going to be.
         changing = [each for each in self._changing() if not self._reviews[each.name].deletion]
         with self._stage("the server's dry run"):
-            objections = dict(in_parallel(self._client, partial(writes.rehearse, policy=self._policy), changing))
+            objections = dict(in_parallel(self._client, partial(writes.dry_run, options=self._options), changing))
         self._report.results += [
             Result(Level.FAIL, title_of(each.name), objections[each]) for each in changing if objections[each]
         ]
 
-    def _foretell(self) -> None:
+    def _report_planned(self) -> None:
         for name, action in self._actions.items():
             message = action if action is Action.UNCHANGED else f"would be {action}"
             self._report.results.append(Result(Level.PASS, title_of(name), message))
@@ -119,7 +119,7 @@ class _Installation:
     def _write(self) -> None:
         def write(client: Client, definition: Definition) -> writes.Written:
             review = self._reviews[definition.name]
-            return writes.write(client, definition, review, self._policy, self._context.may_write)
+            return writes.write(client, definition, review, self._options, self._context.may_write)
 
         changing = self._changing()
         self._report.pending |= {title_of(each.name): "it was not yet known to be applied" for each in changing}

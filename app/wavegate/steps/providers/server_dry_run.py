@@ -10,7 +10,7 @@ from wavegate.kube.client import Client
 from wavegate.kube.errors import ApiError, InvalidError, NotFoundError, NotPermittedError
 from wavegate.kube.parallel import in_parallel
 from wavegate.kube.resources import RawObject
-from wavegate.steps.providers import applying, showing
+from wavegate.steps.providers import applying, redaction
 from wavegate.steps.providers.kinds import CERT_MANAGER_GROUP, Kinds
 from wavegate.steps.providers.planning import Package
 
@@ -19,7 +19,7 @@ _ABOUT_THE_PLACE = ("denied request", "admission webhook", "immutable", "may not
 
 
 def warnings(client: Client, kinds: Kinds, packages: Sequence[Package]) -> Iterator[Result]:
-    """Raises for what the real write would fail on."""
+    """Yield the server's lesser complaints, and raise for whatever the real write would fail on."""
 
     def attempt(own: Client, item: tuple[Package, int]) -> str:
         package, index = item
@@ -28,7 +28,7 @@ def warnings(client: Client, kinds: Kinds, packages: Sequence[Package]) -> Itera
                 _dry_run(own, kinds, package.documents[index].manifest)
             except ApiError as error:
                 if applying.is_too_lax_to_apply(error):
-                    return f"{showing.complaint(package, index, error)}; it is created instead, as clusterctl does"
+                    return f"{redaction.complaint(package, index, error)}; it is created instead, as clusterctl does"
                 # Any other refusal, such as of a binding whose role is yet to be made, may not be the real write's.
                 if isinstance(error, InvalidError | NotPermittedError) or any(each in str(error) for each in _LASTING):
                     raise

@@ -1,4 +1,4 @@
-"""What the cluster already has."""
+"""What the cluster already has: its CRDs, the installed providers and cert-manager."""
 
 from typing import NamedTuple
 
@@ -14,13 +14,13 @@ _OLDEST_KUBERNETES = (1, 20, 0)
 _CLUSTERS = "clusters.cluster.x-k8s.io"
 
 
-class Survey(NamedTuple):
+class ClusterState(NamedTuple):
     crds: frozenset[str]
     installed: list[inventory.Installed]
     cert_manager: cert_manager.State
 
 
-def take(context: Context) -> Survey:
+def read(context: Context) -> ClusterState:
     client = context.client
     server = client.get_path("/version").get("gitVersion", "")
     if (version := parse_release(server)) and release_of(version) < _OLDEST_KUBERNETES:
@@ -32,7 +32,7 @@ def take(context: Context) -> Survey:
         # Until it is served, a list would answer 404.
         wait_for_crds(context, [crd])
         installed = inventory.read(client)
-    return Survey(frozenset(each["name"] for each in crds), installed, cert_manager.state(client, crds))
+    return ClusterState(frozenset(each["name"] for each in crds), installed, cert_manager.state(client, crds))
 
 
 def stored_contract(context: Context) -> str:

@@ -1,4 +1,4 @@
-"""`providers init`: survey, plan, review, and only then write."""
+"""`providers init`: read the cluster, plan, review, and only then write."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -14,20 +14,20 @@ from wavegate.steps.providers import (
     applying,
     availability,
     cert_manager,
+    cluster_state,
     inventory,
     permissions,
     planning,
-    rehearsal,
+    redaction,
     review,
-    showing,
-    survey,
+    server_dry_run,
     validation,
 )
 from wavegate.steps.providers.inventory import Installed
 from wavegate.steps.providers.kinds import Kinds
 from wavegate.steps.providers.naming import CORE, Wanted
 from wavegate.steps.providers.planning import Package
-from wavegate.steps.providers.request import Request
+from wavegate.steps.providers.selection import ProviderSelection
 
 _NEXT_STEPS = (
     "the management cluster is set up; make a workload cluster with: "
@@ -35,27 +35,29 @@ _NEXT_STEPS = (
 )
 
 
-class Policy(NamedTuple):
+class InitOptions(NamedTuple):
     target_namespace: str
     validate: bool
     wait_seconds: float | None
     severities: Severities
 
 
-def run(context: Context, request: Request, policy: Policy) -> None:
+def run(context: Context, selection: ProviderSelection, options: InitOptions) -> None:
     report, kinds = context.report, Kinds(context.client)
-    found = survey.take(context)
-    satisfied, missing, other_versions = validation.sort_out(request.wanted, found.installed, policy.target_namespace)
+    found = cluster_state.read(context)
+    satisfied, missing, other_versions = validation.sort_out(
+        selection.wanted, found.installed, options.target_namespace
+    )
     if not _goes_on(context, _results(other_versions, Level.FAIL)):
         return
 
-    packages = _cert_manager(context, request, found, kinds)
-    findings = list(_passed_over(request, satisfied))
+    packages = _cert_manager(context, selection, found, kinds)
+    findings = list(_passed_over(selection, satisfied))
     if missing:
-        providers, problems = _plan(context, request, policy, found, missing, kinds)
+        providers, problems = _plan(context, selection, options, found, missing, kinds)
         packages += providers
-        findings += _results(problems, Level.FAIL if policy.validate else Level.WARN)
-    findings += review.of_live_crds(context.client, found, packages, policy.severities, context.wording)
+        findings += _results(problems, Level.FAIL if options.validate else Level.WARN)
+    findings += review.of_live_crds(context.client, found, packages, options.severities, context.wording)
     if not _goes_on(context, findings):
         return
 
@@ -65,10 +67,10 @@ def run(context: Context, request: Request, policy: Policy) -> None:
         _show(context, found, packages)
         return
     if packages:
-        _goes_on(context, list(rehearsal.warnings(context.client, kinds, packages)))
-        _install(context, request, found, kinds, packages)
-    if policy.wait_seconds is not None:
-        availability.wait(context, [*satisfied, *new], policy.wait_seconds)
+        _goes_on(context, list(server_dry_run.warnings(context.client, kinds, packages)))
+        _install(context, selection, found, kinds, packages)
+    if options.wait_seconds is not None:
+        availability.wait(context, [*satisfied, *new], options.wait_seconds)
     if any(each.provider.type == CORE for each in new):
         report.results.append(Result(Level.PASS, "Next steps", _NEXT_STEPS))
     report.summaries.append(
@@ -76,27 +78,40 @@ def run(context: Context, request: Request, policy: Policy) -> None:
     )
 
 
-def _cert_manager(context: Context, request: Request, found: survey.Survey, kinds: Kinds) -> list[Package]:
-    if found.cert_manager is cert_manager.State.PRESENT or request.configuration.cert_manager.external:
+def _cert_manager(
+    context: Context, selection: ProviderSelection, found: cluster_state.ClusterState, kinds: Kinds
+) -> list[Package]:
+    if found.cert_manager is cert_manager.State.PRESENT or selection.configuration.cert_manager.external:
         return []
-    package = planning.cert_manager(request.library, request.configuration, kinds)
+    package = planning.cert_manager(selection.repositories, selection.configuration, kinds)
     manifests = [each.manifest for each in package.documents]
     return [] if cert_manager.would_overwrite(context.client, kinds, manifests) else [package]
 
 
 def _plan(
-    context: Context, request: Request, policy: Policy, found: survey.Survey, missing: list[Wanted], kinds: Kinds
+    context: Context,
+    selection: ProviderSelection,
+    options: InitOptions,
+    found: cluster_state.ClusterState,
+    missing: list[Wanted],
+    kinds: Kinds,
 ) -> tuple[list[Package], list[validation.Problem]]:
-    library, stored = request.library, survey.stored_contract(context)
+    repositories, stored = selection.repositories, cluster_state.stored_contract(context)
     core = next((each for each in found.installed if each.provider.type == CORE), None)
-    contract = stored or (library.contract(core.provider, core.version) if core else "")
-    choices, contract = planning.choose(library, missing, contract)
-    packages = planning.providers(library, request.configuration, choices, kinds, policy.target_namespace)
+    contract = stored or (repositories.contract(core.provider, core.version) if core else "")
+    choices, contract = planning.choose(repositories, missing, contract)
+    packages = planning.providers(repositories, selection.configuration, choices, kinds, options.target_namespace)
     contracts = {each.entry: choice.contract for each, choice in zip(packages, choices, strict=True) if each.entry}
     return packages, list(review.as_clusterctl_does(found, packages, contracts, contract, stored))
 
 
-def _install(context: Context, request: Request, found: survey.Survey, kinds: Kinds, packages: list[Package]) -> None:
+def _install(
+    context: Context,
+    selection: ProviderSelection,
+    found: cluster_state.ClusterState,
+    kinds: Kinds,
+    packages: list[Package],
+) -> None:
     client = context.client
     providers = {package.entry: package for package in packages if package.entry}
     if providers and str(inventory.RESOURCE) not in found.crds:
@@ -107,7 +122,7 @@ def _install(context: Context, request: Request, found: survey.Survey, kinds: Ki
         applying.install(context, kinds, package, marked=True)
         _announce(context, package.label, f"installed {package.version}")
     cert_manager.wait_until_it_answers(
-        client, context.report, request.configuration.cert_manager.timeout, ours=len(packages) > len(providers)
+        client, context.report, selection.configuration.cert_manager.timeout, ours=len(packages) > len(providers)
     )
     for entry, package in providers.items():
         context.report.wait(_title(entry), f"installing {len(package.documents)} objects")
@@ -125,10 +140,10 @@ def _record(context: Context, entry: Installed) -> None:
     _announce(context, _title(entry), f"installed {entry}")
 
 
-def _show(context: Context, found: survey.Survey, packages: list[Package]) -> None:
+def _show(context: Context, found: cluster_state.ClusterState, packages: list[Package]) -> None:
     records = [inventory.record(each.entry) for each in packages if each.entry]
     definition = [inventory.definition()] if records and str(inventory.RESOURCE) not in found.crds else []
-    objects = [*definition, *showing.objects(packages), *sorted(records, key=lambda each: each["type"] == CORE)]
+    objects = [*definition, *redaction.objects(packages), *sorted(records, key=lambda each: each["type"] == CORE)]
     if any(each["metadata"]["name"] == MASK for each in objects):
         log.warning("some objects are shown by their kind alone, as their file has no shape without its variables")
     context.report.data["objects"] = objects
@@ -136,10 +151,10 @@ def _show(context: Context, found: survey.Survey, packages: list[Package]) -> No
     context.report.summaries.append(f"dry run: would install {_named(packages) or 'nothing'}")
 
 
-def _passed_over(request: Request, satisfied: list[Installed]) -> Iterable[Result]:
-    unpinned = {each.provider for each in request.wanted if not each.version}
+def _passed_over(selection: ProviderSelection, satisfied: list[Installed]) -> Iterable[Result]:
+    unpinned = {each.provider for each in selection.wanted if not each.version}
     for entry in (each for each in satisfied if each.provider in unpinned):
-        if (version := request.library.address(entry.provider).version) not in ("", entry.version):
+        if (version := selection.repositories.address(entry.provider).version) not in ("", entry.version):
             yield Result(
                 Level.WARN, _title(entry), f"its URL names {version}, but {entry.version} is installed and stays"
             )

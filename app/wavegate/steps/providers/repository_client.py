@@ -25,7 +25,7 @@ class File(NamedTuple):
     data: bytes
 
 
-class Library:
+class RepositoryClient:
     def __init__(self, configuration: Configuration, web: Web, github_site: str) -> None:
         self._configuration = configuration
         self._web = web
@@ -34,8 +34,8 @@ class Library:
         self._versions = cache(_versions)
         self._read = cache(_read)
 
-    def until(self, deadline: Deadline) -> "Library":
-        return Library(self._configuration, self._web._replace(deadline=deadline), self._github_site)
+    def until(self, deadline: Deadline) -> "RepositoryClient":
+        return RepositoryClient(self._configuration, self._web._replace(deadline=deadline), self._github_site)
 
     def address(self, provider: Provider) -> Address:
         """Reads nothing."""

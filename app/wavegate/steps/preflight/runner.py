@@ -1,4 +1,4 @@
-"""The `preflight` step."""
+"""The `preflight` step: loads the specs, starts their collectors, and judges each check in turn."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -25,7 +25,7 @@ from wavegate.steps.preflight.runtime.temporary_objects import TemporaryObjects
 _MOST_LOG_LINES_A_CHECK = 10
 
 
-class Request(NamedTuple):
+class PreflightOptions(NamedTuple):
     origins: Origins
     namespace: str = ""
     narrows: bool = False
@@ -35,38 +35,38 @@ class Request(NamedTuple):
     """Whether this is the `preflight` command, which gates nothing further."""
 
 
-def prepare(request: Request, connect: Callable[[], Client]) -> Step:
-    merged = spec.merge(_load(request, connect))
-    return lambda context: _run(context, request, merged)
+def prepare(options: PreflightOptions, connect: Callable[[], Client]) -> Step:
+    merged = spec.merge(_load(options, connect))
+    return lambda context: _run(context, options, merged)
 
 
-def describe(request: Request, connect: Callable[[], Client]) -> str:
-    """The merged spec, once it is known to be sound."""
+def describe(options: PreflightOptions, connect: Callable[[], Client]) -> str:
+    """Return the merged spec as YAML, once it is known to be sound."""
     from wavegate.steps.preflight.printing import merged_yaml
 
-    documents = _load(request, connect)
+    documents = _load(options, connect)
     spec.merge(documents)
     return merged_yaml(documents)
 
 
-def permissions(request: Request, own_namespace: str) -> list[Permission]:
+def permissions(options: PreflightOptions, own_namespace: str) -> list[Permission]:
     from wavegate.steps.preflight import rbac
 
     def no_cluster() -> Client:
         raise UsageError("a spec is to come from the cluster, so what it needs cannot be told; give it as a file")
 
-    return rbac.of(spec.merge(_load(request, no_cluster)), own_namespace, request.namespace, narrows=request.narrows)
+    return rbac.of(spec.merge(_load(options, no_cluster)), own_namespace, options.namespace, narrows=options.narrows)
 
 
-def _load(request: Request, connect: Callable[[], Client]) -> list[Node]:
+def _load(options: PreflightOptions, connect: Callable[[], Client]) -> list[Node]:
     def cluster() -> tuple[Client, str]:
         client = connect()
-        return client, request.namespace or client.endpoint.namespace
+        return client, options.namespace or client.endpoint.namespace
 
-    return Loader(request.origins, cluster).load()
+    return Loader(options.origins, cluster).load()
 
 
-def _run(context: Context, request: Request, merged: spec.Spec) -> None:
+def _run(context: Context, options: PreflightOptions, merged: spec.Spec) -> None:
     client, report = context.client, context.report
     report.name = report.name or merged.name
     if merged.is_switched_off:
@@ -74,11 +74,11 @@ def _run(context: Context, request: Request, merged: spec.Spec) -> None:
         report.summaries.append("nothing was checked")
         return
     secrets: list[str] = []
-    namespace = request.namespace or client.endpoint.namespace
-    shared = CollectorContext(client, namespace, request.logs_since, TemporaryObjects(client), Budget(), secrets.append)
+    namespace = options.namespace or client.endpoint.namespace
+    shared = CollectorContext(client, namespace, options.logs_since, TemporaryObjects(client), Budget(), secrets.append)
     wanted = [each for each in merged.collectors if _is_wanted(each, merged)]
     held_back = [each for each in wanted if each.acts and context.dry_run]
-    scope = merged.scope or ([namespace] if request.narrows else [])
+    scope = merged.scope or ([namespace] if options.narrows else [])
     earlier = len(report.results)
     try:
         jobs = start_collectors([each for each in wanted if each not in held_back], shared)
@@ -99,7 +99,7 @@ def _run(context: Context, request: Request, merged: spec.Spec) -> None:
 
     if len(report.results) == earlier:
         # With nothing behind it to gate, a spec that only collects has done its job.
-        level = Level.PASS if request.standalone and not merged.has_analyzers else Level.WARN
+        level = Level.PASS if options.standalone and not merged.has_analyzers else Level.WARN
         reason = "no analyzer had anything to read" if merged.has_analyzers else "the spec has only collectors"
         _record(context, [Result(level, "Preflight", f"Nothing was analysed: {reason}")])
         report.summaries.append("nothing was analysed")
