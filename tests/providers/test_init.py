@@ -75,7 +75,7 @@ BROKEN = {
     "# nothing": "holds no objects",
     "just text": "not a Kubernetes object",
     NAMESPACE * 2: "components.yaml:3: a second Namespace",
-    "{apiVersion: v1, kind: Secret, metadata: {name: a}}": "pass --target-namespace",
+    "{apiVersion: v1, kind: Secret, metadata: {name: a}}": "set WAVEGATE_TARGET_NAMESPACE=NAME",
     NAMESPACE + "{apiVersion: example.com/v1, kind: Odd, metadata: {name: a}}": "has the kind Odd of example.com/v1",
     NAMESPACE + "{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}}": "lacks the field 'spec'",
     NAMESPACE + "{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {}}": "spec.ports: Required value",

@@ -59,6 +59,7 @@ def _options(settings: Settings) -> "PreflightOptions":
         follow_uri=settings[FOLLOW_URI] and not settings[troubleshoot.NO_URI],
         values_files=settings[VALUES],
         assignments=settings[SET],
+        wording=settings.wording,
     )
     since = time.strftime(TIME_FORMAT, time.gmtime(time.time() - age)) if age else moment
     # The bash approver's NAMESPACE says where a Subscription is, and must not quietly shrink a check of the cluster.

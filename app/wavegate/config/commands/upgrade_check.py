@@ -25,7 +25,13 @@ def _options(settings: Settings, namespace: str) -> "UpgradeCheckOptions":
 
     guarded = guard.parse(settings[GUARD]) if settings[GUARD] else None
     return version_check.UpgradeCheckOptions(
-        namespace, settings[ANNOTATION], settings[CHANNEL], settings[PACKAGE], settings[TARGET], guarded
+        namespace,
+        settings[ANNOTATION],
+        settings[CHANNEL],
+        settings[PACKAGE],
+        settings[TARGET],
+        guarded,
+        settings.wording,
     )
 
 

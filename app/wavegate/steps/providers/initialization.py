@@ -100,7 +100,9 @@ def _plan(
     core = next((each for each in found.installed if each.provider.type == CORE), None)
     contract = stored or (repositories.contract(core.provider, core.version) if core else "")
     choices, contract = planning.choose(repositories, missing, contract)
-    packages = planning.providers(repositories, selection.configuration, choices, kinds, options.target_namespace)
+    packages = planning.providers(
+        repositories, selection.configuration, choices, kinds, options.target_namespace, context.wording
+    )
     contracts = {each.entry: choice.contract for each, choice in zip(packages, choices, strict=True) if each.entry}
     return packages, list(review.as_clusterctl_does(found, packages, contracts, contract, stored))
 

@@ -6,6 +6,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from wavegate.core.errors import UsageError
+from wavegate.core.wording import Wording
 from wavegate.kube.resources import NAMESPACE_PATTERN, RawObject
 from wavegate.steps.providers import components, manifests, validation
 from wavegate.steps.providers.configuration import Configuration
@@ -51,6 +52,7 @@ def providers(
     choices: Sequence[Choice],
     kinds: Kinds,
     target_namespace: str,
+    wording: Wording,
 ) -> list[Package]:
     files = [
         components.of(
@@ -64,7 +66,7 @@ def providers(
         found = file.filled()
         kinds.learn(each.manifest for each in found)
         if not (namespace := target_namespace or manifests.own_namespace(found)):
-            raise UsageError(f"{file.origin}: has no Namespace; pass --target-namespace")
+            raise UsageError(f"{file.origin}: has no Namespace; {wording.advise('target-namespace', 'NAME')}")
         if not re.fullmatch(NAMESPACE_PATTERN, namespace):
             raise UsageError(f"{file.origin}: its Namespace's name is malformed")
         placed = partial(

@@ -3,17 +3,20 @@
 import re
 
 from wavegate.core.text import listing
+from wavegate.core.wording import Wording
 from wavegate.formats.semantic_version import parse_version
 from wavegate.formats.yamldoc import Node, only_document, read_file
 
+_FLAGS = Wording()
 
-def latest(path: str, package: str) -> str:
+
+def latest(path: str, package: str, wording: Wording = _FLAGS) -> str:
     root = only_document(read_file(path), path)
     manifests = root["manifests"]
     names = [entry["name"].text().strip() for entry in manifests.items()]
     entries = [entry for entry, name in zip(manifests.items(), names, strict=True) if name in ("", package)]
     if not entries:
-        others = f"; pass --package with one of: {listing(dict.fromkeys(names))}" if names else ""
+        others = f"; pass {wording.name('package')} with one of: {listing(dict.fromkeys(names))}" if names else ""
         raise manifests.error(f"has no entry for {package}{others}")
     version = max(entries, key=_rank)["version"]
     if parse_version(version.text()) is None:

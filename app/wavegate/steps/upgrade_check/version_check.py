@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
+from wavegate.core.wording import Wording
 from wavegate.formats.semantic_version import parse_version
 from wavegate.kube.client import Client
 from wavegate.kube.resources import Permission, Resource
@@ -22,13 +23,17 @@ class UpgradeCheckOptions(NamedTuple):
     package: str
     target: str
     guarded: guard.Guard | None
+    wording: Wording
 
 
 def prepare(options: UpgradeCheckOptions) -> Step:
+    name = options.wording.name
     if not options.annotation:
-        raise UsageError("upgrade-check needs --annotation: the key, on the Namespace, of the installed version")
+        raise UsageError(
+            f"upgrade-check needs {name('annotation')}: the key, on the Namespace, of the installed version"
+        )
     if bool(options.channel) == bool(options.target):
-        raise UsageError("upgrade-check needs either --channel or --target")
+        raise UsageError(f"upgrade-check needs either {name('channel')} or {name('target')}")
     if options.target and parse_version(options.target) is None:
         raise UsageError(f"--target: {options.target!r} is not a version such as 1.2.3")
     return lambda context: _run(context, options)
@@ -64,7 +69,7 @@ def _installed(client: Client, options: UpgradeCheckOptions) -> str | tuple[Leve
 
 
 def _judge(options: UpgradeCheckOptions, installed: str) -> tuple[Level, str]:
-    target = options.target or channel.latest(options.channel, options.package)
+    target = options.target or channel.latest(options.channel, options.package, options.wording)
     before, after = parse_version(installed), parse_version(target)
     if before is None or after is None:
         return Level.FAIL, f"annotation {options.annotation} is {installed!r}, which is not a version such as 1.2.3"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from wavegate.core import inputs, log
 from wavegate.core.errors import UsageError
+from wavegate.core.wording import Wording
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Client, Query
 from wavegate.kube.errors import ForbiddenError, NotFoundError
@@ -24,6 +25,7 @@ class Origins(NamedTuple):
     follow_uri: bool = False
     values_files: Sequence[str] = ()
     assignments: Sequence[str] = ()
+    wording: Wording = Wording()
 
 
 class Loader:
@@ -86,7 +88,8 @@ class Loader:
         if "troubleshoot.sh/v1beta3" not in text or "{{" not in text or not (given or re.search(_HELM_OBJECT, text)):
             return content
         if not given and ".Values" in text:
-            raise UsageError(f"{path}: this v1beta3 spec is a template; give it --values or --set")
+            name = self._origins.wording.name
+            raise UsageError(f"{path}: this v1beta3 spec is a template; give it {name('values')} or {name('set')}")
         from wavegate.steps.preflight.loading import values
 
         return values.render_spec(content, path, self._origins.values_files, self._origins.assignments)
@@ -131,7 +134,8 @@ class Loader:
         if not uri.text():
             return [spec]
         if not self._origins.follow_uri:
-            log.warning(f"{uri.place}: not followed without --follow-uri; the spec is run as written")
+            setting = self._origins.wording.name("follow-uri")
+            log.warning(f"{uri.place}: not followed without {setting}; the spec is run as written")
             return [spec]
         if not _is_url(uri.text()) or not (found := self._load(uri.text())):
             raise uri.error("does not lead to a Preflight spec")
