@@ -3,13 +3,19 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --no-header --python-version 3.11
 
-.PHONY: demo test lint benchmark sweep installs picture generate lock clean
+.PHONY: demo test coverage lint benchmark sweep installs picture generate lock clean
 
 demo: $(VENV)/ready
 	@$(BIN)/python -m lab.demo
 
 test: $(VENV)/ready
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+coverage: $(VENV)/ready
+	$(BIN)/coverage erase
+	$(BIN)/coverage run -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report
 
 lint: $(VENV)/ready
 	$(BIN)/ruff check

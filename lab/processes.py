@@ -38,7 +38,9 @@ def running(
 
 def inherited(*names: str) -> dict[str, str]:
     """For a child that is to see no other variables. Some builds of Python cannot start without the library path."""
-    return {name: os.environ[name] for name in ("LD_LIBRARY_PATH", *names) if name in os.environ}
+    # The second is how `make coverage` reaches the child.
+    wanted = ("LD_LIBRARY_PATH", "COVERAGE_PROCESS_CONFIG", *names)
+    return {name: os.environ[name] for name in wanted if name in os.environ}
 
 
 def run(*command: str | Path, stdin: str = "", environment: Mapping[str, str] | None = None) -> str:
