@@ -213,13 +213,12 @@ def test_missing_flags_stop_it_before_any_write(tmp_path):
     assert contents(tmp_path) == before
 
 
-def test_with_fail_on_warn_a_warning_stops_every_write(tmp_path):
+def test_fail_on_warn_changes_the_exit_code_and_says_what_was_written(tmp_path):
     write(tmp_path / "known", app())
     write(tmp_path / "altered", app(bash_approver().replace("exit 1", "exit 0")))
-    before = contents(tmp_path)
-    assert "script differs" in migrate(tmp_path, ".", "--write", "--fail-on-warn", code=4).stderr
-    assert contents(tmp_path) == before
-    migrate(tmp_path, "known", "--write", "--fail-on-warn")
+    verdict = migrate(tmp_path, ".", "--write", "--fail-on-warn", code=4).stderr
+    assert "migrated 1 kustomization, 1 left alone" in verdict
+    assert "script differs" in verdict
     assert not (tmp_path / "known/approver.yaml").exists()
 
 

@@ -141,12 +141,22 @@ class Client:
         return self._write("patch", Query(permission, namespace), name, patch)
 
     def apply(
-        self, permission: Permission, namespace: str, body: RawObject, field_manager: str, *, dry_run: bool = False
+        self,
+        permission: Permission,
+        namespace: str,
+        body: RawObject,
+        field_manager: str,
+        *,
+        dry_run: bool = False,
+        force: bool = True,
     ) -> RawObject:
-        """Server-side, with force. It takes `patch`, and `create` for a new object. See `manifests` for the body."""
+        """Server-side. It takes `patch`, and `create` for a new object. See `manifests` for the body."""
         query = Query(permission, namespace)
         target = query.target(
-            body["metadata"]["name"], fieldManager=field_manager, force="true", dryRun="All" if dry_run else ""
+            body["metadata"]["name"],
+            fieldManager=field_manager,
+            force="true" if force else "",
+            dryRun="All" if dry_run else "",
         )
         attempt = self._request(
             query.action("apply"), "PATCH", target, _decode, _as_yaml(body), "application/apply-patch+yaml"
@@ -157,8 +167,9 @@ class Client:
         """Name the object, so that a second attempt conflicts instead of making a second one."""
         return self._write("create", Query(permission, namespace), "", body)
 
-    def delete(self, permission: Permission, namespace: str, name: str) -> None:
-        options = {"gracePeriodSeconds": 0, "propagationPolicy": "Background"}
+    def delete(self, permission: Permission, namespace: str, name: str, *, only_if: RawObject | None = None) -> None:
+        """`only_if` gives the `uid` or `resourceVersion` that the object must still have."""
+        options = {"gracePeriodSeconds": 0, "propagationPolicy": "Background", "preconditions": only_if}
         self._write("delete", Query(permission, namespace), name, options)
 
     def watch(self, connection: Connection, query: Query, resource_version: str) -> Iterator[tuple[str, RawObject]]:

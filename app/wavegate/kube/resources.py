@@ -55,8 +55,9 @@ class Permission(NamedTuple):
     @property
     def rule(self) -> str:
         """The RBAC rule, as YAML to paste."""
+        names = f"resourceNames: [{', '.join(self.names)}], " if self.names else ""
         return (
-            f'{{apiGroups: ["{self.resource.group}"], resources: [{self.resource.plural}], '
+            f'{{apiGroups: ["{self.resource.group}"], resources: [{self.resource.plural}], {names}'
             f"verbs: [{', '.join(self.verbs)}]}}"
         )
 

@@ -41,6 +41,8 @@ STEP = text(
     parse=_parse_step,
     bare="true",
 )
+REPLAN = switch("replan", "delete a pending plan that a change of channel, catalog, source or first pin has made stale")
+STEER = switch("steer", "as --replan, and also have OLM offer the pin, and leave pinned neighbours out of the plan")
 ALLOW_UNPINNED = switch("allow-unpinned", "approve what is on offer for a named Subscription with no startingCSV")
 AUTOMATIC_NEIGHBOURS = choice(
     "automatic-neighbours", "whether a plan may also move an Automatic Subscription", "allow", "refuse"
@@ -62,6 +64,8 @@ def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
         require_verified=settings[REQUIRE_VERIFIED],
         settle=settings[SETTLE],
         grace=settings[GRACE],
+        replan=settings[REPLAN] or settings[STEER],
+        steer=settings[STEER],
         steady=settings[STEADY],
         severities=for_plans(settings[options.RULES]),
         wording=settings.wording,
@@ -85,7 +89,10 @@ def _needs(settings: Settings, place: HookPlace) -> list[Permission]:
     named = [selection.parse_reference(each).namespace for each in settings[SUBSCRIPTIONS]] or [OWN]
     inspects = set(for_plans(settings[options.RULES]).values()) != {Severity.OFF}
     namespaces = [each or settings[options.NAMESPACE] for each in named]
-    return permissions.needed(namespaces, place.catalog_namespaces if inspects else None)
+    steering: tuple[Permission, ...] = ()
+    if settings[STEER] or settings[REPLAN]:
+        steering = permissions.STEER if settings[STEER] else permissions.REPLAN
+    return permissions.needed(namespaces, place.catalog_namespaces if inspects else None, steering)
 
 
 COMMAND = Command(
@@ -98,6 +105,8 @@ COMMAND = Command(
         GRACE,
         STEADY,
         STEP,
+        REPLAN,
+        STEER,
         ALLOW_UNPINNED,
         AUTOMATIC_NEIGHBOURS,
         MAJOR,

@@ -49,10 +49,10 @@ def run(settings: Settings, report: Report) -> None:
         everything = [build(files, each.root) if kustomization in each.input_files else each for each in everything]
 
     write = settings[migrate.WRITE] and not settings[options.DRY_RUN]
-    if write and settings[options.FAIL_ON_WARN] and (warnings := at_level(report.results, Level.WARN)):
-        report.data |= {"diff": "", "written": False}
-        raise WarnedError(f"migrated 0 kustomizations, stopped by a warning: {warnings[0].line}")
     _carry_out(plans, disk, top, report, write=write)
+    # Not left to the CLI, whose words would hide that files have been changed.
+    if settings[options.FAIL_ON_WARN] and (warnings := at_level(report.results, Level.WARN)):
+        raise WarnedError(f"{report.summaries[-1]}; {warnings[0].line}")
 
 
 def _carry_out(plans: dict[str, planning.Plan], disk: Files, top: str, report: Report, *, write: bool) -> None:

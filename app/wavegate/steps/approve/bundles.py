@@ -7,7 +7,7 @@ from typing import Any
 from wavegate.kube.resources import RawObject
 from wavegate.steps.approve.decision.snapshot import Bundle
 
-_PROPERTIES = "operatorframework.io/properties"
+PROPERTIES = "operatorframework.io/properties"
 
 
 def of_csv(raw: RawObject) -> Bundle:
@@ -18,7 +18,9 @@ def of_csv(raw: RawObject) -> Bundle:
         provides.update(map(_api, (spec.get(section) or {}).get("owned") or ()))
         requires.update(map(_api, (spec.get(section) or {}).get("required") or ()))
     name = metadata.get("name", "")
+    # The properties come first, as they are what OLM's resolver goes by.
     return _merged(
+        _of_properties(name, (metadata.get("annotations") or {}).get(PROPERTIES)),
         Bundle(
             name,
             version=str(spec.get("version") or ""),
@@ -26,7 +28,6 @@ def of_csv(raw: RawObject) -> Bundle:
             provides=frozenset(provides),
             requires=frozenset(requires),
         ),
-        _of_properties(name, (metadata.get("annotations") or {}).get(_PROPERTIES)),
     )
 
 

@@ -6,6 +6,7 @@ SETTLE -> FIRST_READ -> FINISH            most syncs have nothing to do
   +----> CONFIRM -> FINISH                nothing is written or concluded but on a direct read of everything
   |        |  |
   |        |  +--> INSPECT, or APPROVE once the plan has been inspected; then CONFIRM again
+      |        |  +--> STEER, one write at a time; then CONFIRM again
   |        v
   +----- WATCH -> INSPECT
 """
@@ -22,6 +23,8 @@ from wavegate.steps.approve.decision.decide import Decision, decide
 from wavegate.steps.approve.decision.findings import Answer, Approval
 from wavegate.steps.approve.decision.memory import Memory
 from wavegate.steps.approve.decision.snapshot import Request, Snapshot
+from wavegate.steps.approve.decision.steering import course
+from wavegate.steps.approve.steerer import Steerer
 from wavegate.steps.approve.observer import Observer
 from wavegate.steps.approve.progress import Progress
 from wavegate.steps.context import Context
@@ -34,6 +37,7 @@ class Phase(Enum):
     CONFIRM = auto()
     INSPECT = auto()
     APPROVE = auto()
+    STEER = auto()
     FINISH = auto()
 
 
@@ -48,11 +52,13 @@ class Gate:
         self.observer = Observer(context.client, namespace, request)
         self.progress = Progress(context.report, namespace, request.grace, alone=alone)
         self.is_finished = False
+        self.steerer = Steerer(context.client, namespace)
         self._context = context
         self._request = request
         self._lists = lists
         self._approver = Approver(context.client, namespace)
         self._decision = Decision(Answer.WAIT, {}, None, Memory(context.started_at), 0.0, judged=False)
+        self._snapshot = Snapshot(namespace, request)
         self._pause = _Pause(0.0, Phase.SETTLE)
         self._changes_at_pause = 0
         self._is_followed = True
@@ -76,6 +82,7 @@ class Gate:
             Phase.CONFIRM: self._confirm,
             Phase.INSPECT: self._inspect,
             Phase.APPROVE: self._approve,
+            Phase.STEER: self._steer,
             Phase.FINISH: self._finish,
         }
         following: Phase | _Pause = self._pause.then
@@ -121,14 +128,15 @@ class Gate:
         return Phase.INSPECT if self._decision.answer is Answer.APPROVE else Phase.CONFIRM
 
     def _confirm(self) -> Phase | _Pause:
-        snapshot = self.observer.read_everything()
-        self._decide(snapshot)
+        self._decide(self.observer.read_everything())
+        if self._decision.answer is Answer.STEER:
+            return Phase.STEER
         if self._decision.answer is Answer.WAIT:
             return self._wait()
         if self._decision.answer is not Answer.APPROVE:
             return Phase.FINISH
         plan = self._approval().plan
-        is_inspected = (plan.name, plan.contents) in self._just_inspected and snapshot.inspection_of(plan)
+        is_inspected = (plan.name, plan.contents) in self._just_inspected and self._snapshot.inspection_of(plan)
         return Phase.APPROVE if is_inspected else Phase.INSPECT
 
     def _inspect(self) -> Phase:
@@ -151,6 +159,15 @@ class Gate:
             self._note_approved(approval)
         return Phase.CONFIRM
 
+    def _steer(self) -> Phase | _Pause:
+        move = self._decision.move
+        assert move is not None
+        if seconds := self.steerer.try_to_make(move):
+            return _Pause(time.monotonic() + seconds, Phase.WATCH, ends_on_change=False)
+        self.progress.move(move)
+        self._remember(course.after(self._decision.memory, move, self._snapshot))
+        return Phase.CONFIRM
+
     def _finish(self) -> _Pause:
         self.progress.show(self._decision)
         self.stop()
@@ -168,7 +185,9 @@ class Gate:
     def _decide(self, snapshot: Snapshot) -> None:
         if approval := self._approver.went_through_after_all(snapshot):
             self._note_approved(approval)
-        self._decision = decide(snapshot, self._decision.memory, time.monotonic())
+        self._snapshot, self._decision = snapshot, decide(snapshot, self._decision.memory, time.monotonic())
+        if self._request.steer and not self._request.dry_run:
+            self.steerer.take_charge(snapshot, set(self._decision.findings))
 
     def _remember(self, memory: Memory) -> None:
         self._decision = self._decision._replace(memory=memory)

@@ -1,8 +1,10 @@
 """The `approve` step: every namespace of the run, waited for together."""
 
+import time
 from collections.abc import Sequence
 
 from wavegate.core import log
+from wavegate.core.deadline import Deadline
 from wavegate.core.text import listing
 from wavegate.kube.mirror import wait_for
 from wavegate.steps.approve import selection
@@ -13,13 +15,17 @@ from wavegate.steps.context import Context, Step
 
 _MOST_FOLLOWED = 10
 """Namespaces. Each takes five threads and connections, so any further ones that wait are polled until their turn."""
+_RELEASE_SECONDS = 1.5
+"""SIGTERM is honoured within two."""
 _POLLS_A_SECOND = 2
 _SHORTEST_POLL_SECONDS = 2.0
 
 
 def prepare(subscriptions: Sequence[str], expect: Sequence[str], policy: Request, namespace: str) -> Step:
     wanted = selection.requests(subscriptions, expect, policy, namespace)
-    return lambda context: _run(context, wanted)
+    return lambda context: _run(
+        context, {name: each._replace(dry_run=context.dry_run) for name, each in wanted.items()}
+    )
 
 
 def _run(context: Context, wanted: dict[str, Request]) -> None:
@@ -47,8 +53,11 @@ def _run(context: Context, wanted: dict[str, Request]) -> None:
         )
     finally:
         log.progress("")
+        deadline = Deadline(time.monotonic(), _RELEASE_SECONDS)
         for gate in unfinished:
             gate.stop()
+        for gate in gates:
+            gate.steerer.release(deadline)
     outcomes = [
         f"{gate.progress.title(name)}: {finding.message}"
         for gate in gates

@@ -7,8 +7,8 @@ from wavegate.core.errors import RefusedError
 from wavegate.kube.client import Client, Query
 from wavegate.kube.errors import ForbiddenError, NotFoundError
 from wavegate.kube.mirror import Feed, Source
-from wavegate.steps.approve import parsing, permissions
-from wavegate.steps.approve.decision.snapshot import Inspection, Plan, Request, Snapshot
+from wavegate.steps.approve import constraint, parsing, permissions
+from wavegate.steps.approve.decision.snapshot import CONSTRAINT, Constraint, Inspection, Plan, Request, Snapshot
 from wavegate.steps.approve.lookups import CSV_PAGE_SIZE, Lookups
 
 
@@ -32,7 +32,7 @@ class Observer:
             "operator_groups": Feed(client, Query(permissions.OPERATOR_GROUPS, namespace), parsing.watched_namespaces),
             "not_upgradeable": Feed(client, conditions, parsing.upgrade_objection),
             "plans": Feed(client, Query(permissions.PLANS, namespace), parsing.plan),
-            "csvs": Feed(client, csvs, parsing.csv),
+            "csvs": Feed(client, csvs, lambda raw: constraint.parse(raw) or parsing.csv(raw)),
             "subscriptions": Feed(client, Query(permissions.SUBSCRIPTIONS, namespace), parsing.subscription),
         }
         self._lookups = Lookups(client, namespace)
@@ -68,7 +68,7 @@ class Observer:
         # In this order, a finished plan's CSVs are seen too, and the pins are the newest thing known.
         for field in ("operator_groups", "not_upgradeable", "plans", "csvs"):
             self._read(field)
-        self._lookups.read_pods(self._items("csvs"))
+        self._lookups.read_pods(self._watched().csvs)
         self._read("subscriptions")
         # No slow lookup may come between this read and a write that rests on it.
         return self._lookups.added_to(self._watched())
@@ -93,13 +93,15 @@ class Observer:
         return {name: item for name, item in self._feeds[field].items.items() if item is not None}
 
     def _watched(self) -> Snapshot:
-        groups = self._items("operator_groups")
+        groups, csvs = self._items("operator_groups"), self._items("csvs")
+        ours = csvs.pop(CONSTRAINT) if isinstance(csvs.get(CONSTRAINT), Constraint) else None
         return Snapshot(
             self._namespace,
             self._request,
             subscriptions=self._items("subscriptions"),
             plans=self._items("plans"),
-            csvs=self._items("csvs"),
+            csvs=csvs,
+            constraint=ours,
             operator_groups=tuple(sorted(groups)),
             watched=next(iter(groups.values()), ()),
             inspections=dict(self._inspections),

@@ -6,7 +6,7 @@ from wavegate.core.text import shorten
 from wavegate.kube.resources import RawObject
 from wavegate.rules import approval_mode
 from wavegate.steps.approve import bundles
-from wavegate.steps.approve.decision.snapshot import Channel, Condition, Copy, Csv, Needs, Plan, Subscription
+from wavegate.steps.approve.decision.snapshot import CONSTRAINT, GENERATED_BY, GENERATED_BY_KEPT, MARK, Channel, Condition, Copy, Csv, Needs, Plan, Subscription
 
 HOPS_ANNOTATION = "wavegate/steps"
 
@@ -31,7 +31,7 @@ def subscription(raw: RawObject) -> Subscription:
         catalog=catalog,
         pin=spec.get("startingCSV") or "",
         manual=spec.get("installPlanApproval") == "Manual",
-        generated="olm.generated-by" in annotations,
+        generated=GENERATED_BY in annotations or GENERATED_BY_KEPT in annotations,
         deleting="deletionTimestamp" in metadata,
         current_csv=status.get("currentCSV") or "",
         installed_csv=status.get("installedCSV") or "",
@@ -43,7 +43,13 @@ def subscription(raw: RawObject) -> Subscription:
             if each.get("status") == "True"
         },
         catalog_healthy=health.get(catalog),
-        generated_by=annotations.get("olm.generated-by", ""),
+        generated_by=annotations.get(GENERATED_BY, ""),
+        mark=annotations.get(MARK, ""),
+        blames_constraint=any(
+            each["type"] == "ResolutionFailed" and f"bundle {CONSTRAINT} requires" in each.get("message", "")
+            for each in status.get("conditions") or ()
+            if each.get("status") == "True"
+        ),
         managed_by=_manager(metadata),
         misspelt_approval=approval_mode.misspelling(spec if spec.get(approval_mode.KEY) else _as_written(raw)),
         approval_unstated=not spec.get(approval_mode.KEY) and not _is_as_written_known(metadata),

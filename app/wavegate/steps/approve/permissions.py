@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from wavegate.kube import resources
 from wavegate.kube.resources import Permission, Resource
+from wavegate.steps.approve.decision.snapshot import CONSTRAINT
 
 _OLM = "operators.coreos.com"
 _FOLLOW = ("list", "watch")
@@ -19,6 +20,13 @@ EVENTS = Permission(Resource("", "v1", "events"), ("create",))
 
 ALL = (SUBSCRIPTIONS, PLANS, CSVS, OPERATOR_GROUPS, OPERATOR_CONDITIONS, PACKAGES, PODS, EVENTS)
 
+DELETE_PLANS = PLANS._replace(verbs=("delete",))
+ANNOTATE = SUBSCRIPTIONS._replace(verbs=("patch",))
+CONSTRAIN = CSVS._replace(verbs=("create", "patch", "delete")).named(CONSTRAINT)
+
+REPLAN = (DELETE_PLANS, ANNOTATE)
+STEER = (*REPLAN, CONSTRAIN)
+
 _RBAC = "rbac.authorization.k8s.io"
 BUNDLES = Permission(Resource("", "v1", "configmaps"), ("get",))
 """In the catalog's namespace. Their names are hashes, so no rule can name them."""
@@ -31,7 +39,7 @@ INSPECTION = (CRDS, CLUSTER_VERSIONS, CLUSTER_ROLES, CLUSTER_ROLE_BINDINGS)
 """Cluster-wide. With BUNDLES, what it takes to look inside a plan."""
 
 
-def needed(namespaces: Sequence[str], catalog_namespaces: Sequence[str] | None) -> list[Permission]:
+def needed(namespaces: Sequence[str], catalog_namespaces: Sequence[str] | None, steering: Sequence[Permission] = ()) -> list[Permission]:
     """With no catalogs, plans are not looked into."""
     inspection = [] if catalog_namespaces is None else [*INSPECTION, BUNDLES.within(*catalog_namespaces)]
-    return [*(each.within(*namespaces) for each in ALL), *inspection]
+    return [*(each.within(*namespaces) for each in (*ALL, *steering)), *inspection]

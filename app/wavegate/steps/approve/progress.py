@@ -7,6 +7,7 @@ from wavegate.core.text import listing
 from wavegate.steps.approve.decision.decide import Decision
 from wavegate.steps.approve.decision.findings import FINAL_SECONDS, Answer, Approval, Finding
 from wavegate.steps.approve.decision.scope import WHOLE_NAMESPACE
+from wavegate.steps.approve.decision.steering.moves import Annotate, Move
 from wavegate.steps.context import Report
 
 
@@ -76,6 +77,12 @@ class Progress:
         result = Result(Level.PASS, title, f"{action}: {'; '.join(approval.reasons)}{twins}")
         self._report.results.append(result)
         log.info(result.line, namespace=self._namespace, plan=approval.plan.name)
+
+    def move(self, move: Move) -> None:
+        result = Result(Level.PASS, self.title(WHOLE_NAMESPACE), f"steering: {move}")
+        if not isinstance(move, Annotate):
+            self._report.results.append(result)
+        log.info(result.line, namespace=self._namespace)
 
     def conclude(self) -> None:
         """Report each Subscription that has its answer."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from wavegate.rules import approval_mode
 from wavegate.steps.approve.decision import frozen, ordering, remedies, stepping
-from wavegate.steps.approve.decision.findings import Approval, Finding, Situation, refuse_if_it_lasts
+from wavegate.steps.approve.decision.findings import Approval, Cure, Finding, Situation, refuse_if_it_lasts
 from wavegate.steps.approve.decision.snapshot import Bundle, Plan, Snapshot, Subscription
 
 
@@ -53,23 +53,31 @@ def _staleness(snapshot: Snapshot, plan: Plan, bundle: Bundle, owner: Subscripti
     """OLM keeps superseded plans approvable, and approving one brings back the old CSV and its CRDs."""
     if _is_live(snapshot, owner, bundle.name):
         return None
-    may_catch_up = False
+    if is_about_to_reference(snapshot, owner, plan, bundle):
+        problem = f"holds {bundle.name}, which Subscription {owner.name} does not name as its currentCSV yet"
+        fix = remedies.refresh_plan(snapshot, plan.name)
+        return refuse_if_it_lasts(f"stale {bundle.name}", f"InstallPlan {plan.name} {problem}", fix)
     if bundle.name == owner.current_csv and not snapshot.has_csv(owner, bundle.name):
         if not (problem := _from_old_source(snapshot, bundle, owner)):
             return None
     elif bundle.name == owner.current_csv:
         problem = f"holds {bundle.name}, which is being replaced"
-    elif (referenced := snapshot.plans.get(owner.plan_name)) is None or referenced.generation < plan.generation:
-        problem = f"holds {bundle.name}, which Subscription {owner.name} does not name as its currentCSV yet"
-        may_catch_up = True
     else:
         problem = f"is stale: it holds {bundle.name}, but Subscription {owner.name} has moved on to {owner.current_csv}"
     return refuse_if_it_lasts(
         f"stale {bundle.name}",
         f"InstallPlan {plan.name} {problem}",
         remedies.refresh_plan(snapshot, plan.name),
-        final=not may_catch_up and frozen.stays_frozen(snapshot, owner),
-    )
+        final=frozen.stays_frozen(snapshot, owner),
+    )._replace(cure=Cure.REPLAN)
+
+
+def is_about_to_reference(snapshot: Snapshot, owner: Subscription, plan: Plan, bundle: Bundle) -> bool:
+    """OLM makes a plan first, and writes it into its Subscriptions up to some seconds later."""
+    if bundle.name == owner.current_csv or _is_live(snapshot, owner, bundle.name):
+        return False
+    referenced = snapshot.plans.get(owner.plan_name)
+    return referenced is None or referenced.generation < plan.generation
 
 
 def _from_old_source(snapshot: Snapshot, bundle: Bundle, owner: Subscription) -> str:
@@ -112,7 +120,7 @@ def _permission(situation: Situation, plan: Plan, bundle: Bundle, owner: Subscri
             f"{holds} for Automatic Subscription {owner.name}, "
             f"and {request.wording.name('automatic-neighbours')} is refuse",
             f"make {owner.name} Manual with startingCSV: {bundle.name}, or give the operators separate namespaces",
-        )
+        )._replace(cure=Cure.STEER)
     if bundle.name == owner.pin and ordering.is_downgrade(snapshot, owner):
         return refuse_if_it_lasts(
             cause,
@@ -123,7 +131,7 @@ def _permission(situation: Situation, plan: Plan, bundle: Bundle, owner: Subscri
         return f"the pin of Subscription {owner.name}"
     if not owner.pin and request.allow_unpinned and situation.targets.get(owner.name) == bundle.name:
         return f"the offer to unpinned Subscription {owner.name}"
-    fix = remedies.take_neighbour_along(owner, bundle.name)
+    fix = remedies.take_neighbour_along(snapshot, owner, bundle.name)
     if stepping.is_between(snapshot, owner, bundle.name):
         if not (obstacle := stepping.why_not_step(snapshot, owner)):
             return f"a step toward {owner.pin}, the pin of Subscription {owner.name}"
@@ -133,7 +141,9 @@ def _permission(situation: Situation, plan: Plan, bundle: Bundle, owner: Subscri
     # Another Application may be about to change the pin of a neighbour that is not in this run.
     pin_is_known = owner.name in request.expected or owner.pin in request.expected_somewhere or bool(owner.managed_by)
     message = f"{holds}, but Subscription {owner.name} pins {owner.pin or 'nothing'}"
-    return refuse_if_it_lasts(cause, message, fix, final=pin_is_known)
+    # With no CSV, OLM plans for the pin by itself.
+    cure = Cure.STEER if snapshot.has_csv(owner, owner.installed_csv) else Cure.REPLAN
+    return refuse_if_it_lasts(cause, message, fix, final=pin_is_known)._replace(cure=cure)
 
 
 def _unaccounted(snapshot: Snapshot, plan: Plan, bundle: Bundle, *, allowed: bool) -> Finding | None:
@@ -143,7 +153,7 @@ def _unaccounted(snapshot: Snapshot, plan: Plan, bundle: Bundle, *, allowed: boo
             f"InstallPlan {plan.name} also holds {bundle.name}, which has no Subscription and is no known dependency",
             "add a Subscription that pins it or, if its Subscription was deleted, "
             + remedies.refresh_plan(snapshot, plan.name),
-        )
+        )._replace(cure=Cure.REPLAN)
     if snapshot.owners_of(bundle):
         return None
     for csv in snapshot.csvs.values():

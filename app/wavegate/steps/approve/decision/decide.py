@@ -1,4 +1,4 @@
-"""The decision: done, wait, approve or refuse."""
+"""The decision: done, wait, approve, steer or refuse."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -27,6 +27,8 @@ from wavegate.steps.approve.decision.findings import (
 )
 from wavegate.steps.approve.decision.memory import Memory, Timers
 from wavegate.steps.approve.decision.snapshot import Csv, Snapshot, Subscription
+from wavegate.steps.approve.decision.steering import course
+from wavegate.steps.approve.decision.steering.moves import Move
 
 
 class Decision(NamedTuple):
@@ -40,6 +42,7 @@ class Decision(NamedTuple):
     """When time alone will change the answer."""
     judged: bool
     """False while the Subscriptions themselves are awaited, which no other object has a say in."""
+    move: Move | None = None
 
 
 def decide(snapshot: Snapshot, memory: Memory, now: float) -> Decision:
@@ -50,14 +53,21 @@ def decide(snapshot: Snapshot, memory: Memory, now: float) -> Decision:
     situation = Situation(snapshot, memory, timers, scope.targets(snapshot, memory))
 
     held = scope.not_ready_to_judge(situation)
-    findings = held or {name: _judge(situation, snapshot.subscriptions[name]) for name in situation.targets}
+    findings = held or {name: _judge_while_steering(situation, name) for name in situation.targets}
     findings = {name: _after_grace(situation, name, finding) for name, finding in findings.items()}
+    steering = course.Course() if held else course.set_course(situation, findings)
+    findings |= steering.findings
+    if steering.refusal and snapshot.constraint:
+        hop = course.hop_of(snapshot.subscriptions[snapshot.constraint.subscription])
+        memory = memory._replace(refusals={**memory.refusals, hop: steering.refusal.explanation})
 
     answers = {finding.answer for finding in findings.values()}
-    answer = next(each for each in (Answer.APPROVE, Answer.WAIT, Answer.REFUSE, Answer.DONE) if each in answers)
+    answer: Answer = next(each for each in (Answer.APPROVE, Answer.WAIT, Answer.REFUSE, Answer.DONE) if each in answers)
     if answer is Answer.DONE and not scope.is_complete(situation):
         answer = Answer.WAIT
     approvals = [finding.approval for finding in findings.values() if finding.approval]
+    if steering.move:
+        answer, approvals = Answer.STEER, []
     return Decision(
         answer=answer,
         findings=findings,
@@ -65,7 +75,13 @@ def decide(snapshot: Snapshot, memory: Memory, now: float) -> Decision:
         memory=memory._replace(timers=timers.running, paused_at=now if unpacking else None),
         wake_at=timers.wake_at,
         judged=not held,
+        move=steering.move,
     )
+
+
+def _judge_while_steering(situation: Situation, name: str) -> Finding:
+    subscription = situation.snapshot.subscriptions[name]
+    return course.while_steering(situation, subscription, _judge(situation, subscription))
 
 
 def _judge(situation: Situation, subscription: Subscription) -> Finding:

@@ -19,6 +19,7 @@ def why_no_plan(snapshot: Snapshot, subscription: Subscription, target: str) -> 
         or frozen.deleted_csv(snapshot, subscription)
         or frozen.dangling_reference(snapshot, subscription)
         or other_offer.explain(snapshot, subscription, target)
+        or frozen.left_constraint(snapshot, subscription)
         or frozen.half_done_upgrade(snapshot, subscription)
         or _unpack_failure(snapshot, subscription)
         or _unhealthy_catalog(subscription)

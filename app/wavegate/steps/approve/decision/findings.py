@@ -1,7 +1,7 @@
-"""The four answers, and the situation from which the rules work them out."""
+"""The answers, and the situation from which the rules work them out."""
 
 from collections.abc import Mapping
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 from wavegate.steps.approve.decision.memory import Memory, Timers
@@ -15,7 +15,15 @@ class Answer(StrEnum):
     DONE = "done"
     WAIT = "wait"
     APPROVE = "approve"
+    STEER = "steer"
     REFUSE = "refuse"
+
+
+class Cure(Enum):
+    """What would get OLM to make an acceptable plan."""
+
+    REPLAN = auto()
+    STEER = auto()
 
 
 class Approval(NamedTuple):
@@ -41,6 +49,8 @@ class Finding(NamedTuple):
     """Warnings that --fail-on-warn lets through."""
     final: bool = False
     """Whether OLM cannot change the cause by itself, so that it only gets time for the rest of the sync to arrive."""
+    cure: Cure | None = None
+    """Of an objection to a plan."""
 
     @property
     def explanation(self) -> str:

@@ -2,7 +2,7 @@
 
 from wavegate.steps.approve.decision import health, remedies
 from wavegate.steps.approve.decision.findings import Finding, refuse_if_it_lasts
-from wavegate.steps.approve.decision.snapshot import Csv, Snapshot, Subscription
+from wavegate.steps.approve.decision.snapshot import CONSTRAINT, Csv, Snapshot, Subscription
 
 
 def is_frozen(snapshot: Snapshot) -> bool:
@@ -32,6 +32,17 @@ def served_from_elsewhere(snapshot: Snapshot, subscription: Subscription, target
                 final=True,
             )
     return None
+
+
+def left_constraint(snapshot: Snapshot, subscription: Subscription) -> Finding | None:
+    """For a run that does not steer, and so may not remove it."""
+    if snapshot.request.steer or not (snapshot.constraint or subscription.blames_constraint):
+        return None
+    return refuse_if_it_lasts(
+        "constraint",
+        f"OLM is held back by CSV {CONSTRAINT}, with which a hook steers another upgrade",
+        remedies.delete_constraint(snapshot, subscription),
+    )
 
 
 def lost_generated_plan(snapshot: Snapshot) -> Finding | None:

@@ -2,9 +2,13 @@
 
 import math
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from wavegate.steps.approve.decision.snapshot import EMPTY, Plan, Snapshot
+
+Hop = tuple[str, str, str]
+"""A Subscription, its installed CSV and its pin."""
 
 
 class Memory(NamedTuple):
@@ -23,6 +27,13 @@ class Memory(NamedTuple):
     """CSVs in the plans that this run approved."""
     rehearsed: Mapping[str, str] = EMPTY
     """In a dry run, the plan that would have been approved, by the name of each CSV in it."""
+    replans: Mapping[Hop, int] = MappingProxyType({})
+    """How many plans this run has deleted."""
+    rounds: Mapping[Hop, int] = MappingProxyType({})
+    """How many constraints it has created."""
+    refusals: Mapping[Hop, str] = MappingProxyType({})
+    """Those that were reached under a constraint."""
+    wakes: int = 0
     timers: Mapping[str, float] = EMPTY
     paused_at: float | None = None
 

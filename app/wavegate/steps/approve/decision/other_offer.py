@@ -31,7 +31,8 @@ def explain(snapshot: Snapshot, subscription: Subscription, target: str) -> Find
         final = final and not (snapshot.request.stepping and channel.unknown)
     elif ordering.is_before(snapshot, subscription, target, offer):
         message += ", which is past the pin"
-        fix = f"set startingCSV: {offer}, or use a channel or catalog that ends at the pin"
+        fix = remedies.steer_or(snapshot, "to have OLM offer the pin")
+        fix += f"set startingCSV: {offer}, or use a channel or catalog that ends at the pin"
         if channel.unknown:
             fix = _or_refresh(snapshot, fix, refresh)
         else:
@@ -41,7 +42,7 @@ def explain(snapshot: Snapshot, subscription: Subscription, target: str) -> Find
         fix = _or_refresh(snapshot, f"check the pin's spelling, or set startingCSV: {offer}", refresh)
     else:
         message += ", and their versions do not tell which comes first"
-        fix = f"if the offer does, set startingCSV: {offer} for one sync"
+        fix = f"{remedies.steer_or(snapshot, 'to have OLM offer the pin')}if the offer does, set startingCSV: {offer} for one sync"
     return refuse_if_it_lasts(f"offer {offer}", message, fix, final=final)
 
 

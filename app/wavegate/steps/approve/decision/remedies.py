@@ -1,6 +1,6 @@
 """Advice for a person. Where it holds a command, that comes last, so that it can be pasted as it stands."""
 
-from wavegate.steps.approve.decision.snapshot import Csv, Plan, Snapshot, Subscription
+from wavegate.steps.approve.decision.snapshot import CONSTRAINT, GENERATED_BY, Csv, Plan, Snapshot, Subscription
 
 WAKE_ANNOTATION = "wavegate/woken-at"
 
@@ -8,13 +8,27 @@ _FORGET_PLAN = '{"status":{"installPlanRef":null,"installplan":null,"currentCSV"
 _UNPACK_JOBS = ("--selector=operatorframework.io/bundle-unpack-ref", "--field-selector=status.successful=0")
 
 
-def take_neighbour_along(neighbour: Subscription, csv_name: str) -> str:
+def take_neighbour_along(snapshot: Snapshot, neighbour: Subscription, csv_name: str) -> str:
+    hold = ""
+    if neighbour.installed_csv and neighbour.pin:
+        hold = steer_or(snapshot, f"to move this operator while {neighbour.name} stays")
     if neighbour.managed_by:
         return (
             f"{neighbour.name} belongs to {neighbour.managed_by}, which undoes edits to it, "
-            "so move this operator to a namespace of its own, with its own OperatorGroup"
+            f"so {hold}move this operator to a namespace of its own, with its own OperatorGroup"
         )
-    return f"set startingCSV: {csv_name} on {neighbour.name} to take both, or give the operators separate namespaces"
+    return f"{hold}set startingCSV: {csv_name} on {neighbour.name} to take both, or give the operators separate namespaces"
+
+
+def steer_or(snapshot: Snapshot, purpose: str) -> str:
+    """Give the first of several ways out, or nothing if steering is on already."""
+    request = snapshot.request
+    return "" if request.steer else f"{request.wording.advise_component('steer')} {purpose}, or "
+
+
+def delete_constraint(snapshot: Snapshot, subscription: Subscription) -> str:
+    commands = [_delete_csvs(snapshot, [CONSTRAINT]), _wake(snapshot, subscription)]
+    return f"if no hook is running, delete it, which stops nothing, and wake OLM: {' && '.join(commands)}"
 
 
 def refresh_plan(snapshot: Snapshot, plan_name: str) -> str:
@@ -22,12 +36,16 @@ def refresh_plan(snapshot: Snapshot, plan_name: str) -> str:
     if plan_name not in snapshot.plans and waiting:
         return forget_plan(snapshot, waiting)
     command = _kubectl(snapshot, "delete", "installplan", plan_name)
+    plan, request = snapshot.plans.get(plan_name), snapshot.request
+    by_itself = ""
+    if plan and plan.approvable and not request.replan:
+        by_itself = f"{request.wording.advise_component('replan')}, or "
     if unmark := _unmark_generated(snapshot):
         return (
-            "have OLM plan again; deleting the plan alone can freeze a namespace that has generated Subscriptions, "
+            f"{by_itself}have OLM plan again; deleting the plan alone can freeze a namespace that has generated Subscriptions, "
             f"so run: {' && '.join([*unmark, command])}"
         )
-    return f"have OLM plan again with: {command}"
+    return f"{by_itself}have OLM plan again with: {command}"
 
 
 def forget_plan(snapshot: Snapshot, subscriptions: list[Subscription]) -> str:
@@ -103,13 +121,17 @@ def retry_unpacking(snapshot: Snapshot, subscription: Subscription) -> str:
 
     homes = sorted({each.catalog.partition("/")[0] for each in snapshot.subscriptions.values() if each.catalog})
     commands = [join(["kubectl", "-n", home, "delete", "job", *_UNPACK_JOBS]) for home in homes]
-    # Deleting the Job does not wake OLM, but a change to a Subscription does.
-    now = f"{WAKE_ANNOTATION}={snapshot.taken_at:.0f}"
-    commands.append(_kubectl(snapshot, "annotate", "subscription", subscription.name, now, "--overwrite"))
+    commands.append(_wake(snapshot, subscription))
     return (
         "see that the cluster can pull the bundle's image, then delete the failed unpack Job, "
         f"so that OLM tries again: {' && '.join(commands)}"
     )
+
+
+def _wake(snapshot: Snapshot, subscription: Subscription) -> str:
+    """Deleting a Job or a CSV does not make OLM resolve again, but any change to a Subscription does."""
+    now = f"{WAKE_ANNOTATION}={snapshot.taken_at:.0f}"
+    return _kubectl(snapshot, "annotate", "subscription", subscription.name, now, "--overwrite")
 
 
 def _csvs_of(snapshot: Snapshot, subscription: Subscription) -> list[str]:
@@ -129,7 +151,7 @@ def _delete_csvs(snapshot: Snapshot, names: list[str]) -> str:
 def _unmark_generated(snapshot: Snapshot) -> list[str]:
     """A generated Subscription that loses its plan looks for the one in this annotation, and fails until it exists."""
     generated = sorted(each.name for each in snapshot.subscriptions.values() if each.generated)
-    return [_kubectl(snapshot, "annotate", "subscription", *generated, "olm.generated-by-")] if generated else []
+    return [_kubectl(snapshot, "annotate", "subscription", *generated, f"{GENERATED_BY}-")] if generated else []
 
 
 def _kubectl(snapshot: Snapshot, verb: str, kind: str, *arguments: str) -> str:

@@ -9,6 +9,11 @@ from wavegate.rules.severities import Concern, Severities, for_plans
 
 EMPTY: Mapping[str, Any] = MappingProxyType({})
 
+CONSTRAINT = "wavegate-constraint"
+MARK = "wavegate/steering"
+GENERATED_BY = "olm.generated-by"
+GENERATED_BY_KEPT = "wavegate/generated-by"
+
 
 class Request(NamedTuple):
     """What the user asked for in one namespace."""
@@ -27,6 +32,10 @@ class Request(NamedTuple):
     settle: float = 5.0
     grace: float = 90.0
     steady: float = 10.0
+    replan: bool = False
+    steer: bool = False
+    """It is never on without `replan`."""
+    dry_run: bool = False
     severities: Severities = MappingProxyType(for_plans())
     wording: Wording = Wording()
 
@@ -66,6 +75,10 @@ class Subscription(NamedTuple):
     """What keeps its spec, if that is a controller and not git."""
     misspelt_approval: str = ""
     """How it was meant to be Manual, and is not."""
+    mark: str = ""
+    """What steering has annotated it with, for as long as OLM is owed a wake."""
+    blames_constraint: bool = False
+    """Whether OLM cannot resolve the namespace because of a constraint, which may be gone by now."""
     approval_unstated: bool = False
     """Whether it has no installPlanApproval, and the API server may have dropped a misspelt one."""
 
@@ -142,6 +155,21 @@ class Csv(NamedTuple):
     @property
     def succeeded(self) -> bool:
         return self.phase == "Succeeded" and not self.deleting
+
+
+class Constraint(NamedTuple):
+    """The CSV that runs nothing, and narrows what OLM may plan."""
+
+    uid: str
+    subscription: str
+    """The one that is being steered, from `installed` toward `pin`."""
+    installed: str = ""
+    pin: str = ""
+    summary: str = ""
+    seen: bool = True
+    """Whether OLM has looked at it."""
+    deleting: bool = False
+    created_at: float = 0.0
 
 
 class Copy(NamedTuple):
@@ -226,6 +254,7 @@ class Snapshot(NamedTuple):
     """By Subscription name."""
     pods: Mapping[str, Sequence[Pod]] = EMPTY
     """By CSV name."""
+    constraint: Constraint | None = None
     copies: Sequence[Copy] = ()
     """Read only while something is still to be installed."""
     taken_at: float = 0.0
