@@ -66,6 +66,12 @@ def chain(package: str, *versions: str, requires: tuple[str, ...] = (), fault: s
     ]
 
 
+def leaping(package: str, *versions: str) -> list[Release]:
+    """Versions that each upgrade from all before them, as with Red Hat's skipRange. OLM offers only the last."""
+    releases = chain(package, *versions)
+    return [each._replace(skips=tuple(one.name for one in releases[:index])) for index, each in enumerate(releases)]
+
+
 def crd(plural: str, version: str = "v1", scope: str = "Namespaced", **spec_schema: Any) -> Object:
     schema = {"type": "object", "properties": {"spec": {"type": "object", **spec_schema}}}
     return {

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import urllib3
 
 from lab.api import Api, ApiError
-from lab.stand_in import installer, objects, resolver
+from lab.stand_in import constraint, installer, objects, resolver
 from lab.stand_in.catalog import NAME, STANDARD, Catalog
 from lab.stand_in.pods import Pods
 
@@ -28,11 +28,11 @@ class StandIn:
         """Turns by which installedCSV follows the CSV."""
         self.starts_pods = False
         """Whether each CSV gets a pod. Not for a cluster with a real kubelet."""
-        pods = Pods(api)
+        pods, awareness = Pods(api), constraint.Awareness()
         self.paused = threading.Lock()
         """While this is held, a running stand-in does nothing."""
         self._loops: list[Callable[[], Iterator[None]]] = [
-            lambda: resolver.resolve(api, self.catalog, pointers=self.pointers, lag=self.lag),
+            lambda: resolver.resolve(api, self.catalog, awareness, pointers=self.pointers, lag=self.lag),
             lambda: installer.execute_plans(api, self.catalog),
             lambda: installer.advance_csvs(api, self.catalog, flap=self.flap),
             lambda: pods.run(self.catalog) if self.starts_pods else iter(()),
@@ -110,7 +110,7 @@ class StandIn:
     def lose_plan(self, subscription: str) -> None:
         """Leave a reference that OLM never clears, as when a plan is deleted just after it was made."""
         name = self.api.get("Subscription", subscription)["status"]["installPlanRef"]["name"]
-        self.api.set_status("Subscription", subscription, installPlanRef={"name": resolver.LOST_PLAN})
+        self.api.set_status("Subscription", subscription, conditions=[])
         self.api.delete("InstallPlan", name)
 
     def plan_for(self, *csv_names: str) -> str:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 
 from lab.api import Api, ApiError, Object
-from lab.stand_in import objects
+from lab.stand_in import constraint, objects
 from lab.stand_in.catalog import Catalog, Release
 
 _CSV = "ClusterServiceVersion"
@@ -61,6 +61,10 @@ def advance_csvs(api: Api, catalog: Catalog, *, flap: bool) -> Iterator[None]:
             if flap and successor:
                 yield
                 _enter(api, successor["metadata"]["name"], "Failed", "ComponentUnhealthy")
+        elif name == constraint.NAME:
+            if _phase(csv):
+                continue
+            _enter(api, name, "Failed", "UnsupportedOperatorGroup")
         elif change := _next_phase(csv, csvs.get(csv["spec"].get("replaces")), successor, catalog):
             _enter(api, name, *change)
         else:

@@ -4,12 +4,11 @@ import contextlib
 from collections.abc import Iterator
 
 from lab.api import Api, ApiError, Object
-from lab.stand_in import objects
+from lab.stand_in import constraint, objects
 from lab.stand_in.catalog import CHANNEL, NAMESPACE, Catalog, Release
 
-LOST_PLAN = "install-lost"
-
 _PLANS_KEPT = 5
+_PENDING = {"type": "InstallPlanPending", "status": "True", "reason": "RequiresApproval"}
 # OpenShift 4.14 to 4.22 leave the first beside the second.
 _UNPACK_FAILURE = [
     {"type": "BundleUnpacking", "status": "True", "reason": "UnpackingInProgress"},
@@ -26,7 +25,7 @@ class UnsatisfiableError(Exception):
     pass
 
 
-def resolve(api: Api, catalog: Catalog, *, pointers: bool, lag: int) -> Iterator[None]:
+def resolve(api: Api, catalog: Catalog, awareness: constraint.Awareness, *, pointers: bool, lag: int) -> Iterator[None]:
     """One pass, pausing after each write. It yields nothing when there is nothing to do."""
     subscriptions = api.all("Subscription")
     # With any other number OLM says nothing at all.
@@ -35,7 +34,8 @@ def resolve(api: Api, catalog: Catalog, *, pointers: bool, lag: int) -> Iterator
     plans, csvs = api.all("InstallPlan"), api.all("ClusterServiceVersion")
     for name, subscription in subscriptions.items():
         if update := _caught_up(subscription, plans, csvs):
-            yield from [None] * lag * ("installedCSV" in update)
+            if "installedCSV" in update:
+                yield from [None] * lag
             _write(api, name, **update)
             yield
             return
@@ -44,9 +44,10 @@ def resolve(api: Api, catalog: Catalog, *, pointers: bool, lag: int) -> Iterator
     if all(status.get("state") == "UpgradePending" and status.get("installPlanRef") for status in statuses.values()):
         return
 
+    allowed = awareness.allowed(subscriptions, csvs)
     try:
         _check_for_orphans(subscriptions, csvs)
-        wanted = {name: _next_release(catalog, each, csvs) for name, each in subscriptions.items()}
+        wanted = {name: _next_release(catalog, each, csvs, allowed) for name, each in subscriptions.items()}
     except UnsatisfiableError as error:
         failure = {"type": "ResolutionFailed", "status": "True", "reason": "ConstraintsNotSatisfiable"}
         yield from _set_conditions(api, statuses, [{**failure, "message": f"constraints not satisfiable: {error}"}])
@@ -69,11 +70,17 @@ def _caught_up(subscription: Object, plans: dict[str, Object], csvs: dict[str, O
         pin = subscription["spec"]["startingCSV"]
         progress = {"installedCSV": pin, "state": "AtLatestKnown"} if pin in csvs else {"state": "UpgradePending"}
         return {"currentCSV": pin, "installPlanRef": {"name": origin}, **progress}
+    others = [each for each in status.get("conditions", []) if each != _PENDING]
+    is_shown = _PENDING in status.get("conditions", [])
     if current in csvs:
-        return {} if status.get("state") == "AtLatestKnown" else {"installedCSV": current, "state": "AtLatestKnown"}
-    if plan not in (None, LOST_PLAN, *plans) and status.get("state") == "UpgradePending":
-        return {"currentCSV": None, "state": None, "installPlanRef": None}
-    return {"state": "UpgradePending"} if current and status.get("state") != "UpgradePending" else {}
+        arrived = {"installedCSV": current, "state": "AtLatestKnown", "conditions": others}
+        return {} if status.get("state") == "AtLatestKnown" else arrived
+    if status.get("state") != "UpgradePending":
+        return {"state": "UpgradePending"} if current else {}
+    if plan in plans:
+        return {} if is_shown else {"conditions": [*others, _PENDING]}
+    # As in OLM, a reference is cleared only together with that condition, and otherwise dangles for good.
+    return {"currentCSV": None, "state": None, "installPlanRef": None, "conditions": others} if is_shown else {}
 
 
 def _check_for_orphans(subscriptions: dict[str, Object], csvs: dict[str, Object]) -> None:
@@ -84,15 +91,24 @@ def _check_for_orphans(subscriptions: dict[str, Object], csvs: dict[str, Object]
             raise UnsatisfiableError(f"clusterserviceversion {name} exists and is not referenced by a subscription")
 
 
-def _next_release(catalog: Catalog, subscription: Object, csvs: dict[str, Object]) -> Release | None:
+def _next_release(
+    catalog: Catalog, subscription: Object, csvs: dict[str, Object], allowed: constraint.Allowed
+) -> Release | None:
     spec = subscription["spec"]
     package, pin = spec["name"], spec.get("startingCSV")
     channel = catalog.channel(package, spec.get("channel", CHANNEL), spec["source"])
     # Once a CSV exists the pin means nothing to OLM.
     if (installed := subscription.get("status", {}).get("installedCSV")) in csvs:
         # Of all that could replace it, OLM takes the one nearest the head.
-        upgrade = next((each for each in channel if installed in (each.replaces, *each.skips)), None)
-        return upgrade._replace(replaces=installed) if upgrade else None
+        upgrades = [each._replace(replaces=installed) for each in channel if installed in (each.replaces, *each.skips)]
+        if package not in allowed:
+            return next(iter(upgrades), None)
+        if csvs[installed]["spec"]["version"] in allowed[package]:
+            return None
+        for upgrade in upgrades:
+            if upgrade.version in allowed[package]:
+                return upgrade
+        raise UnsatisfiableError(f"bundle {constraint.NAME} requires an operator with package: {package}")
     for release in channel:
         if pin in (None, release.name):
             return release
@@ -158,8 +174,9 @@ def _propose(
 
 def _set_conditions(api: Api, statuses: dict[str, Object], conditions: list[Object]) -> Iterator[None]:
     for name, status in statuses.items():
-        if status.get("conditions", []) != conditions:
-            _write(api, name, conditions=conditions)
+        wanted = [*conditions, _PENDING] if _PENDING in status.get("conditions", []) else conditions
+        if [each for each in status.get("conditions", []) if each != _PENDING] != conditions:
+            _write(api, name, conditions=wanted)
             yield
 
 

@@ -13,10 +13,12 @@ import yaml
 from lab import sample_providers
 from lab.api import ApiError
 from lab.management import Management
-from lab.stand_in import catalog
+from lab.processes import eventually
+from lab.stand_in import catalog, constraint
 from lab.stand_in.controller import StandIn
 
 ACCOUNT = "hook"
+MARK = "wavegate/steering"
 
 
 class Scene(NamedTuple):
@@ -39,7 +41,9 @@ def _namespace(management: Management) -> str:
     return api.namespace
 
 
-def _approving(prepare: Callable[[StandIn], None], pin: str, verdict: str, approved: list[list[str]]) -> Stage:
+def _approving(
+    prepare: Callable[[StandIn], None], pin: str, verdict: str, approved: list[list[str]], *flags: str
+) -> Stage:
     @contextlib.contextmanager
     def stage(management: Management, _folder: Path) -> Iterator[Scene]:
         olm = StandIn(management.api.within(_namespace(management)))
@@ -50,13 +54,47 @@ def _approving(prepare: Callable[[StandIn], None], pin: str, verdict: str, appro
         def problem(_killed: bool) -> str:
             if olm.approved() != approved:
                 return f"approved {olm.approved()}"
+            if left := _left_by_steering(olm):
+                return left
             return f"the CSVs are {olm.phases()}" if succeeds and set(olm.phases().values()) != {"Succeeded"} else ""
 
-        arguments = ["approve", f"--expect={pin}", f"--grace={20 if succeeds else 0}"]
+        arguments = ["approve", f"--expect={pin}", f"--grace={20 if succeeds or flags else 0}", *flags]
         with olm.running(pace=0.05):
             yield Scene(olm.api.namespace, arguments, 0 if succeeds else 3, verdict, problem, olm)
 
     return stage
+
+
+def _left_by_steering(olm: StandIn) -> str:
+    def is_thawed() -> bool:
+        statuses = [each["status"] for each in olm.api.all("Subscription").values()]
+        return all(each.get("currentCSV") and "ResolutionFailed" not in str(each) for each in statuses)
+
+    if constraint.NAME in olm.phases():
+        return "left the constraint"
+    if any(MARK in (each["metadata"].get("annotations") or {}) for each in olm.api.all("Subscription").values()):
+        return "left its mark"
+    try:
+        eventually(is_thawed, "OLM's offers", seconds=20)
+    except TimeoutError:
+        return "left OLM frozen"
+    return ""
+
+
+def _leaping(pin: str, *installed: str) -> Callable[[StandIn], None]:
+    def prepare(olm: StandIn) -> None:
+        versions = ("1.0.0", "1.1.0", "1.2.0")
+        alone = catalog.Release("op", "1.0.5", "op.v1.0.5")
+        olm.catalog = catalog.Catalog([alone, *catalog.leaping("op", *versions), *catalog.leaping("other", *versions)])
+        _bumped(pin, *installed)(olm)
+
+    return prepare
+
+
+def _first_pin_changed(olm: StandIn) -> None:
+    olm.subscribe("gamma", "gamma.v0.1.0")
+    olm.settle()
+    olm.pin("gamma", "gamma.v0.2.0")
 
 
 def _first_install(olm: StandIn) -> None:
@@ -165,6 +203,16 @@ SHARING_A_CLUSTER: dict[str, Stage] = {
         "also holds delta",
         [["delta.v0.1.0", "gamma.v0.1.0"]],
     ),
+    "replan": _approving(_first_pin_changed, "gamma.v0.2.0", "is running", [["gamma.v0.2.0"]], "--replan"),
+    "steer": _approving(
+        _leaping("op.v1.1.0", "op.v1.0.0", "other.v1.0.0"),
+        "op.v1.1.0",
+        "is running",
+        [["op.v1.0.0", "other.v1.0.0"], ["op.v1.1.0"]],
+        "--steer",
+        "op",
+    ),
+    "no route": _approving(_leaping("op.v1.0.5", "op.v1.0.0"), "op.v1.0.5", "no route", [["op.v1.0.0"]], "--steer"),
     "crds": _crds,
     "collector": _collector,
 }

@@ -60,7 +60,7 @@ def disturbances(undisturbed: list[Request]) -> Iterator[Disturbance]:
         yield from (Disturbance(what, at) for at in range(1, count + 1) if what is not Fault.UNAUTHORIZED)
     yield from (Disturbance(Event.TWIN, at) for at in range(1, len(undisturbed) + 1, 4))
     yield from (Disturbance(Event.RESTART, at) for at in range(1, len(writes) + 1, 4))
-    if writes and "/installplans/" in writes[0].target:
+    if writes and writes[0].method == "PATCH" and "/installplans/" in writes[0].target:
         yield from (Disturbance(what, 1) for what in (Event.PLAN_REPLACED, Event.PLAN_EDITED))
 
 

@@ -176,7 +176,7 @@ def test_resolution_failed_flickers_during_a_healthy_upgrade(olm):
     olm.install("alpha.v1.0.0")
     olm.approve("alpha.v1.1.0")
     failing = []
-    olm.settle(lambda: failing.append(bool(olm.api.get("Subscription", "alpha")["status"].get("conditions"))))
+    olm.settle(lambda: failing.append("ResolutionFailed" in str(olm.api.get("Subscription", "alpha")["status"])))
     assert [state for state, _ in itertools.groupby(failing)] == [False, True, False]
 
 
