@@ -10,7 +10,8 @@ from collections import Counter
 import pytest
 
 from tests.support.scenes import NO_CSVS, Timeline, bundle, channel, csv, plan, scene, sub
-from wavegate.steps.approve.decision.snapshot import Channel, Copy, Pod
+from wavegate.steps.approve.decision.snapshot import Channel, Constraint, Copy, Pod
+from wavegate.steps.approve.decision.steering.moves import Annotate, Constrain, DeletePlan, Lift
 
 PACKAGES = "abcd"
 # In order, with a name that is a prefix of another, and a change of major version.
@@ -52,6 +53,7 @@ def random_scene(rng):
                 installed,
                 usually(offers[package], package),
                 f"p{rng.randrange(3)}",
+                conditions={"InstallPlanPending": ("", "")} if rng.random() < 0.9 else {},
                 manual=rng.random() < 0.75,
                 # Git may have changed the source, the channel or the catalog since the plans were made.
                 catalog=sources[package] if rng.random() < 0.9 else rng.choice(SOURCES),
@@ -75,6 +77,9 @@ def random_scene(rng):
             else {}
         ),
         step=rng.choice(["off", "checked", "unchecked"]),
+        replan=(steers := rng.random() < 0.3) or rng.random() < 0.2,
+        steer=steers,
+        constraint=Constraint("c", rng.choice(PACKAGES)) if rng.random() < 0.1 else None,
         allow_unpinned=rng.random() < 0.3,
         automatic_neighbours=rng.choice(["allow", "refuse"]),
         major=rng.choice(["warn", "refuse"]),
@@ -137,7 +142,7 @@ def all_grounds(snapshot, approved):
 def decisions():
     rng = random.Random(20261225)
     made = []
-    for _ in range(12_000):
+    for _ in range(16_000):
         snapshot, timeline = random_scene(rng), Timeline()
         made += [(snapshot, timeline.at(now, snapshot)) for now in (0, 1000)]
     return made
@@ -202,3 +207,57 @@ def test_the_order_of_objects_does_not_matter(decisions):
         }
         again = Timeline().at(0, snapshot._replace(**backwards))
         assert (again.answer, again.approval) == (decision.answer, decision.approval)
+
+
+def moves(decisions, kind):
+    found = [(snapshot, each.move) for snapshot, each in decisions if isinstance(each.move, kind)]
+    assert len(found) >= 50
+    return found
+
+
+def test_no_move_is_made_without_its_setting(decisions):
+    for snapshot, _ in moves(decisions, DeletePlan | Annotate):
+        assert snapshot.request.replan
+    for snapshot, _ in moves(decisions, Constrain | Lift):
+        assert snapshot.request.steer
+
+
+def test_a_deleted_plan_is_pending_recorded_and_not_one_for_a_neighbour_to_approve(decisions):
+    for snapshot, move in moves(decisions, DeletePlan):
+        assert (move.plan.phase, move.plan.approved) == ("RequiresApproval", False)
+        waiting = [each for each in snapshot.subscriptions.values() if each.plan_name == move.plan.name]
+        assert all("InstallPlanPending" in each.conditions for each in waiting if each.state == "UpgradePending")
+        # Each neighbour's own hook, at its most lenient, is the judge.
+        for neighbour in snapshot.subscriptions.keys() - in_the_run(snapshot):
+            lenient = {"step": "unchecked", "allow_unpinned": True, "automatic_neighbours": "allow", "major": "warn"}
+            request = snapshot.request._replace(names=(neighbour,), every_pinned=False, replan=False, **lenient)
+            approval = Timeline().at(0, snapshot._replace(request=request)).approval
+            assert approval is None or approval.plan != move.plan
+
+
+def in_the_run(snapshot):
+    request = snapshot.request
+    pinned = {name for name, each in snapshot.subscriptions.items() if each.manual and each.pin}
+    return pinned if request.every_pinned else set(request.names)
+
+
+def test_a_constraint_names_only_what_is_installed_and_allows_only_what_git_does(decisions):
+    for snapshot, move in moves(decisions, Constrain):
+        assert snapshot.constraint is None
+        for package, versions in move.requirements:
+            owner, allowed = snapshot.subscriptions[package], {f"{package}.v{each}" for each in versions}
+            assert owner.installed_csv in snapshot.csvs
+            if package != move.subscription:
+                assert owner.installed_csv in allowed <= {owner.installed_csv, owner.pin}
+                continue
+            assert owner.pin in allowed
+            for hop in allowed - {owner.pin}:
+                assert snapshot.request.stepping
+                assert is_in_channel(snapshot, hop)
+                assert rank(owner.installed_csv) < rank(hop) < rank(owner.pin)
+        held = {package for package, _ in move.requirements}
+        assert all(
+            each.name in held
+            for each in snapshot.subscriptions.values()
+            if each.manual and each.installed_csv in snapshot.csvs
+        )

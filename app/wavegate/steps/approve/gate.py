@@ -23,10 +23,10 @@ from wavegate.steps.approve.decision.decide import Decision, decide
 from wavegate.steps.approve.decision.findings import Answer, Approval
 from wavegate.steps.approve.decision.memory import Memory
 from wavegate.steps.approve.decision.snapshot import Request, Snapshot
-from wavegate.steps.approve.decision.steering import course
-from wavegate.steps.approve.steerer import Steerer
+from wavegate.steps.approve.decision.steering import history
 from wavegate.steps.approve.observer import Observer
 from wavegate.steps.approve.progress import Progress
+from wavegate.steps.approve.steerer import Steerer
 from wavegate.steps.context import Context
 
 
@@ -165,7 +165,7 @@ class Gate:
         if seconds := self.steerer.try_to_make(move):
             return _Pause(time.monotonic() + seconds, Phase.WATCH, ends_on_change=False)
         self.progress.move(move)
-        self._remember(course.after(self._decision.memory, move, self._snapshot))
+        self._remember(history.after(self._decision.memory, move, self._snapshot))
         return Phase.CONFIRM
 
     def _finish(self) -> _Pause:

@@ -27,7 +27,7 @@ from wavegate.steps.approve.decision.findings import (
 )
 from wavegate.steps.approve.decision.memory import Memory, Timers
 from wavegate.steps.approve.decision.snapshot import Csv, Snapshot, Subscription
-from wavegate.steps.approve.decision.steering import course
+from wavegate.steps.approve.decision.steering import course, history
 from wavegate.steps.approve.decision.steering.moves import Move
 
 
@@ -58,7 +58,7 @@ def decide(snapshot: Snapshot, memory: Memory, now: float) -> Decision:
     steering = course.Course() if held else course.set_course(situation, findings)
     findings |= steering.findings
     if steering.refusal and snapshot.constraint:
-        hop = course.hop_of(snapshot.subscriptions[snapshot.constraint.subscription])
+        hop = history.hop_of(snapshot.subscriptions[snapshot.constraint.subscription])
         memory = memory._replace(refusals={**memory.refusals, hop: steering.refusal.explanation})
 
     answers = {finding.answer for finding in findings.values()}
@@ -81,7 +81,7 @@ def decide(snapshot: Snapshot, memory: Memory, now: float) -> Decision:
 
 def _judge_while_steering(situation: Situation, name: str) -> Finding:
     subscription = situation.snapshot.subscriptions[name]
-    return course.while_steering(situation, subscription, _judge(situation, subscription))
+    return history.while_steering(situation, subscription, _judge(situation, subscription))
 
 
 def _judge(situation: Situation, subscription: Subscription) -> Finding:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from wavegate.core.text import shorten
 from wavegate.steps.approve.decision import frozen, readiness, stepping
 from wavegate.steps.approve.decision.findings import FINAL_SECONDS, Answer, Cure, Finding, Situation, refuse, wait
-from wavegate.steps.approve.decision.memory import Hop, Memory
 from wavegate.steps.approve.decision.scope import WHOLE_NAMESPACE
 from wavegate.steps.approve.decision.snapshot import CONSTRAINT, EMPTY, MARK, Constraint, Plan, Snapshot, Subscription
 from wavegate.steps.approve.decision.steering import deletion, requirements
+from wavegate.steps.approve.decision.steering.history import hop_of
 from wavegate.steps.approve.decision.steering.moves import Annotate, Constrain, DeletePlan, Lift, Move
 
 _MOST_PLAIN_REPLANS = 2
@@ -31,38 +31,6 @@ class Course(NamedTuple):
     """These take the place of what was found without steering."""
     refusal: Finding | None = None
     """Of the constraint's Subscription. It is remembered, as its cause goes with the constraint."""
-
-
-def while_steering(situation: Situation, subscription: Subscription, finding: Finding) -> Finding:
-    """Adjust what was found of a Subscription to what this run has already done to it."""
-    snapshot, memory = situation.snapshot, situation.memory
-    if refusal := memory.refusals.get(hop_of(subscription)):
-        return refuse(refusal)
-    is_being_planned = memory.replans.get(hop_of(subscription)) and not subscription.current_csv
-    if snapshot.request.replan and (snapshot.constraint or is_being_planned):
-        return finding._replace(final=False)
-    return finding
-
-
-def hop_of(subscription: Subscription) -> Hop:
-    return subscription.name, subscription.installed_csv, subscription.pin
-
-
-def after(memory: Memory, move: Move, snapshot: Snapshot) -> Memory:
-    """Count a move that was carried out."""
-    if isinstance(move, Constrain):
-        return memory._replace(rounds=_plus_one(memory.rounds, (move.subscription, move.installed, move.pin)))
-    if isinstance(move, Annotate) and move.annotations.get(MARK) and snapshot.constraint is None:
-        return memory._replace(wakes=memory.wakes + 1)
-    if isinstance(move, DeletePlan):
-        for each in snapshot.subscriptions.values():
-            if each.plan_name == move.plan.name:
-                memory = memory._replace(replans=_plus_one(memory.replans, hop_of(each)))
-    return memory
-
-
-def _plus_one(counts: Mapping[Hop, int], hop: Hop) -> dict[Hop, int]:
-    return {**counts, hop: counts.get(hop, 0) + 1}
 
 
 def set_course(situation: Situation, findings: Mapping[str, Finding]) -> Course:
@@ -228,14 +196,14 @@ def _steer(situation: Situation, subscription: Subscription, constraint: Constra
                 return Course(Lift(constraint))
             return _deleting(situation, subscription, plan)
     if subscription.blames_constraint:
-        finding = _no_route(snapshot, subscription)
+        finding = _no_route(snapshot, subscription, constraint)
         # The condition may be left from an earlier constraint.
         is_sure = situation.timers.lasted(f"no route {constraint.uid}", FINAL_SECONDS)
-        return Course(findings={name: finding if is_sure else wait(finding.message)})
+        return Course(findings={name: finding if is_sure else wait("so far OLM finds no route to the pin")})
     return Course()
 
 
-def _no_route(snapshot: Snapshot, subscription: Subscription) -> Finding:
+def _no_route(snapshot: Snapshot, subscription: Subscription, constraint: Constraint) -> Finding:
     installed, channel = subscription.installed_csv, snapshot.channel_of(subscription)
     fix = "pin a version that the catalog's upgrades lead to, and that fits the pins of its neighbours"
     has_steps = any(
@@ -243,10 +211,10 @@ def _no_route(snapshot: Snapshot, subscription: Subscription) -> Finding:
     )
     if has_steps and not snapshot.request.stepping:
         fix = f"{snapshot.request.wording.advise('step')} to go by the versions in between, or {fix}"
+    start = installed or "a first install"
     return refuse(
-        f"there is no route from {installed or 'a first install'} to {subscription.pin} in {subscription.channel_title} "
-        f"(OLM says: {shorten(subscription.conditions['ResolutionFailed'].message, 300)}), "
-        "so nothing more was approved, and the constraint is lifted",
+        f"there is no route from {start} to {subscription.pin} in {subscription.channel_title}: "
+        f"OLM can plan nothing that has {shorten(constraint.summary, 300)}, so the constraint is lifted again",
         fix,
     )
 
@@ -269,7 +237,7 @@ def _under_anothers(situation: Situation, findings: Mapping[str, Finding], const
 
 
 def _pending(findings: Mapping[str, Finding], why: str, but: str = "") -> Course:
-    """Keep the namespace from finishing, and every grace period from ending on what steering itself has brought about."""
+    """Keep the namespace from finishing, and any grace period from ending on what steering has brought about."""
     paused = {name: wait(why) for name, each in findings.items() if each.cause and name != but}
     is_waiting = bool(paused) or any(each.answer is Answer.WAIT for each in findings.values())
     return Course(findings=paused if is_waiting else {WHOLE_NAMESPACE: wait(why)})

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterator
 
 from wavegate.core.text import listing
-from wavegate.kube.errors import NotFoundError
 from wavegate.rules.severities import Concern, Rule
 from wavegate.steps.approve import permissions
 from wavegate.steps.approve.inspection.cluster import Cluster
@@ -17,10 +16,8 @@ def check(cluster: Cluster, contents: Contents) -> Iterator[Concern]:
     bundle = contents.bundle
     if not bundle.max_openshift:
         return
-    try:
-        # Discovery is open to all, so it tells another distribution from a missing permission.
-        cluster.client.get_path(f"/apis/{permissions.CLUSTER_VERSIONS.resource.api_version}")
-    except NotFoundError:
+    # Discovery is open to all, so it tells another distribution from a missing permission.
+    if cluster.client.find_path(f"/apis/{permissions.CLUSTER_VERSIONS.resource.api_version}") is None:
         return
     status = (cluster.client.find(permissions.CLUSTER_VERSIONS, "", "version") or {}).get("status") or {}
     version = (status.get("desired") or {}).get("version")

@@ -1,0 +1,127 @@
+"""Steering's moves, state by state."""
+
+import pytest
+
+from tests.support.scenes import GRACE, Timeline, approved, at_once, channel, check, csv, in_the_end, plan, scene, sub
+from wavegate.steps.approve.decision.snapshot import MARK, Channel, Constraint
+from wavegate.steps.approve.decision.steering import history
+from wavegate.steps.approve.decision.steering.moves import Annotate, Constrain, DeletePlan, Lift
+
+A10, A11, A12, B1, B2, B3 = "a.v1.0.0", "a.v1.1.0", "a.v1.2.0", "b.v0.1.0", "b.v0.2.0", "b.v0.3.0"
+PENDING = {"InstallPlanPending": ("RequiresApproval", "")}
+JUMPING = sub("a", A11, A10, A12, "p", PENDING)
+OURS = Constraint("uid", "a", A10, A11, "a at 1.1.0")
+THEIRS = Constraint("uid", "b", B1, B2)
+HELD = sub("b", B1, B1, "")
+
+
+def steering(*objects, **settings):
+    defaults = {"replan": True, "steer": True, "names": ("a",), "channels": {"a": channel(A12, A11, A10)}}
+    return scene(csv(A10), *objects, **(defaults | settings))
+
+
+def test_a_round_in_order():
+    head = plan("p", A12)
+    assert at_once(steering(JUMPING, head)).move.summary == OURS.summary
+    check(at_once(steering(JUMPING, head, constraint=OURS._replace(seen=False))), "wait", "has not looked")
+    assert at_once(steering(JUMPING, head, constraint=OURS)).move.annotations == {MARK: "uid"}
+    marked = JUMPING._replace(mark="uid")
+    assert at_once(steering(marked, head, constraint=OURS)).move == DeletePlan(head)
+    offered = marked._replace(current_csv=A11, plan_name="q")
+    assert approved(at_once(steering(offered, plan("q", A11), constraint=OURS))) == "q"
+    landing = plan("q", A11, phase="Installing")
+    check(at_once(steering(offered, landing, constraint=OURS)), "wait", "is installing")
+    assert at_once(steering(offered, landing, csv(A11, ""), constraint=OURS)).move == Lift(OURS)
+    assert at_once(steering(offered, landing, csv(A11, ""), constraint=OURS._replace(deleting=True))).move is None
+    assert at_once(steering(offered, landing, csv(A11, ""))).move.annotations == {MARK: None}
+
+
+@pytest.mark.parametrize(
+    "neighbour", [sub("b", B1, B1, B2, "p"), sub("b", B1, B1)], ids=["shows no condition", "has no reference yet"]
+)
+def test_a_plan_is_not_deleted_before_olm_has_recorded_it_everywhere(neighbour):
+    objects = JUMPING._replace(mark="uid"), neighbour, csv(B1), plan("p", A12, B2)
+    decision = at_once(steering(*objects, constraint=OURS._replace(summary="a at 1.1.0, b at 0.1.0")))
+    check(decision, "wait", "has not yet recorded it")
+
+
+@pytest.mark.parametrize("pin", ["", B3])
+def test_a_plan_that_a_neighbours_hook_could_approve_is_left_alone(pin):
+    objects = sub("a", A11, A10, A11, "p", PENDING), sub("b", pin, B1, B2, "p", PENDING), csv(B1), plan("p", A11, B2)
+    check(in_the_end(steering(*objects)), "refuse", "a hook for b could approve it")
+
+
+@pytest.mark.parametrize(
+    "obstacle",
+    [
+        {"channels": {"a": channel(A12, A10)}},
+        {"operator_groups": ()},
+        {"csvs": {each.name: each for each in (csv(A10), csv(B1, "Replacing"), csv(B2, "Installing", B1))}},
+    ],
+    ids=["mistyped pin", "no OperatorGroup", "half-done neighbour"],
+)
+def test_nothing_is_touched_where_olm_could_not_plan_the_pin(obstacle):
+    assert at_once(steering(JUMPING, plan("p", A12), **obstacle)).move is None
+
+
+def test_replan_alone_leaves_a_plan_that_olm_would_make_again():
+    check(in_the_end(steering(JUMPING, plan("p", A12), steer=False)), "refuse", "pass --steer")
+
+
+def test_with_the_channel_unknown_it_replans_once_and_says_why_it_cannot_steer():
+    snapshot = steering(JUMPING, plan("p", A12), channels={"a": Channel(unknown="may not list")})
+    assert isinstance(at_once(snapshot).move, DeletePlan)
+    check(in_the_end(snapshot, replans={history.hop_of(JUMPING): 1}), "refuse", "steering needs", "may not list")
+
+
+def test_an_olm_that_ignores_the_constraint_is_not_fought_for_ever():
+    timeline, constraint, subscription, made = Timeline(), None, JUMPING, []
+    for now in range(30):
+        snapshot = steering(subscription, plan("p", A12), constraint=constraint)
+        decision = timeline.at(now, snapshot)
+        if (move := decision.move) is None:
+            break
+        made.append(type(move))
+        timeline.memory = history.after(timeline.memory, move, snapshot)
+        if isinstance(move, Annotate):
+            subscription = subscription._replace(mark=move.annotations[MARK] or "")
+        constraint = {Constrain: OURS, Lift: None}.get(type(move), constraint)
+    check(decision, "refuse", "keeps planning")
+    assert (made.count(DeletePlan), constraint, subscription.mark) == (5, None, "")
+
+
+def test_a_constraint_for_an_earlier_pin_is_lifted_and_not_blamed():
+    blamed = sub("a", A12, A10, "", mark="uid", blames_constraint=True)
+    assert at_once(steering(blamed, constraint=OURS)).move == Lift(OURS)
+
+
+def test_a_plan_that_outlived_its_constraint_gets_it_back_before_the_approval():
+    objects = sub("a", A11, A10, A11, "q", PENDING, mark="uid"), plan("q", A11)
+    assert isinstance(at_once(steering(*objects, HELD, csv(B1))).move, Constrain)
+    assert approved(at_once(steering(*objects))) == "q"
+
+
+def test_another_hooks_constraint_is_waited_for_and_broken_only_after_the_grace_period():
+    snapshot = steering(JUMPING, plan("p", A12), sub("b", B2, B1, ""), csv(B1), constraint=THEIRS)
+    timeline = Timeline()
+    check(timeline.at(0, snapshot), "wait", "another hook is steering")
+    check(timeline.at(GRACE - 1, snapshot), "wait")
+    assert timeline.at(GRACE, snapshot).move == Lift(THEIRS)
+
+
+def test_a_run_with_nothing_to_do_leaves_a_live_constraint_and_clears_an_abandoned_one():
+    snapshot = steering(sub("a", A10, A10, ""), sub("b", B2, B1, ""), csv(B1), constraint=THEIRS)
+    check(at_once(snapshot), "done")
+    assert at_once(snapshot._replace(taken_at=3600)).move == Lift(THEIRS)
+
+
+def test_a_run_that_does_not_steer_names_a_constraint_in_its_way():
+    snapshot = steering(sub("a", A11, A10, ""), constraint=THEIRS, replan=False, steer=False)
+    check(in_the_end(snapshot), "refuse", "delete clusterserviceversion wavegate-constraint", "annotate")
+
+
+def test_olm_is_woken_again_if_it_still_blames_a_constraint_that_is_gone():
+    snapshot = steering(sub("a", A10, A10, "", blames_constraint=True))
+    check(at_once(snapshot), "wait", "yet to notice")
+    assert in_the_end(snapshot).move.annotations[MARK]
+    check(at_once(snapshot, wakes=3), "done")
