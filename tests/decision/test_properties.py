@@ -102,7 +102,8 @@ def grounds(snapshot, held, source):
     exists = not snapshot.sees_csvs or owner.installed_csv in snapshot.csvs
     if held != owner.current_csv and not (held == owner.installed_csv and exists):
         return None
-    is_live = held in snapshot.csvs if snapshot.sees_csvs else held == owner.installed_csv
+    completed = [name for each in snapshot.plans.values() if each.phase == "Complete" for name in each.bundles]
+    is_live = held in (snapshot.csvs if snapshot.sees_csvs else [owner.installed_csv, *completed])
     is_pin = owner.manual and held == owner.pin
     if not is_live and (source != owner.catalog or (not is_pin and is_in_channel(snapshot, held) is False)):
         return None
