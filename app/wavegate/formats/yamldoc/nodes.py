@@ -3,19 +3,23 @@
 Scalars stay text until a caller asks for a type, so `1.10` keeps its zero and `when: true` needs no quotes.
 """
 
+import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import parse_boolean
 from wavegate.core.text import suggestion
-from wavegate.formats.yamldoc.limits import MAX_NODES, REPEATED_KEY
+from wavegate.formats.yamldoc.limits import MAX_DEPTH, MAX_NODES, REPEATED_KEY, too_deep, too_many
+from wavegate.formats.yamldoc.objects import json_text
 from wavegate.formats.yamldoc.syntax import assemble, is_plain, line_of
 from wavegate.formats.yamldoc.typed import NULLS, typed_scalar
 
 T = TypeVar("T")
+
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[][{}\n]|[-+.\w]+')
 
 
 class _Raw(NamedTuple):
@@ -161,8 +165,50 @@ def read_file(path: str) -> list[Node]:
 def read_documents(data: bytes, origin: str) -> list[Node]:
     """Read every document that is not empty. UTF-16 is recognised by its byte-order mark."""
     inputs.check_size(data, origin)
-    documents = assemble(data, origin, _scalar, _collection, MAX_NODES)
-    return [Node(raw, origin) for _, raw in documents if raw.value is not None]
+    try:
+        documents = [raw for _, raw in assemble(data, origin, _scalar, _collection, MAX_NODES)]
+    except UsageError:
+        # Not all JSON is YAML: several values in a row, as jq prints them, or a surrogate escape.
+        if (text := json_text(data, origin)) is None:
+            raise
+        documents = list(_json_documents(text, origin))
+    return [Node(raw, origin) for raw in documents if raw.value is not None]
+
+
+def _json_documents(text: str, origin: str) -> Iterator[_Raw]:
+    """Walk text that is known to be JSON, as the decoder keeps neither lines nor a number's spelling."""
+    line, count = 1, 0
+    unclosed: list[tuple[int, list[_Raw]]] = []
+    for found in _JSON_TOKEN.finditer(text):
+        token = found[0]
+        if token == "\n":
+            line += 1
+            continue
+        if token in ("{", "["):
+            unclosed.append((line, []))
+            if len(unclosed) > MAX_DEPTH:
+                raise too_deep(origin, line)
+            continue
+        if token in ("}", "]"):
+            start, children = unclosed.pop()
+            raw = _Raw(start, tuple(children) if token == "}" else children)
+        else:
+            raw = _json_scalar(token, line)
+        count += 1
+        if count > MAX_NODES:
+            raise too_many(origin, line, MAX_NODES)
+        if unclosed:
+            unclosed[-1][1].append(raw)
+        else:
+            count = 0
+            yield raw
+
+
+def _json_scalar(token: str, line: int) -> _Raw:
+    if not token.startswith('"'):
+        return _Raw(line, None if token == "null" else token)
+    # Half a surrogate pair cannot be written out again, so it is replaced, as Go replaces it.
+    return _Raw(line, re.sub("[\ud800-\udfff]", "\ufffd", json.loads(token)), quoted=True)
 
 
 def _scalar(event: Any, _is_key: bool) -> _Raw:

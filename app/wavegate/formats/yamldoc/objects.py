@@ -81,7 +81,7 @@ def _merged(own: dict[Any, Any]) -> dict[str, Any]:
     return own
 
 
-def _json_documents(data: bytes, origin: str, mapping: _Mapper) -> Iterator[tuple[int, Any]] | None:
+def json_text(data: bytes, origin: str) -> str | None:
     """None unless this is JSON, which libyaml reads slowly, and not at all if it has surrogate escapes."""
     encoding = json.detect_encoding(data)
     if not data[:4096].decode(encoding, "ignore").lstrip().startswith(("{", "[")):
@@ -98,6 +98,12 @@ def _json_documents(data: bytes, origin: str, mapping: _Mapper) -> Iterator[tupl
         if not origin.lower().endswith(".json"):
             return None
         raise UsageError(f"{origin}:{error.lineno}: not valid JSON: {error.msg.removesuffix(' at')}") from error
+    return text
+
+
+def _json_documents(data: bytes, origin: str, mapping: _Mapper) -> Iterator[tuple[int, Any]] | None:
+    if (text := json_text(data, origin)) is None:
+        return None
     decoder = json.JSONDecoder(object_pairs_hook=mapping, parse_float=_finite, parse_constant=_finite)
     return ((line, _within_depth(value, origin, line)) for line, value in _values(text, origin, decoder))
 
