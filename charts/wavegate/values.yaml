@@ -24,6 +24,9 @@ troubleshoot:
   #             - pass: {message: Kubernetes is new enough.}
   preflights: {}
 
+# Confines every hook on the cluster that replans or steers, so set it in one release only. Needs Kubernetes 1.30.
+steeringPolicy: false
+
 approver:
   enabled: false
   # Where the Subscriptions are. Default: the release's namespace.
@@ -34,4 +37,9 @@ approver:
   expect: {}
   # Under Argo CD, it must be the Subscriptions' wave.
   wave: 0
+  # Approve the versions on the way to a pin: true, false or unchecked.
+  step: false
+  # Each turns that setting on and grants its rights. Read docs/steering.md first.
+  replan: false
+  steer: false
   env: []

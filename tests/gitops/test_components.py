@@ -24,6 +24,8 @@ EVERY = (
     "inspect-plans",
     "cluster-reader",
     "network-policy",
+    "replan",
+    "steer",
     "preflights-from-configmap",
     "preflights-from-secret",
 )

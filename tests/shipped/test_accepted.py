@@ -72,7 +72,9 @@ def test_checkov_passes_it_all_but_for_the_skips_that_give_a_reason(tmp_path):
     results = json.loads(run(tool("checkov"), f"--directory={tmp_path}", *flags, environment=environment))["results"]
     assert [(each["file_path"], each["resource"], each["check_id"]) for each in results["failed_checks"]] == []
     assert results["parsing_errors"] == []
-    assert {each["file_path"] for each in results["passed_checks"]} == set(files)
+    # checkov has no check for an admission policy or its binding.
+    unchecked = {"/manifests-steering-policy.yaml.yaml"}
+    assert {each["file_path"] for each in results["passed_checks"]} == set(files) - unchecked
     assert {each["check_id"] for each in results["skipped_checks"]} == MAY_BE_SKIPPED
     assert len(results["skipped_checks"]) == len(MAY_BE_SKIPPED) * sum(
         len(of_kind(each, "Job")) for each in files.values()

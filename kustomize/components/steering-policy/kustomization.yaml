@@ -1,0 +1,5 @@
+# Confines every hook on the cluster that replans or steers. It is cluster-scoped, so list it in one Application only.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources:
+  - policy.yaml
