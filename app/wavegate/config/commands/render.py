@@ -5,6 +5,7 @@ import re
 from wavegate import __version__
 from wavegate.config import options
 from wavegate.config.command import OfflineCommand
+from wavegate.config.commands import approve
 from wavegate.config.options import Option, choice, switch, text, texts
 
 
@@ -29,6 +30,9 @@ PINS = switch(
     "pins", "with --pins=false the Job names no versions, and waits 5 s for the Subscriptions instead", default=True
 )
 INSPECT = switch("inspect", "with --inspect=false, leave out the roles for looking inside plans", default=True)
+STEP = approve.STEP._replace(help="give the hook --step, or --step=unchecked")
+REPLAN = approve.REPLAN._replace(help="give the hook --replan, and the rights for it")
+STEER = approve.STEER._replace(help="give the hook --steer, and the rights for it; install the steering policy first")
 CATALOG_NAMESPACE = text(
     "catalog-namespace",
     "for a config file with no Subscriptions beside it",
@@ -40,5 +44,5 @@ CATALOG_NAMESPACE = text(
 COMMAND = OfflineCommand(
     "render",
     "print a hook Job and exactly the RBAC that it needs",
-    (INPUTS, FOR, IMAGE, NAME, NAMESPACE, WAVE, PINS, INSPECT, CATALOG_NAMESPACE),
+    (INPUTS, FOR, IMAGE, NAME, NAMESPACE, WAVE, PINS, INSPECT, STEP, REPLAN, STEER, CATALOG_NAMESPACE),
 )

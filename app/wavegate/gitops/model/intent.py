@@ -9,6 +9,7 @@ from wavegate.config.commands.preflight import LOAD_CLUSTER_SPECS, SPECS
 from wavegate.config.resolve import Files, resolve
 from wavegate.config.settings import Settings
 from wavegate.gitops.model.manifests import Manifest, is_manual, may_share_namespace, pin_of
+from wavegate.gitops.steering import Reach, reach_of
 from wavegate.rules.severities import Severity, for_plans
 from wavegate.steps.approve import selection
 from wavegate.steps.approve.decision.snapshot import Request
@@ -25,6 +26,8 @@ class Target(NamedTuple):
     allow_unpinned: bool = False
     among: tuple[str, ...] = ()
     """With no name, the only ones that count."""
+    reach: Reach = Reach()
+    """Whether the hook may step, replan and steer for them."""
 
     def covers(self, subscription: Manifest) -> bool:
         if self.among and subscription.name not in self.among:
@@ -107,7 +110,7 @@ def _targets(settings: Settings, own_namespace: str) -> list[Target]:
             targets.append(Target(namespace, "", request.expected_somewhere))
         elif request.expected_somewhere:
             targets.append(Target(namespace, "", request.expected_somewhere, among=request.names))
-    return targets
+    return [each._replace(reach=reach_of(settings)) for each in targets]
 
 
 def _strictness(settings: Settings) -> tuple[set[str], set[str]]:

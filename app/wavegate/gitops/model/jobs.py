@@ -159,6 +159,16 @@ def mounted_file(path: str, job: Manifest, container: Any, manifests: list[Manif
     return None
 
 
+def account_of(job: Manifest) -> str:
+    pod = pod_of(job)
+    return text_at(pod, "serviceAccountName") or text_at(pod, "serviceAccount") or "default"
+
+
+def role_of(binding: Manifest, manifests: list[Manifest]) -> Manifest | None:
+    reference = mapping_at(binding.data, "roleRef")
+    return find(manifests, text_at(reference, "kind"), text_at(reference, "name"), binding.namespace)
+
+
 def bindings_of(account: str, namespace: str, manifests: list[Manifest]) -> list[Manifest]:
     found = find(manifests, "ServiceAccount", account, namespace)
     names = found.names if found else (account,)

@@ -31,7 +31,14 @@ from wavegate.gitops.model.manifests import (
 
 _DEEPEST = 50
 _MOST_VISITS = 20_000
-_CLUSTER_KINDS = ("Namespace", "ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition")
+_CLUSTER_KINDS = (
+    "Namespace",
+    "ClusterRole",
+    "ClusterRoleBinding",
+    "CustomResourceDefinition",
+    "ValidatingAdmissionPolicy",
+    "ValidatingAdmissionPolicyBinding",
+)
 _KEEP_THEIR_NAMES = ("Namespace", "CustomResourceDefinition")
 _ADDING_FIELDS = ("helmCharts", "helmChartInflationGenerator", "generators")
 

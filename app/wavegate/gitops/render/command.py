@@ -8,6 +8,7 @@ from wavegate.core.errors import UsageError
 from wavegate.gitops.model.ordering import Moment, Phase
 from wavegate.gitops.render import configured, hooks, inputs, printing, subscriptions, volumes
 from wavegate.gitops.render.hooks import Hook
+from wavegate.gitops.steering import Reach, reach_of
 from wavegate.steps.context import Report
 from wavegate.steps.preflight import rbac, spec
 
@@ -15,6 +16,12 @@ from wavegate.steps.preflight import rbac, spec
 def run(settings: Settings, report: Report) -> None:
     given, for_helm = inputs.read(settings[render.INPUTS]), settings[render.FOR] == "helm"
     groups = subscriptions.grouped(given.subscriptions)
+    reach = reach_of(settings)
+    if reach != Reach() and (given.configs or not groups):
+        raise UsageError(
+            "--step, --replan and --steer are for a hook made from Manual Subscriptions; "
+            "with a config file, set them in its approve step"
+        )
     base = Hook(
         name=settings[render.NAME],
         namespace=settings[render.NAMESPACE] or (printing.RELEASE_NAMESPACE if for_helm else ""),
@@ -25,7 +32,9 @@ def run(settings: Settings, report: Report) -> None:
     if given.configs:
         made = [configured.hook_for(base, given, groups, settings)]
     elif groups:
-        approving = hooks.approving(base, groups, pins=settings[render.PINS], inspect=settings[render.INSPECT])
+        approving = hooks.approving(
+            base, groups, pins=settings[render.PINS], inspect=settings[render.INSPECT], reach=reach
+        )
         made = [_with_specs(each, given) for each in approving]
     elif given.spec_files:
         # With no Subscription, a run would end in a refusal to approve nothing.

@@ -15,6 +15,7 @@ from wavegate.gitops.model.jobs import LONGEST_JOB_NAME
 from wavegate.gitops.model.manifests import Manifest
 from wavegate.gitops.model.ordering import Moment, Phase
 from wavegate.gitops.render import rbac, subscriptions, volumes
+from wavegate.gitops.steering import Reach, with_policy_marker
 from wavegate.kube.resources import NAME_PATTERN, Permission, RawObject
 
 ARGO_SECONDS = 900.0
@@ -39,17 +40,20 @@ class Hook(NamedTuple):
 
 
 def for_subscriptions(found: list[Manifest], *, image: str, pins: bool = True, inspect: bool = True) -> list[RawObject]:
-    hooks = approving(Hook(), subscriptions.grouped(found), pins=pins, inspect=inspect)
+    hooks = approving(Hook(), subscriptions.grouped(found), pins=pins, inspect=inspect, reach=Reach())
     return [each for hook in hooks for each in manifests(hook, image, for_helm=False)]
 
 
-def approving(base: Hook, groups: Sequence[subscriptions.Group], *, pins: bool, inspect: bool) -> list[Hook]:
+def approving(
+    base: Hook, groups: Sequence[subscriptions.Group], *, pins: bool, inspect: bool, reach: Reach
+) -> list[Hook]:
     """Make a hook for each group, as a hook must share its Subscriptions' wave."""
     namespaces = [group.namespace or base.namespace for group in groups]
     hooks = []
     for group, namespace in zip(groups, namespaces, strict=True):
         suffix = "" if namespaces.count(namespace) == 1 else f"-{group.moment}".lower().replace(" ", "-")
-        variables, permissions = group.variables(pins=pins), group.permissions(inspect=inspect)
+        variables = group.variables(pins=pins) | reach.variables
+        permissions = group.permissions(inspect=inspect, reach=reach)
         hook = Hook(base.name + suffix, namespace, group.moment, group.helm_weight, base.seconds)
         hooks.append(hook._replace(variables=variables, permissions=permissions))
     return hooks
@@ -68,7 +72,7 @@ def manifests(hook: Hook, image: str, *, for_helm: bool) -> list[RawObject]:
     own = _job(hook, image, for_helm=for_helm)
     pod = own["spec"]["template"]["spec"]
     [container] = pod["containers"]
-    helpers = rbac.objects(hook.name, hook.namespace, hook.permissions)
+    helpers = rbac.objects(hook.name, hook.namespace, with_policy_marker(hook.permissions))
     for number, mount in enumerate(hook.mounts, start=1):
         name = f"files-{number}"
         made, volume, mounted = volumes.pack(mount, rbac.metadata(f"{hook.name}-{name}", hook.namespace))

@@ -8,6 +8,7 @@ from wavegate.core import log
 from wavegate.core.errors import UsageError
 from wavegate.gitops.model.manifests import Manifest, is_manual, is_valid_name, mapping_at, pin_of, text_at
 from wavegate.gitops.model.ordering import Moment, helm_weight_of, moment_of
+from wavegate.gitops.steering import Reach
 from wavegate.kube.resources import NAMESPACE_PATTERN, OWN, Permission
 from wavegate.rules import approval_mode
 from wavegate.steps.approve import permissions
@@ -36,8 +37,8 @@ class Group(NamedTuple):
             found["WAVEGATE_EXPECT"] = ",".join(f"{each.name}={pin_of(each)}" for each in self.members)
         return found | {"WAVEGATE_REQUIRE_VERIFIED": "true"}
 
-    def permissions(self, *, inspect: bool) -> list[Permission]:
-        return permissions.needed([OWN], sorted(self.catalog_namespaces) if inspect else None)
+    def permissions(self, *, inspect: bool, reach: Reach) -> list[Permission]:
+        return permissions.needed([OWN], sorted(self.catalog_namespaces) if inspect else None, reach.rights)
 
 
 def grouped(subscriptions: Iterable[Manifest]) -> list[Group]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from wavegate.gitops.lint.findings import Finding, Root
-from wavegate.gitops.lint.rules import approvals, lifecycle, operators, prerequisites, waves
+from wavegate.gitops.lint.rules import approvals, lifecycle, operators, prerequisites, steering, waves
 
 RULES: dict[Callable[[Root], Iterator[Finding]], tuple[str, ...]] = {
     approvals.check: ("unknown-subscription", "expect-mismatch", "no-approver", "wave-deadlock", "two-hooks"),
@@ -12,6 +12,7 @@ RULES: dict[Callable[[Root], Iterator[Finding]], tuple[str, ...]] = {
     lifecycle.check_settings: ("bad-settings", "not-evaluated", "not-a-hook"),
     lifecycle.check_jobs: ("job-name-too-long", "delete-policy", "restart-policy", "deadline-order"),
     prerequisites.check: ("late-rbac", "missing-rbac", "misplaced-rbac", "missing-mount"),
+    steering.check: ("missing-steering-rbac",),
     waves.check: ("malformed-wave",),
 }
 """Each with the names of its findings. Those are stable, as CI setups refer to them."""

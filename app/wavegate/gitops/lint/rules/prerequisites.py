@@ -19,8 +19,7 @@ def check(root: Root) -> Iterator[Finding]:
 
 
 def _check_hook(hook: Hook, manifests: list[Manifest]) -> Iterator[Finding]:
-    job, pod = hook.job, jobs.pod_of(hook.job)
-    name = text_at(pod, "serviceAccountName") or text_at(pod, "serviceAccount") or "default"
+    job, name = hook.job, jobs.account_of(hook.job)
     account = find(manifests, "ServiceAccount", name, job.namespace)
     bindings = jobs.bindings_of(name, job.namespace, manifests)
     lacks = (
@@ -29,10 +28,7 @@ def _check_hook(hook: Hook, manifests: list[Manifest]) -> Iterator[Finding]:
     if lacks and hook.intent.targets:
         message = f"{job.title} runs as ServiceAccount {name}, which {lacks}; add what wavegate render prints"
         yield warning("missing-rbac", job.at(name), message, is_about_missing_object=True)
-    roles = [
-        find(manifests, text_at(each.data, "roleRef", "kind"), text_at(each.data, "roleRef", "name"), each.namespace)
-        for each in bindings
-    ]
+    roles = [jobs.role_of(each, manifests) for each in bindings]
     mounted = [find(manifests, each.kind, each.name, job.namespace) for each in jobs.sources_of(job)]
     # Not its Namespace: Argo CD moves one ahead of whatever is in it.
     for needed in filter(None, (account, *bindings, *roles, *mounted)):

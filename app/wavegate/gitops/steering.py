@@ -1,0 +1,50 @@
+"""The settings that let a hook reach a pin that OLM does not offer, and what its role needs for them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from wavegate.config.commands import approve
+from wavegate.config.settings import Settings
+from wavegate.kube.resources import Permission
+from wavegate.steps.approve import permissions
+
+POLICY_MARKER = permissions.CONSTRAIN._replace(verbs=("wavegate-policy",))
+"""No request has this verb. The steering policy knows a hook's account by it."""
+
+
+class Reach(NamedTuple):
+    step: str = approve.STEP.default
+    replan: bool = False
+    """Also true of a hook that steers."""
+    steer: bool = False
+
+    @property
+    def steps(self) -> bool:
+        return bool(self.step != approve.STEP.default)
+
+    @property
+    def rights(self) -> tuple[Permission, ...]:
+        if self.steer:
+            return permissions.STEER
+        return permissions.REPLAN if self.replan else ()
+
+    @property
+    def variables(self) -> dict[str, str]:
+        found = {}
+        if self.steps:
+            found["WAVEGATE_STEP"] = "unchecked" if self.step == "unchecked" else "true"
+        if self.replan:
+            found["WAVEGATE_STEER" if self.steer else "WAVEGATE_REPLAN"] = "true"
+        return found
+
+
+def reach_of(settings: Settings) -> Reach:
+    steer = settings[approve.STEER]
+    return Reach(settings[approve.STEP], settings[approve.REPLAN] or steer, steer)
+
+
+def with_policy_marker(needed: Iterable[Permission]) -> list[Permission]:
+    """Add the marker in each namespace where the hook may replan."""
+    needed = list(needed)
+    replanning = [each for each in needed if each.within() == permissions.DELETE_PLANS]
+    return [*needed, *(POLICY_MARKER.within(*each.namespaces) for each in replanning)]
