@@ -1,10 +1,12 @@
 """The one way to read a file, a folder or stdin, and to turn what was read into text."""
 
 import codecs
+import contextlib
+import io
 import os
 import sys
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple, TextIO
 
 from wavegate.core.errors import UsageError
 
@@ -40,9 +42,26 @@ def read_file(path: str) -> bytes:
 
 
 def read_stdin() -> bytes:
+    return _stdin().read(MAX_BYTES + 1)
+
+
+@contextlib.contextmanager
+def text_stream(path: str) -> Iterator[tuple[str, TextIO]]:
+    """Open a file or stdin as text, for input that is too large to be read whole. Yields its origin too."""
+    origin = "stdin" if path == STDIN else path
+    try:
+        with open(_stdin().fileno() if path == STDIN else path, "rb", closefd=path != STDIN) as file:
+            yield origin, io.TextIOWrapper(file, _encoding_of(file.peek(2)))
+    except OSError as error:
+        raise UsageError(f"{origin}: cannot be read: {error.strerror}") from error
+    except UnicodeError as error:
+        raise UsageError(f"{origin}: not UTF-8 or UTF-16 text") from error
+
+
+def _stdin() -> BinaryIO:
     if sys.stdin is None or sys.stdin.isatty():
         raise UsageError("stdin: nothing is piped in; pipe the input in, or name a file or a folder")
-    return sys.stdin.buffer.read(MAX_BYTES + 1)
+    return sys.stdin.buffer
 
 
 def entries_of(folder: str) -> list[str]:
@@ -80,8 +99,11 @@ def check_size(data: bytes, origin: str) -> None:
 def decode(data: bytes, origin: str) -> str:
     """Decode UTF-8 or UTF-16, without its byte-order mark."""
     check_size(data, origin)
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return data.decode("utf-16" if is_utf16 else "utf-8-sig")
+        return data.decode(_encoding_of(data))
     except UnicodeDecodeError as error:
         raise UsageError(f"{origin}: not UTF-8 or UTF-16 text: {error.reason} at byte {error.start}") from error
+
+
+def _encoding_of(start: bytes) -> str:
+    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"

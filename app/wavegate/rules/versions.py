@@ -50,6 +50,22 @@ def compare(left: "Version", right: "Version") -> int:
     return left.compare(right) or (left_build > right_build) - (left_build < right_build)
 
 
+def is_surely_before(first: "Version", second: "Version", *, are_listed_in_order: bool) -> bool:
+    """Tell whether the first is an earlier release than the second, or an earlier build of it.
+
+    Semver ranks 1.2.0-1 below 1.2.0, yet in a catalog it may be the hotfix that follows it. So suffixes count only
+    where they differ in nothing but their numbers, as Red Hat's timestamps do, and the channel has them in that order.
+    """
+    if compare(first, second) >= 0:
+        return False
+    if release_of(first) != release_of(second) or first.prerelease == second.prerelease:
+        return True
+    suffixes = first.prerelease or "", second.prerelease or ""
+    shapes = [re.sub("[0-9]+", "0", each) for each in suffixes]
+    numbers = [list(map(int, re.findall("[0-9]+", each))) for each in suffixes]
+    return are_listed_in_order and shapes[0] == shapes[1] and numbers[0] < numbers[1]
+
+
 def _build_key(version: "Version") -> list[tuple[bool, int, str]]:
     parts = version.build.split(".") if version.build else []
     return [(False, int(part), "") if part.isdigit() else (True, 0, part) for part in parts]

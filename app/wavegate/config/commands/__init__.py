@@ -3,7 +3,18 @@
 from typing import Any
 
 from wavegate.config import options, troubleshoot
-from wavegate.config.commands import approve, crds, lint, migrate, pending, preflight, providers, render, upgrade_check
+from wavegate.config.commands import (
+    approve,
+    crds,
+    lint,
+    migrate,
+    pending,
+    preflight,
+    providers,
+    render,
+    route,
+    upgrade_check,
+)
 from wavegate.config.options import Option
 
 COMMANDS = {
@@ -17,7 +28,7 @@ COMMANDS = {
         providers.INIT,
     )
 }
-OFFLINE = {each.name: each for each in (providers.IMAGES, render.COMMAND, lint.COMMAND, migrate.COMMAND)}
+OFFLINE = {each.name: each for each in (providers.IMAGES, render.COMMAND, lint.COMMAND, migrate.COMMAND, route.COMMAND)}
 STEPS = {each.step: each for each in COMMANDS.values() if each.step}
 SUMMARIES = {
     "run": "run the preflights and then approve, or the steps in --config (the default command)",

@@ -1,7 +1,7 @@
 """What OLM tells of an operator version, from wherever it tells it: a CSV, a bundle lookup or a plan's step."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from wavegate.kube.resources import RawObject
@@ -69,12 +69,16 @@ def catalog_name(namespace: str | None, name: str | None) -> str:
 
 
 def _of_properties(name: str, text: object) -> Bundle:
+    # An unquoted 4.10 is not 4.1.
+    return of_properties(name, json_object(text, parse_float=str).get("properties") or ())
+
+
+def of_properties(name: str, properties: Iterable[RawObject]) -> Bundle:
     package = version = ""
     provides: set[str] = set()
     requires: set[str] = set()
     maxima: set[str] = set()
-    # An unquoted 4.10 is not 4.1.
-    for entry in json_object(text, parse_float=str).get("properties") or ():
+    for entry in properties:
         kind, value = entry.get("type"), entry.get("value")
         if kind == "olm.maxOpenShiftVersion":
             maxima.add(str(value))

@@ -1,9 +1,9 @@
 """Which of two CSVs is the newer. Never used to tell whether two are the same: only their names say that."""
 
-import re
 from typing import TYPE_CHECKING
 
 from wavegate.formats.semantic_version import parse_version
+from wavegate.rules import versions
 from wavegate.rules.versions import changes_major, compare, release_of, version_in_name
 from wavegate.steps.approve.decision.snapshot import Bundle, Snapshot, Subscription
 
@@ -23,26 +23,10 @@ def is_earlier_release(snapshot: Snapshot, subscription: Subscription, first: st
 
 
 def is_surely_before(snapshot: Snapshot, subscription: Subscription, first: str, second: str) -> bool:
-    """An earlier release, or an earlier build of one version.
-
-    Semver ranks 1.2.0-1 below 1.2.0, yet in a catalog it may be the hotfix that follows it. So suffixes count only
-    where they differ in nothing but their numbers, as Red Hat's timestamps do, and the channel has them in that order.
-    """
     pair = _versions(snapshot, subscription, first, second)
-    if pair is None or compare(*pair) >= 0:
-        return False
-    if release_of(pair[0]) != release_of(pair[1]) or pair[0].prerelease == pair[1].prerelease:
-        return True
     newest_first = list(snapshot.channel_of(subscription).versions)
-    if first not in newest_first or second not in newest_first[: newest_first.index(first)]:
-        return False
-    return _counts_up(pair[0].prerelease or "", pair[1].prerelease or "")
-
-
-def _counts_up(first: str, second: str) -> bool:
-    if re.sub("[0-9]+", "0", first) != re.sub("[0-9]+", "0", second):
-        return False
-    return list(map(int, re.findall("[0-9]+", first))) < list(map(int, re.findall("[0-9]+", second)))
+    in_order = first in newest_first and second in newest_first[: newest_first.index(first)]
+    return pair is not None and versions.is_surely_before(*pair, are_listed_in_order=in_order)
 
 
 def is_downgrade(snapshot: Snapshot, subscription: Subscription) -> bool:

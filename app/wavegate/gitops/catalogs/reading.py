@@ -1,0 +1,171 @@
+"""Reads file-based catalogs: a folder, a file, or the output of `opm render`."""
+
+import base64
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from pathspec import PathSpec
+
+from wavegate.core import inputs
+from wavegate.core.errors import UsageError
+from wavegate.formats import json_shapes
+from wavegate.formats.semantic_version import parse_version
+from wavegate.gitops.catalogs import documents
+from wavegate.gitops.catalogs.model import Catalog, Catalogs, Package, Release
+from wavegate.kube.resources import NAME_PATTERN, RawObject
+from wavegate.rules.upgrade_graph import Entry
+from wavegate.steps.approve import bundles, parsing
+
+_IGNORE_FILE = ".indexignore"
+_SHAPES = {
+    "olm.package": {"name": str, "defaultChannel?": str},
+    "olm.channel": {
+        "package": str,
+        "name": str,
+        "entries": [{"name": str, "replaces?": str, "skips?": [str], "skipRange?": str}],
+    },
+    "olm.bundle": {"package": str, "name": str, "properties": [{"type": str}]},
+    "olm.deprecations": {"package": str, "entries?": [{"message": str, "reference": {"schema": str, "name?": str}}]},
+}
+_CSV_SPEC = {"installModes?": [dict]}
+_PROPERTY_SHAPES = {
+    "olm.package": {"packageName": str, "version": str},
+    "olm.package.required": {"packageName": str, "versionRange": str},
+    "olm.csv.metadata": _CSV_SPEC,
+    "olm.bundle.object": {"data?": str},
+}
+
+
+def load(arguments: Sequence[str], packages: Collection[str]) -> Catalogs:
+    """Each argument is `[SOURCE=]PATH`, and several for one source add up. Only the named packages are kept."""
+    by_source: dict[str, Catalog] = {}
+    for argument in dict.fromkeys(arguments):
+        source, path = _split(argument)
+        catalog = by_source.setdefault(source, Catalog({}, set()))
+        read = Catalog(catalog.packages, set())
+        for file in _files(path):
+            _read_file(file, read, packages)
+        if not read.package_names:
+            raise UsageError(f"{path}: holds no catalog; expected documents such as `schema: olm.package`")
+        catalog.package_names.update(read.package_names)
+    for catalog in by_source.values():
+        for package in catalog.packages.values():
+            _check_is_whole(package)
+    return Catalogs(by_source)
+
+
+def _split(argument: str) -> tuple[str, str]:
+    match = re.fullmatch(f"({NAME_PATTERN})=(.+)", argument)
+    return (match[1], match[2]) if match and not os.path.exists(argument) else ("", argument)
+
+
+def _files(path: str) -> Iterator[str]:
+    """Like opm, take every file below a folder, whatever its name, unless an ignore file above it says not to."""
+    if not os.path.isdir(path):
+        yield path
+        return
+    ignores: dict[str, PathSpec[Any]] = {}
+    for file in inputs.files_below(path):
+        parts = os.path.relpath(file, path).split(os.sep)
+        is_ignored = False
+        for depth in range(len(parts)):
+            folder = os.path.join(path, *parts[:depth])
+            if folder not in ignores:
+                ignores[folder] = _ignore_file_of(folder)
+            verdict = ignores[folder].check_file("/".join(parts[depth:])).include
+            is_ignored = is_ignored if verdict is None else verdict
+        # Opening a pipe or a device would block.
+        if not is_ignored and os.path.isfile(file):
+            yield file
+
+
+def _ignore_file_of(folder: str) -> PathSpec[Any]:
+    path = os.path.join(folder, _IGNORE_FILE)
+    text = inputs.decode(inputs.read_file(path), path) if os.path.isfile(path) else ""
+    try:
+        return PathSpec.from_lines("gitignore", text.splitlines())
+    except ValueError as error:
+        raise UsageError(f"{path}: {error}") from error
+
+
+def _read_file(path: str, catalog: Catalog, packages: Collection[str]) -> None:
+    def wants(package: str) -> bool:
+        catalog.package_names.add(package)
+        return package in packages
+
+    with inputs.text_stream(path) as (origin, stream):
+        for place, data in documents.read(stream, origin, wants):
+            if not (isinstance(data, dict) and isinstance(schema := data.get("schema"), str)):
+                raise UsageError(
+                    f"{place}: has no `schema`; if this is no part of the catalog, list it in {_IGNORE_FILE}"
+                )
+            name = data.get("name" if schema == "olm.package" else "package")
+            if schema not in _SHAPES or (isinstance(name, str) and not wants(name)):
+                continue
+            try:
+                json_shapes.check(data, _SHAPES[schema], schema)
+                _add(catalog.packages.setdefault(str(name), Package(str(name))), schema, data)
+            except ValueError as error:
+                raise UsageError(f"{place}: {error}") from error
+
+
+def _add(package: Package, schema: str, data: RawObject) -> None:
+    name = data.get("name", "")
+    if (schema == "olm.channel" and name in package.channels) or (schema == "olm.bundle" and name in package.releases):
+        raise ValueError(f"package {package.name} has {name} twice; give each catalog its own SOURCE=")
+    if schema == "olm.package":
+        package.default_channel = data.get("defaultChannel") or ""
+    elif schema == "olm.channel":
+        package.channels[name] = [
+            Entry(each["name"], each.get("replaces") or "", tuple(each.get("skips") or ()), each.get("skipRange") or "")
+            for each in data["entries"]
+        ]
+    elif schema == "olm.bundle":
+        package.releases[name] = _release(name, data["properties"])
+    else:
+        for each in data.get("entries") or ():
+            _deprecate(package, each["reference"], each["message"].strip() or "no reason given")
+
+
+def _deprecate(package: Package, reference: RawObject, message: str) -> None:
+    if reference["schema"] == "olm.package":
+        package.deprecation = message
+    elif reference["schema"] == "olm.channel":
+        package.channel_deprecations[reference.get("name") or ""] = message
+    else:
+        package.release_deprecations[reference.get("name") or ""] = message
+
+
+def _release(name: str, properties: list[RawObject]) -> Release:
+    values: dict[str, list[Any]] = {}
+    for each in properties:
+        json_shapes.check(each.get("value"), _PROPERTY_SHAPES.get(each["type"], object), f"{each['type']} of {name}")
+        values.setdefault(each["type"], []).append(each.get("value"))
+    bundle = bundles.of_properties(name, properties)
+    if (version := parse_version(bundle.version)) is None:
+        raise ValueError(f"bundle {name} has no olm.package property with a version")
+    described = values.get("olm.csv.metadata") or [_csv_spec(name, values.get("olm.bundle.object", []))]
+    ranges = {each["packageName"]: each["versionRange"] for each in values.get("olm.package.required", [])}
+    return Release(bundle, version, parsing.needs(described[0]), ranges)
+
+
+def _csv_spec(name: str, objects: list[RawObject]) -> RawObject:
+    """Catalogs up to OpenShift 4.16 hold each manifest whole, in base64."""
+    for each in objects:
+        data = base64.b64decode(each.get("data") or "")
+        manifest = bundles.json_object(data) if b"ClusterServiceVersion" in data else {}
+        if manifest.get("kind") == "ClusterServiceVersion":
+            json_shapes.check(manifest, {"spec": _CSV_SPEC}, f"the CSV of {name}")
+            spec: RawObject = manifest["spec"]
+            return spec
+    return {}
+
+
+def _check_is_whole(package: Package) -> None:
+    if not package.channels:
+        raise UsageError(f"package {package.name} has no channel in the catalog; give the whole catalog")
+    for name in package.entries_of(""):
+        if name not in package.releases:
+            raise UsageError(f"package {package.name} lists {name}, but the catalog has no such bundle")

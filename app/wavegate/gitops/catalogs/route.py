@@ -1,0 +1,88 @@
+"""The `route` command: the hops between two versions of an operator."""
+
+from wavegate.config.commands import route
+from wavegate.config.settings import Settings
+from wavegate.core.errors import UsageError
+from wavegate.core.results import Level, Result
+from wavegate.core.text import listing, one_line, suggestion
+from wavegate.core.wording import Wording
+from wavegate.gitops.catalogs import absence, reading
+from wavegate.gitops.catalogs.model import Catalog, Package
+from wavegate.rules.upgrade_graph import UpgradeGraph
+from wavegate.rules.versions import changes_major
+from wavegate.steps.context import Report
+
+
+def run(settings: Settings, report: Report) -> None:
+    names, start, channel = settings[route.PACKAGE], settings[route.FROM], settings[route.CHANNEL]
+    if len(names) != 1 or not (start and settings[route.CATALOG]):
+        raise UsageError("write wavegate route PACKAGE --catalog PATH --channel NAME --from CSV [--to CSV]")
+    catalog = _holding(names[0], list(reading.load(settings[route.CATALOG], names).by_source.values()))
+    report.data = {"offered": [], "hops": [], "steer": False}
+    if problem := absence.of_package(catalog, names[0]) or absence.of_channel(catalog.packages[names[0]], channel):
+        report.results.append(Result(Level.FAIL, "No route", problem))
+        return
+
+    package = catalog.packages[names[0]]
+    graph = package.graph(channel)
+    offered = graph.offered(start)
+    end = settings[route.TO] or (offered[-1] if offered else graph.head)
+    found = graph.route(start, end)
+    report.data = {"offered": offered, "hops": found.hops, "steer": found.needs_steering}
+    report.text = _drawn("Unaided, OLM offers", package, graph, start, offered)
+    if start != end and not found.hops:
+        report.results.append(Result(Level.FAIL, "No route", why_no_route(package, channel, start, end)))
+        return
+    if found.hops != offered and found.hops:
+        report.text += "\n" + _drawn(f"The route to {end}", package, graph, start, found.hops)
+    needed = graph.settings_needed(start, end)
+    report.data["settings"] = needed
+    report.summaries.append(
+        f"{len(found.hops)} {'hop' if len(found.hops) == 1 else 'hops'} to {end}; {_advice(needed)}"
+    )
+
+
+def why_no_route(package: Package, channel: str, start: str, end: str) -> str:
+    graph = package.graph(channel)
+    if problem := absence.of_csv(package, channel, end):
+        return problem
+    if not graph.is_target(end):
+        return f"another entry skips {end}, so it can be installed, but is never upgraded to"
+    if not graph.successors(start):
+        hint = "" if start in package.releases else suggestion(start, package.releases)
+        return f"nothing in the channel upgrades from {start}{hint}"
+    return f"no upgrades lead from {start} to {end}; it can go to {listing(graph.successors(start), limit=5)}"
+
+
+def _holding(name: str, catalogs: list[Catalog]) -> Catalog:
+    holding = [each for each in catalogs if name in each.packages]
+    if len(holding) > 1:
+        raise UsageError(f"several catalogs have package {name}; give only the one that its Subscription names")
+    return (holding or catalogs)[0]
+
+
+def _drawn(heading: str, package: Package, graph: UpgradeGraph, start: str, hops: list[str]) -> str:
+    lines = [f"{one_line(heading)}:", f"  {one_line(start)}"]
+    for before, after in zip([start, *hops], hops, strict=False):
+        notes = [graph.reason_for(before, after)]
+        if (offer := graph.successors(before)[0]) != after:
+            notes.append(f"steered, as OLM would offer {offer}")
+        old, new = graph.version_of(before), graph.version_of(after)
+        if old is not None and new is not None and changes_major(old, new):
+            notes.append("a new major version")
+        deprecation = package.release_deprecations.get(after)
+        lines += [f"    | {one_line('; '.join(notes))}", "    v"]
+        lines.append(f"  {one_line(f'{after} (deprecated: {deprecation})' if deprecation else after)}")
+    if not hops:
+        lines.append("    (nothing)")
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _advice(needed: tuple[str, ...] | None) -> str:
+    if needed is None:
+        return "no hook takes them in one sync, as the versions do not rise all the way: pin each in turn"
+    if not needed:
+        return "a hook needs no further setting"
+    in_a_hook = Wording(in_pod=True)
+    ways = [in_a_hook.advise_component(each) if each == "steer" else in_a_hook.advise(each) for each in needed]
+    return f"for the hook, {' and '.join(ways)}"

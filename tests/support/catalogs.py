@@ -1,0 +1,52 @@
+"""Small file-based catalogs."""
+
+import yaml
+
+
+def entry(version, replaces="", skips=(), skip_range="", channels=("stable",), properties=()):
+    """Versions stand for the CSVs of the same package."""
+    return locals()
+
+
+def package(name, *entries, deprecations=()):
+    """Its documents. A deprecation is (schema, name, message)."""
+
+    def csv(version):
+        return f"{name}.v{version}".replace("+", "-")
+
+    channels, bundles = {}, []
+    for each in entries:
+        edges = {
+            "replaces": each["replaces"] and csv(each["replaces"]),
+            "skips": list(map(csv, each["skips"])),
+            "skipRange": each["skip_range"],
+        }
+        for channel in each["channels"]:
+            listed = {"name": csv(each["version"]), **{key: value for key, value in edges.items() if value}}
+            channels.setdefault(channel, []).append(listed)
+        own = {"type": "olm.package", "value": {"packageName": name, "version": each["version"]}}
+        properties = [own, *each["properties"]]
+        bundles.append(
+            {"schema": "olm.bundle", "package": name, "name": csv(each["version"]), "properties": properties}
+        )
+    notices = [{"reference": {"schema": kind, "name": of}, "message": text} for kind, of, text in deprecations]
+    return [
+        {"schema": "olm.package", "name": name, "defaultChannel": next(iter(channels))},
+        *({"schema": "olm.channel", "package": name, "name": key, "entries": each} for key, each in channels.items()),
+        *bundles,
+        *([{"schema": "olm.deprecations", "package": name, "entries": notices}] if notices else []),
+    ]
+
+
+def leaping(name, *versions):
+    """Each version upgrades from all before it, as Red Hat's do."""
+    entries = [
+        entry(each, before, skip_range=f"<{each}") for before, each in zip(("", *versions), versions, strict=False)
+    ]
+    return package(name, *entries)
+
+
+def write_catalog(path, *packages):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(yaml.safe_dump_all([document for each in packages for document in each]))
+    return path
