@@ -12,7 +12,12 @@ _PURPOSE = "wavegate/steering-for"
 
 
 def manifest(move: Constrain, owner: RawObject | None) -> RawObject:
-    purpose = {"subscription": move.subscription, "installed": move.installed, "pin": move.pin, "requires": move.summary}
+    purpose = {
+        "subscription": move.subscription,
+        "installed": move.installed,
+        "pin": move.pin,
+        "requires": move.summary,
+    }
     properties = {"properties": [_as_property(each) for each in move.requirements]}
     metadata: RawObject = {
         "name": CONSTRAINT,

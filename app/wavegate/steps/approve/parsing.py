@@ -6,7 +6,19 @@ from wavegate.core.text import shorten
 from wavegate.kube.resources import RawObject
 from wavegate.rules import approval_mode
 from wavegate.steps.approve import bundles
-from wavegate.steps.approve.decision.snapshot import CONSTRAINT, GENERATED_BY, GENERATED_BY_KEPT, MARK, Channel, Condition, Copy, Csv, Needs, Plan, Subscription
+from wavegate.steps.approve.decision.snapshot import (
+    CONSTRAINT,
+    GENERATED_BY,
+    GENERATED_BY_KEPT,
+    MARK,
+    Channel,
+    Condition,
+    Copy,
+    Csv,
+    Needs,
+    Plan,
+    Subscription,
+)
 
 HOPS_ANNOTATION = "wavegate/steps"
 

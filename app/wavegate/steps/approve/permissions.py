@@ -39,7 +39,9 @@ INSPECTION = (CRDS, CLUSTER_VERSIONS, CLUSTER_ROLES, CLUSTER_ROLE_BINDINGS)
 """Cluster-wide. With BUNDLES, what it takes to look inside a plan."""
 
 
-def needed(namespaces: Sequence[str], catalog_namespaces: Sequence[str] | None, steering: Sequence[Permission] = ()) -> list[Permission]:
+def needed(
+    namespaces: Sequence[str], catalog_namespaces: Sequence[str] | None, steering: Sequence[Permission] = ()
+) -> list[Permission]:
     """With no catalogs, plans are not looked into."""
     inspection = [] if catalog_namespaces is None else [*INSPECTION, BUNDLES.within(*catalog_namespaces)]
     return [*(each.within(*namespaces) for each in (*ALL, *steering)), *inspection]

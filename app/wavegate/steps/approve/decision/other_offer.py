@@ -42,7 +42,8 @@ def explain(snapshot: Snapshot, subscription: Subscription, target: str) -> Find
         fix = _or_refresh(snapshot, f"check the pin's spelling, or set startingCSV: {offer}", refresh)
     else:
         message += ", and their versions do not tell which comes first"
-        fix = f"{remedies.steer_or(snapshot, 'to have OLM offer the pin')}if the offer does, set startingCSV: {offer} for one sync"
+        by_itself = remedies.steer_or(snapshot, "to have OLM offer the pin")
+        fix = f"{by_itself}if the offer does, set startingCSV: {offer} for one sync"
     return refuse_if_it_lasts(f"offer {offer}", message, fix, final=final)
 
 

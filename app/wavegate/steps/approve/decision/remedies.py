@@ -17,7 +17,9 @@ def take_neighbour_along(snapshot: Snapshot, neighbour: Subscription, csv_name: 
             f"{neighbour.name} belongs to {neighbour.managed_by}, which undoes edits to it, "
             f"so {hold}move this operator to a namespace of its own, with its own OperatorGroup"
         )
-    return f"{hold}set startingCSV: {csv_name} on {neighbour.name} to take both, or give the operators separate namespaces"
+    return (
+        f"{hold}set startingCSV: {csv_name} on {neighbour.name} to take both, or give the operators separate namespaces"
+    )
 
 
 def steer_or(snapshot: Snapshot, purpose: str) -> str:
@@ -42,8 +44,8 @@ def refresh_plan(snapshot: Snapshot, plan_name: str) -> str:
         by_itself = f"{request.wording.advise_component('replan')}, or "
     if unmark := _unmark_generated(snapshot):
         return (
-            f"{by_itself}have OLM plan again; deleting the plan alone can freeze a namespace that has generated Subscriptions, "
-            f"so run: {' && '.join([*unmark, command])}"
+            f"{by_itself}have OLM plan again; deleting the plan alone can freeze a namespace "
+            f"that has generated Subscriptions, so run: {' && '.join([*unmark, command])}"
         )
     return f"{by_itself}have OLM plan again with: {command}"
 
