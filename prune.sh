@@ -11,7 +11,7 @@ libraries() {
   rm -r kubernetes/aio
   find kubernetes/client/{api,models} -type f ! -name __init__.py -delete
   pip --python /opt/wavegate/bin/python uninstall --quiet --yes \
-    aiohappyeyeballs aiohttp aiohttp-retry aiosignal attrs frozenlist multidict propcache yarl
+    aiohappyeyeballs aiohttp aiohttp-retry aiosignal frozenlist multidict propcache yarl
 
   rm -rf Crypto/SelfTest ./*/tests
   find kubernetes -name '*_test.py' -delete

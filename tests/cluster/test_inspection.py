@@ -13,6 +13,7 @@ from lab.processes import eventually
 from lab.stand_in import catalog, crds, objects
 from lab.stand_in.catalog import Catalog, Release
 from tests.support.shared import trace
+from wavegate.steps.approve.inspection.checks.invalid_objects import PAGE_SIZE
 
 READ_SECRETS = {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "list"]}
 READ_NODES = {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get"]}
@@ -145,9 +146,48 @@ def test_schema_changes_warn_and_each_rule_can_be_turned(olm, inspecting, plural
     inspecting("approve", "--fail-on-warn").ends(4, "was not approved")
     inspecting("approve", WAVEGATE_RULES="all=off, crd-field-type=refuse").ends(3, "retypes")
     assert inspecting.writes_but_events() == []
-    quiet = "crd-field-removed=off,crd-field-type=off,crd-field-required=off"
+    quiet = "crd-field-removed=off,crd-field-type=off,crd-field-required=off,crd-invalid-objects=off"
     assert inspecting("approve", "--dry-run", "--rules", quiet).ends(0).messages("warn") == []
     inspecting("approve", "--rules=crd-scop=off").ends(2, "did you mean crd-scope?")
+
+
+def offer_with_objects(cluster, olm, plural, size_schema, sizes):
+    """Returns the path of the objects, which are named for their place in `sizes`."""
+    before, after = (catalog.crd(plural, properties=each) for each in (SIZE, {"size": size_schema}))
+    offer(olm, {"objects": (before,)}, {"objects": (after,)})
+    path = f"/apis/lab.example.com/v1/namespaces/default/{plural}"
+    eventually(lambda: plural in str(cluster.api.call("GET", "/apis/lab.example.com/v1")), "the CRD to be served")
+    for index, size in enumerate(sizes):
+        head = {"apiVersion": "lab.example.com/v1", "kind": before["spec"]["names"]["kind"]}
+        cluster.api.call("POST", path, {**head, "metadata": {"name": f"n{index}"}, "spec": {"size": size}})
+    return path
+
+
+def test_an_object_that_breaks_the_new_schema_is_refused_until_it_is_mended(cluster, olm, inspecting, plural):
+    path = offer_with_objects(cluster, olm, plural, {"type": "integer", "maximum": 5}, [5] * PAGE_SIZE + [987654321])
+    rule = f'{{apiGroups: ["lab.example.com"], resources: [{plural}], verbs: [list]}}'
+    inspecting("approve", "--dry-run", "--fail-on-warn").ends(0, "was not checked", rule)
+
+    cluster.grant(inspecting.namespace, inspecting.account, [yaml.safe_load(rule)], cluster_wide=True)
+    fault = f"rejects 1 existing object in v1: default/n{PAGE_SIZE} (spec.size breaks maximum 5)"
+    run = inspecting("approve").ends(3, fault, "[crd-invalid-objects]")
+    assert "987654321" not in run.log + run.stdout
+    assert olm.approved() == [["op.v1.0.0"]]
+
+    [plan] = json.loads(inspecting("pending").ends(0).stdout)["plans"]
+    [finding] = plan["findings"]["fail"]
+    assert fault in finding["message"]
+
+    cluster.api.call("PATCH", f"{path}/n{PAGE_SIZE}", {"spec": {"size": 5}})
+    inspecting("approve", "--fail-on-warn")
+    eventually(lambda: ["op.v1.1.0"] in olm.approved(), "the approval")
+
+
+def test_no_object_is_listed_unless_a_schema_narrows(cluster, olm, admin, plural):
+    offer_with_objects(cluster, olm, plural, {"type": "number"}, [9])
+    assert admin("approve", "--dry-run").ends(0).messages("warn") == []
+    assert ("get", "customresourcedefinitions") in admin.requests()
+    assert ("list", plural) not in admin.requests()
 
 
 def test_only_cluster_wide_permissions_that_are_new_warn(olm, inspecting):

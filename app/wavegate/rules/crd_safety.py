@@ -10,7 +10,7 @@ from wavegate.rules.severities import Concern, Rule
 Schema = dict[str, Any]
 _Change = tuple[Rule, str]
 
-_KEEPS_UNKNOWN = "x-kubernetes-preserve-unknown-fields"
+KEEPS_UNKNOWN = "x-kubernetes-preserve-unknown-fields"
 _VALIDATIONS = "x-kubernetes-validations"
 _LOWER_BOUNDS = ("minimum", "minLength", "minItems", "minProperties")
 _UPPER_BOUNDS = ("maximum", "maxLength", "maxItems", "maxProperties")
@@ -35,20 +35,20 @@ _FIXES = {
 
 
 def compare(live: dict[str, Any], new: dict[str, Any]) -> list[Concern]:
-    subject = f"CRD {_mapping(live.get('metadata')).get('name')}"
+    subject = f"CRD {as_mapping(live.get('metadata')).get('name')}"
     return [Concern(rule, subject, detail, _FIXES.get(rule, "")) for rule, detail in _changes(live, new)]
 
 
 def _changes(live: dict[str, Any], new: dict[str, Any]) -> Iterator[_Change]:
-    before, after = _mapping(live.get("spec")), _mapping(new.get("spec"))
+    before, after = as_mapping(live.get("spec")), as_mapping(new.get("spec"))
     if before.get("scope") != after.get("scope"):
         yield Rule.CRD_SCOPE, f"changes scope from {before.get('scope')} to {after.get('scope')}"
-    kinds = [_mapping(spec.get("names")).get("kind") for spec in (before, after)]
+    kinds = [as_mapping(spec.get("names")).get("kind") for spec in (before, after)]
     if kinds[0] != kinds[1]:
         yield Rule.CRD_KIND, f"changes kind from {kinds[0]} to {kinds[1]}"
 
     old_versions, new_versions = versions_of(before), versions_of(after)
-    stored = _list(_mapping(live.get("status")).get("storedVersions"))
+    stored = as_list(as_mapping(live.get("status")).get("storedVersions"))
     for name in stored:
         if name not in new_versions:
             yield Rule.CRD_STORED_VERSION, f"drops version {name}, in which objects may still be stored"
@@ -60,8 +60,12 @@ def _changes(live: dict[str, Any], new: dict[str, Any]) -> Iterator[_Change]:
             yield Rule.DEPRECATED, f"deprecates version {name}"
         if kept and (old.get("served") or name in stored):
             yield from _schema_changes(schema_of(old), schema_of(kept), name, "")
-    if _mapping(after.get("conversion")).get("strategy") != "Webhook":
+    if not has_conversion_webhook(new):
         yield from _unconverted(old_versions, new_versions)
+
+
+def has_conversion_webhook(crd: dict[str, Any]) -> bool:
+    return as_mapping(as_mapping(crd.get("spec")).get("conversion")).get("strategy") == "Webhook"
 
 
 def _unconverted(old_versions: dict[str, Schema], new_versions: dict[str, Schema]) -> Iterator[_Change]:
@@ -85,16 +89,18 @@ def _schema_changes(old: Schema, new: Schema, version: str, path: str) -> Iterat
     if old == new:
         return
     place = f"{version}{path}"
-    old_types, new_types = _types(old), _types(new)
-    if new_types and not (old_types and old_types <= new_types):
+    if retypes(old, new):
         yield Rule.CRD_FIELD_TYPE, f"retypes {place} from {_type_name(old)} to {_type_name(new)}"
         return
-    for name in _list(new.get("required")):
-        if name not in _list(old.get("required")):
+    for name in as_list(new.get("required")):
+        if name not in as_list(old.get("required")):
             # Defaults are filled in before validation, in stored objects too.
-            defaulted = "default" in _mapping(_mapping(new.get("properties")).get(str(name)))
+            defaulted = "default" in as_mapping(as_mapping(new.get("properties")).get(str(name)))
             yield Rule.CRD_OTHER if defaulted else Rule.CRD_FIELD_REQUIRED, f"requires {place}.{name}"
-    yield from ((Rule.CRD_TIGHTENED, f"{what} on {place}") for what in _tightenings(old, new))
+    yield from ((Rule.CRD_TIGHTENED, f"{what} on {place}") for what in tightenings(old, new))
+    known = [as_mapping(each).get("rule") for each in as_list(old.get(_VALIDATIONS))]
+    if any(as_mapping(each).get("rule") not in known for each in as_list(new.get(_VALIDATIONS))):
+        yield Rule.CRD_TIGHTENED, f"adds a validation rule on {place}"
     for key in _UNCLASSIFIED:
         if _setting(old, key) != _setting(new, key):
             yield Rule.CRD_OTHER, f"changes {key} on {place}"
@@ -102,11 +108,11 @@ def _schema_changes(old: Schema, new: Schema, version: str, path: str) -> Iterat
 
 
 def _member_changes(old: Schema, new: Schema, version: str, path: str) -> Iterator[_Change]:
-    properties, any_other = _mapping(new.get("properties")), new.get("additionalProperties")
-    keeps_unknown = new.get(_KEEPS_UNKNOWN) or any_other is True
+    properties, any_other = as_mapping(new.get("properties")), new.get("additionalProperties")
+    keeps_unknown = new.get(KEEPS_UNKNOWN) or any_other is True
     members = [
         (f".{name}", schema, properties.get(name, any_other))
-        for name, schema in _mapping(old.get("properties")).items()
+        for name, schema in as_mapping(old.get("properties")).items()
     ]
     members += [(".*", old.get("additionalProperties"), any_other), ("[]", old.get("items"), new.get("items"))]
     for step, before, after in members:
@@ -116,11 +122,11 @@ def _member_changes(old: Schema, new: Schema, version: str, path: str) -> Iterat
             yield from _schema_changes(before, after, version, path + step)
         elif not keeps_unknown and path + step not in _NEVER_PRUNED:
             yield Rule.CRD_FIELD_REMOVED, f"removes {version}{path}{step}"
-    if (old.get(_KEEPS_UNKNOWN) or old.get("additionalProperties") is True) and not (keeps_unknown or any_other):
+    if (old.get(KEEPS_UNKNOWN) or old.get("additionalProperties") is True) and not (keeps_unknown or any_other):
         yield Rule.CRD_FIELD_REMOVED, f"stops keeping unknown fields in {version}{path}"
 
 
-def _tightenings(old: Schema, new: Schema) -> Iterator[str]:
+def tightenings(old: Schema, new: Schema) -> Iterator[str]:
     for keys, sign, verb in ((_LOWER_BOUNDS, 1, "raises"), (_UPPER_BOUNDS, -1, "lowers")):
         for key in keys:
             before, after = old.get(key), new.get(key)
@@ -133,14 +139,17 @@ def _tightenings(old: Schema, new: Schema) -> Iterator[str]:
     yield from (f"sets {key}" for key in _RESTRICTIONS if new.get(key) and new[key] != old.get(key))
     if old.get("nullable") and not new.get("nullable"):
         yield "forbids null"
-    if allowed := _list(new.get("enum")):
+    if allowed := as_list(new.get("enum")):
         if not old.get("enum"):
             yield "adds an enum"
-        elif gone := [shorten(json.dumps(value), 40) for value in _list(old["enum"]) if value not in allowed]:
+        elif gone := [shorten(json.dumps(value), 40) for value in as_list(old["enum"]) if value not in allowed]:
             yield f"forbids {listing(gone, limit=3)}"
-    known = [_mapping(each).get("rule") for each in _list(old.get(_VALIDATIONS))]
-    if any(_mapping(each).get("rule") not in known for each in _list(new.get(_VALIDATIONS))):
-        yield "adds a validation rule"
+
+
+def retypes(old: Schema, new: Schema) -> bool:
+    """Other than by widening."""
+    old_types, new_types = _types(old), _types(new)
+    return bool(new_types) and not (old_types and old_types <= new_types)
 
 
 def _setting(schema: Schema, key: str) -> object:
@@ -164,18 +173,18 @@ def _type_name(schema: Schema) -> str:
 
 def versions_of(spec: dict[str, Any]) -> dict[str, Schema]:
     """Old bundles hold v1beta1 CRDs, which may give one version and one schema for all."""
-    listed = _list(spec.get("versions")) or [{"name": spec.get("version"), "served": True, "storage": True}]
+    listed = as_list(spec.get("versions")) or [{"name": spec.get("version"), "served": True, "storage": True}]
     shared = {"schema": spec.get("validation")}
-    return {str(each["name"]): shared | each for each in map(_mapping, listed) if each.get("name")}
+    return {str(each["name"]): shared | each for each in map(as_mapping, listed) if each.get("name")}
 
 
 def schema_of(version: Schema) -> Schema:
-    return _mapping(_mapping(version.get("schema")).get("openAPIV3Schema")) or {_KEEPS_UNKNOWN: True}
+    return as_mapping(as_mapping(version.get("schema")).get("openAPIV3Schema")) or {KEEPS_UNKNOWN: True}
 
 
-def _mapping(value: object) -> dict[str, Any]:
+def as_mapping(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _list(value: object) -> list[Any]:
+def as_list(value: object) -> list[Any]:
     return value if isinstance(value, list) else []

@@ -19,6 +19,7 @@ class Rule(StrEnum):
     CRD_STORED_VERSION = "crd-stored-version"
     CRD_SCOPE = "crd-scope"
     CRD_KIND = "crd-kind"
+    CRD_INVALID_OBJECTS = "crd-invalid-objects"
     CRD_FIELD_REMOVED = "crd-field-removed"
     CRD_FIELD_TYPE = "crd-field-type"
     CRD_FIELD_REQUIRED = "crd-field-required"
@@ -45,6 +46,7 @@ _ALL = "all"
 _BREAKS_THE_CRD = (Rule.CRD_STORED_VERSION, Rule.CRD_SCOPE, Rule.CRD_KIND)
 _BREAKS_OBJECTS = (Rule.CRD_FIELD_REMOVED, Rule.CRD_FIELD_TYPE, Rule.CRD_FIELD_REQUIRED)
 _BREAKS_THE_INSTALL = (
+    Rule.CRD_INVALID_OBJECTS,
     Rule.MIN_KUBE_VERSION,
     Rule.INSTALL_MODE,
     Rule.INSTALLED_ELSEWHERE,

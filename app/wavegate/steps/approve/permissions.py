@@ -39,6 +39,11 @@ INSPECTION = (CRDS, CLUSTER_VERSIONS, CLUSTER_ROLES, CLUSTER_ROLE_BINDINGS)
 """Cluster-wide. With BUNDLES, what it takes to look inside a plan."""
 
 
+def objects_of(resource: Resource) -> Permission:
+    """Cluster-wide, as a CRD's new schema must fit the objects of every namespace."""
+    return Permission(resource, ("list",))
+
+
 def needed(
     namespaces: Sequence[str], catalog_namespaces: Sequence[str] | None, steering: Sequence[Permission] = ()
 ) -> list[Permission]:

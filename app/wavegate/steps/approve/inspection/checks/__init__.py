@@ -4,7 +4,13 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from wavegate.rules.severities import Concern, Rule
-from wavegate.steps.approve.inspection.checks import crd_changes, max_openshift, min_kube_version, new_permissions
+from wavegate.steps.approve.inspection.checks import (
+    crd_changes,
+    invalid_objects,
+    max_openshift,
+    min_kube_version,
+    new_permissions,
+)
 from wavegate.steps.approve.inspection.cluster import Cluster
 from wavegate.steps.approve.inspection.contents import CLUSTER_ROLE, CLUSTER_ROLE_BINDING, CRD, CSV, Contents
 
@@ -19,9 +25,12 @@ class Check(NamedTuple):
     """Of the manifests that it reads. One that reads CRDs is called once for each, as they can be megabytes."""
 
 
+_LIVE_CRDS = "What {} does to live CRDs"
+
 CHECKS = (
     Check(max_openshift.check, "olm.maxOpenShiftVersion of {}", (Rule.MAX_OPENSHIFT_VERSION,)),
-    Check(crd_changes.check, "What {} does to live CRDs", crd_changes.RULES, (CSV, CRD)),
+    Check(crd_changes.check, _LIVE_CRDS, crd_changes.RULES, (CSV, CRD)),
+    Check(invalid_objects.check, _LIVE_CRDS, (Rule.CRD_INVALID_OBJECTS,), (CRD,)),
     Check(min_kube_version.check, "minKubeVersion of {}", (Rule.MIN_KUBE_VERSION,), (CSV,)),
     Check(
         new_permissions.check, "The RBAC of {}", (Rule.CLUSTER_PERMISSIONS,), (CSV, CLUSTER_ROLE, CLUSTER_ROLE_BINDING)
