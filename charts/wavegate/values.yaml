@@ -35,6 +35,10 @@ approver:
   subscriptions: []
   # Each Subscription's pin, by its name. Saves the wait for Argo CD to update it.
   expect: {}
+  # API groups whose objects it may list, to check them against a narrower schema.
+  inspectObjects: []
+  # Where it then reads the bundles.
+  catalogNamespace: openshift-marketplace
   # Under Argo CD, it must be the Subscriptions' wave.
   wave: 0
   # Approve the versions on the way to a pin: true, false or unchecked.

@@ -22,6 +22,7 @@ SHIPPED = sorted(each.name for each in (ROOT / "kustomize/components").iterdir()
 EVERY = (
     "approve",
     "inspect-plans",
+    "inspect-objects",
     "cluster-reader",
     "network-policy",
     "replan",
@@ -166,6 +167,18 @@ def test_lint_knows_what_the_component_makes_when_it_is_remote(tmp_path):
     ours = by_url(tmp_path / "remote", manifest, ["approve"]).manifests
     assert essence([each.data for each in ours]) == essence(build(operator(tmp_path, manifest)))
     assert all(shipped.component_named_by(f"x/kustomize/components/{each}") for each in SHIPPED)
+
+
+def test_inspect_objects_grants_the_groups_that_a_patch_names(tmp_path):
+    target = {"kind": "ClusterRole", "labelSelector": "app.kubernetes.io/component=inspect-objects"}
+    patches = [{"target": target, "patch": "- {op: replace, path: /rules/0/apiGroups, value: [example.com]}"}]
+    components = ("approve", "inspect-plans", "inspect-objects")
+    built = build(operator(tmp_path, subscription("op", namespace="ops"), components, patches=patches))
+    own = {each["kind"]: each for each in built if each["metadata"]["name"] == "wavegate-objects.ops.wavegate-op"}
+    assert own["ClusterRole"]["rules"] == [{"apiGroups": ["example.com"], "resources": ["*"], "verbs": ["list"]}]
+    assert own["ClusterRoleBinding"]["subjects"] == [
+        {"kind": "ServiceAccount", "name": "wavegate-op", "namespace": "ops"}
+    ]
 
 
 @pytest.mark.parametrize("component", SHIPPED)

@@ -47,6 +47,16 @@ def variables(job):
     return {each["name"]: each["value"] for each in job["spec"]["template"]["spec"]["containers"][0]["env"]}
 
 
+def test_objects_may_be_listed_in_named_groups_only(render, tmp_path):
+    path = subscriptions(tmp_path / "op.yaml", ("op", "ops", "0"))
+    [role] = [each for each in rendered(render(path, "--inspect-objects=example.com")) if each["kind"] == "ClusterRole"]
+    lists = [rule for rule in role["rules"] if "list" in rule["verbs"]]
+    assert lists == [{"apiGroups": ["example.com"], "resources": ["*"], "verbs": ["list"]}]
+    for group in ("*", "apps", "*.example.com"):
+        render(path, "--inspect-objects", group).ends(2, "is not the API group of a CRD")
+    render(path, "--inspect-objects=example.com", "--inspect=false").ends(2, "looks inside them")
+
+
 def test_one_hook_for_each_namespace_and_wave(render, tmp_path):
     path = subscriptions(tmp_path / "s.yaml", ("a", "x", "0"), ("b", "x", "0"), ("c", "y", "-1"), ("d", "y", "2"))
     jobs = [each for each in rendered(render(path)) if each["kind"] == "Job"]

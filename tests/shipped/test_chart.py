@@ -163,6 +163,17 @@ def test_rules_can_be_added_by_hand():
     }
 
 
+def test_the_approver_may_list_objects_in_named_groups():
+    manifests = rendered({"approver": {"enabled": True, "inspectObjects": ["example.com"], "catalogNamespace": "olm"}})
+    [bundles] = [each for each in of_kind(manifests, "Role") if each["metadata"]["namespace"] == "olm"]
+    assert bundles["rules"] == [{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get"]}]
+    [role] = of_kind(manifests, "ClusterRole")
+    assert role["rules"] == [
+        {"apiGroups": ["example.com"], "resources": ["*"], "verbs": ["list"]},
+        {"apiGroups": ["apiextensions.k8s.io"], "resources": ["customresourcedefinitions"], "verbs": ["get"]},
+    ]
+
+
 def test_the_approver_has_the_bases_role_where_its_subscriptions_are():
     own = [{"name": "WAVEGATE_TIMEOUT", "value": "1m"}]
     manifests = rendered({"approver": {**EXAMPLE["approver"], "namespace": "away", "wave": 2, "env": own}})
@@ -243,6 +254,7 @@ def test_names_fit_and_stay_distinct_however_long_or_odd():
         (with_preflight(), "would check nothing"),
         ({"troubleshoot": {"preflight": {}}}, "preflight"),
         ({"approver": {"enabled": True, "expect": {"alpha": ""}}}, "expect"),
+        ({"approver": {"enabled": True, "inspectObjects": ["*"]}}, "inspectObjects"),
         ({"timeoutSeconds": "4m"}, "timeoutSeconds"),
     ],
 )

@@ -42,6 +42,8 @@ def run(settings: Settings, report: Report) -> None:
         made = [hooks.with_config(_with_specs(base, given), steps)]
     else:
         raise UsageError("no Subscription is Manual, so there is nothing to approve")
+    if object_groups := settings[render.INSPECT_OBJECTS]:
+        made = [hooks.with_object_groups(each, object_groups) for each in made]
     if for_helm and made[0].seconds > hooks.HELM_SECONDS:
         log.warning("the config's timeout is beyond Helm's 5 minutes; pass helm a longer --timeout")
     manifests = [each for hook in made for each in hooks.manifests(hook, settings[render.IMAGE], for_helm=for_helm)]

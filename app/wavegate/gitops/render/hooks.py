@@ -16,7 +16,8 @@ from wavegate.gitops.model.manifests import Manifest
 from wavegate.gitops.model.ordering import Moment, Phase
 from wavegate.gitops.render import rbac, subscriptions, volumes
 from wavegate.gitops.steering import Reach, with_policy_marker
-from wavegate.kube.resources import NAME_PATTERN, Permission, RawObject
+from wavegate.kube.resources import NAME_PATTERN, Permission, RawObject, Resource
+from wavegate.steps.approve.permissions import CRDS, objects_of
 
 ARGO_SECONDS = 900.0
 HELM_SECONDS = 240.0
@@ -57,6 +58,13 @@ def approving(
         hook = Hook(base.name + suffix, namespace, group.moment, group.helm_weight, base.seconds)
         hooks.append(hook._replace(variables=variables, permissions=permissions))
     return hooks
+
+
+def with_object_groups(hook: Hook, groups: Sequence[str]) -> Hook:
+    if CRDS not in hook.permissions:
+        raise UsageError("--inspect-objects is for a hook that approves plans and looks inside them")
+    lists = [objects_of(Resource(group, "", "*")) for group in groups]
+    return hook._replace(permissions=[*hook.permissions, *lists])
 
 
 def with_config(hook: Hook, content: bytes) -> Hook:
