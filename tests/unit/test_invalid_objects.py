@@ -105,7 +105,11 @@ def test_only_versions_that_both_serve_are_listed():
         (fields(a={"anyOf": [{"maxLength": 1}]}), {"a": "secret"}, "a breaks its anyOf"),
         (fields(a={"pattern": "^a"}), {"a": "secret"}, "a breaks pattern ^a"),
         (fields(a=INT32), {"a": 2**31}, "a is not of type int32"),
-        (fields(a=INT32 | {"maximum": 2**32}), {"a": 1}, "a breaks maximum 4294967296"),
+        (
+            fields(a=INT32 | {"maximum": 2**32}),
+            {"a": 1},
+            "a can have no value, as its type cannot hold its maximum 4294967296",
+        ),
         (INTEGER | CEL, 9, ""),
         (fields(a={"$ref": "#/missing", "$schema": "other", "id": 1}), {"a": 1}, ""),
         ({"required": 1, "properties": [], "maxLength": "a", "anyOf": [1], "type": [], "items": 1}, {"a": 1}, ""),

@@ -14,7 +14,8 @@ _Keyword = Callable[[Any, Any, Any, Schema], Iterator[ValidationError]]
 
 _INT_OR_STRING = "x-kubernetes-int-or-string"
 _SIZES = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
-_NUMBERS = ("minimum", "maximum", "multipleOf", *_SIZES)
+_BOUNDS = ("minimum", "maximum", "multipleOf")
+_NUMBERS = (*_BOUNDS, *_SIZES)
 _FLAGS = ("nullable", "exclusiveMinimum", "exclusiveMaximum", _INT_OR_STRING)
 _TEXTS = ("type", "format", "pattern")
 _ALTERNATIVES = ("allOf", "anyOf", "oneOf")
@@ -50,6 +51,8 @@ def _constraint(error: Any) -> str:
         return f"breaks its {keyword}"
     if keyword == "type":
         return f"is not of type {error.message}"
+    if keyword in _BOUNDS and not numbers.fits(setting, error.schema):
+        return f"can have no value, as its type cannot hold its {keyword} {setting}"
     if error.schema.get(f"exclusive{keyword.title()}"):
         keyword = f"exclusive {keyword}"
     return f"breaks {keyword} {shorten(str(setting), 60)}"
