@@ -8,6 +8,12 @@ import json
 from typing import Any
 
 
+class ShapeError(ValueError):
+    def __init__(self, origin: str, problem: str, missing_key: str = "") -> None:
+        super().__init__(f"{origin} is not as expected: {problem}")
+        self.missing_key = missing_key
+
+
 def loads(text: bytes, shape: Any, origin: str) -> Any:
     """Decode JSON that must have this shape, or raise ValueError."""
     try:
@@ -19,10 +25,10 @@ def loads(text: bytes, shape: Any, origin: str) -> Any:
 
 
 def check(value: Any, shape: Any, origin: str, path: str = "") -> None:
-    """Raise ValueError unless the value has this shape. The message names the field, but never quotes a value."""
+    """Raise ShapeError unless the value has this shape. The message names the field, but never quotes a value."""
     wanted: Any = type(shape) if isinstance(shape, list | dict) else shape
     if not isinstance(value, wanted):
-        raise ValueError(f"{origin} is not as expected: {path or 'its top level'} has the wrong type")
+        raise ShapeError(origin, f"{path or 'its top level'} has the wrong type")
     if isinstance(shape, list):
         for index, item in enumerate(value):
             check(item, shape[0], origin, f"{path}[{index}]")
@@ -32,5 +38,5 @@ def check(value: Any, shape: Any, origin: str, path: str = "") -> None:
                 if key.endswith("?") and value.get(name) is None:
                     continue
                 if name not in value:
-                    raise ValueError(f"{origin} is not as expected: {path}.{name} is missing")
+                    raise ShapeError(origin, f"{path}.{name} is missing", name)
                 check(value[name], inner, origin, f"{path}.{name}")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 
+from wavegate.formats import json_shapes
 from wavegate.kube.resources import RawObject
 
 Overrides = Mapping[str, Mapping[str, str]]
@@ -12,6 +13,8 @@ _IMAGE = re.compile(r"(?:([^\s@]+)/)?([^\s/:@]+)(?::([-\w.<>]+))?(?:@([\w:<>]+))
 """A masked or missing variable stands in it as <NAME>."""
 _SOLVER_FLAG = "--acme-http01-solver-image="
 """cert-manager starts pods of an image that only this argument names."""
+_CONTAINERS = [{"image": str, "args?": list | str}]
+"""A masked variable may stand for all the arguments."""
 _POD_PATHS = {
     **dict.fromkeys(("Deployment", "DaemonSet", "StatefulSet", "Job"), ("spec", "template", "spec")),
     "CronJob": ("spec", "jobTemplate", "spec", "template", "spec"),
@@ -55,6 +58,8 @@ def _containers(manifest: RawObject) -> Iterator[RawObject]:
         return
     pod = manifest
     for key in path:
+        json_shapes.check(pod, {key: dict}, key)
         pod = pod[key]
+    json_shapes.check(pod, {"containers": _CONTAINERS, "initContainers?": _CONTAINERS}, "the pod")
     yield from pod.get("initContainers") or ()
     yield from pod["containers"]

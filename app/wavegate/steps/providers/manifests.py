@@ -4,9 +4,10 @@ import contextlib
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wavegate.core.errors import UsageError
+from wavegate.formats import json_shapes
 from wavegate.formats.yamldoc import read_objects
 from wavegate.kube.manifests import fit_to_send
 from wavegate.kube.resources import NAME_PATTERN, RawObject
@@ -23,6 +24,19 @@ _CERT_MANAGER_ORDER = (
     *("Namespace", CRD, "StorageClass", "PersistentVolume", "PersistentVolumeClaim", "Secret", "ConfigMap"),
     *("ServiceAccount", "LimitRange", "Pod", "ReplicaSet"),
 )
+_CRD_SPEC = {"group": str, "scope": str, "names": {"kind": str, "plural": str}, "versions": [{"name": str}]}
+_WEBHOOK = {"clientConfig?": {"service?": dict}}
+_WITH_WEBHOOKS = {
+    "metadata": {"annotations?": dict},
+    "spec?": {"conversion?": {"webhook?": _WEBHOOK}},
+    "webhooks?": [_WEBHOOK],
+}
+_RELOCATED_PARTS = {
+    "RoleBinding": {"subjects?": [dict]},
+    "ClusterRoleBinding": {"subjects?": [dict]},
+    **dict.fromkeys((CRD, *_WEBHOOK_KINDS), _WITH_WEBHOOKS),
+    "Certificate": {"spec": {"dnsNames?": [str]}},
+}
 
 
 class Document(NamedTuple):
@@ -34,7 +48,7 @@ def documents(text: bytes, origin: str, label: str, overrides: images.Overrides)
     found = []
     for line, value in read_objects(text, origin, last_key_wins=True):
         with _blaming(place := f"{origin}:{line}"):
-            for item in value["items"] if isinstance(value, dict) and value.get("kind") == "List" else [value]:
+            for item in _items_of(value):
                 _check(item)
                 # Through JSON, so that no two parts are one object, as YAML's aliases are.
                 manifest = json.loads(json.dumps(fit_to_send(item)))
@@ -55,7 +69,7 @@ def own_namespace(found: list[Document]) -> str:
 def for_provider(
     found: list[Document], label: str, namespace: str, is_namespaced: Callable[[RawObject], bool]
 ) -> list[Document]:
-    """Changes the documents, and gives them in the order of installation."""
+    """Move the objects to the namespace and label them, in place. Return them in the order of installation."""
     if not own_namespace(found):
         found = [*found, Document(found[0].place, {"apiVersion": "v1", "kind": "Namespace", "metadata": {}})]
     for place, manifest in found:
@@ -85,29 +99,30 @@ def for_cert_manager(found: list[Document], version: str, is_namespaced: Callabl
     return sorted(found, key=lambda each: ranks.get(each.manifest["kind"], len(ranks)))
 
 
+def _items_of(document: object) -> list[Any]:
+    if not isinstance(document, dict) or document.get("kind") != "List":
+        return [document]
+    json_shapes.check(document, {"items": list}, "the List")
+    return list(document["items"])
+
+
 def _check(item: object) -> None:
     if not isinstance(item, dict) or not isinstance(item.get("metadata"), dict):
         raise ValueError("not a Kubernetes object: it has no metadata")
     for key, value, pattern in (
         ("apiVersion", item.get("apiVersion"), rf"({NAME_PATTERN}/)?\w+"),
         ("kind", item.get("kind"), r"[-\w]+"),
-        (
-            "metadata.name",
-            item["metadata"].get("name"),
-            r"(?!\.\.?$)[^/%]+",
-        ),
+        ("metadata.name", item["metadata"].get("name"), r"(?!\.\.?$)[^/%]+"),
     ):
         if not (isinstance(value, str) and re.fullmatch(pattern, value)):
             raise ValueError(f"{key} is missing or malformed")
     if item["kind"] == CRD:
-        spec = item["spec"]
-        texts = [spec["group"], spec["scope"], spec["names"]["kind"], spec["names"]["plural"]]
-        if not all(isinstance(each, str) for each in (*texts, *(version["name"] for version in spec["versions"]))):
-            raise TypeError
+        json_shapes.check(item, {"spec": _CRD_SPEC}, CRD)
 
 
 def _relocate(manifest: RawObject, target: str, *, namespaced: bool) -> None:
     kind, metadata = manifest["kind"], manifest["metadata"]
+    json_shapes.check(manifest, _RELOCATED_PARTS.get(kind, dict), kind)
     original = metadata.pop("namespace", "")
     if namespaced:
         metadata["namespace"] = target
@@ -130,22 +145,24 @@ def _relocate_webhooks(manifest: RawObject, target: str) -> None:
             service["namespace"] = target
     annotations = manifest["metadata"].get("annotations") or {}
     if _INJECT_CA in annotations:
-        if annotations[_INJECT_CA].count("/") != 1:
+        if not isinstance(source := annotations[_INJECT_CA], str) or source.count("/") != 1:
             raise ValueError(f"the annotation {_INJECT_CA} is not NAMESPACE/NAME")
-        annotations[_INJECT_CA] = f"{target}/{annotations[_INJECT_CA].partition('/')[2]}"
+        annotations[_INJECT_CA] = f"{target}/{source.partition('/')[2]}"
 
 
 def _add(manifest: RawObject, section: str, entries: Mapping[str, str]) -> None:
+    json_shapes.check(manifest["metadata"].get(section, {}), dict, section)
     manifest["metadata"][section] = {**manifest["metadata"].get(section, {}), **entries}
 
 
 @contextlib.contextmanager
 def _blaming(place: str) -> Iterator[None]:
+    """Turn a ValueError into bad input at this place. Any other error is our own bug, and passes through."""
     try:
         yield
+    except json_shapes.ShapeError as error:
+        if error.missing_key:
+            raise UsageError(f"{place}: this object lacks the field {error.missing_key!r}") from error
+        raise UsageError(f"{place}: this object does not have the shape of its kind") from error
     except ValueError as error:
         raise UsageError(f"{place}: {error}") from error
-    except KeyError as error:
-        raise UsageError(f"{place}: this object lacks the field {error}") from error
-    except (AttributeError, TypeError) as error:
-        raise UsageError(f"{place}: this object does not have the shape of its kind") from error

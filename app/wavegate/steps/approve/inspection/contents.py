@@ -8,7 +8,7 @@ from typing import NamedTuple
 from wavegate.core import inputs
 from wavegate.core.compression import gunzip
 from wavegate.core.errors import UsageError, WavegateError
-from wavegate.formats import yamldoc
+from wavegate.formats import json_shapes, yamldoc
 from wavegate.kube.resources import RawObject
 from wavegate.steps.approve.bundles import json_object
 from wavegate.steps.approve.decision.snapshot import Bundle, Needs
@@ -21,18 +21,19 @@ CLUSTER_ROLE_BINDING = "ClusterRoleBinding"
 _MOST_UNPACKED_BYTES = 64 * 2**20
 _POINTER_FIELDS = ("name", "namespace", "catalogSourceName", "catalogSourceNamespace")
 
-_RULES = [{key: [object] for key in ("apiGroups", "resources", "resourceNames", "nonResourceURLs", "verbs")}]
+_NOT_NULL = (str, int, float, list, dict)
+_RULES = [{f"{key}?": [_NOT_NULL] for key in ("apiGroups", "resources", "resourceNames", "nonResourceURLs", "verbs")}]
 _SHAPES: dict[str, dict[str, object]] = {
     CSV: {
-        "spec": {
-            "installModes": [{}],
-            "webhookdefinitions": [{"conversionCRDs": [object]}],
-            "install": {"spec": {"permissions": [{"rules": _RULES}], "clusterPermissions": [{"rules": _RULES}]}},
+        "spec?": {
+            "installModes?": [dict],
+            "webhookdefinitions?": [{"conversionCRDs?": [_NOT_NULL]}],
+            "install?": {"spec?": {"permissions?": [{"rules?": _RULES}], "clusterPermissions?": [{"rules?": _RULES}]}},
         }
     },
-    CRD: {"spec": {}},
-    CLUSTER_ROLE: {"rules": _RULES},
-    CLUSTER_ROLE_BINDING: {"roleRef": {"name": str}},
+    CRD: {"spec?": dict},
+    CLUSTER_ROLE: {"rules?": _RULES},
+    CLUSTER_ROLE_BINDING: {"roleRef?": {"name?": str}},
 }
 """Of the parts that the checks read. Nothing has validated a bundle's manifests yet."""
 
@@ -99,18 +100,11 @@ def unpack(config_map: RawObject, wanted: Collection[tuple[str, str]]) -> Iterat
 
 
 def is_well_formed(kind: str, manifest: RawObject) -> bool:
-    return bool(identity(manifest)[1]) and _fits(manifest, {"metadata": {"name": str, "labels": {}}, **_SHAPES[kind]})
-
-
-def _fits(value: object, shape: object) -> bool:
-    """Any part may be absent. A list in the shape holds the shape of its items."""
-    if value is None:
-        return True
-    if isinstance(shape, dict):
-        return isinstance(value, dict) and all(_fits(value.get(key), inner) for key, inner in shape.items())
-    if isinstance(shape, list):
-        return isinstance(value, list) and all(each is not None and _fits(each, shape[0]) for each in value)
-    return isinstance(shape, type) and isinstance(value, shape)
+    try:
+        json_shapes.check(manifest, {"metadata": {"name": str, "labels?": dict}, **_SHAPES[kind]}, kind)
+    except json_shapes.ShapeError:
+        return False
+    return bool(manifest["metadata"]["name"])
 
 
 def identity(manifest: RawObject) -> tuple[str, str]:
