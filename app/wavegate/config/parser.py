@@ -46,20 +46,15 @@ def _parser(command: str, wanted: Sequence[Option[Any]]) -> _Parser:
     )
     parser.add_argument("--version", action="version", version=f"wavegate {__version__}")
     for option in wanted:
+        description = option.help or argparse.SUPPRESS
         if option.positional:
-            parser.add_argument(option.name, nargs="*", metavar=option.metavar, help=option.help or argparse.SUPPRESS)
+            parser.add_argument(option.name, nargs="*", metavar=option.metavar, help=description)
         elif option.bare:
             parser.add_argument(
-                *option.flags,
-                dest=option.name,
-                action="append_const",
-                const=option.bare,
-                help=option.help or argparse.SUPPRESS,
+                *option.flags, dest=option.name, action="append_const", const=option.bare, help=description
             )
             parser.add_argument(option.flag + _VALUED, dest=option.name, action="append", help=argparse.SUPPRESS)
         else:
             metavar = option.metavar or option.name.upper()
-            parser.add_argument(
-                *option.flags, dest=option.name, action="append", metavar=metavar, help=option.help or argparse.SUPPRESS
-            )
+            parser.add_argument(*option.flags, dest=option.name, action="append", metavar=metavar, help=description)
     return parser

@@ -1,19 +1,18 @@
 """A JSON Schema for the config file, made from the tables of options: `python -m wavegate.config.schema`."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from wavegate.config import commands, config_file, options
 from wavegate.config.commands import approve
 from wavegate.config.options import Option
-from wavegate.core.scalars import parse_boolean, parse_duration, parse_time
+from wavegate.core.scalars import BOOLEANS, parse_boolean, parse_duration, parse_time
 from wavegate.kube.resources import NAMESPACE_PATTERN
 from wavegate.rules.severities import Rule, Severity
 
 Schema = dict[str, Any]
 
-_TRUTHS = ("true", "false", "yes", "no", "on", "off", "t", "f", "1", "0")
 _NUMBER = r"[0-9]*\.?[0-9]+"
 _RULES = (*Rule, "all")
 _OVERRIDE = f" *({'|'.join(_RULES)}) *= *({'|'.join(Severity)}) *"
@@ -21,12 +20,12 @@ _OVERRIDE = f" *({'|'.join(_RULES)}) *= *({'|'.join(Severity)}) *"
 # The loader reads every scalar as text, but an editor has already made numbers and booleans of some.
 _DEFINITIONS: Schema = {
     "text": {"type": ["string", "number", "boolean"], "pattern": r"\S"},
-    "boolean": {"enum": [True, False, 1, 0, *_TRUTHS]},
+    "boolean": {"enum": [True, False, 1, 0, *BOOLEANS]},
     "duration": {"type": ["string", "number"], "minimum": 0, "pattern": f"^({_NUMBER}|({_NUMBER}(ms|s|m|h))+)$"},
     "timeout": {"allOf": [{"$ref": "#/definitions/duration"}], "exclusiveMinimum": 0, "pattern": "[1-9]"},
     "time": {"type": "string", "pattern": "^[12][0-9-]{9}T[0-9:.]{8,}(Z|[-+][0-9:]{5})$"},
     "namespace": {"type": ["string", "integer"], "minimum": 0, "pattern": f"^{NAMESPACE_PATTERN}$"},
-    "stepping": {"enum": [True, False, 1, 0, *_TRUTHS, "checked", "unchecked"]},
+    "stepping": {"enum": [True, False, 1, 0, *BOOLEANS, "checked", "unchecked"]},
     "override": {"type": "string", "pattern": f"^{_OVERRIDE}(,{_OVERRIDE})*$"},
     # In YAML 1.1, an unquoted off is false.
     "severities": {"propertyNames": {"enum": _RULES}, "additionalProperties": {"enum": [*Severity, False]}},
@@ -72,7 +71,7 @@ def _keys(wanted: Iterable[Option[Any]], **more: Schema) -> Schema:
 
 
 def _value(option: Option[Any]) -> Schema:
-    choices = _choices(option)
+    choices = option.metavar.split("|") if "|" in option.metavar else []
     one: Schema = {"enum": choices} if choices else _reference(_BY_PARSER.get(option.parse, "text"))
     forms = [one]
     if option.repeats:
@@ -81,10 +80,6 @@ def _value(option: Option[Any]) -> Schema:
         pairs = {"allOf": [_reference("severities")]} if option is options.RULES else {"additionalProperties": one}
         forms.append({"type": "object", "minProperties": 1, **pairs})
     return {"anyOf": forms}
-
-
-def _choices(option: Option[Any]) -> Sequence[str]:
-    return option.metavar.split("|") if "|" in option.metavar else ()
 
 
 def _reference(name: str) -> Schema:

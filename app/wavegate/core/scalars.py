@@ -1,11 +1,12 @@
 """Booleans and durations as people write them. Bad text raises ValueError."""
 
 import re
+from datetime import UTC, datetime
 
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 
-_TRUE = frozenset({"1", "t", "true", "yes", "on"})
-_FALSE = frozenset({"0", "f", "false", "no", "off"})
+BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "on": True, "off": False}
+BOOLEANS |= {"t": True, "f": False, "1": True, "0": False}
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _NUMBER = r"(?:[0-9]{1,9}(?:\.[0-9]+)?|\.[0-9]+)"
 _TERM = rf"({_NUMBER})(ms|s|m|h)"
@@ -24,9 +25,9 @@ def unquoted(variable: str) -> str:
 
 def parse_boolean(text: str) -> bool:
     word = text.strip().lower()
-    if word not in _TRUE | _FALSE:
+    if word not in BOOLEANS:
         raise ValueError(f"{text!r} is not true or false")
-    return word in _TRUE
+    return BOOLEANS[word]
 
 
 def parse_duration(text: str) -> float:
@@ -44,8 +45,6 @@ def parse_duration(text: str) -> float:
 
 def parse_time(text: str) -> str:
     """Check an RFC 3339 time, and give it in UTC."""
-    from datetime import UTC, datetime
-
     if not re.fullmatch(r"[12][0-9-]{9}T[0-9:.]{8,}(Z|[-+][0-9:]{5})", text.strip()):
         raise ValueError(f"{text!r} is not a time such as 2026-01-31T12:00:00Z")
     return datetime.fromisoformat(text.strip()).astimezone(UTC).strftime(TIME_FORMAT)

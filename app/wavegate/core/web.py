@@ -11,9 +11,8 @@ import urllib3
 
 from wavegate import __version__
 from wavegate.core.errors import WavegateError
+from wavegate.core.inputs import MAX_BYTES
 from wavegate.core.tls import trusting
-
-MAX_BYTES = 16 * 2**20
 
 _MOST_REDIRECTS = 10
 _CREDENTIALS = ("authorization", "cookie")

@@ -78,7 +78,7 @@ def missing(template: Template, lookup: Lookup) -> list[str]:
 
 
 def expand(template: Template, lookup: Lookup) -> str:
-    return _joined(map(cache(lambda part: _value(part, lookup)), template))
+    return "".join(_bounded(map(cache(lambda part: _value(part, lookup)), template)))
 
 
 def expand_masked(template: Template, lookup: Lookup) -> str:
@@ -88,7 +88,7 @@ def expand_masked(template: Template, lookup: Lookup) -> str:
         given = next(filter(lookup, names([part])), None)
         return _value(part, lookup) if given is None else f"<{given}>"
 
-    return _joined(map(masked, template))
+    return "".join(_bounded(map(masked, template)))
 
 
 def names(template: Template) -> Iterator[str]:
@@ -96,10 +96,6 @@ def names(template: Template) -> Iterator[str]:
         if isinstance(part, Use):
             yield part.name
             yield from names(list(part.arguments))
-
-
-def _joined(pieces: Iterable[str]) -> str:
-    return "".join(_bounded(pieces))
 
 
 def _bounded(pieces: Iterable[str]) -> Iterator[str]:

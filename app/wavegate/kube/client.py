@@ -200,11 +200,8 @@ class Client:
             "delete": ("DELETE", "application/json"),
         }[verb]
         target = query.target(name, fieldManager="wavegate")
-        return self._permitted(
-            verb,
-            query,
-            self._request(query.action(verb), method, target, _decode, json.dumps(body).encode(), media_type),
-        )
+        attempt = self._request(query.action(verb), method, target, _decode, json.dumps(body).encode(), media_type)
+        return self._permitted(verb, query, attempt)
 
     def _permitted(self, verb: str, query: Query, attempt: Callable[[], T]) -> T:
         try:

@@ -10,7 +10,6 @@ import websocket
 from wavegate.core.retry import TransientError
 from wavegate.kube.client import Client, Query
 from wavegate.kube.errors import ApiError, ForbiddenError, error_for, status_message
-from wavegate.kube.resources import Permission
 from wavegate.kube.transport import Connection
 
 _STDOUT, _STDERR, _STATUS = 1, 2, 3
@@ -51,7 +50,7 @@ def execute(client: Client, query: Query, pod: str, container: str, command: Seq
             if not client.deadline.remaining():
                 raise TimeoutError
     except websocket.WebSocketBadStatusException as error:
-        raise _refusal(action, query.permission, query.namespace, error) from error
+        raise _refusal(action, query, error) from error
     except (TimeoutError, websocket.WebSocketTimeoutException) as error:
         raise client.deadline.error(action) from error
     except (OSError, websocket.WebSocketException) as error:
@@ -66,11 +65,9 @@ def execute(client: Client, query: Query, pod: str, container: str, command: Seq
     return Output(bytes(streams[_STDOUT]), bytes(streams[_STDERR]), failure)
 
 
-def _refusal(
-    action: str, permission: Permission, namespace: str, error: websocket.WebSocketBadStatusException
-) -> Exception:
+def _refusal(action: str, query: Query, error: websocket.WebSocketBadStatusException) -> Exception:
     detail = status_message(error.resp_body or b"")
-    for verb in permission.verbs:
+    for verb in query.permission.verbs:
         if f"cannot {verb} resource" in detail:
-            return ForbiddenError(permission.missing(verb, namespace))
+            return ForbiddenError(query.permission.missing(verb, query.namespace))
     return error_for(action, error.status_code, detail)

@@ -16,6 +16,7 @@ from requests.utils import should_bypass_proxies
 from wavegate.core.errors import UsageError, WavegateError
 from wavegate.core.text import listing
 from wavegate.core.tls import trusting
+from wavegate.core.web import is_loopback
 from wavegate.formats import yamldoc
 from wavegate.kube.endpoint import Endpoint, bearer_from, impersonating
 
@@ -153,7 +154,7 @@ def _proxy(configured: str, server: str) -> str:
     """As kubectl chooses: the cluster's proxy-url, else the environment's, but never that for loopback."""
     url = urlsplit(server)
     proxy = configured
-    if not proxy and not re.fullmatch(r"localhost|::1|127\.[0-9.]+", url.hostname or ""):
+    if not proxy and not is_loopback(url.hostname or ""):
         proxy = "" if should_bypass_proxies(server, no_proxy=None) else getproxies().get(url.scheme, "")
     if proxy and "://" not in proxy:
         proxy = f"http://{proxy}"

@@ -139,9 +139,8 @@ class _Installation:
                 del self._report.pending[title]
                 message = f"{action}, but {progress.failure}" if progress.failure else action
                 outcomes[name] = Result(Level.FAIL if progress.failure else Level.PASS, title, message)
-            elif (message := f"{action}, but {progress.waiting_for}") != self._report.pending[title]:
-                self._report.pending[title] = message
-                log.info(f"{title}: {message}")
+            else:
+                self._report.wait(title, f"{action}, but {progress.waiting_for}")
                 log.progress(f"waiting for {listing(self._report.pending, limit=3)}")
 
         # Unchanged ones too: an earlier run may have been killed between its write and its wait.

@@ -25,7 +25,7 @@ def read(context: Context) -> ClusterState:
     server = client.get_path("/version").get("gitVersion", "")
     if (version := parse_release(server)) and release_of(version) < _OLDEST_KUBERNETES:
         raise RefusedError(f"the cluster is {server}, and Cluster API needs Kubernetes 1.20 or newer")
-    crds = client.list(Query(permissions.CRDS, metadata_only=True), lambda raw: _brief(raw["metadata"])).items
+    crds = client.list(Query(permissions.CRDS, metadata_only=True), _brief_metadata).items
     installed = []
     if crd := client.find(permissions.CRDS, "", str(inventory.RESOURCE)):
         inventory.require_usable(crd)
@@ -41,5 +41,5 @@ def stored_contract(context: Context) -> str:
     return str(next((each["name"] for each in crd["spec"]["versions"] if each["storage"]), "")) if crd else ""
 
 
-def _brief(metadata: RawObject) -> RawObject:
-    return {key: metadata.get(key) for key in ("name", "labels", "annotations")}
+def _brief_metadata(crd: RawObject) -> RawObject:
+    return {key: crd["metadata"].get(key) for key in ("name", "labels", "annotations")}

@@ -31,8 +31,8 @@ class RepositoryClient:
         self._web = web
         self._github_site = github_site
         # The core and both kubeadm providers share a repository.
-        self._versions = cache(_versions)
-        self._read = cache(_read)
+        self._versions = cache(lambda store: store.versions())
+        self._read = cache(lambda store, version, name: store.read(version, name))
 
     def until(self, deadline: Deadline) -> "RepositoryClient":
         return RepositoryClient(self._configuration, self._web._replace(deadline=deadline), self._github_site)
@@ -89,11 +89,3 @@ class RepositoryClient:
     def _absent(self, address: Address, label: str, version: str, name: str) -> UsageError:
         hint = "" if version.startswith("v") else f" (did you mean v{version}?)"
         return UsageError(f"{label} {version}: {address.store} has no {name} for that version{hint}")
-
-
-def _versions(store: Store) -> list[str]:
-    return store.versions()
-
-
-def _read(store: Store, version: str, name: str) -> bytes | None:
-    return store.read(version, name)

@@ -49,26 +49,21 @@ def permissions(options: UpgradeCheckOptions) -> list[Permission]:
 
 
 def _run(context: Context, options: UpgradeCheckOptions) -> None:
-    found = _installed(context.client, options)
-    level, message = _judge(options, found) if isinstance(found, str) else found
+    level, message = _judge(context.client, options)
     result = Result(level, f"Upgrade in namespace {options.namespace}", message)
     context.report.results.append(result)
     context.report.summaries.append(message if level is Level.PASS else "no major upgrade was found")
 
 
-def _installed(client: Client, options: UpgradeCheckOptions) -> str | tuple[Level, str]:
-    """The installed version, or the answer if there is none to compare."""
+def _judge(client: Client, options: UpgradeCheckOptions) -> tuple[Level, str]:
     if options.guarded and guard.is_being_deleted(client, options.guarded):
         return Level.PASS, f"{options.guarded} is being deleted, so nothing is upgraded"
     if (namespace := client.find(NAMESPACES, "", options.namespace)) is None:
         return Level.PASS, f"there is no namespace {options.namespace}, so this is a first install"
-    return str((namespace["metadata"].get("annotations") or {}).get(options.annotation, "")) or (
-        Level.WARN,
-        f"the installed version is unknown, and was not checked: the Namespace has no annotation {options.annotation}",
-    )
+    if not (installed := (namespace["metadata"].get("annotations") or {}).get(options.annotation)):
+        why = f"the Namespace has no annotation {options.annotation}"
+        return Level.WARN, f"the installed version is unknown, and was not checked: {why}"
 
-
-def _judge(options: UpgradeCheckOptions, installed: str) -> tuple[Level, str]:
     target = options.target or channel.latest(options.channel, options.package, options.wording)
     before, after = parse_version(installed), parse_version(target)
     if before is None or after is None:

@@ -31,13 +31,10 @@ def json_compare(spec: Node, outcomes: list[Outcome]) -> Check:
 
 
 def yaml_compare(spec: Node, outcomes: list[Outcome]) -> Check:
-    return _check(
-        spec,
-        outcomes,
-        "Yaml Compare",
-        read_yaml,
-        lambda document, path, expected: same(at_path(document, path), expected),
-    )
+    def is_equal(document: Any, path: str, expected: Any) -> bool:
+        return same(at_path(document, path), expected)
+
+    return _check(spec, outcomes, "Yaml Compare", read_yaml, is_equal)
 
 
 def same(left: Any, right: Any) -> bool:

@@ -18,15 +18,13 @@ def _build(kind: str, spec: Node, outcomes: list[Outcome]) -> Check:
 
     def judge(connection: RawObject) -> Outcome:
         error = sources.failure_in(connection)
-        found = (
-            f"connected, version {connection.get('version') or 'unknown'}"
-            if connection["isConnected"]
-            else "not connected"
-        )
+        found = "not connected"
+        if connection["isConnected"]:
+            found = f"connected, version {connection.get('version') or 'unknown'}"
         outcome = first_that_holds(outcomes, lambda when: _holds(when, connection), found=found)
-        return (
-            outcome._replace(message=f"{outcome.message} {error}") if error and outcome.level is Level.FAIL else outcome
-        )
+        if error and outcome.level is Level.FAIL:
+            return outcome._replace(message=f"{outcome.message} {error}")
+        return outcome
 
     source = sources.json_file(
         paths.literal(paths.join(kind, f"{collector}.json")),

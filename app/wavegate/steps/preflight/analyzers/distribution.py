@@ -1,17 +1,15 @@
 """distribution: which Kubernetes this is, by the traces that each leaves. Several can be true at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from wavegate.core import log
 from wavegate.core.results import Level
 from wavegate.core.text import listing, suggestion
 from wavegate.formats.yamldoc import Node
-from wavegate.steps.preflight.model.nodes import ClusterNode
+from wavegate.steps.preflight.model.nodes import ClusterNode, NodeTest
 from wavegate.steps.preflight.model.outcomes import Outcome, first_that_holds, split_equality
 from wavegate.steps.preflight.runtime import sources
 from wavegate.steps.preflight.runtime.check import Check
-
-NodeTest = Callable[[ClusterNode], bool]
 
 
 def _provider(prefix: str) -> NodeTest:

@@ -21,11 +21,11 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         pattern = compile_pattern(regex) if regex else None
 
         def if_matching(event: RawObject) -> RawObject | None:
-            matches = event.get("reason", "").lower() == reason.lower() and kind in (
-                "",
-                event["involvedObject"].get("kind", "").lower(),
-            )
-            return event if matches and (pattern is None or pattern.search(event.get("message", "").encode())) else None
+            if event.get("reason", "").lower() != reason.lower():
+                return None
+            if kind and event["involvedObject"].get("kind", "").lower() != kind:
+                return None
+            return event if pattern is None or pattern.search(event.get("message", "").encode()) else None
 
         return next(filter(None, evidence.list(Query(LIST["Event"], namespace), if_matching)), None)
 

@@ -1,14 +1,12 @@
 """The `filters` of nodeResources. A node must pass all of them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 
 from wavegate.formats.yamldoc import Node
 from wavegate.rules.quantities import parse_quantity
 from wavegate.steps.preflight.model.fields import notice_unknown_keys
-from wavegate.steps.preflight.model.nodes import ClusterNode
-
-NodeTest = Callable[[ClusterNode], bool]
+from wavegate.steps.preflight.model.nodes import ClusterNode, NodeTest
 
 _RESOURCES = {"cpu": "cpu", "memory": "memory", "pod": "pods", "ephemeralStorage": "ephemeral-storage", "resource": ""}
 AMOUNTS = tuple(f"{prefix}{kind}" for prefix in _RESOURCES for kind in ("Capacity", "Allocatable"))

@@ -6,6 +6,7 @@ from typing import Any
 
 from wavegate.core.results import Level
 from wavegate.formats.yamldoc import Node
+from wavegate.kube.client import Query
 from wavegate.kube.resources import IN_SCOPE, NAME_PATTERN, RawObject
 from wavegate.steps.preflight.model import paths
 from wavegate.steps.preflight.model.builtin_kinds import LIST, LIST_SECRETS
@@ -29,7 +30,8 @@ def custom_resource_definition(spec: Node, outcomes: list[Outcome]) -> Check:
     name = field.text().strip()
     if not re.fullmatch(NAME_PATTERN, name):
         raise field.error(f"expected a name such as certificates.cert-manager.io, found {name!r}")
-    source = sources.named(LIST["CustomResourceDefinition"], "", name)
+    permission = LIST["CustomResourceDefinition"]
+    source = Source(lambda evidence: evidence.find(permission, "", name), (permission,))
     return _check(f"Custom resource definition {name}", source, bool, outcomes, absent=(Level.WARN, Level.FAIL))
 
 
@@ -70,7 +72,8 @@ def _class(family: str, name: str, outcomes: list[Outcome]) -> Check:
         return any((each.get("annotations") or {}).get(marker) == "true" for each in everyone)
 
     title = f"{family} class {name}" if name else f"Default {family} Class"
-    source = sources.everything(LIST[f"{family}Class"])
+    permission = LIST[f"{family}Class"]
+    source = Source(lambda evidence: evidence.list(Query(permission), lambda raw: raw), (permission,))
     return _check(title, source, is_present, outcomes, missing="" if name else f"No {title} found")
 
 

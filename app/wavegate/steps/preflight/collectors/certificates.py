@@ -4,11 +4,12 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
+from cryptography import x509
+
 from wavegate.core.scalars import TIME_FORMAT
 from wavegate.formats import json_shapes
 from wavegate.formats.go_text.json_text import go_json
 from wavegate.formats.yamldoc import Node
-from wavegate.kube.errors import NotFoundError
 from wavegate.kube.resources import values_of
 from wavegate.steps.preflight.collectors import common
 from wavegate.steps.preflight.model.builtin_kinds import GET_CONFIG_MAP, GET_SECRET
@@ -49,17 +50,13 @@ def _both(first: bytes, second: bytes) -> bytes:
 
 
 def _collection(context: CollectorContext, kind: str, name: str, namespace: str) -> dict[str, object]:
-    from cryptography import x509
-
     source = {kind: name, "namespace": namespace}
     if not name:
         return {"source": source, "errors": ["the collector gives no name"]}
-    try:
-        values = values_of(context.client.get(_GET[kind], namespace, name), encoded=kind == "secret")
-    except NotFoundError:
+    if (found := context.client.find(_GET[kind], namespace, name)) is None:
         return {"source": source, "errors": ["it does not exist"]}
     chain, errors = [], []
-    for key, content in sorted(values.items()):
+    for key, content in sorted(values_of(found, encoded=kind == "secret").items()):
         try:
             chain += [_record(key, each) for each in x509.load_pem_x509_certificates(content)]
         except ValueError:
@@ -68,8 +65,6 @@ def _collection(context: CollectorContext, kind: str, name: str, namespace: str)
 
 
 def _record(key: str, certificate: Any) -> dict[str, object]:
-    from cryptography import x509
-
     extensions = {type(each.value): each.value for each in certificate.extensions}
     names, constraints = extensions.get(x509.SubjectAlternativeName), extensions.get(x509.BasicConstraints)
     starts, ends = certificate.not_valid_before_utc, certificate.not_valid_after_utc

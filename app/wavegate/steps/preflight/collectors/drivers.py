@@ -3,10 +3,12 @@
 import contextlib
 import re
 import socket
+import ssl
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from wavegate.core import web
 from wavegate.formats.go_text import error_text
 from wavegate.steps.preflight.collectors import tls
 from wavegate.steps.preflight.model.errors import CollectionError
@@ -14,6 +16,7 @@ from wavegate.steps.preflight.runtime.context import CollectorContext
 
 _SECONDS = 10
 _PORTS = {"clickhouse": 9000, "mssql": 1433, "mysql": 3306, "postgres": 5432, "redis": 6379}
+_MSSQL_ENCRYPTION = {"true": "require", "strict": "require", "disable": "off"}
 _GO_MYSQL = r"(?:([^:@]*)(?::(.*))?@)?(?:(tcp[46]?|unix)(?:\((.*?)\))?)?/([^?/]*)(?:\?(.*))?"
 
 Answer = tuple[str, dict[str, str]]
@@ -52,8 +55,6 @@ def postgres(target: Target) -> Answer:
             options["sslmode"] = options.get("sslmode", "verify-full") if target.tls.verify else "require"
         # Go falls back on the system's CAs, where libpq would look in a home folder.
         if options.get("sslmode", "").startswith("verify") and "sslrootcert" not in options:
-            import ssl
-
             options["sslrootcert"] = ssl.get_default_verify_paths().cafile
         with psycopg.connect(**options) as connection:
             return _matched(r"PostgreSQL ([0-9.]+)", connection.execute("select version()").fetchone()), {}
@@ -114,11 +115,7 @@ def mssql(target: Target) -> Answer:
         database=address.database,
         login_timeout=_SECONDS,
         timeout=_SECONDS,
-        encryption="require"
-        if target.tls or encrypt in ("true", "strict")
-        else "off"
-        if encrypt == "disable"
-        else "request",
+        encryption="require" if target.tls else _MSSQL_ENCRYPTION.get(encrypt, "request"),
     )
     with connection, connection.cursor() as cursor:
         cursor.execute("select @@VERSION as version")
@@ -188,8 +185,6 @@ def clickhouse(target: Target) -> Answer:
 
 
 def _clickhouse_over_http(target: Target, settings: tls.Settings | None, user: str, password: str) -> str:
-    from wavegate.core import web
-
     url = urlsplit(target.uri)
     try:
         response = web.fetch(

@@ -77,10 +77,7 @@ def _logs_by_node(context: CollectorContext, namespace: str, name: str) -> dict[
 
 def sysctl(spec: Node) -> Collector:
     namespace, secret = spec["namespace"].text().strip(), pods.read_pull_secret(spec)
-    container = {
-        **pod_specs.container_for(spec),
-        "command": ["sh", "-c", _READ_PARAMETERS],
-    }
+    container = {**pod_specs.container_for(spec), "command": ["sh", "-c", _READ_PARAMETERS]}
     # net.* belongs to a network namespace, so a pod with its own would report its own.
     pod_spec = {"containers": [container], "hostNetwork": True, "tolerations": [{"operator": "Exists"}]}
 

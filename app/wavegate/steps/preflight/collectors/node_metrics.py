@@ -17,16 +17,14 @@ def build(spec: Node) -> Collector:
     lists = bool(labels or not names)
 
     def collect(context: CollectorContext) -> Files:
-        listed = (
-            context.client.list(Query(LIST["Node"], labels=labels), lambda raw: raw["metadata"]["name"]).items
-            if lists
-            else []
-        )
+        nodes = list(names)
+        if lists:
+            nodes += context.client.list(Query(LIST["Node"], labels=labels), lambda raw: raw["metadata"]["name"]).items
         return {
             f"node-metrics/{name}.json": context.keep(
                 context.client.get_bytes(_PROXY, "", f"{_PROXY.resource.path(name=name)}/stats/summary")
             )
-            for name in dict.fromkeys([*names, *listed])
+            for name in dict.fromkeys(nodes)
         }
 
     permissions = (_PROXY, LIST["Node"]) if lists else (_PROXY,)

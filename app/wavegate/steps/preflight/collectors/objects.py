@@ -3,7 +3,6 @@
 from wavegate.formats.go_text.json_text import go_json
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
-from wavegate.kube.errors import NotFoundError
 from wavegate.kube.resources import Permission, RawObject, values_of
 from wavegate.steps.preflight.collectors import common
 from wavegate.steps.preflight.model import paths
@@ -57,20 +56,15 @@ def _keyed(kind: str, get: Permission, spec: Node) -> Collector:
                 **{"data": dict(sorted(included.items()))} if with_all else {"value": included.get(key)}
             ),
         }
-        return paths.join(folder, namespace or context.namespace, own_name, key) + ".json", context.keep(
-            go_json(record)
-        )
+        path = paths.join(folder, namespace or context.namespace, own_name, key) + ".json"
+        return path, context.keep(go_json(record))
 
     def collect(context: CollectorContext) -> Files:
         where = namespace or context.namespace
         if not name:
             query = Query(permission, where, labels=labels, page_size=20)
             return dict(context.client.list(query, lambda raw: file_for(context, raw["metadata"]["name"], raw)).items)
-        try:
-            raw = context.client.get(permission, where, name)
-        except NotFoundError:
-            raw = None
-        return dict([file_for(context, name, raw)])
+        return dict([file_for(context, name, context.client.find(permission, where, name))])
 
     pattern = paths.join(folder, namespace or "*", paths.literal(name) or "*", paths.literal(key)) + ".json"
     return Collector((pattern,), collect, (permission.within(namespace).named(*filter(None, [name])),))

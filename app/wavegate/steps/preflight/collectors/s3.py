@@ -1,8 +1,12 @@
 """s3Status: whether a bucket can be reached with the given keys."""
 
+import ipaddress
 from typing import Any
 from urllib.parse import urlsplit
 
+from urllib3 import Timeout
+
+from wavegate.core import web
 from wavegate.core.text import concealing, shorten
 from wavegate.core.tls import trusting
 from wavegate.formats.go_text import error_text
@@ -28,12 +32,7 @@ def build(spec: Node) -> Collector:
     url = endpoint if "://" in endpoint else f"https://{endpoint or 's3.amazonaws.com'}"
 
     def why_unreachable() -> str:
-        import ipaddress
-
         from minio import Minio
-        from urllib3 import Timeout
-
-        from wavegate.core import web
 
         with web.pool_for(url, trusting(verify=not insecure)) as pool:
             pool.connection_pool_kw["timeout"] = Timeout(total=_SECONDS)

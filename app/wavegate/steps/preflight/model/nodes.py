@@ -1,7 +1,7 @@
 """The little that checks need of a Node, as a large cluster's Nodes do not fit in memory."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from wavegate.kube.resources import RawObject
@@ -20,6 +20,9 @@ class ClusterNode(NamedTuple):
     architecture: str
     os_image: str
     runtime: str
+
+
+NodeTest = Callable[[ClusterNode], bool]
 
 
 def parse_node(raw: RawObject) -> ClusterNode:

@@ -66,12 +66,8 @@ def _items(cluster: ClusterReader, listable: Listable, namespace: str = "") -> l
 
 def _built_in(cluster: ClusterReader, wanted: list[str]) -> _Found:
     def as_list(listable: Listable, namespace: str = "") -> bytes:
-        heading = {
-            "kind": f"{listable.kind}List",
-            "apiVersion": listable.permission.resource.api_version,
-            "metadata": {},
-        }
-        return go_json({**heading, "items": _items(cluster, listable, namespace)})
+        heading = {"kind": f"{listable.kind}List", "apiVersion": listable.permission.resource.api_version}
+        return go_json({**heading, "metadata": {}, "items": _items(cluster, listable, namespace)})
 
     for name, listable in BY_FILE_NAME.items():
         if not listable.namespaced and _is(wanted, f"{name}.json"):
@@ -84,10 +80,8 @@ def _built_in(cluster: ClusterReader, wanted: list[str]) -> _Found:
 def _discovery(cluster: ClusterReader, wanted: list[str]) -> _Found:
     if _is(wanted, "groups.json"):
         core = {"groupVersion": "v1", "version": "v1"}
-        yield (
-            "groups.json",
-            go_json([{"name": "", "versions": [core], "preferredVersion": core}, *cluster.api_groups()]),
-        )
+        groups = [{"name": "", "versions": [core], "preferredVersion": core}, *cluster.api_groups()]
+        yield "groups.json", go_json(groups)
     if _is(wanted, "resources.json"):
         lists = (discovery.resource_list(cluster, version, lenient=True) for version in discovery.api_versions(cluster))
         yield "resources.json", go_json(list(filter(None, lists)))
@@ -136,9 +130,8 @@ def _pod_logs(cluster: ClusterReader, wanted: list[str]) -> _Found:
     if not _is(wanted, "pods", "logs", None, None, None):
         return
     for namespace in _namespaces(cluster, wanted[2]):
-        for pod in filter(
-            None, cluster.list(pod_state.PODS, lambda raw: None if pod_state.is_healthy(raw) else raw, [namespace])
-        ):
+        unhealthy = cluster.list(pod_state.PODS, lambda raw: None if pod_state.is_healthy(raw) else raw, [namespace])
+        for pod in filter(None, unhealthy):
             if paths.segment_matches(wanted[3], _name(pod)):
                 for file_name, content in _logs_of(cluster, pod, wanted[4]):
                     yield f"pods/logs/{namespace}/{_name(pod)}/{file_name}", content

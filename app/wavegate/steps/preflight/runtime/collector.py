@@ -70,18 +70,14 @@ class Job:
             deadline = self._run_deadline.within(self.collector.seconds)
             self._abandon_at = deadline.ends_at + _OVERRUN_SECONDS
             with contextlib.closing(context.client.fork(deadline)) as client:
-                self._files, self._failure = _attempt(lambda: self.collector.collect(context._replace(client=client)))
+                try:
+                    self._files = self.collector.collect(context._replace(client=client))
+                except WavegateError as error:
+                    self._failure = str(error)
+                except Exception as error:  # noqa: BLE001 - it must fail the checks that read it, and not vanish
+                    self._failure = describe_bug(error)
 
 
 def start_collectors(collectors: Sequence[Collector], context: CollectorContext) -> list[Job]:
     slots = threading.Semaphore(AT_ONCE)
     return [Job(collector, context, slots) for collector in collectors]
-
-
-def _attempt(collect: Callable[[], Files]) -> tuple[Files, str]:
-    try:
-        return collect(), ""
-    except WavegateError as error:
-        return {}, str(error)
-    except Exception as error:  # noqa: BLE001 - it must fail the checks that read it, and not vanish with its thread
-        return {}, describe_bug(error)

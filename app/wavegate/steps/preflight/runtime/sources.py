@@ -5,22 +5,13 @@ from typing import Any
 from wavegate.core.text import listing
 from wavegate.formats import json_shapes
 from wavegate.kube.client import Query
-from wavegate.kube.resources import Permission, RawObject
+from wavegate.kube.resources import RawObject
 from wavegate.steps.preflight.model.builtin_kinds import LIST
 from wavegate.steps.preflight.model.errors import CollectionError
 from wavegate.steps.preflight.model.nodes import parse_node
 from wavegate.steps.preflight.model.paths import Files
 from wavegate.steps.preflight.runtime.check import Source
 from wavegate.steps.preflight.runtime.evidence import Evidence
-
-
-def named(permission: Permission, namespace: str, name: str) -> Source[RawObject | None]:
-    return Source(lambda evidence: evidence.find(permission, namespace, name), (permission,))
-
-
-def everything(permission: Permission) -> Source[list[RawObject]]:
-    """For kinds of which a cluster has few."""
-    return Source(lambda evidence: evidence.list(Query(permission), lambda raw: raw), (permission,))
 
 
 def files(*patterns: str, at_least_one: str = "") -> Source[Files]:
