@@ -1,1 +1,1 @@
-"""Flags, environment and config file, turned into steps; and the results, turned into output."""
+"""Runs the plan that `config` resolves, and turns its results into output and an exit code."""

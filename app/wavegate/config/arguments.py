@@ -1,4 +1,4 @@
-"""The command line."""
+"""Splits the command line into a command and the texts given for its options."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple

@@ -1,4 +1,4 @@
-"""What every entry in the table of commands gives."""
+"""The types of the entries in the table of commands, which is in `commands`."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple

@@ -1,4 +1,4 @@
-"""argparse, which a hook that is set up by variables alone never loads."""
+"""Reads flags and prints --help, with argparse. A hook that is set up by variables alone never loads this."""
 
 import argparse
 from collections.abc import Sequence

@@ -32,7 +32,7 @@ class PlannedStep(NamedTuple):
 class Plan(NamedTuple):
     command: str
     settings: Settings
-    """Those of the whole run."""
+    """The settings of the whole run. Each step has its own as well."""
     steps: list[PlannedStep]
     """In order. An offline command has none."""
     notices: list[str]

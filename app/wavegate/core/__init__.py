@@ -1,1 +1,1 @@
-"""What every layer shares: results, errors, time, logs, text and YAML."""
+"""What every layer shares: results, errors, the deadline, retries, logs, text, and reading files and URLs."""

@@ -1,4 +1,4 @@
-"""gzip, with a limit."""
+"""Unpacks gzip, up to a limit on the unpacked size."""
 
 import zlib
 

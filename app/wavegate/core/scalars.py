@@ -1,4 +1,4 @@
-"""Booleans and durations as people write them. Bad text raises ValueError."""
+"""Reads booleans, durations and times as people write them. Bad text raises ValueError."""
 
 import re
 from datetime import UTC, datetime

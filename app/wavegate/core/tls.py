@@ -1,4 +1,4 @@
-"""Whom a TLS client trusts."""
+"""Makes the SSLContext with which a client verifies its server."""
 
 import os
 import ssl

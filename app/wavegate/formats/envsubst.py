@@ -82,7 +82,7 @@ def expand(template: Template, lookup: Lookup) -> str:
 
 
 def expand_masked(template: Template, lookup: Lookup) -> str:
-    """With `<NAME>` wherever something of a variable's value would stand."""
+    """Expand, but with `<NAME>` wherever something of a variable's value would stand."""
 
     def masked(part: str | Use) -> str:
         given = next(filter(lookup, names([part])), None)

@@ -1,4 +1,4 @@
-"""Reads and writes, each with a deadline and retries."""
+"""The client of the Kubernetes API. Each read and write has a deadline, and is retried."""
 
 import json
 import re
@@ -40,7 +40,7 @@ class Query(NamedTuple):
     fields: str = ""
     page_size: int = 250
     metadata_only: bool = False
-    """For lists."""
+    """Whether a list asks for each object's metadata alone."""
 
     def action(self, verb: str) -> str:
         return f"{verb} {self.permission.resource}" + (f" in namespace {self.namespace}" if self.namespace else "")
@@ -150,7 +150,7 @@ class Client:
         dry_run: bool = False,
         force: bool = True,
     ) -> RawObject:
-        """Server-side. It takes `patch`, and `create` for a new object. See `manifests` for the body."""
+        """Make a server-side apply. It takes `patch`, and `create` for a new object. `manifests` prepares the body."""
         query = Query(permission, namespace)
         target = query.target(
             body["metadata"]["name"],

@@ -65,7 +65,7 @@ def state_of(crd: RawObject) -> CrdState:
 def wait_until_served(
     client: Client, permission: Permission, states: Iterable[CrdState], notify: Callable[[str, Progress], None]
 ) -> None:
-    """Until each is Established, has its names accepted and is in discovery, or has failed. It takes `get`.
+    """Wait until each is Established, has its names accepted and is in discovery, or has failed.
 
     `states` come from the last read or write of each. `notify` is told the name and the progress at every look.
     """
@@ -96,7 +96,7 @@ def wait_until_served(
 
 
 def wait_until_gone(client: Client, permission: Permission, names: Iterable[str]) -> None:
-    """One that somebody has made anew counts as gone."""
+    """Wait until none of these CRDs is being deleted. One that somebody has made anew counts as gone."""
     remaining = list(names)
     started_at = time.monotonic()
 

@@ -21,9 +21,9 @@ class Endpoint(NamedTuple):
     proxy: str = ""
     server_name: str = ""
     impersonation: tuple[tuple[str, str], ...] = ()
-    """Headers."""
+    """The Impersonate-* headers to send."""
     request_seconds: float = 0.0
-    """If not the client's own limit."""
+    """The limit for one request. Zero leaves it to the client."""
 
 
 def in_cluster(host: str, port: str, directory: str) -> Endpoint:

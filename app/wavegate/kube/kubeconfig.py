@@ -123,7 +123,9 @@ def _plain(node: yamldoc.Node, key: str = "") -> Any:
         return [_plain(each) for each in node.items()]
     if key in _SWITCHES:
         return node.boolean()
-    return None if node.is_null else node.text().strip() if key in ("server", "namespace") else node.text()
+    if node.is_null:
+        return None
+    return node.text().strip() if key in ("server", "namespace") else node.text()
 
 
 def _sign_in(loader: Any, settings: Configuration) -> None:

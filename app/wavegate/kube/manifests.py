@@ -30,7 +30,7 @@ _NO_OBJECTS_VERSION = "1"
 
 
 def fit_to_send(manifest: RawObject) -> RawObject:
-    """Without what generators and exports leave behind, and without placeholders for what a controller fills in."""
+    """Drop what generators and exports leave behind, and placeholders for what a controller fills in."""
     metadata = {
         key: value for key, value in manifest["metadata"].items() if key not in _SET_BY_THE_SERVER and value is not None
     }

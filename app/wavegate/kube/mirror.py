@@ -91,7 +91,9 @@ class Feed(Generic[T]):
         if watch is not self._watch:
             return
         self._resource_version = resource_version
-        self.changes += bool(name)
+        # A bookmark has no name, and changes nothing.
+        if name:
+            self.changes += 1
         if item is None:
             self.items.pop(name, None)
         else:
@@ -117,6 +119,7 @@ def wait_for(client: Client, feeds: Callable[[], Iterable[Feed[Any]]], check: Ca
     """The one wait loop: call `check` now and after every change, until it returns None or the deadline passes.
 
     Otherwise `check` returns the monotonic time by which it wants another call, changes or none.
+    `feeds` gives the feeds to follow at the moment. A caller that only polls passes `tuple`, which gives none.
     """
     if (wake_at := check()) is None:
         return

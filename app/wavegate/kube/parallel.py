@@ -1,4 +1,4 @@
-"""Many requests on a few connections."""
+"""Runs many requests side by side, on a few connections."""
 
 import queue
 import threading

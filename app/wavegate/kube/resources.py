@@ -44,7 +44,7 @@ class Permission(NamedTuple):
     namespaces: tuple[str, ...] = ()
     """Where it is needed. With none, cluster-wide."""
     names: tuple[str, ...] = ()
-    """If it is needed for these objects only."""
+    """The objects that it is limited to. With none, it is for all."""
 
     def within(self, *namespaces: str) -> "Permission":
         return self._replace(namespaces=namespaces)
@@ -74,13 +74,13 @@ EVERYTHING = Permission(Resource("*", "", "*"), ("*",))
 
 
 def plural_of(kind: str) -> str:
-    """By the regular rules of English, which most kinds follow."""
+    """Guess a kind's plural by the regular rules of English, which most kinds follow."""
     word = kind.lower()
     return re.sub(r"(?<![aeiou])y$", "ie", word) + ("es" if word.endswith(("s", "x", "z", "ch", "sh")) else "s")
 
 
 def values_of(raw: RawObject, *, encoded: bool) -> dict[str, bytes]:
-    """Of a Secret, whose data is encoded, or of a ConfigMap."""
+    """Return the values of a Secret, whose `data` is `encoded` in base64, or of a ConfigMap."""
     values = {
         key: base64.b64decode(text) if encoded else text.encode() for key, text in (raw.get("data") or {}).items()
     }
@@ -88,6 +88,6 @@ def values_of(raw: RawObject, *, encoded: bool) -> dict[str, bytes]:
 
 
 def container_statuses(pod: RawObject) -> list[RawObject]:
-    """Init containers first."""
+    """Return the statuses of a pod's init containers, and then those of its other containers."""
     status = pod.get("status") or {}
     return [*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())]

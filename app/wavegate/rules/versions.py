@@ -13,12 +13,12 @@ _REBUILD_SUFFIX = r"-(0\.[0-9]{10}\.p)$"
 
 
 def is_full_version(text: str) -> bool:
-    """With all three numbers and no spaces, as a tag is."""
+    """Tell whether this is a version with all three numbers and no spaces, as a tag is."""
     return bool(re.fullmatch(r"v?[0-9]+\.[0-9]+\.[0-9]\S*", text)) and parse_version(text) is not None
 
 
 def parse_release(text: str) -> "Version | None":
-    """Without a vendor's suffix, which semver would take for a pre-release: v1.29.0-gke.100 is not below 1.29.0."""
+    """Read a version without its suffix, which semver takes for a pre-release: v1.29.0-gke.100 is not below 1.29.0."""
     return parse_version(text.partition("+")[0].partition("-")[0])
 
 
@@ -40,7 +40,7 @@ def release_of(version: "Version") -> tuple[int, int, int]:
 
 
 def changes_major(installed: "Version", target: "Version") -> bool:
-    """In either direction. 0.x to 0.y is no change."""
+    """Tell whether the major version differs, in either direction. 0.x to 0.y is no change."""
     return installed.major != target.major
 
 

@@ -1,4 +1,4 @@
-"""A template's tree and its data, to text."""
+"""Renders a parsed Go template with its data."""
 
 from collections import ChainMap
 from collections.abc import Iterator, Mapping

@@ -34,7 +34,7 @@ def show(value: Any) -> str:
 
 
 def check_length(length: int) -> None:
-    """Before the text is made."""
+    """Refuse a text of this length. Call it before making the text, which could use up the memory."""
     if length > LONGEST_TEXT:
         raise ValueError(f"a value is too long for the limit of {LONGEST_TEXT // 2**20} MiB")
 

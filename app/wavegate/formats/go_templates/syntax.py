@@ -1,4 +1,4 @@
-"""Template text to a tree."""
+"""Parses the text of a Go template into a tree."""
 
 import json
 import re

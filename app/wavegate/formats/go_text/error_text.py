@@ -45,7 +45,7 @@ _WORDINGS = {
 
 
 def of_connection(error: BaseException, host: str, port: int) -> str:
-    """Empty if it is no failure of the network or of TLS."""
+    """Word a failure of the network or of TLS as Go does. Return nothing for any other error."""
     text = " ".join(f"{type(each).__name__} {each}" for each in _chain(error)).lower()
     address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
     for pattern, wording in _WORDINGS.items():
@@ -55,7 +55,7 @@ def of_connection(error: BaseException, host: str, port: int) -> str:
 
 
 def of_request(error: BaseException, method: str, url: str, *, has_timeout: bool = False) -> str:
-    """Likewise. `has_timeout` is for a limit that the spec set, which Go reports in other words."""
+    """Word a failed HTTP request as Go does, or return nothing. Go has other words for a timeout that the spec set."""
     try:
         parts = urlsplit(url)
         port = parts.port or (443 if parts.scheme == "https" else 80)

@@ -35,5 +35,7 @@ def clashes(wanted: Claims, taken: Claims) -> Iterator[tuple[str, str]]:
     holders = {(group_of(name), claim): name for name, claims in taken.items() for claim in claims}
     for name, claims in wanted.items():
         held = [(claim, holders.setdefault((group_of(name), claim), name)) for claim in sorted(claims)]
-        for claim, holder in [each for each in held if each[1] != name][:1]:
-            yield name, f"the {claim.pool} {claim.word} conflicts with CRD {holder}; change it in one of the two"
+        for claim, holder in held:
+            if holder != name:
+                yield name, f"the {claim.pool} {claim.word} conflicts with CRD {holder}; change it in one of the two"
+                break

@@ -28,7 +28,7 @@ class Review(NamedTuple):
     action: Action
     findings: tuple[Result, ...] = ()
     resource_version: str = ""
-    """Of the live CRD that the findings hold for."""
+    """The version of the live CRD that the findings hold for."""
     state: CrdState | None = None
 
     @property

@@ -14,6 +14,8 @@ from wavegate.steps.providers import permissions
 from wavegate.steps.providers.inventory import Installed
 from wavegate.steps.providers.manifests import PROVIDER_LABEL
 
+_NO_CONTROLLER = "it has no Deployment with a container named manager, so nothing was waited for"
+
 
 def obstacle(deployment: RawObject) -> str | None:
     """Say why it is not Available, or nothing once it is. Return None if clusterctl would not wait for it."""
@@ -66,6 +68,3 @@ def wait(context: Context, providers: Sequence[Installed], seconds: float) -> No
         names = [name for name, why in feed.items.items() if why is not None]
         level, message = (Level.PASS, f"Available: {listing(names)}") if names else (Level.WARN, _NO_CONTROLLER)
         report.results.append(Result(level, f"Provider {each.provider.label}", message))
-
-
-_NO_CONTROLLER = "it has no Deployment with a container named manager, so nothing was waited for"

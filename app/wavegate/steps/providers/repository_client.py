@@ -38,7 +38,7 @@ class RepositoryClient:
         return RepositoryClient(self._configuration, self._web._replace(deadline=deadline), self._github_site)
 
     def address(self, provider: Provider) -> Address:
-        """Reads nothing."""
+        """Parse the provider's URL, or raise UsageError. This makes no request."""
         return self._address(self._configuration.url_of(provider), provider.label)
 
     def cert_manager_address(self) -> Address:

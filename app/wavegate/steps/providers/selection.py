@@ -29,6 +29,7 @@ def prepare(
     path = path or configuration.default_path(environment)
     settings = configuration.parse(_read(path, web) if path else b"", shown(path), environment)
     repositories = RepositoryClient(settings, web, github_site.rstrip("/"))
+    # Parsing each URL now makes a bad one stop the run before its first step.
     repositories.cert_manager_address()
     for each in wanted:
         repositories.address(each.provider)

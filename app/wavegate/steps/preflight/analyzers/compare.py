@@ -38,7 +38,7 @@ def yaml_compare(spec: Node, outcomes: list[Outcome]) -> Check:
 
 
 def same(left: Any, right: Any) -> bool:
-    """With types: in Python, True == 1 == 1.0."""
+    """Compare values and their types, as in Python True == 1 == 1.0."""
     return json.dumps(left, sort_keys=True) == json.dumps(right, sort_keys=True)
 
 

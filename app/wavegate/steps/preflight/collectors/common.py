@@ -1,4 +1,4 @@
-"""What many collectors share."""
+"""Helpers that many collectors share: reading common fields, and combining and wording their files."""
 
 from wavegate.core.scalars import parse_duration
 from wavegate.formats.yamldoc import Node

@@ -68,7 +68,7 @@ def _logs_by_node(context: CollectorContext, namespace: str, name: str) -> dict[
         return None
 
     try:
-        wait_for(context.client, list, check)
+        wait_for(context.client, tuple, check)
     except DeadlineError as error:
         waiting = listing(map(pods.describe, unfinished), limit=3) or "the DaemonSet has made too few pods"
         raise CollectionError(f"{context.client.deadline.error()}: {waiting}") from error

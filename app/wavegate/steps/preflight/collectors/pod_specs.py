@@ -10,6 +10,7 @@ _ALWAYS_TEXT = ("args", "command", "image", "name", "nodeSelector", "value", "va
 
 
 def read(spec: Node) -> RawObject:
+    """Read `podSpec` as data. The calls whose results go unused raise if a part that we change has the wrong type."""
     node = spec["podSpec"]
     containers = node["containers"].items()
     if not containers:

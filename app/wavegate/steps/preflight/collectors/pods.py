@@ -86,7 +86,7 @@ def run(
 
     with context.temporary_objects.created(context.client, RUN_PODS, namespace, body):
         try:
-            wait_for(context.client, list, check)
+            wait_for(context.client, tuple, check)
         except DeadlineError as error:
             raise CollectionError(f"{context.client.deadline.error()}: {describe(pod)}") from error
         return pod, finished_log(context, pod)

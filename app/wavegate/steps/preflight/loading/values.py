@@ -16,7 +16,7 @@ _WORDS = {"true": True, "false": False, "null": None}
 def render_spec(content: bytes, path: str, files: Sequence[str], assignments: Sequence[str]) -> bytes:
     values: dict[str, Any] = {}
     for document in (document for file in files for document in yamldoc.read_file(file)):
-        document.mapping()
+        document.mapping()  # Raises unless it is one.
         _warn_of_lost_zeros(document)
         values = _merged(values, document.data())
     for assignment in (part for each in assignments for part in re.split(r"(?<!\\),", each)):

@@ -51,7 +51,9 @@ def parse(url: str, label: str, web: Web, variable: Lookup, github_site: str) ->
 
 
 def _is_gitlab(url: str) -> bool:
-    host = urlsplit(url).hostname or "" if is_secure(url) else ""
+    if not is_secure(url):
+        return False
+    host = urlsplit(url).hostname or ""
     return host.startswith("gitlab.") or is_loopback(host)
 
 
