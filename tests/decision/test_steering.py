@@ -2,7 +2,20 @@
 
 import pytest
 
-from tests.support.scenes import GRACE, Timeline, approved, at_once, channel, check, csv, in_the_end, plan, scene, sub
+from tests.support.scenes import (
+    GRACE,
+    NO_CSVS,
+    Timeline,
+    approved,
+    at_once,
+    channel,
+    check,
+    csv,
+    in_the_end,
+    plan,
+    scene,
+    sub,
+)
 from wavegate.steps.approve.decision.snapshot import MARK, Channel, Constraint
 from wavegate.steps.approve.decision.steering import history
 from wavegate.steps.approve.decision.steering.moves import Annotate, Constrain, DeletePlan, Lift
@@ -70,7 +83,8 @@ def test_replan_alone_leaves_a_plan_that_olm_would_make_again():
 
 def test_with_the_channel_unknown_it_replans_once_and_says_why_it_cannot_steer():
     snapshot = steering(JUMPING, plan("p", A12), channels={"a": Channel(unknown="may not list")})
-    assert isinstance(at_once(snapshot).move, DeletePlan)
+    assert at_once(snapshot).move is None
+    assert isinstance(in_the_end(snapshot).move, DeletePlan)
     check(in_the_end(snapshot, replans={history.hop_of(JUMPING): 1}), "refuse", "steering needs", "may not list")
 
 
@@ -125,3 +139,52 @@ def test_olm_is_woken_again_if_it_still_blames_a_constraint_that_is_gone():
     check(at_once(snapshot), "wait", "yet to notice")
     assert in_the_end(snapshot).move.annotations[MARK]
     check(at_once(snapshot, wakes=3), "done")
+
+
+def test_a_constraint_whose_subscription_was_pruned_is_lifted_at_once():
+    assert at_once(steering(sub("c", "", "c.v1.0.0", manual=False), constraint=OURS)).move == Lift(OURS)
+
+
+def test_a_role_that_sees_no_csvs_leaves_a_plan_that_a_neighbour_could_step_by():
+    objects = sub("a", A12, A10, A11, "p", PENDING), sub("b", B2, B1, B2, "p", PENDING), plan("p", A11, B2)
+    snapshot = steering(*objects, steer=False, csvs={}, unreadable=NO_CSVS)
+    check(in_the_end(snapshot), "refuse", "a hook for b could approve it")
+
+
+def test_olm_gets_its_full_time_after_another_hooks_constraint_has_gone():
+    locked = steering(sub("a", A11, A10, ""), sub("b", B2, B1, ""), csv(B1), constraint=THEIRS)
+    timeline, free = Timeline(), locked._replace(constraint=None)
+    timeline.at(0, locked)
+    timeline.at(GRACE - 1, locked)
+    check(timeline.at(GRACE + 1, free), "wait")
+    check(timeline.at(2 * GRACE + 1, free), "refuse")
+
+
+def test_a_deletion_under_a_constraint_does_not_count_against_a_neighbour():
+    snapshot = steering(JUMPING, sub("b", B2, B1, B3, "p", PENDING), csv(B1), plan("p", A12, B3), constraint=OURS)
+    memory = history.after(Timeline().memory, DeletePlan(snapshot.plans["p"]), snapshot)
+    assert memory.replans == {history.hop_of(JUMPING): 1}
+
+
+def test_no_route_is_forgotten_once_a_neighbour_has_come_to_its_pin():
+    timeline = Timeline()
+    timeline.memory = timeline.memory._replace(refusals={history.hop_of(JUMPING): "there is no route"})
+    check(timeline.at(0, steering(JUMPING, plan("p", A12), sub("b", B2, B1, ""), csv(B1))), "refuse", "no route")
+    assert isinstance(timeline.at(1, steering(JUMPING, plan("p", A12), sub("b", B2, B2), csv(B2))).move, Constrain)
+
+
+def test_an_old_failure_is_not_taken_for_no_route_while_a_bundle_unpacks():
+    unpacking = {"BundleUnpacking": ("UnpackingInProgress", "")}
+    snapshot = steering(sub("a", A11, A10, "", "", unpacking, mark="uid", blames_constraint=True), constraint=OURS)
+    assert in_the_end(snapshot).move is None
+
+
+def test_an_old_plan_that_was_approved_too_early_does_not_stop_steering():
+    plans = plan("p", A12, generation=5), plan("old", "a.v0.9.0", phase="", approved=True)
+    assert isinstance(at_once(steering(JUMPING, *plans)).move, Constrain)
+
+
+def test_an_automatic_neighbour_that_is_refused_is_held():
+    objects = sub("a", A11, A10, A11, "p", PENDING), sub("b", "", B1, B2, "p", PENDING, manual=False), csv(B1)
+    move = at_once(steering(*objects, plan("p", A11, B2), automatic_neighbours="refuse")).move
+    assert move.summary == "a at 1.1.0, b at 0.1.0"

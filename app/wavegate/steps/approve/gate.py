@@ -6,7 +6,7 @@ SETTLE -> FIRST_READ -> FINISH            most syncs have nothing to do
   +----> CONFIRM -> FINISH                nothing is written or concluded but on a direct read of everything
   |        |  |
   |        |  +--> INSPECT, or APPROVE once the plan has been inspected; then CONFIRM again
-      |        |  +--> STEER, one write at a time; then CONFIRM again
+  |        |  +--> STEER, one write at a time; then CONFIRM again
   |        v
   +----- WATCH -> INSPECT
 """
@@ -128,7 +128,10 @@ class Gate:
         return Phase.INSPECT if self._decision.answer is Answer.APPROVE else Phase.CONFIRM
 
     def _confirm(self) -> Phase | _Pause:
-        self._decide(self.observer.read_everything())
+        snapshot = self.observer.read_everything()
+        if self.observer.has_unread_channels():
+            return Phase.WATCH
+        self._decide(snapshot)
         if self._decision.answer is Answer.STEER:
             return Phase.STEER
         if self._decision.answer is Answer.WAIT:
@@ -176,6 +179,7 @@ class Gate:
 
     def _wait(self) -> _Pause:
         self._approver.start_afresh()
+        self.steerer.start_afresh()
         self.progress.show(self._decision)
         return _Pause(min(self._decision.wake_at, self.observer.next_lookup_due()), Phase.WATCH)
 

@@ -63,6 +63,9 @@ class Lookups:
             return snapshot._replace(unreadable={**snapshot.unreadable, "pods": self._pods_unreadable})
         return snapshot
 
+    def has_unread_channels(self, snapshot: Snapshot) -> bool:
+        return any(_channel_key(each) not in self._channels for each in _with_channels_of_interest(snapshot))
+
     def next_due(self, snapshot: Snapshot) -> float:
         """Tell when `refresh` will have something to ask for, though nothing that is watched changes."""
         moments = [self._pods.expires_at, self._copies.expires_at if _needs_copies(snapshot) else math.inf]

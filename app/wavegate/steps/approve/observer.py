@@ -52,6 +52,9 @@ class Observer:
     def next_lookup_due(self) -> float:
         return self._lookups.next_due(self._watched())
 
+    def has_unread_channels(self) -> bool:
+        return self._lookups.has_unread_channels(self._watched())
+
     def subscriptions_only(self) -> Snapshot:
         if not self._seen:
             self._read("subscriptions")

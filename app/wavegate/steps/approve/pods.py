@@ -30,8 +30,10 @@ def query(namespace: str, csvs: Iterable[Csv]) -> Query | None:
         values = sorted({labels[key] for labels in selectors})
         if len(values) <= _MOST_VALUES_IN_A_SELECTOR:
             terms.append(f"{key} in ({','.join(values)})")
-    # An evicted pod stays listed long after its replacement has taken over.
-    return Query(permissions.PODS, namespace, labels=",".join(terms), fields="status.phase!=Failed")
+    # A pod that was evicted, or stopped with its node, stays listed long after its replacement has taken over.
+    return Query(
+        permissions.PODS, namespace, labels=",".join(terms), fields="status.phase!=Failed,status.phase!=Succeeded"
+    )
 
 
 def parse(raw: RawObject) -> Listed | None:

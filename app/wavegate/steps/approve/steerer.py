@@ -26,15 +26,23 @@ class Steerer:
         self._namespace = namespace
         self._attempts: Attempts | None = None
         self._steered: set[str] = set()
-        self._has_neighbours = False
+        self._subscriptions: list[str] = []
         self._made: list[Move] = []
 
     def take_charge(self, snapshot: Snapshot, names: set[str]) -> None:
         """Note a constraint or a mark that is this run's to remove, though a killed run may have left it."""
-        self._has_neighbours = len(snapshot.subscriptions) > 1
-        self._steered = {name for name in names if name in snapshot.subscriptions and snapshot.subscriptions[name].mark}
-        if snapshot.constraint and snapshot.constraint.subscription in names:
-            self._steered.add(snapshot.constraint.subscription)
+        self._subscriptions = sorted(snapshot.subscriptions)
+        unfinished = {name for name, each in snapshot.subscriptions.items() if each.mark}
+        if snapshot.constraint:
+            unfinished.add(snapshot.constraint.subscription)
+        # A Subscription that was deleted took its mark along, and OLM is still owed the wake.
+        deleted = self._steered - snapshot.subscriptions.keys()
+        self._steered = deleted | (unfinished & (names | self._steered))
+
+    def start_afresh(self) -> None:
+        """After a wait, earlier attempts say nothing of the next."""
+        self._attempts = None
+        self._made.clear()
 
     def try_to_make(self, move: Move) -> float:
         """Return 0 if the move is made, and otherwise the seconds to pause before deciding again."""
@@ -62,19 +70,34 @@ class Steerer:
         try:
             if own := self._own_constraint(client):
                 # Alone in its namespace, a Subscription with a plan keeps OLM from resolving.
-                while self._has_neighbours and self._is_plan_landing(client):
+                while len(self._subscriptions) > 1 and self._is_plan_landing(client):
                     time.sleep(_POLL_SECONDS)
-                self._make(client, Annotate(own.subscription, {MARK: own.uid}, ""))
+                self._mark(client, own.subscription, own.uid)
                 self._make(client, Lift(own))
                 # It counts for as long as OLM's finalizer holds it.
                 while self._own_constraint(client):
                     time.sleep(_POLL_SECONDS)
             for name in sorted(self._steered):
-                self._make(client, Annotate(name, {MARK: None}, ""))
+                if not self._mark(client, name, None):
+                    self._wake_by_a_neighbour(client)
         except WavegateError as error:
             log.warning(f"CSV {self._namespace}/{CONSTRAINT} may be left for the next run to clear: {error}")
         finally:
             client.close()
+
+    def _mark(self, client: Client, name: str, value: str | None) -> bool:
+        """Tell whether the Subscription is still there."""
+        try:
+            self._make(client, Annotate(name, {MARK: value}, ""))
+        except NotFoundError:
+            return False
+        return True
+
+    def _wake_by_a_neighbour(self, client: Client) -> None:
+        for name in self._subscriptions:
+            if self._mark(client, name, "waking"):
+                self._mark(client, name, None)
+                return
 
     def _own_constraint(self, client: Client) -> Constraint | None:
         query = Query(permissions.CSVS, self._namespace, fields=f"metadata.name={CONSTRAINT}")

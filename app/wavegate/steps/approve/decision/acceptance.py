@@ -109,6 +109,10 @@ def _permission(situation: Situation, plan: Plan, bundle: Bundle, owner: Subscri
     named = owner.name in situation.targets
     holds = f"InstallPlan {plan.name} also holds {bundle.name}"
     cause = f"neighbour {bundle.name}"
+    if owner.deleting and not _is_live(snapshot, owner, bundle.name):
+        message = f"{holds} for Subscription {owner.name}, which is being deleted"
+        fix = f"once it is gone, {remedies.refresh_plan(snapshot, plan.name)}"
+        return refuse_if_it_lasts(cause, message, fix)
     if owner.misspelt_approval:
         message = f"{holds} for Subscription {owner.name}, which {owner.misspelt_approval}"
         return refuse_if_it_lasts(cause, message, f"{approval_mode.FIX} there, or Automatic if that is meant")

@@ -55,8 +55,12 @@ def decide(snapshot: Snapshot, memory: Memory, now: float) -> Decision:
     held = scope.not_ready_to_judge(situation)
     findings = held or {name: _judge_while_steering(situation, name) for name in situation.targets}
     findings = {name: _after_grace(situation, name, finding) for name, finding in findings.items()}
-    steering = course.Course() if held else course.set_course(situation, findings)
+    steering = course.while_held(snapshot) if held else course.set_course(situation, findings)
     findings |= steering.findings
+    for name, finding in steering.findings.items():
+        # OLM gets its full time again once steering is out of its way.
+        if not finding.cause:
+            timers.restart(f"{name}: ")
     if steering.refusal and snapshot.constraint:
         hop = history.hop_of(snapshot.subscriptions[snapshot.constraint.subscription])
         memory = memory._replace(refusals={**memory.refusals, hop: steering.refusal.explanation})

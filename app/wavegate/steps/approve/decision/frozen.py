@@ -1,7 +1,7 @@
 """States from which OLM does not move on by itself, each with the way out."""
 
 from wavegate.steps.approve.decision import health, remedies
-from wavegate.steps.approve.decision.findings import Finding, refuse_if_it_lasts
+from wavegate.steps.approve.decision.findings import Finding, refuse_if_it_lasts, wait
 from wavegate.steps.approve.decision.snapshot import CONSTRAINT, Csv, Snapshot, Subscription
 
 
@@ -105,6 +105,8 @@ def half_done_upgrade(snapshot: Snapshot, subscription: Subscription) -> Finding
     csv = next((each for each in unfinished if each.name == subscription.installed_csv), unfinished[0])
     if csv.name == subscription.installed_csv:
         fix = remedies.reinstall(snapshot, subscription)
+    elif health.is_starting_well(snapshot, csv):
+        return wait(f"OLM plans nothing else until {csv.name} has started: {health.describe(snapshot, csv)}")
     else:
         fix = f"mend that operator, or {remedies.delete_predecessors(snapshot, csv)}"
     return refuse_if_it_lasts(

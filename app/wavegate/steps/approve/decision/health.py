@@ -5,6 +5,7 @@ from wavegate.steps.approve.decision.snapshot import Csv, Pod, Snapshot
 
 _LONGEST_CRASH_CYCLE = 60.0
 _CYCLE_MARGIN = 2.0
+_OLM_INSTALL_SECONDS = 300.0
 
 
 def state_of(csv: Csv) -> str:
@@ -70,6 +71,13 @@ def uptime_needed(snapshot: Snapshot, pod: Pod) -> float:
 
 def is_running(snapshot: Snapshot, csv: Csv) -> bool:
     return csv.succeeded and crashing_pod(snapshot, csv) is None
+
+
+def is_starting_well(snapshot: Snapshot, csv: Csv) -> bool:
+    """Tell whether its pods show no fault, within the time that OLM itself gives an install."""
+    if csv.phase != "Installing" or not snapshot.pods_of(csv) or pod_trouble(snapshot, csv):
+        return False
+    return snapshot.taken_at - (csv.created_at or 0.0) < _OLM_INSTALL_SECONDS
 
 
 def is_overdue(snapshot: Snapshot, csv: Csv) -> bool:

@@ -32,7 +32,8 @@ class Memory(NamedTuple):
     rounds: Mapping[Hop, int] = MappingProxyType({})
     """How many constraints it has created."""
     refusals: Mapping[Hop, str] = MappingProxyType({})
-    """Those that were reached under a constraint."""
+    """Those that were reached under a constraint. A neighbour that comes to its pin can open a route, and ends them."""
+    at_their_pins: frozenset[str] = frozenset()
     wakes: int = 0
     timers: Mapping[str, float] = EMPTY
     paused_at: float | None = None
@@ -51,8 +52,12 @@ class Memory(NamedTuple):
         for each in subscriptions:
             if each.installed_csv in snapshot.csvs:
                 successors |= {each.pin if each.manual else "", each.current_csv} - {each.installed_csv, ""}
+        at_their_pins = {each.name for each in subscriptions if each.pin and each.installed_csv == each.pin}
+        has_one_arrived = self.first_pins is not None and not at_their_pins <= self.at_their_pins
         return self._replace(
             first_pins=first_pins,
+            refusals={} if has_one_arrived else self.refusals,
+            at_their_pins=self.at_their_pins | at_their_pins,
             updated=self.updated | {name for name, pin in pins.items() if first_pins.get(name) != pin},
             replacements=self.replacements | successors,
             started=self.started | {csv.name for csv in snapshot.csvs.values() if not csv.succeeded},
@@ -84,6 +89,9 @@ class Timers:
         """Whether `state` has been asked about in every decision of the last `seconds`, less its head start."""
         self.running[state] = self._earlier.get(state, self._now - head_start)
         return self.reached(self.running[state] + seconds)
+
+    def restart(self, prefix: str) -> None:
+        self.running = {key: since for key, since in self.running.items() if not key.startswith(prefix)}
 
     def outlasted_grace(self, cause: str, seconds: float) -> bool:
         """As `lasted`, but time during which a bundle unpacks does not count."""

@@ -173,6 +173,9 @@ def _csv_obstacle(snapshot: Snapshot, name: str) -> Finding | None:
     if csv.succeeded:
         if down := [pod for pod in snapshot.pods_of(csv) if pod.down]:
             return wait(f"CSV {name} is Succeeded, but {health.describe_crash(down[0])}")
+        trouble = health.pod_trouble(snapshot, csv)
+        if trouble and all(pod.up_since is None for pod in snapshot.pods_of(csv)):
+            return wait(f"CSV {name} is Succeeded, but {trouble}")
         return wait(f"CSV {name} is Succeeded, but {predecessor.name} is not gone yet") if predecessor else None
 
     state = health.describe(snapshot, csv)

@@ -49,9 +49,17 @@ def set_course(situation: Situation, findings: Mapping[str, Finding]) -> Course:
     return _under_anothers(situation, findings, constraint)
 
 
+def while_held(snapshot: Snapshot) -> Course:
+    """Without its Subscription, a constraint could have OLM install the package again, and with no approval."""
+    constraint, request = snapshot.constraint, snapshot.request
+    if not request.steer or request.dry_run or constraint is None or constraint.deleting:
+        return Course()
+    return Course() if constraint.subscription in snapshot.subscriptions else Course(Lift(constraint))
+
+
 def is_plan_landing(plans: Mapping[str, Plan], csv_names: Mapping[str, object]) -> bool:
     """If OLM resolves anew before an approved plan's CSV exists, no Subscription ever claims that CSV."""
-    return any(plan.under_way and not plan.bundles.keys() <= csv_names.keys() for plan in plans.values())
+    return any(not plan.bundles.keys() <= csv_names.keys() for plan in deletion.plans_under_way(plans))
 
 
 def _with_no_constraint(situation: Situation, findings: Mapping[str, Finding]) -> Course:
@@ -198,7 +206,7 @@ def _steer(situation: Situation, subscription: Subscription, constraint: Constra
     if subscription.blames_constraint:
         finding = _no_route(snapshot, subscription, constraint)
         # The condition may be left from an earlier constraint.
-        is_sure = situation.timers.lasted(f"no route {constraint.uid}", FINAL_SECONDS)
+        is_sure = situation.timers.outlasted_grace(f"no route {constraint.uid}", FINAL_SECONDS)
         return Course(findings={name: finding if is_sure else wait("so far OLM finds no route to the pin")})
     return Course()
 

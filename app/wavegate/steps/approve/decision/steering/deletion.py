@@ -1,9 +1,20 @@
 """Which plan stands in a Subscription's way, and whether it can be deleted with no harm."""
 
-from wavegate.steps.approve.decision import acceptance, diagnosis, frozen
+from collections.abc import Mapping
+
+from wavegate.steps.approve.decision import acceptance, diagnosis, frozen, stepping
 from wavegate.steps.approve.decision.findings import Approval, Cure, Finding, Situation
 from wavegate.steps.approve.decision.snapshot import GENERATED_BY, GENERATED_BY_KEPT, Plan, Snapshot, Subscription
 from wavegate.steps.approve.decision.steering.moves import Annotate, DeletePlan
+
+_SECOND_LOOK_SECONDS = 6.0
+"""Time enough to ask the catalog again, and less than a final cause is given."""
+
+
+def plans_under_way(plans: Mapping[str, Plan]) -> list[Plan]:
+    """An old plan that was approved before it had a status is never carried out."""
+    newest = max((plan.generation for plan in plans.values()), default=0)
+    return [plan for plan in plans.values() if plan.under_way and (plan.phase or plan.generation == newest)]
 
 
 def plan_in_the_way(situation: Situation, subscription: Subscription) -> tuple[Plan, Cure] | None:
@@ -19,6 +30,10 @@ def plan_in_the_way(situation: Situation, subscription: Subscription) -> tuple[P
     objection = acceptance.review(situation, plan)
     if not isinstance(objection, Finding) or objection.cure is None:
         return None
+    # One failed request for the channel must not cost a good plan.
+    is_unknown = snapshot.channel_of(subscription).unknown
+    if is_unknown and not situation.timers.lasted(f"unknown channel of {subscription.name}", _SECOND_LOOK_SECONDS):
+        return None
     return plan, objection.cure
 
 
@@ -26,7 +41,7 @@ def _can_plan(snapshot: Snapshot, subscription: Subscription) -> bool:
     """An offer that is deleted while OLM cannot resolve the namespace would not come back."""
     if diagnosis.operator_group_problem(snapshot) or frozen.half_done_upgrade(snapshot, subscription):
         return False
-    return subscription.catalog_healthy is not False and not any(plan.under_way for plan in snapshot.plans.values())
+    return subscription.catalog_healthy is not False and not plans_under_way(snapshot.plans)
 
 
 def neighbour_who_may_approve(situation: Situation, plan: Plan) -> Subscription | None:
@@ -38,11 +53,20 @@ def neighbour_who_may_approve(situation: Situation, plan: Plan) -> Subscription 
         for owner in snapshot.owners_of(bundle)
         if owner.name not in situation.targets and not owner.generated
     ]
+    if snapshot.request.automatic_neighbours == "refuse":
+        neighbours = [each for each in neighbours if each.manual]
     if not neighbours:
         return None
-    request = snapshot.request._replace(step="unchecked", allow_unpinned=True, automatic_neighbours="allow")
+    request = snapshot.request._replace(allow_unpinned=True, automatic_neighbours="allow")
+    # Each step counts as a pin, since that hook may see what this one cannot.
+    subscriptions = {
+        name: each._replace(pin=each.current_csv) if stepping.is_between(snapshot, each, each.current_csv) else each
+        for name, each in snapshot.subscriptions.items()
+    }
     targets = {**{each.name: each.current_csv for each in neighbours}, **situation.targets}
-    lenient = situation._replace(snapshot=snapshot._replace(request=request), targets=targets)
+    lenient = situation._replace(
+        snapshot=snapshot._replace(request=request, subscriptions=subscriptions), targets=targets
+    )
     return neighbours[0] if isinstance(acceptance.review(lenient, plan), Approval) else None
 
 

@@ -31,7 +31,9 @@ def after(memory: Memory, move: Move, snapshot: Snapshot) -> Memory:
         return memory._replace(wakes=memory.wakes + 1)
     if isinstance(move, DeletePlan):
         for each in snapshot.subscriptions.values():
-            if each.plan_name == move.plan.name:
+            # Under a constraint, the next plan is no new chance for a neighbour.
+            is_for_it = snapshot.constraint is None or snapshot.constraint.subscription == each.name
+            if each.plan_name == move.plan.name and is_for_it:
                 memory = memory._replace(replans=_plus_one(memory.replans, hop_of(each)))
     return memory
 
