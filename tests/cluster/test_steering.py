@@ -166,6 +166,15 @@ def test_sigterm_and_the_deadline_lift_the_constraint(olm, steering, ending):
     check_nothing_is_left(olm, op="op.v1.2.0", other="other.v1.2.0")
 
 
+def test_the_constraint_does_not_outlive_a_subscription_that_is_pruned(olm, steering):
+    run = steered_as_far_as_the_deletion(olm, steering, "--grace=2")
+    olm.api.delete("Subscription", "op")
+    run.logs("delete CSV wavegate-constraint")
+    with olm.running():
+        run.ends(3)
+    check_nothing_is_left(olm)
+
+
 @pytest.mark.parametrize("hook_is_deleted", [False, True])
 def test_the_run_after_sigkill_finishes_and_a_held_neighbours_hook_passes_meanwhile(olm, steering, hook_is_deleted):
     steered_as_far_as_the_deletion(olm, steering).process.kill()

@@ -92,3 +92,16 @@ def test_a_crashing_step_is_not_stepped_over_but_a_crashing_operator_may_be_upgr
     decision = at_once(scene(*objects, pods=pods))
     assert approved(decision) == "p"
     assert "is crashing" in warned(decision)
+
+
+def test_a_succeeded_csv_with_no_pod_that_can_start_is_not_running():
+    stuck = Pod("a-2", not_starting="is waiting: ImagePullBackOff")
+    check(in_the_end(running(stuck)), "wait", "ImagePullBackOff")
+    check(at_once(running(stuck, pod(3600))), "done")
+
+
+@pytest.mark.parametrize(("age", "answer"), [(200, "wait"), (400, "refuse")])
+def test_a_neighbour_that_starts_slowly_gets_the_time_that_olm_gives_it(age, answer):
+    slow = csv(A11, "Installing", A10, created_at=NOW - age)
+    objects = sub("a", A11, A11), csv(A10, "Replacing"), slow, sub("d", "d.v2.0.0", D, ""), csv(D)
+    check(in_the_end(scene(*objects, names=("d",), pods={A11: [pod(age)]}, taken_at=NOW)), answer, A11)

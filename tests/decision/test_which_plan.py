@@ -210,3 +210,9 @@ def test_one_subscription_that_is_refused_does_not_stop_another():
     assert approved(decision) == "p"
     assert "git is behind" in said(decision)
     check(at_once(scene(sub("a", A10, A10), csv(A10), *behind)), "refuse")
+
+
+def test_nothing_is_installed_for_a_subscription_that_is_being_deleted():
+    leaving = sub("b", "b.v1.0.0", "", "b.v1.0.0", "p", deleting=True)
+    objects = sub("a", "a.v1.0.0", "", "a.v1.0.0", "p"), leaving, plan("p", "a.v1.0.0", "b.v1.0.0")
+    check_refused_after_grace(scene(*objects), "b, which is being deleted")
