@@ -50,6 +50,10 @@ def wavegate(cluster: Cluster, *arguments: str | Path) -> Cost:
     return _measured([sys.executable, "-m", "wavegate", *arguments], cluster.pod_environment("default", "hook"))
 
 
+def offline(*arguments: str | Path) -> Cost:
+    return _measured([sys.executable, "-m", "wavegate", *arguments], {})
+
+
 def refusal(environment: dict[str, str], *arguments: str | Path) -> Cost:
     """Of Python with these arguments, which must exit 2."""
     return _measured([sys.executable, *arguments], environment, exit_code=2)

@@ -1,4 +1,4 @@
-"""The Renovate example and the GitHub workflow, neither of which can run here."""
+"""The Renovate example's pattern, and the GitHub workflows."""
 
 import json
 
@@ -38,5 +38,6 @@ def test_renovate_reads_quoted_pins_and_not_commented_ones():
 
 def test_the_workflows_pass_actionlint():
     actionlint, workflows = tool("actionlint"), sorted(ROOT.glob(".github/workflows/*"))
+    workflows.append(ROOT / "manifests/automation/operators-workflow.yml")
     assert workflows
     assert run(actionlint, f"-shellcheck={actionlint.with_name('shellcheck')}", *workflows) == ""

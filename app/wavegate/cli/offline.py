@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from wavegate.config.commands import lint, migrate, providers, render, route
+from wavegate.config.commands import datasource, lint, migrate, providers, render, route
 from wavegate.config.settings import Settings
 from wavegate.core.deadline import Deadline
 from wavegate.steps.context import Report
@@ -32,10 +32,17 @@ def _route(settings: Settings, report: Report, _deadline: Deadline) -> None:
     command.run(settings, report)
 
 
+def _datasource(settings: Settings, report: Report, _deadline: Deadline) -> None:
+    from wavegate.gitops.catalogs import datasource as command
+
+    command.run(settings, report)
+
+
 PERFORM: dict[str, Callable[[Settings, Report, Deadline], None]] = {
     lint.COMMAND.name: _lint,
     migrate.COMMAND.name: _migrate,
     render.COMMAND.name: _render,
     route.COMMAND.name: _route,
+    datasource.COMMAND.name: _datasource,
     providers.IMAGES.name: providers.list_images,
 }

@@ -6,6 +6,7 @@ from wavegate.config import options, troubleshoot
 from wavegate.config.commands import (
     approve,
     crds,
+    datasource,
     lint,
     migrate,
     pending,
@@ -28,7 +29,10 @@ COMMANDS = {
         providers.INIT,
     )
 }
-OFFLINE = {each.name: each for each in (providers.IMAGES, render.COMMAND, lint.COMMAND, migrate.COMMAND, route.COMMAND)}
+OFFLINE = {
+    each.name: each
+    for each in (providers.IMAGES, render.COMMAND, lint.COMMAND, migrate.COMMAND, route.COMMAND, datasource.COMMAND)
+}
 STEPS = {each.step: each for each in COMMANDS.values() if each.step}
 SUMMARIES = {
     "run": "run the preflights and then approve, or the steps in --config (the default command)",

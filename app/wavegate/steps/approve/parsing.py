@@ -7,6 +7,7 @@ from wavegate.kube.resources import RawObject
 from wavegate.rules import approval_mode
 from wavegate.steps.approve import bundles
 from wavegate.steps.approve.decision.snapshot import (
+    Bundle,
     CONSTRAINT,
     GENERATED_BY,
     GENERATED_BY_KEPT,
@@ -211,9 +212,15 @@ def channel(raw: RawObject, wanted_by: Subscription) -> Channel | None:
                 elsewhere.setdefault(entry["name"], []).append(other.get("name", ""))
     return found._replace(
         elsewhere=elsewhere,
+        name=wanted_by.channel or status.get("defaultChannel") or "",
+        every_head={each.get("name", ""): _head(each) for each in channels},
         deprecated={each["name"]: explanation(each["deprecation"]) for each in entries if each.get("deprecation")},
         heads={each.get("currentCSV", ""): needs(each.get("currentCSVDesc") or {}) for each in chosen},
     )
+
+
+def _head(channel: RawObject) -> Bundle:
+    return Bundle(channel.get("currentCSV") or "", version=(channel.get("currentCSVDesc") or {}).get("version") or "")
 
 
 def _sections(raw: RawObject) -> tuple[RawObject, RawObject, RawObject]:

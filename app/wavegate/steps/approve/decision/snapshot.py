@@ -229,6 +229,10 @@ class Channel(NamedTuple):
     """Whether that reason is that the package has no such channel."""
     elsewhere: Mapping[str, Sequence[str]] = EMPTY
     """The package's other channels that list a CSV, by its name."""
+    name: str = ""
+    """The package's default one, if the Subscription names none."""
+    every_head: Mapping[str, Bundle] = EMPTY
+    """By the name of each channel of the package."""
 
     def lacks(self, csv_name: str) -> bool:
         """Tell whether the CSV is known not to be in it."""

@@ -14,7 +14,7 @@ from wavegate.steps.approve.decision import (
     remedies,
     stepping,
 )
-from wavegate.steps.approve.decision.snapshot import EMPTY, Plan, Snapshot, Subscription
+from wavegate.steps.approve.decision.snapshot import EMPTY, Bundle, Plan, Snapshot, Subscription
 
 
 class Offer(NamedTuple):
@@ -25,6 +25,10 @@ class Offer(NamedTuple):
     edit: str
     """The startingCSV to set."""
     note: str
+    channel: str
+    head: str
+    newer_channels: Mapping[str, str]
+    """The head of each channel that ends at a later version."""
 
 
 class Other(NamedTuple):
@@ -103,7 +107,11 @@ def _offer(snapshot: Snapshot, subscription: Subscription, plan_name: str) -> Of
             note = f"or keep the pin, and {snapshot.request.wording.advise('step')}"
         elif pin and not installed and plan_name:
             note = f"or {remedies.refresh_plan(snapshot, plan_name)}"
-    return Offer(subscription.name, installed, pin, offered, edit, note)
+    channel = snapshot.channel_of(subscription)
+    head = channel.every_head.get(channel.name, Bundle(""))
+    newer = {name: each.name for name, each in sorted(channel.every_head.items()) if ordering.is_older(head, each)}
+    channel_name = subscription.channel or channel.name
+    return Offer(subscription.name, installed, pin, offered, edit, note, channel_name, head.name, newer)
 
 
 def _others(snapshot: Snapshot, plan: Plan, listed: list[Subscription]) -> tuple[Other, ...]:

@@ -23,7 +23,7 @@ def data(groups: Sequence[Group]) -> dict[str, object]:
             {
                 "namespace": group.namespace,
                 "name": group.plan,
-                "subscriptions": [offer._asdict() for offer in group.offers],
+                "subscriptions": [_offer_data(offer) for offer in group.offers],
                 "others": [other._asdict() for other in group.others],
                 "findings": as_document(group.findings),
                 "differences": {heading: list(map(redact, lines)) for heading, lines in group.differences.items()},
@@ -32,12 +32,18 @@ def data(groups: Sequence[Group]) -> dict[str, object]:
             if group.plan
         ],
         "withoutPlan": [
-            {"namespace": group.namespace, **offer._asdict()}
+            {"namespace": group.namespace, **_offer_data(offer)}
             for group in groups
             if not group.plan
             for offer in group.offers
         ],
     }
+
+
+def _offer_data(offer: Offer) -> dict[str, object]:
+    fields = offer._asdict()
+    fields["newerChannels"] = fields.pop("newer_channels")
+    return fields
 
 
 def _lines(group: Group) -> Iterator[str]:
@@ -46,6 +52,9 @@ def _lines(group: Group) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+    for offer in group.offers:
+        if offer.head:
+            yield "  " + one_line(_channel_line(offer))
     for other in group.others:
         yield "  " + one_line(f"Also in the plan: {other.csv} ({other.reason})")
     for finding in group.findings:
@@ -55,6 +64,12 @@ def _lines(group: Group) -> Iterator[str]:
         yield from (f"    {one_line(line)}" for line in lines[:_MOST_DIFF_LINES])
         if len(lines) > _MOST_DIFF_LINES:
             yield f"    and {len(lines) - _MOST_DIFF_LINES} more lines; --format yaml has them all"
+
+
+def _channel_line(offer: Offer) -> str:
+    line = f"{offer.name}: the head of channel {offer.channel} is {offer.head}"
+    newer = ", ".join(f"{name} ({head})" for name, head in offer.newer_channels.items())
+    return f"{line}; newer channels: {newer}" if newer else line
 
 
 def _row(offer: Offer) -> tuple[str, ...]:

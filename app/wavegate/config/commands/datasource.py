@@ -1,0 +1,9 @@
+"""The settings of `wavegate datasource`."""
+
+from wavegate.config.command import OfflineCommand
+from wavegate.config.commands.lint import MANIFESTS
+from wavegate.config.commands.route import CATALOG
+
+COMMAND = OfflineCommand(
+    "datasource", "print the versions that each pin can move to, as JSON for Renovate", (MANIFESTS, CATALOG)
+)
