@@ -118,3 +118,16 @@ def test_a_dependency_is_moved_as_far_as_the_pin_needs(olm, wavegate):
     with olm.running():
         wavegate("approve").ends(0, "op.v1.1.0 is running")
     assert olm.approved()[1:] == [["helper.v3.1.0"], ["helper.v3.2.0", "op.v1.1.0"]]
+
+
+def test_pending_shows_the_head_and_newer_channels(olm, inspecting):
+    olm.catalog = FORKED
+    olm.install("op.v1.0.0")
+    [shown] = json.loads(inspecting("pending").ends(0).stdout)["plans"][0]["subscriptions"]
+    assert (shown["offered"], shown["head"], shown["newerChannels"]) == (
+        "op.v1.0.1",
+        "op.v1.0.2",
+        {"fast": "op.v1.2.0"},
+    )
+    table = inspecting("pending", "--format=human").ends(0).stdout
+    assert "op: the head of channel stable is op.v1.0.2; newer channels: fast (op.v1.2.0)" in table

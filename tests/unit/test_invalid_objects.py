@@ -3,7 +3,7 @@
 import pytest
 
 from lab.stand_in import catalog
-from wavegate.formats.openapi.patterns import PatternError
+from wavegate.formats.go_regexp import PatternError
 from wavegate.formats.openapi.validation import Validator
 from wavegate.rules.crd_narrowing import schemas_to_meet
 from wavegate.rules.severities import Rule

@@ -3,7 +3,7 @@
 import base64
 from typing import Any
 
-from wavegate.kube.resources import RawObject
+from wavegate.kube.resources import LAST_APPLIED, RawObject
 
 _SET_BY_THE_SERVER = frozenset(
     {
@@ -17,7 +17,6 @@ _SET_BY_THE_SERVER = frozenset(
         "uid",
     }
 )
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _WEBHOOKS = ("webhooks", "clientConfig")
 _BUNDLE_HOLDERS = {
     "APIService": ("spec",),
@@ -35,7 +34,7 @@ def fit_to_send(manifest: RawObject) -> RawObject:
         key: value for key, value in manifest["metadata"].items() if key not in _SET_BY_THE_SERVER and value is not None
     }
     if isinstance(annotations := metadata.get("annotations"), dict):
-        metadata["annotations"] = _without(annotations, _LAST_APPLIED)
+        metadata["annotations"] = _without(annotations, LAST_APPLIED)
     body = _without(manifest, "status") | {"metadata": metadata}
     if body.get("kind") == "ClusterRole" and body.get("aggregationRule"):
         body = _without(body, "rules")

@@ -5,7 +5,7 @@ import ipaddress
 import re
 from collections.abc import Callable
 
-from wavegate.formats.openapi import patterns
+from wavegate.formats import go_regexp
 
 _HEX = "[0-9a-fA-F]"
 _BASE64 = "[A-Za-z0-9+/]"
@@ -21,7 +21,7 @@ def checker(name: str) -> Callable[[str], bool] | None:
 
 
 def _whole(pattern: str, longest: int = 0) -> Callable[[str], bool]:
-    return lambda text: (not longest or len(text) <= longest) and patterns.found(f"^(?:{pattern})$", text)
+    return lambda text: (not longest or len(text) <= longest) and go_regexp.is_found(f"^(?:{pattern})$", text)
 
 
 def _uuid(version: str = _HEX, variant: str = _HEX) -> Callable[[str], bool]:
@@ -38,11 +38,11 @@ def _is_date(text: str) -> bool:
 def _is_date_time(text: str) -> bool:
     date, *rest = text.lower().split("t")
     clock = r"^([01]\d|2[0-3])(:[0-5]\d){2}(.\d+)?(z|[-+]\d\d:\d\d)$"
-    return bool(rest) and _is_date(date) and patterns.found(clock, rest[0])
+    return bool(rest) and _is_date(date) and go_regexp.is_found(clock, rest[0])
 
 
 def _is_duration(text: str) -> bool:
-    return patterns.found(f"^{_GO_DURATION}$", text) or patterns.found(_SPOKEN_DURATION, text)
+    return go_regexp.is_found(f"^{_GO_DURATION}$", text) or go_regexp.is_found(_SPOKEN_DURATION, text)
 
 
 def _address_bits(text: str) -> int:
@@ -74,14 +74,14 @@ def _is_hostname(text: str) -> bool:
     letter = r"[0-9\pL\pS]"
     if len(labels) == 1:
         # With no dot, Go allows a hyphen only in second place.
-        return patterns.found(f"^{letter}-?{letter}*$", text)
-    return patterns.found(rf"^({letter}((-|{letter})*{letter})?\.)+\pL{{2,}}$", text)
+        return go_regexp.is_found(f"^{letter}-?{letter}*$", text)
+    return go_regexp.is_found(rf"^({letter}((-|{letter})*{letter})?\.)+\pL{{2,}}$", text)
 
 
 def _is_uri(text: str) -> bool:
-    if patterns.found("[[:cntrl:]]", text):
+    if go_regexp.is_found("[[:cntrl:]]", text):
         return False
-    return text == "*" or patterns.found("^(/|[A-Za-z][-+.A-Za-z0-9]*:)", text)
+    return text == "*" or go_regexp.is_found("^(/|[A-Za-z][-+.A-Za-z0-9]*:)", text)
 
 
 def _anything(_: str) -> bool:
@@ -95,7 +95,7 @@ _FORMATS: dict[str, Callable[[str], bool]] = {
     "date": _is_date,
     "datetime": _is_date_time,
     "duration": _is_duration,
-    "email": lambda text: patterns.found(".@.", text),
+    "email": lambda text: go_regexp.is_found(".@.", text),
     "hexcolor": _whole(f"#?({_HEX}{{3}}){{1,2}}"),
     "hostname": _is_hostname,
     "ipv4": _is_ipv4,

@@ -7,7 +7,8 @@ from typing import Any
 from jsonschema import Draft4Validator, ValidationError, validators
 
 from wavegate.core.text import shorten
-from wavegate.formats.openapi import numbers, patterns, strings
+from wavegate.formats import go_regexp
+from wavegate.formats.openapi import numbers, strings
 
 Schema = dict[str, Any]
 _Keyword = Callable[[Any, Any, Any, Schema], Iterator[ValidationError]]
@@ -107,7 +108,7 @@ def _has_format(name: str, value: object, schema: Schema) -> bool:
 
 
 def _matches(pattern: str, value: object, _: Schema) -> bool:
-    return not isinstance(value, str) or patterns.found(pattern, value)
+    return not isinstance(value, str) or go_regexp.is_found(pattern, value)
 
 
 def _is_listed(allowed: list[object], value: object, _: Schema) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from wavegate.formats import go_regexp
 from wavegate.gitops.model.manifests import Manifest, dig, mapping_at, place_of, placed, text_at, texts_at
 
 _MERGE_KEYS = {
@@ -38,13 +39,9 @@ def selects(selector: Any, manifest: Manifest) -> bool:
 def _matches(pattern: str, value: str) -> bool:
     if re.escape(pattern).replace("\\-", "-") == pattern:
         return pattern == value
-    import re2
-
-    options = re2.Options()
-    options.log_errors = False
     try:
-        return bool(re2.compile(str(pattern), options).fullmatch(str(value)))
-    except re2.error as error:
+        return bool(go_regexp.compile_pattern(str(pattern)).fullmatch(str(value).encode(errors="replace")))
+    except go_regexp.PatternError as error:
         raise ValueError(f"{pattern!r} is not a regular expression") from error
 
 

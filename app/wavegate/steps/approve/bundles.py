@@ -70,7 +70,11 @@ def catalog_name(namespace: str | None, name: str | None) -> str:
 
 def _of_properties(name: str, text: object) -> Bundle:
     # An unquoted 4.10 is not 4.1.
-    return of_properties(name, json_object(text, parse_float=str).get("properties") or ())
+    properties = json_object(text, parse_float=str).get("properties")
+    # Anyone who can write a CSV can write this annotation.
+    if not isinstance(properties, list):
+        return Bundle(name)
+    return of_properties(name, [each for each in properties if isinstance(each, dict)])
 
 
 def of_properties(name: str, properties: Iterable[RawObject]) -> Bundle:

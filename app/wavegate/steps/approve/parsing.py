@@ -3,15 +3,15 @@
 from datetime import datetime
 
 from wavegate.core.text import shorten
-from wavegate.kube.resources import RawObject
+from wavegate.kube.resources import LAST_APPLIED, RawObject
 from wavegate.rules import approval_mode
 from wavegate.steps.approve import bundles
 from wavegate.steps.approve.decision.snapshot import (
-    Bundle,
     CONSTRAINT,
     GENERATED_BY,
     GENERATED_BY_KEPT,
     MARK,
+    Bundle,
     Channel,
     Condition,
     Copy,
@@ -23,7 +23,6 @@ from wavegate.steps.approve.decision.snapshot import (
 
 HOPS_ANNOTATION = "wavegate/steps"
 
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _OWNED_BY_INGRESS = "ingress.operator.openshift.io/owned"
 
 
@@ -71,14 +70,14 @@ def subscription(raw: RawObject) -> Subscription:
 
 def _as_written(raw: RawObject) -> RawObject:
     """The API server drops a key that it does not know, but a client-side apply keeps a copy of what it sent."""
-    applied = bundles.json_object((raw["metadata"].get("annotations") or {}).get(_LAST_APPLIED)).get("spec")
+    applied = bundles.json_object((raw["metadata"].get("annotations") or {}).get(LAST_APPLIED)).get("spec")
     return applied if isinstance(applied, dict) else raw.get("spec") or {}
 
 
 def _is_as_written_known(metadata: RawObject) -> bool:
     # A server-side apply rejects an unknown key.
     server_side = any(each.get("operation") == "Apply" for each in metadata.get("managedFields") or ())
-    return server_side or _LAST_APPLIED in (metadata.get("annotations") or {})
+    return server_side or LAST_APPLIED in (metadata.get("annotations") or {})
 
 
 def _manager(metadata: RawObject) -> str:

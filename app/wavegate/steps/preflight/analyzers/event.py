@@ -1,6 +1,7 @@
 """event: whether a matching Event exists."""
 
 from wavegate.core.scalars import parse_boolean
+from wavegate.formats.go_regexp import compile_pattern
 from wavegate.formats.go_templates.execution import ApiObject
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
@@ -8,7 +9,6 @@ from wavegate.kube.resources import RawObject
 from wavegate.steps.preflight.model.builtin_kinds import LIST
 from wavegate.steps.preflight.model.fields import required
 from wavegate.steps.preflight.model.outcomes import Outcome, first_that_holds
-from wavegate.steps.preflight.model.regexp import compile_pattern
 from wavegate.steps.preflight.runtime.check import Check, Source
 from wavegate.steps.preflight.runtime.evidence import Evidence
 

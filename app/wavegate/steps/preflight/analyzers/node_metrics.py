@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from wavegate.core.results import Level
 from wavegate.formats import json_shapes
+from wavegate.formats.go_regexp import compile_pattern
 from wavegate.formats.go_templates import Struct
 from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight.model.fields import notice_unknown_keys
 from wavegate.steps.preflight.model.outcomes import Outcome, first_that_holds, rendered, split_comparison
 from wavegate.steps.preflight.model.paths import Files
-from wavegate.steps.preflight.model.regexp import compile_pattern
 from wavegate.steps.preflight.runtime import sources
 from wavegate.steps.preflight.runtime.check import Check
 

@@ -3,6 +3,7 @@
 from wavegate.core import log
 from wavegate.core.results import Level
 from wavegate.core.text import shorten, suggestion
+from wavegate.formats.go_regexp import compile_pattern
 from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight.model import paths
 from wavegate.steps.preflight.model.errors import CollectionError
@@ -15,7 +16,7 @@ from wavegate.steps.preflight.model.outcomes import (
     split_comparison,
 )
 from wavegate.steps.preflight.model.paths import Files
-from wavegate.steps.preflight.model.regexp import compile_pattern, first_groups
+from wavegate.steps.preflight.model.regexp import first_groups
 from wavegate.steps.preflight.runtime import sources
 from wavegate.steps.preflight.runtime.check import Check, Source
 from wavegate.steps.preflight.runtime.evidence import Evidence

@@ -1,18 +1,6 @@
-"""Go's regular expressions, on RE2: the same syntax, and time linear in the text."""
+"""The named groups of a match, as Go gives them."""
 
-from typing import Any
-
-
-def compile_pattern(pattern: str) -> Any:
-    import re2
-
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        return re2.compile(pattern.encode(), options)
-    except re2.error as error:
-        reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
-        raise ValueError(f"bad regular expression: {reason}") from error
+from wavegate.formats.go_regexp import compile_pattern
 
 
 def first_groups(pattern: str, text: bytes) -> dict[str, str] | None:

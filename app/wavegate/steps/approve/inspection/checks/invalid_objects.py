@@ -57,7 +57,7 @@ class _UnusableSchemaError(Exception):
 
 def _faults(cluster: Cluster, resource: Resource, schema: Schema) -> list[str]:
     # Few plans narrow a schema, and the import is slow in a pod.
-    from wavegate.formats.openapi.patterns import PatternError
+    from wavegate.formats.go_regexp import PatternError
     from wavegate.formats.openapi.validation import Validator
 
     query = Query(permissions.objects_of(resource), page_size=PAGE_SIZE)
@@ -68,7 +68,7 @@ def _faults(cluster: Cluster, resource: Resource, schema: Schema) -> list[str]:
         # The CRD has gone since it was read, or was never established.
         return []
     except PatternError as error:
-        raise _UnusableSchemaError(f"has a pattern that RE2 cannot compile, {shorten(str(error), 60)}") from error
+        raise _UnusableSchemaError(f"has a pattern that RE2 cannot compile ({shorten(str(error), 90)})") from error
     except RecursionError as error:
         raise _UnusableSchemaError("is nested too deeply") from error
     return [each for each in listed.items if each]
