@@ -5,6 +5,13 @@ from wavegate.gitops.catalogs.model import Catalog, Package
 from wavegate.rules.upgrade_graph import BrokenChannelError
 
 
+def of_source(source: str, flag: str) -> str:
+    """Unlike the others, this is only for a source that is known to have no catalog."""
+    if not source:
+        return "it names no source, so no catalog was consulted; set spec.source"
+    return f"no catalog was given for source {source}; add {flag} {source}=PATH"
+
+
 def of_package(catalog: Catalog, name: str) -> str:
     if name in catalog.packages:
         return ""

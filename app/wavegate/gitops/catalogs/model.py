@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from semver import Version
 
-from wavegate.rules.upgrade_graph import Entry, UpgradeGraph
+from wavegate.rules.upgrade_graph import BrokenChannelError, Entry, UpgradeGraph
 from wavegate.steps.approve.decision.snapshot import Bundle, Needs
 
 
@@ -48,6 +48,13 @@ class Package:
             self._graphs[channel] = UpgradeGraph([self.channels[name] for name in self._chosen(channel)], self.versions)
         return self._graphs[channel]
 
+    def is_usable(self, channel: str) -> bool:
+        """Tell whether the channel exists, and OLM can put it in order."""
+        try:
+            return bool(self._chosen(channel) and self.graph(channel))
+        except BrokenChannelError:
+            return False
+
     def _chosen(self, channel: str) -> list[str]:
         if channel:
             return [channel] if channel in self.channels else []
@@ -72,3 +79,7 @@ class Catalogs(NamedTuple):
     def serving(self, source: str) -> Catalog | None:
         """None means that a Subscription of this source cannot be checked."""
         return self.by_source.get(source) or self.by_source.get("")
+
+    def package(self, source: str, name: str) -> Package | None:
+        catalog = self.serving(source)
+        return catalog.packages.get(name) if catalog else None

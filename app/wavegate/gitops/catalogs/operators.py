@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from wavegate.config import options
 from wavegate.config.commands import approve
 from wavegate.gitops.model.hooks import Hook, hooks_in
 from wavegate.gitops.model.intent import Guard, Target
@@ -25,6 +26,10 @@ class Approver(NamedTuple):
     @property
     def refuses_major(self) -> bool:
         return Guard(f"{approve.MAJOR.flag}=refuse") in self.hook.intent.guards
+
+    @property
+    def fails_on_warn(self) -> bool:
+        return Guard(options.FAIL_ON_WARN.flag) in self.hook.intent.guards
 
 
 class Operator(NamedTuple):
@@ -65,14 +70,13 @@ def operators_in(builds: Iterable[Build]) -> list[Operator]:
         deployed = [each for each in build.manifests if moment_of(each)]
         hooks = hooks_in(deployed)
         unclear = tuple(hook for hook in hooks if hook.unknown or hook.fault)
-        for subscription in subscriptions_in(deployed):
-            found.append(Operator(build, subscription, _approvers(subscription, hooks), unclear))
+        found += [Operator(build, each, _approvers(each, hooks), unclear) for each in subscriptions_in(deployed)]
     return found
 
 
 def _approvers(subscription: Manifest, hooks: list[Hook]) -> tuple[Approver, ...]:
     found = []
     for hook in hooks:
-        if target := next((each for each in hook.intent.targets if each.covers(subscription)), None):
-            found.append(Approver(hook, target))
+        covering = [Approver(hook, each) for each in hook.intent.targets if each.covers(subscription)]
+        found += covering[:1]
     return tuple(found)

@@ -56,6 +56,11 @@ def load(arguments: Sequence[str], packages: Collection[str]) -> Catalogs:
     return Catalogs(by_source)
 
 
+def check_stdin_is_read_once(paths: Sequence[str], catalogs: Sequence[str]) -> None:
+    if [*set(paths), *(_split(each)[1] for each in catalogs)].count(inputs.STDIN) > 1:
+        raise UsageError("stdin can be read only once; give a file or a folder in place of one -")
+
+
 def _split(argument: str) -> tuple[str, str]:
     match = re.fullmatch(f"({NAME_PATTERN})=(.+)", argument)
     return (match[1], match[2]) if match and not os.path.exists(argument) else ("", argument)

@@ -1,11 +1,14 @@
 """Reads a folder, a file or stdin, and reports what the rules find."""
 
-from wavegate.config.commands import lint
+from wavegate.config.commands import lint, route
 from wavegate.config.settings import Settings
+from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
 from wavegate.core.text import listing, suggestion
+from wavegate.gitops.catalogs import reading
 from wavegate.gitops.lint.judging import judge_repository
+from wavegate.gitops.lint.pins import judging as pins
 from wavegate.gitops.lint.rules import NAMES
 from wavegate.gitops.model import repository
 from wavegate.gitops.model.hooks import hooks_in
@@ -21,8 +24,17 @@ def run(settings: Settings, report: Report) -> None:
             raise UsageError(f"--skip: {name!r} is not a finding{suggestion(name, NAMES)}; known: {known}")
     if not paths:
         raise UsageError("name a folder or a file, or - for stdin")
-    repositories = [repository.read(path) for path in dict.fromkeys(paths)]
+    catalogs, base = settings[route.CATALOG], settings[lint.BASE]
+    if base and not catalogs:
+        raise UsageError("--base needs --catalog, which has the routes between versions")
+    if base and inputs.STDIN in paths:
+        raise UsageError("--base needs a folder or a file that git knows, not stdin")
+    reading.check_stdin_is_read_once(paths, catalogs)
+    by_path = {path: repository.read(path) for path in dict.fromkeys(paths)}
+    repositories = by_path.values()
     found = dict.fromkeys(each for one in repositories for each in judge_repository(one))
+    if catalogs:
+        found |= dict.fromkeys(pins.judge(by_path, catalogs, base))
     findings = [each for each in found if each.name not in skipped]
     report.results += [each.result for each in sorted(findings, key=lambda each: each.level is not Level.FAIL)]
     report.data["findings"] = [
@@ -36,7 +48,7 @@ def run(settings: Settings, report: Report) -> None:
         f"checked {_count(subscriptions, 'Subscription')} and {_count(hooks, 'hook')} in {_count(len(builds), 'root')}"
     )
     report.summaries.append(summary)
-    if not findings:
+    if all(each.level is Level.PASS for each in findings):
         report.results.append(Result(Level.PASS, "lint", summary))
 
 

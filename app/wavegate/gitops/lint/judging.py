@@ -51,7 +51,7 @@ def judge(build: Build, grouped: set[str], further_gaps: list[Unevaluated]) -> l
     subscriptions, hooks = subscriptions_in(manifests), hooks_in(manifests)
     root = Root(manifests, subscriptions, hooks, grouped)
     found = [finding for check in RULES for finding in check(root)]
-    found = [_qualified(each, [*build.unevaluated, *further_gaps]) for each in found]
+    found = [qualified(each, [*build.unevaluated, *further_gaps]) for each in found]
     found += [
         error("component-misused", place, f"the approve component {why}") for place, why in build.component_errors
     ]
@@ -79,7 +79,7 @@ def _related_folders(own: _Outline, folders: dict[Build, _Outline]) -> list[Unev
     ]
 
 
-def _qualified(finding: Finding, gaps: list[Unevaluated]) -> Finding:
+def qualified(finding: Finding, gaps: list[Unevaluated]) -> Finding:
     gap = next((each for each in gaps if each.may_change_objects or finding.is_about_missing_object), None)
     if gap is None or finding.name == "not-evaluated":
         return finding

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from wavegate.gitops.lint import pins
 from wavegate.gitops.lint.findings import Finding, Root
 from wavegate.gitops.lint.rules import approvals, lifecycle, operators, prerequisites, steering, waves
 
@@ -17,5 +18,5 @@ RULES: dict[Callable[[Root], Iterator[Finding]], tuple[str, ...]] = {
 }
 """Each with the names of its findings. Those are stable, as CI setups refer to them."""
 
-NAMES = sorted({"not-included", "component-misused"}.union(*RULES.values()))
-"""With the two that come from reading a repository, and from no rule."""
+NAMES = sorted({"not-included", "component-misused", *pins.NAMES}.union(*RULES.values()))
+"""With the two that come from reading a repository, and those that need a catalog."""

@@ -15,16 +15,22 @@ def check(snapshot: Snapshot, plan: Plan, bundle: Bundle) -> Iterator[Concern]:
     if not snapshot.watched:
         detail = f"cannot be installed while OperatorGroup {group} selects no namespace"
         fix = "check the OperatorGroup's selector"
-    elif lacking := _modes_needed(snapshot.namespace, snapshot.watched) - supported:
-        detail = (
-            f"does not support {' and '.join(sorted(lacking))}, which OperatorGroup {group} needs; "
-            f"it supports {listing(sorted(supported)) or 'no install mode'}"
-        )
+    elif detail := misfit(group, snapshot.namespace, snapshot.watched, supported):
         fix = "change the OperatorGroup's targetNamespaces"
     else:
         return
     # The same sync may be changing the OperatorGroup.
     yield Concern(Rule.INSTALL_MODE, f"CSV {bundle.name}", detail, fix, Lasts.MAYBE)
+
+
+def misfit(group: str, home: str, watched: tuple[str, ...], supported: frozenset[str]) -> str:
+    """Say which install modes a CSV lacks for the group, to follow its name. Empty if it lacks none."""
+    if not (lacking := _modes_needed(home, watched) - supported):
+        return ""
+    return (
+        f"does not support {' and '.join(sorted(lacking))}, which OperatorGroup {group} needs; "
+        f"it supports {listing(sorted(supported)) or 'no install mode'}"
+    )
 
 
 def _modes_needed(home: str, watched: tuple[str, ...]) -> set[str]:
