@@ -50,3 +50,8 @@ def write_catalog(path, *packages):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(yaml.safe_dump_all([document for each in packages for document in each]))
     return path
+
+
+def needing(kind, value):
+    """A bundle's properties, with one of this type."""
+    return [{"type": f"olm.{kind}", "value": value}]

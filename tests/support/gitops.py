@@ -106,3 +106,21 @@ def homelab(folder):
         if number != 2:
             files["base/approver.yaml"] = bash_approver(name + "x" * (number == 0), name, number % 2 + (number == 1))
         write(folder / name, files)
+
+
+def hooked(*subscriptions, watching=(), **variables):
+    """An OperatorGroup, these Subscriptions, and the shipped hook for all of them."""
+    hook = [
+        each
+        for name in ("rbac", "job")
+        for each in yaml.safe_load_all((ROOT / f"kustomize/base/{name}.yaml").read_text())
+    ]
+    for each in hook:
+        each["metadata"]["namespace"] = "shop"
+    [container] = hook[-1]["spec"]["template"]["spec"]["containers"]
+    container["env"] += [{"name": f"WAVEGATE_{key.upper()}", "value": value} for key, value in variables.items()]
+    return [group() | {"spec": {"targetNamespaces": list(watching)}}, *subscriptions, *hook]
+
+
+def pinned_at(version, name="op", channel="stable", **spec):
+    return subscription(name, **{"startingCSV": f"{name}.v{version}", "channel": channel, "source": "main"} | spec)

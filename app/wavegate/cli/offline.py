@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from wavegate.config.commands import datasource, lint, migrate, providers, render, route
+from wavegate.config.commands import datasource, lint, migrate, providers, readiness, render, route
 from wavegate.config.settings import Settings
 from wavegate.core.deadline import Deadline
 from wavegate.steps.context import Report
@@ -16,6 +16,12 @@ def _lint(settings: Settings, report: Report, _deadline: Deadline) -> None:
 
 def _migrate(settings: Settings, report: Report, _deadline: Deadline) -> None:
     from wavegate.gitops.migrate import command
+
+    command.run(settings, report)
+
+
+def _readiness(settings: Settings, report: Report, _deadline: Deadline) -> None:
+    from wavegate.gitops.readiness import command
 
     command.run(settings, report)
 
@@ -41,6 +47,7 @@ def _datasource(settings: Settings, report: Report, _deadline: Deadline) -> None
 PERFORM: dict[str, Callable[[Settings, Report, Deadline], None]] = {
     lint.COMMAND.name: _lint,
     migrate.COMMAND.name: _migrate,
+    readiness.COMMAND.name: _readiness,
     render.COMMAND.name: _render,
     route.COMMAND.name: _route,
     datasource.COMMAND.name: _datasource,

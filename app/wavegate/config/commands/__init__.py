@@ -12,6 +12,7 @@ from wavegate.config.commands import (
     pending,
     preflight,
     providers,
+    readiness,
     render,
     route,
     upgrade_check,
@@ -31,7 +32,15 @@ COMMANDS = {
 }
 OFFLINE = {
     each.name: each
-    for each in (providers.IMAGES, render.COMMAND, lint.COMMAND, migrate.COMMAND, route.COMMAND, datasource.COMMAND)
+    for each in (
+        providers.IMAGES,
+        render.COMMAND,
+        lint.COMMAND,
+        migrate.COMMAND,
+        route.COMMAND,
+        readiness.COMMAND,
+        datasource.COMMAND,
+    )
 }
 STEPS = {each.step: each for each in COMMANDS.values() if each.step}
 SUMMARIES = {

@@ -61,9 +61,10 @@ def for_a_major(approver: Approver) -> list[str]:
     return ["major"] * approver.refuses_major + ["fail-on-warn"] * approver.fails_on_warn
 
 
-def advice(approver: Approver, settings: Collection[str]) -> str:
+def advice(approver: Approver | None, settings: Collection[str]) -> str:
     """Say how to change these settings of the hook. Steering includes replanning."""
-    flags = frozenset(each[2:].partition("=")[0] for each in approver.hook.given if each.startswith("--"))
+    given = approver.hook.given if approver else ()
+    flags = frozenset(each[2:].partition("=")[0] for each in given if each.startswith("--"))
     wording = Wording(in_pod=True, given_as_flags=flags)
     ways = {
         "step": wording.advise("step"),
@@ -73,6 +74,6 @@ def advice(approver: Approver, settings: Collection[str]) -> str:
         "fail-on-warn": wording.advise("fail-on-warn", "false"),
     }
     text = " and ".join(way for name, way in ways.items() if way and name in settings)
-    if text and jobs.bash_container(approver.hook.job):
+    if text and approver and jobs.bash_container(approver.hook.job):
         return f"replace its script with wavegate migrate, then {text}"
     return text

@@ -48,6 +48,16 @@ class Package:
             self._graphs[channel] = UpgradeGraph([self.channels[name] for name in self._chosen(channel)], self.versions)
         return self._graphs[channel]
 
+    def deprecations_of(self, channel: str, csv_name: str) -> list[tuple[str, str]]:
+        """List which of the package, the channel and the CSV are deprecated, each with the catalog's notice."""
+        channel = channel or self.default_channel
+        notices = {
+            f"package {self.name}": self.deprecation,
+            f"channel {channel} of {self.name}": self.channel_deprecations.get(channel, ""),
+            csv_name: self.release_deprecations.get(csv_name, ""),
+        }
+        return [(what, notice) for what, notice in notices.items() if notice]
+
     def is_usable(self, channel: str) -> bool:
         """Tell whether the channel exists, and OLM can put it in order."""
         try:

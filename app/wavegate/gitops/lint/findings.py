@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from wavegate.core.results import Level, Result
 from wavegate.gitops.model.hooks import Hook
+from wavegate.gitops.model.kustomize import Unevaluated
 from wavegate.gitops.model.manifests import Manifest, Place
 
 
@@ -36,3 +37,13 @@ def error(name: str, place: Place, message: str, *, is_about_missing_object: boo
 
 def warning(name: str, place: Place, message: str, *, is_about_missing_object: bool = False) -> Finding:
     return Finding(name, Level.WARN, place, message, is_about_missing_object)
+
+
+def qualified(finding: Finding, gaps: list[Unevaluated]) -> Finding:
+    """Take back the certainty that a gap in the build undoes."""
+    gap = next((each for each in gaps if each.may_change_objects or finding.is_about_missing_object), None)
+    if gap is None or finding.name == "not-evaluated":
+        return finding
+    return finding._replace(
+        level=Level.WARN, message=f"{finding.message} (unsure: {gap.what} at {gap.place} was not evaluated)"
+    )

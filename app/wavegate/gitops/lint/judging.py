@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wavegate.core.results import Level
 from wavegate.gitops.lint import neighbours
-from wavegate.gitops.lint.findings import Finding, Root, error, warning
+from wavegate.gitops.lint.findings import Finding, Root, error, qualified, warning
 from wavegate.gitops.lint.rules import RULES
 from wavegate.gitops.model import jobs
 from wavegate.gitops.model.hooks import hooks_in
@@ -77,15 +76,6 @@ def _related_folders(own: _Outline, folders: dict[Build, _Outline]) -> list[Unev
         for folder, other in folders.items()
         if own.without_hook & other.hook_alone or own.hook_alone & other.without_hook
     ]
-
-
-def qualified(finding: Finding, gaps: list[Unevaluated]) -> Finding:
-    gap = next((each for each in gaps if each.may_change_objects or finding.is_about_missing_object), None)
-    if gap is None or finding.name == "not-evaluated":
-        return finding
-    return finding._replace(
-        level=Level.WARN, message=f"{finding.message} (unsure: {gap.what} at {gap.place} was not evaluated)"
-    )
 
 
 def _not_included(manifests: list[Manifest], *, certain: bool) -> Iterator[Finding]:

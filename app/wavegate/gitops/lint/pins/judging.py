@@ -7,8 +7,7 @@ from wavegate.gitops.catalogs import groups, reading
 from wavegate.gitops.catalogs.model import Catalogs
 from wavegate.gitops.catalogs.neighbours import Neighbour, neighbours_of
 from wavegate.gitops.catalogs.operators import Operator, operators_in
-from wavegate.gitops.lint.findings import Finding, warning
-from wavegate.gitops.lint.judging import qualified
+from wavegate.gitops.lint.findings import Finding, qualified, warning
 from wavegate.gitops.lint.pins import history, moves, standing
 from wavegate.gitops.lint.pins.history import Past
 from wavegate.gitops.model.manifests import Manifest
@@ -31,7 +30,8 @@ def judge(repositories: Mapping[str, Repository], catalog_arguments: Sequence[st
                 ]
                 own += _since(base, operator, pasts[index], catalogs, neighbours, group)
             found += [qualified(each, operator.build.unevaluated) for each in own]
-    return sorted(found, key=lambda each: each.place)
+    # A base's finding is the same in each of its overlays.
+    return sorted(dict.fromkeys(found), key=lambda each: each.place)
 
 
 def _as_it_was(neighbour: Neighbour, operators: Sequence[Operator], pasts: Sequence[Past]) -> Neighbour:

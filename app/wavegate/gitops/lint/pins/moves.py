@@ -97,14 +97,14 @@ def _upgrade(move: Move) -> Iterator[Finding]:
     graph = move.package.graph(move.new.channel)
     before = (move.old_package.versions.get(start) if move.old_package else None) or graph.version_of(start)
     if before is not None and release_of(move.package.versions[pin]) < release_of(before):
-        message = f"{title} goes back from {start} to {pin}, which OLM cannot do; it holds only if {start} was never installed"
+        message = f"{title} goes back from {start} to {pin}, which OLM cannot do; restore the pin, or reinstall"
         yield error("downgrade", move.place, message)
         return
     if not (hops := graph.route(start, pin).hops):
         yield error("no-route", move.place, f"{title}: {why_no_route(move.package, move.new.channel, start, pin)}")
         return
 
-    found = []
+    found: list[Finding] = []
     for approver in move.new.approvers:
         if passage := hook_needs.passage(graph, start, pin, approver.reach):
             hops = passage.hops

@@ -27,7 +27,8 @@ def check(operator: Operator, catalogs: Catalogs, group: Manifest | None) -> Ite
         yield error("unknown-pin", at(operator.pin), f"{title}: {problem}")
         return
     csv_name = operator.pin or package.graph(operator.channel).head
-    yield from _deprecations(operator, package, csv_name)
+    for what, notice in package.deprecations_of(operator.channel, csv_name):
+        yield warning("deprecated", at(operator.pin), f"{what} is deprecated: {shorten(notice)}")
     yield from install_mode(operator, package, csv_name, group)
 
 
@@ -35,14 +36,3 @@ def install_mode(operator: Operator, package: Package, csv_name: str, group: Man
     if detail := groups.misfit(package.releases[csv_name], group, operator.subscription.namespace):
         message = f"{csv_name} {detail}; change the OperatorGroup's targetNamespaces, or use another namespace"
         yield error("install-mode", operator.subscription.at(operator.pin), message)
-
-
-def _deprecations(operator: Operator, package: Package, csv_name: str) -> Iterator[Finding]:
-    channel = operator.channel or package.default_channel
-    for written, what, notice in (
-        (operator.package, f"package {package.name}", package.deprecation),
-        (operator.channel, f"channel {channel} of {package.name}", package.channel_deprecations.get(channel)),
-        (operator.pin, csv_name, package.release_deprecations.get(csv_name)),
-    ):
-        if notice:
-            yield warning("deprecated", operator.subscription.at(written), f"{what} is deprecated: {shorten(notice)}")

@@ -41,6 +41,14 @@ def blocks_upgrade(csv_name: str, maxima: Collection[str], openshift: str) -> Co
     )
 
 
+def allows(maxima: Collection[str], openshift: str) -> bool:
+    """Tell whether a cluster with this CSV installed may be upgraded to the release."""
+    if not maxima:
+        return True
+    limit, target = _limit(min(maxima)), _minor(openshift)
+    return len(maxima) == 1 and limit is not None and target is not None and limit >= target
+
+
 def _limit(text: str) -> tuple[int, int] | None:
     """OLM calls a value with a patch number or a suffix invalid."""
     return _minor(text) if re.fullmatch(r"v?[0-9]+\.[0-9]+(\.0+)?", text.strip()) else None

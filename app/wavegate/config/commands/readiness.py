@@ -1,0 +1,18 @@
+"""The settings of `wavegate readiness`."""
+
+from wavegate.config import options
+from wavegate.config.command import OfflineCommand
+from wavegate.config.commands.lint import MANIFESTS
+from wavegate.config.commands.route import CATALOG
+from wavegate.config.options import text, texts
+
+NEXT_CATALOG = texts("next-catalog", "as --catalog, for the release to upgrade to", metavar="[SOURCE=]PATH")
+OPENSHIFT = text("openshift", "the release of OpenShift to upgrade to", metavar="X.Y")
+CURRENT_OPENSHIFT = text("current-openshift", "the release that runs now (default: the one before)", metavar="X.Y")
+
+COMMAND = OfflineCommand(
+    "readiness",
+    "list the edits that a repository's operators need for an upgrade of OpenShift",
+    (MANIFESTS, CATALOG, NEXT_CATALOG, OPENSHIFT, CURRENT_OPENSHIFT),
+    (options.FAIL_ON_WARN,),
+)

@@ -1,0 +1,1 @@
+"""`wavegate readiness`: what each operator needs for an upgrade of OpenShift."""

@@ -1,0 +1,53 @@
+"""Reads a repository and both releases' catalogs, and reports on each operator."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from wavegate.config.commands import lint, readiness, route
+from wavegate.config.settings import Settings
+from wavegate.core.errors import UsageError
+from wavegate.core.results import Level, Result, at_level
+from wavegate.core.text import one_line
+from wavegate.gitops.catalogs import reading
+from wavegate.gitops.catalogs.operators import operators_in
+from wavegate.gitops.model import repository
+from wavegate.gitops.model.repository import Repository
+from wavegate.gitops.readiness import platform, reporting
+from wavegate.gitops.readiness.judging import Upgrade, assess
+from wavegate.steps.context import Report
+
+
+def run(settings: Settings, report: Report) -> None:
+    paths, now, following = settings[lint.MANIFESTS], settings[route.CATALOG], settings[readiness.NEXT_CATALOG]
+    openshift = settings[readiness.OPENSHIFT]
+    if len(paths) != 1 or not (now and following and openshift):
+        raise UsageError("write wavegate readiness PATH --catalog PATH --next-catalog PATH --openshift X.Y")
+    current, target = platform.platforms(settings[readiness.CURRENT_OPENSHIFT], openshift)
+    reading.check_stdin_is_read_once(paths, [*now, *following])
+    read = repository.read(paths[0])
+    if not (operators := operators_in(read.builds)):
+        raise UsageError(f"{paths[0]}: holds no Subscription; for a chart or a remote base, pipe in what it renders")
+    packages = {each.package for each in operators}
+    upgrade = Upgrade(
+        read.builds, operators, reading.load(now, packages), reading.load(following, packages), current, target
+    )
+
+    assessments = [assess(each, upgrade) for each in operators]
+    results = [*map(reporting.result_of, assessments), *_gaps(read)]
+    report.results += sorted(results, key=lambda each: list(Level).index(each.level), reverse=True)
+    report.data = {"openshift": target.openshift, "operators": [reporting.data_of(each) for each in assessments]}
+    report.text = reporting.edits_text(assessments, target.openshift)
+    # A text takes the place of the results, unless one of them is a failure.
+    if report.text and not at_level(results, Level.FAIL):
+        report.text += "".join(f"{one_line(each.title)}\n  {one_line(each.message)}\n" for each in report.results)
+    counts = Counter(reporting.WORDS[each.status] for each in assessments)
+    tally = ", ".join(f"{count} {word}" for word, count in counts.items())
+    report.summaries.append(f"for OpenShift {target.openshift}, {tally}")
+
+
+def _gaps(read: Repository) -> Iterator[Result]:
+    """Any of these may hold a Subscription."""
+    gaps = [gap for build in read.builds if not build.is_component for gap in build.unevaluated]
+    for gap in dict.fromkeys([*read.unread, *gaps]):
+        if not gap.may_change_objects or gap.fails_kustomize:
+            yield Result(Level.WARN, str(gap.place), f"not checked: {gap.what}")

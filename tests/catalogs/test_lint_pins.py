@@ -1,0 +1,235 @@
+"""lint with a catalog, and against an earlier revision."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support.catalogs import entry, leaping, needing, package, write_catalog
+from tests.support.gitops import contents, hooked, pinned_at, run, write
+from wavegate.core.errors import UsageError
+from wavegate.gitops.lint.pins import NAMES, judging
+from wavegate.gitops.model import repository
+
+CHAIN = package("op", entry("1.0.0"), entry("1.1.0", "1.0.0"), entry("1.2.0", "1.1.0"), entry("2.0.0", "1.2.0"))
+LEAPING = leaping("op", "1.0.0", "1.1.0", "1.2.0")
+CHANNELS = package(
+    "op",
+    entry("1.0.0", channels=["old"]),
+    entry("1.0.1", "1.0.0", channels=["old"]),
+    entry("1.1.0", skip_range="<1.1.0", channels=["new"]),
+)
+OWN_NAMESPACE = needing("csv.metadata", {"installModes": [{"type": "OwnNamespace", "supported": True}]})
+
+
+def git(*arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    subprocess.run(["git", *identity, *map(str, arguments)], check=True, capture_output=True)
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    git("init", tmp_path / "repo")
+    monkeypatch.chdir(tmp_path / "repo")
+    return tmp_path / "repo"
+
+
+def commit(repo, files):
+    write(repo, files)
+    git("add", "--all")
+    git("commit", "--message=Change")
+
+
+def judged(repo, *packages, path=".", base="HEAD", source=""):
+    """Each finding as `LEVEL NAME: MESSAGE`."""
+    catalog = write_catalog(repo.parent / "catalog.yaml", *packages)
+    found = judging.judge({path: repository.read(path)}, [f"{source}{catalog}"], base)
+    assert {each.name for each in found} <= set(NAMES)
+    return [f"{each.level} {each.name}: {each.message}" for each in found]
+
+
+def assert_found(found, *expected):
+    """Each expectation is the start of a finding, and after `...` something in the rest."""
+    assert len(found) == len(expected), found
+    for finding, (start, _, rest) in zip(found, (each.partition("...") for each in expected), strict=True):
+        assert finding.startswith(start), found
+        assert rest in finding, found
+
+
+@pytest.mark.parametrize(
+    ("catalog", "manifests", "expected"),
+    [
+        (CHAIN, hooked(pinned_at("1.0.0")), []),
+        (CHAIN, hooked(pinned_at("1.0.0", "opp")), ["fail unknown-package...did you mean op?"]),
+        (CHAIN, hooked(pinned_at("1.0.0", channel="stabel")), ["fail unknown-channel...did you mean stable?"]),
+        (CHAIN, hooked(pinned_at("1.2.1")), ["fail unknown-pin...did you mean op.v1.2.0?"]),
+        (CHANNELS, hooked(pinned_at("1.1.0", channel="old")), ["fail unknown-pin...but in new"]),
+        (package("op", entry("1.0.0"), entry("1.1.0")), hooked(pinned_at("1.0.0")), ["fail broken-channel...2 heads"]),
+        (
+            package("op", entry("1.0.0"), deprecations=[("olm.channel", "stable", "Move on")]),
+            hooked(pinned_at("1.0.0")),
+            ["warn deprecated: channel stable...Move on"],
+        ),
+        (package("op", entry("1.0.0", properties=OWN_NAMESPACE)), hooked(pinned_at("1.0.0"), watching=["shop"]), []),
+        (
+            package("op", entry("1.0.0", properties=OWN_NAMESPACE)),
+            hooked(pinned_at("1.0.0")),
+            ["fail install-mode...does not support AllNamespaces"],
+        ),
+        (CHAIN, hooked(pinned_at("9.0.0", source="other")), ["warn not-checked...--catalog other=PATH"]),
+    ],
+)
+def test_a_pin_as_it_stands(repo, catalog, manifests, expected):
+    write(repo, {"app.yaml": manifests})
+    assert_found(judged(repo, catalog, base="", source="main="), *expected)
+
+
+ROUTE = "pass route"
+UNREACHED = "fail hook-cannot-reach..."
+
+
+@pytest.mark.parametrize(
+    ("catalog", "old", "new", "variables", "expected"),
+    [
+        (CHAIN, "1.0.0", "1.0.0", {}, []),
+        (CHAIN, "1.0.0", "1.1.0", {}, [f"{ROUTE}...op.v1.0.0 -> op.v1.1.0"]),
+        (CHAIN, "1.0.0", "1.2.0", {}, [ROUTE, f"{UNREACHED}WAVEGATE_STEP=true"]),
+        (CHAIN, "1.0.0", "1.2.0", {"step": "true"}, [f"{ROUTE}...op.v1.1.0 -> op.v1.2.0"]),
+        (CHAIN, "1.2.0", "1.1.0", {}, ["fail downgrade"]),
+        (CHAIN, "0.9.0", "1.1.0", {}, ["fail no-route...nothing in the channel upgrades from op.v0.9.0"]),
+        (CHAIN, "1.2.0", "2.0.0", {}, [f"{ROUTE}...a new major version"]),
+        (CHAIN, "1.2.0", "2.0.0", {"major": "refuse"}, [ROUTE, f"{UNREACHED}WAVEGATE_MAJOR=warn"]),
+        (LEAPING, "1.0.0", "1.1.0", {"step": "true"}, [ROUTE, f"{UNREACHED}add the steer component"]),
+        (LEAPING, "1.0.0", "1.1.0", {"steer": "true"}, [ROUTE]),
+        (LEAPING, "1.0.0", "1.2.0", {}, [ROUTE, "warn pending-plan...a plan for op.v1.1.0"]),
+        (LEAPING, "1.0.0", "1.2.0", {"step": "true"}, [ROUTE]),
+        (CHANNELS, "1.0.0 op old", "1.1.0 op new", {}, [ROUTE, f"{UNREACHED}add the replan component"]),
+        (CHANNELS, "1.0.0 op old", "1.1.0 op new", {"replan": "true"}, [f"{ROUTE}...now in channel new"]),
+        (CHANNELS, "1.0.1 op old", "1.1.0 op new", {}, [ROUTE]),
+        (CHANNELS, "1.0.1 op gone", "1.1.0 op new", {}, [ROUTE, "warn pending-plan"]),
+    ],
+)
+def test_a_moved_pin(repo, catalog, old, new, variables, expected):
+    commit(repo, {"app.yaml": hooked(pinned_at(*old.split()))})
+    write(repo, {"app.yaml": hooked(pinned_at(*new.split()), **variables)})
+    assert_found(judged(repo, catalog), *expected)
+
+
+def test_what_was_automatic_could_be_at_any_version(repo):
+    commit(repo, {"app.yaml": hooked(pinned_at("1.0.0", installPlanApproval="Automatic"))})
+    write(repo, {"app.yaml": hooked(pinned_at("1.0.0"))})
+    assert_found(judged(repo, CHAIN), "warn not-checked...git does not tell what is installed")
+
+
+@pytest.mark.parametrize(
+    ("other", "variables", "expected"),
+    [
+        ("1.0.0", {}, [ROUTE, "fail shared-plan...OLM offers db.v1.1.0"]),
+        ("1.0.0", {"steer": "true"}, [ROUTE]),
+        ("1.1.0", {}, [ROUTE, ROUTE]),
+    ],
+)
+def test_a_held_neighbour_is_in_the_same_plan(repo, other, variables, expected):
+    commit(repo, {"app.yaml": hooked(pinned_at("1.0.0"), pinned_at("1.0.0", "db"))})
+    write(repo, {"app.yaml": hooked(pinned_at("1.1.0"), pinned_at(other, "db"), **variables)})
+    assert_found(judged(repo, CHAIN, leaping("db", "1.0.0", "1.1.0")), *expected)
+
+
+def requiring(name, versions):
+    return needing("package.required", {"packageName": name, "versionRange": versions})
+
+
+@pytest.mark.parametrize(
+    ("own", "others", "expected"),
+    [
+        (requiring("db", ">=1.0.0"), requiring("op", "<2.0.0"), []),
+        (requiring("db", ">=2.0.0"), [], ["warn dependency...but the repository has db.v1.0.0"]),
+        (requiring("cache", ">=1.0.0"), [], ["warn dependency...op.v1.1.0 requires package cache"]),
+        (needing("gvk.required", {"group": "a.io", "version": "v1", "kind": "A"}), [], ["warn dependency...a.io/v1/A"]),
+        ([], requiring("op", "<1.1.0"), ["warn dependency...db.v1.0.0 requires package op <1.1.0"]),
+    ],
+)
+def test_dependencies_make_a_route_uncertain(repo, own, others, expected):
+    commit(repo, {"app.yaml": hooked(pinned_at("1.0.0"), pinned_at("1.0.0", "db"))})
+    write(repo, {"app.yaml": hooked(pinned_at("1.1.0"), pinned_at("1.0.0", "db"))})
+    catalog = package("op", entry("1.0.0"), entry("1.1.0", "1.0.0", properties=own))
+    assert_found(judged(repo, catalog, package("db", entry("1.0.0", properties=others))), ROUTE, *expected)
+
+
+def overlay(version):
+    patch = f"- {{op: replace, path: /spec/startingCSV, value: op.v{version}}}"
+    return {"resources": ["../../base"], "patches": [{"target": {"kind": "Subscription"}, "patch": patch}]}
+
+
+@pytest.fixture
+def overlays(repo):
+    files = {
+        "base/app.yaml": hooked(pinned_at("1.0.0")),
+        "base/kustomization.yaml": {"resources": ["app.yaml"]},
+        "clusters/dev/kustomization.yaml": overlay("1.2.0"),
+        "clusters/prod/kustomization.yaml": overlay("1.0.0"),
+        ".gitattributes": "base export-ignore\n",
+    }
+    commit(repo, files)
+    return repo
+
+
+def test_a_base_above_the_path_is_read_as_it_was_and_nothing_is_touched(overlays, monkeypatch):
+    write(overlays, {"clusters/prod/kustomization.yaml": {"resources": ["../../base"]}})
+    git("commit", "--all", "--message=Follow the base")
+    write(overlays, {"base/app.yaml": hooked(pinned_at("1.1.0"))})
+    before = contents(overlays)
+    monkeypatch.chdir("clusters/prod")
+    assert_found(judged(overlays, CHAIN), f"{ROUTE}...op.v1.0.0 -> op.v1.1.0")
+    assert contents(overlays) == before
+
+
+@pytest.mark.parametrize("path", [".", "sites", "sites/prod"])
+def test_a_renamed_root_is_compared_with_what_it_was(overlays, path):
+    shutil.move("clusters", "sites")
+    write(overlays, {"sites/prod/kustomization.yaml": overlay("1.2.0")})
+    assert_found(judged(overlays, CHAIN, path=path), f"{ROUTE}...compared with clusters/prod", UNREACHED)
+
+
+def test_a_new_root_is_a_first_install_unless_the_operator_was_elsewhere(overlays):
+    write(
+        overlays, {"db/app.yaml": hooked(pinned_at("1.0.0", "db")), "clusters/new/kustomization.yaml": overlay("2.0.0")}
+    )
+    found = judged(overlays, CHAIN, leaping("db", "1.0.0"))
+    assert_found(found, "warn not-checked...taken for a first install", f"{ROUTE}...a first install of db.v1.0.0")
+
+
+def test_a_file_that_was_broken_is_not_taken_for_a_new_operator(repo):
+    commit(repo, {"app.yaml": "apiVersion: operators.coreos.com/v1alpha1\nkind: [\n"})
+    write(repo, {"app.yaml": hooked(pinned_at("1.1.0"))})
+    assert_found(judged(repo, CHAIN), "warn not-checked...app.yaml could not be evaluated")
+
+
+def test_a_revision_that_cannot_be_read_is_bad_input(overlays, monkeypatch):
+    for base, message in (
+        ("nowhere", "no such commit"),
+        ("--output=x", "not a git revision"),
+        ("HEAD:base", "no such"),
+    ):
+        with pytest.raises(UsageError, match=message):
+            judged(overlays, CHAIN, base=base)
+    commit(overlays, {"note.txt": "more"})
+    git("clone", "--depth=1", overlays.as_uri(), "../shallow")
+    with pytest.raises(UsageError, match="the clone is shallow"):
+        judged(overlays, CHAIN, path="../shallow", base="HEAD~1")
+    monkeypatch.setenv("PATH", str(overlays))
+    with pytest.raises(UsageError, match="needs git"):
+        judged(overlays, CHAIN)
+
+
+def test_the_command_shows_a_fine_route_and_fails_on_another(overlays):
+    flags = ["--catalog", write_catalog(overlays.parent / "catalog.yaml", CHAIN), "--base=HEAD"]
+    write(overlays, {"clusters/prod/kustomization.yaml": overlay("1.1.0")})
+    assert "op.v1.0.0 -> op.v1.1.0" in run(overlays, "lint", ".", *flags, "--fail-on-warn", code=0).stdout
+    write(overlays, {"clusters/prod/kustomization.yaml": overlay("1.2.0")})
+    findings = json.loads(run(overlays, "lint", ".", *flags, "--format=json", code=3).stdout)["findings"]
+    assert [(each["name"], each["file"]) for each in findings if each["level"] == "fail"] == [
+        ("hook-cannot-reach", "clusters/prod/kustomization.yaml")
+    ]
+    assert "needs --catalog" in run(overlays, "lint", ".", "--base=HEAD", code=2).stderr

@@ -1,0 +1,128 @@
+"""What an upgrade of OpenShift asks of each operator."""
+
+import json
+
+import pytest
+
+from tests.support.catalogs import entry, leaping, needing, package, write_catalog
+from tests.support.gitops import hooked, pinned_at, run, write
+from tests.support.shared import shared
+from wavegate.core.errors import UsageError
+from wavegate.gitops.catalogs import reading
+from wavegate.gitops.catalogs.operators import operators_in
+from wavegate.gitops.model import repository
+from wavegate.gitops.readiness.judging import Upgrade, assess
+from wavegate.gitops.readiness.platform import platforms
+
+UP_TO_19 = needing("maxOpenShiftVersion", "4.19")
+FROM_20 = needing("csv.metadata", {"minKubeVersion": "1.33.0"})
+ONE = package("op", entry("1.0.0"))
+LIMITED = package("op", entry("1.0.0", properties=UP_TO_19), entry("1.1.0", "1.0.0"))
+TRAPPED = package("op", entry("1.0.0", properties=UP_TO_19), entry("1.1.0", "1.0.0", properties=FROM_20))
+LATER = package("op", entry("1.2.0", skip_range=">=1.1.0 <1.2.0", properties=FROM_20))
+RENAMED = package("op", entry("1.1.0", skip_range="<1.1.0", channels=["candidate", "stable-2"]))
+
+
+def assessed(folder, now, following, subscription=None, **variables):
+    write(folder, {"app.yaml": hooked(subscription or pinned_at("1.0.0"), **variables)})
+    builds = repository.read(str(folder / "app.yaml")).builds
+    catalogs = [reading.load([str(write_catalog(folder / "catalog.yaml", each))], ["op"]) for each in (now, following)]
+    operators = operators_in(builds)
+    return assess(operators[0], Upgrade(builds, operators, *catalogs, *platforms("", "4.20")))
+
+
+def edits(assessment):
+    return [
+        " ".join(filter(None, ["after" if each.is_after else "before", each.channel, each.pin, *each.settings]))
+        for each in assessment.changes
+    ]
+
+
+@pytest.mark.parametrize(
+    ("now", "following", "status", "reason", "expected"),
+    [
+        (ONE, ONE, "ready", "has op.v1.0.0", []),
+        (package("op", entry("1.0.0", properties=needing("maxOpenShiftVersion", "4.20"))), ONE, "ready", "", []),
+        (ONE, leaping("other", "1.0.0"), "blocked", "no package op", []),
+        (ONE, LATER, "blocked", "no upgrades", []),
+        (ONE, leaping("op", "1.1.0"), "edits", "has no op.v1.0.0", ["after op.v1.1.0"]),
+        (LIMITED, LIMITED, "edits", "olm.maxOpenShiftVersion 4.19", ["before op.v1.1.0"]),
+        (LIMITED, LATER, "edits", "olm.maxOpenShiftVersion", ["before op.v1.1.0", "after op.v1.2.0"]),
+        (TRAPPED, TRAPPED, "blocked", "op.v1.1.0 has minKubeVersion 1.33.0", []),
+        (
+            package("op", entry("1.0.0", properties=needing("maxOpenShiftVersion", "4.21.1"))),
+            ONE,
+            "blocked",
+            "4.21.1",
+            [],
+        ),
+        (leaping("op", "1.0.0", "1.0.1"), leaping("op", "1.1.0"), "edits", "", ["after op.v1.1.0 replan"]),
+        (
+            package(
+                "op",
+                entry("1.0.0", properties=UP_TO_19),
+                entry("1.1.0", "1.0.0", properties=UP_TO_19),
+                entry("1.2.0", "1.1.0"),
+            ),
+            leaping("op", "1.2.0"),
+            "edits",
+            "",
+            ["before op.v1.2.0 step"],
+        ),
+    ],
+)
+def test_a_pinned_operator(tmp_path, now, following, status, reason, expected):
+    found = assessed(tmp_path, now, following)
+    assert (found.status, edits(found)) == (status, expected)
+    assert reason in found.reason
+
+
+def test_a_channel_that_goes_is_left_for_its_like_and_beforehand_if_that_can_be_done(tmp_path):
+    old = entry("1.0.0", channels=["stable-1"])
+    subscription = pinned_at("1.0.0", channel="stable-1")
+    assert edits(assessed(tmp_path, package("op", old), RENAMED, subscription)) == ["after stable-2 op.v1.1.0"]
+    both = package("op", old, entry("1.1.0", skip_range="<1.1.0", channels=["candidate", "stable-2"]))
+    assert edits(assessed(tmp_path, both, RENAMED, subscription)) == ["before stable-2 op.v1.1.0"]
+
+
+def test_settings_that_the_hook_has_are_not_asked_for(tmp_path):
+    found = assessed(tmp_path, leaping("op", "1.0.0", "1.0.1"), leaping("op", "2.0.0"), replan="true", major="refuse")
+    assert edits(found) == ["after op.v2.0.0 major"]
+
+
+def test_without_a_pin_the_head_is_assumed(tmp_path):
+    automatic = pinned_at("1.0.0", installPlanApproval="Automatic")
+    found = assessed(tmp_path, LIMITED, LATER, automatic)
+    assert (found.status, found.reason) == ("ready", "OLM goes from op.v1.1.0 to op.v1.2.0 after the upgrade")
+    assert "channel's head" in found.notes[0]
+    assert edits(assessed(tmp_path, ONE, RENAMED, automatic)) == ["after candidate"]
+    assert assessed(tmp_path, ONE, ONE, pinned_at("1.0.0", startingCSV="")).status == "not-checked"
+
+
+@pytest.mark.parametrize(
+    ("current", "target"), [("", "4"), ("", "1.33"), ("", "latest"), ("4.20", "4.20"), ("4.23", "5.0")]
+)
+def test_a_release_that_makes_no_sense_is_bad_input(current, target):
+    with pytest.raises(UsageError, match="openshift"):
+        platforms(current, target)
+
+
+def real(folder, now, following, openshift, *more, code):
+    flags = ["--catalog", shared(f"catalogs/{now}"), "--next-catalog", shared(f"catalogs/{following}")]
+    return run(folder, "readiness", ".", *flags, "--openshift", openshift, *more, code=code).stdout
+
+
+def test_gatekeeper_moves_to_a_channel_that_stays(tmp_path):
+    write(tmp_path, {"app.yaml": hooked(pinned_at("3.17.0", "gatekeeper-operator-product", "3.17"))})
+    text = real(tmp_path, "gatekeeper-v4.19", "gatekeeper-v4.22", "4.22", code=0)
+    assert text.startswith("Before the upgrade to OpenShift 4.22:")
+    assert 'set channel: "3.19" and startingCSV: gatekeeper-operator-product.v3.19.2' in text
+    assert "add the replan component" in text
+    assert "has no channel 3.17" in text
+
+
+def test_a_package_that_the_community_catalog_drops_blocks(tmp_path):
+    manifests = hooked(pinned_at("3.5.7", "coherence-operator"), pinned_at("1.1.2", "cat-facts-operator"))
+    write(tmp_path, {"app.yaml": manifests})
+    found = json.loads(real(tmp_path, "community-v4.20", "community-v4.21", "4.21", "--format=json", code=3))
+    assert [each["status"] for each in found["operators"]] == ["blocked", "ready"]
