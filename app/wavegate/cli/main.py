@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from wavegate.cli import offline, output, signals
 from wavegate.cli.runner import Runner, stop_at_a_warning
 from wavegate.cli.verdict import conclude
-from wavegate.config import arguments, options, troubleshoot
-from wavegate.config.commands import preflight
+from wavegate.config import arguments, commands, options, troubleshoot
+from wavegate.config.commands import bump, preflight
 from wavegate.config.endpoints import Endpoints
 from wavegate.config.resolve import Files, resolve
 from wavegate.config.settings import Settings, from_environment
@@ -29,10 +29,11 @@ def run(argv: Sequence[str], started_at: float) -> int:
     try:
         with signals.interruptible():
             # Each source is taken up as soon as it is known, so that a fault in the next is reported as asked.
-            settings = Settings(from_environment(options.OUTPUT, os.environ))
+            settings = Settings(from_environment(bump.OUTPUT, os.environ))  # bump knows every format
             given = arguments.parse(argv)
-            variables = from_environment(options.OUTPUT, os.environ, troubleshoot.prefix_for(given.command))
-            settings = Settings(given.values(options.OUTPUT), variables, command=given.command)
+            output_options = commands.output_of(given.command)
+            variables = from_environment(output_options, os.environ, troubleshoot.prefix_for(given.command))
+            settings = Settings(given.values(output_options), variables, command=given.command)
             plan = resolve(given.command, given.all_values(), os.environ, Files())
             output.check_file(plan.settings[troubleshoot.OUTPUT_FILE])
             settings = plan.settings

@@ -2,10 +2,16 @@
 
 from collections.abc import Callable
 
-from wavegate.config.commands import datasource, lint, migrate, providers, readiness, render, route
+from wavegate.config.commands import bump, datasource, lint, migrate, providers, readiness, render, route
 from wavegate.config.settings import Settings
 from wavegate.core.deadline import Deadline
 from wavegate.steps.context import Report
+
+
+def _bump(settings: Settings, report: Report, deadline: Deadline) -> None:
+    from wavegate.gitops.bump import command
+
+    command.run(settings, report, deadline)
 
 
 def _lint(settings: Settings, report: Report, _deadline: Deadline) -> None:
@@ -45,6 +51,7 @@ def _datasource(settings: Settings, report: Report, _deadline: Deadline) -> None
 
 
 PERFORM: dict[str, Callable[[Settings, Report, Deadline], None]] = {
+    bump.COMMAND.name: _bump,
     lint.COMMAND.name: _lint,
     migrate.COMMAND.name: _migrate,
     readiness.COMMAND.name: _readiness,

@@ -55,25 +55,30 @@ class Editor:
 
         The value may be longer than `old`, as an inline patch or NAME=CSV is, if it holds `old` only once.
         """
+        # No anchor reaches into another document, so the rest of a long file need not be read each time.
+        markers = [index for index, each in enumerate(self.lines) if _MARKER.match(each)]
+        start = max((each for each in markers if each < line), default=0)
+        end = min((each for each in markers if each >= line), default=len(self.lines))
         word = re.compile(rf"(?<![-+.\w]){re.escape(old)}(?![-+.\w])")
-        before, text, results = self._scalars(), "".join(self.lines), []
+        text, results = "".join(self.lines[start:end]), []
         # The parser gives no columns, so each occurrence is tried, and judged by what the file then reads as.
-        for found in word.finditer(text, sum(map(len, self.lines[: line - 1]))):
+        for found in word.finditer(text, sum(map(len, self.lines[start : line - 1]))):
             is_quoted = text[: found.start()].endswith(("'", '"'))
             spelling = new if is_quoted else yamldoc.dump(new).strip()
-            self.lines = lines_of(text[: found.start()] + spelling + text[found.end() :])
+            edited = text[: found.start()] + spelling + text[found.end() :]
             try:
-                [(was, now)] = [pair for pair in zip(before, self._scalars(), strict=True) if pair[0] != pair[1]]
+                pairs = zip(self._scalars(text), self._scalars(edited), strict=True)
+                [(was, now)] = [pair for pair in pairs if pair[0] != pair[1]]
             except (UsageError, ValueError):
                 continue
-            if was.place.line == line and now == (new if was == old else spelling.join(word.split(was))):
-                results.append(self.lines)
+            if was.place.line + start == line and now == (new if was == old else spelling.join(word.split(was))):
+                results.append(edited)
         if len(results) != 1:
             raise EditError(f"{self.path}:{line} does not hold {old} as one value that can be changed alone")
-        [self.lines] = results
+        self.lines[start:end] = lines_of(results[0])
 
-    def _scalars(self) -> list[Any]:
-        return list(every_text([data_of(each) for each in self.documents]))
+    def _scalars(self, text: str) -> list[Any]:
+        return list(every_text([data_of(each) for each in yamldoc.read_documents(text.encode(), self.path)]))
 
     def remove_documents(self, first_lines: Collection[int]) -> None:
         """Remove the documents that start at these lines. Comments around one stay: they may be about another."""

@@ -58,6 +58,11 @@ class UpgradeGraph:
     def head(self) -> str:
         return self._targets[0].name
 
+    @property
+    def targets(self) -> list[str]:
+        """The CSVs that an upgrade can end at, nearest the head first."""
+        return list(dict.fromkeys(each.name for each in self._targets))
+
     def is_target(self, csv_name: str) -> bool:
         return any(each.name == csv_name for each in self._targets)
 

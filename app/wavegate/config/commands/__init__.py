@@ -5,6 +5,7 @@ from typing import Any
 from wavegate.config import options, troubleshoot
 from wavegate.config.commands import (
     approve,
+    bump,
     crds,
     datasource,
     lint,
@@ -38,6 +39,7 @@ OFFLINE = {
         lint.COMMAND,
         migrate.COMMAND,
         route.COMMAND,
+        bump.COMMAND,
         readiness.COMMAND,
         datasource.COMMAND,
     )
@@ -49,11 +51,15 @@ SUMMARIES = {
 }
 
 
+def output_of(name: str) -> tuple[Option[Any], ...]:
+    return bump.OUTPUT if name == bump.COMMAND.name else options.OUTPUT
+
+
 def options_of(name: str) -> tuple[Option[Any], ...]:
     if name == "run":
         return (options.CONFIG, options.PREFLIGHTS, *options_of("approve"))
     command = COMMANDS.get(name) or OFFLINE[name]
-    return (*command.options, *command.common, *options.OUTPUT, *(troubleshoot.OPTIONS if name == "preflight" else ()))
+    return (*command.options, *command.common, *output_of(name), *(troubleshoot.OPTIONS if name == "preflight" else ()))
 
 
 EVERY_OPTION = frozenset(option for name in SUMMARIES for option in options_of(name))

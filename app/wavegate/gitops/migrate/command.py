@@ -13,7 +13,15 @@ from wavegate.gitops.editing import EditError
 from wavegate.gitops.migrate import planning
 from wavegate.gitops.migrate.recognition import LeftAloneError
 from wavegate.gitops.model import jobs
-from wavegate.gitops.model.files import KUSTOMIZATIONS, Files, canonical, folder_of, is_within, kustomization_in
+from wavegate.gitops.model.files import (
+    KUSTOMIZATIONS,
+    Files,
+    canonical,
+    checkout_of,
+    folder_of,
+    is_within,
+    kustomization_in,
+)
 from wavegate.gitops.model.kustomize import Build, build, is_remote, settings_of
 from wavegate.gitops.model.manifests import Manifest, Place
 from wavegate.gitops.model.repository import Repository, read_folder
@@ -28,7 +36,8 @@ def run(settings: Settings, report: Report) -> None:
         raise UsageError(f"{path}: there is no such folder or file")
     _check_component(goal.component)
     scope = canonical(folder_of(path) if os.path.basename(path) in KUSTOMIZATIONS else path)
-    top, disk = _top_of(scope), Files()
+    # The whole checkout is read, as an overlay elsewhere in it may patch a Job that is here.
+    top, disk = checkout_of(scope), Files()
     repository = read_folder(disk, top)
     listed, unlisted = _approvers(repository, disk, scope)
     report.results += [_left_alone(place, why) for place, why in unlisted]
@@ -85,15 +94,6 @@ def _check_component(component: str) -> None:
         is_ours = is_remote(component) and shipped.component_named_by(component) == shipped.APPROVE
     if not is_ours:
         raise UsageError(f"--component {component}: not the folder or git URL of kustomize/components/approve")
-
-
-def _top_of(scope: str) -> str:
-    """The whole checkout is read, as an overlay elsewhere in it may patch a Job that is here."""
-    start = folder = os.path.abspath(scope if os.path.isdir(scope) else folder_of(scope))
-    while not os.path.exists(os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
-            return canonical(start)
-    return canonical(folder)
 
 
 def _approvers(

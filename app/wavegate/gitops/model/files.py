@@ -29,6 +29,15 @@ def is_within(path: str, top: str) -> bool:
     return os.path.join(os.path.abspath(path), "").startswith(os.path.join(os.path.abspath(top), ""))
 
 
+def checkout_of(path: str) -> str:
+    """Find the top of the git checkout that holds a path. With none, it is the path's own folder."""
+    start = folder = os.path.abspath(path if os.path.isdir(path) else folder_of(path))
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if folder == (folder := os.path.dirname(folder)):
+            return canonical(start)
+    return canonical(folder)
+
+
 def walk(top: str) -> list[str]:
     """List every file that may hold manifests, and of a Helm chart only its Chart.yaml. A folder's own come first."""
 

@@ -19,7 +19,7 @@ def prepare(namespace: str, severities: Severities) -> Step:
 def _run(context: Context, namespace: str, request: Request) -> None:
     client, report = context.client, context.report
     namespaces = [namespace] if namespace else _with_manual_subscriptions(client)
-    groups = [group for each in namespaces for group in _groups(Observer(client, each, request))]
+    groups = [group for each in namespaces for group in groups_in(Observer(client, each, request))]
     report.text, report.data = printing.table(groups), printing.data(groups)
     manual = sum(len(group.offers) for group in groups)
     offered = sum(bool(offer.offered) for group in groups for offer in group.offers)
@@ -40,7 +40,7 @@ def _with_manual_subscriptions(client: Client) -> list[str]:
     return sorted({namespace for namespace, manual in found.items if manual})
 
 
-def _groups(observer: Observer) -> list[offers.Group]:
+def groups_in(observer: Observer) -> list[offers.Group]:
     observer.read_everything()
     snapshot = observer.as_watched()
     for name in filter(None, offers.by_plan(snapshot)):

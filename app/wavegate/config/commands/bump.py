@@ -1,0 +1,36 @@
+"""The settings of `wavegate bump`."""
+
+import re
+
+from wavegate.config import options
+from wavegate.config.command import OfflineCommand
+from wavegate.config.commands import migrate, route
+from wavegate.config.options import choice, switch, texts
+
+
+def _parse_move(text: str) -> str:
+    if not re.fullmatch(r"[^=\s]+=\S+", text):
+        raise ValueError(f"{text!r}: write NAME=CHANNEL, with the name of a Subscription or a package")
+    return text
+
+
+REPOSITORY = migrate.REPOSITORY
+WRITE = migrate.WRITE
+CATALOG = route.CATALOG
+FROM_CLUSTER = switch("from-cluster", "take what a cluster's OLM offers, in place of a catalog")
+POLICY = choice("policy", "the largest change of version (default: minor)", "patch", "minor", "major")._replace(
+    default="minor"
+)
+ONLY = texts("only", "move only these Subscriptions or packages", metavar="[NAMESPACE/]NAME", commas=True)
+TO_CHANNEL = texts(
+    "to-channel", "move a Subscription or a package to this channel", metavar="NAME=CHANNEL", parse=_parse_move
+)
+FORMAT = choice(options.FORMAT.name, options.FORMAT.help, "human", "json", "yaml", "markdown")
+OUTPUT = tuple(FORMAT if each is options.FORMAT else each for each in options.OUTPUT)
+
+COMMAND = OfflineCommand(
+    "bump",
+    "move the pins in a GitOps repository to the newest versions that a sync can reach",
+    (REPOSITORY, CATALOG, FROM_CLUSTER, POLICY, ONLY, TO_CHANNEL, WRITE),
+    options.COMMON,
+)

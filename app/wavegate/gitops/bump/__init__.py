@@ -1,0 +1,1 @@
+"""`bump`: moves pins to the newest versions that a sync can reach."""

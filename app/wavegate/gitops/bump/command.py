@@ -1,0 +1,107 @@
+"""The `bump` command."""
+
+import os
+
+from wavegate.config import options
+from wavegate.config.commands import bump
+from wavegate.config.endpoints import Endpoints
+from wavegate.config.settings import Settings
+from wavegate.core import log
+from wavegate.core.deadline import Deadline
+from wavegate.core.errors import RefusedError, UsageError, WarnedError
+from wavegate.core.results import Level, Result, at_level
+from wavegate.gitops import writing
+from wavegate.gitops.bump import from_catalogs, markdown, outcome, planning, survey
+from wavegate.gitops.bump.subjects import Subject
+from wavegate.gitops.editing import EditError
+from wavegate.gitops.model.files import KUSTOMIZATIONS, Edits, Files, canonical, checkout_of, folder_of, walk
+from wavegate.gitops.model.repository import read_folder
+from wavegate.steps.context import Report
+
+
+def run(settings: Settings, report: Report, deadline: Deadline) -> None:
+    scope = _scope(settings)
+    # The whole checkout is read, as an overlay elsewhere in it may share a line or a namespace with one here.
+    top, files = checkout_of(scope), Files()
+    repository = read_folder(files, top)
+    subjects = survey.subjects_in(repository, walk(top), files)
+    unread = survey.unread_in(repository, scope)
+    if not (inside := [each for each in subjects if survey.is_in(each, scope)]):
+        hint = f"; {unread[0].what} is {unread[0].reason}" if unread else ""
+        raise UsageError(f"{scope}: holds no Subscription{hint}")
+    survey.ask_for(inside, settings[bump.ONLY], settings[bump.TO_CHANNEL])
+    if not any(each.is_asked_for for each in inside):
+        raise UsageError(f"{scope}: holds no Manual Subscription, so no pin has any effect")
+
+    if settings[bump.FROM_CLUSTER]:
+        _learn_from_cluster(subjects, settings, deadline)
+    else:
+        from_catalogs.learn(subjects, settings[bump.CATALOG])
+    plan = planning.plan(subjects, settings[bump.POLICY], files, repository.builds, scope)
+    bumps, left = outcome.bumps_in(plan.choices), [*outcome.left_in(plan.choices), *unread]
+    diff = writing.diff(plan.edits, files, top)
+    report.results += _results(bumps, left)
+    report.data |= {
+        "diff": diff,
+        "written": False,
+        "bumps": [each.data for each in bumps],
+        "left": [{"what": each.what, "csv": each.csv, "reason": each.reason} for each in left],
+    }
+    if settings[options.FAIL_ON_WARN] and (warnings := at_level(report.results, Level.WARN)):
+        raise WarnedError(f"stopped by a warning, with nothing written: {warnings[0].line}")
+
+    write = settings[bump.WRITE] and not settings[options.DRY_RUN]
+    if write:
+        _write(plan.edits)
+        report.data["written"] = True
+    if settings[options.FORMAT] == "markdown":
+        report.text = markdown.body(bumps, left)
+    elif diff and not write:
+        report.text = diff
+        # The diff has stdout to itself.
+        for each in report.results:
+            (log.warning if each.level is Level.WARN else log.info)(each.line)
+    asked = sum(each.is_asked_for for each in subjects)
+    report.summaries.append(f"{'bumped' if write else '--write would bump'} {len(bumps)} of {asked} Subscriptions")
+
+
+def _scope(settings: Settings) -> str:
+    if len(settings[bump.REPOSITORY]) != 1:
+        raise UsageError("name one folder or file to bump")
+    catalogs, from_cluster = settings[bump.CATALOG], settings[bump.FROM_CLUSTER]
+    if bool(catalogs) == from_cluster:
+        raise UsageError("give either --catalog or --from-cluster")
+    if settings[bump.TO_CHANNEL] and from_cluster:
+        raise UsageError("--to-channel needs --catalog, as a cluster offers only what the present channel has")
+    [path] = settings[bump.REPOSITORY]
+    if not os.path.exists(path):
+        raise UsageError(f"{path}: there is no such folder or file")
+    return canonical(folder_of(path) if os.path.basename(path) in KUSTOMIZATIONS else path)
+
+
+def _learn_from_cluster(subjects: list[Subject], settings: Settings, deadline: Deadline) -> None:
+    from wavegate.gitops.bump import from_cluster
+
+    endpoints = Endpoints(os.environ, deadline)
+    client = endpoints.client(settings)
+    try:
+        from_cluster.learn(subjects, client, settings[options.NAMESPACE] or endpoints.find(settings).namespace)
+    finally:
+        client.close()
+
+
+def _results(bumps: list[outcome.Bump], left: list[outcome.Left]) -> list[Result]:
+    results = []
+    for each in bumps:
+        title = f"{each.subscription} in {each.root}"
+        results.append(Result(Level.PASS, title, each.summary))
+        notes = (*each.deprecations, *(finding.line for finding in each.findings))
+        results += [Result(Level.WARN, title, note) for note in notes]
+    return [*results, *(each.result for each in left)]
+
+
+def _write(edits: Edits) -> None:
+    try:
+        writing.write(edits)
+    except EditError as reason:
+        raise RefusedError(f"the repository is unchanged, as {reason}; mend that and run this again") from reason

@@ -1,0 +1,98 @@
+"""Learns from a cluster what OLM has on offer, which is one hop for each operator. It only reads."""
+
+from semver import Version
+
+from wavegate.core.results import Level, Result
+from wavegate.formats.semantic_version import parse_version
+from wavegate.gitops.bump.limits import advice
+from wavegate.gitops.bump.subjects import Subject
+from wavegate.gitops.catalogs.model import Package, Release
+from wavegate.kube.client import Client
+from wavegate.rules.upgrade_graph import Entry
+from wavegate.rules.versions import version_in_name
+from wavegate.steps.approve.decision.snapshot import Bundle, Needs, Request, Snapshot, Subscription
+from wavegate.steps.approve.observer import Observer
+from wavegate.steps.approve.pending.command import groups_in
+from wavegate.steps.approve.pending.offers import Group, Offer
+
+
+def learn(subjects: list[Subject], client: Client, default_namespace: str) -> None:
+    by_namespace: dict[str, list[Subject]] = {}
+    for subject in subjects:
+        by_namespace.setdefault(subject.operator.subscription.namespace or default_namespace, []).append(subject)
+    for namespace, members in by_namespace.items():
+        if any(each.is_asked_for for each in members):
+            observer = Observer(client, namespace, Request())
+            groups = groups_in(observer)
+            for subject in members:
+                problem = _learn(subject, observer.as_watched(), groups, members)
+                subject.left_alone = subject.left_alone or problem
+
+
+def _learn(subject: Subject, snapshot: Snapshot, groups: list[Group], members: list[Subject]) -> str:
+    operator = subject.operator
+    name = operator.subscription.name
+    listed = [(group, offer) for group in groups for offer in group.offers if offer.name == name]
+    if not listed:
+        return f"not checked, as the cluster has no Manual Subscription {name} in {snapshot.namespace}"
+    [(group, offer)], live = listed, snapshot.subscriptions[name]
+    if (live.package, live.channel, live.catalog.rpartition("/")[2]) != (
+        operator.package,
+        operator.channel,
+        operator.source,
+    ):
+        return "not checked, as the cluster's Subscription has another package, channel or source"
+    if not offer.installed:
+        return "the cluster has not installed it yet"
+    if operator.pin not in (offer.installed, offer.offered):
+        return f"the cluster runs {offer.installed}, which is not its pin; sync first"
+    if offer.offered and offer.offered not in (offer.edit, offer.pinned):
+        return offer.note
+    subject.installed = offer.installed
+    subject.package = _package(snapshot, live, offer)
+    if offer.offered and offer.offered not in subject.package.releases:
+        return f"the version of {offer.offered} is unknown"
+    # The table of upgrades has these two already.
+    subject.findings = tuple(each for each in group.findings if each.title != "major")
+    subject.refusal = _refusal(subject, group, members)
+    return ""
+
+
+def _package(snapshot: Snapshot, live: Subscription, offer: Offer) -> Package:
+    """Make a catalog of the one upgrade that the cluster tells of."""
+    package, channel = Package(live.package), snapshot.channel_of(live)
+    entries = package.channels.setdefault(live.channel, [])
+    for name, replaces in ((offer.installed, ""), (offer.offered, offer.installed)):
+        if name and (version := _version(snapshot, live, name)):
+            package.releases[name] = Release(Bundle(name), version, Needs(), {})
+            entries.append(Entry(name, replaces))
+    if not entries:
+        package.channels.clear()
+    package.release_deprecations = dict(channel.deprecated)
+    return package
+
+
+def _version(snapshot: Snapshot, live: Subscription, csv_name: str) -> Version | None:
+    return parse_version(snapshot.channel_of(live).versions.get(csv_name, "")) or version_in_name(csv_name)
+
+
+def _refusal(subject: Subject, group: Group, members: list[Subject]) -> str:
+    for finding in group.findings:
+        if _stops_the_hook(subject, finding):
+            return f"the hook would refuse InstallPlan {group.plan}: {finding.line}"
+    # One that is in git and in step with the cluster is weighed with the others.
+    known = {each.operator.subscription.name: each.operator.pin for each in members}
+    for offer in group.offers if not subject.may("steer") else ():
+        if offer.offered not in ("", offer.pinned) and known.get(offer.name) not in (offer.installed, offer.offered):
+            return (
+                f"InstallPlan {group.plan} also holds {offer.offered} for Subscription {offer.name}, "
+                f"whose pin cannot be moved here; move it or, for the hook, {advice('steer')}"
+            )
+    return ""
+
+
+def _stops_the_hook(subject: Subject, finding: Result) -> bool:
+    if finding.level is not Level.FAIL:
+        return subject.refuses(finding.title)
+    waivers = [each.hook.intent.waivers for each in subject.operator.approvers]
+    return not waivers or not all(any(f" {finding.title}=" in each for each in own) for own in waivers)

@@ -1,0 +1,124 @@
+"""The versions that one operator could move to, and what keeps it from each."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+
+from wavegate.core.wording import Wording
+from wavegate.gitops.bump.subjects import Goal, Subject
+from wavegate.gitops.catalogs.model import Package
+from wavegate.rules.severities import Rule
+from wavegate.rules.versions import changes_major, release_of
+
+_SHARED_NUMBERS = {"patch": 2, "minor": 1, "major": 0}
+"""How many leading numbers of the version each policy keeps, the strictest first."""
+
+
+class Limit(Enum):
+    POLICY = auto()
+    DEPRECATED = auto()
+    HOOK = auto()
+    SHARED_LINE = auto()
+    NEIGHBOUR = auto()
+
+
+Obstacle = tuple[Limit, Callable[[], str]]
+"""The reason is worked out on demand, as few are shown and some take a search of the graph."""
+
+
+def newer_than(subject: Subject, package: Package, floor: Goal) -> list[str]:
+    """List the CSVs of the wanted channel that lie ahead of a pin, newest first."""
+    graph, present = package.graph(subject.wanted_channel), subject.version_of(floor.pin)
+    if present is None:
+        return []
+    found = []
+    for name in graph.targets:
+        release = release_of(package.versions[name])
+        # Among builds of one release, only the graph tells which is the later.
+        if release > release_of(present) or (release == release_of(present) and graph.route(floor.pin, name).hops):
+            found.append(name)
+    found.sort(key=lambda name: release_of(package.versions[name]), reverse=True)
+    if floor.channel != subject.wanted_channel and floor.pin in package.entries_of(subject.wanted_channel):
+        found.append(floor.pin)
+    return found
+
+
+def goal_at(subject: Subject, channel: str, pin: str) -> Goal:
+    """Its hops end short of the pin if the hook cannot get there."""
+    if subject.package is None or (channel and channel not in subject.package.channels):
+        return Goal(channel, pin)
+    graph = subject.package.graph(channel)
+    hops = graph.hops_of_a_hook(subject.installed, pin, step=subject.may("step"), steer=subject.may("steer"))
+    return Goal(channel, pin, tuple(hops))
+
+
+def obstacle_to_version(subject: Subject, package: Package, pin: str, policy: str) -> Obstacle | None:
+    """Find what rules a version out, whatever the route to it."""
+    if pin == subject.operator.pin:
+        return None
+    if notice := package.release_deprecations.get(pin):
+        return Limit.DEPRECATED, lambda: f"it is deprecated: {notice}"
+    old, new = subject.version_of(subject.installed), package.versions[pin]
+    allowing = [
+        name for name, count in _SHARED_NUMBERS.items() if old and release_of(old)[:count] == release_of(new)[:count]
+    ] or ["major"]
+    if policy not in allowing:
+        return Limit.POLICY, lambda: f"the policy is {policy}; pass --policy {allowing[0]}"
+    return None
+
+
+def obstacle_to_sync(subject: Subject, package: Package, goal: Goal) -> Obstacle | None:
+    """Find why the hook would not bring this operator to the goal, were it alone in its namespace."""
+    if (subject.installed, *goal.hops)[-1] != goal.pin:
+        return Limit.HOOK, lambda: _out_of_reach(subject, package, goal)
+    if refusal := _refusal(subject, package, goal):
+        return Limit.HOOK, lambda: refusal
+    return None
+
+
+def is_major(subject: Subject, goal: Goal) -> bool:
+    old, new = subject.version_of(subject.installed), subject.version_of(goal.pin)
+    return old is not None and new is not None and changes_major(old, new)
+
+
+def deprecations(package: Package, goal: Goal) -> list[str]:
+    notices = {
+        f"package {package.name}": package.deprecation,
+        f"channel {goal.channel}": package.channel_deprecations.get(goal.channel),
+        **{name: package.release_deprecations.get(name) for name in (*goal.hops, goal.pin)},
+    }
+    return [f"{what} is deprecated: {notice}" for what, notice in notices.items() if notice]
+
+
+def advice(*settings: str) -> str:
+    hook = Wording(in_pod=True)
+    return " and ".join(hook.advise(each) if each == "step" else hook.advise_component(each) for each in settings)
+
+
+def _out_of_reach(subject: Subject, package: Package, goal: Goal) -> str:
+    graph = package.graph(goal.channel)
+    needed = graph.settings_needed(subject.installed, goal.pin)
+    if needed is None:
+        return f"no hook gets there from {subject.installed} in one sync"
+    hops = graph.hops_of_a_hook(subject.installed, goal.pin, step="step" in needed, steer="steer" in needed)
+    cause = "OLM would offer another version" if "steer" in needed else f"it is {len(hops)} hops away"
+    if not subject.operator.approvers:
+        return f"{cause}, and no hook is known to approve it; add one, and {advice(*needed)}"
+    return f"{cause}; for the hook, {advice(*(each for each in needed if not subject.may(each)))}"
+
+
+def _refusal(subject: Subject, package: Package, goal: Goal) -> str:
+    if not goal.hops:
+        return ""
+    if subject.refusal:
+        return subject.refusal
+    if is_major(subject, goal) and subject.refuses("major"):
+        return "the hook refuses a new major version; relax its --major or --fail-on-warn"
+    if subject.refuses(Rule.DEPRECATED) and (notices := deprecations(package, goal)):
+        return f"the hook refuses what is deprecated, and {notices[0]}"
+    old = subject.subscribed_channel
+    if old != goal.channel and old in package.channels and not subject.may("replan"):
+        # OLM does not look at a new channel while the old one's plan is pending.
+        pending = package.graph(old).successors(subject.installed)[:1]
+        if pending and pending[0] != goal.hops[0]:
+            return f"channel {old} has left a plan for {pending[0]} pending; for the hook, {advice('replan')}"
+    return ""

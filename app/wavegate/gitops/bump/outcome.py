@@ -1,0 +1,122 @@
+"""What a plan comes to, for people and for programs."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wavegate.core.results import Level, Result, as_document
+from wavegate.core.text import listing
+from wavegate.gitops.bump import conflicts, limits
+from wavegate.gitops.bump.choosing import Choice
+from wavegate.gitops.bump.limits import Limit
+from wavegate.gitops.bump.subjects import Subject
+from wavegate.rules.versions import release_of
+
+
+class Bump(NamedTuple):
+    subscription: str
+    root: str
+    old: str
+    new: str
+    old_channel: str
+    channel: str
+    hops: tuple[str, ...]
+    is_major: bool
+    deprecations: list[str]
+    findings: tuple[Result, ...]
+
+    @property
+    def summary(self) -> str:
+        text = f"{self.old} to {self.new}, in {len(self.hops)} {'hop' if len(self.hops) == 1 else 'hops'}"
+        if self.channel != self.old_channel:
+            text += f", on channel {self.channel}"
+        return f"{text}; a new major version" if self.is_major else text
+
+    @property
+    def data(self) -> dict[str, object]:
+        return {
+            "subscription": self.subscription,
+            "root": self.root,
+            "from": self.old,
+            "to": self.new,
+            "channel": self.channel,
+            "hops": list(self.hops),
+            "major": self.is_major,
+            "deprecations": self.deprecations,
+            "findings": as_document(self.findings),
+        }
+
+
+class Left(NamedTuple):
+    """A version that was not taken, or something that was not touched."""
+
+    what: str
+    csv: str
+    reason: str
+    is_intended: bool = False
+    """Whether the user's own choice or the catalog is the cause, so that nothing needs mending."""
+
+    @property
+    def result(self) -> Result:
+        message = f"{self.csv} is held back, as {self.reason}" if self.csv else self.reason
+        return Result(Level.PASS if self.is_intended else Level.WARN, self.what, message)
+
+
+def bumps_in(choices: dict[Subject, Choice]) -> list[Bump]:
+    found = []
+    for subject, (goal, _) in choices.items():
+        operator = subject.operator
+        if subject.package and subject.is_changed_by(goal):
+            findings = (*subject.findings, *_unchecked_neighbours(subject, list(choices)))
+            found.append(
+                Bump(
+                    subject.name,
+                    operator.build.root,
+                    operator.pin,
+                    goal.pin,
+                    operator.channel,
+                    goal.channel,
+                    goal.hops,
+                    limits.is_major(subject, goal),
+                    limits.deprecations(subject.package, goal),
+                    findings,
+                )
+            )
+    return found
+
+
+def left_in(choices: dict[Subject, Choice]) -> Iterator[Left]:
+    for subject, (goal, held) in choices.items():
+        if not subject.is_asked_for:
+            continue
+        if subject.left_alone:
+            yield Left(subject.title, "", f"left alone: {subject.left_alone}")
+            continue
+        for limit, each in held.items():
+            yield Left(subject.title, each.csv, each.reason, limit in (Limit.POLICY, Limit.DEPRECATED))
+        if goal.channel != subject.wanted_channel:
+            yield Left(subject.title, "", f"it stays off channel {subject.wanted_channel}: no version there will do")
+        elif newer := _newer_channels(subject, goal.channel):
+            reason = f"newer versions are in channel {listing(newer, limit=3)}; see --to-channel"
+            yield Left(subject.title, "", reason, is_intended=True)
+        if subject.package and not subject.is_changed_by(goal):
+            yield from (Left(subject.title, "", each) for each in limits.deprecations(subject.package, goal))
+
+
+def _newer_channels(subject: Subject, channel: str) -> list[str]:
+    package = subject.package
+    if package is None or channel not in package.channels:
+        return []
+    newest = {
+        name: max((release_of(package.versions[each.name]) for each in entries), default=(0, 0, 0))
+        for name, entries in package.channels.items()
+    }
+    return sorted((name for name in newest if newest[name] > newest[channel]), key=newest.__getitem__, reverse=True)
+
+
+def _unchecked_neighbours(subject: Subject, subjects: list[Subject]) -> list[Result]:
+    if subject.may("steer"):
+        return []
+    unknown = [each for each in subjects if each.package is None and each is not subject]
+    names = [other.name for one, other in conflicts.neighbours_among([subject, *unknown]) if one is subject]
+    message = f"whether OLM would put an upgrade of {listing(dict.fromkeys(names))} into the same plan"
+    return [Result(Level.WARN, "not-checked", message)] if names else []

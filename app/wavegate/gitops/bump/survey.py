@@ -1,0 +1,76 @@
+"""Reads a repository's operators, and marks those that the user asks to move."""
+
+from collections.abc import Sequence
+
+from wavegate.core.errors import UsageError
+from wavegate.core.text import suggestion
+from wavegate.gitops.bump import distant_hooks
+from wavegate.gitops.bump.mentions import mentions_of
+from wavegate.gitops.bump.outcome import Left
+from wavegate.gitops.bump.subjects import Subject
+from wavegate.gitops.catalogs.operators import Operator, operators_in
+from wavegate.gitops.model import jobs
+from wavegate.gitops.model.files import Files, is_within
+from wavegate.gitops.model.repository import Repository
+
+
+def subjects_in(repository: Repository, paths: list[str], files: Files) -> list[Subject]:
+    hooks = [
+        *distant_hooks.hooks_without_subscriptions(repository.builds),
+        *distant_hooks.hooks_in_values(paths, files),
+    ]
+    subjects = []
+    for own in operators_in(repository.builds):
+        operator = distant_hooks.with_hooks(own, hooks)
+        subject = Subject(operator, mentions_of(operator, files) if operator.pin else [])
+        subject.left_alone = _doubt(operator)
+        subjects.append(subject)
+    return subjects
+
+
+def is_in(subject: Subject, scope: str) -> bool:
+    """An overlay elsewhere counts if it takes its pin from here."""
+    operator = subject.operator
+    return any(is_within(each, scope) for each in (operator.build.root, operator.subscription.at(operator.pin).file))
+
+
+def ask_for(subjects: list[Subject], only: Sequence[str], channels: Sequence[str]) -> None:
+    for subject in [each for name in only for each in _named(subjects, name, "--only")] or subjects:
+        subject.is_asked_for = bool(only) or subject.operator.is_manual
+    for name, _, channel in (each.partition("=") for each in channels):
+        for subject in _named(subjects, name, "--to-channel"):
+            if only and not subject.is_asked_for:
+                raise UsageError(f"--to-channel: --only leaves out {subject.name}")
+            subject.is_asked_for, subject.wanted_channel = True, channel
+
+
+def unread_in(repository: Repository, scope: str) -> list[Left]:
+    """List the parts that may hold further Subscriptions."""
+    gaps = [gap for root in repository.roots if not root.is_component for gap in root.unevaluated]
+    return [
+        Left(str(gap.place), "", f"not read: {gap.what}")
+        for gap in dict.fromkeys((*repository.unread, *gaps))
+        if is_within(gap.place.file, scope)
+    ]
+
+
+def _named(subjects: list[Subject], word: str, flag: str) -> list[Subject]:
+    names = {each: (each.name, each.operator.subscription.name, each.operator.package) for each in subjects}
+    if found := [each for each in subjects if word in names[each]]:
+        return found
+    hint = suggestion(word, [name for own in names.values() for name in own])
+    raise UsageError(f"{flag}: there is no Subscription or package {word}{hint}")
+
+
+def _doubt(operator: Operator) -> str:
+    if not operator.is_manual:
+        return "it is not Manual, so OLM upgrades it whatever its pin"
+    if not operator.pin:
+        return "it has no pin; set spec.startingCSV to the installed CSV"
+    for gap in operator.build.unevaluated:
+        if gap.may_change_objects or gap.fails_kustomize:
+            return f"{gap.what} at {gap.place} was not evaluated, and may bear on the pin"
+    for hook in operator.unclear_hooks:
+        if not jobs.bash_container(hook.job):
+            return f"{hook.job.title} may expect the present pin, but {hook.unknown or hook.fault}"
+    return ""
