@@ -13,6 +13,13 @@ from wavegate.gitops.lint.pins import NAMES, judging
 from wavegate.gitops.model import repository
 
 CHAIN = package("op", entry("1.0.0"), entry("1.1.0", "1.0.0"), entry("1.2.0", "1.1.0"), entry("2.0.0", "1.2.0"))
+RETIRED = package(
+    "op",
+    entry("1.0.0"),
+    entry("1.1.0", "1.0.0"),
+    entry("1.2.0", "1.1.0"),
+    deprecations=[("olm.bundle", "op.v1.1.0", "Old")],
+)
 LEAPING = leaping("op", "1.0.0", "1.1.0", "1.2.0")
 CHANNELS = package(
     "op",
@@ -100,6 +107,14 @@ UNREACHED = "fail hook-cannot-reach..."
         (CHAIN, "0.9.0", "1.1.0", {}, ["fail no-route...nothing in the channel upgrades from op.v0.9.0"]),
         (CHAIN, "1.2.0", "2.0.0", {}, [f"{ROUTE}...a new major version"]),
         (CHAIN, "1.2.0", "2.0.0", {"major": "refuse"}, [ROUTE, f"{UNREACHED}WAVEGATE_MAJOR=warn"]),
+        (RETIRED, "1.0.0", "1.2.0", {"step": "true"}, [f"{ROUTE}...op.v1.1.0 (deprecated)"]),
+        (
+            RETIRED,
+            "1.0.0",
+            "1.2.0",
+            {"step": "true", "rules": "deprecated=refuse"},
+            [ROUTE, f"{UNREACHED}deprecated=warn"],
+        ),
         (LEAPING, "1.0.0", "1.1.0", {"step": "true"}, [ROUTE, f"{UNREACHED}add the steer component"]),
         (LEAPING, "1.0.0", "1.1.0", {"steer": "true"}, [ROUTE]),
         (LEAPING, "1.0.0", "1.2.0", {}, [ROUTE, "warn pending-plan...a plan for op.v1.1.0"]),
@@ -204,6 +219,24 @@ def test_a_file_that_was_broken_is_not_taken_for_a_new_operator(repo):
     commit(repo, {"app.yaml": "apiVersion: operators.coreos.com/v1alpha1\nkind: [\n"})
     write(repo, {"app.yaml": hooked(pinned_at("1.1.0"))})
     assert_found(judged(repo, CHAIN), "warn not-checked...app.yaml could not be evaluated")
+
+
+def test_a_base_in_a_submodule_is_read_at_the_commit_that_was_recorded(repo):
+    write(repo, {"base/app.yaml": hooked(pinned_at("1.0.0")), "base/kustomization.yaml": {"resources": ["app.yaml"]}})
+    for command in (["init"], ["add", "--all"], ["commit", "--message=First"]):
+        git("-C", "base", *command)
+    commit(repo, {"kustomization.yaml": {"resources": ["base"]}})
+    write(repo, {"base/app.yaml": hooked(pinned_at("1.1.0"))})
+    assert_found(judged(repo, CHAIN), f"{ROUTE}...op.v1.0.0 -> op.v1.1.0")
+
+
+def test_a_partial_clone_is_not_filled_in(repo):
+    commit(repo, {"app.yaml": hooked(pinned_at("1.0.0"))})
+    commit(repo, {"app.yaml": hooked(pinned_at("1.1.0"))})
+    git("config", "uploadpack.allowFilter", "true")
+    git("clone", "--filter=blob:none", repo.as_uri(), "../partial")
+    with pytest.raises(UsageError, match="without --filter"):
+        judged(repo, CHAIN, path="../partial", base="HEAD~1")
 
 
 def test_a_revision_that_cannot_be_read_is_bad_input(overlays, monkeypatch):

@@ -59,6 +59,10 @@ def copied(path: str, ref: str) -> Iterator[Revision]:
         copy = os.path.realpath(temporary)
         try:
             _copy(top, commit, copy)
+        except UsageError as error:
+            raise UsageError(
+                f"{error}; a clone made with --filter lacks old files, so clone without --filter"
+            ) from error
         except OSError as error:
             raise UsageError(f"--base {ref}: cannot be copied to a temporary folder: {error.strerror}") from error
         yield Revision(top, copy)
@@ -84,7 +88,7 @@ def _copy(top: str, commit: str, copy: str) -> None:
         for each in blobs:
             size = contents.readline().split()[-1]
             if not size.isdigit():
-                raise UsageError(f"--base: the clone lacks {each.path} at that revision; clone it without --filter")
+                raise UsageError(f"--base: the clone lacks {each.path} at that revision")
             data = contents.read(int(size) + 1)[:-1]
             target = os.path.join(copy, each.path)
             os.makedirs(folder_of(target), exist_ok=True)

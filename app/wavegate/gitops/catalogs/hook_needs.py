@@ -61,6 +61,11 @@ def for_a_major(approver: Approver) -> list[str]:
     return ["major"] * approver.refuses_major + ["fail-on-warn"] * approver.fails_on_warn
 
 
+def for_a_deprecation(approver: Approver) -> list[str]:
+    """As `for_a_major`, for a deprecated package, channel or version."""
+    return ["rules"] * approver.refuses_deprecated + ["fail-on-warn"] * approver.fails_on_warn
+
+
 def advice(approver: Approver | None, settings: Collection[str]) -> str:
     """Say how to change these settings of the hook. Steering includes replanning."""
     given = approver.hook.given if approver else ()
@@ -71,6 +76,7 @@ def advice(approver: Approver | None, settings: Collection[str]) -> str:
         "steer": wording.advise_component("steer"),
         "replan": "" if "steer" in settings else wording.advise_component("replan"),
         "major": wording.advise("major", "warn"),
+        "rules": wording.advise("rules", "deprecated=warn"),
         "fail-on-warn": wording.advise("fail-on-warn", "false"),
     }
     text = " and ".join(way for name, way in ways.items() if way and name in settings)

@@ -11,6 +11,7 @@ from wavegate.gitops.model.kustomize import Build
 from wavegate.gitops.model.manifests import Manifest, is_manual, pin_of, subscriptions_in, text_at
 from wavegate.gitops.model.ordering import moment_of
 from wavegate.gitops.steering import Reach
+from wavegate.rules.severities import Rule
 
 
 class Approver(NamedTuple):
@@ -26,6 +27,10 @@ class Approver(NamedTuple):
     @property
     def refuses_major(self) -> bool:
         return Guard(f"{approve.MAJOR.flag}=refuse") in self.hook.intent.guards
+
+    @property
+    def refuses_deprecated(self) -> bool:
+        return Guard(f"--rules {Rule.DEPRECATED}=refuse") in self.hook.intent.guards
 
     @property
     def fails_on_warn(self) -> bool:

@@ -148,7 +148,10 @@ def _obstacles(problem: Problem) -> Iterator[str]:
     package, (_, channel, csv_name) = problem.after.package, problem.start
     if why := problem.stops_upgrade(csv_name):
         yield why
-    if why := absence.of_channel(package, channel):
+    if channel and channel not in package.channels:
+        # Nothing is misspelt, so the nearest name would mislead.
+        yield f"the next catalog has no channel {channel}, only {listing(sorted(package.channels), limit=20)}"
+    elif why := absence.of_channel(package, channel):
         yield f"in the next catalog, {why}"
     elif csv_name not in package.entries_of(channel):
         yield f"the next catalog has no {csv_name} in {_channel(channel)}"

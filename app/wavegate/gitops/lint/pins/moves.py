@@ -138,6 +138,10 @@ def _hook(move: Move, approver: Approver, passage: Passage) -> Iterator[Finding]
         reasons["steer"] = f"OLM would offer {offer} instead"
     if hook_needs.crosses_major(graph, [start, *passage.hops]):
         reasons |= dict.fromkeys(hook_needs.for_a_major(approver), "it stops at a new major version")
+    if deprecated := [
+        what for each in passage.hops for what, _ in move.package.deprecations_of(move.new.channel, each)
+    ]:
+        reasons |= dict.fromkeys(hook_needs.for_a_deprecation(approver), f"it stops as {deprecated[0]} is deprecated")
 
     pending = hook_needs.offers(move.old_package, move.old.channel, start)
     stale = hook_needs.plans_in_the_way(pending or [], move.package, move.new.channel, pin, passage.reach)
