@@ -127,10 +127,14 @@ class UpgradeGraph:
             hops.append(installed)
         return hops
 
-    def settings_needed(self, installed: str, pin: str) -> tuple[str, ...] | None:
-        """Name the fewest of `step` and `steer` with which a hook gets to the pin. None if it cannot."""
+    def settings_needed(
+        self, installed: str, pin: str, *, step: bool = False, steer: bool = False
+    ) -> tuple[str, ...] | None:
+        """Name the fewest of `step` and `steer` that a hook lacks to get to the pin. None if they would not help."""
         for settings in ((), ("step",), ("steer",), ("step", "steer")):
-            hops = self.hops_of_a_hook(installed, pin, step="step" in settings, steer="steer" in settings)
+            hops = self.hops_of_a_hook(
+                installed, pin, step=step or "step" in settings, steer=steer or "steer" in settings
+            )
             if [installed, *hops][-1] == pin:
                 return settings
         return None

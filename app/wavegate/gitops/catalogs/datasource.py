@@ -8,11 +8,11 @@ from wavegate.config.commands import lint, route
 from wavegate.config.settings import Settings
 from wavegate.core import log
 from wavegate.core.errors import UsageError
-from wavegate.gitops.catalogs import absence, reading
+from wavegate.gitops.catalogs import absence, hook_needs, reading
 from wavegate.gitops.catalogs.model import Catalogs, Package
 from wavegate.gitops.catalogs.operators import Operator, operators_in
 from wavegate.gitops.model import repository
-from wavegate.rules.versions import changes_major, version_in_name
+from wavegate.rules.versions import version_in_name
 from wavegate.steps.context import Report
 
 # As the example's regular expression splits a pin. Renovate rewrites the version, and nothing before it.
@@ -76,9 +76,9 @@ def _looks_older(first: str, second: str) -> bool:
 
 def _can_take(operator: Operator, package: Package, csv_name: str) -> bool:
     graph = package.graph(operator.channel)
-    old, new = graph.version_of(operator.pin), graph.version_of(csv_name)
-    is_major = old is not None and new is not None and changes_major(old, new)
-    if is_major and any(each.refuses_major for each in operator.approvers):
+    if hook_needs.crosses_major(graph, [operator.pin, csv_name]) and any(
+        map(hook_needs.for_a_major, operator.approvers)
+    ):
         return False
     settings = {(each.reach.steps, each.reach.steer) for each in operator.approvers} or {(False, False)}
     return all(

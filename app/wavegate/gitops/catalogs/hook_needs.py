@@ -23,13 +23,12 @@ class Passage(NamedTuple):
 
 def passage(graph: UpgradeGraph, start: str, pin: str, reach: Reach) -> Passage | None:
     """Find the hops that a hook takes with the fewest further settings. None if no settings do it in one sync."""
-    for added in ((), ("step",), ("steer",), ("step", "steer")):
-        wider = reach._replace(step="true") if "step" in added else reach
-        wider = wider._replace(replan=True, steer=True) if "steer" in added else wider
-        hops = graph.hops_of_a_hook(start, pin, step=wider.steps, steer=wider.steer)
-        if [start, *hops][-1] == pin:
-            return Passage(hops, added, wider)
-    return None
+    added = graph.settings_needed(start, pin, step=reach.steps, steer=reach.steer)
+    if added is None:
+        return None
+    wider = reach._replace(step="true") if "step" in added else reach
+    wider = wider._replace(replan=True, steer=True) if "steer" in added else wider
+    return Passage(graph.hops_of_a_hook(start, pin, step=wider.steps, steer=wider.steer), added, wider)
 
 
 def offers(package: Package | None, channel: str, installed: str) -> list[str] | None:

@@ -5,8 +5,7 @@ from wavegate.config.settings import Settings
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
 from wavegate.core.text import listing, one_line, suggestion
-from wavegate.core.wording import Wording
-from wavegate.gitops.catalogs import absence, reading
+from wavegate.gitops.catalogs import absence, hook_needs, reading
 from wavegate.gitops.catalogs.model import Catalog, Package
 from wavegate.rules.upgrade_graph import UpgradeGraph
 from wavegate.rules.versions import changes_major
@@ -83,6 +82,4 @@ def _advice(needed: tuple[str, ...] | None) -> str:
         return "no hook takes them in one sync, as the versions do not rise all the way: pin each in turn"
     if not needed:
         return "a hook needs no further setting"
-    in_a_hook = Wording(in_pod=True)
-    ways = [in_a_hook.advise_component(each) if each == "steer" else in_a_hook.advise(each) for each in needed]
-    return f"for the hook, {' and '.join(ways)}"
+    return f"for the hook, {hook_needs.advice(None, needed)}"

@@ -1,0 +1,59 @@
+"""The weekly and the twice-yearly recipe, on Gatekeeper's real catalogs."""
+
+import json
+import shutil
+
+import yaml
+
+from lab import ROOT
+from lab.processes import run as run_program
+from tests.support.gitops import built, group, run, subscription, write
+from tests.support.shared import shared
+
+PACKAGE = "gatekeeper-operator-product"
+
+
+def commit(folder):
+    run_program("git", "-C", folder, "add", ".")
+    run_program("git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-qm", "x")
+
+
+def deployed(folder):
+    [spec] = [each["spec"] for each in yaml.safe_load_all(built(folder / "app")) if each["kind"] == "Subscription"]
+    return spec["channel"], spec["startingCSV"].removeprefix(f"{PACKAGE}.v")
+
+
+def test_bump_then_lint_then_readiness(tmp_path):
+    today, coming = (f"redhat-operators={shared(f'catalogs/gatekeeper-{each}')}" for each in ("v4.19", "v4.22"))
+    shutil.copytree(ROOT / "kustomize", tmp_path / "wavegate", ignore=shutil.ignore_patterns("examples"))
+    spec = {"source": "redhat-operators", "channel": "3.17", "startingCSV": f"{PACKAGE}.v3.17.0"}
+    kustomization = {
+        "namespace": "shop",
+        "resources": ["operator.yaml"],
+        "components": ["../wavegate/components/approve", "../wavegate/components/steer"],
+        "images": [{"name": "wavegate", "newName": "registry.example.com/wavegate"}],
+    }
+    write(
+        tmp_path / "app",
+        {"kustomization.yaml": kustomization, "operator.yaml": [group(), subscription(PACKAGE, **spec)]},
+    )
+    run_program("git", "init", "-q", tmp_path)
+    commit(tmp_path)
+
+    body = run(tmp_path, "bump", ".", "--catalog", today, "--write", "--format=markdown", code=0).stdout
+    assert "3.17.3" in body.replace("\\", "")
+    assert deployed(tmp_path) == ("3.17", "3.17.3")
+    assert f"{PACKAGE}.v3.17.3" in run(tmp_path, "lint", ".", "--catalog", today, "--base=HEAD", code=0).stdout
+    commit(tmp_path)
+
+    readiness = ("readiness", ".", "--catalog", today, "--next-catalog", coming, "--openshift=4.22", "--format=json")
+    assert "has no channel 3.17" in run(tmp_path, "lint", ".", "--catalog", coming, code=3).stdout
+    [operator] = json.loads(run(tmp_path, *readiness, code=0).stdout)["operators"]
+    [edit] = operator["before"]
+    file = tmp_path / edit["file"]
+    file.write_text(
+        file.read_text().replace(f"{PACKAGE}.v3.17.3", edit["pin"]).replace("'3.17'", repr(edit["channel"]))
+    )
+    run(tmp_path, "lint", ".", "--catalog", today, "--base=HEAD", code=0)
+    run(tmp_path, "lint", ".", "--catalog", coming, code=0)
+    assert [each["status"] for each in json.loads(run(tmp_path, *readiness, code=0).stdout)["operators"]] == ["ready"]
