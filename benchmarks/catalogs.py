@@ -14,7 +14,9 @@ from benchmarks import metering
 from lab import ROOT
 from lab.api import Object
 
-_PACKAGES, _SUBSCRIPTIONS, _VERSIONS, _RUNS = 150, 30, 22, 3
+_PACKAGES, _SUBSCRIPTIONS, _RUNS = 150, 30, 3
+_VERSIONS = {"yaml": 30, "json": 23}
+"""In each package, to make 60 MB."""
 
 
 def main() -> None:
@@ -58,7 +60,7 @@ def _parse_json(text: str) -> None:
 
 
 def _write_catalog(folder: Path, kind: str, numbers: range) -> None:
-    documents = _package("PACKAGE")
+    documents = _package("PACKAGE", _VERSIONS[kind])
     if kind == "yaml":
         text = yaml.dump_all(documents, Dumper=yaml.CSafeDumper, explicit_start=True)
     else:
@@ -69,8 +71,8 @@ def _write_catalog(folder: Path, kind: str, numbers: range) -> None:
         file.write_text(text.replace("PACKAGE", f"operator-{number}"))
 
 
-def _package(name: str) -> list[Object]:
-    versions = [f"1.{minor}.0" for minor in range(_VERSIONS)]
+def _package(name: str, count: int) -> list[Object]:
+    versions = [f"1.{minor}.0" for minor in range(count)]
     entries = [
         {"name": f"{name}.v{version}", "replaces": f"{name}.v{before}", "skipRange": f"<{version}"}
         for before, version in zip(["0.9.0", *versions], versions, strict=False)
