@@ -146,7 +146,8 @@ def _deprecate(package: Package, reference: RawObject, message: str) -> None:
 def _release(name: str, properties: list[RawObject]) -> Release:
     values: dict[str, list[Any]] = {}
     for each in properties:
-        json_shapes.check(each.get("value"), _PROPERTY_SHAPES.get(each["type"], object), f"{each['type']} of {name}")
+        if shape := _PROPERTY_SHAPES.get(each["type"]):
+            json_shapes.check(each.get("value"), shape, f"{each['type']} of {name}")
         values.setdefault(each["type"], []).append(each.get("value"))
     bundle = bundles.of_properties(name, properties)
     if (version := parse_version(bundle.version)) is None:

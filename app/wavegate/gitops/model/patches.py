@@ -1,7 +1,8 @@
 """kustomize's selectors, patches and replacements, on plain data. What is not understood raises ValueError."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 from wavegate.formats import go_regexp
@@ -19,25 +20,37 @@ _REMOVED = object()
 
 
 def selects(selector: Any, manifest: Manifest) -> bool:
-    group, _, version = text_at(manifest.data, "apiVersion").rpartition("/")
-    candidates = {
-        "group": [group],
-        "version": [version],
-        "kind": [manifest.kind],
-        "name": manifest.names,
-        "namespace": [each or "default" for each in (manifest.namespace, *manifest.former_namespaces)],
-    }
-    for key, values in candidates.items():
-        if (pattern := text_at(selector, key)) and not any(_matches(pattern, each) for each in values):
+    if not isinstance(selector, dict):
+        return True
+    # The kind rules out most, and this is asked of every object for every patch.
+    if (kind := text_at(selector, "kind")) and not _matches(kind, manifest.kind):
+        return False
+    for key in ("group", "version", "name", "namespace"):
+        pattern = text_at(selector, key)
+        if pattern and not any(_matches(pattern, each) for each in _values_of(key, manifest)):
             return False
-    return all(
-        _satisfies(text_at(selector, f"{kind}Selector"), mapping_at(manifest.data, "metadata", f"{kind}s"))
-        for kind in ("label", "annotation")
-    )
+    for key, field in (("labelSelector", "labels"), ("annotationSelector", "annotations")):
+        if key in selector and not _satisfies(text_at(selector, key), mapping_at(manifest.data, "metadata", field)):
+            return False
+    return True
+
+
+def _values_of(key: str, manifest: Manifest) -> Sequence[str]:
+    if key == "name":
+        return manifest.names
+    if key == "namespace":
+        return [each or "default" for each in (manifest.namespace, *manifest.former_namespaces)]
+    group, _, version = text_at(manifest.data, "apiVersion").rpartition("/")
+    return [group if key == "group" else version]
+
+
+@cache
+def _is_literal(pattern: str) -> bool:
+    return re.escape(pattern).replace("\\-", "-") == pattern
 
 
 def _matches(pattern: str, value: str) -> bool:
-    if re.escape(pattern).replace("\\-", "-") == pattern:
+    if _is_literal(pattern):
         return pattern == value
     try:
         return bool(go_regexp.compile_pattern(str(pattern)).fullmatch(str(value).encode(errors="replace")))
