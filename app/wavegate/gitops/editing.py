@@ -78,7 +78,9 @@ class Editor:
         self.lines[start:end] = lines_of(results[0])
 
     def _scalars(self, text: str) -> list[Any]:
-        return list(every_text([data_of(each) for each in yamldoc.read_documents(text.encode(), self.path)]))
+        # What a Helm template fills in is no YAML, and is never what is edited.
+        plain = re.sub(r"\{\{.*?\}\}", "filled", text)
+        return list(every_text([data_of(each) for each in yamldoc.read_documents(plain.encode(), self.path)]))
 
     def remove_documents(self, first_lines: Collection[int]) -> None:
         """Remove the documents that start at these lines. Comments around one stay: they may be about another."""

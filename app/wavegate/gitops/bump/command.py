@@ -11,11 +11,10 @@ from wavegate.core.deadline import Deadline
 from wavegate.core.errors import RefusedError, UsageError, WarnedError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.gitops import writing
-from wavegate.gitops.bump import from_catalogs, markdown, outcome, planning, survey
+from wavegate.gitops.bump import committed, from_catalogs, markdown, outcome, planning, survey
 from wavegate.gitops.bump.subjects import Subject
 from wavegate.gitops.editing import EditError
 from wavegate.gitops.model.files import KUSTOMIZATIONS, Edits, Files, canonical, checkout_of, folder_of, walk
-from wavegate.gitops.model.repository import read_folder
 from wavegate.steps.context import Report
 
 
@@ -23,8 +22,9 @@ def run(settings: Settings, report: Report, deadline: Deadline) -> None:
     scope = _scope(settings)
     # The whole checkout is read, as an overlay elsewhere in it may share a line or a namespace with one here.
     top, files = checkout_of(scope), Files()
-    repository = read_folder(files, top)
-    subjects = survey.subjects_in(repository, walk(top), files)
+    paths = survey.without_catalogs(walk(top), settings[bump.CATALOG], scope)
+    repository = survey.read(paths, files)
+    subjects = survey.subjects_in(repository, paths, files)
     unread = survey.unread_in(repository, scope)
     if not (inside := [each for each in subjects if survey.is_in(each, scope)]):
         hint = f"; {unread[0].what} is {unread[0].reason}" if unread else ""
@@ -36,6 +36,7 @@ def run(settings: Settings, report: Report, deadline: Deadline) -> None:
     if settings[bump.FROM_CLUSTER]:
         _learn_from_cluster(subjects, settings, deadline)
     else:
+        committed.start_from_head(subjects, top)
         from_catalogs.learn(subjects, settings[bump.CATALOG])
     plan = planning.plan(subjects, settings[bump.POLICY], files, repository.builds, scope)
     bumps, left = outcome.bumps_in(plan.choices), [*outcome.left_in(plan.choices), *unread]

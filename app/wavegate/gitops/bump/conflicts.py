@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import permutations
 from typing import NamedTuple
 
-from wavegate.gitops.bump.limits import Limit, advice
+from wavegate.gitops.bump.limits import Limit
 from wavegate.gitops.bump.subjects import Goal, Subject
-from wavegate.gitops.model.kustomize import Build
-from wavegate.gitops.model.manifests import subscriptions_in
+from wavegate.gitops.catalogs.neighbours import operators_near
 from wavegate.rules import olm_ranges
 from wavegate.rules.versions import release_of
 
@@ -36,28 +35,15 @@ def ties_among(subjects: list[Subject]) -> Iterator[Tie]:
         by_channel_line.setdefault((subject.channel_place, subject.operator.channel), []).append(subject)
     for sharing, check in ((by_line, _one_pin), (by_channel_line, _one_channel)):
         yield from (Tie(*pair, check) for group in sharing.values() for pair in permutations(group, 2))
-    for one, other in neighbours_among(subjects):
-        if one.package and other.operator.pin:
+    for one in (each for each in subjects if each.package and each.operator.is_manual):
+        for other in (each for each in manual_neighbours(one, subjects) if each.operator.pin):
             yield Tie(one, other, _required_range)
             yield Tie(one, other, _one_plan)
 
 
-def neighbours_among(subjects: list[Subject]) -> Iterator[tuple[Subject, Subject]]:
-    """Pair each operator with every Manual one that may be in its namespace."""
-    by_namespace: dict[str, list[Subject]] = {}
-    titles: dict[Build, set[str]] = {}
-    for subject in subjects:
-        build = subject.operator.build
-        if subject.operator.is_manual:
-            by_namespace.setdefault(subject.operator.subscription.namespace or build.root, []).append(subject)
-        if build not in titles:
-            titles[build] = {each.title for each in subscriptions_in(build.manifests)}
-    for group in by_namespace.values():
-        for one, other in permutations(group, 2):
-            first, second = one.operator.build, other.operator.build
-            # Two roots that deploy the same Subscription are for different clusters.
-            if first is second or titles[first].isdisjoint(titles[second]):
-                yield one, other
+def manual_neighbours(subject: Subject, subjects: list[Subject]) -> list[Subject]:
+    near = set(map(id, operators_near(subject.operator, [each.operator for each in subjects])))
+    return [each for each in subjects if id(each.operator) in near and each.operator.is_manual]
 
 
 def _one_pin(one: Subject, other: Subject, goals: Goals) -> Conflict | None:
@@ -93,11 +79,11 @@ def _one_plan(one: Subject, other: Subject, goals: Goals) -> Conflict | None:
         if theirs.hops[number : number + 1] != (offer,):
             reason = (
                 f"OLM would put {offer} into the same plan, and {other.name} does not move to that; "
-                f"bump both or, for the hook of {one.name}, {advice('steer')}"
+                f"bump both or, for the hook of {one.name}, {one.advice('steer')}"
             )
             return Conflict(one, Limit.NEIGHBOUR, reason)
         if offer != theirs.pin and not one.may("step"):
-            reason = f"it shares a plan with {one.name}, whose hook approves no steps; there, {advice('step')}"
+            reason = f"it shares a plan with {one.name}, whose hook approves no steps; there, {one.advice('step')}"
             return Conflict(other, Limit.NEIGHBOUR, reason)
         at = offer
     return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from wavegate.gitops.bump import charts
 from wavegate.gitops.bump.mentions import expectations
 from wavegate.gitops.bump.subjects import Goal, Subject
 from wavegate.gitops.catalogs.operators import operators_in
@@ -40,7 +41,7 @@ def edits_for(moves: Moves, files: Files, builds: list[Build], scope: str) -> Ed
     for before in builds:
         own_files = list(dict.fromkeys(each.place.file for each in before.manifests))
         if before.input_files & edits.keys():
-            _check(before, build(edited, before.root), moves)
+            _check(before, (charts.build if charts.is_chart(before) else build)(edited, before.root), moves)
         elif not before.input_files and edits.keys() & own_files:
             _check(before, Build(before.root, [each for path in own_files for each in edited.manifests(path)]), moves)
     return edits

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from wavegate.core.errors import UsageError
 from wavegate.gitops.bump.subjects import Subject
 from wavegate.gitops.catalogs import absence, reading
-from wavegate.gitops.catalogs.operators import Operator
 
 
 def learn(subjects: list[Subject], arguments: Sequence[str]) -> None:
@@ -27,19 +26,3 @@ def learn(subjects: list[Subject], arguments: Sequence[str]) -> None:
                 if subject.version_of(operator.pin) is None:
                     problem = absence.of_csv(package, operator.channel, operator.pin)
         subject.left_alone = subject.left_alone or problem
-
-
-def start_from(subjects: list[Subject], committed: list[Operator]) -> None:
-    """Take the committed pins for the installed ones, so that an edit which no sync has seen is not built upon."""
-    by_name: dict[tuple[str, str], list[Operator]] = {}
-    for each in committed:
-        by_name.setdefault((each.subscription.title, each.package), []).append(each)
-    for subject in subjects:
-        operator = subject.operator
-        namesakes = by_name.get((operator.subscription.title, operator.package), [])
-        # A root that was renamed is known by its Subscription, if that leaves no doubt.
-        found = [each for each in namesakes if each.build.root == operator.build.root] or namesakes
-        if len({(each.pin, each.channel) for each in found}) == 1 and found[0].pin:
-            subject.installed, subject.subscribed_channel = found[0].pin, found[0].channel
-        else:
-            subject.left_alone = subject.left_alone or "its pin is not committed yet; commit it first"

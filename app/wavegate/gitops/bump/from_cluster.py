@@ -4,7 +4,6 @@ from semver import Version
 
 from wavegate.core.results import Level, Result
 from wavegate.formats.semantic_version import parse_version
-from wavegate.gitops.bump.limits import advice
 from wavegate.gitops.bump.subjects import Subject
 from wavegate.gitops.catalogs.model import Package, Release
 from wavegate.kube.client import Client
@@ -86,7 +85,7 @@ def _refusal(subject: Subject, group: Group, members: list[Subject]) -> str:
         if offer.offered not in ("", offer.pinned) and known.get(offer.name) not in (offer.installed, offer.offered):
             return (
                 f"InstallPlan {group.plan} also holds {offer.offered} for Subscription {offer.name}, "
-                f"whose pin cannot be moved here; move it or, for the hook, {advice('steer')}"
+                f"whose pin cannot be moved here; move it or, for the hook, {subject.advice('steer')}"
             )
     return ""
 

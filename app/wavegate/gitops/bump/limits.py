@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from enum import Enum, auto
 
-from wavegate.core.wording import Wording
 from wavegate.gitops.bump.subjects import Goal, Subject
+from wavegate.gitops.catalogs import groups, hook_needs
 from wavegate.gitops.catalogs.model import Package
 from wavegate.rules.severities import Rule
 from wavegate.rules.versions import changes_major, release_of
@@ -89,11 +89,6 @@ def deprecations(package: Package, goal: Goal) -> list[str]:
     return [f"{what} is deprecated: {notice}" for what, notice in notices.items() if notice]
 
 
-def advice(*settings: str) -> str:
-    hook = Wording(in_pod=True)
-    return " and ".join(hook.advise(each) if each == "step" else hook.advise_component(each) for each in settings)
-
-
 def _out_of_reach(subject: Subject, package: Package, goal: Goal) -> str:
     graph = package.graph(goal.channel)
     needed = graph.settings_needed(subject.installed, goal.pin)
@@ -102,8 +97,8 @@ def _out_of_reach(subject: Subject, package: Package, goal: Goal) -> str:
     hops = graph.hops_of_a_hook(subject.installed, goal.pin, step="step" in needed, steer="steer" in needed)
     cause = "OLM would offer another version" if "steer" in needed else f"it is {len(hops)} hops away"
     if not subject.operator.approvers:
-        return f"{cause}, and no hook is known to approve it; add one, and {advice(*needed)}"
-    return f"{cause}; for the hook, {advice(*(each for each in needed if not subject.may(each)))}"
+        return f"{cause}, and no hook is known to approve it; add one, and {subject.advice(*needed)}"
+    return f"{cause}; for the hook, {subject.advice(*(each for each in needed if not subject.may(each)))}"
 
 
 def _refusal(subject: Subject, package: Package, goal: Goal) -> str:
@@ -112,7 +107,11 @@ def _refusal(subject: Subject, package: Package, goal: Goal) -> str:
     if subject.refusal:
         return subject.refusal
     if is_major(subject, goal) and subject.refuses("major"):
-        return "the hook refuses a new major version; relax its --major or --fail-on-warn"
+        strict = [name for each in subject.operator.approvers for name in hook_needs.for_a_major(each)]
+        return f"the hook refuses a new major version; for it, {subject.advice(*strict)}"
+    for name in goal.hops:
+        if detail := groups.misfit(package.releases[name], subject.group, subject.operator.subscription.namespace):
+            return f"{name} {detail}; change the OperatorGroup's targetNamespaces"
     if subject.refuses(Rule.DEPRECATED) and (notices := deprecations(package, goal)):
         return f"the hook refuses what is deprecated, and {notices[0]}"
     old = subject.subscribed_channel
@@ -120,5 +119,5 @@ def _refusal(subject: Subject, package: Package, goal: Goal) -> str:
         # OLM does not look at a new channel while the old one's plan is pending.
         pending = package.graph(old).successors(subject.installed)[:1]
         if pending and pending[0] != goal.hops[0]:
-            return f"channel {old} has left a plan for {pending[0]} pending; for the hook, {advice('replan')}"
+            return f"channel {old} has left a plan for {pending[0]} pending; for the hook, {subject.advice('replan')}"
     return ""

@@ -116,7 +116,6 @@ def _newer_channels(subject: Subject, channel: str) -> list[str]:
 def _unchecked_neighbours(subject: Subject, subjects: list[Subject]) -> list[Result]:
     if subject.may("steer"):
         return []
-    unknown = [each for each in subjects if each.package is None and each is not subject]
-    names = [other.name for one, other in conflicts.neighbours_among([subject, *unknown]) if one is subject]
+    names = [each.name for each in conflicts.manual_neighbours(subject, subjects) if each.package is None]
     message = f"whether OLM would put an upgrade of {listing(dict.fromkeys(names))} into the same plan"
     return [Result(Level.WARN, "not-checked", message)] if names else []

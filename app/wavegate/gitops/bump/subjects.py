@@ -5,9 +5,10 @@ from typing import NamedTuple
 from semver import Version
 
 from wavegate.core.results import Result
+from wavegate.gitops.catalogs import hook_needs
 from wavegate.gitops.catalogs.model import Package
 from wavegate.gitops.catalogs.operators import Operator
-from wavegate.gitops.model.manifests import Place
+from wavegate.gitops.model.manifests import Manifest, Place
 from wavegate.rules.versions import version_in_name
 
 
@@ -37,6 +38,7 @@ class Subject:
         self.wanted_channel = operator.channel
         self.package: Package | None = None
         """None if nothing is known of its upgrades."""
+        self.group: Manifest | None = None
         self.is_asked_for = False
         self.left_alone = ""
         """Why its lines must stay as they are."""
@@ -63,6 +65,9 @@ class Subject:
         return bool(reaches) and all(
             {"step": each.steps, "replan": each.replan, "steer": each.steer}[setting] for each in reaches
         )
+
+    def advice(self, *settings: str) -> str:
+        return hook_needs.advice(next(iter(self.operator.approvers), None), settings)
 
     def refuses(self, warning: str) -> bool:
         """Say whether a hook stops at the warning of this name: `major`, or a rule's."""

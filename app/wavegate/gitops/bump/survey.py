@@ -1,17 +1,42 @@
 """Reads a repository's operators, and marks those that the user asks to move."""
 
+import os
 from collections.abc import Sequence
 
 from wavegate.core.errors import UsageError
 from wavegate.core.text import suggestion
-from wavegate.gitops.bump import distant_hooks
+from wavegate.gitops.bump import charts, distant_hooks
 from wavegate.gitops.bump.mentions import mentions_of
 from wavegate.gitops.bump.outcome import Left
 from wavegate.gitops.bump.subjects import Subject
+from wavegate.gitops.catalogs.groups import group_of
 from wavegate.gitops.catalogs.operators import Operator, operators_in
+from wavegate.gitops.catalogs.reading import split_argument
 from wavegate.gitops.model import jobs
-from wavegate.gitops.model.files import Files, is_within
-from wavegate.gitops.model.repository import Repository
+from wavegate.gitops.model.files import CHART, Files, canonical, is_within
+from wavegate.gitops.model.repository import Repository, read_paths
+
+
+def without_catalogs(paths: list[str], arguments: Sequence[str], scope: str) -> list[str]:
+    """A catalog may lie in the checkout, and is far too large to be read as manifests."""
+    catalogs = [canonical(split_argument(each)[1]) for each in arguments]
+    apart = [each for each in catalogs if not is_within(scope, each)]
+    return [path for path in paths if not any(is_within(path, each) for each in apart)]
+
+
+def read(paths: list[str], files: Files) -> Repository:
+    """Read the repository as `lint` does, and also those of its charts that are simple enough."""
+    repository = read_paths(files, paths)
+    folders, unread = list(repository.folders), []
+    for gap in repository.unread:
+        is_a_chart = os.path.basename(gap.place.file) == CHART
+        builds = charts.builds_of(gap.place.file, files) if is_a_chart else []
+        folders += builds
+        if not builds:
+            unread.append(
+                gap._replace(what="a Helm chart whose templates do more than fill in values") if is_a_chart else gap
+            )
+    return repository._replace(folders=folders, unread=unread)
 
 
 def subjects_in(repository: Repository, paths: list[str], files: Files) -> list[Subject]:
@@ -24,6 +49,7 @@ def subjects_in(repository: Repository, paths: list[str], files: Files) -> list[
         operator = distant_hooks.with_hooks(own, hooks)
         subject = Subject(operator, mentions_of(operator, files) if operator.pin else [])
         subject.left_alone = _doubt(operator)
+        subject.group = group_of(operator, repository.builds)
         subjects.append(subject)
     return subjects
 

@@ -26,7 +26,7 @@ class Neighbour(NamedTuple):
         return self.package.releases.get(own.pin if own.is_manual else self.package.graph(own.channel).head)
 
 
-def neighbours_of(operator: Operator, everyone: Sequence[Operator], catalogs: Catalogs) -> list[Neighbour]:
+def operators_near(operator: Operator, everyone: Sequence[Operator]) -> list[Operator]:
     """Another root counts if it names the namespace, unless it has this operator too, and so is another cluster's."""
     namespace = operator.subscription.namespace
     other_clusters = {each.build for each in everyone if each.package == operator.package}
@@ -37,8 +37,15 @@ def neighbours_of(operator: Operator, everyone: Sequence[Operator], catalogs: Ca
         else:
             is_near = bool(namespace) and each.subscription.namespace == namespace and each.build not in other_clusters
         if is_near and each.package != operator.package:
-            package = catalogs.package(each.source, each.package)
-            found.append(Neighbour(each, package if package and package.is_usable(each.channel) else None, each.pin))
+            found.append(each)
+    return found
+
+
+def neighbours_of(operator: Operator, everyone: Sequence[Operator], catalogs: Catalogs) -> list[Neighbour]:
+    found = []
+    for each in operators_near(operator, everyone):
+        package = catalogs.package(each.source, each.package)
+        found.append(Neighbour(each, package if package and package.is_usable(each.channel) else None, each.pin))
     return found
 
 

@@ -42,7 +42,7 @@ def load(arguments: Sequence[str], packages: Collection[str]) -> Catalogs:
     """Each argument is `[SOURCE=]PATH`, and several for one source add up. Only the named packages are kept."""
     by_source: dict[str, Catalog] = {}
     for argument in dict.fromkeys(arguments):
-        source, path = _split(argument)
+        source, path = split_argument(argument)
         catalog = by_source.setdefault(source, Catalog({}, set()))
         read = Catalog(catalog.packages, set())
         for file in _files(path):
@@ -57,11 +57,11 @@ def load(arguments: Sequence[str], packages: Collection[str]) -> Catalogs:
 
 
 def check_stdin_is_read_once(paths: Sequence[str], catalogs: Sequence[str]) -> None:
-    if [*set(paths), *(_split(each)[1] for each in catalogs)].count(inputs.STDIN) > 1:
+    if [*set(paths), *(split_argument(each)[1] for each in catalogs)].count(inputs.STDIN) > 1:
         raise UsageError("stdin can be read only once; give a file or a folder in place of one -")
 
 
-def _split(argument: str) -> tuple[str, str]:
+def split_argument(argument: str) -> tuple[str, str]:
     match = re.fullmatch(f"({NAME_PATTERN})=(.+)", argument)
     return (match[1], match[2]) if match and not os.path.exists(argument) else ("", argument)
 

@@ -47,7 +47,10 @@ def read(path: str) -> Repository:
 
 
 def read_folder(files: Files, top: str) -> Repository:
-    paths = walk(top)
+    return read_paths(files, walk(top))
+
+
+def read_paths(files: Files, paths: list[str]) -> Repository:
     builds = [build(files, path) for path in paths if os.path.basename(path) in KUSTOMIZATIONS]
     used = {path for each in builds for path in each.input_files - {each.root}}
     # The members of a cycle include each other, and must still be reported.

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from wavegate.core.results import Level
-from wavegate.gitops.catalogs import groups, reading
+from wavegate.gitops.catalogs import groups, history, reading
+from wavegate.gitops.catalogs.history import Past
 from wavegate.gitops.catalogs.model import Catalogs
 from wavegate.gitops.catalogs.neighbours import Neighbour, neighbours_of
 from wavegate.gitops.catalogs.operators import Operator, operators_in
 from wavegate.gitops.lint.findings import Finding, qualified, warning
-from wavegate.gitops.lint.pins import history, moves, standing
-from wavegate.gitops.lint.pins.history import Past
+from wavegate.gitops.lint.pins import moves, standing
 from wavegate.gitops.model.manifests import Manifest
 from wavegate.gitops.model.repository import Repository
 

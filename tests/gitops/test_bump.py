@@ -1,0 +1,422 @@
+"""`bump` edits the lines that set a pin, and no others. kustomize and Helm are the judges."""
+
+import json
+import subprocess
+
+import pytest
+import yaml
+
+from lab.processes import inherited
+from tests.shipped.charts import of_kind, parent_chart, rendered
+from tests.support.catalogs import entry, leaping, needing, package, write_catalog
+from tests.support.gitops import APPROVE, REMOTE, built, contents, group, run, subscription, write
+
+OLD, NEW = "widgets.v1.2.3", "widgets.v1.4.0"
+WIDGETS = leaping("widgets", "1.2.3", "1.2.4", "1.4.0")
+HEAD = "apiVersion: operators.coreos.com/v1alpha1\nkind: Subscription\nmetadata: {name: widgets, namespace: shop}\n"
+SPEC = "spec:\n  name: widgets\n  channel: stable\n  source: main\n  installPlanApproval: Manual\n"
+PLAIN = f"{HEAD}{SPEC}  startingCSV: {OLD}\n"
+TARGET = {"kind": "Subscription"}
+BARE = "no-operator-group,no-approver,restart-policy"
+"""What lint says of these manifests before any bump, as they hold only what bears on a pin."""
+
+
+def operator(name="widgets", version="1.2.3", namespace="shop", **spec):
+    return subscription(
+        name, namespace, **{"channel": "stable", "source": "main", "startingCSV": f"{name}.v{version}", **spec}
+    )
+
+
+def hook(*arguments, **variables):
+    container = {
+        "name": "wavegate",
+        "args": ["approve", *arguments],
+        "env": [{"name": f"WAVEGATE_{name.upper()}", "value": value} for name, value in variables.items()],
+    }
+    return {
+        "apiVersion": "batch/v1",
+        "kind": "Job",
+        "metadata": {"name": "approve", "namespace": "shop", "annotations": {"argocd.argoproj.io/hook": "Sync"}},
+        "spec": {"template": {"spec": {"containers": [container]}}},
+    }
+
+
+def chain(name, *versions, **more):
+    return package(name, *map(entry, versions, ("", *versions)), **more)
+
+
+def requiring(name, versions):
+    return needing("package.required", {"packageName": name, "versionRange": versions})
+
+
+class Repository:
+    def __init__(self, folder):
+        self.folder, self.catalog = folder / "repository", folder / "catalog.yaml"
+        self.folder.mkdir()
+
+    def holds(self, files, *packages):
+        write(self.folder, files)
+        write_catalog(self.catalog, *(packages or [WIDGETS]))
+        return self
+
+    def run(self, *arguments, path=".", code=0):
+        return run(self.folder, "bump", path, "--catalog", self.catalog, *arguments, code=code)
+
+    def bump(self, *arguments, path="."):
+        """Write, and give the new pins and the reasons for what was left."""
+        report = json.loads(self.run("--write", "--format=json", *arguments, path=path).stdout)
+        if report["bumps"] and (self.folder / ".git").exists():
+            run(self.folder, "lint", ".", "--catalog", self.catalog, "--base=HEAD", f"--skip={BARE}", code=0)
+        return [each["to"] for each in report["bumps"]], "\n".join(each["reason"] for each in report["left"])
+
+    def leaves_alone(self, *arguments, path="."):
+        before = contents(self.folder)
+        pins, reasons = self.bump(*arguments, path=path)
+        assert (pins, contents(self.folder)) == ([], before)
+        return reasons
+
+    def commit(self):
+        identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
+        for words in (("init", "-q"), ("add", "."), (*identity, "commit", "-qm", "Pin")):
+            subprocess.run(["git", *words], cwd=self.folder, env=inherited(), check=True)
+        return self
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return Repository(tmp_path)
+
+
+def overlay(**settings):
+    return {
+        "base/operator.yaml": PLAIN.replace(OLD, "widgets.v1.0.0"),
+        "base/kustomization.yaml": {"resources": ["operator.yaml"]},
+        "app/kustomization.yaml": yaml.safe_dump({"resources": ["../base"], **settings}),
+    }
+
+
+def alone(*manifests, **settings):
+    return {"app/all.yaml": list(manifests), "app/kustomization.yaml": {"resources": ["all.yaml"], **settings}}
+
+
+MERGE = f"{HEAD}spec:\n  startingCSV: {OLD}\n"
+OPERATIONS = f"- op: replace\n  path: /spec/startingCSV\n  value: {OLD}\n"
+CONFIGURED = hook()
+CONFIGURED["spec"]["template"]["spec"] = {
+    "containers": [
+        {"name": "wavegate", "args": ["--config=/c/c.yaml"], "volumeMounts": [{"name": "c", "mountPath": "/c"}]}
+    ],
+    "volumes": [{"name": "c", "configMap": {"name": "c"}}],
+}
+LAYOUTS = {
+    "a base": overlay() | {"base/operator.yaml": PLAIN},
+    "a merge patch in a file": overlay(patches=[{"path": "pin.yaml"}]) | {"app/pin.yaml": MERGE},
+    "an inline merge patch": overlay(patches=[{"patch": MERGE}]),
+    "a JSON patch in a file": overlay(patches=[{"path": "pin.yaml", "target": TARGET}]) | {"app/pin.yaml": OPERATIONS},
+    "a JSON patch in a block": overlay()
+    | {
+        "app/kustomization.yaml": "resources: [../base]\npatches:\n- target: {kind: Subscription}\n  patch: |-\n"
+        + "".join(f"    {line}\n" for line in OPERATIONS.splitlines())
+    },
+    "a component": overlay(components=["../pin"])
+    | {
+        "pin/kustomization.yaml": {
+            "apiVersion": "kustomize.config.k8s.io/v1alpha1",
+            "kind": "Component",
+            "patches": [{"path": "pin.yaml"}],
+        },
+        "pin/pin.yaml": MERGE,
+    },
+    "a flag": alone(operator(), hook("widgets", "--expect", OLD)),
+    "a flag with its value": alone(operator(), hook(f"--expect={OLD}")),
+    "a variable": alone(operator(), hook(expect=f"shop/widgets={OLD}")),
+    "a config file": alone(
+        operator(), CONFIGURED, configMapGenerator=[{"name": "c", "namespace": "shop", "files": ["c.yaml"]}]
+    )
+    | {"app/c.yaml": f"version: 1\nsteps:\n  - approve:\n      expect: [widgets={OLD}]\n"},
+}
+
+
+@pytest.mark.parametrize("files", LAYOUTS.values(), ids=LAYOUTS)
+def test_only_the_pin_changes_wherever_it_is_set(repository, files):
+    repository.holds(files)
+    before, manifests = contents(repository.folder), built(repository.folder / "app")
+    assert OLD in manifests
+    assert repository.bump() == ([NEW], "")
+    assert contents(repository.folder) == {
+        name: data.replace(OLD.encode(), NEW.encode()) for name, data in before.items()
+    }
+    after = built(repository.folder / "app")
+    assert (after.count(NEW), after.count(OLD)) == (manifests.count(OLD), 0)
+    assert repository.leaves_alone() == ""
+
+
+def test_the_approve_component_copies_the_new_pin(repository):
+    repository.holds(alone(operator(), components=["approve"]))
+    (repository.folder / "app/approve").symlink_to(APPROVE)
+    before = built(repository.folder / "app")
+    assert repository.bump() == ([NEW], "")
+    assert built(repository.folder / "app") == before.replace(OLD, NEW)
+
+
+def test_a_rendered_hook_stays_as_render_would_write_it(repository):
+    repository.holds({"all.yaml": [operator(), operator("gears")]}, WIDGETS, leaping("gears", "1.2.3", "1.3.0"))
+    write(repository.folder, {"hook.yaml": run(repository.folder, "render", "all.yaml", code=0).stdout})
+    assert repository.bump() == ([NEW, "gears.v1.3.0"], "")
+    assert (repository.folder / "hook.yaml").read_text() == run(repository.folder, "render", "all.yaml").stdout
+
+
+def test_the_charts_values_follow_the_pin_and_give_the_hooks_settings(repository):
+    values = f"approver:\n  enabled: true\n  step: true\n  expect:\n    widgets: '{OLD}' # tested\n"
+    other = values.replace(OLD, "widgets.v1.0.0")
+    repository.holds(
+        {"app/operator.yaml": PLAIN, "values.yaml": values, "values-old.yaml": other},
+        chain("widgets", "1.2.3", "1.3.0", "1.4.0"),
+    )
+    assert repository.bump() == ([NEW], "")
+    assert (repository.folder / "values-old.yaml").read_text() == other
+    [job] = of_kind(rendered(yaml.safe_load((repository.folder / "values.yaml").read_text())), "Job")
+    [container] = job["spec"]["template"]["spec"]["containers"]
+    assert {"name": "WAVEGATE_EXPECT", "value": f"widgets={NEW}"} in container["env"]
+
+
+@pytest.mark.parametrize("pin", [OLD, "{{ .Values.pin | quote }}"])
+def test_a_parent_charts_pin_is_edited_in_its_template_or_its_values(repository, pin):
+    template = PLAIN.replace(OLD, pin).replace("shop", '"{{ .Release.Namespace }}"')
+    values = {"wavegate": {"approver": {"enabled": True, "expect": {"widgets": OLD}}}}
+    chart = parent_chart(repository.folder)
+    repository.holds({"templates/all.yaml": template, "values.yaml": values | {"pin": OLD}}).commit()
+    before = yaml.safe_dump(rendered(chart=chart))
+    assert before.count(OLD) == 2
+    assert repository.bump()[0] == [NEW]
+    assert yaml.safe_dump(rendered(chart=chart)) == before.replace(OLD, NEW)
+    repository.leaves_alone()
+
+
+def test_a_chart_that_takes_helm_to_evaluate_is_not_guessed_at(repository):
+    repository.holds(
+        {"Chart.yaml": {"name": "a"}, "templates/a.yaml": f"{{{{ if .Values.on }}}}\n{PLAIN}{{{{ end }}}}"}
+    )
+    assert "do more than fill in values" in repository.run("--write", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + f'# was {OLD}\n{HEAD}{SPEC}  startingCSV:   "{OLD}"  # {OLD}'.replace("\n", "\r\n"),
+        json.dumps(yaml.safe_load(PLAIN)),
+        f"---\n{HEAD}spec: {{name: widgets, installPlanApproval: Manual, startingCSV: '{OLD}'}}\n...\n",
+    ],
+    ids=["from Windows", "JSON", "flow"],
+)
+def test_every_other_byte_stays_and_so_does_the_mode(repository, text):
+    path = repository.holds({"operator.yaml": text}).folder / "operator.yaml"
+    path.chmod(0o751)
+    repository.bump()
+    assert path.read_bytes().decode() == text.replace(f'"{OLD}"', f'"{NEW}"').replace(f"'{OLD}'", f"'{NEW}'")
+    assert path.stat().st_mode & 0o777 == 0o751
+
+
+def test_without_write_it_prints_a_diff_that_applies(repository):
+    repository.holds({"operator.yaml": PLAIN})
+    diff = repository.run().stdout
+    repository.run("--write", "--dry-run")
+    assert contents(repository.folder) == {"operator.yaml": PLAIN.encode()}
+    subprocess.run(["git", "apply"], input=diff.encode(), cwd=repository.folder, env=inherited(), check=True)
+    assert contents(repository.folder) == {"operator.yaml": PLAIN.replace(OLD, NEW).encode()}
+
+
+VERSIONS = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "versions"}, "data": {"pin": OLD}}
+COPY = {
+    "source": {"kind": "ConfigMap", "fieldPath": "data.pin"},
+    "targets": [{"select": TARGET, "fieldPaths": ["spec.startingCSV"]}],
+}
+TEST = f"- {{op: test, path: /spec/startingCSV, value: {OLD}}}"
+UNSAFE = {
+    "an anchor": ({"a.yaml": f"{HEAD}{SPEC}  startingCSV: &pin {OLD}\n  note: *pin\n"}, "changed alone"),
+    "an alias": ({"a.yaml": f"{HEAD}{SPEC}  note: &pin {OLD}\n  startingCSV: *pin\n"}, "changed alone"),
+    "a replacement": (alone(operator(), VERSIONS, replacements=[COPY]), "further effect on ConfigMap versions"),
+    "a patch that tests the pin": (alone(operator(), patches=[{"patch": TEST, "target": TARGET}]), "would break"),
+    "a remote component": (alone(operator(), components=[REMOTE.replace("approve", "x")]), "a remote component"),
+    "a hook's unknown config": (alone(operator(), CONFIGURED), "may expect the present pin"),
+    "no pin": ({"a.yaml": HEAD + SPEC}, "it has no pin"),
+    "an unknown package": ({"a.yaml": operator("widget")}, "did you mean widgets"),
+    "an unknown channel": ({"a.yaml": operator(channel="fast")}, "has no channel fast"),
+}
+
+
+@pytest.mark.parametrize(("files", "reason"), UNSAFE.values(), ids=UNSAFE)
+def test_what_cannot_be_edited_safely_is_left_with_a_reason(repository, files, reason):
+    assert reason in repository.holds(files).leaves_alone()
+
+
+def test_one_that_is_left_alone_does_not_stop_another_namespace(repository):
+    files = UNSAFE["an anchor"][0] | {"b.yaml": operator(namespace="depot")}
+    assert repository.holds(files).bump()[0] == [NEW]
+    assert OLD in (repository.folder / "a.yaml").read_text()
+
+
+def test_a_base_outside_the_path_is_not_edited(repository):
+    assert "is outside app" in repository.holds(LAYOUTS["a base"]).leaves_alone(path="app")
+
+
+def test_a_shared_line_gets_the_newest_pin_that_every_overlay_can_take(repository):
+    stepping = {"steps/hook.yaml": hook("--step"), "steps/kustomization.yaml": {"resources": ["../base", "hook.yaml"]}}
+    repository.holds(LAYOUTS["a base"] | stepping, chain("widgets", "1.2.3", "1.3.0", "1.4.0")).commit()
+    pins, reasons = repository.bump(path="base")
+    assert pins == ["widgets.v1.3.0"] * 2
+    assert "base/operator.yaml:9 also serves shop/widgets in app/kustomization.yaml" in reasons
+
+
+@pytest.mark.parametrize(
+    ("policy", "flags", "pins", "reason"),
+    [
+        ("minor", (), [], "the policy is minor; pass --policy major"),
+        ("minor", ("--steer",), [NEW], "pass --policy major"),
+        ("patch", ("--steer",), ["widgets.v1.2.4"], "the policy is patch"),
+        ("patch", (), [], "add the steer component"),
+        ("major", (), ["widgets.v2.0.0"], ""),
+        ("major", ("--major=refuse",), [], "the hook refuses a new major version"),
+    ],
+)
+def test_the_policy_and_the_hook_limit_the_version(repository, policy, flags, pins, reason):
+    repository.holds(alone(operator(), hook(*flags)), leaping("widgets", "1.2.3", "1.2.4", "1.4.0", "2.0.0"))
+    found, reasons = repository.bump("--policy", policy)
+    assert found == pins
+    assert reason in reasons
+
+
+def test_a_deprecated_version_is_passed_through_but_never_pinned(repository):
+    notices = [("olm.bundle", f"widgets.v{each}", "it leaks") for each in ("1.3.0", "1.5.0")]
+    catalog = chain("widgets", "1.2.3", "1.3.0", "1.4.0", "1.5.0", deprecations=notices)
+    report = json.loads(repository.holds(alone(operator(), hook("--step")), catalog).run("--format=json").stdout)
+    [bump], [left] = report["bumps"], report["left"]
+    assert (bump["hops"], bump["deprecations"]) == (["widgets.v1.3.0", NEW], ["widgets.v1.3.0 is deprecated: it leaks"])
+    assert (left["csv"], left["reason"]) == ("widgets.v1.5.0", "it is deprecated: it leaks")
+
+
+def test_a_version_that_does_not_fit_the_operator_group_is_held(repository):
+    modes = needing("csv.metadata", {"installModes": [{"type": "OwnNamespace", "supported": True}]})
+    catalog = package("widgets", entry("1.2.3"), entry("1.4.0", "1.2.3", properties=modes))
+    assert "targetNamespaces" in repository.holds(alone(operator(), group()), catalog).leaves_alone()
+
+
+def test_it_never_goes_back_even_where_the_graph_does(repository):
+    repository.holds({"a.yaml": PLAIN}, chain("widgets", "1.2.3", "1.1.0")).leaves_alone()
+
+
+def test_a_second_run_waits_for_a_commit_before_the_next_hop(repository):
+    repository.holds(alone(operator(), hook()), chain("widgets", "1.2.3", "1.3.0", "1.4.0")).commit()
+    assert repository.bump()[0] == ["widgets.v1.3.0"]
+    assert "it is 2 hops away; for the hook, set WAVEGATE_STEP=true" in repository.leaves_alone()
+    assert repository.commit().bump() == ([NEW], "")
+
+
+def test_a_subscription_that_is_not_committed_waits(repository):
+    repository.holds({"a.yaml": operator(version="1.4.0")}).commit().holds({"b.yaml": operator(namespace="depot")})
+    assert "not committed yet" in repository.leaves_alone()
+
+
+GEARS = leaping("gears", "1.2.3", "1.3.0")
+
+
+@pytest.mark.parametrize("other_root", [False, True])
+def test_one_of_two_that_share_a_plan_does_not_move_alone(repository, other_root):
+    files = alone(operator(), hook()) | {"other/gears.yaml": operator("gears")}
+    repository.holds(files if other_root else alone(operator(), operator("gears"), hook()), WIDGETS, GEARS)
+    assert "OLM would put gears.v1.3.0 into the same plan" in repository.leaves_alone("--only=widgets")
+    assert repository.bump() == ([NEW, "gears.v1.3.0"], "")
+
+
+def test_a_hook_that_steers_moves_one_alone(repository):
+    repository.holds(alone(operator(), operator("gears"), hook("--steer")), WIDGETS, GEARS)
+    assert repository.bump("--only=shop/widgets") == ([NEW], "")
+
+
+def test_a_neighbour_that_the_policy_holds_holds_the_other(repository):
+    repository.holds(alone(operator(), operator("gears"), hook()), WIDGETS, leaping("gears", "1.2.3", "2.0.0"))
+    assert "gears.v2.0.0 into the same plan" in repository.leaves_alone()
+
+
+def test_a_neighbour_that_cannot_be_edited_holds_the_other(repository):
+    repository.holds(UNSAFE["an anchor"][0] | {"b.yaml": operator("gears")}, WIDGETS, GEARS)
+    assert f"{NEW} into the same plan" in repository.leaves_alone()
+
+
+def test_steps_end_where_a_neighbour_would_be_carried_past_its_pin(repository):
+    catalog = chain("widgets", "1.2.3", "1.3.0", "1.4.0"), chain("gears", "1.2.3", "1.3.0", "2.0.0")
+    repository.holds(alone(operator(), operator("gears"), hook("--step")), *catalog)
+    assert repository.bump()[0] == ["widgets.v1.3.0", "gears.v1.3.0"]
+
+
+@pytest.mark.parametrize(("versions", "pins"), [("<1.3.0", ["widgets.v1.2.4"]), (">=1.0.0", [NEW])])
+def test_a_neighbours_required_range_is_kept(repository, versions, pins):
+    gears = package("gears", entry("1.2.3", properties=requiring("widgets", versions)))
+    assert repository.holds(alone(operator(), operator("gears"), hook("--steer")), WIDGETS, gears).bump()[0] == pins
+
+
+def test_a_version_waits_for_the_neighbour_that_it_requires(repository):
+    gears = package("gears", entry("1.2.3"), entry("1.3.0", "1.2.3", properties=requiring("widgets", ">=1.4.0")))
+    repository.holds(alone(operator(), operator("gears"), hook("--steer")), WIDGETS, gears)
+    assert "gears.v1.3.0 requires widgets >=1.4.0" in repository.leaves_alone("--only=gears")
+    assert repository.bump()[0] == [NEW, "gears.v1.3.0"]
+
+
+CHANNELS = package(
+    "widgets", entry("1.2.3"), entry("1.2.4", "1.2.3"), entry("1.4.0", skip_range="<1.4.0", channels=["1.40"])
+)
+
+
+def test_a_new_channel_is_mentioned_and_taken_only_on_request(repository):
+    repository.holds(alone(operator(version="1.2.4"), hook()), CHANNELS).commit()
+    assert "newer versions are in channel 1.40" in repository.leaves_alone()
+    assert repository.bump("--to-channel=widgets=1.40") == ([NEW], "")
+    [found] = of_kind(yaml.safe_load_all(built(repository.folder / "app")), "Subscription")
+    assert found == operator(version="1.4.0", channel="1.40")
+    assert repository.leaves_alone("--to-channel=widgets=1.40") == ""
+
+
+def test_leaving_a_channel_with_a_pending_plan_takes_replan(repository):
+    repository.holds(alone(operator(), hook()), CHANNELS)
+    assert "add the replan component" in repository.leaves_alone("--to-channel=widgets=1.40")
+    repository.holds(alone(operator(), hook("--replan")), CHANNELS)
+    assert repository.bump("--to-channel=widgets=1.40")[0] == [NEW]
+
+
+def test_the_markdown_keeps_a_catalogs_text_as_text(repository):
+    notice = "Ask @admin | see [this](https://example.com) `now`\n\n<img src=x> #1"
+    catalog = chain("widgets", "1.2.3", "1.3.0", "2.0.0", deprecations=[("olm.package", "", notice)])
+    repository.holds(alone(operator(), hook("--step")), catalog)
+    lines = repository.run("--policy=major", "--format=markdown").stdout.splitlines()
+    assert lines[4] == (
+        f"| `shop/widgets` | `app/kustomization.yaml` | `{OLD}` | `widgets.v2.0.0` "
+        "| 2, by way of `widgets.v1.3.0` | **A new major version** |"
+    )
+    assert lines[-1] == (
+        "| `shop/widgets` | `package widgets is deprecated: "
+        "Ask @admin ¦ see [this](https://example.com) 'now' <img src=x> #1` |"
+    )
+    assert "is not one of" in run(repository.folder, "lint", ".", "--format=markdown", code=2).stderr
+
+
+def test_fail_on_warn_writes_nothing(repository):
+    repository.holds({"a.yaml": PLAIN, "b.yaml": operator("unknown", namespace="depot")})
+    repository.run("--write", "--fail-on-warn", code=4)
+    assert (repository.folder / "a.yaml").read_text() == PLAIN
+
+
+@pytest.mark.parametrize(
+    ("files", "flags", "message"),
+    [
+        ({}, (), "holds no Subscription"),
+        ({"a.yaml": VERSIONS}, (), "holds no Subscription"),
+        ({"kustomization.yaml": {"resources": [REMOTE]}}, (), "not read: a remote resource"),
+        ({"a.yaml": operator(installPlanApproval="Automatic")}, (), "holds no Manual Subscription"),
+        ({"a.yaml": PLAIN}, ("--only=widget",), "did you mean widgets"),
+        ({"a.yaml": PLAIN}, ("--to-channel=fast",), "write NAME=CHANNEL"),
+        ({"a.yaml": PLAIN}, ("--to-channel=widgets=fast",), "has no channel fast"),
+        ({"a.yaml": PLAIN}, ("--from-cluster",), "either --catalog or --from-cluster"),
+    ],
+)
+def test_bad_input_is_an_error(repository, files, flags, message):
+    assert message in repository.holds(files).run("--write", *flags, code=2).stderr
