@@ -102,25 +102,33 @@ NAMESPACE = text(
     short="-n",
     bash_variable="NAMESPACE",
 )
-KUBECONFIG = text("kubeconfig", "default: $KUBECONFIG, else the pod's account, else ~/.kube/config", metavar="FILE")
+KUBECONFIG = text(
+    "kubeconfig",
+    "the kubeconfig to use (default: $KUBECONFIG, else the pod's ServiceAccount, else ~/.kube/config)",
+    metavar="FILE",
+)
 CONTEXT = text("context", "the kubeconfig context to use", metavar="NAME", aliases=("kubeconfig-context",))
 SERVICE_ACCOUNT_DIR = text(
     "service-account-dir",
-    "where a pod's token, ca.crt and namespace are",
+    "the folder with the pod's token, ca.crt and namespace files (default: where the kubelet mounts them)",
     "/var/run/secrets/kubernetes.io/serviceaccount",
     metavar="DIR",
 )
 TIMEOUT: Option[float] = Option(
-    "timeout", "the deadline, as 90s, 5m or plain seconds (default: 15m)", 900, _parse_timeout, "DURATION"
+    "timeout",
+    "how long the whole run may take, as 90s, 5m or plain seconds (default: 15m)",
+    900,
+    _parse_timeout,
+    "DURATION",
 )
 RETRY_FOR = duration("retry-for", "how long to retry an API server that does not answer (default: 2m)", 120)
-REQUEST_TIMEOUT = duration("request-timeout", "the limit for one request (default: 30s)", 0)
-DRY_RUN = switch("dry-run", "decide as usual, but write nothing")
-FAIL_ON_WARN = switch("fail-on-warn", "stop at a warning, with exit 4")
+REQUEST_TIMEOUT = duration("request-timeout", "how long one request may take (default: 30s)", 0)
+DRY_RUN = switch("dry-run", "report what would be done, but change nothing")
+FAIL_ON_WARN = switch("fail-on-warn", "treat a warning as a failure, with exit code 4")
 
 RULES: Option[tuple[Override, ...]] = Option(
     "rules",
-    "turn a named rule to refuse, warn or off",
+    "set a safety rule's level to refuse, warn or off, as in crd-field-removed=refuse",
     (),
     parse_override,
     "RULE=LEVEL",
@@ -133,11 +141,18 @@ RULES: Option[tuple[Override, ...]] = Option(
 
 FORMAT = choice("format", "how results are written to stdout", "human", "json", "yaml")
 LOG_FORMAT = choice("log-format", "how logs are written to stderr", "text", "json")
-TERMINATION_LOG = text("termination-log", "gets the verdict, if it exists", "/dev/termination-log", metavar="FILE")
+TERMINATION_LOG = text(
+    "termination-log",
+    "also write the log's last line to this file, if the file exists (default: /dev/termination-log)",
+    "/dev/termination-log",
+    metavar="FILE",
+)
 DEBUG = switch("debug", "log each request, and the traceback of an unexpected error")
 
-CONFIG = text("config", "run the steps in this file", metavar="FILE")
-PREFLIGHTS = texts("preflights", "specs to run first (default: /preflights, if it exists)", metavar="PATH")
+CONFIG = text("config", "run the steps that this config file lists", metavar="FILE")
+PREFLIGHTS = texts(
+    "preflights", "Preflight specs to run before approving (default: /preflights, if it exists)", metavar="PATH"
+)
 
 OUTPUT: tuple[Option[Any], ...] = (FORMAT, LOG_FORMAT, TERMINATION_LOG, DEBUG)
 """For the whole run."""

@@ -11,8 +11,12 @@ from wavegate.config.options import Option
 from wavegate.core.errors import UsageError
 
 _EPILOG = """\
-Each flag is also a variable: --dry-run is WAVEGATE_DRY_RUN.
-Exit: 0 done, 1 error, 2 bad input, 3 refused, 4 warnings, 5 timed out, 143 SIGTERM."""
+Each flag is also an environment variable: --dry-run is WAVEGATE_DRY_RUN.
+Exit codes: 0 done, 1 error, 2 bad input, 3 refused, 4 warnings, 5 timed out, 143 SIGTERM."""
+_INTRODUCTION = """\
+An Argo CD hook for operators that the Operator Lifecycle Manager (OLM) installs. It approves only
+the version that git names in a Subscription's startingCSV, and waits until that version runs.
+A ClusterServiceVersion (CSV) is one version of an operator."""
 _VALUED = ":value"
 
 
@@ -37,8 +41,7 @@ def _parser(command: str, wanted: Sequence[Option[Any]]) -> _Parser:
         usage="%(prog)s [FLAGS]" + "".join(f" [{each.metavar}...]" for each in wanted if each.positional)
         if command
         else "%(prog)s [COMMAND] [FLAGS] ...",
-        description=commands.SUMMARIES.get(command)
-        or f"Holds an Argo CD sync wave until the cluster is fit for the next one.\n\ncommands:\n{overview}",
+        description=commands.SUMMARIES.get(command) or f"{_INTRODUCTION}\n\ncommands:\n{overview}",
         epilog=_EPILOG,
         # With no width, every run would import shutil to ask the terminal.
         formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=100),

@@ -46,7 +46,7 @@ OFFLINE = {
 }
 STEPS = {each.step: each for each in COMMANDS.values() if each.step}
 SUMMARIES = {
-    "run": "run the preflights and then approve, or the steps in --config (the default command)",
+    "run": "run the preflights and then approve, or the steps in --config (the default)",
     **{name: each.summary for name, each in (COMMANDS | OFFLINE).items()},
 }
 

@@ -24,32 +24,59 @@ def _parse_step(word: str) -> str:
 
 SUBSCRIPTIONS = texts(
     "subscriptions",
-    "NAME, NAMESPACE/NAME, or NAMESPACE/ for all there (default: every pinned Manual one in the namespace)",
+    "NAME, NAMESPACE/NAME, or NAMESPACE/ for a whole namespace (default: every Subscription in the namespace that"
+    " is Manual and has a startingCSV)",
     metavar="SUBSCRIPTION",
     positional=True,
     bash_variable="SUBSCRIPTION",
 )
-EXPECT = texts("expect", "the pin that git has: wait for it, then act at once", metavar="[NAME=]CSV", pairs=True)
-SETTLE = duration("settle", "without --expect, how long a Subscription may be stale (default: 5s)", 5)._replace(
-    bash_variable="SLEEP"
+EXPECT = texts(
+    "expect",
+    "the startingCSV that git has; wait until the Subscription has it too, then act at once",
+    metavar="[NAME=]CSV",
+    pairs=True,
 )
-GRACE = duration("grace", "how long to wait for a state that may end by itself (default: 90s)", 90)
+SETTLE = duration(
+    "settle", "without --expect, how long to give Argo CD to update the Subscription (default: 5s)", 5
+)._replace(bash_variable="SLEEP")
+GRACE = duration(
+    "grace",
+    "how long to wait for a problem that may clear by itself, such as a catalog that is starting, before refusing"
+    " (default: 90s)",
+    90,
+)
 STEP = text(
     "step",
-    "approve the versions on the way to the pin; with --step=unchecked, even if the channel does not list the pin",
+    "also approve the versions between the installed one and the startingCSV, one at a time; with "
+    "--step=unchecked, even if the channel does not list the startingCSV",
     "off",
     parse=_parse_step,
     bare="true",
 )
-REPLAN = switch("replan", "delete a pending plan that a change of channel, catalog, source or first pin has made stale")
-STEER = switch("steer", "as --replan, and also have OLM offer the pin, and leave pinned neighbours out of the plan")
-ALLOW_UNPINNED = switch("allow-unpinned", "approve what is on offer for a named Subscription with no startingCSV")
-AUTOMATIC_NEIGHBOURS = choice(
-    "automatic-neighbours", "whether a plan may also move an Automatic Subscription", "allow", "refuse"
+REPLAN = switch(
+    "replan",
+    "delete an unapproved InstallPlan that is out of date, as after a change of channel or catalog, so that OLM "
+    "makes a new one",
 )
-MAJOR = choice("major", "what to do when the major version changes", "warn", "refuse")
+STEER = switch(
+    "steer",
+    "do what --replan does, and also create a temporary CSV that makes OLM offer exactly the startingCSV and "
+    "leave the namespace's other pinned operators where they are",
+)
+ALLOW_UNPINNED = switch(
+    "allow-unpinned", "if a Subscription that you name has no startingCSV, approve the version that OLM offers"
+)
+AUTOMATIC_NEIGHBOURS = choice(
+    "automatic-neighbours",
+    "whether to approve a plan that also installs or upgrades an Automatic Subscription's operator (default: allow)",
+    "allow",
+    "refuse",
+)
+MAJOR = choice("major", "what to do when an upgrade changes the major version (default: warn)", "warn", "refuse")
 STEADY = duration("steady", "how long an operator must stay up after an install or a restart (default: 10s)", 10)
-REQUIRE_VERIFIED = switch("require-verified", "refuse if the role cannot read CSVs, rather than warn")
+REQUIRE_VERIFIED = switch(
+    "require-verified", "refuse, rather than warn, without the permission to read CSVs and so to see the operator run"
+)
 
 
 def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
@@ -97,7 +124,7 @@ def _needs(settings: Settings, place: HookPlace) -> list[Permission]:
 
 COMMAND = Command(
     "approve",
-    "bring Subscriptions to their pins, and wait until the operators run",
+    "approve the InstallPlan for each startingCSV, and wait until the operator runs",
     (
         SUBSCRIPTIONS,
         EXPECT,

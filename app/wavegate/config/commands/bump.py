@@ -17,11 +17,11 @@ def _parse_move(text: str) -> str:
 REPOSITORY = migrate.REPOSITORY
 WRITE = migrate.WRITE
 CATALOG = route.CATALOG
-FROM_CLUSTER = switch("from-cluster", "take what a cluster's OLM offers, in place of a catalog")
-POLICY = choice("policy", "the largest change of version (default: minor)", "patch", "minor", "major")._replace(
+FROM_CLUSTER = switch("from-cluster", "take the versions that OLM offers in a cluster, instead of reading a catalog")
+POLICY = choice("policy", "the largest kind of upgrade to make (default: minor)", "patch", "minor", "major")._replace(
     default="minor"
 )
-ONLY = texts("only", "move only these Subscriptions or packages", metavar="[NAMESPACE/]NAME", commas=True)
+ONLY = texts("only", "upgrade only these Subscriptions or packages", metavar="[NAMESPACE/]NAME", commas=True)
 TO_CHANNEL = texts(
     "to-channel", "move a Subscription or a package to this channel", metavar="NAME=CHANNEL", parse=_parse_move
 )
@@ -30,7 +30,7 @@ OUTPUT = tuple(FORMAT if each is options.FORMAT else each for each in options.OU
 
 COMMAND = OfflineCommand(
     "bump",
-    "move the pins in a GitOps repository to the newest versions that a sync can reach",
+    "set each startingCSV in a repository to the newest version a sync can reach",
     (REPOSITORY, CATALOG, FROM_CLUSTER, POLICY, ONLY, TO_CHANNEL, WRITE),
     options.COMMON,
 )

@@ -8,8 +8,12 @@ from wavegate.config.settings import Settings
 from wavegate.kube.resources import Permission
 from wavegate.steps.context import Step
 
-PATHS = texts("paths", "a file, a folder, or - for stdin", metavar="PATH", positional=True, is_path=True)
-FIELD_MANAGER = text("field-manager", "who owns the applied fields (default: wavegate)", "wavegate", metavar="NAME")
+PATHS = texts(
+    "paths", "the CRDs to install: a file, a folder, or - for stdin", metavar="PATH", positional=True, is_path=True
+)
+FIELD_MANAGER = text(
+    "field-manager", "the field manager's name for server-side apply (default: wavegate)", "wavegate", metavar="NAME"
+)
 
 
 def _prepare(settings: Settings, _endpoints: Endpoints) -> Step:
@@ -26,7 +30,7 @@ def _needs(settings: Settings, _place: HookPlace) -> list[Permission]:
 
 COMMAND = Command(
     "crds",
-    "install CRDs safely, and wait until they are served",
+    "install or upgrade CRDs, refuse unsafe changes, and wait until they are served",
     (PATHS, FIELD_MANAGER, options.RULES),
     _prepare,
     step="crds",

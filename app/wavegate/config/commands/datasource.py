@@ -5,5 +5,5 @@ from wavegate.config.commands.lint import MANIFESTS
 from wavegate.config.commands.route import CATALOG
 
 COMMAND = OfflineCommand(
-    "datasource", "print the versions that each pin can move to, as JSON for Renovate", (MANIFESTS, CATALOG)
+    "datasource", "print the versions that each operator can upgrade to, as JSON for Renovate", (MANIFESTS, CATALOG)
 )

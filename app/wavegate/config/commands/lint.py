@@ -6,8 +6,12 @@ from wavegate.config.commands.route import CATALOG
 from wavegate.config.options import text, texts
 
 MANIFESTS = texts("manifests", "a repository's folder, a file, or - for stdin", metavar="PATH", positional=True)
-SKIP = texts("skip", "leave out findings of this name", metavar="FINDING", commas=True)
-BASE = text("base", "with --catalog, check the route from each pin at this git revision", metavar="REF")
+SKIP = texts("skip", "do not report findings with this name", metavar="FINDING", commas=True)
+BASE = text(
+    "base",
+    "with --catalog, check that OLM can upgrade from each startingCSV at this git revision to the present one",
+    metavar="REF",
+)
 
 
 COMMAND = OfflineCommand(

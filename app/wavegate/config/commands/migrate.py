@@ -15,13 +15,13 @@ def _parse_image(image: str) -> str:
 
 REPOSITORY = texts("repository", "a repository's folder, or a folder or file in it", metavar="PATH", positional=True)
 COMPONENT = text("component", "wavegate's kustomize/components/approve, as a folder or a git URL", metavar="PATH|URL")
-IMAGE = text("image", "wavegate's image", parse=_parse_image)
-WRITE = switch("write", "change the files, rather than show the diff")
+IMAGE = text("image", "the wavegate image for the new hooks", parse=_parse_image)
+WRITE = switch("write", "change the files (default: only show the changes)")
 
 
 COMMAND = OfflineCommand(
     "migrate",
-    "replace bash approver Jobs with wavegate",
+    "replace the shell-script Jobs that approve InstallPlans with wavegate hooks",
     (REPOSITORY, COMPONENT, IMAGE, WRITE),
     (options.DRY_RUN, options.FAIL_ON_WARN),
 )

@@ -19,5 +19,8 @@ def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
 
 
 COMMAND = Command(
-    "pending", "list the upgrades on offer, and what each would change", (ALL_NAMESPACES, options.RULES), _prepare
+    "pending",
+    "list the upgrades that OLM offers in a cluster, and what each would change",
+    (ALL_NAMESPACES, options.RULES),
+    _prepare,
 )

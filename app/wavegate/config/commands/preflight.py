@@ -26,11 +26,13 @@ SPECS = texts(
 LOAD_CLUSTER_SPECS = switch(
     "load-cluster-specs", "also run the namespace's Secrets and ConfigMaps labelled as preflights"
 )
-FOLLOW_URI = switch("follow-uri", "replace a spec with the one at its spec.uri")
-VALUES = texts("values", "values for a v1beta3 spec that is a template", metavar="FILE", is_path=True)
-SET = texts("set", "one such value", metavar="KEY=VALUE")
-SINCE = duration("since", "how far back logs collectors read", 0)
-SINCE_TIME = text("since-time", "the time from which logs collectors read", parse=parse_time, metavar="RFC3339")
+FOLLOW_URI = switch("follow-uri", "download the spec that spec.uri names, and run that instead")
+VALUES = texts("values", "a file of values for a v1beta3 spec, which is a template", metavar="FILE", is_path=True)
+SET = texts("set", "one value for a v1beta3 spec", metavar="KEY=VALUE")
+SINCE = duration("since", "collect only the pod logs that are newer than this, such as 10m", 0)
+SINCE_TIME = text(
+    "since-time", "collect only the pod logs written after this time", parse=parse_time, metavar="RFC3339"
+)
 ALLOW_WARNINGS = switch("allow-warnings", "exit 0, not 4, when there are only warnings")
 
 
@@ -77,7 +79,7 @@ def _needs(settings: Settings, place: HookPlace) -> list[Permission]:
 
 COMMAND = Command(
     "preflight",
-    "run troubleshoot.sh Preflight specs",
+    "check the cluster against troubleshoot.sh Preflight specs",
     (SPECS, ALLOW_WARNINGS, LOAD_CLUSTER_SPECS, FOLLOW_URI, VALUES, SET, SINCE, SINCE_TIME),
     _prepare,
     step="preflight",

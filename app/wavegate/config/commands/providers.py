@@ -23,10 +23,10 @@ def _providers(name: str, description: str, short: str = "") -> Option[Texts]:
     return texts(name, description, metavar="NAME[:VERSION]", commas=True, short=short)
 
 
-CORE = text("core", "the core provider (a first run's default: cluster-api)", metavar="NAME[:VERSION]")
+CORE = text("core", "the core provider (default on a first install: cluster-api)", metavar="NAME[:VERSION]")
 OTHER_TYPES = (
-    _providers("bootstrap", "bootstrap providers, or - for none (a first run's default: kubeadm)", "-b"),
-    _providers("control-plane", "control plane providers, or - for none (a first run's default: kubeadm)", "-c"),
+    _providers("bootstrap", "bootstrap providers, or - for none (default on a first install: kubeadm)", "-b"),
+    _providers("control-plane", "control plane providers, or - for none (default on a first install: kubeadm)", "-c"),
     _providers("infrastructure", "infrastructure providers", "-i"),
     _providers("ipam", "IPAM providers"),
     _providers("runtime-extension", "runtime extension providers"),
@@ -37,12 +37,21 @@ CONFIG = text(
     "clusterctl-config", "clusterctl.yaml, as a path or a URL", metavar="FILE", aliases=("config",), is_path=True
 )
 TARGET_NAMESPACE = options.NAMESPACE._replace(
-    name="target-namespace", help="one namespace for all providers (default: each one's own)", bash_variable=""
+    name="target-namespace", help="install all providers in this namespace (default: each in its own)", bash_variable=""
 )
-GITHUB_URL = text("github-url", "a GitHub Enterprise server to use for GitHub", "https://github.com", metavar="URL")
+GITHUB_URL = text(
+    "github-url",
+    "download releases from this GitHub Enterprise server instead of github.com",
+    "https://github.com",
+    metavar="URL",
+)
 WAIT = switch("wait-providers", "wait until the providers' controllers are Available")
-WAIT_TIMEOUT = duration("wait-provider-timeout", "for how long (default: 300 seconds)", _WAIT_SECONDS)
-VALIDATE = switch("validate", "with --validate=false, what validation finds is only a warning", default=True)
+WAIT_TIMEOUT = duration(
+    "wait-provider-timeout", "how long --wait-providers waits (default: 300 seconds)", _WAIT_SECONDS
+)
+VALIDATE = switch(
+    "validate", "refuse providers that do not fit together; --validate=false only warns (default: true)", default=True
+)
 
 _SELECTION = (CORE, *OTHER_TYPES, CONFIG, GITHUB_URL)
 
@@ -92,7 +101,7 @@ INIT = Command(
 )
 IMAGES = OfflineCommand(
     "providers images",
-    "list the images that a first providers init would use",
+    "list the images that providers init would use on a new cluster",
     _SELECTION,
     # clusterctl's command takes a cluster, so scripts pass one.
     common=(

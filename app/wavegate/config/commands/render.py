@@ -29,27 +29,37 @@ INPUTS = texts(
     metavar="PATH",
     positional=True,
 )
-FOR = choice("for", "what will run the hook", "argocd", "helm")
-IMAGE = text("image", "wavegate's image", f"wavegate:{__version__}")
-NAME = text("name", "of the Job and its account (default: wavegate)", "wavegate")
-NAMESPACE = options.NAMESPACE._replace(help="the hook's namespace, where no Subscription names one")
-WAVE = Option("wave", "the sync wave, where no Subscription sets it (default: 0)", 0, _parse_wave, "NUMBER")
+FOR = choice("for", "the tool that will run the hook (default: argocd)", "argocd", "helm")
+IMAGE = text("image", "the wavegate image that the Job runs", f"wavegate:{__version__}")
+NAME = text("name", "the name of the Job and its ServiceAccount (default: wavegate)", "wavegate")
+NAMESPACE = options.NAMESPACE._replace(help="the hook's namespace, if no Subscription names one")
+WAVE = Option("wave", "the hook's sync wave, if no Subscription sets one (default: 0)", 0, _parse_wave, "NUMBER")
 PINS = switch(
-    "pins", "with --pins=false the Job names no versions, and waits 5 s for the Subscriptions instead", default=True
+    "pins",
+    "copy each startingCSV into the Job; with --pins=false, the hook instead gives Argo CD 5s to update the "
+    "Subscriptions and reads them from the cluster (default: true)",
+    default=True,
 )
-INSPECT = switch("inspect", "with --inspect=false, leave out the roles for looking inside plans", default=True)
-STEP = approve.STEP._replace(help="give the hook --step, or --step=unchecked")
-REPLAN = approve.REPLAN._replace(help="give the hook --replan, and the rights for it")
-STEER = approve.STEER._replace(help="give the hook --steer, and the rights for it; install the steering policy first")
+INSPECT = switch(
+    "inspect",
+    "grant the roles for inspecting InstallPlans; --inspect=false leaves them out (default: true)",
+    default=True,
+)
+STEP = approve.STEP._replace(help="run the hook with --step, or with --step=unchecked")
+REPLAN = approve.REPLAN._replace(help="run the hook with --replan, and grant the permissions for that")
+STEER = approve.STEER._replace(
+    help="run the hook with --steer, and grant the permissions for that; install the steering policy first"
+)
 INSPECT_OBJECTS = texts(
     "inspect-objects",
-    "let the hook list this API group's objects, to check them against a narrower schema",
+    "let the hook list this API group's objects, to check them against an upgrade's stricter CRDs",
     metavar="GROUP",
     parse=_parse_group,
 )
 CATALOG_NAMESPACE = text(
     "catalog-namespace",
-    "for a config file with no Subscriptions beside it",
+    "the catalogs' namespace, if there is a config file but no Subscription to name it (default: "
+    "openshift-marketplace)",
     "openshift-marketplace",
     parse=NAMESPACE.parse,
 )
@@ -57,6 +67,6 @@ CATALOG_NAMESPACE = text(
 
 COMMAND = OfflineCommand(
     "render",
-    "print a hook Job and exactly the RBAC that it needs",
+    "print the manifests of a hook Job and the RBAC that it needs",
     (INPUTS, FOR, IMAGE, NAME, NAMESPACE, WAVE, PINS, INSPECT, INSPECT_OBJECTS, STEP, REPLAN, STEER, CATALOG_NAMESPACE),
 )

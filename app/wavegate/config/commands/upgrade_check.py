@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
 ANNOTATION = text("annotation", "the Namespace's annotation that holds the installed version", metavar="KEY")
 CHANNEL = text("channel", "a channel file, whose latest version is the target", metavar="FILE", is_path=True)
-PACKAGE = text("package", "whose entries in the channel count (default: configconnector)", "configconnector")
+PACKAGE = text("package", "the package to look up in the channel file (default: configconnector)", "configconnector")
 TARGET = text("target", "the version to be deployed, in place of --channel", metavar="VERSION")
-GUARD = text("guard", "pass while this object is being deleted", metavar="PLURAL.GROUP/[NAMESPACE/]NAME")
+GUARD = text("guard", "skip the check while this object is being deleted", metavar="PLURAL.GROUP/[NAMESPACE/]NAME")
 
 
 def _options(settings: Settings, namespace: str) -> "UpgradeCheckOptions":
@@ -49,7 +49,7 @@ def _needs(settings: Settings, place: HookPlace) -> list[Permission]:
 
 COMMAND = Command(
     "upgrade-check",
-    "refuse a change of major version",
+    "refuse a new major version of software that notes its version on a Namespace",
     (ANNOTATION, CHANNEL, PACKAGE, TARGET, GUARD),
     _prepare,
     step="upgradeCheck",
