@@ -199,7 +199,7 @@ def test_lint_builds_a_remote_component_as_kustomize_does(tmp_path, component):
         return found
 
     manifest = subscription("op", namespace="own", annotations={WAVE: "3"})
-    used = list(dict.fromkeys(["approve", component]))
+    used = list(dict.fromkeys(["approve", component])) if component != "approve-live" else [component]
     by_index = "- {op: replace, path: /spec/template/spec/containers/0/env/2/value, value: patched}"
     fields = {"patches": [{"target": {"kind": "Job"}, "patch": by_index}]}
     ours = by_url(tmp_path / "remote", manifest, used, **fields)

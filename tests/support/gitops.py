@@ -14,6 +14,14 @@ from tests.support.shared import shared
 APPROVE = ROOT / "kustomize/components/approve"
 REMOTE = "https://git.example.com/platform/wavegate//kustomize/components/approve?ref=v1"
 WAVE = "argocd.argoproj.io/sync-wave"
+LIVE = APPROVE.with_name("approve-live")
+CATALOG_JOB = "https://github.com/redhat-cop/gitops-catalog/installplan-approver/base?ref=main"
+"""Never to be given to kustomize, which would fetch it."""
+SCRIPT = """\
+for plan in $(kubectl get installplans -o name); do
+  kubectl patch "$plan" --type merge -p '{"spec": {"approved": true}}'
+done
+"""
 
 
 def run(folder, *arguments, stdin="", code=None):
@@ -124,3 +132,28 @@ def hooked(*subscriptions, watching=(), **variables):
 
 def pinned_at(version, name="op", channel="stable", **spec):
     return subscription(name, **{"startingCSV": f"{name}.v{version}", "channel": channel, "source": "main"} | spec)
+
+
+def script_job(script=SCRIPT, **container):
+    container = {"name": "nod", "image": "example.com/cli", "command": ["sh", "-c", script]} | container
+    pod = {"restartPolicy": "Never", "serviceAccountName": "nod", "containers": [container]}
+    metadata = {"name": "nod", "namespace": "shop"}
+    return {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": {"template": {"spec": pod}}}
+
+
+def account_with(rule):
+    """The account of `script_job`, with a role of one rule."""
+    common = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": "nod", "namespace": "shop"}}
+    bound = {"roleRef": {"kind": "Role", "name": "nod"}, "subjects": [{"kind": "ServiceAccount", "name": "nod"}]}
+    return [
+        common | {"apiVersion": "v1", "kind": "ServiceAccount"},
+        common | {"kind": "Role", "rules": [rule]},
+        common | {"kind": "RoleBinding", **bound},
+    ]
+
+
+def overlay(**spec):
+    """A kustomization that patches these fields of the Subscription in ../base."""
+    operations = [{"op": "add", "path": f"/spec/{key}", "value": value} for key, value in spec.items()]
+    patches = [{"target": {"kind": "Subscription"}, "patch": json.dumps(operations)}] if spec else []
+    return {"kustomization.yaml": {"resources": ["../base"], "patches": patches}}

@@ -7,6 +7,7 @@ from wavegate.formats import yamldoc
 from wavegate.kube.resources import RawObject
 
 APPROVE = "approve"
+APPROVE_LIVE = "approve-live"
 LABELS = {"app.kubernetes.io/name": "wavegate"}
 
 FOLDER = os.path.realpath(os.path.join(os.path.dirname(__file__), "kustomize"))

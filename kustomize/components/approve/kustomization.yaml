@@ -1,7 +1,8 @@
 # Adds the hook to a kustomization that holds one Subscription, with that Subscription's name, namespace, wave and pin.
-# A patch of those in the same kustomization runs afterwards, so put this in an overlay above such a patch.
+# A patch of those in the same kustomization runs afterwards, so put this above such a patch, or use approve-live.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 components:
   - ../../internal/join-subscription
+  - ../../internal/copy-pin
   - ../../internal/take-namespace

@@ -22,10 +22,6 @@ replacements:
         options: {delimiter: "-", index: 1}
       - select: {kind: Job, labelSelector: wavegate/joining}
         fieldPaths: ["spec.template.spec.containers.0.env.[name=WAVEGATE_SUBSCRIPTIONS].value"]
-  - source: {group: operators.coreos.com, kind: Subscription, fieldPath: spec.startingCSV}
-    targets:
-      - select: {kind: Job, labelSelector: wavegate/joining}
-        fieldPaths: ["spec.template.spec.containers.0.env.[name=WAVEGATE_EXPECT].value"]
   - source: {group: operators.coreos.com, kind: Subscription, fieldPath: spec.sourceNamespace}
     targets:
       - select: {kind: ServiceAccount, labelSelector: wavegate/joining}

@@ -12,7 +12,6 @@ from wavegate.gitops.bump.subjects import Subject
 from wavegate.gitops.catalogs.groups import group_of
 from wavegate.gitops.catalogs.operators import Operator, operators_in
 from wavegate.gitops.catalogs.reading import split_argument
-from wavegate.gitops.model import jobs
 from wavegate.gitops.model.files import CHART, Files, canonical, is_within
 from wavegate.gitops.model.repository import Repository, read_paths
 
@@ -97,6 +96,6 @@ def _doubt(operator: Operator) -> str:
         if gap.may_change_objects or gap.fails_kustomize:
             return f"{gap.what} at {gap.place} was not evaluated, and may bear on the pin"
     for hook in operator.unclear_hooks:
-        if not jobs.bash_container(hook.job):
+        if not hook.script:
             return f"{hook.job.title} may expect the present pin, but {hook.unknown or hook.fault}"
     return ""

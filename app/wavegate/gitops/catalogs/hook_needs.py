@@ -7,7 +7,6 @@ from typing import NamedTuple
 from wavegate.core.wording import Wording
 from wavegate.gitops.catalogs.model import Package
 from wavegate.gitops.catalogs.operators import Approver
-from wavegate.gitops.model import jobs
 from wavegate.gitops.steering import Reach
 from wavegate.rules.upgrade_graph import UpgradeGraph
 from wavegate.rules.versions import changes_major
@@ -79,6 +78,6 @@ def advice(approver: Approver | None, settings: Collection[str]) -> str:
         "fail-on-warn": wording.advise("fail-on-warn", "false"),
     }
     text = " and ".join(way for name, way in ways.items() if way and name in settings)
-    if text and approver and jobs.bash_container(approver.hook.job):
+    if text and approver and approver.hook.script:
         return f"replace its script with wavegate migrate, then {text}"
     return text

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from wavegate.core.results import Level, Result
+from wavegate.gitops.model.approvers import Approver
 from wavegate.gitops.model.hooks import Hook
 from wavegate.gitops.model.kustomize import Unevaluated
 from wavegate.gitops.model.manifests import Manifest, Place
@@ -16,6 +17,8 @@ class Root(NamedTuple):
     hooks: list[Hook]
     grouped_elsewhere: set[str]
     """The namespaces to which another root brings an OperatorGroup."""
+    approvers: list[Approver]
+    """Whatever approves besides wavegate, or may. The Jobs that are seen to are also among the hooks."""
 
 
 class Finding(NamedTuple):

@@ -7,10 +7,13 @@ from wavegate.gitops.lint import neighbours
 from wavegate.gitops.lint.findings import Finding, Root, error, qualified, warning
 from wavegate.gitops.lint.rules import RULES
 from wavegate.gitops.model import jobs
+from wavegate.gitops.model.approvers import approvers_in
+from wavegate.gitops.model.files import Files
 from wavegate.gitops.model.hooks import hooks_in
 from wavegate.gitops.model.kustomize import Build, Unevaluated
 from wavegate.gitops.model.manifests import Manifest, Place, is_manual, subscriptions_in, text_at
 from wavegate.gitops.model.ordering import moment_of
+from wavegate.gitops.model.remote_approvers import remote_approvers_of
 from wavegate.gitops.model.repository import Repository
 
 
@@ -48,7 +51,8 @@ def judge(build: Build, grouped: set[str], further_gaps: list[Unevaluated]) -> l
     """Apply the rules to one build. `grouped` are the namespaces that get an OperatorGroup from elsewhere."""
     manifests = [each for each in build.manifests if moment_of(each) or each.kind == "Job"]
     subscriptions, hooks = subscriptions_in(manifests), hooks_in(manifests)
-    root = Root(manifests, subscriptions, hooks, grouped)
+    approvers = [*approvers_in(manifests), *remote_approvers_of(build, Files())]
+    root = Root(manifests, subscriptions, hooks, grouped, approvers)
     found = [finding for check in RULES for finding in check(root)]
     found = [qualified(each, [*build.unevaluated, *further_gaps]) for each in found]
     found += [
@@ -64,7 +68,7 @@ def judge(build: Build, grouped: set[str], further_gaps: list[Unevaluated]) -> l
 def _outline(build: Build) -> _Outline:
     subscriptions = subscriptions_in(build.manifests)
     operated = {each.namespace for each in subscriptions}
-    hooked = {each.namespace for each in build.manifests if jobs.bash_container(each) or jobs.wavegate_container(each)}
+    hooked = {each.job.namespace for each in hooks_in(build.manifests)}
     grouped = {each.namespace for each in build.manifests if each.is_olm("OperatorGroup") and each.namespace}
     return _Outline({each.place for each in subscriptions}, grouped, operated - hooked, hooked - operated)
 
@@ -79,10 +83,11 @@ def _related_folders(own: _Outline, folders: dict[Build, _Outline]) -> list[Unev
 
 
 def _not_included(manifests: list[Manifest], *, certain: bool) -> Iterator[Finding]:
+    scripts = {each.place: each.container for each in approvers_in(manifests) if each.job}
     for each in manifests:
         message = f"no kustomization includes {each.title}, so it is never applied; include it, or delete it"
         # A patch that nothing uses has no image.
-        if (container := jobs.bash_container(each) or jobs.wavegate_container(each)) and text_at(container, "image"):
+        if (container := scripts.get(each.place) or jobs.wavegate_container(each)) and text_at(container, "image"):
             yield (error if certain else warning)("not-included", each.place, message)
         elif each.is_olm("Subscription") and is_manual(each):
             yield warning("not-included", each.place, message)

@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 from wavegate.core.text import listing
 from wavegate.gitops.lint.findings import Finding, warning
-from wavegate.gitops.lint.rules import approvals
+from wavegate.gitops.lint.rules import approvals, other_approvers
+from wavegate.gitops.model.approvers import Approver, approvers_in
+from wavegate.gitops.model.files import Files
 from wavegate.gitops.model.hooks import Hook, hooks_in
 from wavegate.gitops.model.kustomize import Build
 from wavegate.gitops.model.manifests import Manifest, subscriptions_in
 from wavegate.gitops.model.ordering import moment_of
+from wavegate.gitops.model.remote_approvers import remote_approvers_of
 
 _IF = "if both roots go to one cluster"
 
@@ -22,6 +25,8 @@ class _NamespaceUse(NamedTuple):
     """The root's files and Subscriptions. Two roots that share one are for different clusters."""
     hooks: list[Hook]
     groups: list[Manifest]
+    others: list[Approver]
+    """What may approve there, and is no hook."""
 
 
 def check(builds: list[Build]) -> Iterator[Finding]:
@@ -35,6 +40,8 @@ def check(builds: list[Build]) -> Iterator[Finding]:
                 yield from (_two_hooks(namespace, *pair) for pair in product(first.hooks, second.hooks))
                 pairs = product(first.groups, second.groups)
                 yield from (_two_groups(one, other) for one, other in pairs if one.name != other.name)
+                yield from _beside_wavegate(namespace, first, second)
+                yield from _beside_wavegate(namespace, second, first)
 
 
 def _uses_of(build: Build) -> dict[str, _NamespaceUse]:
@@ -45,10 +52,19 @@ def _uses_of(build: Build) -> dict[str, _NamespaceUse]:
     found: dict[str, _NamespaceUse] = {}
     for hook in hooks_in(manifests):
         for namespace in {each.namespace for each in hook.intent.targets}:
-            found.setdefault(namespace, _NamespaceUse(marks, [], [])).hooks.append(hook)
+            found.setdefault(namespace, _NamespaceUse(marks, [], [], [])).hooks.append(hook)
     for group in (each for each in manifests if each.is_olm("OperatorGroup")):
-        found.setdefault(group.namespace, _NamespaceUse(marks, [], [])).groups.append(group)
+        found.setdefault(group.namespace, _NamespaceUse(marks, [], [], [])).groups.append(group)
+    for other in (each for each in (*approvers_in(manifests), *remote_approvers_of(build, Files())) if not each.job):
+        for namespace in other.namespaces:
+            found.setdefault(namespace, _NamespaceUse(marks, [], [], [])).others.append(other)
     return found
+
+
+def _beside_wavegate(namespace: str, own: _NamespaceUse, guarded: _NamespaceUse) -> Iterator[Finding]:
+    if hook := next((each for each in guarded.hooks if not each.script), None):
+        for other in own.others:
+            yield warning("two-hooks", other.place, f"{_IF}, {other_approvers.clash(other, hook, namespace)}")
 
 
 def _two_hooks(namespace: str, first: Hook, second: Hook) -> Finding:

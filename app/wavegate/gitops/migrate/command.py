@@ -12,7 +12,7 @@ from wavegate.gitops import shipped, writing
 from wavegate.gitops.editing import EditError
 from wavegate.gitops.migrate import planning
 from wavegate.gitops.migrate.recognition import LeftAloneError
-from wavegate.gitops.model import jobs
+from wavegate.gitops.model.approvers import approvers_in
 from wavegate.gitops.model.files import (
     KUSTOMIZATIONS,
     Files,
@@ -107,7 +107,7 @@ def _approvers(
             manifests = files.manifests(file) if is_within(file, scope) else []
         except UsageError:
             continue
-        if found := [each for each in manifests if jobs.bash_container(each)]:
+        if found := [each.job for each in approvers_in(manifests) if each.job]:
             listed.setdefault(owner, []).extend(found)
     plain = "it is in no kustomization; replace it with the output of wavegate render"
     rest = [
@@ -117,7 +117,7 @@ def _approvers(
         ),
         *((each, plain) for folder in repository.folders for each in folder.manifests),
     ]
-    unlisted = [(each.place, why) for each, why in rest if jobs.bash_container(each)]
+    unlisted = [(each.place, why) for each, why in rest if approvers_in([each])]
     # A Component that nothing uses has nothing to patch or copy from.
     gaps = [
         gap

@@ -1,4 +1,4 @@
-"""Finds the approver hooks among some manifests, bash Jobs included, and says what each would do."""
+"""Finds the approver hooks among some manifests, other people's Jobs included, and says what each would do."""
 
 import posixpath
 from typing import Any, NamedTuple
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import parse_duration
 from wavegate.gitops.model import jobs
+from wavegate.gitops.model.approvers import Approver, approvers_in
 from wavegate.gitops.model.intent import Guard, Intent, Target, intent_of
 from wavegate.gitops.model.manifests import Manifest, Place, text_at, texts_at
 from wavegate.gitops.model.ordering import Moment, moment_of
@@ -20,6 +21,8 @@ class Hook(NamedTuple):
     """Why what it approves cannot be told."""
     fault: str = ""
     """Why it would exit 2."""
+    script: Approver | None = None
+    """Set for a Job that is not wavegate's."""
 
     @property
     def moment(self) -> Moment | None:
@@ -36,26 +39,32 @@ class _UnknownError(Exception):
 
 
 def hooks_in(manifests: list[Manifest]) -> list[Hook]:
+    scripts = {id(each.job): each for each in approvers_in(manifests) if each.job}
     found = []
     for job in manifests:
-        if container := jobs.bash_container(job):
-            found.append(_bash(job, container, manifests))
+        if script := scripts.get(id(job)):
+            found.append(_scripted(job, script, manifests))
         elif container := jobs.wavegate_container(job):
             found.append(_ours(job, container, manifests))
     return found
 
 
-def _bash(job: Manifest, container: Any, manifests: list[Manifest]) -> Hook:
-    values, unknown = jobs.environment_of(job, container, manifests)
-    namespace = values.get("NAMESPACE") or job.namespace
-    targets = tuple(Target(namespace, name) for name in values.get("SUBSCRIPTION", "").replace(",", " ").split())
+def _scripted(job: Manifest, script: Approver, manifests: list[Manifest]) -> Hook:
+    values, unknown = jobs.environment_of(job, script.container, manifests)
     try:
         sleep = parse_duration(values.get("SLEEP", "0"))
     except ValueError:
         sleep = 0
-    if not targets or "NAMESPACE" in unknown:
-        return Hook(job, Intent(settle=sleep), (), "its script's SUBSCRIPTION or NAMESPACE is not in the input")
-    return Hook(job, Intent(targets, settle=sleep), tuple(values.values()))
+    if {"SUBSCRIPTION", "NAMESPACE"} & set(unknown):
+        reason = "its script's SUBSCRIPTION or NAMESPACE is not in the input"
+        return Hook(job, Intent(settle=sleep), (), reason, script=script)
+    # One that names no Subscription takes whatever plan it finds.
+    names = values.get("SUBSCRIPTION", "").replace(",", " ").split() or [""]
+    namespaces = dict.fromkeys(each or job.namespace for each in script.namespaces)
+    targets = tuple(
+        Target(namespace, name, allow_unpinned=not script.checks_pin) for namespace in namespaces for name in names
+    )
+    return Hook(job, Intent(targets, settle=sleep), tuple(values.values()), script=script)
 
 
 def _ours(job: Manifest, container: Any, manifests: list[Manifest]) -> Hook:

@@ -32,8 +32,11 @@ class Target(NamedTuple):
     def covers(self, subscription: Manifest) -> bool:
         if self.among and subscription.name not in self.among:
             return False
-        chosen = self.name == subscription.name if self.name else is_manual(subscription) and pin_of(subscription)
-        return bool(chosen) and may_share_namespace(self.namespace, subscription.namespace)
+        if self.name:
+            chosen = self.name == subscription.name
+        else:
+            chosen = is_manual(subscription) and (self.allow_unpinned or bool(pin_of(subscription)))
+        return chosen and may_share_namespace(self.namespace, subscription.namespace)
 
 
 class Guard(NamedTuple):

@@ -39,15 +39,6 @@ def words_of(container: Any) -> list[str]:
     return [*texts_at(container, "command"), *texts_at(container, "args")]
 
 
-def bash_container(manifest: Manifest) -> Any:
-    """Find a Job's container whose script patches an InstallPlan's approval, however it has been altered."""
-    for container in _containers(manifest):
-        script = " ".join(words_of(container)).lower()
-        if all(word in script for word in ("installplan", "patch", "approved")):
-            return container
-    return None
-
-
 def wavegate_container(manifest: Manifest) -> Any:
     containers = _containers(manifest)
     for container in containers:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 
 from wavegate.gitops.lint import pins
 from wavegate.gitops.lint.findings import Finding, Root
-from wavegate.gitops.lint.rules import approvals, lifecycle, operators, prerequisites, steering, waves
+from wavegate.gitops.lint.rules import approvals, lifecycle, operators, other_approvers, prerequisites, steering, waves
 
 RULES: dict[Callable[[Root], Iterator[Finding]], tuple[str, ...]] = {
     approvals.check: ("unknown-subscription", "expect-mismatch", "no-approver", "wave-deadlock", "two-hooks"),
+    other_approvers.check: ("two-hooks",),
     operators.check_subscriptions: ("misspelt-approval", "missing-pin", "malformed-pin"),
     operators.check_groups: ("no-operator-group", "several-operator-groups", "wave-deadlock"),
     lifecycle.check_settings: ("bad-settings", "not-evaluated", "not-a-hook"),

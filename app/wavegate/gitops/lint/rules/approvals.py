@@ -1,31 +1,46 @@
 """Rules on which hook approves which Subscription, and when."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from typing import TypeVar
 
 from wavegate.core.text import listing, suggestion
 from wavegate.gitops.lint.findings import Finding, Root, error, warning
+from wavegate.gitops.lint.rules.other_approvers import is_loose
+from wavegate.gitops.model.approvers import Approver
 from wavegate.gitops.model.hooks import Hook
 from wavegate.gitops.model.intent import Target
 from wavegate.gitops.model.manifests import Manifest, dig, is_manual, may_share_namespace, pin_of
 from wavegate.gitops.model.ordering import HELM_HOOK, HOOK, WAVE, Moment, moment_of
 
 ONE_HOOK = "use one hook for the namespace (wavegate render), or a namespace for each operator"
+_LIVE = "use the approve-live component, which copies no pin"
+
+_Item = TypeVar("_Item")
 
 
 def check(root: Root) -> Iterator[Finding]:
-    hooks, subscriptions = root.hooks, root.subscriptions
-    for hook in hooks:
+    # By namespace, as one root may hold a thousand of each.
+    hooks: dict[str, list[Hook]] = {}
+    subscriptions: dict[str, list[Manifest]] = {}
+    for subscription in root.subscriptions:
+        subscriptions.setdefault(subscription.namespace, []).append(subscription)
+    for hook in root.hooks:
+        for namespace in {target.namespace for target in hook.intent.targets} or {hook.job.namespace}:
+            hooks.setdefault(namespace, []).append(hook)
         for target in hook.intent.targets:
-            yield from _target(hook, target, subscriptions)
-    for subscription in subscriptions:
-        yield from _approvers(subscription, hooks)
-    for first, second in combinations([each for each in hooks if each.moment], 2):
-        yield from _sharing_a_namespace(first, second)
+            yield from _target(hook, target, _near(subscriptions, target.namespace), root.subscriptions)
+    for subscription in root.subscriptions:
+        yield from _approvers(subscription, _near(hooks, subscription.namespace), root.approvers)
+    for namespace, together in hooks.items():
+        yield from _crowd(namespace, [each for each in together if each.moment and each.intent.targets])
 
 
-def _target(hook: Hook, target: Target, subscriptions: list[Manifest]) -> Iterator[Finding]:
-    covered = [each for each in subscriptions if target.covers(each)]
+def _near(by_namespace: dict[str, list[_Item]], namespace: str) -> list[_Item]:
+    return [each for key in ((namespace, "") if namespace else by_namespace) for each in by_namespace.get(key, ())]
+
+
+def _target(hook: Hook, target: Target, near: list[Manifest], subscriptions: list[Manifest]) -> Iterator[Finding]:
+    covered = [each for each in near if target.covers(each)]
     if target.name and not covered:
         elsewhere = [each.namespace for each in subscriptions if each.name == target.name]
         hint = (
@@ -39,23 +54,32 @@ def _target(hook: Hook, target: Target, subscriptions: list[Manifest]) -> Iterat
         )
         yield error("unknown-subscription", hook.place_of(target.name), message, is_about_missing_object=True)
     # With no Subscription at all, this is a base that waits for an overlay.
-    elif subscriptions and not covered:
+    elif subscriptions and not covered and not hook.script:
         message = f"{hook.job.title} finds no pinned Manual Subscription in its namespace; pin one, or move the Job"
         yield error("unknown-subscription", hook.job.place, message, is_about_missing_object=True)
     pins = [pin_of(each) for each in covered]
     for expected in target.expected if covered else ():
-        if expected not in pins:
+        if automatic := [each for each in covered if target.name and not is_manual(each)]:
+            mode = dig(automatic[0].data, "spec", "installPlanApproval")
+            message = (
+                f"{hook.job.title} expects {expected}, but {automatic[0].title} is not Manual and so has no pin, "
+                f"which the hook refuses in every sync; expect nothing, or {_LIVE}"
+            )
+            # A misspelt Manual has a finding of its own.
+            if mode == "Automatic":
+                yield error("expect-mismatch", automatic[0].at(mode), message)
+        elif expected not in pins:
             has = listing(
                 f"{each.title} pins {pin_of(each) or 'nothing'} at {each.at(pin_of(each))}" for each in covered
             )
             message = (
                 f"{hook.job.title} expects {expected}, but {has}; make them equal, "
-                "and where the expectation is copied from the pin, edit the pin itself and do not patch it"
+                f"or, where an overlay patches the pin, {_LIVE}"
             )
             yield error("expect-mismatch", hook.place_of(expected), message, is_about_missing_object=not target.name)
 
 
-def _approvers(subscription: Manifest, hooks: list[Hook]) -> Iterator[Finding]:
+def _approvers(subscription: Manifest, hooks: list[Hook], others: list[Approver]) -> Iterator[Finding]:
     if (due := moment_of(subscription)) is None:
         return
     covering = [
@@ -69,16 +93,30 @@ def _approvers(subscription: Manifest, hooks: list[Hook]) -> Iterator[Finding]:
         for hook in hooks
     )
     if is_manual(subscription) and not covering and not obscure:
-        message = (
-            f"{subscription.title} is Manual and no hook approves it, so it never installs; "
-            "add wavegate's approve component, or the output of wavegate render"
-        )
-        place = subscription.at(dig(subscription.data, "spec", "installPlanApproval"))
-        yield error("no-approver", place, message, is_about_missing_object=True)
+        yield from _unattended(subscription, [each for each in others if each.reaches(subscription.namespace)])
     served = obscure or any(moment == due for _, moment, _ in covering)
     for hook, moment, by_name in covering:
         if (moment < due and (by_name or not served)) or (moment > due and is_manual(subscription) and not served):
             yield _deadlock(hook.job, moment, subscription, due)
+
+
+def _unattended(subscription: Manifest, others: list[Approver]) -> Iterator[Finding]:
+    """Judge a Manual Subscription that no hook covers, by what else may approve in its namespace."""
+    # What a Job approves in a namespace that it names is known, and this is not among it.
+    others = [each for each in others if not each.job or (each.job.namespace and "" in each.namespaces)]
+    if any(each.is_certain and not each.job and subscription.namespace in each.namespaces for each in others):
+        return
+    place = subscription.at(dig(subscription.data, "spec", "installPlanApproval"))
+    fix = "add wavegate's approve or approve-live component, or the output of wavegate render"
+    if others:
+        message = (
+            f"whether anything approves {subscription.title} is unknown: {others[0].title} at {others[0].place} "
+            f"{others[0].evidence}; if it does not, {fix}"
+        )
+        yield warning("no-approver", place, message)
+    else:
+        message = f"{subscription.title} is Manual and no hook approves it, so it never installs; {fix}"
+        yield error("no-approver", place, message, is_about_missing_object=True)
 
 
 def _deadlock(job: Manifest, moment: Moment, subscription: Manifest, due: Moment) -> Finding:
@@ -101,12 +139,25 @@ def bypassed(strict: Hook, lax: Hook) -> list[str]:
     return lost + sorted(f"the check that {each} drops" for each in lax.intent.waivers - strict.intent.waivers)
 
 
-def _sharing_a_namespace(first: Hook, second: Hook) -> Iterator[Finding]:
-    left, right = ({target.namespace for target in each.intent.targets} for each in (first, second))
-    if not (shared := sorted(left & right)):
-        return
-    where = f"namespace {shared[0]}" if shared[0] else "one namespace"
-    for strict, lax in ((first, second), (second, first)):
+def _crowd(namespace: str, hooks: list[Hook]) -> Iterator[Finding]:
+    """Compare each hook with the first of each sort before it. To name every pair would say no more."""
+    firsts: dict[object, Hook] = {}
+    for hook in hooks:
+        for first in firsts.values():
+            # A loose script beside wavegate has a graver finding.
+            if not any(one.script and is_loose(one.script) and not other.script for one, other in _both(first, hook)):
+                yield from _sharing_a_namespace(first, hook, namespace)
+        sort = (hook.intent.guards, hook.intent.waivers, hook.moment, hook.script and is_loose(hook.script))
+        firsts.setdefault(sort, hook)
+
+
+def _both(first: Hook, second: Hook) -> list[tuple[Hook, Hook]]:
+    return [(first, second), (second, first)]
+
+
+def _sharing_a_namespace(first: Hook, second: Hook, namespace: str) -> Iterator[Finding]:
+    where = f"namespace {namespace}" if namespace else "one namespace"
+    for strict, lax in _both(first, second):
         lost = bypassed(strict, lax)
         # A refusal ends the sync, so a hook in a later wave bypasses nothing.
         if lost and lax.moment and strict.moment and lax.moment <= strict.moment:

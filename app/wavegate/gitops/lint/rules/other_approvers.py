@@ -1,0 +1,30 @@
+"""The rule that nothing else can approve in a namespace that wavegate guards."""
+
+from collections.abc import Iterator
+
+from wavegate.gitops.lint.findings import Finding, Root, error, warning
+from wavegate.gitops.model.approvers import Approver
+from wavegate.gitops.model.hooks import Hook
+
+
+def check(root: Root) -> Iterator[Finding]:
+    guards: dict[str, Hook] = {}
+    for hook in (each for each in root.hooks if each.moment and not each.script):
+        for target in hook.intent.targets:
+            guards.setdefault(target.namespace, hook)
+    for other in (each for each in root.approvers if is_loose(each)):
+        if (namespace := next((each for each in guards if other.reaches(each)), None)) is not None:
+            is_sure = other.is_certain and namespace in other.namespaces
+            yield (error if is_sure else warning)("two-hooks", other.place, clash(other, guards[namespace], namespace))
+
+
+def is_loose(approver: Approver) -> bool:
+    """A Job that keeps to pins in its own namespace is compared as one hook with another."""
+    return not (approver.job and approver.checks_pin and approver.namespaces == (approver.job.namespace,))
+
+
+def clash(other: Approver, hook: Hook, namespace: str) -> str:
+    return (
+        f"{other.title} {other.evidence}, so it could approve a plan in {namespace or 'the same namespace'} that "
+        f"{hook.job.title} at {hook.job.place} refuses; remove it, or keep it out of that namespace"
+    )

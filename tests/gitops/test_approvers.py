@@ -1,0 +1,112 @@
+"""Approvers that are not wavegate's, alone and beside its hook."""
+
+import os
+
+import pytest
+
+from tests.support.gitops import (
+    CATALOG_JOB,
+    LIVE,
+    REMOTE,
+    SCRIPT,
+    account_with,
+    built,
+    group,
+    lint,
+    overlay,
+    script_job,
+    subscription,
+    write,
+)
+from wavegate.gitops.lint.judging import judge_repository
+from wavegate.gitops.model import repository
+
+PLANS = {"apiGroups": ["operators.coreos.com"], "resources": ["installplans"], "verbs": ["patch"]}
+ANYTHING = {"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}
+CODE = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "code"}, "data": {"go.sh": SCRIPT, "no.sh": ":"}}
+
+
+def mounting(script):
+    job = script_job(command=["sh", script], volumeMounts=[{"name": "code", "mountPath": "/code"}])
+    job["spec"]["template"]["spec"]["volumes"] = [{"name": "code", "configMap": {"name": "code"}}]
+    return [job, CODE]
+
+
+def policy(action):
+    spec = {"remediationAction": action, "subscription": {"name": "widgets", "namespace": "shop"}}
+    version = "policy.open-cluster-management.io/v1beta1"
+    return {"apiVersion": version, "kind": "OperatorPolicy", "metadata": {"name": "p"}, "spec": spec}
+
+
+def wrapped(inner, action):
+    return inner | {
+        "kind": "Policy",
+        "spec": {"remediationAction": action, "policy-templates": [{"objectDefinition": inner}]},
+    }
+
+
+APPROVES, UNKNOWN, ABSENT = ([], ["fail"]), (["warn"], ["warn"]), (["fail"], [])
+CASES = {
+    "inline": ([script_job()], APPROVES),
+    "mounted": (mounting("/code/go.sh"), APPROVES),
+    "mounted-and-not-run": (mounting("/code/no.sh"), ABSENT),
+    "in-a-variable": ([script_job(command=["sh", "-c", "$(GO)"], env=[{"name": "GO", "value": SCRIPT}])], APPROVES),
+    "by-image": ([script_job(command=[], image="example.com/installplan-approver:1")], APPROVES),
+    "scheduled": ([script_job() | {"kind": "CronJob", "spec": {"jobTemplate": script_job()}}], APPROVES),
+    "elsewhere": ([script_job(SCRIPT.replace("kubectl", "kubectl -n mall"))], ABSENT),
+    "by-role": ([script_job(command=[]), *account_with(PLANS)], UNKNOWN),
+    "reader": ([script_job(command=[]), *account_with(PLANS | {"verbs": ["get"]})], ABSENT),
+    "hidden-admin": ([script_job(command=[]), *account_with(ANYTHING)], UNKNOWN),
+    "plain-admin": ([script_job("kubectl label node --all a=b"), *account_with(ANYTHING)], ABSENT),
+    "policy": ([policy("enforce")], APPROVES),
+    "informing-policy": ([policy("inform")], ABSENT),
+    "wrapped-policy": ([wrapped(policy("inform"), "enforce")], APPROVES),
+    "catalog-url": (CATALOG_JOB, APPROVES),
+    "other-url": ("https://git.example.com/a/b/installplan-approver/base", UNKNOWN),
+}
+
+
+def levels(folder, name):
+    return [each.level.value for each in judge_repository(repository.read(str(folder))) if each.name == name]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_an_approver_serves_alone_and_is_a_finding_beside_wavegate(tmp_path, case):
+    other, expected = CASES[case]
+    is_url = isinstance(other, str)
+    alone = {"namespace": "shop", "resources": ["operator.yaml", other if is_url else "other.yaml"]}
+    files = {"operator.yaml": [group(), subscription()], "other.yaml": [] if is_url else other}
+    write(tmp_path / "alone", files | {"kustomization.yaml": alone})
+    write(tmp_path / "beside", {"kustomization.yaml": {"resources": ["../alone"], "components": [REMOTE]}})
+    assert (levels(tmp_path / "alone", "no-approver"), levels(tmp_path / "beside", "two-hooks")) == expected
+
+
+def test_a_job_that_names_no_subscription_is_judged_and_needs_no_pin(tmp_path):
+    job = script_job()
+    job["metadata"]["annotations"] = {"argocd.argoproj.io/sync-wave": "1"}
+    write(tmp_path, {"all.yaml": [group(), subscription(startingCSV=None), job]})
+    assert {each[1] for each in lint(tmp_path)} == {"wave-deadlock", "not-a-hook", "missing-rbac"}
+
+
+def test_a_controller_in_another_root_is_a_warning(tmp_path):
+    own = {"resources": ["operator.yaml"], "components": [REMOTE]}
+    write(tmp_path, {"a/operator.yaml": [group(), subscription()], "a/kustomization.yaml": own})
+    write(tmp_path, {"b/policy.yaml": policy("enforce")})
+    assert levels(tmp_path, "two-hooks") == ["warn"]
+
+
+@pytest.mark.parametrize("spec", [{"startingCSV": "widgets.v2.0.0"}, {"installPlanApproval": "Automatic"}])
+def test_lint_points_to_approve_live_and_then_passes(tmp_path, spec):
+    def use(component):
+        base = {"resources": ["operator.yaml"], "components": [str(component)], "images": [image]}
+        write(tmp_path, {"base/operator.yaml": [group(), subscription()], "base/kustomization.yaml": base})
+
+    image = {"name": "wavegate", "newName": "example.com/wavegate"}
+    write(tmp_path / "live", overlay(**spec))
+    use(REMOTE)
+    [(level, name, _, _, message)] = lint(tmp_path)
+    assert (level, name, "approve-live" in message) == ("fail", "expect-mismatch", True)
+    use(REMOTE.replace("approve", "approve-live"))
+    assert lint(tmp_path) == []
+    use(os.path.relpath(LIVE, tmp_path / "base"))
+    assert lint(tmp_path, "-", stdin=built(tmp_path / "live")) == []
