@@ -20,8 +20,15 @@ def component_folder(name: str) -> str:
 
 def component_named_by(reference: str) -> str:
     """Return the name of the component of ours that a path or a git URL ends in, or nothing if there is none."""
-    match = re.search(r"(?:^|/)kustomize/components/([-\w]+)/?(?:\?.*)?$", reference)
-    return match[1] if match and os.path.isdir(component_folder(match[1])) else ""
+    match = re.fullmatch(r"(.*)/components/([-\w]+)/?(?:\?.*)?", reference)
+    if not (match and os.path.isdir(component_folder(match[2]))):
+        return ""
+    return match[2] if os.path.basename(match[1]) == "kustomize" or is_copy(match[1]) else ""
+
+
+def is_copy(folder: str) -> bool:
+    """Tell a copy of our folder by what it holds, as it may have any name."""
+    return os.path.isfile(os.path.join(folder, "internal", "join-subscription", "kustomization.yaml"))
 
 
 def base_job() -> RawObject:

@@ -6,7 +6,8 @@ from typing import Any
 
 from wavegate.core.errors import UsageError
 from wavegate.gitops.model.files import CHART, KUSTOMIZATIONS, Files, canonical, folder_of, walk
-from wavegate.gitops.model.kustomize import Build, settings_of
+from wavegate.gitops.model.inclusions import settings_of
+from wavegate.gitops.model.kustomize import Build
 from wavegate.gitops.model.manifests import OLM_GROUP, dig, placed
 from wavegate.gitops.model.patches import merged
 

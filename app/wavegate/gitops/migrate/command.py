@@ -22,7 +22,8 @@ from wavegate.gitops.model.files import (
     is_within,
     kustomization_in,
 )
-from wavegate.gitops.model.kustomize import Build, build, is_remote, settings_of
+from wavegate.gitops.model.inclusions import settings_of
+from wavegate.gitops.model.kustomize import Build, build, is_remote
 from wavegate.gitops.model.manifests import Manifest, Place
 from wavegate.gitops.model.repository import Repository, read_folder
 from wavegate.steps.context import Report

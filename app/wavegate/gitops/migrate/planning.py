@@ -14,7 +14,8 @@ from wavegate.gitops.lint.judging import judge
 from wavegate.gitops.migrate import leftovers
 from wavegate.gitops.migrate.recognition import LeftAloneError, subscription_named_by
 from wavegate.gitops.model.files import Edits, Files, canonical, folder_of, is_within
-from wavegate.gitops.model.kustomize import Build, build, is_remote, settings_of
+from wavegate.gitops.model.inclusions import settings_of
+from wavegate.gitops.model.kustomize import Build, build, is_remote
 from wavegate.gitops.model.manifests import (
     Manifest,
     find,

@@ -1,6 +1,7 @@
 """Finds a repository's files and parses each once, with room for edits that are not written yet."""
 
 import os
+from typing import NamedTuple
 
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
@@ -59,25 +60,49 @@ def _is_in_chart(path: str) -> bool:
     return os.path.isfile(os.path.join(folder_of(path), CHART)) and not kustomization_in(folder_of(path))
 
 
+class Location(NamedTuple):
+    """Where a reference in a kustomization leads."""
+
+    path: str
+    kustomization: str
+    """Empty unless the path is a folder that has one."""
+
+
 class Files:
     def __init__(self) -> None:
         self._edits: Edits = {}
         self._parsed: dict[str, list[Manifest]] = {}
+        self._on_disk: dict[str, bytes] = {}
+        self._locations: dict[tuple[str, str], Location] = {}
 
     def edited(self, edits: Edits) -> "Files":
         """Return the files as they would be after these edits."""
         other = Files()
         other._edits = {**self._edits, **edits}
         other._parsed = {path: each for path, each in self._parsed.items() if path not in edits}
+        other._on_disk, other._locations = self._on_disk, self._locations
         return other
+
+    def locate(self, kustomization: str, reference: str) -> Location:
+        key = (kustomization, reference)
+        if key not in self._locations:
+            path = canonical(os.path.join(folder_of(kustomization), reference))
+            self._locations[key] = Location(path, kustomization_in(path))
+        return self._locations[key]
 
     def read(self, path: str) -> bytes:
         if (edit := self._edits.get(path)) is not None:
             return edit
+        if path in self._on_disk and path not in self._edits:
+            return self._on_disk[path]
         # Opening a pipe or a device would block.
         if path in self._edits or not os.path.isfile(path):
             raise UsageError(f"{path}: there is no such file")
-        return inputs.read_file(path)
+        data = inputs.read_file(path)
+        # Many builds read the same few of these. Files of manifests are far larger, and are kept once parsed.
+        if os.path.basename(path) in KUSTOMIZATIONS:
+            self._on_disk[path] = data
+        return data
 
     def text(self, path: str) -> str:
         """Read a file as text, as far as it is text: a repository holds binary files and old encodings too."""

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from wavegate.gitops.model.index import candidates
 from wavegate.gitops.model.manifests import Manifest, dig, find, list_at, mapping_at, text_at, texts_at
 
 LONGEST_JOB_NAME = 63
@@ -160,13 +161,18 @@ def role_of(binding: Manifest, manifests: list[Manifest]) -> Manifest | None:
     return find(manifests, text_at(reference, "kind"), text_at(reference, "name"), binding.namespace)
 
 
+def _by_subject(binding: Manifest) -> list[tuple[str, str]]:
+    subjects = list_at(binding.data, "subjects")
+    return [(text_at(each, "name"), text_at(each, "namespace") or binding.namespace) for each in subjects]
+
+
 def bindings_of(account: str, namespace: str, manifests: list[Manifest]) -> list[Manifest]:
     found = find(manifests, "ServiceAccount", account, namespace)
     names = found.names if found else (account,)
     spaces = ("", namespace, *(found.former_namespaces if found else ()))
     return [
         each
-        for each in manifests
+        for each in candidates(manifests, _by_subject, names, namespace, *filter(None, spaces))
         if each.kind in ("RoleBinding", "ClusterRoleBinding")
         and any(
             text_at(subject, "kind") == "ServiceAccount"

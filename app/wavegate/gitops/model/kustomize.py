@@ -8,14 +8,13 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from wavegate.core.errors import UsageError
-from wavegate.formats import yamldoc
 from wavegate.gitops import shipped
-from wavegate.gitops.model import patches
-from wavegate.gitops.model.files import Files, canonical, folder_of, is_within, kustomization_in
+from wavegate.gitops.model import images, patches
+from wavegate.gitops.model.files import Files, is_within, kustomization_in
+from wavegate.gitops.model.inclusions import DEEPEST, MOST_VISITS, TooLargeError, check_size, parsed, settings_of
 from wavegate.gitops.model.manifests import (
     Manifest,
     Place,
-    data_of,
     dig,
     every_text,
     list_at,
@@ -29,8 +28,6 @@ from wavegate.gitops.model.manifests import (
     texts_at,
 )
 
-_DEEPEST = 50
-_MOST_VISITS = 20_000
 _CLUSTER_KINDS = (
     "Namespace",
     "ClusterRole",
@@ -49,8 +46,11 @@ class Unevaluated(NamedTuple):
     place: Place
     what: str
     may_change_objects: bool = False
-    """Without this, it can only add objects."""
+    """Those that it could have changed have its place among their `doubts`."""
     fails_kustomize: bool = False
+    may_add_objects: bool = True
+    namespace: str = ""
+    """Where a `namespace:` would put whatever it adds."""
 
 
 def is_remote(reference: str) -> bool:
@@ -73,26 +73,16 @@ class Build:
         """For an object's place, that of a patch that changes it, or of a replacement that reads or changes it."""
         self.component_errors: list[tuple[Place, str]] = []
         """Where the approve component is used wrongly, and what it needs there."""
+        self.broken: dict[str, str] = {}
+        """Why a kustomization or a file of resources could not be parsed, by its path."""
 
 
 def build(files: Files, path: str) -> Build:
-    """Build the kustomization in this file. What cannot be followed is noted in the result, and not raised."""
+    """Build the kustomization in this file. What cannot be followed is noted; only too large a build is refused."""
+    check_size(files, path)
     result = Build(path)
     result.manifests = _Builder(files, result).kustomize(path, [], (), Place(path, 1))
     return result
-
-
-def settings_of(files: Files, path: str) -> dict[str, Any]:
-    settings: Any = next(iter(_parsed(files.read(path), path)), {})
-    if not isinstance(settings, dict):
-        raise UsageError(f"{path}:1: a kustomization is a mapping")
-    return settings
-
-
-@functools.cache
-def _parsed(content: bytes, origin: str, place: Place | None = None) -> list[Any]:
-    """Every root that uses a component reads the same files and patches. The result is never changed in place."""
-    return [data_of(each, place) for each in yamldoc.read_documents(content, origin)]
 
 
 class _Builder:
@@ -102,60 +92,85 @@ class _Builder:
         self.visits = 0
 
     @contextlib.contextmanager
-    def trying(self, what: str, place: Place, *, may_change_objects: bool) -> Iterator[None]:
+    def trying(self, what: str, place: Place, *, changes: bool, adds: bool) -> Iterator[None]:
         try:
             yield
+        except TooLargeError:
+            raise
         except (UsageError, ValueError) as error:
-            self.note(place, f"{what} ({error})", may_change_objects=may_change_objects, fails_kustomize=True)
+            self.note(place, f"{what} ({error})", changes=changes, adds=adds, fails=True)
 
-    def note(self, place: Place, what: str, *, may_change_objects: bool = False, fails_kustomize: bool = False) -> None:
-        self.result.unevaluated.append(Unevaluated(place, what, may_change_objects, fails_kustomize))
+    @contextlib.contextmanager
+    def parsing(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        except UsageError as error:
+            if os.path.isfile(path):
+                self.result.broken[path] = str(error)
+            raise
+
+    def note(self, place: Place, what: str, *, changes: bool = False, adds: bool = True, fails: bool = False) -> None:
+        self.result.unevaluated.append(Unevaluated(place, what, changes, fails, adds))
 
     def kustomize(self, path: str, inherited: list[Manifest], above: tuple[str, ...], place: Place) -> list[Manifest]:
         """Build one kustomization. A Component inherits what its parent has so far, and may change it."""
         own: dict[str, Any] = {}
         self.visits += 1
+        # Cycles can hide work from check_size.
+        if self.visits > MOST_VISITS:
+            raise TooLargeError(self.result.root)
+        gaps = self.result.unevaluated
+        first_gap = len(gaps)
         self.result.input_files.add(path)
-        with self.trying("a kustomization", place, may_change_objects=True):
-            if path in above or len(above) > _DEEPEST or self.visits > _MOST_VISITS:
+        with self.trying("a kustomization", place, changes=True, adds=True):
+            if path in above or len(above) > DEEPEST:
                 raise ValueError(f"{path} includes itself, or is nested too deeply")
-            own = settings_of(self.files, path)
+            with self.parsing(path):
+                own = settings_of(self.files, path)
         self.result.is_component |= not above and own.get("kind") == "Component"
         manifests = list(inherited)
         for reference in (*texts_at(own, "resources"), *texts_at(own, "bases")):
             manifests += self.resource(path, reference, (*above, path))
+        # What a base left unevaluated could change only that base's objects.
+        first_own_gap = len(gaps) if own else first_gap
         manifests = self.generated(path, own, manifests)
         for reference in texts_at(own, "components"):
             manifests = self.component(path, reference, manifests, (*above, path))
         for key in (*_ADDING_FIELDS, "transformers", "vars"):
             if own.get(key):
                 where = place_of(next(every_text(own[key]), ""), Place(path, 1))
-                self.note(where, f"what {key} does", may_change_objects=key not in _ADDING_FIELDS)
-        return self.transformed(path, own, manifests)
+                self.note(where, f"what {key} does", changes=key not in _ADDING_FIELDS, adds=key in _ADDING_FIELDS)
+        manifests = self.transformed(path, own, manifests)
+        if namespace := text_at(own, "namespace"):
+            gaps[first_gap:] = [each._replace(namespace=namespace) for each in gaps[first_gap:]]
+        if doubts := [each.place for each in gaps[first_own_gap:] if each.may_change_objects]:
+            return [each._replace(doubts=tuple(dict.fromkeys((*each.doubts, *doubts)))) for each in manifests]
+        return manifests
 
     def file(self, path: str, reference: str) -> str:
-        target = canonical(os.path.join(folder_of(path), reference))
+        target = self.files.locate(path, reference).path
         self.result.input_files.add(target)
         return target
 
     def resource(self, path: str, reference: str, above: tuple[str, ...]) -> list[Manifest]:
         place = place_of(reference, Place(path, 1))
-        with self.trying("a resource", place, may_change_objects=False):
+        with self.trying("a resource", place, changes=False, adds=True):
             target = self.file(path, reference)
-            if inner := kustomization_in(target):
+            if inner := self.files.locate(path, reference).kustomization:
                 return self.kustomize(inner, [], above, place)
             if is_remote(reference) and not os.path.exists(target):
                 self.note(place, "a remote resource")
                 return []
             self.result.listed_by.setdefault(target, set()).add(path)
-            return self.files.manifests(target)
+            with self.parsing(target):
+                return self.files.manifests(target)
         return []
 
     def component(self, path: str, reference: str, manifests: list[Manifest], above: tuple[str, ...]) -> list[Manifest]:
         place = place_of(reference, Place(path, 1))
-        with self.trying("a component", place, may_change_objects=True):
+        with self.trying("a component", place, changes=True, adds=True):
             target = self.file(path, reference)
-            inner = kustomization_in(target)
+            inner = self.files.locate(path, reference).kustomization
             if not inner and not is_remote(reference):
                 raise ValueError(f"{target} holds no kustomization")
             ours = shipped.component_named_by(os.path.abspath(target) if inner else reference)
@@ -168,7 +183,7 @@ class _Builder:
             elif ours:
                 return self.shipped_component(ours, manifests, place)
             else:
-                self.note(place, "a remote component", may_change_objects=True)
+                self.note(place, "a remote component", changes=True)
         return manifests
 
     def shipped_component(self, name: str, manifests: list[Manifest], reference: Place) -> list[Manifest]:
@@ -185,7 +200,10 @@ class _Builder:
         built = _Builder(self.files, inner).kustomize(inner.root, manifests, (), reference)
         self.result.unevaluated += [gap._replace(place=move(gap.place)) for gap in inner.unevaluated]
         self.result.patched_by |= dict.fromkeys(inner.patched_by, reference)
-        return [each._replace(data=relocated(each.data, move), place=move(each.place)) for each in built]
+        return [
+            each._replace(data=relocated(each.data, move), place=move(each.place), doubts=tuple(map(move, each.doubts)))
+            for each in built
+        ]
 
     def generated(self, path: str, own: dict[str, Any], manifests: list[Manifest]) -> list[Manifest]:
         for key, kind in (("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")):
@@ -197,19 +215,27 @@ class _Builder:
                 )
                 metadata = {"name": name, "namespace": dig(entry, "namespace"), "annotations": annotations}
                 data = {"apiVersion": "v1", "kind": kind, "metadata": metadata, "data": {}}
+                earlier_gaps = len(self.result.unevaluated)
                 if kind == "ConfigMap":
-                    with self.trying("a generator", place, may_change_objects=False):
-                        data["data"] = self.contents(path, entry)
+                    with self.trying("a generator", place, changes=False, adds=False):
+                        data["data"] = self.contents(path, entry, place)
+                doubts = (place,) if len(self.result.unevaluated) > earlier_gaps else ()
                 if (behaviour := text_at(entry, "behavior")) in ("merge", "replace"):
                     data["data"] = mapping_at(data, "data") | {"$patch": behaviour}
-                    manifests = self.patched(manifests, data, None, place)
+                    manifests = [
+                        each._replace(doubts=each.doubts + doubts) if each.kind == kind and name in each.names else each
+                        for each in self.patched(manifests, data, None, place)
+                    ]
                 else:
-                    manifests = [*manifests, Manifest(data, place)]
+                    manifests = [*manifests, Manifest(data, place, doubts=doubts)]
         return manifests
 
-    def contents(self, path: str, generator: Any) -> dict[str, str]:
+    def contents(self, path: str, generator: Any, place: Place) -> dict[str, str]:
         def read(reference: str) -> str:
             target = self.file(path, reference)
+            if is_remote(reference) and not os.path.exists(target):
+                self.note(place, "a generator's remote file", adds=False)
+                return ""
             return placed(self.files.text(target), Place(target, 1))
 
         lines = [line for each in texts_at(generator, "envs") for line in read(each).splitlines()]
@@ -227,9 +253,11 @@ class _Builder:
         manifests = [_with_common_metadata(each, own) for each in manifests]
         for entry in list_at(own, "patchesJson6902"):
             manifests = self.patch(path, entry, manifests)
+        for entry in list_at(own, "images"):
+            manifests = [images.renamed(each, entry) for each in manifests]
         for entry in list_at(own, "replacements"):
             place = place_of(next(every_text(entry), ""), Place(path, 1))
-            with self.trying("a replacement", place, may_change_objects=True):
+            with self.trying("a replacement", place, changes=True, adds=False):
                 for found in self.bodies(path, entry, place) if text_at(entry, "path") else [entry]:
                     for replacement in found if isinstance(found, list) else [found]:
                         manifests = self.replace(replacement, manifests, place)
@@ -238,13 +266,13 @@ class _Builder:
     def bodies(self, path: str, entry: Any, place: Place) -> list[Any]:
         if reference := text_at(entry, "path"):
             target = self.file(path, reference)
-            return _parsed(self.files.read(target), target)
-        return _parsed(text_at(entry, "patch").encode(), "its text", place)
+            return parsed(self.files.read(target), target)
+        return parsed(text_at(entry, "patch").encode(), "its text", place)
 
     def patch(self, path: str, entry: Any, manifests: list[Manifest]) -> list[Manifest]:
         entry = {"path": entry} if isinstance(entry, str) else entry
         place = place_of(dig(entry, "patch") or dig(entry, "path"), Place(path, 1))
-        with self.trying("a patch", place, may_change_objects=True):
+        with self.trying("a patch", place, changes=True, adds=False):
             renames = text_at(entry, "options", "allowNameChange") == "true"
             for body in self.bodies(path, entry, place):
                 manifests = self.patched(manifests, body, dig(entry, "target"), place, renames=renames)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from wavegate.formats.yamldoc import Node
 from wavegate.gitops import shipped
+from wavegate.gitops.model.index import candidates
 from wavegate.kube.resources import NAME_PATTERN
 
 OLM_GROUP = "operators.coreos.com"
@@ -88,6 +89,8 @@ class Manifest(NamedTuple):
     former_names: tuple[str, ...] = ()
     """Patches and references still find it by these."""
     former_namespaces: tuple[str, ...] = ()
+    doubts: tuple[Place, ...] = ()
+    """The parts of kustomizations that were not evaluated, and could have changed it."""
 
     @property
     def kind(self) -> str:
@@ -171,7 +174,25 @@ def may_share_namespace(left: str, right: str) -> bool:
     return left == right or not left or not right
 
 
+def _by_name(manifest: Manifest) -> list[tuple[tuple[str, str], str]]:
+    return [((manifest.kind, name), manifest.namespace) for name in manifest.names]
+
+
+def _by_kind(manifest: Manifest) -> list[tuple[str, str]]:
+    return [(manifest.kind, manifest.namespace)]
+
+
+def of_kind(manifests: list[Manifest], kind: str, *namespaces: str) -> list[Manifest]:
+    """List the objects of a kind that may be in one of these namespaces."""
+    return [
+        each
+        for each in candidates(manifests, _by_kind, [kind], *namespaces)
+        if each.kind == kind and any(may_share_namespace(each.namespace, one) for one in namespaces)
+    ]
+
+
 def find(manifests: list[Manifest], kind: str, name: str, namespace: str) -> Manifest | None:
+    manifests = candidates(manifests, _by_name, [(kind, name)], namespace)
     named = [each for each in manifests if each.kind == kind and name in each.names]
     near = [each for each in named if may_share_namespace(each.namespace, namespace)]
     return min(near, key=lambda each: (each.namespace != namespace, each.name != name), default=None)

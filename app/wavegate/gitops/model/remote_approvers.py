@@ -6,7 +6,8 @@ from wavegate.core.errors import UsageError
 from wavegate.gitops.model import approvers
 from wavegate.gitops.model.approvers import Approver
 from wavegate.gitops.model.files import KUSTOMIZATIONS, Files
-from wavegate.gitops.model.kustomize import Build, is_remote, settings_of
+from wavegate.gitops.model.inclusions import settings_of
+from wavegate.gitops.model.kustomize import Build, is_remote
 from wavegate.gitops.model.manifests import Place, list_at, place_of, text_at, texts_at
 
 INCLUDING_KEYS = ("resources", "bases", "components")

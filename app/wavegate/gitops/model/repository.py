@@ -7,12 +7,16 @@ from typing import NamedTuple
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.formats import yamldoc
-from wavegate.gitops.model.files import CHART, KUSTOMIZATIONS, Files, canonical, folder_of, walk
+from wavegate.gitops import shipped
+from wavegate.gitops.model.files import CHART, KUSTOMIZATIONS, Files, canonical, folder_of, is_within, walk
+from wavegate.gitops.model.inclusions import included_by
 from wavegate.gitops.model.kustomize import Build, Unevaluated, build
 from wavegate.gitops.model.manifests import Manifest, Place, manifests_in, subscriptions_in
 
 _RELEVANT = re.compile(r"(?i)operators\.coreos\.com/v1|installplan|WAVEGATE_|\x00")
 """What a file that holds a Subscription or a hook would contain. One with a zero byte could hide anything."""
+_TEMPLATE = re.compile(r"\{[{%]")
+_OUR_FOLDERS = ("base", "components", "examples", "internal")
 
 
 class Repository(NamedTuple):
@@ -47,17 +51,18 @@ def read(path: str) -> Repository:
 
 
 def read_folder(files: Files, top: str) -> Repository:
-    return read_paths(files, walk(top))
+    return read_paths(files, _without_our_copies(walk(top), top))
 
 
 def read_paths(files: Files, paths: list[str]) -> Repository:
-    builds = [build(files, path) for path in paths if os.path.basename(path) in KUSTOMIZATIONS]
-    used = {path for each in builds for path in each.input_files - {each.root}}
+    kustomizations = [path for path in paths if os.path.basename(path) in KUSTOMIZATIONS]
+    included = {each for path in kustomizations for each in included_by(files, path) if each != path}
+    roots = [build(files, path) for path in kustomizations if path not in included]
     # The members of a cycle include each other, and must still be reported.
-    roots = [each for each in builds if each.root not in used]
     reached = {path for each in roots for path in each.input_files}
-    roots += [each for each in builds if each.root not in reached]
-    governed = {folder_of(each.root) for each in builds}
+    roots += [build(files, path) for path in kustomizations if path not in reached]
+    used = {path for each in roots for path in each.input_files}
+    governed = {folder_of(path) for path in kustomizations}
 
     loose: dict[str, Build] = {}
     unread = []
@@ -78,6 +83,23 @@ def read_paths(files: Files, paths: list[str]) -> Repository:
         elif folder.manifests:
             folders.append(folder)
     return Repository(roots, folders, not_included, unread)
+
+
+def _without_our_copies(paths: list[str], top: str) -> list[str]:
+    """A copy of our kustomize folder counts only as far as something includes it, unless it is what was named."""
+    parents = {folder_of(folder_of(path)) for path in paths if os.path.basename(folder_of(path)) == "base"}
+    copies = [each for each in parents if shipped.is_copy(each) and not is_within(canonical(top), each)]
+    ours = tuple(os.path.join(each, name, "") for each in copies for name in _OUR_FOLDERS)
+    return [path for path in paths if not path.startswith(ours)]
+
+
+def require_readable(repository: Repository) -> None:
+    """Refuse an included file that cannot be parsed, if it could hide a Subscription or a hook and is no template."""
+    files = Files()
+    for path, problem in (each for root in repository.roots for each in root.broken.items()):
+        matters = os.path.basename(path) in KUSTOMIZATIONS or _may_hold_olm_objects(files, path)
+        if matters and not _TEMPLATE.search(files.text(path)):
+            raise UsageError(problem)
 
 
 def _read_into(folder: Build, files: Files, path: str) -> Unevaluated | None:
