@@ -220,7 +220,7 @@ def test_hooks_with_equal_preflights_bypass_nothing(tmp_path):
 
 
 def test_warnings_fail_only_when_asked(tmp_path):
-    write(tmp_path, {"app.yaml": pair()})
+    write(tmp_path, {"app.yaml": yaml.safe_dump_all(pair()).replace("image: wavegate", "image: example.com/wavegate")})
     assert run(tmp_path, "lint", "app.yaml", code=0).stdout.startswith("WARN  app.yaml:")
     assert "two-hooks" in run(tmp_path, "lint", "app.yaml", "--fail-on-warn", code=4).stdout
     assert "PASS" in run(tmp_path, "lint", "app.yaml", "--fail-on-warn", "--skip=two-hooks", code=0).stdout

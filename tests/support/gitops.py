@@ -39,9 +39,10 @@ def run(folder, *arguments, stdin="", code=None):
     return done
 
 
-def lint(folder, *arguments, stdin=""):
-    """Each finding as (level, name, file, line, message)."""
-    done = run(folder, "lint", *(arguments or ["."]), "--format=json", stdin=stdin)
+def lint(folder, *arguments, stdin="", images=False):
+    """Each finding as (level, name, file, line, message). Few of these repositories name an image."""
+    arguments = (*(arguments or ["."]), *([] if images else ["--skip=placeholder-image"]))
+    done = run(folder, "lint", *arguments, "--format=json", stdin=stdin)
     document = json.loads(done.stdout)
     assert done.returncode == (3 if "fail" in document else 0), done.stderr
     found = []

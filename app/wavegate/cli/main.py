@@ -9,7 +9,7 @@ from wavegate.cli import offline, output, signals
 from wavegate.cli.runner import Runner, stop_at_a_warning
 from wavegate.cli.verdict import conclude
 from wavegate.config import arguments, commands, options, troubleshoot
-from wavegate.config.commands import bump, preflight
+from wavegate.config.commands import preflight
 from wavegate.config.endpoints import Endpoints
 from wavegate.config.resolve import Files, resolve
 from wavegate.config.settings import Settings, from_environment
@@ -29,7 +29,7 @@ def run(argv: Sequence[str], started_at: float) -> int:
     try:
         with signals.interruptible():
             # Each source is taken up as soon as it is known, so that a fault in the next is reported as asked.
-            settings = Settings(from_environment(bump.OUTPUT, os.environ))  # bump knows every format
+            settings = Settings(from_environment(commands.ANY_OUTPUT, os.environ))
             given = arguments.parse(argv)
             output_options = commands.output_of(given.command)
             variables = from_environment(output_options, os.environ, troubleshoot.prefix_for(given.command))

@@ -69,6 +69,8 @@ def publish(verdict: Verdict, report: Report, settings: Settings) -> int:
 
 
 def _render(results: list[Result], report: Report, result_format: str, *, colour: bool) -> str:
+    if report.output is not None:
+        return report.output
     if result_format == "json":
         return json.dumps(report.data | as_document(results), indent=2) + "\n"
     if result_format == "yaml":

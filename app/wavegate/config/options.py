@@ -156,6 +156,14 @@ PREFLIGHTS = texts(
 
 OUTPUT: tuple[Option[Any], ...] = (FORMAT, LOG_FORMAT, TERMINATION_LOG, DEBUG)
 """For the whole run."""
+
+
+def output_with(*formats: str) -> tuple[Option[Any], ...]:
+    """The same, for a command that has further formats."""
+    wider = choice(FORMAT.name, FORMAT.help, *FORMAT.metavar.split("|"), *formats)
+    return tuple(wider if each is FORMAT else each for each in OUTPUT)
+
+
 COMMON: tuple[Option[Any], ...] = (
     NAMESPACE,
     KUBECONFIG,

@@ -20,6 +20,8 @@ class Report:
         """What is still being waited for and why, by title."""
         self.summaries: list[str] = []
         """A phrase from each step that went well, for the verdict."""
+        self.output: str | None = None
+        """All that goes to stdout, in a format that one command has to itself."""
         self.text = ""
         """What a command prints for people, in place of its results unless one is a failure."""
         self.data: dict[str, object] = {}

@@ -51,8 +51,12 @@ SUMMARIES = {
 }
 
 
+ANY_OUTPUT = options.output_with("markdown", "sarif", "github")
+"""For as long as the command is not known."""
+
+
 def output_of(name: str) -> tuple[Option[Any], ...]:
-    return bump.OUTPUT if name == bump.COMMAND.name else options.OUTPUT
+    return {bump.COMMAND.name: bump.OUTPUT, lint.COMMAND.name: lint.OUTPUT}.get(name, options.OUTPUT)
 
 
 def options_of(name: str) -> tuple[Option[Any], ...]:

@@ -12,6 +12,7 @@ BASE = text(
     "with --catalog, check that OLM can upgrade from each startingCSV at this git revision to the present one",
     metavar="REF",
 )
+OUTPUT = options.output_with("sarif", "github")
 
 
 COMMAND = OfflineCommand(

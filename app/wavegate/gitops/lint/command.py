@@ -1,5 +1,6 @@
 """Reads a folder, a file or stdin, and reports what the rules find."""
 
+from wavegate.config import options
 from wavegate.config.commands import lint, route
 from wavegate.config.settings import Settings
 from wavegate.core import inputs
@@ -7,6 +8,7 @@ from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
 from wavegate.core.text import listing, suggestion
 from wavegate.gitops.catalogs import reading
+from wavegate.gitops.lint import annotations, repeats
 from wavegate.gitops.lint.judging import judge_repository
 from wavegate.gitops.lint.pins import judging as pins
 from wavegate.gitops.lint.rules import NAMES
@@ -17,6 +19,9 @@ from wavegate.steps.context import Report
 
 
 def run(settings: Settings, report: Report) -> None:
+    writer = annotations.WRITERS.get(settings[options.FORMAT])
+    # Bad input must leave nothing that could be taken for a clean result.
+    report.output = "" if writer else None
     paths, skipped = settings[lint.MANIFESTS], settings[lint.SKIP]
     for name in skipped:
         if name not in NAMES:
@@ -32,11 +37,23 @@ def run(settings: Settings, report: Report) -> None:
     reading.check_stdin_is_read_once(paths, catalogs)
     by_path = {path: repository.read(path) for path in dict.fromkeys(paths)}
     repositories = by_path.values()
+    for one in repositories:
+        repository.require_readable(one)
     found = dict.fromkeys(each for one in repositories for each in judge_repository(one))
     if catalogs:
         found |= dict.fromkeys(pins.judge(by_path, catalogs, base))
-    findings = [each for each in found if each.name not in skipped]
-    report.results += [each.result for each in sorted(findings, key=lambda each: each.level is not Level.FAIL)]
+    wanted = [each for each in repeats.once(found) if each.name not in skipped]
+    findings = [each for each in wanted if not each.ignored_because]
+    ordered = sorted(findings, key=lambda each: each.level is not Level.FAIL)
+    report.results += (
+        repeats.grouped(ordered) if settings[options.FORMAT] == "human" else [each.result for each in ordered]
+    )
+    if writer:
+        report.output = writer(ordered)
+    if ignored := [each for each in wanted if each.ignored_because]:
+        report.data["ignored"] = [
+            {"name": each.name, **each.place._asdict(), "reason": each.ignored_because} for each in ignored
+        ]
     report.data["findings"] = [
         {"name": each.name, "level": each.level.value, "file": each.place.file, "line": each.place.line}
         for each in findings
@@ -47,6 +64,7 @@ def run(settings: Settings, report: Report) -> None:
     summary = (
         f"checked {_count(subscriptions, 'Subscription')} and {_count(hooks, 'hook')} in {_count(len(builds), 'root')}"
     )
+    summary += f", and ignored {_count(len(ignored), 'finding')}" if ignored else ""
     report.summaries.append(summary)
     if all(each.level is Level.PASS for each in findings):
         report.results.append(Result(Level.PASS, "lint", summary))

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from wavegate.core.results import Level, Result
 from wavegate.gitops.model.approvers import Approver
 from wavegate.gitops.model.hooks import Hook
-from wavegate.gitops.model.kustomize import Unevaluated
 from wavegate.gitops.model.manifests import Manifest, Place
 
 
@@ -28,10 +27,13 @@ class Finding(NamedTuple):
     message: str
     is_about_missing_object: bool = False
     """Whether one more object could make it untrue."""
+    doubt: str = ""
+    """What follows the message when something unevaluated could make it untrue."""
+    ignored_because: str = ""
 
     @property
     def result(self) -> Result:
-        return Result(self.level, f"{self.place}: {self.name}", self.message)
+        return Result(self.level, f"{self.place}: {self.name}", self.message + self.doubt)
 
 
 def error(name: str, place: Place, message: str, *, is_about_missing_object: bool = False) -> Finding:
@@ -40,13 +42,3 @@ def error(name: str, place: Place, message: str, *, is_about_missing_object: boo
 
 def warning(name: str, place: Place, message: str, *, is_about_missing_object: bool = False) -> Finding:
     return Finding(name, Level.WARN, place, message, is_about_missing_object)
-
-
-def qualified(finding: Finding, gaps: list[Unevaluated]) -> Finding:
-    """Take back the certainty that a gap in the build undoes."""
-    gap = next((each for each in gaps if each.may_change_objects or finding.is_about_missing_object), None)
-    if gap is None or finding.name == "not-evaluated":
-        return finding
-    return finding._replace(
-        level=Level.WARN, message=f"{finding.message} (unsure: {gap.what} at {gap.place} was not evaluated)"
-    )

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wavegate.gitops.lint import neighbours
-from wavegate.gitops.lint.findings import Finding, Root, error, qualified, warning
-from wavegate.gitops.lint.rules import RULES
+from wavegate.gitops.lint import doubts, ignoring, neighbours, openshift_gitops, repeats, subjects
+from wavegate.gitops.lint.findings import Finding, Root, error, warning
+from wavegate.gitops.lint.rules import NAMES, RULES
 from wavegate.gitops.model import jobs
 from wavegate.gitops.model.approvers import approvers_in
 from wavegate.gitops.model.files import Files
 from wavegate.gitops.model.hooks import hooks_in
+from wavegate.gitops.model.index import Indexed
 from wavegate.gitops.model.kustomize import Build, Unevaluated
 from wavegate.gitops.model.manifests import Manifest, Place, is_manual, subscriptions_in, text_at
 from wavegate.gitops.model.ordering import moment_of
@@ -29,6 +30,10 @@ class _Outline(NamedTuple):
 def judge_repository(repository: Repository) -> list[Finding]:
     outlines = {build: _outline(build) for build in repository.builds}
     folders = {build: outlines[build] for build in repository.folders}
+    bringers: dict[str, list[_Outline]] = {}
+    for outline in outlines.values():
+        for namespace in outline.grouped:
+            bringers.setdefault(namespace, []).append(outline)
     found: list[Finding] = []
     for build, own in outlines.items():
         if build.is_component:
@@ -38,28 +43,42 @@ def judge_repository(repository: Repository) -> list[Finding]:
             continue
         # Several Applications may share a namespace, of which one brings the OperatorGroup. Overlays of one base are
         # different clusters, and lend each other nothing.
-        grouped = {name for other in outlines.values() if not own.sources & other.sources for name in other.grouped}
+        grouped = {
+            each.namespace
+            for each in subscriptions_in(build.manifests)
+            if any(own.sources.isdisjoint(other.sources) for other in bringers.get(each.namespace, ()))
+        }
         found += judge(build, grouped, _related_folders(own, folders) if build in folders else [])
-    found += neighbours.check([each for each in repository.builds if not each.is_component])
-    found += _not_included(repository.not_included, certain=True)
+    deployed = [each for each in repository.builds if not each.is_component]
+    manifests = [each for build in deployed for each in build.manifests]
+    across = [
+        *neighbours.check(deployed),
+        *openshift_gitops.check(manifests),
+        *_not_included(repository.not_included, certain=True),
+    ]
+    titles = subjects.by_title([*manifests, *repository.not_included] if across else [])
+    found += [ignoring.applied(each, subjects.named_in(each, titles)) for each in across]
     found += [warning("not-evaluated", gap.place, f"not checked: {gap.what}") for gap in repository.unread]
-    # A base's mistake is the same in each of its overlays.
-    return sorted(dict.fromkeys(found), key=lambda each: (each.place, each.name))
+    return sorted(repeats.once(found), key=lambda each: (each.place, each.name))
 
 
 def judge(build: Build, grouped: set[str], further_gaps: list[Unevaluated]) -> list[Finding]:
     """Apply the rules to one build. `grouped` are the namespaces that get an OperatorGroup from elsewhere."""
-    manifests = [each for each in build.manifests if moment_of(each) or each.kind == "Job"]
+    manifests = Indexed(each for each in build.manifests if moment_of(each) or each.kind == "Job")
     subscriptions, hooks = subscriptions_in(manifests), hooks_in(manifests)
     approvers = [*approvers_in(manifests), *remote_approvers_of(build, Files())]
     root = Root(manifests, subscriptions, hooks, grouped, approvers)
-    found = [finding for check in RULES for finding in check(root)]
-    found = [qualified(each, [*build.unevaluated, *further_gaps]) for each in found]
+    titles, gaps = subjects.by_title(manifests), [*build.unevaluated, *further_gaps]
+    found = list(ignoring.check(manifests, NAMES))
+    for finding in (each for check in RULES for each in check(root)):
+        about = subjects.named_in(finding, titles)
+        found.append(ignoring.applied(doubts.qualified(finding, about, manifests, gaps), about))
+    doubted = {place for each in (*subscriptions, *(hook.job for hook in hooks)) for place in each.doubts}
     found += [
         error("component-misused", place, f"the approve component {why}") for place, why in build.component_errors
     ]
     for gap in build.unevaluated:
-        if gap.fails_kustomize or (gap.may_change_objects and (subscriptions or hooks)):
+        if gap.fails_kustomize or (gap.may_change_objects and gap.place in doubted):
             message = f"not evaluated: {gap.what}; to be sure, pipe in the output of kustomize build"
             found.append(warning("not-evaluated", gap.place, message))
     return found

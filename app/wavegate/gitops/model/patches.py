@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from wavegate.formats import go_regexp
-from wavegate.gitops.model.manifests import Manifest, dig, mapping_at, place_of, placed, text_at, texts_at
+from wavegate.gitops.model.manifests import Manifest, dig, list_at, mapping_at, place_of, placed, text_at, texts_at
 
 _MERGE_KEYS = {
     "containers": "name",
@@ -68,6 +68,16 @@ def _satisfies(selector: str, labels: dict[str, Any]) -> bool:
         if found == (bool(negated) or (operator or "").strip() in ("!=", "notin")):
             return False
     return True
+
+
+def has_labels(selector: Any, labels: dict[str, Any]) -> bool:
+    """Say whether a Kubernetes label selector, as in a NetworkPolicy, selects these labels."""
+    for each in list_at(selector, "matchExpressions"):
+        key, operator = text_at(each, "key"), text_at(each, "operator")
+        found = labels.get(key) in texts_at(each, "values") if operator in ("In", "NotIn") else key in labels
+        if found != (operator in ("In", "Exists")):
+            return False
+    return all(labels.get(key) == value for key, value in mapping_at(selector, "matchLabels").items())
 
 
 def merged(base: Any, patch: Any, key: str = "", *, by_key: bool = True) -> Any:

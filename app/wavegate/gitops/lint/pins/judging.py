@@ -8,7 +8,8 @@ from wavegate.gitops.catalogs.history import Past
 from wavegate.gitops.catalogs.model import Catalogs
 from wavegate.gitops.catalogs.neighbours import Neighbour, neighbours_of
 from wavegate.gitops.catalogs.operators import Operator, operators_in
-from wavegate.gitops.lint.findings import Finding, qualified, warning
+from wavegate.gitops.lint import doubts, ignoring
+from wavegate.gitops.lint.findings import Finding, warning
 from wavegate.gitops.lint.pins import moves, standing
 from wavegate.gitops.model.manifests import Manifest
 from wavegate.gitops.model.repository import Repository
@@ -29,7 +30,9 @@ def judge(repositories: Mapping[str, Repository], catalog_arguments: Sequence[st
                     _as_it_was(each, operators, pasts) for each in neighbours_of(operator, operators, catalogs)
                 ]
                 own += _since(base, operator, pasts[index], catalogs, neighbours, group)
-            found += [qualified(each, operator.build.unevaluated) for each in own]
+            about, build = [operator.subscription], operator.build
+            own = [doubts.qualified(each, about, build.manifests, build.unevaluated) for each in own]
+            found += [ignoring.applied(each, about) for each in own]
     # A base's finding is the same in each of its overlays.
     return sorted(dict.fromkeys(found), key=lambda each: each.place)
 

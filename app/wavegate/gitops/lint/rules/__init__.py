@@ -4,7 +4,16 @@ from collections.abc import Callable, Iterator
 
 from wavegate.gitops.lint import pins
 from wavegate.gitops.lint.findings import Finding, Root
-from wavegate.gitops.lint.rules import approvals, lifecycle, operators, other_approvers, prerequisites, steering, waves
+from wavegate.gitops.lint.rules import (
+    approvals,
+    lifecycle,
+    operators,
+    other_approvers,
+    prerequisites,
+    reach,
+    steering,
+    waves,
+)
 
 RULES: dict[Callable[[Root], Iterator[Finding]], tuple[str, ...]] = {
     approvals.check: ("unknown-subscription", "expect-mismatch", "no-approver", "wave-deadlock", "two-hooks"),
@@ -15,9 +24,10 @@ RULES: dict[Callable[[Root], Iterator[Finding]], tuple[str, ...]] = {
     lifecycle.check_jobs: ("job-name-too-long", "delete-policy", "restart-policy", "deadline-order"),
     prerequisites.check: ("late-rbac", "missing-rbac", "misplaced-rbac", "missing-mount"),
     steering.check: ("missing-steering-rbac",),
+    reach.check: ("placeholder-image", "blocked-egress", "wave-deadlock"),
     waves.check: ("malformed-wave",),
 }
 """Each with the names of its findings. Those are stable, as CI setups refer to them."""
 
-NAMES = sorted({"not-included", "component-misused", *pins.NAMES}.union(*RULES.values()))
-"""With the two that come from reading a repository, and those that need a catalog."""
+NAMES = sorted({"not-included", "component-misused", "bad-ignore", "argocd-rights", *pins.NAMES}.union(*RULES.values()))
+"""With those that come from reading a repository, and those that need a catalog."""

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from wavegate.core.text import listing, shorten
 from wavegate.gitops.lint.findings import Finding, Root, error, warning
 from wavegate.gitops.model.hooks import Hook
+from wavegate.gitops.model.index import Indexed
 from wavegate.gitops.model.manifests import (
     Manifest,
     dig,
     is_manual,
     is_valid_name,
-    may_share_namespace,
+    of_kind,
     pin_of,
 )
 from wavegate.gitops.model.ordering import WAVE, moment_of
@@ -32,11 +33,11 @@ def check_subscriptions(root: Root) -> Iterator[Finding]:
 
 
 def check_groups(root: Root) -> Iterator[Finding]:
-    groups = [each for each in root.manifests if each.is_olm("OperatorGroup")]
+    groups = Indexed(each for each in root.manifests if each.is_olm("OperatorGroup"))
     for subscription in root.subscriptions:
-        yield from _late_group(subscription, groups)
+        yield from _late_group(subscription, of_kind(groups, "OperatorGroup", subscription.namespace))
     for namespace, subscription in {each.namespace: each for each in reversed(root.subscriptions)}.items():
-        has_one = any(may_share_namespace(each.namespace, namespace) for each in groups)
+        has_one = bool(of_kind(groups, "OperatorGroup", namespace))
         if not (has_one or namespace in _BUILT_IN_GROUPS or namespace in root.grouped_elsewhere):
             message = f"{subscription.title} has no OperatorGroup, so OLM makes no plan and does not say why; add one"
             if namespace:
@@ -45,7 +46,7 @@ def check_groups(root: Root) -> Iterator[Finding]:
                 message += ", unless it goes to openshift-operators"
                 yield warning("no-operator-group", subscription.place, message, is_about_missing_object=True)
     for namespace in dict.fromkeys(each.namespace for each in groups):
-        own = [each for each in groups if each.namespace == namespace]
+        own = [each for each in of_kind(groups, "OperatorGroup", namespace) if each.namespace == namespace]
         names = {each.name for each in own}
         if namespace.startswith("openshift-") and namespace in _BUILT_IN_GROUPS:
             names.add(_BUILT_IN_GROUPS[namespace])

@@ -6,7 +6,7 @@ from wavegate.core.text import listing
 from wavegate.gitops.lint.findings import Finding, Root, error, warning
 from wavegate.gitops.model import jobs
 from wavegate.gitops.model.hooks import Hook
-from wavegate.gitops.model.manifests import Manifest, find, list_at, subscriptions_in, text_at, texts_at
+from wavegate.gitops.model.manifests import Manifest, find, list_at, of_kind, subscriptions_in, text_at, texts_at
 from wavegate.gitops.model.ordering import WAVE, moment_of
 
 _IN_EVERY_NAMESPACE = ("kube-root-ca.crt", "openshift-service-ca.crt")
@@ -14,11 +14,12 @@ _SECRET_MAKERS = ("ExternalSecret", "SealedSecret")
 
 
 def check(root: Root) -> Iterator[Finding]:
+    strays = _by_absent_subject(root.manifests)
     for hook in root.hooks:
-        yield from _check_hook(hook, root.manifests)
+        yield from _check_hook(hook, root.manifests, strays)
 
 
-def _check_hook(hook: Hook, manifests: list[Manifest]) -> Iterator[Finding]:
+def _check_hook(hook: Hook, manifests: list[Manifest], strays: dict[str, list[Manifest]]) -> Iterator[Finding]:
     job, name = hook.job, jobs.account_of(hook.job)
     account = find(manifests, "ServiceAccount", name, job.namespace)
     bindings = jobs.bindings_of(name, job.namespace, manifests)
@@ -36,7 +37,9 @@ def _check_hook(hook: Hook, manifests: list[Manifest]) -> Iterator[Finding]:
     yield from _missing_sources(job, manifests)
     yield from _moved_catalog_role(hook, [each for each in roles if each], manifests)
     if account and account.namespace:
-        yield from _stale_subjects(job, account, manifests)
+        yield from _stale_subjects(
+            job, account, manifests, [each for name in account.names for each in strays.get(name, ())]
+        )
 
 
 def _late(needed: Manifest, hook: Hook) -> Iterator[Finding]:
@@ -59,7 +62,8 @@ def _missing_sources(job: Manifest, manifests: list[Manifest]) -> Iterator[Findi
 
 
 def _moved_catalog_role(hook: Hook, roles: list[Manifest], manifests: list[Manifest]) -> Iterator[Finding]:
-    covered = [each for each in subscriptions_in(manifests) if any(one.covers(each) for one in hook.intent.targets)]
+    near = of_kind(manifests, "Subscription", *(each.namespace for each in hook.intent.targets))
+    covered = [each for each in subscriptions_in(near) if any(one.covers(each) for one in hook.intent.targets)]
     readers = [each for each in roles if _reads_config_maps(each)]
     served = {"", *(each.namespace for each in readers)}
     catalogs = sorted({text_at(each.data, "spec", "sourceNamespace") for each in covered} - served)
@@ -80,10 +84,22 @@ def _reads_config_maps(role: Manifest) -> bool:
     return any("configmaps" in texts_at(each, "resources") and not list_at(each, "resourceNames") for each in rules)
 
 
-def _stale_subjects(job: Manifest, account: Manifest, manifests: list[Manifest]) -> Iterator[Finding]:
+def _by_absent_subject(manifests: list[Manifest]) -> dict[str, list[Manifest]]:
+    """Sort the bindings that name an account which is not there, by its name."""
+    found: dict[str, list[Manifest]] = {}
+    for binding in (each for each in manifests if each.kind in ("RoleBinding", "ClusterRoleBinding")):
+        for subject in list_at(binding.data, "subjects"):
+            if not find(manifests, "ServiceAccount", name := text_at(subject, "name"), text_at(subject, "namespace")):
+                found.setdefault(name, []).append(binding)
+    return found
+
+
+def _stale_subjects(
+    job: Manifest, account: Manifest, manifests: list[Manifest], strays: list[Manifest]
+) -> Iterator[Finding]:
     # kustomize moves a subject with its account only from the namespace that the account's file gives.
     followed = {"", account.namespace, *(each or "default" for each in account.former_namespaces[:1])}
-    for binding in (each for each in manifests if each.kind in ("RoleBinding", "ClusterRoleBinding")):
+    for binding in strays:
         named = [
             text_at(each, "namespace")
             for each in list_at(binding.data, "subjects")

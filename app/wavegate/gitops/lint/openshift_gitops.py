@@ -1,0 +1,56 @@
+"""What OpenShift GitOps's default roles may not create. Silent unless the repository shows that it is in use."""
+
+from collections.abc import Iterator
+
+from wavegate.gitops.lint.findings import Finding, warning
+from wavegate.gitops.model import jobs
+from wavegate.gitops.model.manifests import Manifest, list_at, mapping_at, text_at
+
+_DEFAULT = "openshift-gitops"
+_LABEL = "argocd.argoproj.io/managed-by"
+
+
+def check(manifests: list[Manifest]) -> Iterator[Finding]:
+    if not any(map(_shows_use, manifests)):
+        return
+    grants = [each for each in manifests if _binds_a_controller(each)]
+    if any(each.kind == "ClusterRoleBinding" or _labels_its_namespace(each) for each in (*grants, *_apps(manifests))):
+        return
+    granted = {each.namespace for each in grants}
+    managers = {"openshift-operators": ""}
+    for each in (each for each in manifests if each.kind == "Namespace"):
+        managers[each.name] = managers.get(each.name) or text_at(each.data, "metadata", "labels", _LABEL)
+    for job in (each for each in manifests if jobs.wavegate_container(each) and each.namespace not in granted):
+        # A Namespace that is not in the input may well have the label.
+        manager = managers.get(job.namespace, _DEFAULT)
+        if not manager:
+            message = (
+                f"OpenShift GitOps may not create {job.title} by default; label its Namespace {_LABEL}: {_DEFAULT}"
+            )
+            yield warning("argocd-rights", job.place, message)
+        elif manager != _DEFAULT:
+            message = (
+                f"the Argo CD in {manager}, if it is namespace-scoped, may not create the Role of {job.title}; "
+                "grant it patch on InstallPlans there"
+            )
+            yield warning("argocd-rights", job.place, message)
+
+
+def _shows_use(manifest: Manifest) -> bool:
+    if manifest.kind in ("Application", "ApplicationSet", "ArgoCD"):
+        return manifest.namespace == _DEFAULT
+    return manifest.is_olm("Subscription") and text_at(manifest.data, "spec", "name") == "openshift-gitops-operator"
+
+
+def _binds_a_controller(manifest: Manifest) -> bool:
+    subjects = list_at(manifest.data, "subjects")
+    return any(text_at(each, "name").endswith("argocd-application-controller") for each in subjects)
+
+
+def _apps(manifests: list[Manifest]) -> list[Manifest]:
+    return [each for each in manifests if each.kind in ("Application", "ApplicationSet")]
+
+
+def _labels_its_namespace(application: Manifest) -> bool:
+    spec = mapping_at(application.data, "spec", "template", "spec") or mapping_at(application.data, "spec")
+    return _LABEL in mapping_at(spec, "syncPolicy", "managedNamespaceMetadata", "labels")

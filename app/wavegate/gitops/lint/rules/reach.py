@@ -1,0 +1,62 @@
+"""Rules on what a hook and its Subscription must reach: the image, the API server and the catalog."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from wavegate.gitops.lint.findings import Finding, Root, error, warning
+from wavegate.gitops.model import images, jobs, patches
+from wavegate.gitops.model.manifests import Manifest, dig, find, list_at, mapping_at, of_kind, text_at, texts_at
+from wavegate.gitops.model.ordering import WAVE, moment_of
+
+_DNS_PORTS = ("53", "5353")
+
+
+def check(root: Root) -> Iterator[Finding]:
+    for hook in root.hooks:
+        image = text_at(jobs.wavegate_container(hook.job), "image")
+        # With no Subscription at all, this is a base that waits for an overlay.
+        if images.name_of(image) == "wavegate" and (root.subscriptions or not hook.intent.targets):
+            message = f"{hook.job.title} has the image {image}, which names no registry; set it under `images:`"
+            yield warning("placeholder-image", hook.job.at(image), message)
+        yield from _egress(hook.job, root.manifests)
+    for subscription in root.subscriptions:
+        yield from _late_catalog(subscription, root.manifests)
+
+
+def _late_catalog(subscription: Manifest, manifests: list[Manifest]) -> Iterator[Finding]:
+    spec, due = dig(subscription.data, "spec"), moment_of(subscription)
+    catalog = find(manifests, "CatalogSource", text_at(spec, "source"), text_at(spec, "sourceNamespace"))
+    if catalog and due and (moment := moment_of(catalog)) and moment > due:
+        message = (
+            f"{catalog.title} comes in {moment}, but {subscription.title} cannot finish {due} without it; "
+            f"move it to {due} or earlier"
+        )
+        yield error("wave-deadlock", catalog.at(catalog.annotation(WAVE)), message)
+
+
+def _egress(job: Manifest, manifests: list[Manifest]) -> Iterator[Finding]:
+    labels = mapping_at(job.data, "spec", "template", "metadata", "labels")
+    policies = [each for each in of_kind(manifests, "NetworkPolicy", job.namespace) if _limits_egress(each, labels)]
+    if policies and not any(_may_reach_api(rule) for each in policies for rule in list_at(each.data, "spec", "egress")):
+        message = (
+            f"{policies[0].title} keeps {job.title} from the API server; "
+            "add the network-policy component, or a policy that lets it out"
+        )
+        yield error("blocked-egress", policies[0].place, message, is_about_missing_object=True)
+
+
+def _limits_egress(policy: Manifest, labels: dict[str, Any]) -> bool:
+    spec = mapping_at(policy.data, "spec")
+    types = texts_at(spec, "policyTypes")
+    is_egress = "Egress" in types if types else bool(list_at(spec, "egress"))
+    return is_egress and patches.has_labels(dig(spec, "podSelector"), labels)
+
+
+def _may_reach_api(rule: Any) -> bool:
+    """The API server's port differs between clusters, so any but DNS's could be it."""
+    ports, peers = list_at(rule, "ports"), list_at(rule, "to")
+    by_port = any(
+        text_at(each, "protocol") in ("", "TCP") and text_at(each, "port") not in _DNS_PORTS for each in ports
+    )
+    by_peer = any(mapping_at(each).keys() & {"ipBlock", "namespaceSelector"} for each in peers)
+    return (by_port or not ports) and (by_peer or not peers)
