@@ -3,10 +3,28 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --no-header --python-version 3.11
 
-.PHONY: demo test coverage lint benchmark sweep installs picture generate lock clean
+ENGINE ?= podman
+VERSION := $(shell sed -n 's/.*image: wavegate://p' kustomize/base/job.yaml)
+
+.PHONY: image components demo test coverage lint benchmark sweep installs picture generate lock clean
 
 demo: $(VENV)/ready
 	@$(BIN)/python -m lab.demo
+
+# make image IMAGE=registry.example.com/wavegate [INTO=../gitops/wavegate]
+image:
+	$(if $(IMAGE),,$(error Name the image, without a tag: make image IMAGE=registry.example.com/wavegate))
+	$(ENGINE) build --tag "$(IMAGE):$(VERSION)" $(BUILD_ARGS) .
+	$(ENGINE) push $(PUSH_ARGS) "$(IMAGE):$(VERSION)"
+	$(if $(INTO),@$(MAKE) --no-print-directory components)
+
+# Copies the components into a GitOps repository, under one that names the image. That one is the user's to edit.
+components:
+	$(if $(and $(IMAGE),$(INTO)),,$(error Name the image and the folder: make components IMAGE=... INTO=...))
+	mkdir -p "$(INTO)"
+	cp -R kustomize/base kustomize/components kustomize/internal "$(INTO)"
+	test -e "$(INTO)/kustomization.yaml" || cp kustomize/kustomization.yaml.in "$(INTO)/kustomization.yaml"
+	sed -i.old 's|newName: .*|newName: $(IMAGE)|' "$(INTO)/kustomization.yaml" && rm "$(INTO)/kustomization.yaml.old"
 
 test: $(VENV)/ready
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)

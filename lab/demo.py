@@ -1,4 +1,4 @@
-"""`make demo`: a preflight, an approval and a refusal, on a real API server."""
+"""`make demo`: a preflight, an approval, a refusal and its cure from git, on a real API server."""
 
 import os
 import shlex
@@ -9,8 +9,10 @@ import textwrap
 import time
 from pathlib import Path
 
-from lab import programs
-from lab.cluster import control_plane, shipped_rules
+import yaml
+
+from lab import ROOT, programs
+from lab.cluster import Cluster, control_plane, shipped_rules
 from lab.processes import inherited
 from lab.stand_in import catalog, crds
 from lab.stand_in.catalog import Catalog, Release, chain
@@ -62,12 +64,14 @@ def main() -> None:
         cluster.grant(NAMESPACE, "wavegate", bundles, within=catalog.NAMESPACE)
         say(f"Kubernetes {cluster.api.call('GET', '/version')['gitVersion']} is up. wavegate runs as a ServiceAccount.")
         with olm.running(pace=0.35 if _WATCHED else 0.02):
-            play(olm, Path(folder), cluster.pod_environment(NAMESPACE, "wavegate"))
+            play(cluster, olm, Path(folder))
     heading("Done")
     say("The cluster is gone again. To put the hook beside your own Subscription, read on in README.md.")
 
 
-def play(olm: StandIn, folder: Path, environment: dict[str, str]) -> None:
+def play(cluster: Cluster, olm: StandIn, folder: Path) -> None:
+    environment = cluster.pod_environment(NAMESPACE, "wavegate")
+
     def wavegate(arguments: str, *, expected_exit: int) -> None:
         print(f"\n{paint(f'$ wavegate {arguments}', '1')}", flush=True)
         command = [sys.executable, "-m", "wavegate", *shlex.split(arguments)]
@@ -96,10 +100,29 @@ def play(olm: StandIn, folder: Path, environment: dict[str, str]) -> None:
     olm.pin("espresso", "espresso.v1.2.1")
     wavegate("approve --expect espresso.v1.2.1 --grace 4s", expected_exit=3)
 
+    heading("4. The same pin, from git alone")
+    say("Git adds the steer component. The hook now has OLM plan 1.2.1, and approves that plan.")
+    quote("+ components: [../wavegate/components/steer]")
+    environment.update(add_steer_component(cluster, folder))
+    wavegate("approve --expect espresso.v1.2.1", expected_exit=0)
+
+    with olm.paused:
+        olm.settle()
     heading("What the cluster has now")
     for name, plan in sorted(olm.api.all("InstallPlan").items(), key=lambda item: item[1]["spec"]["generation"]):
         state = paint("approved", "32") if plan["spec"]["approved"] else paint("not approved", "33")
         print(f"  InstallPlan {name}  {' '.join(plan['spec']['clusterServiceVersionNames']):<17} {state}")
+
+
+def add_steer_component(cluster: Cluster, folder: Path) -> dict[str, str]:
+    """Grant the Role that kustomize builds with it, and return the Job's variables."""
+    base, steer = (os.path.relpath(ROOT / "kustomize" / each, folder.resolve()) for each in ("base", "components/steer"))
+    (folder / "kustomization.yaml").write_text(yaml.safe_dump({"resources": [base], "components": [steer]}))
+    built = {each["kind"]: each for each in yaml.safe_load_all(cluster.kubectl("kustomize", folder))}
+    # The new rules first, as it is the first that grant waits for.
+    cluster.grant(NAMESPACE, "wavegate", built["Role"]["rules"][::-1])
+    [container] = built["Job"]["spec"]["template"]["spec"]["containers"]
+    return {each["name"]: each["value"] for each in container["env"]}
 
 
 def paint(text: str, colour: str) -> str:

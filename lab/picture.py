@@ -1,4 +1,4 @@
-"""`make picture`: runs the demo, and draws its approval and its refusal as an SVG for the README."""
+"""`make picture`: runs the demo, and draws all but its preflight as an SVG for the README."""
 
 import sys
 import textwrap

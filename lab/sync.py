@@ -1,4 +1,7 @@
-"""A stand-in for an Argo CD sync. It keeps Argo CD's order, and waits for nothing but hook Jobs."""
+"""A stand-in for an Argo CD sync, with its engine's order and its rules on waiting and health.
+
+Of all kinds, only Jobs and Subscriptions have a health here. It prunes nothing and never retries.
+"""
 
 import itertools
 import json
@@ -7,10 +10,12 @@ from pathlib import Path
 
 import yaml
 
+from lab import health
 from lab.api import Object
 from lab.cluster import Cluster
 from lab.processes import eventually
 
+_HOOK = "argocd.argoproj.io/hook"
 _PHASES = ("PreSync", "Sync", "PostSync")
 _KINDS = (
     *("Namespace", "NetworkPolicy", "ServiceAccount", "Secret", "ConfigMap"),
@@ -26,35 +31,64 @@ class SyncError(Exception):
 def sync(cluster: Cluster, kustomization: Path, applying: Callable[[Object], None] = lambda _: None) -> None:
     """`applying` sees, and may change, each manifest just before it is applied."""
     manifests = sorted(yaml.safe_load_all(cluster.kubectl("kustomize", kustomization)), key=_order)
-    for _, members in itertools.groupby(manifests, lambda each: _order(each)[:2]):
-        jobs = []
+    waves = [list(members) for _, members in itertools.groupby(manifests, lambda each: _order(each)[:2])]
+    for members in waves:
         for manifest in members:
             applying(manifest)
             if manifest["kind"] == "Job":
                 cluster.kubectl(
                     "delete", "--ignore-not-found", "--cascade=foreground", "-f", "-", stdin=json.dumps(manifest)
                 )
-                jobs.append(manifest["metadata"])
             cluster.kubectl("apply", "-f", "-", stdin=json.dumps(manifest))
-        for job in jobs:
-            _await(cluster, job["namespace"], job["name"])
+        await_wave(awaited(members, waves), lambda each: _health(cluster, each))
+
+
+def awaited(members: list[Object], waves: list[list[Object]]) -> list[Object]:
+    """A sync of one wave waits only for its hooks, and nothing waits for a last wave that has none."""
+    hooks = [each for each in members if _HOOK in each["metadata"].get("annotations", {})]
+    if len(waves) == 1 or (members is waves[-1] and not hooks):
+        return hooks
+    return members
+
+
+def await_wave(members: list[Object], health_of: Callable[[Object], tuple[str, str]], seconds: float = 120) -> None:
+    """A member's first Healthy or Degraded stands, and failures count only once every member has had one."""
+    running, failures = list(members), []
+
+    def has_ended() -> bool:
+        for member in running.copy():
+            status, message = health_of(member)
+            if status in ("Healthy", "Degraded"):
+                running.remove(member)
+            if status == "Degraded":
+                failures.append(message)
+        return not running
+
+    eventually(has_ended, "the wave to end", seconds)
+    if failures:
+        raise SyncError("\n".join(failures))
 
 
 def _order(manifest: Object) -> tuple[int, int, int]:
     annotations, kind = manifest["metadata"].get("annotations", {}), manifest["kind"]
     return (
-        _PHASES.index(annotations.get("argocd.argoproj.io/hook", "Sync")),
+        _PHASES.index(annotations.get(_HOOK, "Sync")),
         int(annotations.get("argocd.argoproj.io/sync-wave", 0)),
         _KINDS.index(kind) if kind in _KINDS else len(_KINDS),
     )
 
 
-def _await(cluster: Cluster, namespace: str, name: str) -> None:
-    api = cluster.api.within(namespace)
-
-    def ending() -> Object | None:
-        conditions = api.get("Job", name).get("status", {}).get("conditions", [])
-        return next((each for each in conditions if each["type"] in ("Complete", "Failed")), None)
-
-    if (condition := eventually(ending, f"Job {name}", seconds=120))["type"] == "Failed":
-        raise SyncError(f"{condition['message']}\n{cluster.kubectl('-n', namespace, 'logs', f'job/{name}')}")
+def _health(cluster: Cluster, manifest: Object) -> tuple[str, str]:
+    kind, name = manifest["kind"], manifest["metadata"]["name"]
+    if kind not in ("Job", "Subscription"):
+        return "Healthy", ""
+    namespace = manifest["metadata"]["namespace"]
+    live = cluster.api.within(namespace).get(kind, name)
+    if kind == "Subscription":
+        return health.of(live)
+    for condition in live.get("status", {}).get("conditions", []):
+        if condition["type"] == "Complete":
+            return "Healthy", ""
+        if condition["type"] == "Failed":
+            return "Degraded", f"{condition['message']}\n{cluster.kubectl('-n', namespace, 'logs', f'job/{name}')}"
+    return "Progressing", ""

@@ -39,7 +39,7 @@ approver:
   inspectObjects: []
   # Where it then reads the bundles.
   catalogNamespace: openshift-marketplace
-  # Under Argo CD, it must be the Subscriptions' wave.
+  # Under Argo CD, it must be the Subscriptions' wave, and each needs the annotation wavegate/hooked: "true".
   wave: 0
   # Approve the versions on the way to a pin: true, false or unchecked.
   step: false

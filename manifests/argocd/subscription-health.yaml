@@ -1,5 +1,5 @@
-# For Argo CD before 3.5, which calls a pinned operator Progressing for as long as a newer version is on offer.
-# Merge this key into argocd-cm. It is not part of the hook.
+# Made from manifests/argocd/subscription-health.lua by `make generate`. Do not edit.
+# kubectl -n argocd patch configmap argocd-cm --type merge --patch-file THIS_FILE
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -8,6 +8,19 @@ data:
   resource.customizations.health.operators.coreos.com_Subscription: |
     local spec, status = obj.spec, obj.status or {}
     local installed = status.installedCSV
+
+    local function condition(kind)
+      for _, each in ipairs(status.conditions or {}) do
+        if each.type == kind and each.status == "True" then
+          return each
+        end
+      end
+      return nil
+    end
+
+    local function answer(health, cause)
+      return {status = health, message = cause.message or cause.type}
+    end
 
     -- Compared whole, in either order of its clauses, because Argo CD gives a check no string library.
     local function blames_the_pin(message)
@@ -19,27 +32,30 @@ data:
       return message == lead .. missing .. ", " .. exists or message == lead .. exists .. ", " .. missing
     end
 
-    -- One moment of Degraded fails a sync. OLM puts the last two on every Subscription in the namespace, and they
-    -- outlive the edit that mends them.
-    local function is_final(condition)
-      if condition.type == "InstallPlanFailed" then
-        return true
-      elseif condition.type == "BundleUnpackFailed" then
-        return condition.reason ~= "EnsureInstallPlanFailed" and (installed == nil or installed ~= spec.startingCSV)
-      end
-      return condition.type == "ResolutionFailed" and installed == nil and blames_the_pin(condition.message)
+    -- Progressing would keep the sync open after the hook has refused, and one moment of Degraded would fail it though
+    -- the hook passes. The hook holds the wave, so a Subscription that has one stands aside.
+    if (obj.metadata.annotations or {})["wavegate/hooked"] == "true" then
+      return {status = "Healthy", message = (installed or "nothing") .. " is installed; the wavegate hook decides the sync"}
     end
 
-    local waiting = "waiting for " .. (status.currentCSV or "OLM")
-    for _, condition in ipairs(status.conditions or {}) do
-      if condition.status == "True" and is_final(condition) then
-        return {status = "Degraded", message = condition.message or condition.type}
-      elseif condition.status == "True" and condition.type == "ResolutionFailed" then
-        waiting = condition.message or condition.type
-      end
+    local failed, unresolved = condition("InstallPlanFailed"), condition("ResolutionFailed")
+    if failed then
+      return answer("Degraded", failed)
     end
-    -- An offer to a Manual Subscription may stay pending for ever. Whether the pin runs is for the hook to say.
-    if installed ~= nil and (installed == status.currentCSV or spec.installPlanApproval == "Manual") then
+    if unresolved and installed == nil and blames_the_pin(unresolved.message) then
+      return answer("Degraded", unresolved)
+    end
+
+    -- An offer may await approval for ever. One Manual Subscription makes its Automatic neighbours wait too.
+    local pending = condition("InstallPlanPending")
+    local held = spec.installPlanApproval == "Manual" or (pending ~= nil and pending.reason == "RequiresApproval")
+    if installed ~= nil and (held or installed == status.currentCSV) then
       return {status = "Healthy", message = installed .. " is installed"}
     end
-    return {status = "Progressing", message = waiting}
+
+    -- OLM puts these on every Subscription in the namespace, so they may be a neighbour's.
+    local complaint = unresolved or condition("BundleUnpackFailed")
+    if complaint then
+      return answer("Progressing", complaint)
+    end
+    return {status = "Progressing", message = "waiting for " .. (status.currentCSV or "OLM")}

@@ -208,3 +208,16 @@ def test_lint_builds_a_remote_component_as_kustomize_does(tmp_path, component):
     assert compared(each.data for each in ours.manifests) == compared(real)
     files = {each.at(text).file for each in ours.manifests for text in every_text(each.data)}
     assert files == {str(tmp_path / "remote" / name) for name in ("kustomization.yaml", "operator.yaml")}
+
+
+def test_make_components_names_the_image_once_and_the_policy_takes_a_port(tmp_path):
+    run("make", "-C", ROOT, "components", "IMAGE=registry.example.com/own", f"INTO={tmp_path}/wavegate")
+    target = {"kind": "NetworkPolicy", "labelSelector": "app.kubernetes.io/component=network-policy"}
+    patches = [{"target": target, "patch": "- {op: replace, path: /spec/egress/0/ports/1/port, value: 2040}"}]
+    components = (tmp_path / "wavegate", tmp_path / "wavegate/components/network-policy")
+    manifest = subscription("op", namespace="own")
+    built = build(operator(tmp_path / "app", manifest, map(str, components), patches=patches))
+    assert check_hook(built, manifest, "own")["containers"][0]["image"].startswith("registry.example.com/own:")
+    by_kind = {each["kind"]: each for each in built}
+    assert by_kind["ClusterRole"]["metadata"]["name"] == "wavegate-inspect.own.wavegate-op"
+    assert [each["port"] for each in by_kind["NetworkPolicy"]["spec"]["egress"][0]["ports"]] == [443, 2040]

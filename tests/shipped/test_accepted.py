@@ -15,6 +15,8 @@ SOURCES = [
     str(path.relative_to(ROOT))
     for pattern in ("manifests/**/*.yaml", "kustomize/base", "kustomize/examples/*/", "charts/*/")
     for path in sorted(ROOT.glob(pattern))
+    # A patch for a kind that only the GitOps operator serves. test_health.py checks it.
+    if path.name != "subscription-health-argocd.yaml"
 ]
 # The token, the UID, and the two checks that a digest satisfies.
 MAY_BE_SKIPPED = {"CKV_K8S_38", "CKV_K8S_40", "CKV_K8S_43", "CKV_K8S_15"}

@@ -1,4 +1,4 @@
-"""The copies of kustomize/base."""
+"""The files that `make generate` writes."""
 
 import pytest
 

@@ -1,11 +1,12 @@
 """The health check for Argo CD, on the Lua version that Argo CD embeds."""
 
-import lupa.lua51
 import pytest
 import yaml
 
 from lab import ROOT
+from lab.health import of
 from tests.support.shared import TRACES, trace
+from wavegate.gitops.model.manifests import HOOKED
 
 [SCRIPT] = yaml.safe_load((ROOT / "manifests/argocd/subscription-health.yaml").read_text())["data"].values()
 MISSING = "no operators found with name a.v1 in channel stable of package a in the catalog referenced by subscription a"
@@ -13,12 +14,9 @@ PINS_NOT_IN_THE_CATALOG = {"pin-edited-before-approval": {"alpha.v1.0.O"}, "pin-
 
 
 def health(subscription):
-    lua = lupa.lua51.LuaRuntime()
-    lua.execute("debug.setmetatable('', nil); string, math, io = nil")
-    lua.globals().obj = lua.table_from(subscription, recursive=True)
-    answer = lua.execute(SCRIPT)
-    assert answer.message
-    return answer.status
+    status, message = of(subscription, SCRIPT)
+    assert message
+    return status
 
 
 def recorded(name):
@@ -51,7 +49,13 @@ def unresolved(*clauses):
         ({"channel": None, "startingCSV": None}, having("ResolutionFailed"), "Progressing"),
         ({}, {"installedCSV": "a.v1", **having("InstallPlanFailed")}, "Degraded"),
         ({}, having("InstallPlanFailed", status="False"), "Progressing"),
-        ({}, having("BundleUnpackFailed", reason="BundleUnpackFailed"), "Degraded"),
+        ({}, having("BundleUnpackFailed", reason="BundleUnpackFailed"), "Progressing"),
+        ({"startingCSV": "a.v2"}, {"installedCSV": "a.v1", **having("BundleUnpackFailed")}, "Healthy"),
+        (
+            {"installPlanApproval": "Automatic"},
+            {"installedCSV": "a.v1", "currentCSV": "a.v2", **having("InstallPlanPending", reason="RequiresApproval")},
+            "Healthy",
+        ),
         ({}, having("BundleUnpackFailed", reason="EnsureInstallPlanFailed"), "Progressing"),
         ({}, {"installedCSV": "a.v1", **having("BundleUnpackFailed", reason="BundleUnpackFailed")}, "Healthy"),
     ],
@@ -59,6 +63,15 @@ def unresolved(*clauses):
 def test_a_pinned_operator_may_rest_and_only_its_own_failure_degrades_it(spec, status, expected):
     usual = {"name": "a", "channel": "stable", "installPlanApproval": "Manual", "startingCSV": "a.v1"}
     assert health({"metadata": {"name": "a"}, "spec": usual | spec, "status": status}) == expected
+    hooked = {"name": "a", "annotations": {HOOKED: "true"}}
+    assert health({"metadata": hooked, "spec": usual | spec, "status": status}) == "Healthy"
+
+
+def test_the_argocd_resource_holds_the_same_check():
+    resource = yaml.safe_load((ROOT / "manifests/argocd/subscription-health-argocd.yaml").read_text())
+    assert resource["spec"] == {
+        "resourceHealthChecks": [{"group": "operators.coreos.com", "kind": "Subscription", "check": SCRIPT}]
+    }
 
 
 @pytest.mark.parametrize("name", TRACES)

@@ -6,7 +6,6 @@ import jsonschema
 import pytest
 import yaml
 
-from lab import ROOT
 from wavegate.config import config_file, schema
 from wavegate.core.errors import UsageError
 
@@ -70,10 +69,8 @@ BAD = [
 ]
 
 
-def test_the_shipped_file_is_current():
+def test_it_is_a_valid_schema():
     jsonschema.Draft7Validator.check_schema(SCHEMA)
-    is_current = (ROOT / "manifests/automation/config.schema.json").read_text() == schema.generate()
-    assert is_current, "run: python -m wavegate.config.schema > manifests/automation/config.schema.json"
 
 
 @pytest.mark.parametrize("text", GOOD)

@@ -52,11 +52,6 @@ def test_the_plain_manifests_are_the_kustomize_base(name):
     assert (ROOT / "manifests" / name).read_text() == (ROOT / "kustomize/base" / name).read_text()
 
 
-@pytest.mark.parametrize("path", ["manifests/steering/policy.yaml", "charts/wavegate/steering-policy.yaml"])
-def test_the_steering_policy_is_the_components(path):
-    assert (ROOT / path).read_text() == (ROOT / "kustomize/components/steering-policy/policy.yaml").read_text()
-
-
 def test_the_job_is_a_sync_hook_that_keeps_its_log_and_verifies():
     annotations = JOB["metadata"]["annotations"]
     assert annotations["argocd.argoproj.io/hook"] == "Sync"

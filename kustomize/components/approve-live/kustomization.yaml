@@ -3,6 +3,7 @@
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 components:
+  - ../../internal/mark-hooked
   - ../../internal/join-subscription
   - ../../internal/drop-pin
   - ../../internal/take-namespace

@@ -4,6 +4,7 @@ metadata:
   name: wavegate-egress
   labels:
     app.kubernetes.io/name: wavegate
+    app.kubernetes.io/component: network-policy
     wavegate/joining: "true"
 spec:
   podSelector:

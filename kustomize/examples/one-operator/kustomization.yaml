@@ -5,6 +5,7 @@ resources:
   - forwarder.yaml
 components:
   - ../../components/approve
+  - ../../components/inspect-plans
 images:
   - name: wavegate
     newName: registry.example.com/wavegate

@@ -2,6 +2,12 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: openshift-logging
+  labels:
+    # Without this, OpenShift GitOps may not create the hook's ServiceAccount or Job here.
+    argocd.argoproj.io/managed-by: openshift-gitops
+  annotations:
+    # A wave ahead, as the GitOps operator takes a moment to grant what the label asks for.
+    argocd.argoproj.io/sync-wave: "-1"
 ---
 apiVersion: operators.coreos.com/v1
 kind: OperatorGroup

@@ -3,6 +3,8 @@ kind: Subscription
 metadata:
   name: openshift-pipelines
   namespace: openshift-operators
+  annotations:
+    wavegate/hooked: "true"
 spec:
   name: openshift-pipelines-operator-rh
   channel: latest
@@ -16,6 +18,8 @@ kind: Subscription
 metadata:
   name: web-terminal
   namespace: openshift-operators
+  annotations:
+    wavegate/hooked: "true"
 spec:
   name: web-terminal
   channel: fast

@@ -8,5 +8,4 @@ configMapGenerator:
     files: [preflight.yaml]
 components:
   - ../../components/preflights-from-configmap
-  - ../../components/inspect-plans
   - ../../components/network-policy

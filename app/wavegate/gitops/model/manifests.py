@@ -10,6 +10,8 @@ from wavegate.gitops.model.index import candidates
 from wavegate.kube.resources import NAME_PATTERN
 
 OLM_GROUP = "operators.coreos.com"
+HOOKED = "wavegate/hooked"
+"""The annotation by which the health check for Argo CD knows that a hook answers for a Subscription."""
 
 
 class Place(NamedTuple):
@@ -204,6 +206,10 @@ def subscriptions_in(manifests: list[Manifest]) -> list[Manifest]:
 
 def pin_of(subscription: Manifest) -> str:
     return text_at(subscription.data, "spec", "startingCSV")
+
+
+def is_marked_hooked(subscription: Manifest) -> bool:
+    return text_at(subscription.data, "metadata", "annotations", HOOKED) == "true"
 
 
 def is_manual(subscription: Manifest) -> bool:

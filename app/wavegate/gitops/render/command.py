@@ -46,6 +46,7 @@ def run(settings: Settings, report: Report) -> None:
         made = [hooks.with_object_groups(each, object_groups) for each in made]
     if for_helm and made[0].seconds > hooks.HELM_SECONDS:
         log.warning("the config's timeout is beyond Helm's 5 minutes; pass helm a longer --timeout")
+    subscriptions.warn_of_unmarked(groups)
     manifests = [each for hook in made for each in hooks.manifests(hook, settings[render.IMAGE], for_helm=for_helm)]
     report.text, report.data = printing.as_text(manifests, for_helm=for_helm), {"objects": manifests}
     report.summaries.append(f"rendered {len(manifests)} objects")

@@ -6,7 +6,16 @@ from typing import NamedTuple
 
 from wavegate.core import log
 from wavegate.core.errors import UsageError
-from wavegate.gitops.model.manifests import Manifest, is_manual, is_valid_name, mapping_at, pin_of, text_at
+from wavegate.gitops.model.manifests import (
+    HOOKED,
+    Manifest,
+    is_manual,
+    is_marked_hooked,
+    is_valid_name,
+    mapping_at,
+    pin_of,
+    text_at,
+)
 from wavegate.gitops.model.ordering import Moment, helm_weight_of, moment_of
 from wavegate.gitops.steering import Reach
 from wavegate.kube.resources import NAMESPACE_PATTERN, OWN, Permission
@@ -64,6 +73,14 @@ def grouped(subscriptions: Iterable[Manifest]) -> list[Group]:
                 raise UsageError(f"Subscription {each.name} is given twice, at {twin.place} and at {each.place}")
             members.append(each)
     return [Group(namespace, moment, groups[namespace, moment]) for namespace, moment in sorted(groups)]
+
+
+def warn_of_unmarked(groups: Iterable[Group]) -> None:
+    for each in (member for group in groups for member in group.members if not is_marked_hooked(member)):
+        log.warning(
+            f'{each.place}: give Subscription {each.name} the annotation {HOOKED}: "true", '
+            "or Argo CD will go on waiting for it if its first install is refused"
+        )
 
 
 def _check_field(subscription: Manifest, *path: str, is_namespace: bool = False) -> None:

@@ -1,0 +1,77 @@
+"""The examples, applied under stand-ins for the roles of OpenShift GitOps."""
+
+import pytest
+import yaml
+
+from lab import ROOT
+from lab.cluster import control_plane
+from lab.processes import eventually
+from lab.stand_in import crds
+from tests.support.gitops import built
+
+OLM, RBAC = "operators.coreos.com", "rbac.authorization.k8s.io"
+WRITE = ["get", "list", "watch", "create", "update", "patch", "delete"]
+MANAGED = ("openshift-logging", "openshift-operators", "openshift-gitops")
+
+
+def rule(groups, resources, verbs=WRITE):
+    return {"apiGroups": groups, "resources": resources, "verbs": verbs}
+
+
+DEFAULT = [rule(["*"], ["*"], WRITE[:3]), rule([OLM, RBAC], ["*"], ["*"]), rule([""], ["namespaces", "configmaps"])]
+ADMIN = [
+    rule([""], ["serviceaccounts", "configmaps", "secrets", "pods", "events"]),
+    rule(["batch", "networking.k8s.io", RBAC], ["jobs", "networkpolicies", "roles", "rolebindings"]),
+    rule([OLM], ["subscriptions"]),
+    rule([OLM], ["installplans", "clusterserviceversions", "operatorgroups"], WRITE[:3]),
+    rule([f"packages.{OLM}"], ["packagemanifests"], WRITE[:3]),
+]
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """Its own, as the examples name their namespaces."""
+    with control_plane(tmp_path_factory.mktemp("appliers")) as started:
+        crds.install(started.api)
+        for name in (*MANAGED, "openshift-marketplace", "team-gitops", "team", "widgets"):
+            started.new_namespace(name)
+        started.grant("openshift-gitops", "default-instance", DEFAULT, cluster_wide=True)
+        # The GitOps operator gives an instance this in its own namespace.
+        started.grant("openshift-gitops", "default-instance", ADMIN)
+        yield started
+
+
+def example(name):
+    manifests = yaml.safe_load_all(built(ROOT / "kustomize/examples" / name))
+    return [each for each in manifests if each["kind"] != "ClusterLogForwarder"]
+
+
+def apply(cluster, user, manifests, *flags):
+    user = f"--as=system:serviceaccount:{user}"
+    cluster.kubectl(user, "apply", "--validate=false", *flags, "-f", "-", stdin=yaml.safe_dump_all(manifests))
+
+
+def test_a_namespace_scoped_instance_needs_the_grant_and_no_more(cluster):
+    account, namespace = "team-argocd-application-controller", "team"
+    user = f"team-gitops:{account}"
+    cluster.grant("team-gitops", account, ADMIN, within=namespace)
+    own = [each for each in example("with-preflights") if each["metadata"].get("namespace") == "openshift-logging"]
+    for each in own:
+        each["metadata"]["namespace"] = namespace
+    with pytest.raises(RuntimeError, match="not currently held"):
+        apply(cluster, user, own, "--dry-run=server")
+    cluster.kubectl("-n", namespace, "apply", "-f", ROOT / "manifests/argocd/namespace-grant.yaml")
+    attributes = {"namespace": namespace, "group": OLM, "resource": "installplans", "verb": "patch"}
+    review = {"spec": {"user": f"system:serviceaccount:{user}", "resourceAttributes": attributes}}
+    reviews = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+    eventually(lambda: cluster.api.call("POST", reviews, review)["status"]["allowed"], "the grant")
+    apply(cluster, user, own)
+
+
+@pytest.mark.parametrize("name", ["with-preflights", "several-operators", "presync-gate"])
+def test_the_default_instance_may_apply_it(cluster, name):
+    manifests = example(name)
+    for each in manifests:
+        if each["metadata"].get("labels", {}).get("argocd.argoproj.io/managed-by") == "openshift-gitops":
+            cluster.grant("openshift-gitops", "default-instance", ADMIN, within=each["metadata"]["name"])
+    apply(cluster, "openshift-gitops:default-instance", manifests)
