@@ -116,7 +116,9 @@ def play(cluster: Cluster, olm: StandIn, folder: Path) -> None:
 
 def add_steer_component(cluster: Cluster, folder: Path) -> dict[str, str]:
     """Grant the Role that kustomize builds with it, and return the Job's variables."""
-    base, steer = (os.path.relpath(ROOT / "kustomize" / each, folder.resolve()) for each in ("base", "components/steer"))
+    base, steer = (
+        os.path.relpath(ROOT / "kustomize" / each, folder.resolve()) for each in ("base", "components/steer")
+    )
     (folder / "kustomization.yaml").write_text(yaml.safe_dump({"resources": [base], "components": [steer]}))
     built = {each["kind"]: each for each in yaml.safe_load_all(cluster.kubectl("kustomize", folder))}
     # The new rules first, as it is the first that grant waits for.
