@@ -97,7 +97,11 @@ def require_readable(repository: Repository) -> None:
     """Refuse an included file that cannot be parsed, if it could hide a Subscription or a hook and is no template."""
     files = Files()
     for path, problem in (each for root in repository.roots for each in root.broken.items()):
-        matters = os.path.basename(path) in KUSTOMIZATIONS or _may_hold_olm_objects(files, path)
+        if os.path.basename(path) in KUSTOMIZATIONS:
+            hidden = walk(folder_of(path))
+            matters = len(repository.roots) == 1 or any(_may_hold_olm_objects(files, each) for each in hidden)
+        else:
+            matters = _may_hold_olm_objects(files, path)
         if matters and not _TEMPLATE.search(files.text(path)):
             raise UsageError(problem)
 
