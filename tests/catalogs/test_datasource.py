@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from lab import ROOT
-from tests.support.catalogs import entry, leaping, package, write_catalog
-from tests.support.gitops import run, subscription, write
+from tests.support.catalogs import entry, leaping, needing, package, write_catalog
+from tests.support.gitops import group, run, subscription, write
 
 
 def application(folder, name, pin, *components, **spec):
@@ -53,6 +53,15 @@ def test_a_version_has_to_suit_every_pin_below_it(tmp_path):
     application(tmp_path, "production", "1.0.0")
     assert list(listed(tmp_path, "test")) == ["1.1.0", "1.2.0"]
     assert list(listed(tmp_path, "test", "production")) == ["1.0.0", "1.1.0"]
+
+
+def test_a_version_that_does_not_fit_the_operator_group_is_not_listed(tmp_path):
+    modes = needing("csv.metadata", {"installModes": [{"type": "OwnNamespace", "supported": True}]})
+    catalog = package("widgets", entry("1.0.0"), entry("1.1.0", "1.0.0", properties=modes))
+    write_catalog(tmp_path / "catalog.yaml", catalog)
+    own = subscription(channel="stable", source="main", startingCSV="widgets.v1.0.0")
+    write(tmp_path / "app", {"all.yaml": [own, group()]})
+    assert list(listed(tmp_path, "app")) == ["1.0.0"]
 
 
 def test_another_catalogs_versions_are_never_listed(tmp_path):

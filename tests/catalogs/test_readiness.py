@@ -126,3 +126,8 @@ def test_a_package_that_the_community_catalog_drops_blocks(tmp_path):
     write(tmp_path, {"app.yaml": manifests})
     found = json.loads(real(tmp_path, "community-v4.20", "community-v4.21", "4.21", "--format=json", code=3))
     assert [each["status"] for each in found["operators"]] == ["blocked", "ready"]
+
+
+def test_a_hook_that_stops_at_a_deprecation_is_told_what_to_change(tmp_path):
+    following = package("op", entry("1.1.0", skip_range="<1.1.0"), deprecations=[("olm.package", "", "It ends.")])
+    assert edits(assessed(tmp_path, ONE, following, rules="deprecated=refuse")) == ["after op.v1.1.0 rules"]

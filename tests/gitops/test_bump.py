@@ -383,6 +383,37 @@ def test_leaving_a_channel_with_a_pending_plan_takes_replan(repository):
     assert repository.bump("--to-channel=widgets=1.40")[0] == [NEW]
 
 
+def test_the_channel_alone_does_not_move_away_from_a_pending_plan(repository):
+    both = entry("1.2.3", channels=["stable", "1.40"])
+    catalog = package("widgets", both, entry("1.2.4", "1.2.3"), entry("1.4.0", "1.2.3", channels=["1.40"]))
+    repository.holds(alone(operator(), hook()), catalog)
+    assert "add the replan component" in repository.leaves_alone("--to-channel=widgets=1.40")
+
+
+def test_a_pin_that_the_catalog_lacks_does_not_pass_for_the_newest(repository):
+    repository.holds(alone(operator(version="9.9.9"), hook()))
+    assert "widgets.v9.9.9 is not in channel stable" in repository.leaves_alone()
+
+
+def test_a_subscription_with_no_channel_heeds_the_default_ones_deprecation(repository):
+    own = operator()
+    del own["spec"]["channel"]
+    catalog = chain("widgets", "1.2.3", "1.4.0", deprecations=[("olm.channel", "stable", "it ends")])
+    repository.holds(alone(own, hook("--rules=deprecated=refuse")), catalog)
+    assert "refuses the deprecated channel stable of widgets; for it, " in repository.leaves_alone()
+
+
+def test_without_a_commit_it_warns_that_the_next_run_goes_further(repository):
+    def warnings():
+        [bump] = json.loads(repository.run("--format=json").stdout)["bumps"]
+        return str(bump["findings"])
+
+    repository.holds(alone(operator(), hook()), chain("widgets", "1.2.3", "1.3.0", "1.4.0"))
+    assert "sync-first" in warnings()
+    repository.commit()
+    assert warnings() == "{}"
+
+
 def test_the_markdown_keeps_a_catalogs_text_as_text(repository):
     notice = "Ask @admin | see [this](https://example.com) `now`\n\n<img src=x> #1"
     catalog = chain("widgets", "1.2.3", "1.3.0", "2.0.0", deprecations=[("olm.package", "", notice)])

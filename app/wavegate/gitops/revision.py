@@ -136,9 +136,11 @@ def _git(folder: str, *arguments: str, given: str = "", output: IO[bytes] | int 
     return os.fsdecode(done.stdout or b"")
 
 
+def has_commits(top: str) -> bool:
+    return bool(_git(top, "rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--"))
+
+
 def uncommitted(top: str) -> list[str]:
-    """List the files of a work tree that differ from HEAD, new ones too. Before the first commit, none do."""
-    if not _git(top, "rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--"):
-        return []
+    """List the files of a work tree that differ from HEAD, new ones too."""
     status = _git(top, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
     return [canonical(os.path.join(top, line[3:])) for line in status.split("\0")[:-1]]

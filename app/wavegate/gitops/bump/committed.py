@@ -10,9 +10,11 @@ from wavegate.gitops.model.files import is_within
 
 
 def start_from_head(subjects: list[Subject], top: str) -> None:
-    if not os.path.exists(os.path.join(top, ".git")):
-        return
     try:
+        if not (os.path.exists(os.path.join(top, ".git")) and revision.has_commits(top)):
+            for subject in subjects:
+                subject.is_remembered = False
+            return
         changed = revision.uncommitted(top)
         touched = {each for each in subjects if _depends_on(each, changed)}
         if not touched:

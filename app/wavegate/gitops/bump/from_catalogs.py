@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from wavegate.core.errors import UsageError
 from wavegate.gitops.bump.subjects import Subject
 from wavegate.gitops.catalogs import absence, reading
+from wavegate.gitops.catalogs.model import Package
 
 
 def learn(subjects: list[Subject], arguments: Sequence[str]) -> None:
@@ -23,6 +24,16 @@ def learn(subjects: list[Subject], arguments: Sequence[str]) -> None:
                 problem = problem or absence.of_channel(package, channel)
             if not problem and operator.pin:
                 subject.package = package
-                if subject.version_of(operator.pin) is None:
-                    problem = absence.of_csv(package, operator.channel, operator.pin)
+                problem = _lost_pin(subject, package)
         subject.left_alone = subject.left_alone or problem
+
+
+def _lost_pin(subject: Subject, package: Package) -> str:
+    """A catalog may drop a version that still has upgrades. One with none must not pass for the newest."""
+    channel, pin = subject.operator.channel, subject.operator.pin
+    problem = absence.of_csv(package, channel, pin)
+    if subject.version_of(pin) is None:
+        return problem
+    if problem and subject.wanted_channel == channel and not package.graph(channel).successors(pin):
+        return f"{problem}; nothing in its channel upgrades from it"
+    return ""

@@ -6,7 +6,6 @@ from enum import Enum, auto
 from wavegate.gitops.bump.subjects import Goal, Subject
 from wavegate.gitops.catalogs import groups, hook_needs
 from wavegate.gitops.catalogs.model import Package
-from wavegate.rules.severities import Rule
 from wavegate.rules.versions import changes_major, release_of
 
 _SHARED_NUMBERS = {"patch": 2, "minor": 1, "major": 0}
@@ -70,7 +69,7 @@ def obstacle_to_sync(subject: Subject, package: Package, goal: Goal) -> Obstacle
     """Find why the hook would not bring this operator to the goal, were it alone in its namespace."""
     if (subject.installed, *goal.hops)[-1] != goal.pin:
         return Limit.HOOK, lambda: _out_of_reach(subject, package, goal)
-    if refusal := _refusal(subject, package, goal):
+    if refusal := _refusal(subject, package, goal) or _plan_left_behind(subject, package, goal):
         return Limit.HOOK, lambda: refusal
     return None
 
@@ -81,12 +80,8 @@ def is_major(subject: Subject, goal: Goal) -> bool:
 
 
 def deprecations(package: Package, goal: Goal) -> list[str]:
-    notices = {
-        f"package {package.name}": package.deprecation,
-        f"channel {goal.channel}": package.channel_deprecations.get(goal.channel),
-        **{name: package.release_deprecations.get(name) for name in (*goal.hops, goal.pin)},
-    }
-    return [f"{what} is deprecated: {notice}" for what, notice in notices.items() if notice]
+    notices = [each for name in (*goal.hops, goal.pin) for each in package.deprecations_of(goal.channel, name)]
+    return [f"{what} is deprecated: {notice}" for what, notice in dict.fromkeys(notices)]
 
 
 def _out_of_reach(subject: Subject, package: Package, goal: Goal) -> str:
@@ -106,18 +101,25 @@ def _refusal(subject: Subject, package: Package, goal: Goal) -> str:
         return ""
     if subject.refusal:
         return subject.refusal
-    if is_major(subject, goal) and subject.refuses("major"):
-        strict = [name for each in subject.operator.approvers for name in hook_needs.for_a_major(each)]
-        return f"the hook refuses a new major version; for it, {subject.advice(*strict)}"
+    for approver in subject.operator.approvers:
+        if stops := hook_needs.stops(approver, package, goal.channel, subject.installed, goal.hops):
+            what = " and ".join(dict.fromkeys(stops.values()))
+            return f"the hook refuses {what}; for it, {hook_needs.advice(approver, stops)}"
     for name in goal.hops:
         if detail := groups.misfit(package.releases[name], subject.group, subject.operator.subscription.namespace):
             return f"{name} {detail}; change the OperatorGroup's targetNamespaces"
-    if subject.refuses(Rule.DEPRECATED) and (notices := deprecations(package, goal)):
-        return f"the hook refuses what is deprecated, and {notices[0]}"
+    return ""
+
+
+def _plan_left_behind(subject: Subject, package: Package, goal: Goal) -> str:
+    """OLM does not look at a new channel while the old one's plan is pending.
+
+    That holds if only the channel moves, too: git would then no longer tell the next bump of that plan.
+    """
     old = subject.subscribed_channel
-    if old != goal.channel and old in package.channels and not subject.may("replan"):
-        # OLM does not look at a new channel while the old one's plan is pending.
-        pending = package.graph(old).successors(subject.installed)[:1]
-        if pending and pending[0] != goal.hops[0]:
-            return f"channel {old} has left a plan for {pending[0]} pending; for the hook, {subject.advice('replan')}"
+    if old == goal.channel or subject.may("replan"):
+        return ""
+    pending = hook_needs.offers(package, old, subject.installed)
+    if pending and pending[:1] != package.graph(goal.channel).successors(subject.installed)[:1]:
+        return f"channel {old} has left a plan for {pending[0]} pending; for the hook, {subject.advice('replan')}"
     return ""

@@ -8,7 +8,8 @@ from wavegate.core.text import listing
 from wavegate.gitops.bump import conflicts, limits
 from wavegate.gitops.bump.choosing import Choice
 from wavegate.gitops.bump.limits import Limit
-from wavegate.gitops.bump.subjects import Subject
+from wavegate.gitops.bump.subjects import Goal, Subject
+from wavegate.gitops.catalogs.model import Package
 from wavegate.rules.versions import release_of
 
 
@@ -63,10 +64,12 @@ class Left(NamedTuple):
 
 def bumps_in(choices: dict[Subject, Choice]) -> list[Bump]:
     found = []
-    for subject, (goal, _) in choices.items():
+    for subject, (goal, held) in choices.items():
         operator = subject.operator
         if subject.package and subject.is_changed_by(goal):
             findings = (*subject.findings, *_unchecked_neighbours(subject, list(choices)))
+            if not subject.is_remembered and held.keys() & {Limit.HOOK, Limit.NEIGHBOUR, Limit.SHARED_LINE}:
+                findings += _next_run(subject.package, goal)
             found.append(
                 Bump(
                     subject.name,
@@ -111,6 +114,13 @@ def _newer_channels(subject: Subject, channel: str) -> list[str]:
         for name, entries in package.channels.items()
     }
     return sorted((name for name in newest if newest[name] > newest[channel]), key=newest.__getitem__, reverse=True)
+
+
+def _next_run(package: Package, goal: Goal) -> tuple[Result, ...]:
+    if not package.graph(goal.channel).successors(goal.pin):
+        return ()
+    message = f"with no git commit to go by, the next run takes {goal.pin} for installed and may go on; sync before it"
+    return (Result(Level.WARN, "sync-first", message),)
 
 
 def _unchecked_neighbours(subject: Subject, subjects: list[Subject]) -> list[Result]:

@@ -33,6 +33,8 @@ class Subject:
         self.mentions = mentions
         """The pin's own line, and then each expectation of it."""
         self.installed = operator.pin
+        self.is_remembered = True
+        """Whether a later run could tell what is installed, once the pin is edited."""
         self.subscribed_channel = operator.channel
         """The one that the cluster follows before the sync."""
         self.wanted_channel = operator.channel

@@ -8,10 +8,12 @@ from wavegate.config.commands import lint, route
 from wavegate.config.settings import Settings
 from wavegate.core import log
 from wavegate.core.errors import UsageError
-from wavegate.gitops.catalogs import absence, hook_needs, reading
+from wavegate.gitops.catalogs import absence, groups, hook_needs, reading
 from wavegate.gitops.catalogs.model import Catalogs, Package
-from wavegate.gitops.catalogs.operators import Operator, operators_in
+from wavegate.gitops.catalogs.operators import Approver, Operator, operators_in
 from wavegate.gitops.model import repository
+from wavegate.gitops.model.kustomize import Build
+from wavegate.gitops.steering import Reach
 from wavegate.rules.versions import version_in_name
 from wavegate.steps.context import Report
 
@@ -35,7 +37,7 @@ def run(settings: Settings, report: Report) -> None:
     for name, same in sorted(by_name.items()):
         if problem := next(filter(None, (_why_unknown(catalogs, each) for each in same)), ""):
             log.warning(f"Renovate will propose nothing for {name}: {problem}")
-        operators[name] = {"releases": [] if problem else _releases(catalogs, same)}
+        operators[name] = {"releases": [] if problem else _releases(catalogs, same, builds)}
     report.data = {"operators": operators}
     report.text = json.dumps(report.data, indent=2) + "\n"
     report.summaries.append(f"listed the versions of {len(operators)} operators")
@@ -50,7 +52,7 @@ def _why_unknown(catalogs: Catalogs, operator: Operator) -> str:
     )
 
 
-def _releases(catalogs: Catalogs, operators: Sequence[Operator]) -> list[dict[str, object]]:
+def _releases(catalogs: Catalogs, operators: Sequence[Operator], builds: Sequence[Build]) -> list[dict[str, object]]:
     """Renovate knows an operator by its name alone, so a version has to suit every pin of that name below it."""
     packages = [
         (each, catalog.packages[each.package]) for each in operators if (catalog := catalogs.serving(each.source))
@@ -62,7 +64,7 @@ def _releases(catalogs: Catalogs, operators: Sequence[Operator]) -> list[dict[st
             continue
         below = [(each, package) for each, package in packages if _looks_older(each.pin, csv_name)]
         is_pinned = any(each.pin == csv_name for each in operators)
-        if (below or is_pinned) and all(_can_take(each, package, csv_name) for each, package in below):
+        if (below or is_pinned) and all(_can_take(each, package, csv_name, builds) for each, package in below):
             is_deprecated = any(csv_name in package.release_deprecations for _, package in packages)
             releases.append({"version": parts["version"], "isDeprecated": is_deprecated})
     return releases
@@ -74,14 +76,16 @@ def _looks_older(first: str, second: str) -> bool:
     return left is not None and right is not None and left < right
 
 
-def _can_take(operator: Operator, package: Package, csv_name: str) -> bool:
-    graph = package.graph(operator.channel)
-    if hook_needs.crosses_major(graph, [operator.pin, csv_name]) and any(
-        map(hook_needs.for_a_major, operator.approvers)
-    ):
-        return False
-    settings = {(each.reach.steps, each.reach.steer) for each in operator.approvers} or {(False, False)}
-    return all(
-        graph.hops_of_a_hook(operator.pin, csv_name, step=step, steer=steer)[-1:] == [csv_name]
-        for step, steer in settings
-    )
+def _can_take(operator: Operator, package: Package, csv_name: str, builds: Sequence[Build]) -> bool:
+    graph, group = package.graph(operator.channel), groups.group_of(operator, builds)
+    approvers: Sequence[Approver | None] = operator.approvers or [None]
+    for approver in approvers:
+        reach = approver.reach if approver else Reach()
+        hops = graph.hops_of_a_hook(operator.pin, csv_name, step=reach.steps, steer=reach.steer)
+        if hops[-1:] != [csv_name]:
+            return False
+        if approver and hook_needs.stops(approver, package, operator.channel, operator.pin, hops):
+            return False
+        if any(groups.misfit(package.releases[each], group, operator.subscription.namespace) for each in hops):
+            return False
+    return True

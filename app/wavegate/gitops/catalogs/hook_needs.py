@@ -54,14 +54,16 @@ def crosses_major(graph: UpgradeGraph, names: Sequence[str]) -> bool:
     return any(changes_major(*pair) for pair in pairwise(versions))
 
 
-def for_a_major(approver: Approver) -> list[str]:
-    """Name the settings that stop this hook at a new major version. By default it only warns."""
-    return ["major"] * approver.refuses_major + ["fail-on-warn"] * approver.fails_on_warn
-
-
-def for_a_deprecation(approver: Approver) -> list[str]:
-    """As `for_a_major`, for a deprecated package, channel or version."""
-    return ["rules"] * approver.refuses_deprecated + ["fail-on-warn"] * approver.fails_on_warn
+def stops(approver: Approver, package: Package, channel: str, start: str, hops: Sequence[str]) -> dict[str, str]:
+    """Name the settings that stop this hook on these hops, each with what it stops at. By default it only warns."""
+    found: dict[str, str] = {}
+    if crosses_major(package.graph(channel), [start, *hops]):
+        strict = ["major"] * approver.refuses_major + ["fail-on-warn"] * approver.fails_on_warn
+        found |= dict.fromkeys(strict, "a new major version")
+    if deprecated := [what for each in hops for what, _ in package.deprecations_of(channel, each)]:
+        strict = ["rules"] * approver.refuses_deprecated + ["fail-on-warn"] * approver.fails_on_warn
+        found |= dict.fromkeys(strict, f"the deprecated {deprecated[0]}")
+    return found
 
 
 def advice(approver: Approver | None, settings: Collection[str]) -> str:

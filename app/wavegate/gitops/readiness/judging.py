@@ -187,10 +187,8 @@ def _change(
     approvers: Sequence[Approver | None] = operator.approvers or [None]
     for approver in approvers if pin else ():
         needed = _settings(problem, edit, approver.reach if approver else Reach(), pending, neighbours)
-        if approver and hook_needs.crosses_major(
-            problem.side(end).package.graph(end.channel), [start.csv, *edit.passage.hops]
-        ):
-            needed += hook_needs.for_a_major(approver)
+        if approver:
+            needed += hook_needs.stops(approver, problem.side(end).package, end.channel, start.csv, edit.passage.hops)
         settings |= dict.fromkeys(needed)
         advice.append(hook_needs.advice(approver, needed))
     place = operator.subscription.at(operator.pin if pin else operator.channel)

@@ -136,12 +136,8 @@ def _hook(move: Move, approver: Approver, passage: Passage) -> Iterator[Finding]
         pairs = zip([start, *passage.hops], passage.hops, strict=False)
         offer = next(graph.successors(one)[0] for one, following in pairs if graph.successors(one)[0] != following)
         reasons["steer"] = f"OLM would offer {offer} instead"
-    if hook_needs.crosses_major(graph, [start, *passage.hops]):
-        reasons |= dict.fromkeys(hook_needs.for_a_major(approver), "it stops at a new major version")
-    if deprecated := [
-        what for each in passage.hops for what, _ in move.package.deprecations_of(move.new.channel, each)
-    ]:
-        reasons |= dict.fromkeys(hook_needs.for_a_deprecation(approver), f"it stops as {deprecated[0]} is deprecated")
+    for setting, what in hook_needs.stops(approver, move.package, move.new.channel, start, passage.hops).items():
+        reasons[setting] = f"it stops at {what}"
 
     pending = hook_needs.offers(move.old_package, move.old.channel, start)
     stale = hook_needs.plans_in_the_way(pending or [], move.package, move.new.channel, pin, passage.reach)
