@@ -7,6 +7,7 @@ import yaml
 
 from tests.support.gitops import (
     APPROVE,
+    CATALOG_JOB,
     REMOTE,
     bash_approver,
     built,
@@ -14,7 +15,9 @@ from tests.support.gitops import (
     group,
     homelab,
     lint,
+    overlay,
     run,
+    script_job,
     subscription,
     write,
 )
@@ -120,7 +123,8 @@ def test_a_hook_is_rendered_where_the_component_does_not_fit(tmp_path):
     bump = {"target": {"kind": "Subscription"}, "patch": "- {op: replace, path: /spec/startingCSV, value: a.v2.0.0}"}
     write(tmp_path / "bumped/base", app(namespace="mall"))
     write(tmp_path / "bumped/live", {"kustomization.yaml": {"resources": ["../base"], "patches": [bump]}})
-    assert migrate(tmp_path, ".", "--write").stdout.count("a rendered hook") == 2
+    said = migrate(tmp_path, ".", "--write").stdout
+    assert (said.count("a rendered hook"), said.count("the approve-live component")) == (1, 1)
     outputs = {f"{number}.txt": built(tmp_path / each) for number, each in enumerate(("several", "bumped/live"))}
     image, variables = job_of(outputs["0.txt"])
     assert (image, sorted(variables["WAVEGATE_SUBSCRIPTIONS"].replace(",", " ").split())) == (
@@ -136,7 +140,7 @@ def test_what_is_not_fully_understood_is_left_alone(tmp_path):
         assert old in bash_approver()
         return app(bash_approver().replace(old, new))
 
-    def overlay(**settings):
+    def below(**settings):
         return {f"base/{name}": each for name, each in app().items()} | {
             "live/kustomization.yaml": {"resources": ["../base"], **settings}
         }
@@ -165,11 +169,11 @@ def test_what_is_not_fully_understood_is_left_alone(tmp_path):
         "placement": (altered("      dnsPolicy:", "      nodeName: a\n      dnsPolicy:"), "nodeName"),
         "subjects": (altered("subjects:\n", "subjects:\n  - {kind: User, name: someone}\n"), "other subjects"),
         "account": (app(more=[pod]), "Pod shop/p at account/operator.yaml"),
-        "patch": (overlay(patches=[patch]), "patch/live/kustomization.yaml"),
+        "patch": (below(patches=[patch]), "patch/live/kustomization.yaml"),
         "policy": (app(bash_approver(namespace="walled")) | walled(selected), "network-policy component"),
         "expression": (app(bash_approver(namespace="fenced")) | walled(expression, "fenced"), "expression/operator"),
         "no-catalog": (app() | {"operator.yaml": no_catalog}, "sourceNamespace is missing"),
-        "plugin": (overlay(transformers=["plugin.yaml"]), "could not be evaluated"),
+        "plugin": (below(transformers=["plugin.yaml"]), "could not be evaluated"),
         "unpinned": (app() | {"operator.yaml": [subscription(startingCSV=None)]}, "not Manual with a startingCSV"),
         "taken": (app(more=[subscription("gears")]) | {"wavegate.yaml": "a: b"}, "in the way"),
         "one-line": (app() | {"kustomization.yaml": json.dumps({"resources": BOTH})}, "cannot be edited safely"),
@@ -228,4 +232,56 @@ def test_a_failed_write_is_undone(tmp_path):
     edits = {"changed": b"new", "deleted": None, "added": b"new", "no/such/folder": b"new"}
     with pytest.raises(EditError, match="cannot be written"):
         writing.write({str(tmp_path / name): data for name, data in edits.items()})
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("source", ["file", "folder", "url"])
+def test_every_overlay_builds_and_keeps_its_operator(tmp_path, source):
+    def others(folder):
+        found = [
+            each for each in yaml.safe_load_all(built(folder)) if each["kind"] in ("Subscription", "OperatorGroup")
+        ]
+        return sorted(found, key=lambda each: each["kind"])
+
+    overlays = {"same": {}, "newer": {"startingCSV": "widgets.v2.0.0"}, "eager": {"installPlanApproval": "Automatic"}}
+    for name, spec in overlays.items():
+        write(tmp_path / name, overlay(**spec))
+    # With nothing in the URL's place, as kustomize would fetch it.
+    write(tmp_path / "base", {"operator.yaml": [group(), subscription(wave=0)]})
+    write(tmp_path / "base", {"kustomization.yaml": {"resources": ["operator.yaml"]}})
+    before = {name: others(tmp_path / name) for name in overlays}
+    reference = {"file": "approver.yaml", "folder": "job", "url": CATALOG_JOB}[source]
+    files = {"file": {"approver.yaml": bash_approver()}, "url": {}}.get(
+        source, {"job/a.yaml": bash_approver(), "job/kustomization.yaml": {"resources": ["a.yaml"]}}
+    )
+    write(tmp_path / "base", files | {"kustomization.yaml": {"resources": ["operator.yaml", reference]}})
+    assert "approve-live" in migrate(tmp_path, ".", "--write", "--fail-on-warn").stdout
+    assert "github.com" not in (tmp_path / "base/kustomization.yaml").read_text()
+    for name in overlays:
+        # The component's mark is the one change.
+        before[name][1]["metadata"]["annotations"]["wavegate/hooked"] = "true"
+        assert others(tmp_path / name) == before[name]
+        image, variables = job_of(built(tmp_path / name))
+        assert (image, variables["WAVEGATE_SUBSCRIPTIONS"], "WAVEGATE_EXPECT" in variables) == (IMAGE, "widgets", False)
+
+
+def test_every_approver_that_stays_is_named_and_counted_apart_from_missing_files(tmp_path):
+    by_url = {"kustomization.yaml": {"resources": ["operator.yaml", CATALOG_JOB]}}
+    write(tmp_path / "unpinned", by_url | {"operator.yaml": [subscription(namespace="a", startingCSV=None)]})
+    write(tmp_path / "remote", {"kustomization.yaml": {"resources": ["https://example.com/a/installplan-approver"]}})
+    write(tmp_path / "script", app([script_job()]))
+    write(tmp_path / "gone", {"kustomization.yaml": {"resources": ["gone.yaml"]}})
+    ingress = policy(matchLabels={"app": "installplan-approver"})
+    ingress["spec"]["policyTypes"] = ["Ingress"]
+    write(tmp_path / "ingress", app(bash_approver(namespace="walled")) | walled(ingress))
+    done = migrate(tmp_path, ".", "--format=json")
+    assert "migrate 1 kustomization, 3 left alone, 1 not read" in done.stderr
+    assert "not Manual with a startingCSV" in reasons(done)["unpinned"]
+
+
+def test_a_file_that_cannot_be_parsed_stops_it_before_any_write(tmp_path):
+    write(tmp_path / "good", app())
+    write(tmp_path / "bad", app() | {"operator.yaml": "a: b\n  c: d\n"})
+    before = contents(tmp_path)
+    assert "bad/operator.yaml:2" in migrate(tmp_path, ".", "--write", code=2).stderr
     assert contents(tmp_path) == before

@@ -1,4 +1,4 @@
-"""Finds the bash approvers below a path, and migrates them kustomization by kustomization."""
+"""Finds the approvers below a path, and migrates them kustomization by kustomization."""
 
 import os
 
@@ -11,6 +11,8 @@ from wavegate.core.results import Level, Result, at_level
 from wavegate.gitops import shipped, writing
 from wavegate.gitops.editing import EditError
 from wavegate.gitops.migrate import planning
+from wavegate.gitops.migrate.inclusions import Inclusion, inclusions_of
+from wavegate.gitops.migrate.neighbourhood import Neighbourhood, parts_of
 from wavegate.gitops.migrate.recognition import LeftAloneError
 from wavegate.gitops.model.approvers import approvers_in
 from wavegate.gitops.model.files import (
@@ -23,8 +25,9 @@ from wavegate.gitops.model.files import (
     kustomization_in,
 )
 from wavegate.gitops.model.inclusions import settings_of
-from wavegate.gitops.model.kustomize import Build, build, is_remote
+from wavegate.gitops.model.kustomize import Build, Unevaluated, is_remote
 from wavegate.gitops.model.manifests import Manifest, Place
+from wavegate.gitops.model.remote_approvers import remote_approvers_of
 from wavegate.gitops.model.repository import Repository, read_folder
 from wavegate.steps.context import Report
 
@@ -40,23 +43,39 @@ def run(settings: Settings, report: Report) -> None:
     # The whole checkout is read, as an overlay elsewhere in it may patch a Job that is here.
     top, disk = checkout_of(scope), Files()
     repository = read_folder(disk, top)
-    listed, unlisted = _approvers(repository, disk, scope)
-    report.results += [_left_alone(place, why) for place, why in unlisted]
+    _check_readable(repository, disk, scope)
+    roots = [part for each in repository.roots for part in parts_of(each, disk)]
+    listed, included = _candidates(roots, disk, scope)
+    near = Neighbourhood([*roots, *repository.folders, Build(top, repository.not_included)])
 
     # All is planned before anything is written, so that bad input stops the run with nothing done.
-    files, everything, plans = disk, [*repository.builds, Build(top, repository.not_included)], {}
-    for kustomization, approvers in listed.items():
+    files, plans, named = disk, {}, set[Place]()
+    for kustomization in sorted({*listed, *included}):
+        approvers, taken = listed.get(kustomization, []), included.get(kustomization, [])
+        places = [*(each.place for each in approvers), *(each.place for each in taken)]
+        named.update(places, (each.place for one in taken for each in one.manifests))
         try:
             if not is_within(kustomization, scope if os.path.isdir(scope) else top):
                 raise LeftAloneError(f"{kustomization} lists it, and is outside {path}")
-            plans[kustomization] = planning.plan(kustomization, files, approvers, everything, goal)
+            around = near.around(kustomization, {each.place.file for each in approvers})
+            plans[kustomization] = planning.plan(kustomization, files, approvers, taken, around, goal)
         except planning.MissingFlagError:
             raise
         except (LeftAloneError, EditError, UsageError) as reason:
-            report.results.append(_left_alone(approvers[0].place, f"{reason}{_others(approvers)}"))
+            together = f" (a kustomization's {len(places)} approvers go together)" if len(places) > 1 else ""
+            report.results += [_left_alone(place, f"{reason}{together}") for place in places]
             continue
         files = files.edited(plans[kustomization].edits)
-        everything = [build(files, each.root) if kustomization in each.input_files else each for each in everything]
+        near.rebuild(kustomization, files)
+    rest = _the_rest(repository, disk)
+    report.results[:0] = [
+        _left_alone(at, why) for at, why in rest.items() if at not in named and is_within(at.file, scope)
+    ]
+    report.results += [
+        Result(Level.WARN, f"{gap.place}: not read", gap.what)
+        for gap in _gaps(repository)
+        if is_within(gap.place.file, scope)
+    ]
 
     write = settings[migrate.WRITE] and not settings[options.DRY_RUN]
     _carry_out(plans, disk, top, report, write=write)
@@ -82,8 +101,10 @@ def _carry_out(plans: dict[str, planning.Plan], disk: Files, top: str, report: R
     for each in report.results if report.text else ():
         (log.warning if each.level is Level.WARN else log.info)(each.line)
     count, warnings = len(plans), at_level(report.results, Level.WARN)
+    left = sum(each.title.endswith("left alone") for each in warnings)
+    unread = f", {len(warnings) - left} not read" if len(warnings) > left else ""
     done = f"{'migrated' if write else '--write would migrate'} {count} kustomization{'' if count == 1 else 's'}"
-    report.summaries.append(f"{done}, {len(warnings)} left alone" if report.results else "found no bash approver")
+    report.summaries.append(f"{done}, {left} left alone{unread}" if report.results else "found no approver")
 
 
 def _check_component(component: str) -> None:
@@ -97,42 +118,64 @@ def _check_component(component: str) -> None:
         raise UsageError(f"--component {component}: not the folder or git URL of kustomize/components/approve")
 
 
-def _approvers(
-    repository: Repository, files: Files, scope: str
-) -> tuple[dict[str, list[Manifest]], list[tuple[Place, str]]]:
-    """Return the bash approvers that each kustomization lists, and the others with the reason to leave them."""
-    listed: dict[str, list[Manifest]] = {}
-    pairs = {(owner, file) for root in repository.roots for file, owners in root.listed_by.items() for owner in owners}
-    for owner, file in sorted(pairs):
-        try:
-            manifests = files.manifests(file) if is_within(file, scope) else []
-        except UsageError:
-            continue
-        if found := [each.job for each in approvers_in(manifests) if each.job]:
-            listed.setdefault(owner, []).extend(found)
+def _check_readable(repository: Repository, files: Files, scope: str) -> None:
+    """Raise for a kustomization, or a file that one lists, that cannot be parsed: it could hide anything."""
+    for root in (each for each in repository.roots if any(gap.fails_kustomize for gap in each.unevaluated)):
+        for file in sorted(each for each in root.input_files if is_within(each, scope) and os.path.isfile(each)):
+            if os.path.basename(file) in KUSTOMIZATIONS:
+                settings_of(files, file)
+            elif file in root.listed_by:
+                files.manifests(file)
+
+
+def _candidates(
+    roots: list[Build], files: Files, scope: str
+) -> tuple[dict[str, list[Manifest]], dict[str, list[Inclusion]]]:
+    """Return the approver Jobs that each kustomization lists in files, and those that it takes in whole."""
+    listed: dict[str, dict[Place, Manifest]] = {}
+    paths: set[str] = set()
+    for root in roots:
+        places = [each.place for each in approvers_in(root.manifests) if each.job]
+        if places or remote_approvers_of(root, files):
+            paths.update(each for each in root.input_files if os.path.basename(each) in KUSTOMIZATIONS)
+        for place in (each for each in places if is_within(each.file, scope)):
+            for owner in root.listed_by.get(place.file, ()):
+                listed.setdefault(owner, {}).update(
+                    {e.place: e for e in files.manifests(place.file) if e.place == place}
+                )
+    included = {path: found for path in paths if is_within(path, scope) and (found := inclusions_of(path, files))}
+    # A folder that is only an approver is replaced where it is used.
+    carried = {each.place for found in included.values() for one in found for each in one.manifests}
+    return {owner: list(found.values()) for owner, found in listed.items() if found.keys() - carried}, included
+
+
+def _the_rest(repository: Repository, files: Files) -> dict[Place, str]:
+    """Give every approver the reason that holds if no plan was tried for it."""
     plain = "it is in no kustomization; replace it with the output of wavegate render"
-    rest = [
-        *(
-            (each, "no kustomization includes it; include it and run this again, or delete it")
-            for each in repository.not_included
+    groups = [
+        (
+            approvers_in(repository.not_included),
+            "no kustomization includes it; include it and run this again, or delete it",
         ),
-        *((each, plain) for folder in repository.folders for each in folder.manifests),
+        *((approvers_in(each.manifests), plain) for each in repository.folders),
+        *(([*approvers_in(each.manifests), *remote_approvers_of(each, files)], "") for each in repository.roots),
     ]
-    unlisted = [(each.place, why) for each, why in rest if approvers_in([each])]
+    return {
+        each.place: why if each.job and why else f"{each.title} {each.evidence}; only a known Job can be converted"
+        for approvers, why in groups
+        for each in approvers
+    }
+
+
+def _gaps(repository: Repository) -> list[Unevaluated]:
     # A Component that nothing uses has nothing to patch or copy from.
-    gaps = [
+    broken = [
         gap
         for root in repository.roots
         for gap in root.unevaluated
-        if not (root.is_component and gap.may_change_objects)
+        if gap.fails_kustomize and not (root.is_component and gap.may_change_objects)
     ]
-    broken = [gap for gap in gaps if gap.fails_kustomize]
-    unlisted += [(gap.place, f"not read: {gap.what}") for gap in dict.fromkeys((*repository.unread, *broken))]
-    return listed, [(place, why) for place, why in unlisted if is_within(place.file, scope)]
-
-
-def _others(approvers: list[Manifest]) -> str:
-    return f" (a kustomization's {len(approvers)} approvers go together)" if len(approvers) > 1 else ""
+    return list(dict.fromkeys((*repository.unread, *broken)))
 
 
 def _left_alone(place: Place, why: str) -> Result:

@@ -43,12 +43,22 @@ def rbac_of(approvers: list[Manifest], own: Build, everything: list[Build]) -> l
     return list(found.values())
 
 
+def check_carried(carried: list[Manifest], roots: list[Build]) -> None:
+    """An account that comes in an approver's folder goes with it."""
+    going = {each.place for each in carried}
+    for account in (each for each in carried if each.kind == "ServiceAccount"):
+        for build in roots:
+            _check_unused(account, build, going)
+
+
 def check_unselected(job: Manifest, everything: list[Build]) -> None:
     """The new pod has other labels, so a NetworkPolicy that lets the old one out would no longer apply."""
     labels = mapping_at(job.data, "spec", "template", "metadata", "labels")
     labels = labels | dict.fromkeys(("job-name", "batch.kubernetes.io/job-name"), job.name)
     for policy in (each for build in everything for each in build.manifests if each.kind == "NetworkPolicy"):
         selector = mapping_at(policy.data, "spec", "podSelector")
+        if _is_ingress_only(policy):
+            continue
         if may_share_namespace(policy.namespace, job.namespace) and _depends_on(selector, labels):
             raise LeftAloneError(
                 f"{policy.title} at {policy.place} may select its pod by labels that wavegate's lacks; drop that "
@@ -56,8 +66,19 @@ def check_unselected(job: Manifest, everything: list[Build]) -> None:
             )
 
 
+def _is_ingress_only(policy: Manifest) -> bool:
+    spec = mapping_at(policy.data, "spec")
+    if types := list_at(spec, "policyTypes"):
+        return "Egress" not in types
+    return "ingress" in spec and "egress" not in spec
+
+
 def _depends_on(selector: dict[str, Any], labels: dict[str, Any]) -> bool:
     wanted = mapping_at(selector, "matchLabels")
+    for term in list_at(selector, "matchExpressions"):
+        key = text_at(term, "key")
+        if text_at(term, "operator") == "In" and key in labels and labels[key] not in list_at(term, "values"):
+            return False
     keys = {*wanted, *(text_at(each, "key") for each in list_at(selector, "matchExpressions"))}
     return bool(keys & labels.keys()) and all(labels.get(key, value) == value for key, value in wanted.items())
 

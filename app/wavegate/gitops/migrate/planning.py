@@ -8,12 +8,15 @@ from typing import NamedTuple
 from wavegate import __version__
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level
+from wavegate.gitops import shipped
 from wavegate.gitops.editing import Editor
 from wavegate.gitops.lint.findings import Finding
 from wavegate.gitops.lint.judging import judge
 from wavegate.gitops.migrate import leftovers
+from wavegate.gitops.migrate.inclusions import Inclusion, check_unpatched
 from wavegate.gitops.migrate.recognition import LeftAloneError, subscription_named_by
 from wavegate.gitops.model.files import Edits, Files, canonical, folder_of, is_within
+from wavegate.gitops.model.hooks import hooks_in
 from wavegate.gitops.model.inclusions import settings_of
 from wavegate.gitops.model.kustomize import Build, build, is_remote
 from wavegate.gitops.model.manifests import (
@@ -21,6 +24,7 @@ from wavegate.gitops.model.manifests import (
     find,
     is_manual,
     list_at,
+    may_share_namespace,
     pin_of,
     subscriptions_in,
     text_at,
@@ -50,45 +54,85 @@ class Plan(NamedTuple):
     summary: str
 
 
-def plan(path: str, files: Files, approvers: list[Manifest], everything: list[Build], goal: Goal) -> Plan:
+def plan(
+    path: str, files: Files, approvers: list[Manifest], included: list[Inclusion], everything: list[Build], goal: Goal
+) -> Plan:
     """Plan to replace these approvers, given as their files have them. Raises LeftAloneError or EditError."""
     own = build(files, path)
     roots = [each for each in everything if path in each.input_files]
-    names = [subscription_named_by(job) for job in approvers]
-    places = [job.place for job in approvers]
+    carried = [each for one in included for each in one.manifests]
+    scripts = [*approvers, *(each for each in carried if each.kind == "Job")]
+    names = [subscription_named_by(job) for job in scripts]
+    places = [job.place for job in scripts]
     _check_undisturbed(approvers, path, [own, *roots], everything)
+    _check_unpatched(carried, [own, *roots])
     built = [next(each for each in own.manifests if each.place == place) for place in places]
-    subscriptions = [_subscription(job, name, own) for job, name in zip(built, names, strict=True)]
-    rbac = leftovers.rbac_of(built, own, [own, *everything])
+    wanted = [(job.namespace, name) for job, name in zip(built, names, strict=True)]
+    if any(not each.manifests for each in included):
+        check_unpatched([own, *roots], files)
+        wanted.append((text_at(settings_of(files, path), "namespace"), ""))
+    subscriptions = [each for namespace, name in wanted for each in _subscriptions(namespace, name, own)]
+    unique = list({each.place: each for each in subscriptions}.values())
+    unread = [gap for gap in own.unevaluated if gap.place not in {each.place for each in included}]
+    _check_pinned(unique, roots or [own])
+    if not all(name for _, name in wanted):
+        if unread:
+            raise LeftAloneError(f"it also approves for {unread[0].what} at {unread[0].place}, which was not read")
+        _check_serves_no_other(unique, roots, everything)
+    rbac = leftovers.rbac_of(built[: len(approvers)], own, [own, *everything])
     _check_undisturbed(rbac, path, [own, *roots], everything)
+    leftovers.check_carried(carried, [own, *roots])
     for job in (each for root in roots or [own] for each in root.manifests if each.place in places):
         leftovers.check_unselected(job, everything)
     if not goal.image:
         raise MissingFlagError("say where wavegate's image is, with --image; none is published")
 
-    unique = list({each.place: each for each in subscriptions}.values())
     # What was not read may hold a second Subscription.
-    is_alone = len(subscriptions_in(own.manifests)) == 1 and not own.unevaluated
-    # The component copies the pin before any patch of it, so where that fails, a hook that names no pin may serve.
-    for as_component in (True, False) if is_alone else (False,):
-        edits = _edits(path, files, [*approvers, *rbac], None if as_component else unique, goal)
+    is_alone = len(subscriptions_in(own.manifests)) == 1 and not unread
+    # approve copies the pin before any patch of it, so where that fails, a hook that names no pin may serve.
+    for component in (shipped.APPROVE, shipped.APPROVE_LIVE, "") if is_alone else ("",):
+        edits = _edits(path, files, [*approvers, *rbac], included, component or unique, goal)
         if not (problem := _new_problem(roots, everything, files.edited(edits))):
-            summary = "the approve component" if as_component else f"a rendered hook in {RENDERED}"
-            if any(moment_of(job) != moment_of(each) for job, each in zip(built, subscriptions, strict=True)):
+            summary = f"the {component} component" if component else f"a rendered hook in {RENDERED}"
+            if {moment_of(each) for each in built} - {moment_of(each) for each in subscriptions}:
                 summary += ", which runs in its Subscription's wave, as the Job did not"
             return Plan(edits, summary)
     raise LeftAloneError(f"with wavegate in its place, {problem}")
+
+
+def _check_pinned(subscriptions: list[Manifest], roots: list[Build]) -> None:
+    """The overlays decide, as a base may leave the pin to them."""
+    for subscription in subscriptions:
+        deployed = [each for root in roots for each in root.manifests if each.place == subscription.place]
+        manual = [each for each in deployed if is_manual(each)]
+        if not all(map(pin_of, manual)) or (not manual and len(subscriptions) == 1):
+            raise LeftAloneError(f"{subscription.title} is not Manual with a startingCSV")
+
+
+def _check_serves_no_other(subscriptions: list[Manifest], roots: list[Build], everything: list[Build]) -> None:
+    """A Job that approves for a whole namespace may be all that an overlay's or a neighbour's operator has."""
+    places = {each.place for each in subscriptions}
+    namespaces = {each.namespace for root in roots for each in root.manifests if each.place in places}
+    for other in everything:
+        targets = [target for hook in hooks_in(other.manifests) for target in hook.intent.targets]
+        for each in subscriptions_in(other.manifests):
+            is_served = any(target.covers(each) and (target.name or other not in roots) for target in targets)
+            is_near = each.namespace in namespaces and (each.namespace or other in roots)
+            if is_manual(each) and is_near and each.place not in places and not is_served:
+                raise LeftAloneError(f"it also approves for {each.title} at {each.place}")
+
+
+def _check_unpatched(going: list[Manifest], roots: list[Build]) -> None:
+    for root in roots:
+        if each := next((each for each in going if each.place in root.patched_by), None):
+            raise LeftAloneError(f"the patch or replacement at {root.patched_by[each.place]} depends on {each.title}")
 
 
 def _check_undisturbed(going: list[Manifest], path: str, roots: list[Build], everything: list[Build]) -> None:
     for root in roots:
         if gap := next((each for each in root.unevaluated if each.may_change_objects or each.fails_kustomize), None):
             raise LeftAloneError(f"{gap.what} at {gap.place} could not be evaluated")
-        for each in going:
-            if each.place in root.patched_by:
-                raise LeftAloneError(
-                    f"the patch or replacement at {root.patched_by[each.place]} depends on {each.title}"
-                )
+    _check_unpatched(going, roots)
     for file in {each.place.file for each in going}:
         if others := sorted({one for each in everything for one in each.listed_by.get(file, ())} - {path}):
             raise LeftAloneError(f"{others[0]} also lists {file}")
@@ -96,28 +140,34 @@ def _check_undisturbed(going: list[Manifest], path: str, roots: list[Build], eve
             raise LeftAloneError(f"{file} is outside the kustomization's folder")
 
 
-def _subscription(job: Manifest, name: str, own: Build) -> Manifest:
-    found = find(subscriptions_in(own.manifests), "Subscription", name, job.namespace)
-    if found is None:
-        raise LeftAloneError(f"it names Subscription {name}, which its kustomization does not hold")
-    if not (is_manual(found) and pin_of(found)):
-        raise LeftAloneError(f"{found.title} is not Manual with a startingCSV")
-    return found
+def _subscriptions(namespace: str, name: str, own: Build) -> list[Manifest]:
+    held = subscriptions_in(own.manifests)
+    if not name:
+        if found := [each for each in held if may_share_namespace(each.namespace, namespace)]:
+            return found
+        raise LeftAloneError("its kustomization holds no Subscription in its namespace")
+    if named := find(held, "Subscription", name, namespace):
+        return [named]
+    raise LeftAloneError(f"it names Subscription {name}, which its kustomization does not hold")
 
 
-def _edits(path: str, files: Files, going: list[Manifest], to_render: list[Manifest] | None, goal: Goal) -> Edits:
+def _edits(
+    path: str, files: Files, going: list[Manifest], included: list[Inclusion], hook: str | list[Manifest], goal: Goal
+) -> Edits:
+    """`hook` is the name of a component, or the Subscriptions to render a hook for."""
     folder, settings = folder_of(path), settings_of(files, path)
     if os.path.islink(path):
         raise LeftAloneError(f"{path} is a link")
     kustomization = Editor(files.read(path), path)
     edits: Edits = {}
-    if to_render is None:
-        kustomization.add_entry("components", _reference(goal.component, folder))
+    if isinstance(hook, str):
+        reference = re.sub(r"approve(?=/?(\?.*)?$)", hook, _reference(goal.component, folder), count=1)
+        kustomization.add_entry("components", reference)
     else:
         target = canonical(os.path.join(folder, RENDERED))
         if os.path.lexists(os.path.join(folder, RENDERED)):
             raise LeftAloneError(f"{target} is in the way of the rendered hook")
-        edits[target] = _rendered(to_render).replace("\n", kustomization.newline).encode()
+        edits[target] = _rendered(hook).replace("\n", kustomization.newline).encode()
         kustomization.add_entry("resources", RENDERED)
     if "wavegate" not in [text_at(each, "name") for each in list_at(settings, "images")]:
         kustomization.add_entry("images", _image_entry(goal.image))
@@ -129,6 +179,8 @@ def _edits(path: str, files: Files, going: list[Manifest], to_render: list[Manif
             for entry in texts_at(settings, key):
                 if canonical(os.path.join(folder, entry)) == file:
                     kustomization.remove_entry(key, entry)
+    for each in included:
+        kustomization.remove_entry(each.key, each.reference)
     return {path: kustomization.data, **edits}
 
 
@@ -174,6 +226,12 @@ def _new_problem(roots: list[Build], everything: list[Build], files: Files) -> s
         for each in after.manifests:
             if each.title in added & taken.keys() and os.path.basename(each.place.file) == RENDERED:
                 return f"{each.title} would also be deployed from {taken[each.title]}"
+        # Not left to lint's errors, which a gap in the build turns into warnings.
+        for hook in (each for each in hooks_in(after.manifests) if each.job.title in added):
+            for target in hook.intent.targets:
+                covered = [each for each in subscriptions_in(after.manifests) if target.covers(each)]
+                if not covered or set(target.expected) - {pin_of(each) for each in covered if is_manual(each)}:
+                    return f"{before.root} would change Subscription {target.name} after the hook has copied from it"
         old, new = (_errors(each) for each in (before, after))
         known = Counter(each.name for each in old)
         for finding in new:

@@ -1,4 +1,4 @@
-"""Whether a bash approver is the known one, so that nothing is lost by replacing it."""
+"""Whether an approver Job is a known one, so that nothing is lost by replacing it."""
 
 import hashlib
 import re
@@ -12,6 +12,14 @@ from wavegate.gitops.model.ordering import DELETE_POLICY, HOOK, WAVE, Phase
 
 _DIGEST = "43d68097eb4b31065e734ac93bd4bc9c83069fd42b97aae9ada858384ac376c7"
 """The SHA-256 of what `_commands` leaves of the known script."""
+
+_CATALOG_DIGESTS = (
+    "a2b42887d9d5b2ec65cc57a59e8dac10f6b812d9bac68876ada443b3c17a9a9c",
+    "55d901b49cf9413b8e7ed80187dd6eb1ae22bf067288b22e1a5d56bcfed6ca79",
+    "d94c63eadb8ec376d2e25683b73ad39bc5b24a1953686f63cb6ef810dad74f47",
+    "3959c30c62626a987bf5240d245fa9cb990177a79bb4d4293f6fd8e4aa25c92f",
+)
+"""The same for the versions of the script in redhat-cop's gitops-catalog, which names no Subscription."""
 
 _JOB_KEYS = (
     "template",
@@ -65,14 +73,17 @@ def _commands(script: str) -> str:
 
 
 def subscription_named_by(job: Manifest) -> str:
-    """Raises LeftAloneError unless every part of the Job is understood."""
+    """Empty for a Job that approves for all. Raises LeftAloneError unless every part of it is understood."""
     pod = jobs.pod_of(job)
     if len(list_at(pod, "containers")) != 1 or pod.get("initContainers"):
         raise LeftAloneError("it has further containers")
     [container] = pod["containers"]
     *shell, script = jobs.words_of(container) or [""]
-    if not re.fullmatch(r"(/usr)?(/bin/)?bash -c", " ".join(shell)) or _digest(script) != _DIGEST:
-        raise LeftAloneError("its script differs from the known one")
+    if not re.fullmatch(r"(/usr)?(/bin/)?bash -c", " ".join(shell)) or _digest(script) not in (
+        _DIGEST,
+        *_CATALOG_DIGESTS,
+    ):
+        raise LeftAloneError("its script differs from the known ones")
     _only(dig(job.data, "spec"), _JOB_KEYS)
     _only({key: value for key, value in pod.items() if _POD_DEFAULTS.get(key) != value}, _POD_KEYS)
     _only(container, _CONTAINER_KEYS)
@@ -88,6 +99,8 @@ def subscription_named_by(job: Manifest) -> str:
 
     variables = {text_at(each, "name"): each for each in list_at(container, "env")}
     _only(variables, ("SUBSCRIPTION", "NAMESPACE", "SLEEP"), "the variable ")
+    if _digest(script) != _DIGEST:
+        return ""
     namespace = variables.get("NAMESPACE")
     from_pod = text_at(namespace, "valueFrom", "fieldRef", "fieldPath") == "metadata.namespace"
     if not from_pod and dig(namespace, "value") != job.namespace:
