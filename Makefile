@@ -6,7 +6,7 @@ LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --no-header 
 ENGINE ?= podman
 VERSION := $(shell sed -n 's/.*image: wavegate://p' kustomize/base/job.yaml)
 
-.PHONY: image components demo test coverage lint benchmark sweep installs picture generate lock clean
+.PHONY: image components demo practice test coverage lint benchmark sweep installs picture generate lock clean
 
 demo: $(VENV)/ready
 	@$(BIN)/python -m lab.demo
@@ -25,6 +25,9 @@ components:
 	cp -R kustomize/base kustomize/components kustomize/internal "$(INTO)"
 	test -e "$(INTO)/kustomization.yaml" || cp kustomize/kustomization.yaml.in "$(INTO)/kustomization.yaml"
 	sed -i.old 's|newName: .*|newName: $(IMAGE)|' "$(INTO)/kustomization.yaml" && rm "$(INTO)/kustomization.yaml.old"
+
+practice: $(VENV)/ready
+	@$(BIN)/python -m lab.practice
 
 test: $(VENV)/ready
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)

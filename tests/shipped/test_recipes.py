@@ -1,0 +1,50 @@
+"""The recipes' kustomizations, built by the real kustomize in the repository that the tutorial sets up."""
+
+import re
+
+import pytest
+import yaml
+
+from lab import ROOT
+from lab.processes import run
+from lab.programs import program
+
+
+@pytest.fixture
+def build(tmp_path):
+    """Writes the files of the recipe with this heading, and gives the objects of a folder by kind."""
+    run("make", "-C", ROOT, "components", "IMAGE=registry.example.com/wavegate", f"INTO={tmp_path}/wavegate")
+    tutorial = (ROOT / "docs/tutorial.md").read_text()
+    files = dict(re.findall(r"cat > (\S+) <<'END'\n(.*?)END\n", tutorial, re.DOTALL))
+    files["espresso/preflight.yaml"] = (ROOT / "kustomize/examples/with-preflights/preflight.yaml").read_text()
+
+    def objects(heading, folder):
+        recipe = (ROOT / "docs/recipes.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+        for name, text in [*files.items(), *re.findall(r"```yaml\n# (\S+)\n(.*?)```", recipe, re.DOTALL)]:
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text)
+        built = run(program("kubectl"), "kustomize", tmp_path / folder)
+        return {each["kind"]: each for each in yaml.safe_load_all(built)}
+
+    return objects
+
+
+def variables(job):
+    return {each["name"]: each.get("value") for each in job["spec"]["template"]["spec"]["containers"][0]["env"]}
+
+
+def test_a_patch_sets_a_variable_of_the_hook(build):
+    assert variables(build("Change a setting of the hook", "espresso")["Job"])["WAVEGATE_STEP"] == "true"
+
+
+def test_a_clusters_own_pin_leaves_no_other_in_the_hook(build):
+    objects = build("Pin a different version on each cluster", "clusters/production")
+    assert objects["Subscription"]["spec"]["startingCSV"] == "espresso.v1.0.1"
+    assert not variables(objects["Job"]).get("WAVEGATE_EXPECT")
+
+
+def test_the_hook_mounts_the_preflights_from_its_own_namespace(build):
+    objects = build("Add preflight checks", "espresso")
+    (volume,) = objects["Job"]["spec"]["template"]["spec"]["volumes"]
+    assert volume["configMap"]["name"] == objects["ConfigMap"]["metadata"]["name"]
+    assert objects["ConfigMap"]["metadata"]["namespace"] == objects["Job"]["metadata"]["namespace"]
