@@ -9,7 +9,7 @@ from lab import ROOT
 from wavegate.config import arguments, commands, troubleshoot
 from wavegate.rules.severities import Rule
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
