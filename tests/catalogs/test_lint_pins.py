@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+import yaml
 
 from tests.support.catalogs import entry, leaping, needing, package, write_catalog
 from tests.support.gitops import contents, hooked, pinned_at, run, write
@@ -258,7 +259,10 @@ def test_a_revision_that_cannot_be_read_is_bad_input(overlays, monkeypatch):
 
 def test_the_command_shows_a_fine_route_and_fails_on_another(overlays):
     flags = ["--catalog", write_catalog(overlays.parent / "catalog.yaml", CHAIN), "--base=HEAD"]
+    images = [{"name": "wavegate", "newName": "example.com/wavegate"}]
     write(overlays, {"clusters/prod/kustomization.yaml": overlay("1.1.0")})
+    for path in overlays.glob("clusters/*/kustomization.yaml"):
+        path.write_text(path.read_text() + yaml.safe_dump({"images": images}))
     assert "op.v1.0.0 -> op.v1.1.0" in run(overlays, "lint", ".", *flags, "--fail-on-warn", code=0).stdout
     write(overlays, {"clusters/prod/kustomization.yaml": overlay("1.2.0")})
     findings = json.loads(run(overlays, "lint", ".", *flags, "--format=json", code=3).stdout)["findings"]
