@@ -127,6 +127,7 @@ def hooked(*subscriptions, watching=(), **variables):
     for each in hook:
         each["metadata"]["namespace"] = "shop"
     [container] = hook[-1]["spec"]["template"]["spec"]["containers"]
+    container["image"] = f"registry.example.com/{container['image']}"
     container["env"] += [{"name": f"WAVEGATE_{key.upper()}", "value": value} for key, value in variables.items()]
     return [group() | {"spec": {"targetNamespaces": list(watching)}}, *subscriptions, *hook]
 
