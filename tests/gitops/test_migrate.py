@@ -21,8 +21,11 @@ from tests.support.gitops import (
     subscription,
     write,
 )
+from wavegate.formats import yamldoc
 from wavegate.gitops import writing
 from wavegate.gitops.editing import EditError
+from wavegate.gitops.migrate.recognition import LeftAloneError, subscription_named_by
+from wavegate.gitops.model.manifests import manifests_in
 
 IMAGE = "registry.example.com:5000/wavegate:1.0"
 BOTH = ["operator.yaml", "approver.yaml"]
@@ -285,3 +288,70 @@ def test_a_file_that_cannot_be_parsed_stops_it_before_any_write(tmp_path):
     before = contents(tmp_path)
     assert "bad/operator.yaml:2" in migrate(tmp_path, ".", "--write", code=2).stderr
     assert contents(tmp_path) == before
+
+
+APPROVING = """
+until plan=$(oc get sub widgets -n "$NAMESPACE" -o jsonpath='{.status.installPlanRef.name}' 2>/dev/null); do
+  echo "it's not there yet ($((tries + 1)))"; sleep 5  # isn't it
+done
+[ -n "$plan" ] && oc patch installplan "$plan" --type merge \\
+  -p '{"spec": {"approved": true}}'
+"""
+
+
+def own_approver(script=APPROVING):
+    namespace = {"name": "NAMESPACE", "valueFrom": {"fieldRef": {"fieldPath": "metadata.namespace"}}}
+    return [script_job(script, env=[namespace])]
+
+
+def test_a_script_that_only_approves_is_offered_and_then_replaced(tmp_path):
+    write(tmp_path / "app", app(own_approver()))
+    before = contents(tmp_path)
+    assert "--other-scripts replaces it" in reasons(migrate(tmp_path, ".", "--write", "--format=json"))["app"]
+    assert contents(tmp_path) == before
+    migrate(tmp_path, ".", "--write", "--other-scripts")
+    assert job_of(built(tmp_path / "app"))[0] == IMAGE
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "oc delete csv old",
+        "echo \"it's $(oc delete csv old) isn't it\"",
+        "x=`curl example.com`",
+        "oc wait deployment/widgets --for=condition=Available",
+        "oc get ip -o name | xargs oc delete",
+        "oc get ip > /data/plans",
+        "oc get ip --context other",
+        "oc get ip -n elsewhere",
+        "oc get ip -A",
+        'oc patch ip x -p \'{"spec": {"approved": true, "approval": "Automatic"}}\'',
+        "$TOOL get ip",
+        "PATH=/data oc get ip",
+        "(rm x)",
+        "sleep 1 & rm x",
+        "echo 'unfinished",
+    ],
+)
+def test_a_script_that_may_do_more_is_not_shown_to_only_approve(more):
+    [job] = manifests_in(yamldoc.read_documents(yaml.safe_dump_all(own_approver(APPROVING + more)).encode(), "job"))
+    with pytest.raises(LeftAloneError, match="differs from the known ones, and"):
+        subscription_named_by(job)
+
+
+def test_the_image_is_named_once_and_inspection_is_added_where_it_works(tmp_path):
+    write(tmp_path / "plain", app())
+    moved = {"operator.yaml": [group(namespace="b"), subscription("b", "b")], "approver.yaml": bash_approver("b", "b")}
+    write(tmp_path / "moved", app(namespace="b") | moved)
+    flags = ("--image-in=shared/image", "--inspect-plans", "--format=json")
+    assert "+++ b/shared/image/kustomization.yaml" in json.loads(migrate(tmp_path, ".", *flags).stdout)["diff"]
+    assert not (tmp_path / "shared").exists()
+    said = json.loads(migrate(tmp_path, ".", "--write", *flags).stdout)["pass"]
+    assert ["without plan inspection" in each["message"] for each in said] == [True, False]
+    after = contents(tmp_path)
+    assert [name for name, data in after.items() if b"example.com:5000" in data] == ["shared/image/kustomization.yaml"]
+    for name, inspects in (("plain", True), ("moved", False)):
+        text = built(tmp_path / name)
+        assert (job_of(text)[0], "wavegate-inspect" in text) == (IMAGE, inspects)
+    migrate(tmp_path, ".", "--write", *flags)
+    assert contents(tmp_path) == after

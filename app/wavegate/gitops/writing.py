@@ -38,7 +38,8 @@ def write(edits: Edits) -> None:
                 if data is not None:
                     with open(staged := os.path.join(stage, f"new-{number}"), "wb") as file:
                         file.write(data)
-                    shutil.copymode(path if os.path.exists(path) else model, staged)
+                    if os.path.exists(like := path if os.path.exists(path) else model):
+                        shutil.copymode(like, staged)
             for number, (path, data) in enumerate(edits.items()):
                 if os.path.exists(path):
                     _move(path, os.path.join(stage, f"old-{number}"), undo)

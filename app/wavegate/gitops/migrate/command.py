@@ -10,13 +10,14 @@ from wavegate.core.errors import RefusedError, UsageError, WarnedError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.gitops import shipped, writing
 from wavegate.gitops.editing import EditError
-from wavegate.gitops.migrate import planning
+from wavegate.gitops.migrate import image_names, planning
 from wavegate.gitops.migrate.inclusions import Inclusion, inclusions_of
 from wavegate.gitops.migrate.neighbourhood import Neighbourhood, parts_of
 from wavegate.gitops.migrate.recognition import LeftAloneError
 from wavegate.gitops.model.approvers import approvers_in
 from wavegate.gitops.model.files import (
     KUSTOMIZATIONS,
+    Edits,
     Files,
     canonical,
     checkout_of,
@@ -35,7 +36,14 @@ from wavegate.steps.context import Report
 def run(settings: Settings, report: Report) -> None:
     if len(settings[migrate.REPOSITORY]) != 1:
         raise UsageError("name one folder or file to migrate")
-    [path], goal = settings[migrate.REPOSITORY], planning.Goal(settings[migrate.COMPONENT], settings[migrate.IMAGE])
+    [path] = settings[migrate.REPOSITORY]
+    goal = planning.Goal(
+        settings[migrate.COMPONENT],
+        settings[migrate.IMAGE],
+        settings[migrate.IMAGE_IN],
+        inspect=settings[migrate.INSPECT],
+        other_scripts=settings[migrate.OTHER_SCRIPTS],
+    )
     if not os.path.exists(path):
         raise UsageError(f"{path}: there is no such folder or file")
     _check_component(goal.component)
@@ -49,7 +57,8 @@ def run(settings: Settings, report: Report) -> None:
     near = Neighbourhood([*roots, *repository.folders, Build(top, repository.not_included)])
 
     # All is planned before anything is written, so that bad input stops the run with nothing done.
-    files, plans, named = disk, {}, set[Place]()
+    shared = _image_component(goal, disk, top)
+    files, plans, named = disk.edited(shared), {}, set[Place]()
     for kustomization in sorted({*listed, *included}):
         approvers, taken = listed.get(kustomization, []), included.get(kustomization, [])
         places = [*(each.place for each in approvers), *(each.place for each in taken)]
@@ -78,15 +87,31 @@ def run(settings: Settings, report: Report) -> None:
     ]
 
     write = settings[migrate.WRITE] and not settings[options.DRY_RUN]
-    _carry_out(plans, disk, top, report, write=write)
+    _carry_out(plans, shared if plans else {}, disk, top, report, write=write)
     # Not left to the CLI, whose words would hide that files have been changed.
     if settings[options.FAIL_ON_WARN] and (warnings := at_level(report.results, Level.WARN)):
         raise WarnedError(f"{report.summaries[-1]}; {warnings[0].line}")
 
 
-def _carry_out(plans: dict[str, planning.Plan], disk: Files, top: str, report: Report, *, write: bool) -> None:
-    diff = "".join(writing.diff(each.edits, disk, top) for each in plans.values())
+def _image_component(goal: planning.Goal, files: Files, top: str) -> Edits:
+    if not goal.image_folder:
+        return {}
+    if not is_within(canonical(goal.image_folder), top):
+        raise UsageError(f"--image-in {goal.image_folder}: not inside the repository")
+    return image_names.shared_component(goal.image_folder, goal.image, files)
+
+
+def _carry_out(
+    plans: dict[str, planning.Plan], shared: Edits, disk: Files, top: str, report: Report, *, write: bool
+) -> None:
+    diff = "".join(writing.diff(each, disk, top) for each in (shared, *(plan.edits for plan in plans.values())))
     report.data |= {"diff": diff, "written": write}
+    for path in shared if write else ():
+        try:
+            os.makedirs(folder_of(path), exist_ok=True)
+            writing.write(shared)
+        except (OSError, EditError) as error:
+            raise RefusedError(f"nothing is changed, as {path} cannot be created: {error}") from error
     for kustomization, plan in plans.items():
         try:
             if write:

@@ -12,9 +12,9 @@ from wavegate.gitops import shipped
 from wavegate.gitops.editing import Editor
 from wavegate.gitops.lint.findings import Finding
 from wavegate.gitops.lint.judging import judge
-from wavegate.gitops.migrate import leftovers
+from wavegate.gitops.migrate import image_names, leftovers
 from wavegate.gitops.migrate.inclusions import Inclusion, check_unpatched
-from wavegate.gitops.migrate.recognition import LeftAloneError, subscription_named_by
+from wavegate.gitops.migrate.recognition import LeftAloneError, has_known_script, subscription_named_by
 from wavegate.gitops.model.files import Edits, Files, canonical, folder_of, is_within
 from wavegate.gitops.model.hooks import hooks_in
 from wavegate.gitops.model.inclusions import settings_of
@@ -23,7 +23,6 @@ from wavegate.gitops.model.manifests import (
     Manifest,
     find,
     is_manual,
-    list_at,
     may_share_namespace,
     pin_of,
     subscriptions_in,
@@ -36,7 +35,7 @@ from wavegate.gitops.render import hooks, printing
 RENDERED = "wavegate.yaml"
 _HEADER = """\
 # After adding a Subscription, replace this file with the output of:
-#   kustomize build . | wavegate render - --pins=false --inspect=false
+#   kustomize build . | wavegate render - --pins=false{}
 """
 
 
@@ -47,6 +46,10 @@ class MissingFlagError(UsageError):
 class Goal(NamedTuple):
     component: str
     image: str
+    image_folder: str = ""
+    """Of the Component that names the image, if there is to be one."""
+    inspect: bool = False
+    other_scripts: bool = False
 
 
 class Plan(NamedTuple):
@@ -84,6 +87,8 @@ def plan(
     leftovers.check_carried(carried, [own, *roots])
     for job in (each for root in roots or [own] for each in root.manifests if each.place in places):
         leftovers.check_unselected(job, everything)
+    if not all(map(has_known_script, scripts)):
+        _check_other_script(unique, goal)
     if not goal.image:
         raise MissingFlagError("say where wavegate's image is, with --image; none is published")
 
@@ -91,13 +96,26 @@ def plan(
     is_alone = len(subscriptions_in(own.manifests)) == 1 and not unread
     # approve copies the pin before any patch of it, so where that fails, a hook that names no pin may serve.
     for component in (shipped.APPROVE, shipped.APPROVE_LIVE, "") if is_alone else ("",):
-        edits = _edits(path, files, [*approvers, *rbac], included, component or unique, goal)
+        edits = _edits(path, files, [*approvers, *rbac], included, component or unique, goal._replace(inspect=False))
         if not (problem := _new_problem(roots, everything, files.edited(edits))):
             summary = f"the {component} component" if component else f"a rendered hook in {RENDERED}"
+            if goal.inspect:
+                inspecting = _edits(path, files, [*approvers, *rbac], included, component or unique, goal)
+                if problem := _new_problem(roots, everything, files.edited(inspecting), strict=("misplaced-rbac",)):
+                    summary += f", without plan inspection, as {problem}"
+                else:
+                    edits, summary = inspecting, f"{summary}, with plan inspection"
             if {moment_of(each) for each in built} - {moment_of(each) for each in subscriptions}:
                 summary += ", which runs in its Subscription's wave, as the Job did not"
             return Plan(edits, summary)
     raise LeftAloneError(f"with wavegate in its place, {problem}")
+
+
+def _check_other_script(subscriptions: list[Manifest], goal: Goal) -> None:
+    if len(subscriptions) > 1:
+        raise LeftAloneError("its script only approves, but for which of several Subscriptions cannot be told")
+    if not goal.other_scripts:
+        raise LeftAloneError("its script differs from the known ones, but only approves; --other-scripts replaces it")
 
 
 def _check_pinned(subscriptions: list[Manifest], roots: list[Build]) -> None:
@@ -161,16 +179,20 @@ def _edits(
     kustomization = Editor(files.read(path), path)
     edits: Edits = {}
     if isinstance(hook, str):
-        reference = re.sub(r"approve(?=/?(\?.*)?$)", hook, _reference(goal.component, folder), count=1)
-        kustomization.add_entry("components", reference)
+        for name in (hook, "inspect-plans") if goal.inspect else (hook,):
+            reference = re.sub(r"approve(?=/?(\?.*)?$)", name, _reference(goal.component, folder), count=1)
+            kustomization.add_entry("components", reference)
     else:
         target = canonical(os.path.join(folder, RENDERED))
         if os.path.lexists(os.path.join(folder, RENDERED)):
             raise LeftAloneError(f"{target} is in the way of the rendered hook")
-        edits[target] = _rendered(hook).replace("\n", kustomization.newline).encode()
+        edits[target] = _rendered(hook, inspect=goal.inspect).replace("\n", kustomization.newline).encode()
         kustomization.add_entry("resources", RENDERED)
-    if "wavegate" not in [text_at(each, "name") for each in list_at(settings, "images")]:
-        kustomization.add_entry("images", _image_entry(goal.image))
+    if not image_names.is_named_in(settings):
+        if goal.image_folder:
+            kustomization.add_entry("components", os.path.relpath(os.path.realpath(goal.image_folder), folder))
+        else:
+            kustomization.add_entry("images", image_names.entry(goal.image))
     for file in dict.fromkeys(each.place.file for each in going):
         source = Editor(files.read(file), file)
         source.remove_documents({each.place.line for each in going if each.place.file == file})
@@ -194,25 +216,14 @@ def _reference(component: str, folder: str) -> str:
     return os.path.relpath(os.path.realpath(component), folder)
 
 
-def _image_entry(image: str) -> dict[str, str]:
-    name, _, digest = image.partition("@")
-    tagged = re.fullmatch(r"(.*):([^/]*)", name)
-    entry = {
-        "name": "wavegate",
-        "newName": tagged[1] if tagged else name,
-        "newTag": tagged[2] if tagged else "",
-        "digest": digest,
-    }
-    return {key: value for key, value in entry.items() if value}
+def _rendered(subscriptions: list[Manifest], *, inspect: bool) -> str:
+    # No pins, so that a bump stays one edit.
+    made = hooks.for_subscriptions(subscriptions, image=f"wavegate:{__version__}", pins=False, inspect=inspect)
+    return _HEADER.format("" if inspect else " --inspect=false") + printing.as_text(made, for_helm=False)
 
 
-def _rendered(subscriptions: list[Manifest]) -> str:
-    # No pins, so that a bump stays one edit, and no roles outside the namespace, which the bash Job did not have.
-    made = hooks.for_subscriptions(subscriptions, image=f"wavegate:{__version__}", pins=False, inspect=False)
-    return _HEADER + printing.as_text(made, for_helm=False)
-
-
-def _new_problem(roots: list[Build], everything: list[Build], files: Files) -> str:
+def _new_problem(roots: list[Build], everything: list[Build], files: Files, strict: tuple[str, ...] = ()) -> str:
+    """The findings named in `strict` count though they are only warnings."""
     others = (each for each in everything if each not in roots)
     taken = {job.title: job.place for each in others for job in each.manifests if job.kind == "Job" and job.namespace}
     for before in roots:
@@ -232,7 +243,7 @@ def _new_problem(roots: list[Build], everything: list[Build], files: Files) -> s
                 covered = [each for each in subscriptions_in(after.manifests) if target.covers(each)]
                 if not covered or set(target.expected) - {pin_of(each) for each in covered if is_manual(each)}:
                     return f"{before.root} would change Subscription {target.name} after the hook has copied from it"
-        old, new = (_errors(each) for each in (before, after))
+        old, new = (_errors(each, strict) for each in (before, after))
         known = Counter(each.name for each in old)
         for finding in new:
             known[finding.name] -= 1
@@ -241,8 +252,8 @@ def _new_problem(roots: list[Build], everything: list[Build], files: Files) -> s
     return ""
 
 
-def _errors(each: Build) -> list[Finding]:
-    return [finding for finding in judge(each, set(), []) if finding.level is Level.FAIL]
+def _errors(each: Build, strict: tuple[str, ...]) -> list[Finding]:
+    return [finding for finding in judge(each, set(), []) if finding.level is Level.FAIL or finding.name in strict]
 
 
 def _duplicates(each: Build) -> set[str]:

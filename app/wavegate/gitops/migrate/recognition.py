@@ -6,9 +6,12 @@ from collections.abc import Collection
 from typing import Any
 
 from wavegate.core.text import listing
+from wavegate.gitops.migrate import other_scripts
 from wavegate.gitops.model import jobs
+from wavegate.gitops.model.approvers import approvers_in
 from wavegate.gitops.model.manifests import Manifest, dig, list_at, mapping_at, text_at
 from wavegate.gitops.model.ordering import DELETE_POLICY, HOOK, WAVE, Phase
+from wavegate.gitops.model.patches import merged
 
 _DIGEST = "43d68097eb4b31065e734ac93bd4bc9c83069fd42b97aae9ada858384ac376c7"
 """The SHA-256 of what `_commands` leaves of the known script."""
@@ -78,12 +81,9 @@ def subscription_named_by(job: Manifest) -> str:
     if len(list_at(pod, "containers")) != 1 or pod.get("initContainers"):
         raise LeftAloneError("it has further containers")
     [container] = pod["containers"]
-    *shell, script = jobs.words_of(container) or [""]
-    if not re.fullmatch(r"(/usr)?(/bin/)?bash -c", " ".join(shell)) or _digest(script) not in (
-        _DIGEST,
-        *_CATALOG_DIGESTS,
-    ):
-        raise LeftAloneError("its script differs from the known ones")
+    is_known = has_known_script(job)
+    if not is_known:
+        _check_only_approves(job, container)
     _only(dig(job.data, "spec"), _JOB_KEYS)
     _only({key: value for key, value in pod.items() if _POD_DEFAULTS.get(key) != value}, _POD_KEYS)
     _only(container, _CONTAINER_KEYS)
@@ -98,8 +98,10 @@ def subscription_named_by(job: Manifest) -> str:
         raise LeftAloneError("it is suspended, or does not run once in each sync")
 
     variables = {text_at(each, "name"): each for each in list_at(container, "env")}
+    if not is_known:
+        return ""
     _only(variables, ("SUBSCRIPTION", "NAMESPACE", "SLEEP"), "the variable ")
-    if _digest(script) != _DIGEST:
+    if _digest(jobs.words_of(container)[-1]) != _DIGEST:
         return ""
     namespace = variables.get("NAMESPACE")
     from_pod = text_at(namespace, "valueFrom", "fieldRef", "fieldPath") == "metadata.namespace"
@@ -108,6 +110,29 @@ def subscription_named_by(job: Manifest) -> str:
     if not (name := text_at(variables.get("SUBSCRIPTION"), "value")):
         raise LeftAloneError("its SUBSCRIPTION is not written out")
     return name
+
+
+def has_known_script(job: Manifest) -> bool:
+    *shell, script = jobs.words_of(jobs.pod_of(job)["containers"][0]) or [""]
+    is_bash = re.fullmatch(r"(/usr)?(/bin/)?bash -c", " ".join(shell))
+    return bool(is_bash) and _digest(script) in (_DIGEST, *_CATALOG_DIGESTS)
+
+
+def _check_only_approves(job: Manifest, container: Any) -> None:
+    differs = "its script differs from the known ones"
+    *shell, script = jobs.words_of(container) or [""]
+    if not re.fullmatch(r"(/usr)?(/bin/)?(ba)?sh -[eux]*c[eux]*", " ".join(shell)):
+        raise LeftAloneError(differs)
+    names = " ".join(text_at(each, "name") for each in list_at(container, "env"))
+    if found := other_scripts.REDIRECTING_VARIABLES.search(names):
+        raise LeftAloneError(f"{differs}, and it sets {found[0]}")
+    if more := other_scripts.what_else_it_does(script):
+        raise LeftAloneError(f"{differs}, and {more}")
+    # No namespace would match any.
+    namespace = job.namespace or "its-own"
+    located = job._replace(data=merged(job.data, {"metadata": {"namespace": namespace}}))
+    if [each.namespaces for each in approvers_in([located])] != [(namespace,)]:
+        raise LeftAloneError(f"{differs}, and may approve in another namespace")
 
 
 def _digest(script: str) -> str:

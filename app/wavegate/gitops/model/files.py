@@ -87,7 +87,8 @@ class Files:
         key = (kustomization, reference)
         if key not in self._locations:
             path = canonical(os.path.join(folder_of(kustomization), reference))
-            self._locations[key] = Location(path, kustomization_in(path))
+            unwritten = os.path.join(path, KUSTOMIZATIONS[0])
+            self._locations[key] = Location(path, unwritten if self._edits.get(unwritten) else kustomization_in(path))
         return self._locations[key]
 
     def read(self, path: str) -> bytes:

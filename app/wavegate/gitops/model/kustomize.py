@@ -174,7 +174,7 @@ class _Builder:
             if not inner and not is_remote(reference):
                 raise ValueError(f"{target} holds no kustomization")
             ours = shipped.component_named_by(os.path.abspath(target) if inner else reference)
-            if ours == shipped.APPROVE and (misuse := _misuse(manifests)):
+            if misuse := _misuse(ours, manifests):
                 if subscriptions_in(manifests) or not self.result.unevaluated:
                     self.result.component_errors.append((place, misuse))
                 self.note(place, "the approve component")
@@ -317,11 +317,15 @@ class _Builder:
         return manifests
 
 
-def _misuse(manifests: list[Manifest]) -> str:
+def _misuse(component: str, manifests: list[Manifest]) -> str:
+    if component not in (shipped.APPROVE, shipped.APPROVE_LIVE):
+        return ""
     found = subscriptions_in(manifests)
     if len(found) != 1:
         return f"needs exactly one Subscription, and finds {len(found)}; for several, use wavegate render"
-    return "" if pin_of(found[0]) else f"needs a pin, and {found[0].title} has none; set spec.startingCSV"
+    if component == shipped.APPROVE_LIVE or pin_of(found[0]):
+        return ""
+    return f"needs a pin, and {found[0].title} has none; set spec.startingCSV"
 
 
 def _with_common_metadata(manifest: Manifest, own: dict[str, Any]) -> Manifest:
