@@ -110,7 +110,8 @@ def _read_into(folder: Build, files: Files, path: str) -> Unevaluated | None:
     if os.path.basename(path) == CHART:
         templates = walk(inner) if os.path.isdir(inner := os.path.join(folder.root, "templates")) else ()
         matters = any(_may_hold_olm_objects(files, each) for each in templates)
-        return Unevaluated(Place(path, 1), "a Helm chart; pipe in the output of helm template") if matters else None
+        what = "a Helm chart; to check it, pipe the output of helm template into wavegate lint -"
+        return Unevaluated(Place(path, 1), what) if matters else None
     try:
         folder.manifests += files.manifests(path)
     except UsageError as error:
