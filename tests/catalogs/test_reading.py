@@ -93,7 +93,7 @@ CHANNEL = "schema: olm.channel\npackage: op\nname: stable\n"
         (f"schema: x\n---\n{CHANNEL}entries: [a]", r"index:3: olm.channel is not as expected: .entries\[0\]"),
         ('{"schema": "x"}\n{\n"schema": nul,\n"a": 1}\n', "index:3: not valid JSON"),
         ('{"schema": "x"}\n{"schema": "olm.bun', "index:2: not valid JSON"),
-        (f"{CHANNEL}entries: [name: op.v1]", "no such bundle"),
+        (f"{CHANNEL}entries: [name: op.v1]", "index:1: .* no such bundle"),
         ("{schema: olm.bundle}", "not valid JSON"),
         ("schema: olm.bundle\npackage: op\nname: a\nproperties: []", "has no olm.package property"),
         (FORMS["yaml"] + "---\n" + FORMS["yaml"], "has stable twice"),

@@ -287,10 +287,11 @@ def test_gzip_files_that_were_joined_are_not_read_in_part():
 
 TYPINGS = ["{}\r", " {} ", '"{}"', "'{}'\r", "\ufeff{}", '" {} "\r\n']
 VALUES = ("shop", "90", "true", "all=warn", "two-hooks", "2026-01-31T12:00:00Z", "https://example.com")
+NAMES = ("widgets.example.com", "4.20", "widgets=stable")
 
 
 def sample(option):
-    for text in (*VALUES, option.metavar.partition("|")[0]):
+    for text in (*VALUES, *NAMES, option.metavar.partition("|")[0]):
         try:
             return text, from_environment([option], {option.variable(): text})[option.name]
         except UsageError:

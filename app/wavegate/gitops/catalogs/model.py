@@ -25,6 +25,7 @@ class Package:
         self.name = name
         self.default_channel = ""
         self.channels: dict[str, list[Entry]] = {}
+        self.channel_places: dict[str, str] = {}
         self.releases: dict[str, Release] = {}
         self.deprecation = ""
         self.channel_deprecations: dict[str, str] = {}

@@ -111,18 +111,19 @@ def _read_file(path: str, catalog: Catalog, packages: Collection[str]) -> None:
                 continue
             try:
                 json_shapes.check(data, _SHAPES[schema], schema)
-                _add(catalog.packages.setdefault(str(name), Package(str(name))), schema, data)
+                _add(catalog.packages.setdefault(str(name), Package(str(name))), schema, data, place)
             except ValueError as error:
                 raise UsageError(f"{place}: {error}") from error
 
 
-def _add(package: Package, schema: str, data: RawObject) -> None:
+def _add(package: Package, schema: str, data: RawObject, place: str) -> None:
     name = data.get("name", "")
     if (schema == "olm.channel" and name in package.channels) or (schema == "olm.bundle" and name in package.releases):
         raise ValueError(f"package {package.name} has {name} twice; give each catalog its own SOURCE=")
     if schema == "olm.package":
         package.default_channel = data.get("defaultChannel") or ""
     elif schema == "olm.channel":
+        package.channel_places[name] = place
         package.channels[name] = [
             Entry(each["name"], each.get("replaces") or "", tuple(each.get("skips") or ()), each.get("skipRange") or "")
             for each in data["entries"]
@@ -172,6 +173,7 @@ def _csv_spec(name: str, objects: list[RawObject]) -> RawObject:
 def _check_is_whole(package: Package) -> None:
     if not package.channels:
         raise UsageError(f"package {package.name} has no channel in the catalog; give the whole catalog")
-    for name in package.entries_of(""):
-        if name not in package.releases:
-            raise UsageError(f"package {package.name} lists {name}, but the catalog has no such bundle")
+    for channel, place in package.channel_places.items():
+        for name in package.entries_of(channel):
+            if name not in package.releases:
+                raise UsageError(f"{place}: channel {channel} lists {name}, but the catalog has no such bundle")
