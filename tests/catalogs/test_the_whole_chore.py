@@ -25,7 +25,7 @@ def deployed(folder):
 
 def test_bump_then_lint_then_readiness(tmp_path):
     today, coming = (f"redhat-operators={shared(f'catalogs/gatekeeper-{each}')}" for each in ("v4.19", "v4.22"))
-    shutil.copytree(ROOT / "kustomize", tmp_path / "wavegate", ignore=shutil.ignore_patterns("examples"))
+    shutil.copytree(ROOT / "kustomize", tmp_path / "wavegate")
     spec = {"source": "redhat-operators", "channel": "3.17", "startingCSV": f"{PACKAGE}.v3.17.0"}
     kustomization = {
         "namespace": "shop",
@@ -42,6 +42,7 @@ def test_bump_then_lint_then_readiness(tmp_path):
 
     body = run(tmp_path, "bump", ".", "--catalog", today, "--write", "--format=markdown", code=0).stdout
     assert "3.17.3" in body.replace("\\", "")
+    assert "examples" not in body
     assert deployed(tmp_path) == ("3.17", "3.17.3")
     assert f"{PACKAGE}.v3.17.3" in run(tmp_path, "lint", ".", "--catalog", today, "--base=HEAD", code=0).stdout
     commit(tmp_path)

@@ -15,6 +15,7 @@ from wavegate.gitops.bump import committed, from_catalogs, markdown, outcome, pl
 from wavegate.gitops.bump.subjects import Subject
 from wavegate.gitops.editing import EditError
 from wavegate.gitops.model.files import KUSTOMIZATIONS, Edits, Files, canonical, checkout_of, folder_of, walk
+from wavegate.gitops.model.repository import without_our_copies
 from wavegate.steps.context import Report
 
 
@@ -22,7 +23,7 @@ def run(settings: Settings, report: Report, deadline: Deadline) -> None:
     scope = _scope(settings)
     # The whole checkout is read, as an overlay elsewhere in it may share a line or a namespace with one here.
     top, files = checkout_of(scope), Files()
-    paths = survey.without_catalogs(walk(top), settings[bump.CATALOG], scope)
+    paths = survey.without_catalogs(without_our_copies(walk(top), scope), settings[bump.CATALOG], scope)
     repository = survey.read(paths, files)
     subjects = survey.subjects_in(repository, paths, files)
     unread = survey.unread_in(repository, scope)

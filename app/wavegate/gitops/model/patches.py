@@ -172,6 +172,7 @@ def updated(data: Any, path: list[str], change: Callable[[Any], Any], *, create:
     raise ValueError(f"there is no {step}")
 
 
+@cache
 def _field_path(text: str) -> list[str]:
     steps = re.findall(r"\[[^\]]*\]|(?:\\\.|[^.])+", text)
     return [step.replace("\\.", ".") if "=" in step else step.strip("[]").replace("\\.", ".") for step in steps]

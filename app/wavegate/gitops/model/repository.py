@@ -51,7 +51,7 @@ def read(path: str) -> Repository:
 
 
 def read_folder(files: Files, top: str) -> Repository:
-    return read_paths(files, _without_our_copies(walk(top), top))
+    return read_paths(files, without_our_copies(walk(top), top))
 
 
 def read_paths(files: Files, paths: list[str]) -> Repository:
@@ -85,7 +85,7 @@ def read_paths(files: Files, paths: list[str]) -> Repository:
     return Repository(roots, folders, not_included, unread)
 
 
-def _without_our_copies(paths: list[str], top: str) -> list[str]:
+def without_our_copies(paths: list[str], top: str) -> list[str]:
     """A copy of our kustomize folder counts only as far as something includes it, unless it is what was named."""
     parents = {folder_of(folder_of(path)) for path in paths if os.path.basename(folder_of(path)) == "base"}
     copies = [each for each in parents if shipped.is_copy(each) and not is_within(canonical(top), each)]
