@@ -78,6 +78,8 @@ def plan(
     unique = list({each.place: each for each in subscriptions}.values())
     unread = [gap for gap in own.unevaluated if gap.place not in {each.place for each in included}]
     _check_pinned(unique, roots or [own])
+    if not all(map(has_known_script, scripts)):
+        _check_other_script(unique, goal)
     if not all(name for _, name in wanted):
         if unread:
             raise LeftAloneError(f"it also approves for {unread[0].what} at {unread[0].place}, which was not read")
@@ -87,8 +89,6 @@ def plan(
     leftovers.check_carried(carried, [own, *roots])
     for job in (each for root in roots or [own] for each in root.manifests if each.place in places):
         leftovers.check_unselected(job, everything)
-    if not all(map(has_known_script, scripts)):
-        _check_other_script(unique, goal)
     if not goal.image:
         raise MissingFlagError("say where wavegate's image is, with --image; none is published")
 
