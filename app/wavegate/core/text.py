@@ -44,6 +44,10 @@ def shorten(text: str, limit: int = 600) -> str:
     return text if len(text) <= limit else redact(text)[: limit - 3] + "..."
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
 def listing(names: Iterable[str], limit: int = 10) -> str:
     """Join names with commas, counting those past the limit."""
     items = list(names)

@@ -50,6 +50,14 @@ def impersonating(user: str, uid: str, groups: Sequence[str]) -> tuple[tuple[str
     return tuple((name, value) for name, value in headers if value)
 
 
+def own_pod_reference(endpoint: Endpoint, namespace: str) -> dict[str, str] | None:
+    """Give an owner reference to the pod that we run in. None outside its namespace, where none can point."""
+    pod = own_pod(endpoint)
+    if pod is None or pod[0] != namespace:
+        return None
+    return {"apiVersion": "v1", "kind": "Pod", "name": pod[1], "uid": pod[2]}
+
+
 def own_pod(endpoint: Endpoint) -> tuple[str, str, str] | None:
     """The namespace, name and uid of the pod that we run in. Its token says so, which costs no permission."""
     try:

@@ -14,7 +14,7 @@ from wavegate.gitops import writing
 from wavegate.gitops.bump import committed, from_catalogs, markdown, outcome, planning, survey
 from wavegate.gitops.bump.subjects import Subject
 from wavegate.gitops.editing import EditError
-from wavegate.gitops.model.files import KUSTOMIZATIONS, Edits, Files, canonical, checkout_of, folder_of, walk
+from wavegate.gitops.model.files import Edits, Files, checkout_of, scope_of, walk
 from wavegate.gitops.model.repository import without_our_copies
 from wavegate.steps.context import Report
 
@@ -76,9 +76,7 @@ def _scope(settings: Settings) -> str:
     if settings[bump.TO_CHANNEL] and from_cluster:
         raise UsageError("--to-channel needs --catalog, as a cluster offers only what the present channel has")
     [path] = settings[bump.REPOSITORY]
-    if not os.path.exists(path):
-        raise UsageError(f"{path}: there is no such folder or file")
-    return canonical(folder_of(path) if os.path.basename(path) in KUSTOMIZATIONS else path)
+    return scope_of(path)
 
 
 def _learn_from_cluster(subjects: list[Subject], settings: Settings, deadline: Deadline) -> None:

@@ -23,8 +23,9 @@ def learn(subjects: list[Subject], client: Client, default_namespace: str) -> No
         if any(each.is_asked_for for each in members):
             observer = Observer(client, namespace, Request())
             groups = groups_in(observer)
+            snapshot = observer.as_watched()
             for subject in members:
-                problem = _learn(subject, observer.as_watched(), groups, members)
+                problem = _learn(subject, snapshot, groups, members)
                 subject.left_alone = subject.left_alone or problem
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from wavegate.core.results import Level, Result, as_document
-from wavegate.core.text import listing
+from wavegate.core.text import counted, listing
 from wavegate.gitops.bump import conflicts, limits
 from wavegate.gitops.bump.choosing import Choice
 from wavegate.gitops.bump.limits import Limit
@@ -27,7 +27,7 @@ class Bump(NamedTuple):
 
     @property
     def summary(self) -> str:
-        text = f"{self.old} to {self.new}, in {len(self.hops)} {'hop' if len(self.hops) == 1 else 'hops'}"
+        text = f"{self.old} to {self.new}, in {counted(len(self.hops), 'hop')}"
         if self.channel != self.old_channel:
             text += f", on channel {self.channel}"
         return f"{text}; a new major version" if self.is_major else text

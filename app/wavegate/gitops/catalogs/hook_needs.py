@@ -58,11 +58,15 @@ def stops(approver: Approver, package: Package, channel: str, start: str, hops: 
     """Name the settings that stop this hook on these hops, each with what it stops at. By default it only warns."""
     found: dict[str, str] = {}
     if crosses_major(package.graph(channel), [start, *hops]):
-        strict = ["major"] * approver.refuses_major + ["fail-on-warn"] * approver.fails_on_warn
-        found |= dict.fromkeys(strict, "a new major version")
+        if approver.refuses_major:
+            found["major"] = "a new major version"
+        if approver.fails_on_warn:
+            found["fail-on-warn"] = "a new major version"
     if deprecated := [what for each in hops for what, _ in package.deprecations_of(channel, each)]:
-        strict = ["rules"] * approver.refuses_deprecated + ["fail-on-warn"] * approver.fails_on_warn
-        found |= dict.fromkeys(strict, f"the deprecated {deprecated[0]}")
+        if approver.refuses_deprecated:
+            found["rules"] = f"the deprecated {deprecated[0]}"
+        if approver.fails_on_warn:
+            found["fail-on-warn"] = f"the deprecated {deprecated[0]}"
     return found
 
 

@@ -4,7 +4,7 @@ from wavegate.config.commands import route
 from wavegate.config.settings import Settings
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
-from wavegate.core.text import listing, one_line, suggestion
+from wavegate.core.text import counted, listing, one_line, suggestion
 from wavegate.gitops.catalogs import absence, hook_needs, reading
 from wavegate.gitops.catalogs.model import Catalog, Package
 from wavegate.rules.upgrade_graph import UpgradeGraph
@@ -36,9 +36,7 @@ def run(settings: Settings, report: Report) -> None:
         report.text += "\n" + _drawn(f"The route to {end}", package, graph, start, found.hops)
     needed = graph.settings_needed(start, end)
     report.data["settings"] = needed
-    report.summaries.append(
-        f"{len(found.hops)} {'hop' if len(found.hops) == 1 else 'hops'} to {end}; {_advice(needed)}"
-    )
+    report.summaries.append(f"{counted(len(found.hops), 'hop')} to {end}; {_advice(needed)}")
 
 
 def why_no_route(package: Package, channel: str, start: str, end: str) -> str:

@@ -6,7 +6,7 @@ from wavegate.config.settings import Settings
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
-from wavegate.core.text import listing, suggestion
+from wavegate.core.text import counted, listing, suggestion
 from wavegate.gitops.catalogs import reading
 from wavegate.gitops.lint import annotations, repeats
 from wavegate.gitops.lint.judging import judge_repository
@@ -39,9 +39,9 @@ def run(settings: Settings, report: Report) -> None:
     repositories = by_path.values()
     for one in repositories:
         repository.require_readable(one)
-    found = dict.fromkeys(each for one in repositories for each in judge_repository(one))
+    found = [each for one in repositories for each in judge_repository(one)]
     if catalogs:
-        found |= dict.fromkeys(pins.judge(by_path, catalogs, base))
+        found += pins.judge(by_path, catalogs, base)
     wanted = [each for each in repeats.once(found) if each.name not in skipped]
     findings = [each for each in wanted if not each.ignored_because]
     ordered = sorted(findings, key=lambda each: each.level is not Level.FAIL)
@@ -61,14 +61,9 @@ def run(settings: Settings, report: Report) -> None:
     builds = [each for one in repositories for each in one.builds if not each.is_component]
     subscriptions = sum(len(subscriptions_in(each.manifests)) for each in builds)
     hooks = sum(len(hooks_in(each.manifests)) for each in builds)
-    summary = (
-        f"checked {_count(subscriptions, 'Subscription')} and {_count(hooks, 'hook')} in {_count(len(builds), 'root')}"
-    )
-    summary += f", and ignored {_count(len(ignored), 'finding')}" if ignored else ""
+    checked = f"{counted(subscriptions, 'Subscription')} and {counted(hooks, 'hook')}"
+    summary = f"checked {checked} in {counted(len(builds), 'root')}"
+    summary += f", and ignored {counted(len(ignored), 'finding')}" if ignored else ""
     report.summaries.append(summary)
     if all(each.level is Level.PASS for each in findings):
         report.results.append(Result(Level.PASS, "lint", summary))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

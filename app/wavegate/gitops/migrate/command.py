@@ -8,6 +8,7 @@ from wavegate.config.settings import Settings
 from wavegate.core import log
 from wavegate.core.errors import RefusedError, UsageError, WarnedError
 from wavegate.core.results import Level, Result, at_level
+from wavegate.core.text import counted
 from wavegate.gitops import shipped, writing
 from wavegate.gitops.editing import EditError
 from wavegate.gitops.migrate import image_names, planning
@@ -24,6 +25,7 @@ from wavegate.gitops.model.files import (
     folder_of,
     is_within,
     kustomization_in,
+    scope_of,
 )
 from wavegate.gitops.model.inclusions import settings_of
 from wavegate.gitops.model.kustomize import Build, Unevaluated, is_remote
@@ -44,10 +46,8 @@ def run(settings: Settings, report: Report) -> None:
         inspect=settings[migrate.INSPECT],
         other_scripts=settings[migrate.OTHER_SCRIPTS],
     )
-    if not os.path.exists(path):
-        raise UsageError(f"{path}: there is no such folder or file")
+    scope = scope_of(path)
     _check_component(goal.component)
-    scope = canonical(folder_of(path) if os.path.basename(path) in KUSTOMIZATIONS else path)
     # The whole checkout is read, as an overlay elsewhere in it may patch a Job that is here.
     top, disk = checkout_of(scope), Files()
     repository = read_folder(disk, top)
@@ -128,7 +128,7 @@ def _carry_out(
     count, warnings = len(plans), at_level(report.results, Level.WARN)
     left = sum(each.title.endswith("left alone") for each in warnings)
     unread = f", {len(warnings) - left} not read" if len(warnings) > left else ""
-    done = f"{'migrated' if write else '--write would migrate'} {count} kustomization{'' if count == 1 else 's'}"
+    done = f"{'migrated' if write else '--write would migrate'} {counted(count, 'kustomization')}"
     report.summaries.append(f"{done}, {left} left alone{unread}" if report.results else "found no approver")
 
 

@@ -1,24 +1,19 @@
 """Where the new hooks get their image's name: an entry in each kustomization, or one Component for them all."""
 
 import os
-import re
 
 from wavegate.core.errors import UsageError
 from wavegate.formats import yamldoc
+from wavegate.gitops.model import images
 from wavegate.gitops.model.files import KUSTOMIZATIONS, Edits, Files, canonical, kustomization_in
 from wavegate.gitops.model.inclusions import settings_of
 from wavegate.gitops.model.manifests import list_at, text_at
 
 
 def entry(image: str) -> dict[str, str]:
-    name, _, digest = image.partition("@")
-    tagged = re.fullmatch(r"(.*):([^/]*)", name)
-    fields = {
-        "name": "wavegate",
-        "newName": tagged[1] if tagged else name,
-        "newTag": tagged[2] if tagged else "",
-        "digest": digest,
-    }
+    name = images.name_of(image)
+    tag, _, digest = image.removeprefix(name).removeprefix(":").partition("@")
+    fields = {"name": "wavegate", "newName": name, "newTag": tag, "digest": digest}
     return {key: value for key, value in fields.items() if value}
 
 

@@ -26,6 +26,13 @@ def folder_of(path: str) -> str:
     return os.path.dirname(path) or os.curdir
 
 
+def scope_of(path: str) -> str:
+    """Give what a command may edit. A kustomization stands for its folder."""
+    if not os.path.exists(path):
+        raise UsageError(f"{path}: there is no such folder or file")
+    return canonical(folder_of(path) if os.path.basename(path) in KUSTOMIZATIONS else path)
+
+
 def is_within(path: str, top: str) -> bool:
     return os.path.join(os.path.abspath(path), "").startswith(os.path.join(os.path.abspath(top), ""))
 

@@ -8,7 +8,7 @@ from wavegate.core.deadline import Deadline
 from wavegate.core.errors import RefusedError, WavegateError
 from wavegate.core.retry import Attempts, TransientError
 from wavegate.kube.client import Client, Query
-from wavegate.kube.endpoint import own_pod
+from wavegate.kube.endpoint import own_pod_reference
 from wavegate.kube.errors import ConflictError, NotFoundError
 from wavegate.kube.resources import RawObject
 from wavegate.steps.approve import constraint, parsing, permissions
@@ -110,12 +110,13 @@ class Steerer:
         plans = client.list(Query(permissions.PLANS, self._namespace), parsing.plan).items
         query = Query(permissions.CSVS, self._namespace, labels="!olm.copiedFrom", metadata_only=True)
         names = client.list(query, lambda raw: raw["metadata"]["name"]).items
-        return is_plan_landing({each.name: each for each in plans}, dict.fromkeys(names))
+        return is_plan_landing({each.name: each for each in plans}, names)
 
     def _make(self, client: Client, move: Move) -> None:
         namespace = self._namespace
         if isinstance(move, Constrain):
-            manifest = constraint.manifest(move, self._owner())
+            # With the hook's pod as its owner, deleting the hook deletes a constraint that SIGKILL left.
+            manifest = constraint.manifest(move, own_pod_reference(client.endpoint, namespace))
             # RBAC can limit an apply to one name, and not a create. Under a manager of its own, it conflicts with any
             # other constraint as a create would.
             client.apply(permissions.CONSTRAIN, namespace, manifest, _manager_for(manifest), force=False)
@@ -127,13 +128,6 @@ class Steerer:
         else:
             patch = {"metadata": {"annotations": dict(move.annotations)}}
             client.merge_patch(permissions.ANNOTATE, namespace, move.subscription, patch)
-
-    def _owner(self) -> RawObject | None:
-        """With the hook's pod as its owner, deleting the hook deletes a constraint that SIGKILL left."""
-        pod = own_pod(self._client.endpoint)
-        if pod is None or pod[0] != self._namespace:
-            return None
-        return {"apiVersion": "v1", "kind": "Pod", "name": pod[1], "uid": pod[2]}
 
 
 def _manager_for(manifest: RawObject) -> str:

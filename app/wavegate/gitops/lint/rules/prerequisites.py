@@ -87,13 +87,12 @@ def _reads_config_maps(role: Manifest) -> bool:
 def _by_absent_subject(manifests: list[Manifest]) -> dict[str, list[Manifest]]:
     """Sort the bindings that name an account which is not there, by its name."""
     found: dict[str, list[Manifest]] = {}
-    # Many applications give their account one name, and searching those for each binding would take for ever.
-    exact = {(each.name, each.namespace) for each in manifests if each.kind == "ServiceAccount"}
     for binding in (each for each in manifests if each.kind in ("RoleBinding", "ClusterRoleBinding")):
         for subject in list_at(binding.data, "subjects"):
             name, namespace = text_at(subject, "name"), text_at(subject, "namespace")
-            is_there = (name, namespace or binding.namespace) in exact
-            if not (is_there or find(manifests, "ServiceAccount", name, namespace)):
+            # Beside the binding first, as no namespace matches every account of that name, and there may be many.
+            beside = find(manifests, "ServiceAccount", name, namespace or binding.namespace)
+            if not (beside or find(manifests, "ServiceAccount", name, namespace)):
                 found.setdefault(name, []).append(binding)
     return found
 

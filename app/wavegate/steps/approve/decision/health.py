@@ -1,6 +1,6 @@
 """How a CSV and its pods are doing."""
 
-from wavegate.core.text import listing
+from wavegate.core.text import counted, listing
 from wavegate.steps.approve.decision.snapshot import Csv, Pod, Snapshot
 
 _LONGEST_CRASH_CYCLE = 60.0
@@ -52,7 +52,7 @@ def crashing_pod(snapshot: Snapshot, csv: Csv) -> Pod | None:
 
 def describe_crash(pod: Pod) -> str:
     state = "is crashing" if pod.down else "has only just come back"
-    restarts = "1 restart" if pod.restarts == 1 else f"{pod.restarts} restarts"
+    restarts = counted(pod.restarts, "restart")
     return f"pod {pod.name} {state}: {', '.join(filter(None, (pod.last_exit, restarts)))}"
 
 

@@ -12,7 +12,7 @@ from wavegate.core.deadline import Deadline
 from wavegate.core.errors import WavegateError
 from wavegate.core.retry import TransientError, retry
 from wavegate.kube.client import Client
-from wavegate.kube.endpoint import own_pod
+from wavegate.kube.endpoint import own_pod_reference
 from wavegate.kube.errors import ApiError, ConflictError, NotFoundError
 from wavegate.kube.resources import Permission, RawObject
 from wavegate.steps.preflight.model.errors import CollectionError
@@ -43,8 +43,8 @@ class TemporaryObjects:
         metadata = body["metadata"]
         metadata["labels"] = {**metadata.get("labels", {}), LABEL: metadata["name"]}
         # After SIGKILL only the garbage collector is left, and it follows no reference across namespaces.
-        if (owner := own_pod(client.endpoint)) and owner[0] == namespace:
-            metadata["ownerReferences"] = [{"apiVersion": "v1", "kind": "Pod", "name": owner[1], "uid": owner[2]}]
+        if owner := own_pod_reference(client.endpoint, namespace):
+            metadata["ownerReferences"] = [owner]
         key, sent = (permission, namespace, metadata["name"]), threading.Event()
         with self._lock:
             if self._closed:

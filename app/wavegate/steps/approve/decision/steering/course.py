@@ -4,7 +4,7 @@ One round is: create the constraint, mark the Subscription, delete the plan in t
 constraint, remove the mark. Both writes of the mark wake OLM, and a mark with no constraint shows a wake still owed.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from wavegate.core.text import shorten
@@ -57,9 +57,9 @@ def while_held(snapshot: Snapshot) -> Course:
     return Course() if constraint.subscription in snapshot.subscriptions else Course(Lift(constraint))
 
 
-def is_plan_landing(plans: Mapping[str, Plan], csv_names: Mapping[str, object]) -> bool:
+def is_plan_landing(plans: Mapping[str, Plan], csv_names: Collection[str]) -> bool:
     """If OLM resolves anew before an approved plan's CSV exists, no Subscription ever claims that CSV."""
-    return any(not plan.bundles.keys() <= csv_names.keys() for plan in deletion.plans_under_way(plans))
+    return any(name not in csv_names for plan in deletion.plans_under_way(plans) for name in plan.bundles)
 
 
 def _with_no_constraint(situation: Situation, findings: Mapping[str, Finding]) -> Course:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from wavegate.core.text import shorten
+from wavegate.core.text import counted, shorten
 from wavegate.kube.client import Query
 from wavegate.kube.errors import ForbiddenError, NotFoundError
 from wavegate.kube.resources import RawObject, Resource
@@ -40,7 +40,7 @@ def check(cluster: Cluster, contents: Contents) -> Iterator[Concern]:
 
 def rejection(crd: RawObject, version: str, faults: list[str]) -> Concern:
     subject = f"CRD {crd['metadata']['name']}"
-    count = "1 existing object" if len(faults) == 1 else f"{len(faults)} existing objects"
+    count = counted(len(faults), "existing object")
     more = f" and {len(faults) - _MOST_NAMED} more" if len(faults) > _MOST_NAMED else ""
     detail = f"rejects {count} in {version}: {', '.join(faults[:_MOST_NAMED])}{more}"
     # OLM looks at the CRD's own manifest here, and not at the CSV's webhooks.
