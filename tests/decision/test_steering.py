@@ -100,7 +100,7 @@ def test_an_olm_that_ignores_the_constraint_is_not_fought_for_ever():
         if isinstance(move, Annotate):
             subscription = subscription._replace(mark=move.annotations[MARK] or "")
         constraint = {Constrain: OURS, Lift: None}.get(type(move), constraint)
-    check(decision, "refuse", "keeps planning")
+    check(decision, "refuse", "keeps making plans like")
     assert (made.count(DeletePlan), constraint, subscription.mark) == (5, None, "")
 
 

@@ -53,7 +53,7 @@ def test_validation_comes_before_any_write_and_can_be_made_a_warning(management,
     misnamed = {"apiVersion": "apiextensions.k8s.io/v1", **accepting_anything("Box", "example.com/v1", "crates")}
     cloud(config, [*sample_providers.components("cloud"), misnamed], contract="v1beta2")
     failures = " ".join(init("-i", "cloud").ends(3).messages("fail"))
-    assert "has contract v1beta2, but a v1beta1 core admits v1beta1" in failures
+    assert "has contract v1beta2, but a v1beta1 core provider accepts only v1beta1" in failures
     assert "CRD crates.example.com should be named boxes.example.com" in failures
     init("-i", "cloud", "--validate=false", "--fail-on-warn").ends(4, "nothing was installed")
     assert hook.writes() == []
@@ -126,7 +126,7 @@ def test_somebody_elses_cert_manager_is_waited_for_and_never_touched(management,
     api.add(manifest)
     edit(config, **{"cert-manager": {"url": "/absent/cert-manager/latest/x.yaml", "timeout": "1500ms"}})
     try:
-        init().ends(5, "cert-manager: it does not admit", "404")
+        init().ends(5, "cert-manager: it does not accept", "404")
         assert not [path for path in management.state() if "clusterctl" not in path and "issuers" not in path]
         assert "clusterctl" not in json.dumps(api.get(trace, manifest["metadata"]["name"]))
     finally:
@@ -142,7 +142,7 @@ def test_another_cert_manager_is_known_by_its_deployments_name_too(management, i
     api.add(theirs | {"metadata": {"name": "cert-manager"}})
     edit(config, **{"cert-manager": json.loads(config.read_text())["cert-manager"] | {"timeout": "1s"}})
     try:
-        init().ends(5, "never written over")
+        init().ends(5, "never overwritten")
         assert "labels" not in api.get("Deployment", "cert-manager")["metadata"]
     finally:
         api.delete("Deployment", "cert-manager")

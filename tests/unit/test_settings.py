@@ -7,6 +7,7 @@ from wavegate.config import resolve as resolver
 from wavegate.config.commands import approve
 from wavegate.config.settings import check_variables
 from wavegate.core.errors import UsageError
+from wavegate.core.wording import Wording
 from wavegate.steps.approve import selection
 from wavegate.steps.approve.decision.snapshot import Request
 
@@ -121,9 +122,7 @@ def test_the_default_preflights_run_only_if_they_exist(tmp_path, monkeypatch):
 
 
 def requests(names, expect=()):
-    found = selection.by_namespace(
-        [*map(selection.parse_reference, names)], [*map(selection.parse_expectation, expect)], Request(), "own"
-    )
+    found = selection.requests(names, expect, Request(), "own")
     return {namespace: (each.names, each.every_pinned, dict(each.expected)) for namespace, each in found.items()}
 
 
@@ -152,3 +151,11 @@ def test_subscriptions_and_expectations_are_sorted_by_namespace():
 def test_a_selection_that_makes_no_sense(names, expect, message):
     with pytest.raises(UsageError, match=message):
         requests(names, expect)
+
+
+@pytest.mark.parametrize(
+    ("names", "expect"), [(["a"], ["a="]), (["a"], ["b=x"]), (["a"], ["x", "a=y"]), (["a", "n/b"], ["x"])]
+)
+def test_in_a_pod_a_bad_expectation_names_the_variable(names, expect):
+    with pytest.raises(UsageError, match=r"^WAVEGATE_EXPECT "):
+        selection.requests(names, expect, Request(wording=Wording(in_pod=True)), "own")

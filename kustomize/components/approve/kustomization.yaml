@@ -1,5 +1,6 @@
 # Adds the hook to a kustomization that holds one Subscription, with that Subscription's name, namespace, wave and pin.
-# A patch of those in the same kustomization runs afterwards, so put this above such a patch, or use approve-live.
+# A patch of those in the same kustomization runs afterwards. If you have one, list this component in an overlay of
+# that kustomization instead, or use approve-live.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 components:

@@ -24,7 +24,7 @@ SPECS = texts(
     is_path=True,
 )
 LOAD_CLUSTER_SPECS = switch(
-    "load-cluster-specs", "also run the namespace's Secrets and ConfigMaps labelled as preflights"
+    "load-cluster-specs", "also run the specs in the namespace's Secrets and ConfigMaps labelled as preflights"
 )
 FOLLOW_URI = switch("follow-uri", "download the spec that spec.uri names, and run that instead")
 VALUES = texts("values", "a file of values for a v1beta3 spec, which is a template", metavar="FILE", is_path=True)
@@ -54,7 +54,7 @@ def _options(settings: Settings) -> "PreflightOptions":
 
     age, moment = settings[SINCE], settings[SINCE_TIME]
     if age and moment:
-        raise UsageError("give --since or --since-time, not both")
+        raise UsageError(f"give {settings.wording.name('since')} or {settings.wording.name('since-time')}, not both")
     origins = Origins(
         arguments=settings[SPECS],
         discover=settings[LOAD_CLUSTER_SPECS],

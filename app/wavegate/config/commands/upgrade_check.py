@@ -49,7 +49,7 @@ def _needs(settings: Settings, place: HookPlace) -> list[Permission]:
 
 COMMAND = Command(
     "upgrade-check",
-    "refuse a new major version of software that notes its version on a Namespace",
+    "refuse a new major version of software that records its version on a Namespace",
     (ANNOTATION, CHANNEL, PACKAGE, TARGET, GUARD),
     _prepare,
     step="upgradeCheck",

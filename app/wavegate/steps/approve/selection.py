@@ -23,11 +23,11 @@ def parse_reference(text: str) -> Reference:
     return Reference(match[1] or "", match[2] or "")
 
 
-def parse_expectation(text: str) -> tuple[Reference | None, str]:
+def parse_expectation(text: str, setting: str) -> tuple[Reference | None, str]:
     subscription, equals, csv = text.rpartition("=")
     reference = parse_reference(subscription) if equals else None
     if not csv or (reference and not reference.name):
-        raise UsageError(f"--expect {text!r}: write CSV, NAME=CSV or NAMESPACE/NAME=CSV")
+        raise UsageError(f"{setting} {text!r}: write CSV, NAME=CSV or NAMESPACE/NAME=CSV")
     return reference, csv
 
 
@@ -35,7 +35,8 @@ def requests(
     subscriptions: Sequence[str], expect: Sequence[str], policy: Request, own_namespace: str
 ) -> dict[str, Request]:
     references = [parse_reference(text) for text in subscriptions]
-    return by_namespace(references, [parse_expectation(text) for text in expect], policy, own_namespace)
+    expectations = [parse_expectation(text, policy.wording.name("expect")) for text in expect]
+    return by_namespace(references, expectations, policy, own_namespace)
 
 
 def by_namespace(
@@ -49,17 +50,18 @@ def by_namespace(
         request = requests.get(namespace or own_namespace, policy._replace(every_pinned=False))
         requests[namespace or own_namespace] = _naming(request, name) if name else request._replace(every_pinned=True)
 
+    setting = policy.wording.name("expect")
     for reference, csv in expectations:
         if reference is None:
             if len(requests) > 1:
-                raise UsageError(f"--expect {csv}: with several namespaces, write NAMESPACE/NAME={csv}")
+                raise UsageError(f"{setting} {csv}: with several namespaces, write NAMESPACE/NAME={csv}")
             [(namespace, request)] = requests.items()
             if request.every_pinned or len(request.names) > 1:
                 requests[namespace] = request._replace(expected_somewhere=(*request.expected_somewhere, csv))
                 continue
             reference = Reference(namespace, request.names[0])
         namespace = reference.namespace or _namespace_of(reference.name, requests, own_namespace)
-        requests[namespace] = _expecting(requests.get(namespace), reference.name, csv)
+        requests[namespace] = _expecting(requests.get(namespace), reference.name, csv, setting)
     return requests
 
 
@@ -72,9 +74,9 @@ def _naming(request: Request, name: str) -> Request:
     return request if name in request.names else request._replace(names=(*request.names, name))
 
 
-def _expecting(request: Request | None, name: str, csv: str) -> Request:
+def _expecting(request: Request | None, name: str, csv: str, setting: str) -> Request:
     if request is None or not (request.every_pinned or name in request.names):
-        raise UsageError(f"--expect {name}={csv}: {name} is not among the Subscriptions to approve")
+        raise UsageError(f"{setting} {name}={csv}: {name} is not among the Subscriptions to approve")
     if request.expected.get(name, csv) != csv:
-        raise UsageError(f"--expect gives Subscription {name} two pins: {request.expected[name]} and {csv}")
+        raise UsageError(f"{setting} gives Subscription {name} two pins: {request.expected[name]} and {csv}")
     return _naming(request, name)._replace(expected={**request.expected, name: csv})

@@ -94,7 +94,7 @@ class _Installation:
         for each in doomed:
             self._report.pending[title_of(each.name)] = (
                 f"it is being deleted ({self._reviews[each.name].deletion}), and can be created once it is gone; "
-                "look for objects of it whose own finalizers hold that up"
+                "look for its custom resources whose finalizers delay the deletion"
             )
         log.info(f"waiting until the deletion of CRD {listing(each.name for each in doomed)} is over")
         wait_until_gone(self._client, permissions.CRDS, [each.name for each in doomed])

@@ -63,7 +63,7 @@ def wait_until_it_answers(client: Client, report: Report, seconds: float, *, our
         ),
     }
 
-    advice = "" if ours else "; an install that is already there is never written over, so repair or remove it"
+    advice = "" if ours else "; an install that is already there is never overwritten, so repair or remove it"
 
     def check() -> float | None:
         try:
@@ -78,7 +78,7 @@ def wait_until_it_answers(client: Client, report: Report, seconds: float, *, our
         except NotPermittedError:
             raise
         except (ApiError, TransientError) as error:
-            report.wait("cert-manager", f"it does not admit {name}s yet: {error}{advice}")
+            report.wait("cert-manager", f"it does not accept {name}s yet: {error}{advice}")
             return time.monotonic() + _PROBE_SECONDS
         return None
 

@@ -64,7 +64,7 @@ def of(file: File, label: str, configuration: Configuration) -> Components:
     if quoted := sorted(
         each for each in set(envsubst.names(template)) if is_quoted(configuration.variable(each) or "")
     ):
-        log.warning(f"{file.origin}: the quotes around the value of {listing(quoted)} are filled in with it")
+        log.warning(f"{file.origin}: the quotes around the value of {listing(quoted)} are inserted as part of it")
     return Components(label, file.origin, template, configuration)
 
 

@@ -147,7 +147,7 @@ def _show(context: Context, found: cluster_state.ClusterState, packages: list[Pa
     definition = [inventory.definition()] if records and str(inventory.RESOURCE) not in found.crds else []
     objects = [*definition, *redaction.objects(packages), *sorted(records, key=lambda each: each["type"] == CORE)]
     if any(each["metadata"]["name"] == MASK for each in objects):
-        log.warning("some objects are shown by their kind alone, as their file has no shape without its variables")
+        log.warning("only the kind of some objects is shown, as their file cannot be parsed without its variables")
     context.report.data["objects"] = objects
     context.report.text += "".join(f"---\n{yamldoc.dump(each)}" for each in objects)
     context.report.summaries.append(f"dry run: would install {_named(packages) or 'nothing'}")

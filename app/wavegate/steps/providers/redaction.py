@@ -43,7 +43,5 @@ def complaint(package: Package, index: int, error: WavegateError) -> str:
     cause = str(error)
     if manifest != real and not isinstance(error, NotPermittedError) and (status := _STATUS.search(cause)):
         faults = listing(dict.fromkeys(f"{field}: {fault}" for field, fault in _FAULT.findall(cause)), limit=3)
-        cause = (
-            f"{status[0]}{faults and f' ({faults})'}; its words are withheld, as they may quote a variable or a Secret"
-        )
+        cause = f"{status[0]}{faults and f' ({faults})'}; its message is hidden, as it may quote a variable or a Secret"
     return f"{place}: {manifest['kind']} {manifest['metadata']['name']}: {cause}"

@@ -84,7 +84,8 @@ def contracts(new: Mapping[Installed, str], core: str, stored: str) -> Iterator[
             stated = f"has contract {contract}" if contract else "is in no release series of its metadata.yaml"
             yield Problem(
                 entry.provider.label,
-                f"{entry.version} {stated}, but a {core} core admits {listing(_ADMITS[core])}; pin a version that fits",
+                f"{entry.version} {stated}, but a {core} core provider accepts only {listing(_ADMITS[core])}; "
+                "pin a version that fits",
             )
 
 

@@ -35,7 +35,7 @@ def prepare(options: UpgradeCheckOptions) -> Step:
     if bool(options.channel) == bool(options.target):
         raise UsageError(f"upgrade-check needs either {name('channel')} or {name('target')}")
     if options.target and parse_version(options.target) is None:
-        raise UsageError(f"--target: {options.target!r} is not a version such as 1.2.3")
+        raise UsageError(f"{name('target')}: {options.target!r} is not a version such as 1.2.3")
     return lambda context: _run(context, options)
 
 

@@ -178,7 +178,7 @@ def _dependency_first(situation: Situation, subscription: Subscription) -> Findi
     for each, plan in dependency_moves.plans_for_others(snapshot, subscription):
         if each not in dependencies:
             continue
-        need = f"{each.current_csv}, a dependency that has to move before OLM offers {subscription.pin}"
+        need = f"{each.current_csv}, a dependency that must be upgraded before OLM offers {subscription.pin}"
         if each.current_csv in memory.rehearsed:
             return Finding(Answer.DONE, f"dry run: would approve InstallPlan {plan.name} for {need}")
         review = acceptance.review(situation, plan)

@@ -108,7 +108,7 @@ def half_done_upgrade(snapshot: Snapshot, subscription: Subscription) -> Finding
     elif health.is_starting_well(snapshot, csv):
         return wait(f"OLM plans nothing else until {csv.name} has started: {health.describe(snapshot, csv)}")
     else:
-        fix = f"mend that operator, or {remedies.delete_predecessors(snapshot, csv)}"
+        fix = f"fix that operator, or {remedies.delete_predecessors(snapshot, csv)}"
     return refuse_if_it_lasts(
         f"half done {csv.name}",
         f"the upgrade from {csv.bundle.replaces} to {csv.name} is half done, "

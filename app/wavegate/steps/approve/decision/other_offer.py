@@ -43,7 +43,7 @@ def explain(snapshot: Snapshot, subscription: Subscription, target: str) -> Find
     else:
         message += ", and their versions do not tell which comes first"
         by_itself = remedies.steer_or(snapshot, "to have OLM offer the pin")
-        fix = f"{by_itself}if the offer does, set startingCSV: {offer} for one sync"
+        fix = f"{by_itself}if the offer is the older one, set startingCSV: {offer} for one sync"
     return refuse_if_it_lasts(f"offer {offer}", message, fix, final=final)
 
 

@@ -67,7 +67,9 @@ def step_obstacle(situation: Situation, subscription: Subscription) -> Finding |
     snapshot, name = situation.snapshot, subscription.installed_csv
     finding = obstacle(situation, subscription, name)
     if finding and not finding.fix and subscription.manual and health.is_broken(snapshot, snapshot.csvs[name]):
-        return finding._replace(fix=f"mend that step or, to skip it, {remedies.reinstall(snapshot, subscription)}")
+        return finding._replace(
+            fix=f"fix that intermediate version or, to skip it, {remedies.reinstall(snapshot, subscription)}"
+        )
     return finding
 
 
@@ -180,10 +182,10 @@ def _csv_obstacle(snapshot: Snapshot, name: str) -> Finding | None:
 
     state = health.describe(snapshot, csv)
     if csv.reason == "InstallComponentFailedNoRetry":
-        return refuse(state, f"OLM will not try again: mend the cause, then {remedies.reinstall_csv(snapshot, csv)}")
+        return refuse(state, f"OLM will not try again: fix the cause, then {remedies.reinstall_csv(snapshot, csv)}")
     final = csv.reason in _FAULTS_OF_THE_BUNDLE or csv.cluster_too_old
     if final or csv.reason in _NEEDS_A_PERSON:
-        return refuse_if_it_lasts(f"{name} {csv.reason}", state, "OLM cannot mend this by itself", final=final)
+        return refuse_if_it_lasts(f"{name} {csv.reason}", state, "OLM cannot fix this by itself", final=final)
     if csv.phase == "Pending" and predecessor and predecessor.phase not in ("Succeeded", "Replacing", "Deleting"):
         return refuse_if_it_lasts(
             f"{name} behind {predecessor.name}",

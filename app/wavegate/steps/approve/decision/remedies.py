@@ -114,7 +114,7 @@ def retry_failed_plan(snapshot: Snapshot, subscription: Subscription, plan: Plan
         way_out = reinstall(snapshot, subscription)
     else:
         way_out = refresh_plan(snapshot, plan.name)
-    return f"OLM does not retry a failed plan: mend the cause, then {way_out}"
+    return f"OLM does not retry a failed plan: fix the cause, then {way_out}"
 
 
 def retry_unpacking(snapshot: Snapshot, subscription: Subscription) -> str:

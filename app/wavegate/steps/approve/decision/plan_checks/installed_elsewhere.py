@@ -20,7 +20,7 @@ def check(snapshot: Snapshot, _plan: Plan, bundle: Bundle) -> Iterator[Concern]:
         yield Concern(
             Rule.INSTALLED_ELSEWHERE,
             f"CSV {bundle.name}",
-            f"would put its CRDs over those of {copy.bundle.name}, "
+            f"would overwrite the CRDs of {copy.bundle.name}, "
             f"which already serves this namespace from namespace {copy.namespace}",
             "keep only one of the two installs",
             Lasts.UNLESS_THE_SYNC_ENDS_IT,

@@ -128,7 +128,7 @@ def _begin(situation: Situation, subscription: Subscription, finding: Finding) -
         return _deleting(situation, subscription, plan)
     if constraint:
         return Course(constraint)
-    note = f"; OLM has planned again {replans} times, to no avail" if replans > 1 else ""
+    note = f"; OLM has planned again {replans} times, and no plan was acceptable" if replans > 1 else ""
     if snapshot.request.steer and snapshot.channel_of(subscription).unknown:
         note = (
             f"; steering needs the channel's entries, which are unknown ({snapshot.channel_of(subscription).unknown})"
@@ -195,9 +195,7 @@ def _steer(situation: Situation, subscription: Subscription, constraint: Constra
     if found := deletion.plan_in_the_way(situation, subscription):
         plan, _ = found
         if situation.memory.replans.get(hop_of(subscription), 0) >= _MOST_PLAIN_REPLANS + _MOST_ROUNDS:
-            return Course(
-                findings={name: refuse(f"OLM keeps planning {plan.name} and its like, despite CSV {CONSTRAINT}")}
-            )
+            return Course(findings={name: refuse(f"OLM keeps making plans like {plan.name}, despite CSV {CONSTRAINT}")})
         if deletion.neighbour_who_may_approve(situation, plan) is None:
             wanted = requirements.constraint_for(snapshot, subscription)
             if wanted and wanted.summary != constraint.summary:
@@ -218,11 +216,11 @@ def _no_route(snapshot: Snapshot, subscription: Subscription, constraint: Constr
         name != installed and stepping.is_between(snapshot, subscription, name) for name in channel.versions
     )
     if has_steps and not snapshot.request.stepping:
-        fix = f"{snapshot.request.wording.advise('step')} to go by the versions in between, or {fix}"
+        fix = f"{snapshot.request.wording.advise('step')} to install the versions in between, or {fix}"
     start = installed or "a first install"
     return refuse(
         f"there is no route from {start} to {subscription.pin} in {subscription.channel_title}: "
-        f"OLM can plan nothing that has {shorten(constraint.summary, 300)}, so the constraint is lifted again",
+        f"OLM can make no plan that has {shorten(constraint.summary, 300)}, so steering has stopped",
         fix,
     )
 

@@ -87,5 +87,5 @@ def next_move(snapshot: Snapshot, plan: Plan) -> Annotate | DeletePlan | None:
     for each in waiting:
         if each.generated_by:
             renamed = {GENERATED_BY: None, GENERATED_BY_KEPT: each.generated_by}
-            return Annotate(each.name, renamed, "so that it can do without its plan")
+            return Annotate(each.name, renamed, "so that its plan can be deleted safely")
     return DeletePlan(plan)

@@ -27,7 +27,7 @@ def check(cluster: Cluster, contents: Contents) -> Iterator[Concern]:
         try:
             faults = _faults(cluster, resource, schema)
         except ForbiddenError as error:
-            yield _not_checked(name, f"{error}, or name that group for inspect-objects")
+            yield _not_checked(name, f"{error}, or add that API group to inspect-objects")
             return
         except _UnusableSchemaError as error:
             yield _not_checked(name, f"the schema of {version} {error}")
@@ -46,9 +46,7 @@ def rejection(crd: RawObject, version: str, faults: list[str]) -> Concern:
     # OLM looks at the CRD's own manifest here, and not at the CSV's webhooks.
     if has_conversion_webhook(crd):
         return Concern(Rule.CRD_CONVERSION, subject, f"{detail}, which OLM leaves to its conversion webhook")
-    return Concern(
-        Rule.CRD_INVALID_OBJECTS, subject, detail, "mend or delete what it rejects, as OLM would fail the plan"
-    )
+    return Concern(Rule.CRD_INVALID_OBJECTS, subject, detail, "fix or delete those objects, as OLM would fail the plan")
 
 
 class _UnusableSchemaError(Exception):
@@ -83,5 +81,5 @@ def _named(raw: RawObject, fault: str) -> str:
 
 def _not_checked(crd_name: str, why: str) -> Concern:
     return Concern(
-        Rule.NOT_CHECKED, f"Whether existing {crd_name} fit their narrower schema", f"was not checked: {why}"
+        Rule.NOT_CHECKED, f"Whether existing {crd_name} fit their stricter schema", f"was not checked: {why}"
     )
