@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
@@ -13,7 +14,23 @@ from lab.api import Object
 _SIZES = (100, 1000)
 _COMMANDS = {
     "lint": (),
-    "migrate": ("--image=example.com/wavegate", f"--component={ROOT}/kustomize/components/approve"),
+    # So that a run which leaves the Jobs alone is no measurement.
+    "migrate": ("--fail-on-warn", "--image=example.com/wavegate", f"--component={ROOT}/kustomize/components/approve"),
+}
+
+
+class _Layout(NamedTuple):
+    root: Object | None = None
+    """What the one root does, besides listing the applications."""
+    namespace: str = ""
+    """If they all share one."""
+
+
+_LAYOUTS = {
+    "Separate roots": _Layout(),
+    "One root": _Layout({}),
+    "Separate roots, one namespace": _Layout(None, "openshift-operators"),
+    "One root that adds a label, one namespace": _Layout({"labels": [{"pairs": {"team": "a"}}]}, "openshift-operators"),
 }
 
 
@@ -25,37 +42,44 @@ def main() -> None:
     approver = [each for each in yaml.safe_load_all(arguments.approver.read_text()) if each]
     print("| Command | Layout | 100, CPU s | 1,000, CPU s | Ratio | Peak MiB |\n" + "|---" * 6 + "|", flush=True)
     for command in arguments.commands:
-        for layout in ("Separate roots", "One root"):
-            small, large = (_cost(command, approver, size, one_root=layout == "One root") for size in _SIZES)
+        for name, layout in _LAYOUTS.items():
+            small, large = (_cost(command, approver, size, layout) for size in _SIZES)
             times = f"{small.cpu_seconds:.1f} | {large.cpu_seconds:.1f} | {large.cpu_seconds / small.cpu_seconds:.1f}"
-            print(f"| `{command}` | {layout} | {times} | {large.peak_mib:.0f} |", flush=True)
+            print(f"| `{command}` | {name} | {times} | {large.peak_mib:.0f} |", flush=True)
 
 
-def _cost(command: str, approver: list[Object], size: int, *, one_root: bool) -> metering.Cost:
+def _cost(command: str, approver: list[Object], size: int, layout: _Layout) -> metering.Cost:
     [job] = [each for each in approver if each["kind"] == "Job"]
     [named] = [
         each for each in job["spec"]["template"]["spec"]["containers"][0]["env"] if each["name"] == "SUBSCRIPTION"
     ]
-    text = yaml.safe_dump_all(approver).replace(job["metadata"]["namespace"], "APP").replace(named["value"], "APP")
+    text = yaml.safe_dump_all(approver).replace(job["metadata"]["namespace"], "SPACE").replace(named["value"], "APP")
+    # In one namespace, each object needs a name of its own.
+    for each in approver:
+        own = each["metadata"]["name"].replace(job["metadata"]["namespace"], "SPACE")
+        text = text.replace(f": {own}\n", f": {own}-APP\n")
     with tempfile.TemporaryDirectory() as folder:
-        for number in range(size):
-            _write_application(Path(folder, f"app{number}"), text.replace("APP\n", f"app{number}\n"))
-        if one_root:
+        for name in (f"app{number}" for number in range(size)):
+            namespace = layout.namespace or name
+            filled = text.replace("APP\n", f"{name}\n").replace("SPACE-", "").replace(": SPACE\n", f": {namespace}\n")
+            _write_application(Path(folder, name), namespace, filled)
+        if layout.root is not None:
             resources = [f"app{number}/overlay" for number in range(size)]
-            Path(folder, "kustomization.yaml").write_text(yaml.safe_dump({"resources": resources}))
+            Path(folder, "kustomization.yaml").write_text(yaml.safe_dump({"resources": resources} | layout.root))
         return metering.offline(command, folder, *_COMMANDS[command])
 
 
-def _write_application(folder: Path, approver: str) -> None:
+def _write_application(folder: Path, namespace: str, approver: str) -> None:
     """A base with a bash approver, and an overlay."""
     name = folder.name
-    metadata = {"name": name, "namespace": name}
+    metadata = {"name": name, "namespace": namespace}
     spec = {"name": name, "sourceNamespace": "olm", "installPlanApproval": "Manual", "startingCSV": f"{name}.v1.0.0"}
     group = {"apiVersion": "operators.coreos.com/v1", "kind": "OperatorGroup", "metadata": metadata}
     subscription = {"apiVersion": "operators.coreos.com/v1alpha1", "kind": "Subscription", "metadata": metadata}
+    groups = [group] if namespace == name else []
     files = {
         "base/approver.yaml": approver,
-        "base/operator.yaml": yaml.safe_dump_all([group, subscription | {"spec": spec}]),
+        "base/operator.yaml": yaml.safe_dump_all([*groups, subscription | {"spec": spec}]),
         "base/kustomization.yaml": "resources: [operator.yaml, approver.yaml]\n",
         "overlay/kustomization.yaml": "resources: [../base]\n",
     }

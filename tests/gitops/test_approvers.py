@@ -24,12 +24,39 @@ from wavegate.gitops.model import repository
 PLANS = {"apiGroups": ["operators.coreos.com"], "resources": ["installplans"], "verbs": ["patch"]}
 ANYTHING = {"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}
 CODE = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "code"}, "data": {"go.sh": SCRIPT, "no.sh": ":"}}
+CODE["data"]["main.sh"] = 'sh "$(dirname "$0")/go.sh"'
 
 
 def mounting(script):
     job = script_job(command=["sh", script], volumeMounts=[{"name": "code", "mountPath": "/code"}])
     job["spec"]["template"]["spec"]["volumes"] = [{"name": "code", "configMap": {"name": "code"}}]
     return [job, CODE]
+
+
+def projecting():
+    job, _ = mounting("/code/go.sh")
+    job["spec"]["template"]["spec"]["volumes"] = [
+        {"name": "code", "projected": {"sources": [{"secret": {"name": "a"}}]}}
+    ]
+    return [job, {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "stringData": {"go.sh": SCRIPT}}]
+
+
+def custom(version, kind, **spec):
+    return [{"apiVersion": version, "kind": kind, "metadata": {"name": "it", "namespace": "shop"}, "spec": spec}]
+
+
+def granted_to(**subject):
+    _, role, binding = account_with(PLANS)
+    return [role, binding | {"subjects": [subject]}]
+
+
+def kyverno(**rule):
+    match = {"any": [{"resources": {"kinds": ["InstallPlan"]}}]}
+    return custom("kyverno.io/v1", "ClusterPolicy", rules=[{"match": match, **rule}])
+
+
+def application(**source):
+    return custom("argoproj.io/v1alpha1", "Application", source=source, destination={"namespace": "shop"})
 
 
 def policy(action):
@@ -50,6 +77,22 @@ CASES = {
     "inline": ([script_job()], APPROVES),
     "mounted": (mounting("/code/go.sh"), APPROVES),
     "mounted-and-not-run": (mounting("/code/no.sh"), ABSENT),
+    "started-by-a-mounted-script": (mounting("/code/main.sh"), APPROVES),
+    "projected-from-a-secret": (projecting(), APPROVES),
+    "replica-set": ([script_job() | {"apiVersion": "apps/v1", "kind": "ReplicaSet"}], APPROVES),
+    "elsewhere-after-a-line-break": ([script_job(SCRIPT.replace("kubectl", "kubectl \\\n -n mall"))], ABSENT),
+    "reads-elsewhere-and-approves-here": ([script_job(f"oc get pods -n mall\n{SCRIPT}")], APPROVES),
+    "pipeline": (custom("tekton.dev/v1", "Task", steps=[{"script": SCRIPT}]), UNKNOWN),
+    "other-pipeline": (custom("tekton.dev/v1", "Task", steps=[{"script": "oc get installplans"}]), ABSENT),
+    "plan-in-git": (custom("operators.coreos.com/v1alpha1", "InstallPlan", approved=True), UNKNOWN),
+    "mutation": (kyverno(mutate={"patchStrategicMerge": {"spec": {"approved": True}}}), UNKNOWN),
+    "validation": (kyverno(validate={"pattern": {"spec": {"approved": False}}}), ABSENT),
+    "chart-of-an-application": (application(chart="operators-installer"), UNKNOWN),
+    "other-application": (application(chart="shop"), ABSENT),
+    "role-with-no-workload": (account_with(PLANS), UNKNOWN),
+    "role-of-every-account": (granted_to(kind="Group", name="system:serviceaccounts:shop"), UNKNOWN),
+    "role-of-argo-cd": (granted_to(kind="ServiceAccount", name="team-argocd-application-controller"), ABSENT),
+    "role-of-people": (granted_to(kind="Group", name="admins"), ABSENT),
     "in-a-variable": ([script_job(command=["sh", "-c", "$(GO)"], env=[{"name": "GO", "value": SCRIPT}])], APPROVES),
     "by-image": ([script_job(command=[], image="example.com/installplan-approver:1")], APPROVES),
     "scheduled": ([script_job() | {"kind": "CronJob", "spec": {"jobTemplate": script_job()}}], APPROVES),
@@ -93,6 +136,34 @@ def test_a_controller_in_another_root_is_a_warning(tmp_path):
     write(tmp_path, {"a/operator.yaml": [group(), subscription()], "a/kustomization.yaml": own})
     write(tmp_path, {"b/policy.yaml": policy("enforce")})
     assert levels(tmp_path, "two-hooks") == ["warn"]
+
+
+@pytest.mark.parametrize(
+    ("script", "namespace", "alone", "beside"),
+    [
+        (SCRIPT.replace("installplans", "installplans -A"), "tools", ["warn"], ["warn"]),
+        (SCRIPT.replace("kubectl", "kubectl -n shop"), "tools", ["warn"], ["warn"]),
+        (SCRIPT, "tools", ["fail"], []),
+        (SCRIPT, None, ["fail"], []),
+    ],
+    ids=["everywhere", "from-another-namespace", "only-at-home", "a-base-that-nothing-uses"],
+)
+def test_a_script_in_another_root(tmp_path, script, namespace, alone, beside):
+    job = script_job(script)
+    job["metadata"]["namespace"] = namespace
+    write(tmp_path, {"a/operator.yaml": [group(), subscription()], "b/job.yaml": job})
+    write(tmp_path, {"b/kustomization.yaml": {"resources": ["job.yaml"]}})
+    write(tmp_path, {"a/kustomization.yaml": {"resources": ["operator.yaml"]}})
+    assert levels(tmp_path, "no-approver") == alone
+    write(tmp_path, {"a/kustomization.yaml": {"resources": ["operator.yaml"], "components": [REMOTE]}})
+    assert levels(tmp_path, "two-hooks") == beside
+
+
+def test_many_roots_in_one_namespace_give_a_finding_each_and_not_one_for_each_pair(tmp_path):
+    for name in "abcdef":
+        own = {"resources": ["operator.yaml"], "components": [REMOTE]}
+        write(tmp_path / name, {"operator.yaml": subscription(name, "openshift-operators"), "kustomization.yaml": own})
+    assert levels(tmp_path, "two-hooks") == ["warn"] * 5
 
 
 @pytest.mark.parametrize("spec", [{"startingCSV": "widgets.v2.0.0"}, {"installPlanApproval": "Automatic"}])

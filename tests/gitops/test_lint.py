@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from lab import ROOT
-from tests.support.gitops import WAVE, bash_approver, group, lint, run, subscription, write
+from tests.support.gitops import WAVE, bash_approver, group, lint, marked, run, subscription, write
 from tests.support.shared import real_subscriptions
 from tests.support.specs import PASSING, preflight
 
@@ -34,17 +34,21 @@ def hook(name="wavegate", *, notes=None, rbac_wave=None, job=None, pod=None, con
     return made
 
 
+def served(*names, **settings):
+    return marked(subscription(*names, **settings))
+
+
 def app(*more, **settings):
-    return [group(), subscription(), *hook(**settings), *more]
+    return [group(), served(), *hook(**settings), *more]
 
 
 def pinned(pin):
-    return [group(), subscription(startingCSV=pin), *hook(SUBSCRIPTION="widgets")]
+    return [group(), served(startingCSV=pin), *hook(SUBSCRIPTION="widgets")]
 
 
 def pair(wave=0, **settings):
     other = hook("other", notes={WAVE: str(wave)}, SUBSCRIPTION="gears")[-1]
-    return app(subscription("gears", wave=wave), other, SUBSCRIPTION="widgets", **settings)
+    return app(served("gears", wave=wave), other, SUBSCRIPTION="widgets", **settings)
 
 
 def mounting(path):
@@ -98,21 +102,28 @@ CASES = {
     "bad-variable": (app(WAVEGATE_DRYRUN="true"), "fail bad-settings"),
     "asks-for-help": (app(container={"args": ["--help"]}), "fail no-approver"),
     "later-wave": (app(notes={WAVE: "1"}), "fail wave-deadlock"),
-    "earlier-wave": ([group(), subscription(wave=1), *hook()], "fail wave-deadlock"),
+    "earlier-wave": ([group(), served(wave=1), *hook()], "fail wave-deadlock"),
     "post-sync": (app(notes={HOOK: "PostSync"}), "fail wave-deadlock"),
     "pre-sync": (app(notes={HOOK: "PreSync"}), "fail wave-deadlock, " + ", ".join(["fail late-rbac"] * 3)),
     "helm-alone": (app(notes={HOOK: "", "helm.sh/hook": "post-install"}, WAVEGATE_TIMEOUT="4m"), "warn wave-deadlock"),
     "helm-and-argo": (app(notes={"helm.sh/hook": "post-install"}, WAVEGATE_TIMEOUT="4m"), ""),
     "slower-than-helm": (app(notes={"helm.sh/hook": "post-install"}), "warn deadline-order"),
-    "late-group": ([group(wave=1), subscription(), *hook()], "fail wave-deadlock"),
-    "wave-in-words": ([group(), subscription(wave="one"), *hook()], "warn malformed-wave"),
+    "late-group": ([group(wave=1), served(), *hook()], "fail wave-deadlock"),
+    "wave-in-words": ([group(), served(wave="one"), *hook()], "warn malformed-wave"),
     "plain-job": (app(notes={HOOK: ""}), "warn not-a-hook"),
     "no-hook": ([group(), subscription()], "fail no-approver"),
     "automatic": ([group(), subscription(installPlanApproval="Automatic", startingCSV=None)], ""),
+    "unmarked": ([group(), subscription(), *hook()], "warn hooked-annotation"),
+    "unmarked-under-helm-alone": (
+        [group(), subscription(), *hook(notes={HOOK: "", "helm.sh/hook": "post-install"}, WAVEGATE_TIMEOUT="4m")],
+        "warn wave-deadlock",
+    ),
+    "marked-with-no-hook": ([group(), served(installPlanApproval="Automatic")], "warn hooked-annotation"),
+    "marked-and-awaited": ([group(), served(installPlanApproval="Automatic"), *hook(SUBSCRIPTION="widgets")], ""),
     "knative": ([subscription() | {"apiVersion": "messaging.knative.dev/v1"}], ""),
     "no-pin": (pinned(None), "fail missing-pin"),
     "unpinned-on-purpose": (
-        [group(), subscription(startingCSV=""), *hook(SUBSCRIPTION="widgets", WAVEGATE_ALLOW_UNPINNED="1")],
+        [group(), served(startingCSV=""), *hook(SUBSCRIPTION="widgets", WAVEGATE_ALLOW_UNPINNED="1")],
         "",
     ),
     "bare-version": (pinned("2.4.1"), "fail malformed-pin"),
@@ -136,7 +147,7 @@ CASES = {
     "global-group": ([subscription(namespace="openshift-operators", installPlanApproval="Automatic")], ""),
     "beside-global-group": ([group(namespace="openshift-operators")], "fail several-operator-groups"),
     "late-rbac": (app(rbac_wave=1), ", ".join(["fail late-rbac"] * 3)),
-    "no-rbac": ([group(), subscription(), hook()[-1]], "warn missing-rbac"),
+    "no-rbac": ([group(), served(), hook()[-1]], "warn missing-rbac"),
     "late-namespace-which-argo-cd-moves-ahead": (app(namespace(1)), ""),
     "no-config-map": (app(**mounting("/preflights")), "warn missing-mount"),
     "no-secret": (
@@ -210,7 +221,7 @@ def test_json_lists_are_read(tmp_path):
 
 
 def test_hooks_with_equal_preflights_bypass_nothing(tmp_path):
-    operators = [group(), subscription(), subscription("gears", wave=1)]
+    operators = [group(), served(), served("gears", wave=1)]
     write(tmp_path, {"operators.yaml": operators, "spec.yaml": preflight(PASSING)})
     same = yaml.safe_dump_all(operators) + "---\n" + run(tmp_path, "render", "operators.yaml", "spec.yaml").stdout
     assert same.count("message: fine") == 2

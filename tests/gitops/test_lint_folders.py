@@ -6,7 +6,19 @@ import pytest
 import yaml
 
 from lab import ROOT
-from tests.support.gitops import APPROVE, REMOTE, bash_approver, built, group, homelab, lint, run, subscription, write
+from tests.support.gitops import (
+    APPROVE,
+    REMOTE,
+    bash_approver,
+    built,
+    group,
+    homelab,
+    lint,
+    marked,
+    run,
+    subscription,
+    write,
+)
 from wavegate.gitops.model.files import Files
 from wavegate.gitops.model.kustomize import build
 
@@ -161,7 +173,8 @@ def test_kustomizations(tmp_path):
     }
     assert by_case == {name: expected for name, (_, expected) in table.items()}
     assert len(found) == sum(map(len, by_case.values()))
-    assert all("was not evaluated" in each[-1] for each in found if each[:2] == ("warn", "no-approver"))
+    for _, _, file, _, message in (each for each in found if each[:2] == ("warn", "no-approver")):
+        assert ("in another root" if file.startswith("plain-subfolders/") else "was not evaluated") in message
 
 
 @pytest.mark.parametrize("remote", [False, True])
@@ -201,7 +214,7 @@ def test_links_to_folders_charts_and_other_encodings(tmp_path):
 
 
 def test_a_rendered_catalog_role_that_is_moved(tmp_path):
-    write(tmp_path, {"operator.yaml": [group(), subscription()]})
+    write(tmp_path, {"operator.yaml": [group(), marked(subscription())]})
     kustomization = {"resources": ["operator.yaml", "hook.yaml"], "namespace": "shop"}
     write(tmp_path, {"hook.yaml": run(tmp_path, "render", ".").stdout, "kustomization.yaml": kustomization})
     assert [each[:3] for each in lint(tmp_path)] == [("warn", "misplaced-rbac", "kustomization.yaml")]

@@ -138,6 +138,62 @@ def test_a_hook_is_rendered_where_the_component_does_not_fit(tmp_path):
     assert lint(tmp_path, ".", *outputs) == []
 
 
+def test_subscriptions_with_a_rendered_hook_are_marked_for_the_health_check(tmp_path):
+    second = "---" + bash_approver("gears.io").rpartition("\n---")[2]
+    others = [subscription("gears.io"), subscription("gears-io", installPlanApproval="Automatic")]
+    write(tmp_path, app(bash_approver() + second, others))
+    migrate(tmp_path, ".", "--write", "--fail-on-warn")
+    found = [each["metadata"] for each in yaml.safe_load_all(built(tmp_path)) if each["kind"] == "Subscription"]
+    marks = {each["name"]: each.get("annotations", {}).get("wavegate/hooked") for each in found}
+    assert marks == {"widgets": "true", "gears.io": "true", "gears-io": None}
+
+
+def several(folder, names, namespace):
+    """A base whose bash approvers share an account, which is named after the first."""
+    jobs = ["---" + bash_approver(each, namespace).rpartition("\n---")[2] for each in names[1:]]
+    approver = "".join([bash_approver(names[0], namespace), *jobs]).replace("installplan-approver-job", names[0])
+    approver = approver.replace("name: installplan-approvers", f"name: {names[0]}")
+    write(folder, app(approver) | {"operator.yaml": [subscription(each, namespace) for each in names]})
+
+
+def test_applications_under_one_root_get_what_the_root_does_to_them(tmp_path):
+    several(tmp_path / "all/a", ["a"], "openshift-operators")
+    several(tmp_path / "all/b", ["b"], "openshift-operators")
+    write(tmp_path, {"all/kustomization.yaml": {"resources": ["a", "b"], "commonAnnotations": {"team": "shop"}}})
+    bump = {
+        "target": {"name": "b", "kind": "Subscription"},
+        "patch": "- {op: add, path: /spec/startingCSV, value: b.v2.0.0}",
+    }
+    write(tmp_path, {"kustomization.yaml": {"resources": ["all"], "patches": [bump]}})
+    said = json.loads(migrate(tmp_path, ".", "--write", "--fail-on-warn", "--format=json").stdout)["pass"]
+    assert [each["message"] for each in said] == [
+        "now uses the approve component",
+        "now uses the approve-live component",
+    ]
+    assert [each for each in lint(tmp_path, "-", stdin=built(tmp_path)) if each[0] == "fail"] == []
+
+
+def test_two_applications_under_one_root_never_get_objects_of_one_name(tmp_path):
+    several(tmp_path / "a", ["a1", "a2"], "east")
+    several(tmp_path / "b", ["b1", "b2"], "west")
+    write(tmp_path, {"kustomization.yaml": {"resources": ["a", "b"], "namespace": "openshift-operators"}})
+    built(tmp_path)
+    found = reasons(migrate(tmp_path, ".", "--write", "--format=json"))
+    assert list(found) == ["b"]
+    assert "openshift-operators/wavegate twice" in found["b"]
+    assert "name: wavegate\n" in built(tmp_path)
+
+
+def test_an_account_that_another_root_uses_where_an_overlay_puts_it_stays(tmp_path):
+    write(tmp_path / "app/base", app())
+    write(tmp_path / "app/live", {"kustomization.yaml": {"resources": ["../base"], "namespace": "mall"}})
+    user = script_job("date")
+    user["metadata"]["namespace"] = "mall"
+    user["spec"]["template"]["spec"]["serviceAccountName"] = "installplan-approver-job"
+    write(tmp_path / "other", {"job.yaml": user})
+    assert "Job mall/nod at other/job.yaml" in reasons(migrate(tmp_path, ".", "--format=json"))["app"]
+
+
 def test_what_is_not_fully_understood_is_left_alone(tmp_path):
     def altered(old, new):
         assert old in bash_approver()
@@ -314,6 +370,15 @@ def test_a_script_that_only_approves_is_offered_and_then_replaced(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "script", [APPROVING.replace("widgets", "gears"), "S=gears" + APPROVING.replace("widgets", "$S")]
+)
+def test_a_script_for_another_subscription_is_left_alone(tmp_path, script):
+    write(tmp_path / "app", app(own_approver(script)))
+    done = migrate(tmp_path, ".", "--other-scripts", "--format=json")
+    assert "reads Subscription gears" in reasons(done)["app"]
+
+
+@pytest.mark.parametrize(
     "more",
     [
         "oc delete csv old",
@@ -328,6 +393,11 @@ def test_a_script_that_only_approves_is_offered_and_then_replaced(tmp_path):
         'oc patch ip x -p \'{"spec": {"approved": true, "approval": "Automatic"}}\'',
         "$TOOL get ip",
         "PATH=/data oc get ip",
+        "oc get ip \\\n -n elsewhere",
+        "oc get ip/a secret/b",
+        "for name do rm x; done",
+        "printf -v 'a[$(rm x)]' b",
+        "oc patch ip x --patch '{}' -p '{\"spec\": {\"approved\": true}}'",
         "(rm x)",
         "sleep 1 & rm x",
         "echo 'unfinished",

@@ -7,7 +7,7 @@ import yaml
 
 from lab.processes import inherited
 from tests.support.command import PROGRAM
-from tests.support.gitops import WAVE, built, group, lint, run, subscription, write
+from tests.support.gitops import WAVE, built, group, lint, marked, run, subscription, write
 from tests.support.specs import PASSING, preflight
 from wavegate.formats import yamldoc
 
@@ -105,7 +105,7 @@ def test_names_that_go_would_take_for_another_type_stay_text(tmp_path, name):
 def test_the_hook_runs_when_lint_says_it_must(tmp_path, annotations, phase, wave):
     first = group(wave=-9)
     first["metadata"]["annotations"]["argocd.argoproj.io/hook"] = "PreSync"
-    write(tmp_path, {"operator.yaml": [first, annotated(annotations)]})
+    write(tmp_path, {"operator.yaml": [first, marked(annotated(annotations))]})
     notes = rendered(tmp_path)["Job"]["metadata"]["annotations"]
     assert (notes["argocd.argoproj.io/hook"], notes[WAVE]) == (phase, wave)
     write(tmp_path, {"hook.yaml": run(tmp_path, "render", ".").stdout})

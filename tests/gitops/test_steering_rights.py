@@ -8,7 +8,7 @@ import yaml
 
 from lab import ROOT
 from tests.shipped.charts import of_kind, rendered
-from tests.support.gitops import REMOTE, built, group, lint, run, subscription, write
+from tests.support.gitops import REMOTE, built, group, lint, marked, run, subscription, write
 from wavegate.gitops.model.files import Files
 from wavegate.gitops.model.hooks import hooks_in
 from wavegate.gitops.model.kustomize import build
@@ -59,7 +59,7 @@ def kustomized(folder, resources, components, **fields):
 
 
 def render(folder, *flags):
-    write(folder, {"operator.yaml": subscription()})
+    write(folder, {"operator.yaml": marked(subscription())})
     done = run(folder, "render", "operator.yaml", "--inspect=false", "--format=json", *flags, code=0)
     return json.loads(done.stdout)["objects"]
 

@@ -90,6 +90,11 @@ def subscription(name="widgets", namespace="shop", wave=None, **spec):
     }
 
 
+def marked(subscription):
+    annotations = subscription["metadata"].get("annotations", {}) | {"wavegate/hooked": "true"}
+    return subscription | {"metadata": subscription["metadata"] | {"annotations": annotations}}
+
+
 def group(name="all", namespace="shop", wave=0):
     metadata = {"name": name, "namespace": namespace, "annotations": {WAVE: str(wave)}}
     return {"apiVersion": "operators.coreos.com/v1", "kind": "OperatorGroup", "metadata": metadata}
@@ -129,7 +134,8 @@ def hooked(*subscriptions, watching=(), **variables):
     [container] = hook[-1]["spec"]["template"]["spec"]["containers"]
     container["image"] = f"registry.example.com/{container['image']}"
     container["env"] += [{"name": f"WAVEGATE_{key.upper()}", "value": value} for key, value in variables.items()]
-    return [group() | {"spec": {"targetNamespaces": list(watching)}}, *subscriptions, *hook]
+    members = [marked(each) if each["spec"].get("installPlanApproval") == "Manual" else each for each in subscriptions]
+    return [group() | {"spec": {"targetNamespaces": list(watching)}}, *members, *hook]
 
 
 def pinned_at(version, name="op", channel="stable", **spec):

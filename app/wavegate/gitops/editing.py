@@ -114,12 +114,12 @@ class Editor:
             wanted[key] = None
         self._expect([wanted])
 
-    def add_entry(self, key: str, value: str | dict[str, str]) -> None:
+    def add_entry(self, key: str, value: str | dict[str, Any]) -> None:
         """Append a value to a top-level list, which is added if need be, in a file of one document."""
         [root] = self.documents
         wanted = root.data(typed=False)
         wanted[key] = [*(wanted.get(key) or []), value]
-        block = yamldoc.dump([value]).splitlines()
+        block = yamldoc.dump([value], blocks=True).splitlines()
         if key not in root.mapping():
             self._insert(self._end_of(len(self.lines)), [f"{key}:", *(self._indent(0) + line for line in block)])
         else:

@@ -1,23 +1,9 @@
-"""What a lint rule is given, and what it gives back."""
+"""What a lint rule gives back."""
 
 from typing import NamedTuple
 
 from wavegate.core.results import Level, Result
-from wavegate.gitops.model.approvers import Approver
-from wavegate.gitops.model.hooks import Hook
-from wavegate.gitops.model.manifests import Manifest, Place
-
-
-class Root(NamedTuple):
-    """What one kustomization or one plain folder deploys."""
-
-    manifests: list[Manifest]
-    subscriptions: list[Manifest]
-    hooks: list[Hook]
-    grouped_elsewhere: set[str]
-    """The namespaces to which another root brings an OperatorGroup."""
-    approvers: list[Approver]
-    """Whatever approves besides wavegate, or may. The Jobs that are seen to are also among the hooks."""
+from wavegate.gitops.model.manifests import Place
 
 
 class Finding(NamedTuple):

@@ -4,18 +4,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from wavegate.gitops.lint import doubts, ignoring, neighbours, openshift_gitops, repeats, subjects
-from wavegate.gitops.lint.findings import Finding, Root, error, warning
+from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.lint.rules import NAMES, RULES
 from wavegate.gitops.model import jobs
 from wavegate.gitops.model.approvers import approvers_in
-from wavegate.gitops.model.files import Files
-from wavegate.gitops.model.hooks import hooks_in
-from wavegate.gitops.model.index import Indexed
 from wavegate.gitops.model.kustomize import Build, Unevaluated
 from wavegate.gitops.model.manifests import Manifest, Place, is_manual, subscriptions_in, text_at
-from wavegate.gitops.model.ordering import moment_of
-from wavegate.gitops.model.remote_approvers import remote_approvers_of
 from wavegate.gitops.model.repository import Repository
+from wavegate.gitops.model.roots import Root, root_of
 
 
 class _Outline(NamedTuple):
@@ -28,7 +24,10 @@ class _Outline(NamedTuple):
 
 
 def judge_repository(repository: Repository) -> list[Finding]:
-    outlines = {build: _outline(build) for build in repository.builds}
+    roots = {build: root_of(build) for build in repository.builds}
+    deployed = [each for each in repository.builds if not each.is_component]
+    others = neighbours.Neighbours([roots[each] for each in deployed])
+    outlines = {build: _outline(root) for build, root in roots.items()}
     folders = {build: outlines[build] for build in repository.folders}
     bringers: dict[str, list[_Outline]] = {}
     for outline in outlines.values():
@@ -48,11 +47,11 @@ def judge_repository(repository: Repository) -> list[Finding]:
             for each in subscriptions_in(build.manifests)
             if any(own.sources.isdisjoint(other.sources) for other in bringers.get(each.namespace, ()))
         }
-        found += judge(build, grouped, _related_folders(own, folders) if build in folders else [])
-    deployed = [each for each in repository.builds if not each.is_component]
+        root = roots[build]._replace(grouped_elsewhere=grouped, approved_elsewhere=others.approvers_for(roots[build]))
+        found += judge(build, root, _related_folders(own, folders) if build in folders else [])
     manifests = [each for build in deployed for each in build.manifests]
     across = [
-        *neighbours.check(deployed),
+        *others.check(),
         *openshift_gitops.check(manifests),
         *_not_included(repository.not_included, certain=True),
     ]
@@ -62,12 +61,8 @@ def judge_repository(repository: Repository) -> list[Finding]:
     return sorted(repeats.once(found), key=lambda each: (each.place, each.name))
 
 
-def judge(build: Build, grouped: set[str], further_gaps: list[Unevaluated]) -> list[Finding]:
-    """Apply the rules to one build. `grouped` are the namespaces that get an OperatorGroup from elsewhere."""
-    manifests = Indexed(each for each in build.manifests if moment_of(each) or each.kind == "Job")
-    subscriptions, hooks = subscriptions_in(manifests), hooks_in(manifests)
-    approvers = [*approvers_in(manifests), *remote_approvers_of(build, Files())]
-    root = Root(manifests, subscriptions, hooks, grouped, approvers)
+def judge(build: Build, root: Root, further_gaps: list[Unevaluated]) -> list[Finding]:
+    manifests, subscriptions, hooks = root.manifests, root.subscriptions, root.hooks
     titles, gaps = subjects.by_title(manifests), [*build.unevaluated, *further_gaps]
     found = list(ignoring.check(manifests, NAMES))
     for finding in (each for check in RULES for each in check(root)):
@@ -84,12 +79,11 @@ def judge(build: Build, grouped: set[str], further_gaps: list[Unevaluated]) -> l
     return found
 
 
-def _outline(build: Build) -> _Outline:
-    subscriptions = subscriptions_in(build.manifests)
-    operated = {each.namespace for each in subscriptions}
-    hooked = {each.job.namespace for each in hooks_in(build.manifests)}
-    grouped = {each.namespace for each in build.manifests if each.is_olm("OperatorGroup") and each.namespace}
-    return _Outline({each.place for each in subscriptions}, grouped, operated - hooked, hooked - operated)
+def _outline(root: Root) -> _Outline:
+    operated = {each.namespace for each in root.subscriptions}
+    hooked = {each.job.namespace for each in root.hooks}
+    grouped = {each.namespace for each in root.manifests if each.is_olm("OperatorGroup") and each.namespace}
+    return _Outline({each.place for each in root.subscriptions}, grouped, operated - hooked, hooked - operated)
 
 
 def _related_folders(own: _Outline, folders: dict[Build, _Outline]) -> list[Unevaluated]:

@@ -1,19 +1,16 @@
 """Rules on roots that meet in a namespace. Nothing says which cluster a root goes to, so these only warn."""
 
 from collections.abc import Iterator
-from itertools import combinations, product
+from itertools import product
 from typing import NamedTuple
 
 from wavegate.core.text import listing
 from wavegate.gitops.lint.findings import Finding, warning
 from wavegate.gitops.lint.rules import approvals, other_approvers
-from wavegate.gitops.model.approvers import Approver, approvers_in
-from wavegate.gitops.model.files import Files
-from wavegate.gitops.model.hooks import Hook, hooks_in
-from wavegate.gitops.model.kustomize import Build
-from wavegate.gitops.model.manifests import Manifest, subscriptions_in
-from wavegate.gitops.model.ordering import moment_of
-from wavegate.gitops.model.remote_approvers import remote_approvers_of
+from wavegate.gitops.model.approvers import Approver
+from wavegate.gitops.model.hooks import Hook, hooks_for
+from wavegate.gitops.model.manifests import Manifest, is_manual
+from wavegate.gitops.model.roots import Root
 
 _IF = "if both roots go to one cluster"
 
@@ -22,53 +19,107 @@ class _NamespaceUse(NamedTuple):
     """One root's part in one namespace."""
 
     marks: set[str]
-    """The root's files and Subscriptions. Two roots that share one are for different clusters."""
     hooks: list[Hook]
     groups: list[Manifest]
     others: list[Approver]
     """What may approve there, and is no hook."""
 
+    @property
+    def sort(self) -> object:
+        """Two uses of one sort give the same findings beside a third."""
+        hooks = frozenset((each.intent.guards, each.intent.waivers, bool(each.script)) for each in self.hooks)
+        return hooks, bool(self.groups), bool(self.others)
 
-def check(builds: list[Build]) -> Iterator[Finding]:
-    uses: dict[str, list[_NamespaceUse]] = {}
-    for build in builds:
-        for namespace, use in _uses_of(build).items():
-            uses.setdefault(namespace, []).append(use)
-    for namespace, found in uses.items():
-        for first, second in combinations(found, 2):
-            if namespace and not first.marks & second.marks:
+
+class Neighbours:
+    def __init__(self, roots: list[Root]) -> None:
+        self._uses: dict[str, list[_NamespaceUse]] = {}
+        self._roaming: list[tuple[set[str], Approver]] = []
+        self._guards: list[tuple[set[str], Hook]] = []
+        for root in roots:
+            marks = _marks_of(root)
+            self._guards += [(marks, each) for each in root.hooks if _is_ours(each)]
+            self._roaming += [(marks, each) for each in root.approvers if each.roams]
+            for namespace, use in _uses_of(root, marks).items():
+                if namespace:
+                    self._uses.setdefault(namespace, []).append(use)
+
+    def check(self) -> Iterator[Finding]:
+        for namespace, uses in self._uses.items():
+            for first, second in _meetings(uses):
                 yield from (_two_hooks(namespace, *pair) for pair in product(first.hooks, second.hooks))
                 pairs = product(first.groups, second.groups)
                 yield from (_two_groups(one, other) for one, other in pairs if one.name != other.name)
-                yield from _beside_wavegate(namespace, first, second)
-                yield from _beside_wavegate(namespace, second, first)
+            for use in (each for each in uses if each.others):
+                ours = (hook for each in uses if each.marks.isdisjoint(use.marks) for hook in each.hooks)
+                if hook := next(filter(_is_ours, ours), None):
+                    yield from (_beside_wavegate(each, hook, namespace) for each in use.others if not each.roams)
+        for marks, other in self._roaming:
+            if hook := next((hook for its, hook in self._guards if marks.isdisjoint(its)), None):
+                yield _beside_wavegate(other, hook, hook.intent.targets[0].namespace)
+
+    def approvers_for(self, root: Root) -> dict[str, Approver]:
+        """Find what another root has that may approve a Subscription with no hook. The keys are their titles."""
+        waiting = [each for each in root.subscriptions if is_manual(each) and not hooks_for(each, root.hooks)]
+        marks = _marks_of(root) if waiting else set()
+        found = {each.title: next(self._approvers_of(each, marks), None) for each in waiting}
+        return {
+            title: each._replace(evidence=f"{each.evidence}, in another root") for title, each in found.items() if each
+        }
+
+    def _approvers_of(self, subscription: Manifest, marks: set[str]) -> Iterator[Approver]:
+        for use in self._uses.get(subscription.namespace, ()):
+            if marks.isdisjoint(use.marks):
+                yield from use.others
+                for hook in hooks_for(subscription, use.hooks):
+                    yield Approver(hook.job.title, hook.job.place, (), "approves in its namespace")
+        yield from (each for its, each in self._roaming if marks.isdisjoint(its))
 
 
-def _uses_of(build: Build) -> dict[str, _NamespaceUse]:
-    manifests = [each for each in build.manifests if moment_of(each)]
+def _marks_of(root: Root) -> set[str]:
+    """Give a root's files and Subscriptions. Two roots that share one are for different clusters."""
     # Every root may use one copy of wavegate's components.
-    marks = {each.place.file for each in manifests if not each.has_our_labels}
-    marks |= {each.title for each in subscriptions_in(manifests)}
+    files = {each.place.file for each in root.manifests if not each.has_our_labels}
+    return files | {each.title for each in root.subscriptions}
+
+
+def _uses_of(root: Root, marks: set[str]) -> dict[str, _NamespaceUse]:
     found: dict[str, _NamespaceUse] = {}
-    for hook in hooks_in(manifests):
+
+    def use_of(namespace: str) -> _NamespaceUse:
+        return found.setdefault(namespace, _NamespaceUse(marks, [], [], []))
+
+    for hook in (each for each in root.hooks if each.moment):
         for namespace in {each.namespace for each in hook.intent.targets}:
-            found.setdefault(namespace, _NamespaceUse(marks, [], [], [])).hooks.append(hook)
-    for group in (each for each in manifests if each.is_olm("OperatorGroup")):
-        found.setdefault(group.namespace, _NamespaceUse(marks, [], [], [])).groups.append(group)
-    for other in (each for each in (*approvers_in(manifests), *remote_approvers_of(build, Files())) if not each.job):
+            use_of(namespace).hooks.append(hook)
+    for group in (each for each in root.manifests if each.is_olm("OperatorGroup")):
+        use_of(group.namespace).groups.append(group)
+    for other in (each for each in root.approvers if not each.job):
         for namespace in other.namespaces:
-            found.setdefault(namespace, _NamespaceUse(marks, [], [], [])).others.append(other)
+            use_of(namespace).others.append(other)
     return found
 
 
-def _beside_wavegate(namespace: str, own: _NamespaceUse, guarded: _NamespaceUse) -> Iterator[Finding]:
-    if hook := next((each for each in guarded.hooks if not each.script), None):
-        for other in own.others:
-            yield warning("two-hooks", other.place, f"{_IF}, {other_approvers.clash(other, hook, namespace)}")
+def _meetings(uses: list[_NamespaceUse]) -> Iterator[tuple[_NamespaceUse, _NamespaceUse]]:
+    """Pair each root with the first of each sort before it that may go to its cluster. Every pair would say no more."""
+    earlier: dict[object, list[_NamespaceUse]] = {}
+    for use in uses:
+        for alike in earlier.values():
+            if first := next((each for each in alike if each.marks.isdisjoint(use.marks)), None):
+                yield first, use
+        earlier.setdefault(use.sort, []).append(use)
+
+
+def _is_ours(hook: Hook) -> bool:
+    return bool(hook.moment and hook.intent.targets and not hook.script)
+
+
+def _beside_wavegate(other: Approver, hook: Hook, namespace: str) -> Finding:
+    return warning("two-hooks", other.place, f"{_IF}, {other_approvers.clash(other, hook, namespace)}")
 
 
 def _two_hooks(namespace: str, first: Hook, second: Hook) -> Finding:
-    strict, lax = (first, second) if approvals.bypassed(first, second) else (second, first)
+    strict, lax = (second, first) if approvals.bypassed(second, first) else (first, second)
     lost = approvals.bypassed(strict, lax)
     risk = f", and could approve a plan without {listing(lost)}" if lost else ""
     message = (

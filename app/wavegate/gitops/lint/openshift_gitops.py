@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from wavegate.gitops.lint.findings import Finding, warning
-from wavegate.gitops.model import jobs
-from wavegate.gitops.model.manifests import Manifest, list_at, mapping_at, text_at
+from wavegate.gitops.model import jobs, rights
+from wavegate.gitops.model.manifests import Manifest, mapping_at, text_at
 
 _DEFAULT = "openshift-gitops"
 _LABEL = "argocd.argoproj.io/managed-by"
@@ -43,8 +43,7 @@ def _shows_use(manifest: Manifest) -> bool:
 
 
 def _binds_a_controller(manifest: Manifest) -> bool:
-    subjects = list_at(manifest.data, "subjects")
-    return any(text_at(each, "name").endswith("argocd-application-controller") for each in subjects)
+    return any(map(rights.is_argocd_controller, rights.accounts_in(manifest)))
 
 
 def _apps(manifests: list[Manifest]) -> list[Manifest]:

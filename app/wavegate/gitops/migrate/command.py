@@ -13,8 +13,10 @@ from wavegate.gitops import shipped, writing
 from wavegate.gitops.editing import EditError
 from wavegate.gitops.migrate import image_names, planning
 from wavegate.gitops.migrate.inclusions import Inclusion, inclusions_of
-from wavegate.gitops.migrate.neighbourhood import Neighbourhood, parts_of
+from wavegate.gitops.migrate.neighbourhood import Neighbourhood
+from wavegate.gitops.migrate.parts import parts_of
 from wavegate.gitops.migrate.recognition import LeftAloneError
+from wavegate.gitops.migrate.replacing import Goal, MissingFlagError
 from wavegate.gitops.model.approvers import approvers_in
 from wavegate.gitops.model.files import (
     KUSTOMIZATIONS,
@@ -39,7 +41,7 @@ def run(settings: Settings, report: Report) -> None:
     if len(settings[migrate.REPOSITORY]) != 1:
         raise UsageError("name one folder or file to migrate")
     [path] = settings[migrate.REPOSITORY]
-    goal = planning.Goal(
+    goal = Goal(
         settings[migrate.COMPONENT],
         settings[migrate.IMAGE],
         settings[migrate.IMAGE_IN],
@@ -66,9 +68,8 @@ def run(settings: Settings, report: Report) -> None:
         try:
             if not is_within(kustomization, scope if os.path.isdir(scope) else top):
                 raise LeftAloneError(f"{kustomization} lists it, and is outside {path}")
-            around = near.around(kustomization, {each.place.file for each in approvers})
-            plans[kustomization] = planning.plan(kustomization, files, approvers, taken, around, goal)
-        except planning.MissingFlagError:
+            plans[kustomization] = planning.plan(kustomization, files, approvers, taken, near, goal)
+        except MissingFlagError:
             raise
         except (LeftAloneError, EditError, UsageError) as reason:
             together = f" (a kustomization's {len(places)} approvers go together)" if len(places) > 1 else ""
@@ -93,7 +94,7 @@ def run(settings: Settings, report: Report) -> None:
         raise WarnedError(f"{report.summaries[-1]}; {warnings[0].line}")
 
 
-def _image_component(goal: planning.Goal, files: Files, top: str) -> Edits:
+def _image_component(goal: Goal, files: Files, top: str) -> Edits:
     if not goal.image_folder:
         return {}
     if not is_within(canonical(goal.image_folder), top):

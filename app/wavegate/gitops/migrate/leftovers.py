@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from wavegate.gitops.migrate.neighbourhood import Neighbourhood
 from wavegate.gitops.migrate.recognition import LeftAloneError
 from wavegate.gitops.model import jobs
 from wavegate.gitops.model.kustomize import Build
@@ -19,7 +20,7 @@ from wavegate.gitops.model.manifests import (
 _OLM_RESOURCES = {"installplans", "subscriptions"}
 
 
-def rbac_of(approvers: list[Manifest], own: Build, everything: list[Build]) -> list[Manifest]:
+def rbac_of(approvers: list[Manifest], own: Build) -> list[Manifest]:
     """Find the accounts and bindings to remove with these Jobs. What comes from a base is left to the base."""
     found: dict[Place, Manifest] = {}
     for job in approvers:
@@ -36,26 +37,23 @@ def rbac_of(approvers: list[Manifest], own: Build, everything: list[Build]) -> l
                 raise LeftAloneError(f"{binding.title} at {binding.place} has other subjects")
             if own.root in own.listed_by.get(binding.place.file, ()) and _is_for_approving(binding, own):
                 found[binding.place] = binding
-    going = {*found, *(job.place for job in approvers)}
-    for account in (each for each in found.values() if each.kind == "ServiceAccount"):
-        for build in everything:
-            _check_unused(account, build, going)
     return list(found.values())
 
 
-def check_carried(carried: list[Manifest], roots: list[Build]) -> None:
-    """An account that comes in an approver's folder goes with it."""
-    going = {each.place for each in carried}
-    for account in (each for each in carried if each.kind == "ServiceAccount"):
-        for build in roots:
-            _check_unused(account, build, going)
+def check_unused(going: list[Manifest], jobs_going: list[Place], roots: list[Build], near: Neighbourhood) -> None:
+    """Check that nothing that stays uses an account that goes, in any namespace to which an overlay moves it."""
+    places = {*jobs_going, *(each.place for each in going)}
+    for root in roots:
+        for account in (each for each in root.manifests if each.kind == "ServiceAccount" and each.place in places):
+            for build in (root, *(near.borrowing(account) if account.namespace else ())):
+                _check_unused(account, build, places)
 
 
-def check_unselected(job: Manifest, everything: list[Build]) -> None:
+def check_unselected(job: Manifest, builds: list[Build]) -> None:
     """The new pod has other labels, so a NetworkPolicy that lets the old one out would no longer apply."""
     labels = mapping_at(job.data, "spec", "template", "metadata", "labels")
     labels = labels | dict.fromkeys(("job-name", "batch.kubernetes.io/job-name"), job.name)
-    for policy in (each for build in everything for each in build.manifests if each.kind == "NetworkPolicy"):
+    for policy in (each for build in builds for each in build.manifests if each.kind == "NetworkPolicy"):
         selector = mapping_at(policy.data, "spec", "podSelector")
         if _is_ingress_only(policy):
             continue
@@ -102,7 +100,8 @@ def _check_unused(account: Manifest, build: Build, going: set[Place]) -> None:
     here = here or account
     bindings = {each.place for each in jobs.bindings_of(here.name, here.namespace, build.manifests)}
     for each in build.manifests:
-        if each.place in going or each.kind == account.kind:
+        # A Subscription names no account, though its package may be called like one.
+        if each.place in going or each.kind == account.kind or each.is_olm("Subscription"):
             continue
         if each.kind.endswith("RoleBinding"):
             uses = each.place in bindings and bool(each.namespace or here.namespace or here is not account)

@@ -1,62 +1,86 @@
 """Finds the builds that a change to one kustomization can bear on, so that planning stays linear."""
 
-import os
-import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
-from wavegate.gitops.model.files import Files, folder_of, kustomization_in
-from wavegate.gitops.model.inclusions import settings_of
+from wavegate.gitops.model.files import Files
+from wavegate.gitops.model.hooks import hooks_for, hooks_in
 from wavegate.gitops.model.kustomize import Build, build
-from wavegate.gitops.model.manifests import every_text, list_at, text_at, texts_at
+from wavegate.gitops.model.manifests import Manifest, every_text, is_manual, list_at, subscriptions_in, text_at
 
-
-def parts_of(root: Build, files: Files) -> list[Build]:
-    """Split a root that only lists folders, as it changes nothing in them."""
-    if not os.path.isfile(root.root) or any(each.fails_kustomize for each in root.unevaluated):
-        return [root]
-    settings = settings_of(files, root.root)
-    inner = [kustomization_in(os.path.join(folder_of(root.root), each)) for each in texts_at(settings, "resources")]
-    if len(inner) < 2 or not all(inner) or settings.keys() - {"apiVersion", "kind", "resources"}:
-        return [root]
-    parts = [build(files, each) for each in inner]
-    # A Job with no Subscription beside it serves another part, so they must be seen together.
-    for part in parts:
-        kinds = {each.kind for each in part.manifests}
-        if "Job" in kinds and "Subscription" not in kinds:
-            return [root]
-    return [each for part in parts for each in parts_of(part, files)]
+_ACCOUNT_AS_USER = "system:serviceaccount:"
 
 
 class Neighbourhood:
-    def __init__(self, builds: list[Build]) -> None:
-        self.builds = builds
-        self._by_file: dict[str, set[int]] = {}
-        self._by_namespace: dict[str, set[int]] = {}
-        for index, each in enumerate(builds):
-            for file in each.input_files:
-                self._by_file.setdefault(file, set()).add(index)
-            for namespace in _namespaces_of(each):
-                self._by_namespace.setdefault(namespace, set()).add(index)
+    """Every build of the repository, as it would be after the changes that are planned so far."""
 
-    def around(self, kustomization: str, files: set[str]) -> list[Build]:
-        """List the builds that hold the kustomization or these files, or that meet one of those in a namespace."""
-        found = {index for file in (kustomization, *files) for index in self._by_file.get(file, ())}
-        namespaces = {name for index in found for name in _namespaces_of(self.builds[index])}
-        if "" in namespaces:
-            return list(self.builds)
-        found.update(index for name in (*namespaces, "") for index in self._by_namespace.get(name, ()))
-        return [self.builds[index] for index in sorted(found)]
+    def __init__(self, builds: list[Build]) -> None:
+        self._builds = list(builds)
+        self._accounts = {
+            name for one in builds for each in one.manifests if each.kind == "ServiceAccount" for name in each.names
+        }
+        self._index: dict[Hashable, set[int]] = {}
+        for position, each in enumerate(builds):
+            self._add(position, each)
+
+    def holding(self, file: str) -> list[Build]:
+        return self._under(("file", file))
+
+    def borrowing(self, account: Manifest) -> list[Build]:
+        """List the builds that mention this account's name, and have no such account of their own."""
+        return self._under(*(("borrows", each, name) for each in (account.namespace, "") for name in account.names))
+
+    def with_network_policies(self, namespace: str) -> list[Build]:
+        return self._under(("policy", namespace), ("policy", "")) if namespace else self._under("any policy")
+
+    def with_unhooked_subscriptions(self, namespace: str) -> list[Build]:
+        return self._under(("unhooked", namespace))
+
+    def deploying(self, title: str) -> list[Build]:
+        return self._under(("title", title))
 
     def rebuild(self, kustomization: str, files: Files) -> None:
-        for index in self._by_file.get(kustomization, ()):
-            self.builds[index] = build(files, self.builds[index].root)
+        for position in list(self._index.get(("file", kustomization), ())):
+            before = self._builds[position]
+            for key in self._keys_of(before):
+                self._index[key].discard(position)
+            self._builds[position] = build(files, before.root, only=before.only)
+            self._add(position, self._builds[position])
+
+    def _add(self, position: int, one: Build) -> None:
+        for key in self._keys_of(one):
+            self._index.setdefault(key, set()).add(position)
+
+    def _under(self, *keys: Hashable) -> list[Build]:
+        return [self._builds[each] for each in sorted({one for key in keys for one in self._index.get(key, ())})]
+
+    def _keys_of(self, one: Build) -> Iterator[Hashable]:
+        yield from (("file", each) for each in one.input_files)
+        yield from (("title", each.title) for each in one.manifests)
+        for policy in (each for each in one.manifests if each.kind == "NetworkPolicy"):
+            yield from (("policy", policy.namespace), "any policy")
+        hooks = hooks_in(one.manifests)
+        for subscription in filter(is_manual, subscriptions_in(one.manifests)):
+            if not hooks_for(subscription, hooks):
+                yield "unhooked", subscription.namespace
+        own = {
+            (namespace, name)
+            for each in one.manifests
+            if each.kind == "ServiceAccount"
+            for namespace in (each.namespace, *each.former_namespaces)
+            for name in each.names
+        }
+        for namespace, name in (mention for each in one.manifests for mention in _mentions(each)):
+            if name in self._accounts and (namespace, name) not in own:
+                yield "borrows", namespace, name
 
 
-def _namespaces_of(each: Build) -> Iterator[str]:
-    for manifest in each.manifests:
-        if manifest.namespace or manifest.kind in ("Job", "NetworkPolicy"):
-            yield manifest.namespace
-        yield from filter(None, (text_at(one, "namespace") for one in list_at(manifest.data, "subjects")))
-        for text in every_text(manifest.data):
-            if text.startswith("system:serviceaccount:"):
-                yield re.split(":", text)[2]
+def _mentions(manifest: Manifest) -> Iterator[tuple[str, str]]:
+    """Give whatever in an object could be an account's name, with the namespace that it would be in."""
+    for subject in list_at(manifest.data, "subjects"):
+        yield text_at(subject, "namespace") or manifest.namespace, text_at(subject, "name")
+    for text in every_text(manifest.data):
+        if text.startswith(_ACCOUNT_AS_USER):
+            namespace, _, name = text.removeprefix(_ACCOUNT_AS_USER).partition(":")
+            yield namespace, name
+        elif manifest.namespace:
+            yield manifest.namespace, text

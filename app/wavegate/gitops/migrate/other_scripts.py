@@ -3,18 +3,22 @@
 import json
 import re
 from itertools import dropwhile
+from typing import NamedTuple
 
 from wavegate.core.text import shorten
 from wavegate.gitops.migrate import shell
 
 _KEYWORDS = {"if", "then", "elif", "else", "fi", "while", "until", "do", "done", "!"}
 _WITHOUT_EFFECT = {
-    *("for", "break", "continue", "exit", "set", "export", "read", "true", "false", ":", "test", "[", "[["),
+    *("break", "continue", "exit", "set", "export", "read", "true", "false", ":", "test", "[", "[["),
     *("echo", "printf", "sleep", "seq", "grep", "jq", "head", "tail", "wc", "cut", "tr"),
 }
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_RUN_LATER = re.compile(r"\[[^\]]*(\$\(|`)|@P\}")
+"""Text that bash may run though it is quoted: a substitution in an array's index, or a value expanded as a prompt."""
 _OLM_KIND = r"({})(\.operators\.coreos\.com)?(/.*)?"
 _READ_KINDS = re.compile(_OLM_KIND.format("installplans?|ip|subscriptions?|subs?|clusterserviceversions?|csvs?"))
+_SUBSCRIPTIONS = re.compile(_OLM_KIND.format("subscriptions?|subs?"))
 _PLANS = re.compile(_OLM_KIND.format("installplans?|ip"))
 _VALUE_FLAGS = {"-n", "--namespace", "-o", "--output", "-l", "--selector", "--field-selector", "--template"}
 _VALUE_FLAGS |= {"-p", "--patch", "--type", "--for", "--timeout", "--sort-by"}
@@ -24,7 +28,7 @@ _APPROVALS = (
     *([{"op": each, "path": "/spec/approved", "value": True}] for each in ("add", "replace")),
 )
 
-REDIRECTING_VARIABLES = re.compile(r"\b(PATH|KUBECONFIG|KUBERNETES_\w+|BASH_ENV|ENV|LD_\w+)\b")
+REDIRECTING_VARIABLES = re.compile(r"\b(PATH|KUBECONFIG|KUBERNETES_\w+|BASH_ENV|ENV|PS4|LD_\w+)\b")
 """With these, a command could be another program, or reach another cluster."""
 
 
@@ -33,34 +37,76 @@ def what_else_it_does(script: str) -> str:
     if found := REDIRECTING_VARIABLES.search(script):
         return f"uses {found[0]}"
     try:
-        commands = shell.commands_of(script)
+        commands = _commands_of(script)
     except shell.NotUnderstoodError as error:
         return str(error)
-    for command in commands:
-        words = list(dropwhile(lambda word: word in _KEYWORDS or _ASSIGNMENT.match(word), command))
-        if words and words[0] not in _WITHOUT_EFFECT and not _reads_or_approves(words):
+    for words in commands:
+        is_loop = words[0] == "for" and words[2:3] == ["in"]
+        if not (is_loop or words[0] in _WITHOUT_EFFECT or _reads_or_approves(words)):
             return f"runs {shorten(' '.join(words), 60)}"
     return ""
 
 
-def _reads_or_approves(words: list[str]) -> bool:
+def subscriptions_read_by(script: str, variables: dict[str, str]) -> set[str]:
+    """Give the names of the Subscriptions that a script which only approves asks for, where they are written out."""
+    values = dict(variables)
+    for word in (word for command in shell.commands_of(script) for word in command if _ASSIGNMENT.match(word)):
+        name, _, value = word.partition("=")
+        values[name] = value
+    names = []
+    for call in filter(None, map(_call_of, _commands_of(script))):
+        if _SUBSCRIPTIONS.fullmatch(call.kind):
+            names += [*call.kind.split("/")[1:], *call.names]
+    spelt = {values.get(each.strip("${}"), each) if each.startswith("$") else each for each in names}
+    return {each for each in spelt if each and "$" not in each}
+
+
+def _commands_of(script: str) -> list[list[str]]:
+    """Give each command from its program's name on."""
+    found = []
+    for command in shell.commands_of(script):
+        if hidden := next(filter(_RUN_LATER.search, command), None):
+            raise shell.NotUnderstoodError(f"may run what is in {shorten(hidden, 60)}")
+        if words := list(dropwhile(lambda word: word in _KEYWORDS or _ASSIGNMENT.match(word), command)):
+            found.append(words)
+    return found
+
+
+class _Call(NamedTuple):
+    verb: str
+    kind: str
+    names: list[str]
+    patches: list[str]
+
+
+def _call_of(words: list[str]) -> _Call | None:
+    """Read a call of oc or kubectl, unless it has a flag that is not known."""
     if words[0] not in ("oc", "kubectl"):
-        return False
-    operands, flags, rest = [], {}, iter(words[1:])
+        return None
+    operands, patches, rest = [], [], iter(words[1:])
     for word in rest:
         name, has_value, value = word.partition("=")
         if name in _VALUE_FLAGS:
-            flags[name] = value if has_value else next(rest, "")
+            value = value if has_value else next(rest, "")
+            if name in ("-p", "--patch"):
+                patches.append(value)
         elif not word.startswith("-"):
             operands.append(word)
         elif name not in _SWITCHES and not word.startswith("-o"):
-            return False
+            return None
     verb, kind, *_ = [*operands, "", ""]
-    if verb in ("get", "wait"):
-        return bool(_READ_KINDS.fullmatch(kind))
-    return (
-        verb == "patch" and bool(_PLANS.fullmatch(kind)) and _is_approval(flags.get("-p") or flags.get("--patch", ""))
-    )
+    return _Call(verb, kind, operands[2:], patches)
+
+
+def _reads_or_approves(words: list[str]) -> bool:
+    if (call := _call_of(words)) is None:
+        return False
+    # Further operands of the form KIND/NAME bring kinds of their own.
+    kinds = [call.kind, *(each for each in call.names if "/" in each)]
+    if call.verb in ("get", "wait"):
+        return all(map(_READ_KINDS.fullmatch, kinds))
+    is_on_plans = call.verb == "patch" and all(map(_PLANS.fullmatch, kinds))
+    return is_on_plans and bool(call.patches) and all(map(_is_approval, call.patches))
 
 
 def _is_approval(patch: str) -> bool:

@@ -1,24 +1,22 @@
-"""Works out one kustomization's edits, and tries them in memory on every root that includes it."""
+"""Decides whether one kustomization's approvers can be replaced, and by which kind of hook."""
 
-import os
-import re
-from collections import Counter
 from typing import NamedTuple
 
-from wavegate import __version__
-from wavegate.core.errors import UsageError
-from wavegate.core.results import Level
 from wavegate.gitops import shipped
-from wavegate.gitops.editing import Editor
-from wavegate.gitops.lint.findings import Finding
-from wavegate.gitops.lint.judging import judge
-from wavegate.gitops.migrate import image_names, leftovers
+from wavegate.gitops.migrate import leftovers, trial
 from wavegate.gitops.migrate.inclusions import Inclusion, check_unpatched
-from wavegate.gitops.migrate.recognition import LeftAloneError, has_known_script, subscription_named_by
-from wavegate.gitops.model.files import Edits, Files, canonical, folder_of, is_within
+from wavegate.gitops.migrate.neighbourhood import Neighbourhood
+from wavegate.gitops.migrate.recognition import (
+    LeftAloneError,
+    has_known_script,
+    subscription_named_by,
+    subscriptions_read_by,
+)
+from wavegate.gitops.migrate.replacing import RENDERED, Goal, MissingFlagError, edits_for
+from wavegate.gitops.model.files import Edits, Files, folder_of, is_within
 from wavegate.gitops.model.hooks import hooks_in
 from wavegate.gitops.model.inclusions import settings_of
-from wavegate.gitops.model.kustomize import Build, build, is_remote
+from wavegate.gitops.model.kustomize import Build, build
 from wavegate.gitops.model.manifests import (
     Manifest,
     find,
@@ -27,29 +25,8 @@ from wavegate.gitops.model.manifests import (
     pin_of,
     subscriptions_in,
     text_at,
-    texts_at,
 )
 from wavegate.gitops.model.ordering import moment_of
-from wavegate.gitops.render import hooks, printing
-
-RENDERED = "wavegate.yaml"
-_HEADER = """\
-# After adding a Subscription, replace this file with the output of:
-#   kustomize build . | wavegate render - --pins=false{}
-"""
-
-
-class MissingFlagError(UsageError):
-    """Unlike a fault in one kustomization, this stops them all."""
-
-
-class Goal(NamedTuple):
-    component: str
-    image: str
-    image_folder: str = ""
-    """Of the Component that names the image, if there is to be one."""
-    inspect: bool = False
-    other_scripts: bool = False
 
 
 class Plan(NamedTuple):
@@ -57,63 +34,89 @@ class Plan(NamedTuple):
     summary: str
 
 
+class _Work(NamedTuple):
+    """What one kustomization loses, and what the new hook must serve."""
+
+    going: list[Manifest]
+    jobs: list[Manifest]
+    """The approvers as the kustomization builds them."""
+    subscriptions: list[Manifest]
+    suits_a_component: bool
+
+
 def plan(
-    path: str, files: Files, approvers: list[Manifest], included: list[Inclusion], everything: list[Build], goal: Goal
+    path: str, files: Files, approvers: list[Manifest], included: list[Inclusion], near: Neighbourhood, goal: Goal
 ) -> Plan:
     """Plan to replace these approvers, given as their files have them. Raises LeftAloneError or EditError."""
-    own = build(files, path)
-    roots = [each for each in everything if path in each.input_files]
+    work = _work(path, files, approvers, included, near, goal)
+    if not goal.image:
+        raise MissingFlagError("say where wavegate's image is, with --image; none is published")
+
+    def attempt(component: str, *, inspect: bool) -> tuple[Edits, str]:
+        hook = component or work.subscriptions
+        edits = edits_for(path, files, work.going, included, hook, goal._replace(inspect=inspect))
+        strict = ("hooked-annotation", "misplaced-rbac") if inspect else ("hooked-annotation",)
+        return edits, trial.new_problem(near.holding(path), near, files.edited(edits), strict)
+
+    # approve copies the pin before any patch of it, so where that fails, a hook that names no pin may serve.
+    for component in (shipped.APPROVE, shipped.APPROVE_LIVE, "") if work.suits_a_component else ("",):
+        edits, problem = attempt(component, inspect=False)
+        if not problem:
+            break
+    else:
+        raise LeftAloneError(f"with wavegate in its place, {problem}")
+    summary = f"the {component} component" if component else f"a rendered hook in {RENDERED}"
+    if goal.inspect:
+        inspecting, problem = attempt(component, inspect=True)
+        if problem:
+            summary += f", without plan inspection, as {problem}"
+        else:
+            edits, summary = inspecting, f"{summary}, with plan inspection"
+    if {moment_of(each) for each in work.jobs} - {moment_of(each) for each in work.subscriptions}:
+        summary += ", which runs in its Subscription's wave, as the Job did not"
+    return Plan(edits, summary)
+
+
+def _work(
+    path: str, files: Files, approvers: list[Manifest], included: list[Inclusion], near: Neighbourhood, goal: Goal
+) -> _Work:
+    """Raises LeftAloneError if anything else depends on the approvers."""
+    own, roots = build(files, path), near.holding(path)
     carried = [each for one in included for each in one.manifests]
     scripts = [*approvers, *(each for each in carried if each.kind == "Job")]
     names = [subscription_named_by(job) for job in scripts]
     places = [job.place for job in scripts]
-    _check_undisturbed(approvers, path, [own, *roots], everything)
+    _check_undisturbed(approvers, path, [own, *roots], near)
     _check_unpatched(carried, [own, *roots])
     built = [next(each for each in own.manifests if each.place == place) for place in places]
     wanted = [(job.namespace, name) for job, name in zip(built, names, strict=True)]
     if any(not each.manifests for each in included):
         check_unpatched([own, *roots], files)
         wanted.append((text_at(settings_of(files, path), "namespace"), ""))
-    subscriptions = [each for namespace, name in wanted for each in _subscriptions(namespace, name, own)]
-    unique = list({each.place: each for each in subscriptions}.values())
+    served = {each.place: each for namespace, name in wanted for each in _subscriptions(namespace, name, own)}
+    subscriptions = list(served.values())
     unread = [gap for gap in own.unevaluated if gap.place not in {each.place for each in included}]
-    _check_pinned(unique, roots or [own])
-    if not all(map(has_known_script, scripts)):
-        _check_other_script(unique, goal)
+    _check_pinned(subscriptions, roots or [own])
+    for job in (each for each in scripts if not has_known_script(each)):
+        _check_other_script(job, subscriptions, goal)
     if not all(name for _, name in wanted):
         if unread:
             raise LeftAloneError(f"it also approves for {unread[0].what} at {unread[0].place}, which was not read")
-        _check_serves_no_other(unique, roots, everything)
-    rbac = leftovers.rbac_of(built[: len(approvers)], own, [own, *everything])
-    _check_undisturbed(rbac, path, [own, *roots], everything)
-    leftovers.check_carried(carried, [own, *roots])
+        _check_serves_no_other(subscriptions, roots, near)
+    rbac = leftovers.rbac_of(built[: len(approvers)], own)
+    leftovers.check_unused([*rbac, *carried], places, [own, *roots], near)
+    _check_undisturbed(rbac, path, [own, *roots], near)
     for job in (each for root in roots or [own] for each in root.manifests if each.place in places):
-        leftovers.check_unselected(job, everything)
-    if not goal.image:
-        raise MissingFlagError("say where wavegate's image is, with --image; none is published")
-
+        leftovers.check_unselected(job, near.with_network_policies(job.namespace))
     # What was not read may hold a second Subscription.
-    is_alone = len(subscriptions_in(own.manifests)) == 1 and not unread
-    # approve copies the pin before any patch of it, so where that fails, a hook that names no pin may serve.
-    for component in (shipped.APPROVE, shipped.APPROVE_LIVE, "") if is_alone else ("",):
-        edits = _edits(path, files, [*approvers, *rbac], included, component or unique, goal._replace(inspect=False))
-        if not (problem := _new_problem(roots, everything, files.edited(edits))):
-            summary = f"the {component} component" if component else f"a rendered hook in {RENDERED}"
-            if goal.inspect:
-                inspecting = _edits(path, files, [*approvers, *rbac], included, component or unique, goal)
-                if problem := _new_problem(roots, everything, files.edited(inspecting), strict=("misplaced-rbac",)):
-                    summary += f", without plan inspection, as {problem}"
-                else:
-                    edits, summary = inspecting, f"{summary}, with plan inspection"
-            if {moment_of(each) for each in built} - {moment_of(each) for each in subscriptions}:
-                summary += ", which runs in its Subscription's wave, as the Job did not"
-            return Plan(edits, summary)
-    raise LeftAloneError(f"with wavegate in its place, {problem}")
+    return _Work([*approvers, *rbac], built, subscriptions, len(subscriptions_in(own.manifests)) == 1 and not unread)
 
 
-def _check_other_script(subscriptions: list[Manifest], goal: Goal) -> None:
+def _check_other_script(job: Manifest, subscriptions: list[Manifest], goal: Goal) -> None:
     if len(subscriptions) > 1:
         raise LeftAloneError("its script only approves, but for which of several Subscriptions cannot be told")
+    if strangers := subscriptions_read_by(job) - set(subscriptions[0].names):
+        raise LeftAloneError(f"its script reads Subscription {min(strangers)}, which its kustomization does not hold")
     if not goal.other_scripts:
         raise LeftAloneError("its script differs from the known ones, but only approves; --other-scripts replaces it")
 
@@ -127,11 +130,12 @@ def _check_pinned(subscriptions: list[Manifest], roots: list[Build]) -> None:
             raise LeftAloneError(f"{subscription.title} is not Manual with a startingCSV")
 
 
-def _check_serves_no_other(subscriptions: list[Manifest], roots: list[Build], everything: list[Build]) -> None:
+def _check_serves_no_other(subscriptions: list[Manifest], roots: list[Build], near: Neighbourhood) -> None:
     """A Job that approves for a whole namespace may be all that an overlay's or a neighbour's operator has."""
     places = {each.place for each in subscriptions}
     namespaces = {each.namespace for root in roots for each in root.manifests if each.place in places}
-    for other in everything:
+    neighbours = [other for each in sorted(namespaces - {""}) for other in near.with_unhooked_subscriptions(each)]
+    for other in (*roots, *neighbours):
         targets = [target for hook in hooks_in(other.manifests) for target in hook.intent.targets]
         for each in subscriptions_in(other.manifests):
             is_served = any(target.covers(each) and (target.name or other not in roots) for target in targets)
@@ -146,13 +150,13 @@ def _check_unpatched(going: list[Manifest], roots: list[Build]) -> None:
             raise LeftAloneError(f"the patch or replacement at {root.patched_by[each.place]} depends on {each.title}")
 
 
-def _check_undisturbed(going: list[Manifest], path: str, roots: list[Build], everything: list[Build]) -> None:
+def _check_undisturbed(going: list[Manifest], path: str, roots: list[Build], near: Neighbourhood) -> None:
     for root in roots:
         if gap := next((each for each in root.unevaluated if each.may_change_objects or each.fails_kustomize), None):
             raise LeftAloneError(f"{gap.what} at {gap.place} could not be evaluated")
     _check_unpatched(going, roots)
     for file in {each.place.file for each in going}:
-        if others := sorted({one for each in everything for one in each.listed_by.get(file, ())} - {path}):
+        if others := sorted({one for each in near.holding(file) for one in each.listed_by.get(file, ())} - {path}):
             raise LeftAloneError(f"{others[0]} also lists {file}")
         if not is_within(file, folder_of(path)):
             raise LeftAloneError(f"{file} is outside the kustomization's folder")
@@ -167,94 +171,3 @@ def _subscriptions(namespace: str, name: str, own: Build) -> list[Manifest]:
     if named := find(held, "Subscription", name, namespace):
         return [named]
     raise LeftAloneError(f"it names Subscription {name}, which its kustomization does not hold")
-
-
-def _edits(
-    path: str, files: Files, going: list[Manifest], included: list[Inclusion], hook: str | list[Manifest], goal: Goal
-) -> Edits:
-    """`hook` is the name of a component, or the Subscriptions to render a hook for."""
-    folder, settings = folder_of(path), settings_of(files, path)
-    if os.path.islink(path):
-        raise LeftAloneError(f"{path} is a link")
-    kustomization = Editor(files.read(path), path)
-    edits: Edits = {}
-    if isinstance(hook, str):
-        for name in (hook, "inspect-plans") if goal.inspect else (hook,):
-            reference = re.sub(r"approve(?=/?(\?.*)?$)", name, _reference(goal.component, folder), count=1)
-            kustomization.add_entry("components", reference)
-    else:
-        target = canonical(os.path.join(folder, RENDERED))
-        if os.path.lexists(os.path.join(folder, RENDERED)):
-            raise LeftAloneError(f"{target} is in the way of the rendered hook")
-        edits[target] = _rendered(hook, inspect=goal.inspect).replace("\n", kustomization.newline).encode()
-        kustomization.add_entry("resources", RENDERED)
-    if not image_names.is_named_in(settings):
-        if goal.image_folder:
-            kustomization.add_entry("components", os.path.relpath(os.path.realpath(goal.image_folder), folder))
-        else:
-            kustomization.add_entry("images", image_names.entry(goal.image))
-    for file in dict.fromkeys(each.place.file for each in going):
-        source = Editor(files.read(file), file)
-        source.remove_documents({each.place.line for each in going if each.place.file == file})
-        edits[file] = source.data if source.documents else None
-        for key in ("resources", "bases") if edits[file] is None else ():
-            for entry in texts_at(settings, key):
-                if canonical(os.path.join(folder, entry)) == file:
-                    kustomization.remove_entry(key, entry)
-    for each in included:
-        kustomization.remove_entry(each.key, each.reference)
-    return {path: kustomization.data, **edits}
-
-
-def _reference(component: str, folder: str) -> str:
-    if not component:
-        raise MissingFlagError(
-            "say where wavegate's kustomize/components/approve is, with --component; no URL is published"
-        )
-    if is_remote(component) and not os.path.exists(component):
-        return component
-    return os.path.relpath(os.path.realpath(component), folder)
-
-
-def _rendered(subscriptions: list[Manifest], *, inspect: bool) -> str:
-    # No pins, so that a bump stays one edit.
-    made = hooks.for_subscriptions(subscriptions, image=f"wavegate:{__version__}", pins=False, inspect=inspect)
-    return _HEADER.format("" if inspect else " --inspect=false") + printing.as_text(made, for_helm=False)
-
-
-def _new_problem(roots: list[Build], everything: list[Build], files: Files, strict: tuple[str, ...] = ()) -> str:
-    """The findings named in `strict` count though they are only warnings."""
-    others = (each for each in everything if each not in roots)
-    taken = {job.title: job.place for each in others for job in each.manifests if job.kind == "Job" and job.namespace}
-    for before in roots:
-        after = build(files, before.root)
-        if gap := next((each for each in after.unevaluated if each.fails_kustomize), None):
-            return f"{gap.what} at {gap.place} would fail"
-        if twice := _duplicates(after) - _duplicates(before):
-            return f"{before.root} would hold {min(twice)} twice"
-        added = {each.title for each in after.manifests} - {each.title for each in before.manifests}
-        # The component's Job is named after its Subscription, so a twin of it is the same operator on another cluster.
-        for each in after.manifests:
-            if each.title in added & taken.keys() and os.path.basename(each.place.file) == RENDERED:
-                return f"{each.title} would also be deployed from {taken[each.title]}"
-        # Not left to lint's errors, which a gap in the build turns into warnings.
-        for hook in (each for each in hooks_in(after.manifests) if each.job.title in added):
-            for target in hook.intent.targets:
-                covered = [each for each in subscriptions_in(after.manifests) if target.covers(each)]
-                if not covered or set(target.expected) - {pin_of(each) for each in covered if is_manual(each)}:
-                    return f"{before.root} would change Subscription {target.name} after the hook has copied from it"
-        old, new = (_errors(each, strict) for each in (before, after))
-        known = Counter(each.name for each in old)
-        for finding in new:
-            known[finding.name] -= 1
-            if known[finding.name] < 0:
-                return f"{before.root} would have {finding.name}: {finding.message}"
-    return ""
-
-
-def _errors(each: Build, strict: tuple[str, ...]) -> list[Finding]:
-    return [finding for finding in judge(each, set(), []) if finding.level is Level.FAIL or finding.name in strict]
-
-
-def _duplicates(each: Build) -> set[str]:
-    return {title for title, count in Counter(one.title for one in each.manifests).items() if count > 1}

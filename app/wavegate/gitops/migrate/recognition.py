@@ -11,7 +11,6 @@ from wavegate.gitops.model import jobs
 from wavegate.gitops.model.approvers import approvers_in
 from wavegate.gitops.model.manifests import Manifest, dig, list_at, mapping_at, text_at
 from wavegate.gitops.model.ordering import DELETE_POLICY, HOOK, WAVE, Phase
-from wavegate.gitops.model.patches import merged
 
 _DIGEST = "43d68097eb4b31065e734ac93bd4bc9c83069fd42b97aae9ada858384ac376c7"
 """The SHA-256 of what `_commands` leaves of the known script."""
@@ -118,6 +117,13 @@ def has_known_script(job: Manifest) -> bool:
     return bool(is_bash) and _digest(script) in (_DIGEST, *_CATALOG_DIGESTS)
 
 
+def subscriptions_read_by(job: Manifest) -> set[str]:
+    """For a Job with a script of its own, which is known to only approve."""
+    [container] = jobs.containers_of(job)
+    variables = jobs.environment_of(job, container, []).values
+    return other_scripts.subscriptions_read_by(jobs.words_of(container)[-1], variables)
+
+
 def _check_only_approves(job: Manifest, container: Any) -> None:
     differs = "its script differs from the known ones"
     *shell, script = jobs.words_of(container) or [""]
@@ -128,10 +134,7 @@ def _check_only_approves(job: Manifest, container: Any) -> None:
         raise LeftAloneError(f"{differs}, and it sets {found[0]}")
     if more := other_scripts.what_else_it_does(script):
         raise LeftAloneError(f"{differs}, and {more}")
-    # No namespace would match any.
-    namespace = job.namespace or "its-own"
-    located = job._replace(data=merged(job.data, {"metadata": {"namespace": namespace}}))
-    if [each.namespaces for each in approvers_in([located])] != [(namespace,)]:
+    if [(each.namespaces, each.roams) for each in approvers_in([job])] != [((job.namespace,), False)]:
         raise LeftAloneError(f"{differs}, and may approve in another namespace")
 
 

@@ -1,37 +1,32 @@
 """Recognises whatever approves InstallPlans besides wavegate, by what it runs and by what it may do."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from wavegate.gitops.model import jobs
-from wavegate.gitops.model.manifests import (
-    OLM_GROUP,
-    Manifest,
-    Place,
-    dig,
-    every_text,
-    list_at,
-    mapping_at,
-    may_share_namespace,
-    text_at,
-    texts_at,
-)
-
-ANYWHERE = ""
+from wavegate.gitops.model import controllers, jobs, rights, scripts
+from wavegate.gitops.model.manifests import Manifest, Place, dig, list_at, mapping_at, may_share_namespace, text_at
+from wavegate.gitops.model.scripts import ANYWHERE
 
 _WELL_KNOWN = re.compile(r"(?i)install-?plans?[-_](incremental-)?approv|approve[-_]install-?plan|operators-installer")
 _CATALOG_JOB = re.compile(r"github\.com[/:]redhat-cop/gitops-catalog(\.git)?/+installplan-approver/base/?(\?.*)?$")
-_WRITES = re.compile(r"patch|apply|replace|edit|update")
-_NAMESPACE_FLAG = re.compile(r"""\b(?:oc|kubectl)\b[^\n|;]*?\s(?:-n|--namespace)[ =]+["']?([^\s"'`)|;]+)""")
+_TEMPLATED_KINDS = (
+    "Job",
+    "Deployment",
+    "DeploymentConfig",
+    "StatefulSet",
+    "DaemonSet",
+    "ReplicaSet",
+    "ReplicationController",
+    "Rollout",
+)
 _POD_PATHS = {
     "Pod": ("spec",),
     "CronJob": ("spec", "jobTemplate", "spec", "template", "spec"),
-    **dict.fromkeys(
-        ("Job", "Deployment", "DeploymentConfig", "StatefulSet", "DaemonSet"), ("spec", "template", "spec")
-    ),
+    **dict.fromkeys(_TEMPLATED_KINDS, ("spec", "template", "spec")),
 }
+_ITS_OWN = "its own"
+"""In place of a namespace that the input does not give, and that would otherwise be taken for ANYWHERE."""
 
 
 class Approver(NamedTuple):
@@ -47,6 +42,8 @@ class Approver(NamedTuple):
     job: Manifest | None = None
     """Set for a Job that is seen to approve, which is judged as a hook."""
     container: Any = None
+    roams: bool = False
+    """Whether it is made to approve in namespaces that it does not name, wherever it is deployed."""
 
     def reaches(self, namespace: str) -> bool:
         return any(may_share_namespace(each, namespace) for each in self.namespaces)
@@ -54,12 +51,21 @@ class Approver(NamedTuple):
 
 def approvers_in(manifests: list[Manifest]) -> list[Approver]:
     found: list[Approver] = []
-    rights = _Rights(manifests)
+    allowed = rights.Rights(manifests)
+    explained: set[int] = set()
     for each in manifests:
         if each.kind in _POD_PATHS:
-            found += filter(None, [_workload(each, manifests, rights)])
+            as_job = _as_job(each)
+            found += filter(None, [_workload(each, as_job, manifests, allowed)])
+            explained.update(map(id, allowed.bindings_of(as_job, by_wildcard=False)))
+        elif each.kind in ("Application", "ApplicationSet"):
+            found += _applications(each)
         else:
-            found += _controller(each, each.data)
+            for order in controllers.orders_in(each):
+                # An order with no namespace of its own goes wherever its Application does.
+                roams = ANYWHERE in order.namespaces and (bool(each.namespace) or "Policy" in each.kind)
+                found.append(Approver(each.title, each.place, *order, roams=roams))
+    found += filter(None, (_unexplained(each) for each in allowed.explicit if id(each) not in explained))
     return found
 
 
@@ -77,52 +83,42 @@ def named_by(reference: str, place: Place, namespace: str) -> Approver | None:
     return None
 
 
-def _workload(workload: Manifest, manifests: list[Manifest], rights: "_Rights") -> Approver | None:
+def _as_job(workload: Manifest) -> Manifest:
+    """What reads a Job's pod can then read any."""
+    if workload.kind == "Job":
+        return workload
     pod = mapping_at(workload.data, *_POD_PATHS[workload.kind])
-    # What reads a Job's pod can then read any.
-    as_job = workload._replace(data=workload.data | {"spec": {"template": {"spec": pod}}})
-    containers = [*list_at(pod, "containers"), *list_at(pod, "initContainers")]
-    scripts = [_script(as_job, each, manifests) for each in containers]
-    ours = jobs.wavegate_container(workload._replace(data=as_job.data | {"kind": "Job"}))
-    for container, script in zip(containers, scripts, strict=True):
-        if evidence := _what_it_runs(container, script, is_ours=container is ours):
-            values = jobs.environment_of(as_job, container, manifests).values
-            namespaces = _namespaces(script, values, workload.namespace)
-            checks_pin = "startingcsv" in script.lower() or any("CSV" in name for name in values)
-            if workload.kind != "Job":
-                namespaces += rights.namespaces_of(as_job, by_wildcard=False)
-            job = workload if workload.kind == "Job" else None
-            return Approver(workload.title, workload.place, namespaces, evidence, True, checks_pin, job, container)
+    return workload._replace(data=workload.data | {"kind": "Job", "spec": {"template": {"spec": pod}}})
+
+
+def _workload(workload: Manifest, job: Manifest, manifests: list[Manifest], allowed: rights.Rights) -> Approver | None:
+    ours, is_hidden = jobs.wavegate_container(job), False
+    for container in jobs.containers_of(job):
+        script = scripts.script_of(job, container, manifests)
+        is_hidden |= scripts.is_hidden(script)
+        if not (evidence := _what_it_runs(container, script, is_ours=container is ours)):
+            continue
+        values = jobs.environment_of(job, container, manifests).values
+        namespaces = scripts.namespaces_of(script, values, workload.namespace or _ITS_OWN)
+        if workload.kind != "Job":
+            namespaces += _reach_of(allowed.bindings_of(job, by_wildcard=False))
+        checks_pin = "startingcsv" in script.lower() or any("CSV" in name for name in values)
+        found = _located(workload, namespaces, evidence)._replace(checks_pin=checks_pin, container=container)
+        return found._replace(job=workload if workload.kind == "Job" else None)
     if ours and workload.kind == "Job":
         return None
+    evidence = f"runs as ServiceAccount {jobs.account_of(job)}, which may write InstallPlans"
+    if bindings := allowed.bindings_of(job, by_wildcard=False):
+        return _located(workload, _reach_of(bindings), evidence)._replace(is_certain=False)
     # Argo CD and most operators may write anything, so that alone counts only for a task whose commands are hidden.
-    is_hidden_task = workload.kind in ("Job", "CronJob", "Pod") and any(map(_is_hidden, scripts))
-    if namespaces := rights.namespaces_of(as_job, by_wildcard=is_hidden_task):
-        evidence = f"runs as ServiceAccount {jobs.account_of(as_job)}, which may write InstallPlans"
-        return Approver(workload.title, workload.place, namespaces, evidence, is_certain=False)
+    is_hidden_task = is_hidden and workload.kind in ("Job", "CronJob", "Pod")
+    if is_hidden_task and (bindings := allowed.bindings_of(job, by_wildcard=True)):
+        return _located(workload, _reach_of(bindings), evidence)._replace(is_certain=False, roams=False)
     return None
 
 
-def _script(job: Manifest, container: Any, manifests: list[Manifest]) -> str:
-    """Join a container's command with the variables and the mounted files that it names."""
-    command = " ".join(jobs.words_of(container))
-    parts = [command]
-    parts += [text_at(each, "value") for each in list_at(container, "env") if text_at(each, "name") in command]
-    if mounts := [text_at(each, "mountPath") for each in list_at(container, "volumeMounts")]:
-        for word in dict.fromkeys(re.findall(r"[-\w./]+", command)):
-            # A script may be started from its own folder, after a cd.
-            paths = [word] if word.startswith("/") else [posixpath.join(each, word) for each in ("", *mounts)]
-            for path in paths if "." in word or "/" in word else ():
-                for volume, inside in jobs.mounted_at(path, job, container):
-                    contents = jobs.contents_of(volume, inside, job, manifests)
-                    parts += [each.decode(errors="replace") for each in contents]
-                parts.append(jobs.mounted_file(path, job, container, manifests) or "")
-    return "\n".join(dict.fromkeys(parts))
-
-
 def _what_it_runs(container: Any, script: str, *, is_ours: bool) -> str:
-    text = re.sub(r"(?m)^\s*#.*", "", script.lower())
-    if re.search(r"install_?plan|\bpatch ip\b", text) and "approved" in text and _WRITES.search(text):
+    if scripts.approves(script):
         return "runs a script that approves InstallPlans"
     programs = [text_at(container, "image"), *re.findall(r"\S+\.(?:py|sh)\b", " ".join(jobs.words_of(container)))]
     if not is_ours and (known := next((each for each in programs if _WELL_KNOWN.search(each)), "")):
@@ -130,78 +126,33 @@ def _what_it_runs(container: Any, script: str, *, is_ours: bool) -> str:
     return ""
 
 
-def _is_hidden(script: str) -> bool:
-    return not re.search(r"\b(oc|kubectl)\s", script) or "installplan" in script.lower()
+def _unexplained(binding: Manifest) -> Approver | None:
+    """Judge a right to write InstallPlans that no workload here uses. A pipeline or a chart may well use it."""
+    accounts = [each for each in rights.accounts_in(binding) if not rights.is_argocd_controller(each)]
+    others = [each for each in accounts if not each.startswith("wavegate")]
+    if binding.has_our_labels or not others:
+        return None
+    evidence = f"lets whatever runs as {others[0]} write InstallPlans"
+    return _located(binding, _reach_of([binding]), evidence)._replace(is_certain=False)
 
 
-def _namespaces(script: str, values: dict[str, str], own: str) -> tuple[str, ...]:
-    found = []
-    for word in _NAMESPACE_FLAG.findall(script):
-        name = word.strip("${}(")
-        if "$" not in word:
-            found.append(word)
-        elif name in values:
-            found += values[name].replace(",", " ").split() or [own]
-        else:
-            assigned = set(re.findall(rf"""\b{re.escape(name)}=["']?([^\s"';]*)""", script))
-            found += [each if re.fullmatch(r"[-a-z0-9]+", each) else ANYWHERE for each in assigned or [ANYWHERE]]
-    if re.search(r"\b(oc|kubectl)\b.*\s(-A|--all-namespaces)\b", script):
-        found.append(ANYWHERE)
-    return tuple(dict.fromkeys(found or [values.get("NAMESPACE") or own]))
+def _applications(application: Manifest) -> Iterator[Approver]:
+    spec = dig(application.data, "spec", "template", "spec") or dig(application.data, "spec")
+    namespace = text_at(spec, "destination", "namespace")
+    for source in (dig(spec, "source"), *list_at(spec, "sources")):
+        reference = text_at(source, "chart") or text_at(source, "path")
+        if _WELL_KNOWN.search(reference):
+            evidence = f"deploys {reference}, which has an approver's name"
+            # A chart's values may name any namespace.
+            is_fixed = "{{" not in namespace and not dig(source, "helm")
+            found = _located(application, (namespace if is_fixed else ANYWHERE,), evidence)
+            yield found._replace(is_certain=False)
 
 
-class _Rights:
-    """The bindings that let an account write InstallPlans, indexed once, as a root may hold thousands of objects."""
-
-    def __init__(self, manifests: list[Manifest]) -> None:
-        self._roles: dict[str, list[Manifest]] = {}
-        self._by_account: dict[str, list[Manifest]] = {}
-        for each in manifests:
-            if each.kind in ("Role", "ClusterRole"):
-                for name in each.names:
-                    self._roles.setdefault(name, []).append(each)
-            elif each.kind == "ServiceAccount":
-                for name in each.names:
-                    self._by_account.setdefault(name, []).append(each)
-            elif each.kind in ("RoleBinding", "ClusterRoleBinding"):
-                for subject in list_at(each.data, "subjects"):
-                    self._by_account.setdefault(text_at(subject, "name"), []).append(each)
-
-    def namespaces_of(self, job: Manifest, *, by_wildcard: bool) -> tuple[str, ...]:
-        account = jobs.account_of(job)
-        bindings = jobs.bindings_of(account, job.namespace, self._by_account.get(account, []))
-        granting = [each for each in bindings if self._grants(each, by_wildcard=by_wildcard)]
-        return tuple(dict.fromkeys(each.namespace if each.kind == "RoleBinding" else ANYWHERE for each in granting))
-
-    def _grants(self, binding: Manifest, *, by_wildcard: bool) -> bool:
-        name = text_at(binding.data, "roleRef", "name")
-        role = jobs.role_of(binding, self._roles.get(name, []))
-        if role is None:
-            return bool(re.search("install-?plan", name)) or (by_wildcard and name == "cluster-admin")
-        for rule in list_at(role.data, "rules"):
-            groups, resources, verbs = (set(texts_at(rule, key)) for key in ("apiGroups", "resources", "verbs"))
-            covers_plans = "installplans" in resources or ("*" in resources and (by_wildcard or OLM_GROUP in groups))
-            if covers_plans and groups & {OLM_GROUP, "*"} and verbs & {"patch", "update", "*"}:
-                return True
-        return False
+def _reach_of(bindings: list[Manifest]) -> tuple[str, ...]:
+    return tuple((each.namespace or _ITS_OWN) if each.kind == "RoleBinding" else ANYWHERE for each in bindings)
 
 
-def _controller(owner: Manifest, data: Any, action: str = "") -> Iterator[Approver]:
-    """Find the objects that tell a controller to approve. A Policy's remediationAction overrides its templates'."""
-    kind, spec = text_at(data, "kind"), dig(data, "spec")
-    if kind == "InstallPlanApprover":
-        namespaces = tuple(texts_at(spec, "targetNamespaces")) or (ANYWHERE,)
-        yield Approver(owner.title, owner.place, namespaces, "has its operator approve plans", checks_pin=True)
-    if not text_at(data, "apiVersion").startswith("policy.open-cluster-management.io/"):
-        return
-    action = action or text_at(spec, "remediationAction").lower()
-    for template in list_at(spec, "policy-templates"):
-        yield from _controller(owner, dig(template, "objectDefinition"), action)
-    if action != "enforce" or text_at(spec, "complianceType").lower() == "mustnothave":
-        return
-    if kind == "OperatorPolicy":
-        namespace = text_at(spec, "subscription", "namespace")
-        evidence = "has the policy controller approve plans"
-        yield Approver(owner.title, owner.place, (namespace,), evidence, is_certain=bool(namespace))
-    elif kind == "ConfigurationPolicy" and any(re.search(r"(^|kind: *)InstallPlan\b", t) for t in every_text(spec)):
-        yield Approver(owner.title, owner.place, (ANYWHERE,), "enforces an InstallPlan's fields", is_certain=False)
+def _located(manifest: Manifest, namespaces: tuple[str, ...], evidence: str) -> Approver:
+    where = tuple(dict.fromkeys(ANYWHERE if each == _ITS_OWN else each for each in namespaces))
+    return Approver(manifest.title, manifest.place, where, evidence, roams=ANYWHERE in namespaces)

@@ -78,7 +78,8 @@ class Location(NamedTuple):
 class Files:
     def __init__(self) -> None:
         self._edits: Edits = {}
-        self._parsed: dict[str, list[Manifest]] = {}
+        self._parsed: dict[tuple[str, bytes | None], list[Manifest]] = {}
+        """By path and edited content, so that every edited copy can share it."""
         self._on_disk: dict[str, bytes] = {}
         self._locations: dict[tuple[str, str], Location] = {}
 
@@ -86,8 +87,7 @@ class Files:
         """Return the files as they would be after these edits."""
         other = Files()
         other._edits = {**self._edits, **edits}
-        other._parsed = {path: each for path, each in self._parsed.items() if path not in edits}
-        other._on_disk, other._locations = self._on_disk, self._locations
+        other._parsed, other._on_disk, other._locations = self._parsed, self._on_disk, self._locations
         return other
 
     def locate(self, kustomization: str, reference: str) -> Location:
@@ -121,9 +121,10 @@ class Files:
             return data.decode(errors="replace")
 
     def manifests(self, path: str) -> list[Manifest]:
-        if path not in self._parsed:
-            self._parsed[path] = manifests_in(yamldoc.read_documents(self.read(path), path))
-        return self._parsed[path]
+        key = (path, self.read(path) if path in self._edits else None)
+        if key not in self._parsed:
+            self._parsed[key] = manifests_in(yamldoc.read_documents(self.read(path), path))
+        return self._parsed[key]
 
 
 def kustomization_in(folder: str) -> str:

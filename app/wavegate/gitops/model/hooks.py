@@ -7,8 +7,9 @@ from wavegate.core.errors import UsageError
 from wavegate.core.scalars import parse_duration
 from wavegate.gitops.model import jobs
 from wavegate.gitops.model.approvers import Approver, approvers_in
+from wavegate.gitops.model.index import Indexed, candidates
 from wavegate.gitops.model.intent import Guard, Intent, Target, intent_of
-from wavegate.gitops.model.manifests import Manifest, Place, text_at, texts_at
+from wavegate.gitops.model.manifests import Manifest, Place, may_share_namespace, text_at, texts_at
 from wavegate.gitops.model.ordering import Moment, moment_of
 
 
@@ -38,15 +39,40 @@ class _UnknownError(Exception):
     pass
 
 
-def hooks_in(manifests: list[Manifest]) -> list[Hook]:
-    scripts = {id(each.job): each for each in approvers_in(manifests) if each.job}
+def hooks_in(manifests: list[Manifest], approvers: list[Approver] | None = None) -> list[Hook]:
+    """`approvers` are those among the manifests, if they are known already."""
+    if approvers is None:
+        approvers = approvers_in(manifests)
+    scripts = {id(each.job): each for each in approvers if each.job}
     found = []
     for job in manifests:
         if script := scripts.get(id(job)):
             found.append(_scripted(job, script, manifests))
         elif container := jobs.wavegate_container(job):
             found.append(_ours(job, container, manifests))
-    return found
+    return Indexed(found)
+
+
+def hooks_for(subscription: Manifest, hooks: list[Hook]) -> list[Hook]:
+    near = candidates(hooks, _by_target, (subscription.name, ""), subscription.namespace)
+    return [hook for hook in near if any(each.covers(subscription) for each in hook.intent.targets)]
+
+
+def is_obscured(subscription: Manifest, hooks: list[Hook]) -> bool:
+    """Say whether a hook whose settings cannot be read may be this Subscription's."""
+    near = candidates(hooks, _by_obscurity, [True], subscription.namespace)
+    return any(
+        (hook.unknown or hook.fault) and may_share_namespace(hook.job.namespace, subscription.namespace)
+        for hook in near
+    )
+
+
+def _by_target(hook: Hook) -> list[tuple[str, str]]:
+    return [(each.name, each.namespace) for each in hook.intent.targets]
+
+
+def _by_obscurity(hook: Hook) -> list[tuple[bool, str]]:
+    return [(bool(hook.unknown or hook.fault), hook.job.namespace)]
 
 
 def _scripted(job: Manifest, script: Approver, manifests: list[Manifest]) -> Hook:

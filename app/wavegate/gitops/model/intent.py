@@ -8,7 +8,15 @@ from wavegate.config.commands import approve
 from wavegate.config.commands.preflight import LOAD_CLUSTER_SPECS, SPECS
 from wavegate.config.resolve import Files, resolve
 from wavegate.config.settings import Settings
-from wavegate.gitops.model.manifests import Manifest, is_manual, may_share_namespace, pin_of
+from wavegate.gitops.model.manifests import (
+    Manifest,
+    is_manual,
+    may_share_namespace,
+    named,
+    of_kind,
+    pin_of,
+    subscriptions_in,
+)
 from wavegate.gitops.steering import Reach, reach_of
 from wavegate.rules.severities import Severity, for_plans
 from wavegate.steps.approve import selection
@@ -37,6 +45,13 @@ class Target(NamedTuple):
         else:
             chosen = is_manual(subscription) and (self.allow_unpinned or bool(pin_of(subscription)))
         return chosen and may_share_namespace(self.namespace, subscription.namespace)
+
+    def chosen_from(self, manifests: list[Manifest]) -> list[Manifest]:
+        if self.name:
+            near = named(manifests, "Subscription", self.name, self.namespace)
+        else:
+            near = of_kind(manifests, "Subscription", self.namespace)
+        return [each for each in subscriptions_in(near) if self.covers(each)]
 
 
 class Guard(NamedTuple):

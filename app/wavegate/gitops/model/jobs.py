@@ -31,7 +31,7 @@ def pod_of(job: Manifest) -> dict[str, Any]:
     return mapping_at(job.data, "spec", "template", "spec")
 
 
-def _containers(manifest: Manifest) -> list[Any]:
+def containers_of(manifest: Manifest) -> list[Any]:
     pod = pod_of(manifest) if manifest.kind == "Job" else {}
     return [*list_at(pod, "containers"), *list_at(pod, "initContainers")]
 
@@ -41,7 +41,7 @@ def words_of(container: Any) -> list[str]:
 
 
 def wavegate_container(manifest: Manifest) -> Any:
-    containers = _containers(manifest)
+    containers = containers_of(manifest)
     for container in containers:
         image = re.split("[:@]", posixpath.basename(text_at(container, "image")))[0]
         variables = [text_at(each, "name") for each in list_at(container, "env")]
@@ -88,7 +88,8 @@ def _referenced(source: Any, job: Manifest, manifests: list[Manifest]) -> str | 
 
 def volume_source(volume: Any) -> tuple[str, str]:
     """Return the kind and name of the Secret or ConfigMap that a volume holds, or two empty strings."""
-    if name := text_at(volume, "secret", "secretName"):
+    # A projected volume's source has the second spelling.
+    if name := text_at(volume, "secret", "secretName") or text_at(volume, "secret", "name"):
         return "Secret", name
     return ("ConfigMap", name) if (name := text_at(volume, "configMap", "name")) else ("", "")
 
@@ -97,7 +98,7 @@ def sources_of(job: Manifest) -> list[Source]:
     """List the ConfigMaps and Secrets that a Job reads, through its volumes or its variables."""
     volumes = list_at(pod_of(job), "volumes")
     holders = [*volumes, *(each for volume in volumes for each in list_at(volume, "projected", "sources"))]
-    for container in _containers(job):
+    for container in containers_of(job):
         holders += [*list_at(container, "envFrom"), *(dig(each, "valueFrom") for each in list_at(container, "env"))]
     found = [
         Source(kind, name, text_at(reference, "optional").lower() == "true")

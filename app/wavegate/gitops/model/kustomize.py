@@ -38,6 +38,8 @@ _CLUSTER_KINDS = (
 )
 _KEEP_THEIR_NAMES = ("Namespace", "CustomResourceDefinition")
 _ADDING_FIELDS = ("helmCharts", "helmChartInflationGenerator", "generators")
+OWN_FILES = ""
+"""At the end of a Build's `only`: all that a kustomization holds besides the folders that it lists."""
 
 
 class Unevaluated(NamedTuple):
@@ -63,6 +65,8 @@ class Build:
     def __init__(self, root: str, manifests: list[Manifest] | None = None) -> None:
         self.root = root
         self.manifests = manifests or []
+        self.only: tuple[str, ...] = ()
+        """For a part of a root, the one entry of `resources` that is followed at each level."""
         self.unevaluated: list[Unevaluated] = []
         self.is_component = False
         self.input_files: set[str] = set()
@@ -77,12 +81,18 @@ class Build:
         """Why a kustomization or a file of resources could not be parsed, by its path."""
 
 
-def build(files: Files, path: str) -> Build:
+def build(files: Files, path: str, only: tuple[str, ...] = ()) -> Build:
     """Build the kustomization in this file. What cannot be followed is noted; only too large a build is refused."""
-    check_size(files, path)
+    if not only:
+        check_size(files, path)
     result = Build(path)
+    result.only = only
     result.manifests = _Builder(files, result).kustomize(path, [], (), Place(path, 1))
     return result
+
+
+def resources_of(settings: dict[str, Any]) -> list[str]:
+    return [*texts_at(settings, "resources"), *texts_at(settings, "bases")]
 
 
 class _Builder:
@@ -129,7 +139,9 @@ class _Builder:
                 own = settings_of(self.files, path)
         self.result.is_component |= not above and own.get("kind") == "Component"
         manifests = list(inherited)
-        for reference in (*texts_at(own, "resources"), *texts_at(own, "bases")):
+        if len(above) < len(self.result.only):
+            own = self.narrowed(path, own, self.result.only[len(above)])
+        for reference in resources_of(own):
             manifests += self.resource(path, reference, (*above, path))
         # What a base left unevaluated could change only that base's objects.
         first_own_gap = len(gaps) if own else first_gap
@@ -146,6 +158,16 @@ class _Builder:
         if doubts := [each.place for each in gaps[first_own_gap:] if each.may_change_objects]:
             return [each._replace(doubts=tuple(dict.fromkeys((*each.doubts, *doubts)))) for each in manifests]
         return manifests
+
+    def narrowed(self, path: str, own: dict[str, Any], wanted: str) -> dict[str, Any]:
+        """Take out of a kustomization what belongs to the other parts. What it does to objects stays."""
+        if wanted == OWN_FILES:
+            files = [each for each in resources_of(own) if not self.files.locate(path, each).kustomization]
+            return own | {"resources": files, "bases": []}
+        narrow = own | dict.fromkeys(("bases", *_ADDING_FIELDS)) | {"resources": [wanted]}
+        for key in ("configMapGenerator", "secretGenerator"):
+            narrow[key] = [each for each in list_at(own, key) if text_at(each, "behavior") in ("merge", "replace")]
+        return narrow
 
     def file(self, path: str, reference: str) -> str:
         target = self.files.locate(path, reference).path

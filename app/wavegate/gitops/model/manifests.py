@@ -12,6 +12,7 @@ from wavegate.kube.resources import NAME_PATTERN
 OLM_GROUP = "operators.coreos.com"
 HOOKED = "wavegate/hooked"
 """The annotation by which the health check for Argo CD knows that a hook answers for a Subscription."""
+UNMARKED = f'the annotation {HOOKED}: "true", or Argo CD will go on waiting for it if its first install is refused'
 
 
 class Place(NamedTuple):
@@ -193,10 +194,17 @@ def of_kind(manifests: list[Manifest], kind: str, *namespaces: str) -> list[Mani
     ]
 
 
+def named(manifests: list[Manifest], kind: str, name: str, namespace: str) -> list[Manifest]:
+    """List the objects of a kind that have or had this name, and may be in this namespace."""
+    return [
+        each
+        for each in candidates(manifests, _by_name, [(kind, name)], namespace)
+        if each.kind == kind and name in each.names and may_share_namespace(each.namespace, namespace)
+    ]
+
+
 def find(manifests: list[Manifest], kind: str, name: str, namespace: str) -> Manifest | None:
-    manifests = candidates(manifests, _by_name, [(kind, name)], namespace)
-    named = [each for each in manifests if each.kind == kind and name in each.names]
-    near = [each for each in named if may_share_namespace(each.namespace, namespace)]
+    near = named(manifests, kind, name, namespace)
     return min(near, key=lambda each: (each.namespace != namespace, each.name != name), default=None)
 
 

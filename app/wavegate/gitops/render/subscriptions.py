@@ -7,7 +7,7 @@ from typing import NamedTuple
 from wavegate.core import log
 from wavegate.core.errors import UsageError
 from wavegate.gitops.model.manifests import (
-    HOOKED,
+    UNMARKED,
     Manifest,
     is_manual,
     is_marked_hooked,
@@ -77,10 +77,7 @@ def grouped(subscriptions: Iterable[Manifest]) -> list[Group]:
 
 def warn_of_unmarked(groups: Iterable[Group]) -> None:
     for each in (member for group in groups for member in group.members if not is_marked_hooked(member)):
-        log.warning(
-            f'{each.place}: give Subscription {each.name} the annotation {HOOKED}: "true", '
-            "or Argo CD will go on waiting for it if its first install is refused"
-        )
+        log.warning(f"{each.place}: give Subscription {each.name} {UNMARKED}")
 
 
 def _check_field(subscription: Manifest, *path: str, is_namespace: bool = False) -> None:

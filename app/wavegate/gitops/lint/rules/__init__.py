@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 
 from wavegate.gitops.lint import pins
-from wavegate.gitops.lint.findings import Finding, Root
+from wavegate.gitops.lint.findings import Finding
 from wavegate.gitops.lint.rules import (
     approvals,
+    health,
     lifecycle,
     operators,
     other_approvers,
@@ -14,6 +15,7 @@ from wavegate.gitops.lint.rules import (
     steering,
     waves,
 )
+from wavegate.gitops.model.roots import Root
 
 RULES: dict[Callable[[Root], Iterator[Finding]], tuple[str, ...]] = {
     approvals.check: ("unknown-subscription", "expect-mismatch", "no-approver", "wave-deadlock", "two-hooks"),
@@ -25,6 +27,7 @@ RULES: dict[Callable[[Root], Iterator[Finding]], tuple[str, ...]] = {
     prerequisites.check: ("late-rbac", "missing-rbac", "misplaced-rbac", "missing-mount"),
     steering.check: ("missing-steering-rbac",),
     reach.check: ("placeholder-image", "blocked-egress", "wave-deadlock"),
+    health.check: ("hooked-annotation",),
     waves.check: ("malformed-wave",),
 }
 """Each with the names of its findings. Those are stable, as CI setups refer to them."""

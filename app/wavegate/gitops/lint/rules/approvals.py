@@ -1,46 +1,35 @@
 """Rules on which hook approves which Subscription, and when."""
 
 from collections.abc import Iterator
-from typing import TypeVar
 
 from wavegate.core.text import listing, suggestion
-from wavegate.gitops.lint.findings import Finding, Root, error, warning
+from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.lint.rules.other_approvers import is_loose
-from wavegate.gitops.model.approvers import Approver
-from wavegate.gitops.model.hooks import Hook
+from wavegate.gitops.model.hooks import Hook, hooks_for, is_obscured
 from wavegate.gitops.model.intent import Target
-from wavegate.gitops.model.manifests import Manifest, dig, is_manual, may_share_namespace, pin_of
+from wavegate.gitops.model.manifests import Manifest, dig, is_manual, pin_of
 from wavegate.gitops.model.ordering import HELM_HOOK, HOOK, WAVE, Moment, moment_of
+from wavegate.gitops.model.roots import Root
 
 ONE_HOOK = "use one hook for the namespace (wavegate render), or a namespace for each operator"
 _LIVE = "use the approve-live component, which copies no pin"
 
-_Item = TypeVar("_Item")
-
 
 def check(root: Root) -> Iterator[Finding]:
-    # By namespace, as one root may hold a thousand of each.
-    hooks: dict[str, list[Hook]] = {}
-    subscriptions: dict[str, list[Manifest]] = {}
-    for subscription in root.subscriptions:
-        subscriptions.setdefault(subscription.namespace, []).append(subscription)
+    by_namespace: dict[str, list[Hook]] = {}
     for hook in root.hooks:
-        for namespace in {target.namespace for target in hook.intent.targets} or {hook.job.namespace}:
-            hooks.setdefault(namespace, []).append(hook)
+        for namespace in {target.namespace for target in hook.intent.targets}:
+            by_namespace.setdefault(namespace, []).append(hook)
         for target in hook.intent.targets:
-            yield from _target(hook, target, _near(subscriptions, target.namespace), root.subscriptions)
+            yield from _target(hook, target, root.subscriptions)
     for subscription in root.subscriptions:
-        yield from _approvers(subscription, _near(hooks, subscription.namespace), root.approvers)
-    for namespace, together in hooks.items():
-        yield from _crowd(namespace, [each for each in together if each.moment and each.intent.targets])
+        yield from _approvers(subscription, root)
+    for namespace, together in by_namespace.items():
+        yield from _crowd(namespace, [each for each in together if each.moment])
 
 
-def _near(by_namespace: dict[str, list[_Item]], namespace: str) -> list[_Item]:
-    return [each for key in ((namespace, "") if namespace else by_namespace) for each in by_namespace.get(key, ())]
-
-
-def _target(hook: Hook, target: Target, near: list[Manifest], subscriptions: list[Manifest]) -> Iterator[Finding]:
-    covered = [each for each in near if target.covers(each)]
+def _target(hook: Hook, target: Target, subscriptions: list[Manifest]) -> Iterator[Finding]:
+    covered = target.chosen_from(subscriptions)
     if target.name and not covered:
         elsewhere = [each.namespace for each in subscriptions if each.name == target.name]
         hint = (
@@ -79,33 +68,32 @@ def _target(hook: Hook, target: Target, near: list[Manifest], subscriptions: lis
             yield error("expect-mismatch", hook.place_of(expected), message, is_about_missing_object=not target.name)
 
 
-def _approvers(subscription: Manifest, hooks: list[Hook], others: list[Approver]) -> Iterator[Finding]:
+def _approvers(subscription: Manifest, root: Root) -> Iterator[Finding]:
     if (due := moment_of(subscription)) is None:
         return
     covering = [
-        (hook, moment, any(each.name for each in targets))
-        for hook in hooks
-        if (moment := hook.moment) and (targets := [each for each in hook.intent.targets if each.covers(subscription)])
+        (hook, moment, any(each.name and each.covers(subscription) for each in hook.intent.targets))
+        for hook in hooks_for(subscription, root.hooks)
+        if (moment := hook.moment)
     ]
     # Such a hook has its own finding, and may well be this Subscription's.
-    obscure = any(
-        (hook.unknown or hook.fault) and may_share_namespace(hook.job.namespace, subscription.namespace)
-        for hook in hooks
-    )
+    obscure = is_obscured(subscription, root.hooks)
     if is_manual(subscription) and not covering and not obscure:
-        yield from _unattended(subscription, [each for each in others if each.reaches(subscription.namespace)])
+        yield from _unattended(subscription, root)
     served = obscure or any(moment == due for _, moment, _ in covering)
     for hook, moment, by_name in covering:
         if (moment < due and (by_name or not served)) or (moment > due and is_manual(subscription) and not served):
             yield _deadlock(hook.job, moment, subscription, due)
 
 
-def _unattended(subscription: Manifest, others: list[Approver]) -> Iterator[Finding]:
+def _unattended(subscription: Manifest, root: Root) -> Iterator[Finding]:
     """Judge a Manual Subscription that no hook covers, by what else may approve in its namespace."""
     # What a Job approves in a namespace that it names is known, and this is not among it.
-    others = [each for each in others if not each.job or (each.job.namespace and "" in each.namespaces)]
+    others = [each for each in root.approvers if each.reaches(subscription.namespace) and (each.roams or not each.job)]
     if any(each.is_certain and not each.job and subscription.namespace in each.namespaces for each in others):
         return
+    if elsewhere := root.approved_elsewhere.get(subscription.title):
+        others.append(elsewhere)
     place = subscription.at(dig(subscription.data, "spec", "installPlanApproval"))
     fix = "add wavegate's approve or approve-live component, or the output of wavegate render"
     if others:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from wavegate.core.text import listing, shorten
-from wavegate.gitops.lint.findings import Finding, Root, error, warning
-from wavegate.gitops.model.hooks import Hook
+from wavegate.gitops.lint.findings import Finding, error, warning
+from wavegate.gitops.model.hooks import Hook, hooks_for
 from wavegate.gitops.model.index import Indexed
 from wavegate.gitops.model.manifests import (
     Manifest,
@@ -16,6 +16,7 @@ from wavegate.gitops.model.manifests import (
     pin_of,
 )
 from wavegate.gitops.model.ordering import WAVE, moment_of
+from wavegate.gitops.model.roots import Root
 from wavegate.rules import approval_mode
 
 _BUILT_IN_GROUPS = {
@@ -73,9 +74,8 @@ def _approval(subscription: Manifest) -> Iterator[Finding]:
 def _pin(subscription: Manifest, hooks: list[Hook]) -> Iterator[Finding]:
     pin = pin_of(subscription)
     if not pin:
-        waived = any(
-            each.allow_unpinned and each.covers(subscription) for hook in hooks for each in hook.intent.targets
-        )
+        targets = [each for hook in hooks_for(subscription, hooks) for each in hook.intent.targets]
+        waived = any(each.allow_unpinned and each.covers(subscription) for each in targets)
         if is_manual(subscription) and not waived:
             message = (
                 f"{subscription.title} is Manual and has no pin, so nothing says what to approve; set spec.startingCSV"

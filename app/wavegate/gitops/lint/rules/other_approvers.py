@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from wavegate.gitops.lint.findings import Finding, Root, error, warning
+from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.model.approvers import Approver
 from wavegate.gitops.model.hooks import Hook
+from wavegate.gitops.model.roots import Root
 
 
 def check(root: Root) -> Iterator[Finding]:
@@ -20,7 +21,9 @@ def check(root: Root) -> Iterator[Finding]:
 
 def is_loose(approver: Approver) -> bool:
     """A Job that keeps to pins in its own namespace is compared as one hook with another."""
-    return not (approver.job and approver.checks_pin and approver.namespaces == (approver.job.namespace,))
+    if not approver.job or approver.roams:
+        return True
+    return not (approver.checks_pin and approver.namespaces == (approver.job.namespace,))
 
 
 def clash(other: Approver, hook: Hook, namespace: str) -> str:

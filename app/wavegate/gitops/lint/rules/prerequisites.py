@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from wavegate.core.text import listing
-from wavegate.gitops.lint.findings import Finding, Root, error, warning
+from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.model import jobs
 from wavegate.gitops.model.hooks import Hook
-from wavegate.gitops.model.manifests import Manifest, find, list_at, of_kind, subscriptions_in, text_at, texts_at
+from wavegate.gitops.model.manifests import Manifest, find, list_at, text_at, texts_at
 from wavegate.gitops.model.ordering import WAVE, moment_of
+from wavegate.gitops.model.roots import Root
 
 _IN_EVERY_NAMESPACE = ("kube-root-ca.crt", "openshift-service-ca.crt")
 _SECRET_MAKERS = ("ExternalSecret", "SealedSecret")
@@ -62,8 +63,7 @@ def _missing_sources(job: Manifest, manifests: list[Manifest]) -> Iterator[Findi
 
 
 def _moved_catalog_role(hook: Hook, roles: list[Manifest], manifests: list[Manifest]) -> Iterator[Finding]:
-    near = of_kind(manifests, "Subscription", *(each.namespace for each in hook.intent.targets))
-    covered = [each for each in subscriptions_in(near) if any(one.covers(each) for one in hook.intent.targets)]
+    covered = [each for target in hook.intent.targets for each in target.chosen_from(manifests)]
     readers = [each for each in roles if _reads_config_maps(each)]
     served = {"", *(each.namespace for each in readers)}
     catalogs = sorted({text_at(each.data, "spec", "sourceNamespace") for each in covered} - served)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from wavegate.gitops.lint.findings import Finding, Root, error, warning
+from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.model import images, jobs, patches
 from wavegate.gitops.model.manifests import Manifest, dig, find, list_at, mapping_at, of_kind, text_at, texts_at
 from wavegate.gitops.model.ordering import WAVE, moment_of
+from wavegate.gitops.model.roots import Root
 
 _DNS_PORTS = ("53", "5353")
 

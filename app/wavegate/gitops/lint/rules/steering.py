@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from wavegate.gitops.lint.findings import Finding, Root, warning
+from wavegate.gitops.lint.findings import Finding, warning
 from wavegate.gitops.model import jobs
 from wavegate.gitops.model.intent import Target
 from wavegate.gitops.model.manifests import Manifest, list_at, may_share_namespace, texts_at
+from wavegate.gitops.model.roots import Root
 from wavegate.kube.resources import Permission
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from wavegate.gitops.lint.findings import Finding, Root, warning
+from wavegate.gitops.lint.findings import Finding, warning
 from wavegate.gitops.model.ordering import WAVE, is_wave
+from wavegate.gitops.model.roots import Root
 
 
 def check(root: Root) -> Iterator[Finding]:

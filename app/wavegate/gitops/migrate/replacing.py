@@ -1,0 +1,107 @@
+"""The edits that take an approver out of a kustomization, and put wavegate in its place."""
+
+import os
+import re
+from typing import Any, NamedTuple
+
+from wavegate import __version__
+from wavegate.core.errors import UsageError
+from wavegate.gitops.editing import Editor
+from wavegate.gitops.migrate import image_names
+from wavegate.gitops.migrate.inclusions import Inclusion
+from wavegate.gitops.migrate.recognition import LeftAloneError
+from wavegate.gitops.model.files import Edits, Files, canonical, folder_of
+from wavegate.gitops.model.inclusions import settings_of
+from wavegate.gitops.model.kustomize import is_remote
+from wavegate.gitops.model.manifests import HOOKED, OLM_GROUP, Manifest, is_manual, is_marked_hooked, texts_at
+from wavegate.gitops.render import hooks, printing
+
+RENDERED = "wavegate.yaml"
+_HEADER = """\
+# After adding a Subscription, replace this file with the output of:
+#   kustomize build . | wavegate render - --pins=false{}
+"""
+
+
+class MissingFlagError(UsageError):
+    """Unlike a fault in one kustomization, this stops them all."""
+
+
+class Goal(NamedTuple):
+    component: str
+    image: str
+    image_folder: str = ""
+    """Of the Component that names the image, if there is to be one."""
+    inspect: bool = False
+    other_scripts: bool = False
+
+
+def edits_for(
+    path: str, files: Files, going: list[Manifest], included: list[Inclusion], hook: str | list[Manifest], goal: Goal
+) -> Edits:
+    """`hook` is the name of a component, or the Subscriptions to render a hook for."""
+    folder, settings = folder_of(path), settings_of(files, path)
+    if os.path.islink(path):
+        raise LeftAloneError(f"{path} is a link")
+    kustomization = Editor(files.read(path), path)
+    edits: Edits = {}
+    if isinstance(hook, str):
+        for name in (hook, "inspect-plans") if goal.inspect else (hook,):
+            reference = re.sub(r"approve(?=/?(\?.*)?$)", name, _reference(goal.component, folder), count=1)
+            kustomization.add_entry("components", reference)
+    else:
+        target = canonical(os.path.join(folder, RENDERED))
+        if os.path.lexists(os.path.join(folder, RENDERED)):
+            raise LeftAloneError(f"{target} is in the way of the rendered hook")
+        edits[target] = _rendered(hook, inspect=goal.inspect).replace("\n", kustomization.newline).encode()
+        kustomization.add_entry("resources", RENDERED)
+        if unmarked := [each for each in hook if is_manual(each) and not is_marked_hooked(each)]:
+            kustomization.add_entry("patches", _marking(unmarked))
+    if not image_names.is_named_in(settings):
+        if goal.image_folder:
+            kustomization.add_entry("components", os.path.relpath(os.path.realpath(goal.image_folder), folder))
+        else:
+            kustomization.add_entry("images", image_names.entry(goal.image))
+    edits |= _without(going, files)
+    deleted = {file for file, content in edits.items() if content is None}
+    for key in ("resources", "bases"):
+        for entry in texts_at(settings, key):
+            if files.locate(path, entry).path in deleted:
+                kustomization.remove_entry(key, entry)
+    for each in included:
+        kustomization.remove_entry(each.key, each.reference)
+    return {path: kustomization.data, **edits}
+
+
+def _without(going: list[Manifest], files: Files) -> Edits:
+    """Take these objects out of their files. A file with no document left is deleted."""
+    edits: Edits = {}
+    for file in dict.fromkeys(each.place.file for each in going):
+        source = Editor(files.read(file), file)
+        source.remove_documents({each.place.line for each in going if each.place.file == file})
+        edits[file] = source.data if source.documents else None
+    return edits
+
+
+def _reference(component: str, folder: str) -> str:
+    if not component:
+        raise MissingFlagError(
+            "say where wavegate's kustomize/components/approve is, with --component; no URL is published"
+        )
+    if is_remote(component) and not os.path.exists(component):
+        return component
+    return os.path.relpath(os.path.realpath(component), folder)
+
+
+def _rendered(subscriptions: list[Manifest], *, inspect: bool) -> str:
+    # No pins, so that a bump stays one edit.
+    made = hooks.for_subscriptions(subscriptions, image=f"wavegate:{__version__}", pins=False, inspect=inspect)
+    return _HEADER.format("" if inspect else " --inspect=false") + printing.as_text(made, for_helm=False)
+
+
+def _marking(subscriptions: list[Manifest]) -> dict[str, Any]:
+    """Make the patch that tells the health check of the hook, as the components do."""
+    # A patch sees a name as its file has it, and reads its target's as a regular expression.
+    names = "|".join(each.names[-1].replace(".", r"\.") for each in subscriptions)
+    patch = f'kind: Subscription\nmetadata: {{name: any, annotations: {{{HOOKED}: "true"}}}}\n'
+    return {"target": {"group": OLM_GROUP, "kind": "Subscription", "name": names}, "patch": patch}

@@ -1,0 +1,64 @@
+"""Recognises the objects that are no workload, and have some controller approve InstallPlans."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from wavegate.gitops.model import scripts
+from wavegate.gitops.model.manifests import Manifest, dig, every_text, list_at, text_at, texts_at
+from wavegate.gitops.model.scripts import ANYWHERE
+
+_RUNS_SCRIPTS = ("tekton.dev/", "argoproj.io/", "template.openshift.io/")
+_MUTATES = ("kyverno.io/", "mutations.gatekeeper.sh/")
+
+
+class Order(NamedTuple):
+    """What an object tells its controller to approve."""
+
+    namespaces: tuple[str, ...]
+    evidence: str
+    is_certain: bool = False
+    checks_pin: bool = False
+
+
+def orders_in(manifest: Manifest) -> Iterator[Order]:
+    version, spec = text_at(manifest.data, "apiVersion"), dig(manifest.data, "spec")
+    if manifest.kind == "InstallPlanApprover":
+        namespaces = tuple(texts_at(spec, "targetNamespaces")) or (ANYWHERE,)
+        yield Order(namespaces, "has its operator approve plans", is_certain=True, checks_pin=True)
+    elif manifest.is_olm("InstallPlan") and text_at(spec, "approved") == "true":
+        yield Order((manifest.namespace,), "is approved in git")
+    elif version.startswith(_MUTATES) or manifest.kind == "MutatingAdmissionPolicy":
+        if re.search(r"(?i)installplan", str(spec)) and re.search(r"\bapproved\b", str(spec)) and _mutates(manifest):
+            yield Order((ANYWHERE,), "sets the approval of InstallPlans")
+    elif version.startswith(_RUNS_SCRIPTS):
+        for script in filter(scripts.approves, every_text(manifest.data | {"metadata": None})):
+            yield Order(scripts.namespaces_of(script, {}, manifest.namespace), "holds a script that approves plans")
+    else:
+        yield from _policy(manifest.data)
+
+
+def _mutates(manifest: Manifest) -> bool:
+    """A Kyverno policy may only validate."""
+    rules = list_at(manifest.data, "spec", "rules")
+    return not rules or any(dig(each, "mutate") for each in rules)
+
+
+def _policy(data: Any, action: str = "") -> Iterator[Order]:
+    """Read a policy of Open Cluster Management. A Policy's remediationAction overrides that of its templates."""
+    if not text_at(data, "apiVersion").startswith("policy.open-cluster-management.io/"):
+        return
+    kind, spec = text_at(data, "kind"), dig(data, "spec")
+    action = action or text_at(spec, "remediationAction").lower()
+    for template in list_at(spec, "policy-templates"):
+        yield from _policy(dig(template, "objectDefinition"), action)
+    if action != "enforce" or text_at(spec, "complianceType").lower() == "mustnothave":
+        return
+    if kind == "OperatorPolicy":
+        namespace = text_at(spec, "subscription", "namespace")
+        yield Order((namespace,), "has the policy controller approve plans", is_certain=bool(namespace))
+    elif kind == "ConfigurationPolicy":
+        if any(re.search(r"(^|kind: *)InstallPlan\b", each) for each in every_text(spec)):
+            yield Order((ANYWHERE,), "enforces an InstallPlan's fields")
+        elif any(map(scripts.approves, every_text(spec))):
+            yield Order((ANYWHERE,), "holds a script that approves plans")

@@ -1,0 +1,79 @@
+"""Finds the script that a container runs, and reads from its words whether and where it approves."""
+
+import posixpath
+import re
+from typing import Any
+
+from wavegate.gitops.model import jobs
+from wavegate.gitops.model.manifests import Manifest, list_at, text_at
+
+ANYWHERE = ""
+
+_PLAN = re.compile(r"install_?plan|\b(patch|edit) ip\b")
+_WRITES = re.compile(r"patch|apply|replace|edit|update|\bk8s:|state: *present")
+_NAMESPACE_FLAG = re.compile(r"""\b(?:oc|kubectl)\b[^\n|;]*?\s(?:-n[ =]*|--namespace[ =]+)["']?([^\s"'`)|;]+)""")
+_PROJECT = re.compile(r"""\boc project\s+["']?([^-\s"'`)|;][^\s"'`)|;]*)""")
+_EVERY_NAMESPACE = re.compile(r"\b(oc|kubectl)\b.*\s(-A|--all-namespaces)\b")
+_MOST_FILES = 20
+
+
+def script_of(job: Manifest, container: Any, manifests: list[Manifest]) -> str:
+    """Join a container's command with the variables and the mounted files that it names, and those that they name."""
+    command = " ".join(jobs.words_of(container))
+    values = jobs.environment_of(job, container, manifests).values
+    parts = [command, *(value for name, value in values.items() if name in command)]
+    # The list grows as it is read, as one script may start another.
+    for part in parts:
+        if len(parts) < _MOST_FILES:
+            parts += [each for each in _files_named_in(part, job, container, manifests) if each not in parts]
+    return "\n".join(parts)
+
+
+def _files_named_in(text: str, job: Manifest, container: Any, manifests: list[Manifest]) -> list[str]:
+    mounts = [text_at(each, "mountPath") for each in list_at(container, "volumeMounts")]
+    words = re.findall(r"[-\w]*[./][-\w./]*", text) if mounts else []
+    found = []
+    for word in dict.fromkeys(words):
+        # A script may be started from its own folder, after a cd or through a variable.
+        paths = [word, *(posixpath.join(each, posixpath.basename(word)) for each in mounts if word.strip("./"))]
+        for path in paths:
+            for volume, inside in jobs.mounted_at(path, job, container):
+                for source in (volume, *list_at(volume, "projected", "sources")):
+                    contents = jobs.contents_of(source, inside, job, manifests)
+                    found += [each.decode(errors="replace") for each in contents]
+    return list(dict.fromkeys(found))
+
+
+def approves(script: str) -> bool:
+    text = re.sub(r"(?m)^\s*#.*", "", script.lower())
+    return bool("approved" in text and _PLAN.search(text) and _WRITES.search(text))
+
+
+def is_hidden(script: str) -> bool:
+    """Say whether the script leaves it open what is done to InstallPlans."""
+    return not re.search(r"\b(oc|kubectl)\s", script) or "installplan" in script.lower()
+
+
+def namespaces_of(script: str, values: dict[str, str], own: str) -> tuple[str, ...]:
+    """List where its commands act. ANYWHERE stands for every namespace, and for one that cannot be told."""
+    script = script.replace("\\\n", " ")
+    found = []
+    for word in (*_NAMESPACE_FLAG.findall(script), *_PROJECT.findall(script)):
+        name = word.strip("${}(")
+        if "$" not in word:
+            found.append(word)
+        elif name in values:
+            found += values[name].replace(",", " ").split() or [own]
+        else:
+            assigned = sorted(set(re.findall(rf"""\b{re.escape(name)}=["']?([^\s"';]*)""", script)))
+            found += [each if re.fullmatch(r"[-a-z0-9]+", each) else ANYWHERE for each in assigned or [ANYWHERE]]
+    if _EVERY_NAMESPACE.search(script):
+        found.append(ANYWHERE)
+    if not found or _approves_where_it_runs(script):
+        found.append(values.get("NAMESPACE") or own)
+    return tuple(dict.fromkeys(found))
+
+
+def _approves_where_it_runs(script: str) -> bool:
+    patches = re.findall(r"\b(?:oc|kubectl)\b[^\n|;]*\bpatch\b[^\n|;]*approved[^\n|;]*", script)
+    return not _PROJECT.search(script) and any(not _NAMESPACE_FLAG.search(each) for each in patches)
