@@ -27,6 +27,10 @@ troubleshoot:
 # Confines every hook on the cluster that replans or steers, so set it in one release only. Needs Kubernetes 1.30.
 steeringPolicy: false
 
+# Under Argo CD, install the health check from manifests/argocd, and give each of the approver's Subscriptions this:
+#   annotations:
+#     wavegate/hooked: "true"
+# The chart cannot add it. Without it, a refused first install can keep the sync open for ever.
 approver:
   enabled: false
   # Where the Subscriptions are. Default: the release's namespace.
@@ -35,11 +39,13 @@ approver:
   subscriptions: []
   # Each Subscription's pin, by its name. Saves the wait for Argo CD to update it.
   expect: {}
+  # Grants the cluster-wide reads for looking inside a plan. Without them, each approval warns of what was not checked.
+  inspectPlans: false
   # API groups whose objects it may list, to check them against a narrower schema.
   inspectObjects: []
-  # Where it then reads the bundles.
+  # Where either of those two lets it read the bundles. It must exist.
   catalogNamespace: openshift-marketplace
-  # Under Argo CD, it must be the Subscriptions' wave, and each needs the annotation wavegate/hooked: "true".
+  # Under Argo CD, it must be the Subscriptions' wave.
   wave: 0
   # Approve the versions on the way to a pin: true, false or unchecked.
   step: false

@@ -174,6 +174,19 @@ def test_the_approver_may_list_objects_in_named_groups():
     ]
 
 
+def test_inspect_plans_grants_what_the_component_does():
+    component = yaml.safe_load_all((ROOT / "kustomize/components/inspect-plans/rbac.yaml").read_text())
+    base = {"metadata": {"namespace": "home"}, "rules": shipped_rules()}
+    manifests = rendered({"approver": {"enabled": True, "inspectPlans": True}})
+    wanted = granted([base, *of_kind(component, "Role", "ClusterRole")])
+    assert granted(of_kind(manifests, "Role", "ClusterRole")) == wanted
+
+
+def test_a_preflight_is_given_no_flag_that_wavegate_warns_of():
+    [job] = of_kind(rendered(with_preflight(PASSING)), "Job")
+    assert container(job)["command"] == ["preflight", "/preflights/preflight.yaml"]
+
+
 def test_the_approver_has_the_bases_role_where_its_subscriptions_are():
     own = [{"name": "WAVEGATE_TIMEOUT", "value": "1m"}]
     manifests = rendered({"approver": {**EXAMPLE["approver"], "namespace": "away", "wave": 2, "env": own}})

@@ -19,7 +19,7 @@ kind: Secret
 data:
   {{- /* Encoded, as Helm edits its own output. toYaml drops a final line break, which may be the last value's. */}}
   preflight.yaml: {{ toYaml $spec | printf "%s\n" | b64enc }}
-{{- $command := list "preflight" "--interactive=false" "/preflights/preflight.yaml" }}
+{{- $command := list "preflight" "/preflights/preflight.yaml" }}
 {{- include "wavegate.job" (dict "hook" $hook "command" $command "variables" (dict "WAVEGATE_ALLOW_WARNINGS" $preflight.allowWarnings) "mountsSpec" true) }}
 {{- end }}
 {{- end }}
