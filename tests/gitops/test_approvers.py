@@ -59,8 +59,8 @@ def application(**source):
     return custom("argoproj.io/v1alpha1", "Application", source=source, destination={"namespace": "shop"})
 
 
-def policy(action):
-    spec = {"remediationAction": action, "subscription": {"name": "widgets", "namespace": "shop"}}
+def policy(action, namespace="shop"):
+    spec = {"remediationAction": action, "subscription": {"name": "widgets", "namespace": namespace}}
     version = "policy.open-cluster-management.io/v1beta1"
     return {"apiVersion": version, "kind": "OperatorPolicy", "metadata": {"name": "p"}, "spec": spec}
 
@@ -82,6 +82,20 @@ CASES = {
     "replica-set": ([script_job() | {"apiVersion": "apps/v1", "kind": "ReplicaSet"}], APPROVES),
     "elsewhere-after-a-line-break": ([script_job(SCRIPT.replace("kubectl", "kubectl \\\n -n mall"))], ABSENT),
     "reads-elsewhere-and-approves-here": ([script_job(f"oc get pods -n mall\n{SCRIPT}")], APPROVES),
+    "only-advises": ([script_job("""echo "run: oc patch installplan X -p '{approved: true}'"; exit 1""")], ABSENT),
+    "only-a-comment": ([script_job("# oc patch installplan X -p '{approved: true}'\ndate")], ABSENT),
+    "pipes-its-patch": (
+        [script_job("echo '{spec: {approved: true}}' | oc patch ip X --patch-file /dev/stdin")],
+        APPROVES,
+    ),
+    "speaks-of-the-pin": ([script_job(f'echo "ignoring startingCSV"\n{SCRIPT}')], APPROVES),
+    "without-the-right": ([script_job(), *account_with(PLANS | {"verbs": ["get"]})], UNKNOWN),
+    "suspended": (
+        [script_job() | {"kind": "CronJob", "spec": {"jobTemplate": script_job(), "suspend": True}}],
+        UNKNOWN,
+    ),
+    "makes-it-automatic": ([script_job("oc patch sub widgets -p '{spec: {installPlanApproval: Automatic}}'")], UNKNOWN),
+    "templated-policy": ([policy("enforce", namespace="{{hub .ManagedClusterName hub}}")], UNKNOWN),
     "pipeline": (custom("tekton.dev/v1", "Task", steps=[{"script": SCRIPT}]), UNKNOWN),
     "other-pipeline": (custom("tekton.dev/v1", "Task", steps=[{"script": "oc get installplans"}]), ABSENT),
     "plan-in-git": (custom("operators.coreos.com/v1alpha1", "InstallPlan", approved=True), UNKNOWN),
@@ -157,6 +171,41 @@ def test_a_script_in_another_root(tmp_path, script, namespace, alone, beside):
     assert levels(tmp_path, "no-approver") == alone
     write(tmp_path, {"a/kustomization.yaml": {"resources": ["operator.yaml"], "components": [REMOTE]}})
     assert levels(tmp_path, "two-hooks") == beside
+
+
+def beside_a_hook(folder, *resources):
+    own = {"resources": ["operator.yaml", *resources], "components": [REMOTE]}
+    write(folder, {"a/operator.yaml": [group(), subscription()], "a/kustomization.yaml": own})
+
+
+def test_a_role_from_another_root_counts(tmp_path):
+    account, role, binding = account_with(PLANS)
+    binding["roleRef"]["kind"] = "ClusterRole"
+    write(tmp_path, {"a/other.yaml": [script_job(command=[]), account, binding]})
+    beside_a_hook(tmp_path, "other.yaml")
+    assert levels(tmp_path, "two-hooks") == []
+    write(tmp_path, {"b/role.yaml": role | {"kind": "ClusterRole", "metadata": {"name": "nod"}}})
+    assert levels(tmp_path, "two-hooks") == ["warn"]
+
+
+def test_a_base_that_two_roots_share_hides_no_approver(tmp_path):
+    write(tmp_path, {"common/code.yaml": CODE, "common/kustomization.yaml": {"resources": ["code.yaml"]}})
+    write(tmp_path, {"b/job.yaml": script_job(), "b/kustomization.yaml": {"resources": ["job.yaml", "../common"]}})
+    beside_a_hook(tmp_path, "../common")
+    assert levels(tmp_path, "two-hooks") == ["warn"]
+
+
+def test_an_approver_for_every_namespace_in_another_root(tmp_path):
+    [everywhere] = custom("operators.bapu.cloud/v1alpha1", "InstallPlanApprover", targetNamespaces=[])
+    write(tmp_path, {"b/approver.yaml": everywhere | {"metadata": {"name": "all"}}})
+    beside_a_hook(tmp_path)
+    assert levels(tmp_path, "two-hooks") == ["warn"]
+
+
+def test_what_was_not_read_beside_a_hook_may_hold_an_approver(tmp_path):
+    beside_a_hook(tmp_path, "https://git.example.com/a/b//base")
+    [(level, name, _, _, message)] = lint(tmp_path)
+    assert (level, name, "could hold another approver" in message) == ("warn", "not-evaluated", True)
 
 
 def test_many_roots_in_one_namespace_give_a_finding_each_and_not_one_for_each_pair(tmp_path):

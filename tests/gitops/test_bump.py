@@ -441,7 +441,11 @@ def test_fail_on_warn_writes_nothing(repository):
     [
         ({}, (), "holds no Subscription"),
         ({"a.yaml": VERSIONS}, (), "holds no Subscription"),
-        ({"kustomization.yaml": {"resources": [REMOTE]}}, (), "not read: a remote resource"),
+        (
+            {"kustomization.yaml": {"resources": ["https://git.example.com/a/b//base"]}},
+            (),
+            "not read: a remote resource",
+        ),
         ({"a.yaml": operator(installPlanApproval="Automatic")}, (), "holds no Manual Subscription"),
         ({"a.yaml": PLAIN}, ("--only=widget",), "did you mean widgets"),
         ({"a.yaml": PLAIN}, ("--to-channel=fast",), "write NAME=CHANNEL"),

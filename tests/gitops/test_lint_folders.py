@@ -130,7 +130,7 @@ def cases(local):
         "missing-file": (app(resources=["operator.yaml", "gone.yaml"]), ["warn no-approver", "warn not-evaluated"]),
         "cycle": (
             {"a/kustomization.yaml": {"resources": ["../b"]}, "b/kustomization.yaml": {"resources": ["../a"]}},
-            ["warn not-evaluated"] * 2,
+            ["warn not-evaluated"],
         ),
         "other-yaml": (
             app(components=[REMOTE])

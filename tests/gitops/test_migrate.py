@@ -8,6 +8,7 @@ import yaml
 from tests.support.gitops import (
     APPROVE,
     CATALOG_JOB,
+    LIVE,
     REMOTE,
     bash_approver,
     built,
@@ -199,11 +200,6 @@ def test_what_is_not_fully_understood_is_left_alone(tmp_path):
         assert old in bash_approver()
         return app(bash_approver().replace(old, new))
 
-    def below(**settings):
-        return {f"base/{name}": each for name, each in app().items()} | {
-            "live/kustomization.yaml": {"resources": ["../base"], **settings}
-        }
-
     pod = {
         "apiVersion": "v1",
         "kind": "Pod",
@@ -228,11 +224,11 @@ def test_what_is_not_fully_understood_is_left_alone(tmp_path):
         "placement": (altered("      dnsPolicy:", "      nodeName: a\n      dnsPolicy:"), "nodeName"),
         "subjects": (altered("subjects:\n", "subjects:\n  - {kind: User, name: someone}\n"), "other subjects"),
         "account": (app(more=[pod]), "Pod shop/p at account/operator.yaml"),
-        "patch": (below(patches=[patch]), "patch/live/kustomization.yaml"),
+        "patch": (above(app(), patches=[patch]), "patch/live/kustomization.yaml"),
         "policy": (app(bash_approver(namespace="walled")) | walled(selected), "network-policy component"),
         "expression": (app(bash_approver(namespace="fenced")) | walled(expression, "fenced"), "expression/operator"),
         "no-catalog": (app() | {"operator.yaml": no_catalog}, "sourceNamespace is missing"),
-        "plugin": (below(transformers=["plugin.yaml"]), "could not be evaluated"),
+        "plugin": (above(app(), transformers=["plugin.yaml"]), "could not be evaluated"),
         "unpinned": (app() | {"operator.yaml": [subscription(startingCSV=None)]}, "not Manual with a startingCSV"),
         "taken": (app(more=[subscription("gears")]) | {"wavegate.yaml": "a: b"}, "in the way"),
         "one-line": (app() | {"kustomization.yaml": json.dumps({"resources": BOTH})}, "cannot be edited safely"),
@@ -272,6 +268,7 @@ def test_missing_flags_stop_it_before_any_write(tmp_path):
     assert "--image" in run(tmp_path, "migrate", ".", "--write", code=2).stderr
     assert "--component" in run(tmp_path, "migrate", ".", "--write", "--image", IMAGE, code=2).stderr
     assert "not the folder" in migrate(tmp_path, ".", "--write", component="nowhere", code=2).stderr
+    assert "not the folder" in migrate(tmp_path, ".", "--write", component=APPROVE.with_name("steer"), code=2).stderr
     assert migrate(tmp_path, ".", "--write", "--dry-run").stdout.startswith("--- a/kustomization.yaml")
     assert contents(tmp_path) == before
 
@@ -425,3 +422,92 @@ def test_the_image_is_named_once_and_inspection_is_added_where_it_works(tmp_path
         assert (job_of(text)[0], "wavegate-inspect" in text) == (IMAGE, inspects)
     migrate(tmp_path, ".", "--write", *flags)
     assert contents(tmp_path) == after
+
+
+def with_catalog_job(*more, **settings):
+    own = {"resources": ["operator.yaml", CATALOG_JOB], "namespace": "shop", **settings}
+    return {"operator.yaml": [group(), subscription(), *more], "kustomization.yaml": own}
+
+
+def above(base, **settings):
+    return {f"base/{name}": each for name, each in base.items()} | {
+        "live/kustomization.yaml": {"resources": ["../base"]} | settings
+    }
+
+
+def setting(kind, path, value):
+    return [{"target": {"kind": kind}, "patch": yaml.safe_dump([{"op": "add", "path": path, "value": value}])}]
+
+
+LATER = setting("Subscription", "/metadata/annotations/argocd.argoproj.io~1sync-wave", "3")
+EAGER = subscription("gears", installPlanApproval="Automatic")
+
+
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        (with_catalog_job(EAGER), "need approval beside a Manual one"),
+        (above(with_catalog_job(), resources=["../base", "more.yaml"]) | {"live/more.yaml": EAGER}, "shop/gears"),
+        (above(with_catalog_job(), resources=["../base", "https://git.example.com/a//b"]), "which was not read"),
+        (above(app() | {"operator.yaml": [group(), subscription(wave=0)]}, patches=LATER), "wave-deadlock"),
+        (above(app(), patches=setting("Role", "/rules", [])), "missing-rbac"),
+        (app(kind="Component"), "Component that nothing uses"),
+    ],
+    ids=["automatic-neighbour", "one-in-an-overlay", "remote-neighbour", "moved-wave", "patched-role", "unused"],
+)
+def test_a_job_stays_where_the_hook_would_mean_something_else(tmp_path, files, reason):
+    write(tmp_path / "app", files)
+    before = contents(tmp_path)
+    assert reason in reasons(migrate(tmp_path, ".", "--write", "--format=json"))["app"]
+    assert contents(tmp_path) == before
+
+
+def test_the_hook_follows_a_wave_that_its_own_kustomization_patches(tmp_path):
+    write(tmp_path, app(patches=LATER) | {"operator.yaml": [group(), subscription(wave=0)]})
+    migrate(tmp_path, ".", "--write", "--fail-on-warn")
+    assert lint(tmp_path, "-", stdin=built(tmp_path)) == []
+
+
+def test_with_no_namespace_the_result_builds_and_has_no_inspection(tmp_path):
+    approver = bash_approver().replace("  namespace: shop\n", "\n")
+    write(tmp_path, app(approver) | {"operator.yaml": [subscription(namespace=None)]})
+    assert "without plan inspection" in migrate(tmp_path, ".", "--write", "--inspect-plans").stdout
+    assert job_of(built(tmp_path))[0] == IMAGE
+
+
+@pytest.mark.parametrize("why", ["asked-for", "application", "no-pin-in-the-overlay"])
+def test_approve_live_is_also_picked(tmp_path, why):
+    write(tmp_path / "base", app())
+    if why == "application":
+        source = {"path": "base", "kustomize": {"patches": setting("Subscription", "/spec/startingCSV", "a.v2.0.0")}}
+        common = {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "a"}}
+        write(tmp_path, {"apps/a.yaml": common | {"spec": {"source": source}}})
+    if why == "no-pin-in-the-overlay":
+        write(tmp_path / "live", overlay(installPlanApproval="Automatic", startingCSV=None))
+    migrate(tmp_path, ".", "--write", "--fail-on-warn", component=LIVE if why == "asked-for" else APPROVE)
+    assert "WAVEGATE_EXPECT" not in job_of(built(tmp_path / "base"))[1]
+
+
+def test_an_approver_that_is_a_component_is_replaced_where_it_is_used(tmp_path):
+    component = {"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component", "resources": ["job.yaml"]}
+    write(tmp_path / "nod", {"job.yaml": script_job(), "kustomization.yaml": component})
+    own = {"resources": ["operator.yaml"], "components": ["../nod"]}
+    write(tmp_path / "app", {"operator.yaml": [group(), subscription()], "kustomization.yaml": own})
+    migrate(tmp_path, ".", "--write", "--other-scripts", "--fail-on-warn")
+    assert job_of(built(tmp_path / "app"))[0] == IMAGE
+
+
+@pytest.mark.parametrize("sibling", ["subscription", "remote", "account"])
+def test_what_a_sibling_under_one_root_needs_stays_though_nothing_names_a_namespace(tmp_path, sibling):
+    if sibling == "account":
+        write(tmp_path / "a", app(bash_approver().replace("  namespace: shop\n", "\n")))
+        other = script_job("date") | {"metadata": {"name": "nod"}}
+        other["spec"]["template"]["spec"]["serviceAccountName"] = "installplan-approver-job"
+    else:
+        write(tmp_path / "a", {"kustomization.yaml": {"resources": ["operator.yaml", CATALOG_JOB]}})
+        other = subscription("gears", namespace=None)
+    write(tmp_path / "a", {"operator.yaml": [subscription(namespace=None)]})
+    listed = "https://git.example.com/a//b" if sibling == "remote" else "other.yaml"
+    write(tmp_path / "b", {"other.yaml": other, "kustomization.yaml": {"resources": [listed]}})
+    write(tmp_path, {"kustomization.yaml": {"resources": ["a", "b"]}})
+    assert " at b/" in reasons(migrate(tmp_path, ".", "--format=json"))["a"]

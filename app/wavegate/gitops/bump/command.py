@@ -104,4 +104,4 @@ def _write(edits: Edits) -> None:
     try:
         writing.write(edits)
     except EditError as reason:
-        raise RefusedError(f"the repository is unchanged, as {reason}; mend that and run this again") from reason
+        raise RefusedError(f"the repository is unchanged, as {reason}; correct that and run this again") from reason

@@ -9,6 +9,7 @@ from wavegate import __version__
 from wavegate.core.results import Level
 from wavegate.core.text import one_line
 from wavegate.gitops.lint.findings import Finding
+from wavegate.gitops.model.files import checkout_of, is_within
 
 
 def sarif(findings: list[Finding]) -> str:
@@ -19,8 +20,8 @@ def sarif(findings: list[Finding]) -> str:
 
 
 def _sarif_result(finding: Finding) -> dict[str, object]:
-    file, line = finding.place
-    uri = PurePosixPath(file).as_uri() if os.path.isabs(file) else quote(os.fsencode(os.path.normpath(file)))
+    file, line = _from_the_top(finding.place.file), finding.place.line
+    uri = PurePosixPath(file).as_uri() if os.path.isabs(file) else quote(os.fsencode(file))
     # In a SARIF message, square brackets make a link.
     text = one_line(finding.result.message).replace("[", "\\[").replace("]", "\\]")
     return {
@@ -35,10 +36,16 @@ def github(findings: list[Finding]) -> str:
     lines = []
     for each in findings:
         command = {Level.FAIL: "error", Level.WARN: "warning", Level.PASS: "notice"}[each.level]
-        file = _escaped(os.path.normpath(each.place.file), ":,")
+        file = _escaped(_from_the_top(each.place.file), ":,")
         message = _escaped(one_line(each.result.message))
         lines.append(f"::{command} file={file},line={each.place.line},title={each.name}::{message}\n")
     return "".join(lines)
+
+
+def _from_the_top(file: str) -> str:
+    """A pull request knows its files by their paths in the checkout, wherever lint was run."""
+    top = checkout_of(os.curdir)
+    return os.path.relpath(file, top) if os.path.exists(file) and is_within(file, top) else os.path.normpath(file)
 
 
 def _escaped(text: str, separators: str = "") -> str:

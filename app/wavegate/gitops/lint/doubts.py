@@ -29,5 +29,11 @@ def qualified(finding: Finding, about: list[Manifest], manifests: list[Manifest]
     for gap in gaps:
         adds_there = gap.may_add_objects and any(may_share_namespace(gap.namespace, each) for each in namespaces)
         if gap.place in doubts or (finding.is_about_missing_object and adds_there):
-            return finding._replace(level=Level.WARN, doubt=f" (unsure: {gap.what} at {gap.place} was not evaluated)")
+            return unsure(finding, gap)
     return finding
+
+
+def unsure(finding: Finding, gap: Unevaluated) -> Finding:
+    if finding.ignored_because:
+        return finding
+    return finding._replace(level=Level.WARN, doubt=f" (unsure: {gap.what} at {gap.place} was not evaluated)")

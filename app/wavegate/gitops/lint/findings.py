@@ -16,10 +16,16 @@ class Finding(NamedTuple):
     doubt: str = ""
     """What follows the message when something unevaluated could make it untrue."""
     ignored_because: str = ""
+    overlays: str = ""
+    """What follows the message when only some of the roots that use its file have the finding."""
+
+    @property
+    def identity(self) -> tuple[str, Place, str]:
+        return self.name, self.place, self.message
 
     @property
     def result(self) -> Result:
-        return Result(self.level, f"{self.place}: {self.name}", self.message + self.doubt)
+        return Result(self.level, f"{self.place}: {self.name}", self.message + self.overlays + self.doubt)
 
 
 def error(name: str, place: Place, message: str, *, is_about_missing_object: bool = False) -> Finding:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wavegate.gitops.lint import doubts, ignoring, neighbours, openshift_gitops, repeats, subjects
+from wavegate.gitops.lint import doubts, ignoring, neighbours, openshift_gitops, overlays, repeats, subjects
 from wavegate.gitops.lint.findings import Finding, error, warning
+from wavegate.gitops.lint.policy_inputs import PolicyInputs
 from wavegate.gitops.lint.rules import NAMES, RULES
-from wavegate.gitops.model import jobs
+from wavegate.gitops.model import jobs, rights
 from wavegate.gitops.model.approvers import approvers_in
 from wavegate.gitops.model.kustomize import Build, Unevaluated
 from wavegate.gitops.model.manifests import Manifest, Place, is_manual, subscriptions_in, text_at
@@ -24,8 +25,11 @@ class _Outline(NamedTuple):
 
 
 def judge_repository(repository: Repository) -> list[Finding]:
-    roots = {build: root_of(build) for build in repository.builds}
     deployed = [each for each in repository.builds if not each.is_component]
+    manifests = [each for build in deployed for each in build.manifests]
+    shared_roles = rights.shared_roles_in(manifests)
+    roots = {build: root_of(build, shared_roles) for build in repository.builds}
+    policy_inputs = PolicyInputs([*manifests, *repository.not_included])
     others = neighbours.Neighbours([roots[each] for each in deployed])
     outlines = {build: _outline(root) for build, root in roots.items()}
     folders = {build: outlines[build] for build in repository.folders}
@@ -34,6 +38,7 @@ def judge_repository(repository: Repository) -> list[Finding]:
         for namespace in outline.grouped:
             bringers.setdefault(namespace, []).append(outline)
     found: list[Finding] = []
+    by_build: dict[Build, list[Finding]] = {}
     for build, own in outlines.items():
         if build.is_component:
             found += _not_included(
@@ -48,8 +53,10 @@ def judge_repository(repository: Repository) -> list[Finding]:
             if any(own.sources.isdisjoint(other.sources) for other in bringers.get(each.namespace, ()))
         }
         root = roots[build]._replace(grouped_elsewhere=grouped, approved_elsewhere=others.approvers_for(roots[build]))
-        found += judge(build, root, _related_folders(own, folders) if build in folders else [])
-    manifests = [each for build in deployed for each in build.manifests]
+        by_build[build] = judge(build, root, _related_folders(own, folders) if build in folders else [])
+        if gap := policy_inputs.gap_for(build):
+            by_build[build] = [doubts.unsure(each, gap) for each in by_build[build]]
+    found += overlays.named(by_build)
     across = [
         *others.check(),
         *openshift_gitops.check(manifests),
@@ -69,9 +76,7 @@ def judge(build: Build, root: Root, further_gaps: list[Unevaluated]) -> list[Fin
         about = subjects.named_in(finding, titles)
         found.append(ignoring.applied(doubts.qualified(finding, about, manifests, gaps), about))
     doubted = {place for each in (*subscriptions, *(hook.job for hook in hooks)) for place in each.doubts}
-    found += [
-        error("component-misused", place, f"the approve component {why}") for place, why in build.component_errors
-    ]
+    found += [error("component-misused", place, why) for place, why in build.component_errors]
     for gap in build.unevaluated:
         if gap.fails_kustomize or (gap.may_change_objects and gap.place in doubted):
             message = f"not evaluated: {gap.what}; to be sure, pipe in the output of kustomize build"

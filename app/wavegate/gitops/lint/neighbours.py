@@ -15,14 +15,28 @@ from wavegate.gitops.model.roots import Root
 _IF = "if both roots go to one cluster"
 
 
+class _Marks(NamedTuple):
+    """What shows that two roots are for different clusters, if they have one in common."""
+
+    subscriptions: set[str]
+    files: set[str]
+
+    def is_unrelated(self, other: "_Marks") -> bool:
+        """A shared file is only a hint. It is enough to spare a remark, but not to overlook an approver."""
+        return self.may_meet(other) and self.files.isdisjoint(other.files)
+
+    def may_meet(self, other: "_Marks") -> bool:
+        return self is not other and self.subscriptions.isdisjoint(other.subscriptions)
+
+
 class _NamespaceUse(NamedTuple):
     """One root's part in one namespace."""
 
-    marks: set[str]
+    marks: _Marks
     hooks: list[Hook]
     groups: list[Manifest]
     others: list[Approver]
-    """What may approve there, and is no hook."""
+    """What may approve there, and does not keep to pins as a hook does."""
 
     @property
     def sort(self) -> object:
@@ -34,8 +48,8 @@ class _NamespaceUse(NamedTuple):
 class Neighbours:
     def __init__(self, roots: list[Root]) -> None:
         self._uses: dict[str, list[_NamespaceUse]] = {}
-        self._roaming: list[tuple[set[str], Approver]] = []
-        self._guards: list[tuple[set[str], Hook]] = []
+        self._roaming: list[tuple[_Marks, Approver]] = []
+        self._guards: list[tuple[_Marks, Hook]] = []
         for root in roots:
             marks = _marks_of(root)
             self._guards += [(marks, each) for each in root.hooks if _is_ours(each)]
@@ -47,43 +61,46 @@ class Neighbours:
     def check(self) -> Iterator[Finding]:
         for namespace, uses in self._uses.items():
             for first, second in _meetings(uses):
-                yield from (_two_hooks(namespace, *pair) for pair in product(first.hooks, second.hooks))
+                for one, other in product(first.hooks, second.hooks):
+                    if not other_approvers.is_loose_beside_wavegate(one, other):
+                        yield _two_hooks(namespace, one, other)
                 pairs = product(first.groups, second.groups)
                 yield from (_two_groups(one, other) for one, other in pairs if one.name != other.name)
+            guards = [(use.marks, hook) for use in uses for hook in use.hooks if _is_ours(hook)]
             for use in (each for each in uses if each.others):
-                ours = (hook for each in uses if each.marks.isdisjoint(use.marks) for hook in each.hooks)
-                if hook := next(filter(_is_ours, ours), None):
+                if hook := next((hook for its, hook in guards if use.marks.may_meet(its)), None):
                     yield from (_beside_wavegate(each, hook, namespace) for each in use.others if not each.roams)
-        for marks, other in self._roaming:
-            if hook := next((hook for its, hook in self._guards if marks.isdisjoint(its)), None):
-                yield _beside_wavegate(other, hook, hook.intent.targets[0].namespace)
+        for marks, approver in self._roaming:
+            if hook := next((hook for its, hook in self._guards if marks.may_meet(its)), None):
+                yield _beside_wavegate(approver, hook, hook.intent.targets[0].namespace)
 
     def approvers_for(self, root: Root) -> dict[str, Approver]:
         """Find what another root has that may approve a Subscription with no hook. The keys are their titles."""
         waiting = [each for each in root.subscriptions if is_manual(each) and not hooks_for(each, root.hooks)]
-        marks = _marks_of(root) if waiting else set()
+        if not waiting:
+            return {}
+        marks = _marks_of(root)
         found = {each.title: next(self._approvers_of(each, marks), None) for each in waiting}
         return {
             title: each._replace(evidence=f"{each.evidence}, in another root") for title, each in found.items() if each
         }
 
-    def _approvers_of(self, subscription: Manifest, marks: set[str]) -> Iterator[Approver]:
+    def _approvers_of(self, subscription: Manifest, marks: _Marks) -> Iterator[Approver]:
         for use in self._uses.get(subscription.namespace, ()):
-            if marks.isdisjoint(use.marks):
-                yield from use.others
+            if marks.is_unrelated(use.marks):
+                yield from (each for each in use.others if not each.job)
                 for hook in hooks_for(subscription, use.hooks):
                     yield Approver(hook.job.title, hook.job.place, (), "approves in its namespace")
-        yield from (each for its, each in self._roaming if marks.isdisjoint(its))
+        yield from (each for its, each in self._roaming if marks.is_unrelated(its))
 
 
-def _marks_of(root: Root) -> set[str]:
-    """Give a root's files and Subscriptions. Two roots that share one are for different clusters."""
+def _marks_of(root: Root) -> _Marks:
     # Every root may use one copy of wavegate's components.
     files = {each.place.file for each in root.manifests if not each.has_our_labels}
-    return files | {each.title for each in root.subscriptions}
+    return _Marks({each.title for each in root.subscriptions}, files)
 
 
-def _uses_of(root: Root, marks: set[str]) -> dict[str, _NamespaceUse]:
+def _uses_of(root: Root, marks: _Marks) -> dict[str, _NamespaceUse]:
     found: dict[str, _NamespaceUse] = {}
 
     def use_of(namespace: str) -> _NamespaceUse:
@@ -94,7 +111,7 @@ def _uses_of(root: Root, marks: set[str]) -> dict[str, _NamespaceUse]:
             use_of(namespace).hooks.append(hook)
     for group in (each for each in root.manifests if each.is_olm("OperatorGroup")):
         use_of(group.namespace).groups.append(group)
-    for other in (each for each in root.approvers if not each.job):
+    for other in filter(other_approvers.is_loose, root.approvers):
         for namespace in other.namespaces:
             use_of(namespace).others.append(other)
     return found
@@ -105,7 +122,7 @@ def _meetings(uses: list[_NamespaceUse]) -> Iterator[tuple[_NamespaceUse, _Names
     earlier: dict[object, list[_NamespaceUse]] = {}
     for use in uses:
         for alike in earlier.values():
-            if first := next((each for each in alike if each.marks.isdisjoint(use.marks)), None):
+            if first := next((each for each in alike if each.marks.is_unrelated(use.marks)), None):
                 yield first, use
         earlier.setdefault(use.sort, []).append(use)
 

@@ -14,7 +14,7 @@ def once(findings: Iterable[Finding]) -> list[Finding]:
     """A base's mistake is the same in each of its overlays. Keep the one that is surest of it."""
     kept: dict[object, Finding] = {}
     for each in findings:
-        key = (each.name, each.place, each.message)
+        key = each.identity
         if key not in kept or _weakness(each) < _weakness(kept[key]):
             kept[key] = each
     return list(kept.values())
@@ -27,7 +27,7 @@ def _weakness(finding: Finding) -> tuple[bool, bool]:
 def grouped(findings: list[Finding]) -> list[Result]:
     groups: dict[object, list[Finding]] = {}
     for each in findings:
-        shape = each if each.level is Level.PASS else _TITLE.sub(r"\1", each.result.message)
+        shape = each if each.level is Level.PASS else _TITLE.sub(r"\1", each.message + each.doubt)
         groups.setdefault((each.name, each.level, shape), []).append(each)
     results = []
     for first, *rest in groups.values():
@@ -35,5 +35,6 @@ def grouped(findings: list[Finding]) -> list[Result]:
             results += [each.result for each in (first, *rest)]
         else:
             places = ", ".join(dict.fromkeys(str(each.place) for each in rest))
-            results.append(first.result._replace(message=f"{first.result.message} ({len(rest)} more at {places})"))
+            where = "in other overlays" if places == str(first.place) else f"at {places}"
+            results.append(first.result._replace(message=f"{first.result.message} ({len(rest)} more {where})"))
     return results

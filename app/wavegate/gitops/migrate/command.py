@@ -31,7 +31,7 @@ from wavegate.gitops.model.files import (
 )
 from wavegate.gitops.model.inclusions import settings_of
 from wavegate.gitops.model.kustomize import Build, Unevaluated, is_remote
-from wavegate.gitops.model.manifests import Manifest, Place
+from wavegate.gitops.model.manifests import Manifest, Place, dig, every_text
 from wavegate.gitops.model.remote_approvers import remote_approvers_of
 from wavegate.gitops.model.repository import Repository, read_folder
 from wavegate.steps.context import Report
@@ -49,11 +49,12 @@ def run(settings: Settings, report: Report) -> None:
         other_scripts=settings[migrate.OTHER_SCRIPTS],
     )
     scope = scope_of(path)
-    _check_component(goal.component)
+    component = _name_of_component(goal.component)
     # The whole checkout is read, as an overlay elsewhere in it may patch a Job that is here.
     top, disk = checkout_of(scope), Files()
     repository = read_folder(disk, top)
     _check_readable(repository, disk, scope)
+    goal = goal._replace(is_live=component == shipped.APPROVE_LIVE or _an_application_patches_pins(repository))
     roots = [part for each in repository.roots for part in parts_of(each, disk)]
     listed, included = _candidates(roots, disk, scope)
     near = Neighbourhood([*roots, *repository.folders, Build(top, repository.not_included)])
@@ -118,7 +119,9 @@ def _carry_out(
             if write:
                 writing.write(plan.edits)
         except EditError as reason:
-            raise RefusedError(f"{kustomization} is unchanged, as {reason}; mend that and run this again") from reason
+            raise RefusedError(
+                f"{kustomization} is unchanged, as {reason}; correct that and run this again"
+            ) from reason
         report.results.append(
             Result(Level.PASS, kustomization, f"{'now uses' if write else 'would use'} {plan.summary}")
         )
@@ -133,15 +136,24 @@ def _carry_out(
     report.summaries.append(f"{done}, {left} left alone{unread}" if report.results else "found no approver")
 
 
-def _check_component(component: str) -> None:
+def _name_of_component(component: str) -> str:
     if not component:
-        return
+        return ""
     if path := kustomization_in(component):
-        is_ours = settings_of(Files(), path).get("kind") == "Component"
+        is_component = settings_of(Files(), path).get("kind") == "Component"
+        name = os.path.basename(os.path.realpath(component)) if is_component else ""
     else:
-        is_ours = is_remote(component) and shipped.component_named_by(component) == shipped.APPROVE
-    if not is_ours:
+        name = shipped.component_named_by(component) if is_remote(component) else ""
+    if name not in (shipped.APPROVE, shipped.APPROVE_LIVE):
         raise UsageError(f"--component {component}: not the folder or git URL of kustomize/components/approve")
+    return name
+
+
+def _an_application_patches_pins(repository: Repository) -> bool:
+    """An Application's own patches come after every kustomization, so no build shows them."""
+    manifests = [*(each for one in repository.builds for each in one.manifests), *repository.not_included]
+    specs = [dig(each.data, "spec") for each in manifests if each.kind in ("Application", "ApplicationSet")]
+    return any("startingCSV" in text or "installPlanApproval" in text for text in every_text(specs))
 
 
 def _check_readable(repository: Repository, files: Files, scope: str) -> None:
@@ -150,8 +162,8 @@ def _check_readable(repository: Repository, files: Files, scope: str) -> None:
         for file in sorted(each for each in root.input_files if is_within(each, scope) and os.path.isfile(each)):
             if os.path.basename(file) in KUSTOMIZATIONS:
                 settings_of(files, file)
-            elif file in root.listed_by:
-                files.manifests(file)
+            elif file in root.broken:
+                raise UsageError(root.broken[file])
 
 
 def _candidates(

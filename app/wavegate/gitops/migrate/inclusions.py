@@ -10,8 +10,10 @@ from wavegate.gitops.model.files import KUSTOMIZATIONS, Files, canonical, folder
 from wavegate.gitops.model.inclusions import settings_of
 from wavegate.gitops.model.kustomize import Build, build
 from wavegate.gitops.model.manifests import Manifest, Place, every_text, place_of, texts_at
+from wavegate.gitops.model.remote_approvers import INCLUDING_KEYS
 
 _PARTS = {"Job", "ServiceAccount", "Role", "RoleBinding"}
+_BARE_KEYS = {"apiVersion", "kind", "resources"}
 _PATCH_KEYS = ("patches", "patchesStrategicMerge", "patchesJson6902", "replacements")
 
 
@@ -25,7 +27,7 @@ class Inclusion(NamedTuple):
 
 def inclusions_of(path: str, files: Files) -> list[Inclusion]:
     found = []
-    for key in ("resources", "bases"):
+    for key in INCLUDING_KEYS:
         for reference in texts_at(settings_of(files, path), key):
             place = place_of(reference, Place(path, 1))
             if is_catalog_job(reference):
@@ -34,6 +36,8 @@ def inclusions_of(path: str, files: Files) -> list[Inclusion]:
                 built = build(files, inner)
                 kinds = [each.kind for each in built.manifests]
                 is_bare = set(kinds) <= _PARTS and kinds.count("Job") == 1 and not built.unevaluated
+                # A Component may also change the objects of the kustomization that lists it.
+                is_bare &= key != "components" or settings_of(files, inner).keys() <= _BARE_KEYS
                 if is_bare and any(each.job for each in approvers_in(built.manifests)):
                     found.append(Inclusion(key, reference, place, built.manifests))
     return found

@@ -45,7 +45,7 @@ def check_unused(going: list[Manifest], jobs_going: list[Place], roots: list[Bui
     places = {*jobs_going, *(each.place for each in going)}
     for root in roots:
         for account in (each for each in root.manifests if each.kind == "ServiceAccount" and each.place in places):
-            for build in (root, *(near.borrowing(account) if account.namespace else ())):
+            for build in (root, *near.borrowing(account, root)):
                 _check_unused(account, build, places)
 
 
@@ -95,7 +95,7 @@ def _is_for_approving(binding: Manifest, own: Build) -> bool:
 def _check_unused(account: Manifest, build: Build, going: set[Place]) -> None:
     twins = [each for each in build.manifests if each.kind == account.kind and set(each.names) & set(account.names)]
     here = next((each for each in twins if each.place == account.place), None)
-    if here is None and (not account.namespace or any(each.namespace == account.namespace for each in twins)):
+    if here is None and any(each.namespace == account.namespace for each in twins):
         return
     here = here or account
     bindings = {each.place for each in jobs.bindings_of(here.name, here.namespace, build.manifests)}
@@ -104,7 +104,7 @@ def _check_unused(account: Manifest, build: Build, going: set[Place]) -> None:
         if each.place in going or each.kind == account.kind or each.is_olm("Subscription"):
             continue
         if each.kind.endswith("RoleBinding"):
-            uses = each.place in bindings and bool(each.namespace or here.namespace or here is not account)
+            uses = each.place in bindings
         else:
             texts = set(
                 every_text(each.data | {"metadata": each.data.get("metadata") if each.kind == "Secret" else None})

@@ -3,9 +3,10 @@
 from collections.abc import Hashable, Iterator
 
 from wavegate.gitops.model.files import Files
-from wavegate.gitops.model.hooks import hooks_for, hooks_in
+from wavegate.gitops.model.hooks import Hook, hooks_for
 from wavegate.gitops.model.kustomize import Build, build
-from wavegate.gitops.model.manifests import Manifest, every_text, is_manual, list_at, subscriptions_in, text_at
+from wavegate.gitops.model.manifests import Manifest, every_text, list_at, text_at
+from wavegate.gitops.model.roots import root_of
 
 _ACCOUNT_AS_USER = "system:serviceaccount:"
 
@@ -25,15 +26,20 @@ class Neighbourhood:
     def holding(self, file: str) -> list[Build]:
         return self._under(("file", file))
 
-    def borrowing(self, account: Manifest) -> list[Build]:
+    def borrowing(self, account: Manifest, home: Build) -> list[Build]:
         """List the builds that mention this account's name, and have no such account of their own."""
-        return self._under(*(("borrows", each, name) for each in (account.namespace, "") for name in account.names))
+        spaces = (account.namespace, "") if account.namespace else (home.root,)
+        return self._under(*(("borrows", each, name) for each in spaces for name in account.names))
 
     def with_network_policies(self, namespace: str) -> list[Build]:
         return self._under(("policy", namespace), ("policy", "")) if namespace else self._under("any policy")
 
-    def with_unhooked_subscriptions(self, namespace: str) -> list[Build]:
-        return self._under(("unhooked", namespace))
+    def with_unhooked_subscriptions(self, namespace: str, home: Build) -> list[Build]:
+        return self._under(("unhooked", namespace or home.root))
+
+    def with_unread_sources(self, home: Build) -> list[Build]:
+        """List the parts of one root that take in something that was not read."""
+        return self._under(("unread", home.root))
 
     def deploying(self, title: str) -> list[Build]:
         return self._under(("title", title))
@@ -58,10 +64,13 @@ class Neighbourhood:
         yield from (("title", each.title) for each in one.manifests)
         for policy in (each for each in one.manifests if each.kind == "NetworkPolicy"):
             yield from (("policy", policy.namespace), "any policy")
-        hooks = hooks_in(one.manifests)
-        for subscription in filter(is_manual, subscriptions_in(one.manifests)):
-            if not hooks_for(subscription, hooks):
-                yield "unhooked", subscription.namespace
+        root = root_of(one)
+        if root.unread:
+            yield "unread", one.root
+        # What names no namespace shares one with the other parts of its root.
+        for subscription in root.subscriptions:
+            if not serves(root.hooks, subscription):
+                yield "unhooked", subscription.namespace or one.root
         own = {
             (namespace, name)
             for each in one.manifests
@@ -71,7 +80,14 @@ class Neighbourhood:
         }
         for namespace, name in (mention for each in one.manifests for mention in _mentions(each)):
             if name in self._accounts and (namespace, name) not in own:
-                yield "borrows", namespace, name
+                yield from (("borrows", namespace, name), ("borrows", namespace or one.root, name))
+
+
+def serves(hooks: list[Hook], subscription: Manifest) -> bool:
+    """A script that names no Subscription approves an Automatic one's plans too."""
+    scripted = [each for hook in hooks if hook.script for each in hook.intent.targets]
+    takes_all = any(not each.name and each.namespace == subscription.namespace for each in scripted)
+    return takes_all or bool(hooks_for(subscription, hooks))
 
 
 def _mentions(manifest: Manifest) -> Iterator[tuple[str, str]]:
@@ -82,5 +98,5 @@ def _mentions(manifest: Manifest) -> Iterator[tuple[str, str]]:
         if text.startswith(_ACCOUNT_AS_USER):
             namespace, _, name = text.removeprefix(_ACCOUNT_AS_USER).partition(":")
             yield namespace, name
-        elif manifest.namespace:
+        else:
             yield manifest.namespace, text

@@ -16,7 +16,7 @@ _WITHOUT_EFFECT = {
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _RUN_LATER = re.compile(r"\[[^\]]*(\$\(|`)|@P\}")
 """Text that bash may run though it is quoted: a substitution in an array's index, or a value expanded as a prompt."""
-_OLM_KIND = r"({})(\.operators\.coreos\.com)?(/.*)?"
+_OLM_KIND = r"(?i)({})(\.operators\.coreos\.com)?(/.*)?"
 _READ_KINDS = re.compile(_OLM_KIND.format("installplans?|ip|subscriptions?|subs?|clusterserviceversions?|csvs?"))
 _SUBSCRIPTIONS = re.compile(_OLM_KIND.format("subscriptions?|subs?"))
 _PLANS = re.compile(_OLM_KIND.format("installplans?|ip"))
@@ -105,7 +105,8 @@ def _reads_or_approves(words: list[str]) -> bool:
     kinds = [call.kind, *(each for each in call.names if "/" in each)]
     if call.verb in ("get", "wait"):
         return all(map(_READ_KINDS.fullmatch, kinds))
-    is_on_plans = call.verb == "patch" and all(map(_PLANS.fullmatch, kinds))
+    # A variable stands for KIND/NAME, as `-o name` prints it. Only a plan has the field that is set.
+    is_on_plans = call.verb == "patch" and all(_PLANS.fullmatch(each) or each.startswith("$") for each in kinds)
     return is_on_plans and bool(call.patches) and all(map(_is_approval, call.patches))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from wavegate.gitops import shipped
 from wavegate.gitops.migrate import leftovers, trial
 from wavegate.gitops.migrate.inclusions import Inclusion, check_unpatched
-from wavegate.gitops.migrate.neighbourhood import Neighbourhood
+from wavegate.gitops.migrate.neighbourhood import Neighbourhood, serves
 from wavegate.gitops.migrate.recognition import (
     LeftAloneError,
     has_known_script,
@@ -19,6 +19,7 @@ from wavegate.gitops.model.inclusions import settings_of
 from wavegate.gitops.model.kustomize import Build, build
 from wavegate.gitops.model.manifests import (
     Manifest,
+    Place,
     find,
     is_manual,
     may_share_namespace,
@@ -27,6 +28,9 @@ from wavegate.gitops.model.manifests import (
     text_at,
 )
 from wavegate.gitops.model.ordering import moment_of
+from wavegate.gitops.model.roots import root_of
+
+_UNACCEPTABLE_WARNINGS = ("hooked-annotation", "missing-rbac")
 
 
 class Plan(NamedTuple):
@@ -55,18 +59,21 @@ def plan(
     def attempt(component: str, *, inspect: bool) -> tuple[Edits, str]:
         hook = component or work.subscriptions
         edits = edits_for(path, files, work.going, included, hook, goal._replace(inspect=inspect))
-        strict = ("hooked-annotation", "misplaced-rbac") if inspect else ("hooked-annotation",)
+        strict = (*_UNACCEPTABLE_WARNINGS, "misplaced-rbac") if inspect else _UNACCEPTABLE_WARNINGS
         return edits, trial.new_problem(near.holding(path), near, files.edited(edits), strict)
 
     # approve copies the pin before any patch of it, so where that fails, a hook that names no pin may serve.
-    for component in (shipped.APPROVE, shipped.APPROVE_LIVE, "") if work.suits_a_component else ("",):
+    components = (shipped.APPROVE_LIVE,) if goal.is_live else (shipped.APPROVE, shipped.APPROVE_LIVE)
+    for component in (*components, "") if work.suits_a_component else ("",):
         edits, problem = attempt(component, inspect=False)
         if not problem:
             break
     else:
         raise LeftAloneError(f"with wavegate in its place, {problem}")
     summary = f"the {component} component" if component else f"a rendered hook in {RENDERED}"
-    if goal.inspect:
+    if goal.inspect and not all(each.namespace for each in work.subscriptions):
+        summary += ", without plan inspection, which needs the Subscription to have a metadata.namespace"
+    elif goal.inspect:
         inspecting, problem = attempt(component, inspect=True)
         if problem:
             summary += f", without plan inspection, as {problem}"
@@ -83,6 +90,8 @@ def _work(
     """Raises LeftAloneError if anything else depends on the approvers."""
     own, roots = build(files, path), near.holding(path)
     carried = [each for one in included for each in one.manifests]
+    if all(each.is_component for each in roots):
+        raise LeftAloneError("it is in a Component that nothing uses; use it and run this again, or delete it")
     scripts = [*approvers, *(each for each in carried if each.kind == "Job")]
     names = [subscription_named_by(job) for job in scripts]
     places = [job.place for job in scripts]
@@ -100,8 +109,6 @@ def _work(
     for job in (each for each in scripts if not has_known_script(each)):
         _check_other_script(job, subscriptions, goal)
     if not all(name for _, name in wanted):
-        if unread:
-            raise LeftAloneError(f"it also approves for {unread[0].what} at {unread[0].place}, which was not read")
         _check_serves_no_other(subscriptions, roots, near)
     rbac = leftovers.rbac_of(built[: len(approvers)], own)
     leftovers.check_unused([*rbac, *carried], places, [own, *roots], near)
@@ -124,24 +131,37 @@ def _check_other_script(job: Manifest, subscriptions: list[Manifest], goal: Goal
 def _check_pinned(subscriptions: list[Manifest], roots: list[Build]) -> None:
     """The overlays decide, as a base may leave the pin to them."""
     for subscription in subscriptions:
-        deployed = [each for root in roots for each in root.manifests if each.place == subscription.place]
-        manual = [each for each in deployed if is_manual(each)]
-        if not all(map(pin_of, manual)) or (not manual and len(subscriptions) == 1):
+        deployed = [(root, each) for root in roots for each in root.manifests if each.place == subscription.place]
+        for root, each in deployed:
+            if is_manual(each) and not pin_of(each):
+                raise LeftAloneError(f"{each.title} is not Manual with a startingCSV in {root.root}")
+        is_ever_manual = is_manual(subscription) or any(is_manual(each) for _, each in deployed)
+        if not is_ever_manual and len(subscriptions) == 1:
             raise LeftAloneError(f"{subscription.title} is not Manual with a startingCSV")
 
 
 def _check_serves_no_other(subscriptions: list[Manifest], roots: list[Build], near: Neighbourhood) -> None:
     """A Job that approves for a whole namespace may be all that an overlay's or a neighbour's operator has."""
     places = {each.place for each in subscriptions}
-    namespaces = {each.namespace for root in roots for each in root.manifests if each.place in places}
-    neighbours = [other for each in sorted(namespaces - {""}) for other in near.with_unhooked_subscriptions(each)]
-    for other in (*roots, *neighbours):
-        targets = [target for hook in hooks_in(other.manifests) for target in hook.intent.targets]
-        for each in subscriptions_in(other.manifests):
-            is_served = any(target.covers(each) and (target.name or other not in roots) for target in targets)
-            is_near = each.namespace in namespaces and (each.namespace or other in roots)
-            if is_manual(each) and is_near and each.place not in places and not is_served:
-                raise LeftAloneError(f"it also approves for {each.title} at {each.place}")
+    # A hook for several names only the Manual ones.
+    kept = {each.place for each in subscriptions if is_manual(each) or len(subscriptions) == 1}
+    for root in roots:
+        for namespace in sorted({each.namespace for each in root.manifests if each.place in places}):
+            for gap in (each for part in near.with_unread_sources(root) for each in root_of(part).unread):
+                if may_share_namespace(gap.namespace, namespace):
+                    raise LeftAloneError(f"it may also approve for {gap.what} at {gap.place}, which was not read")
+            for other in (root, *near.with_unhooked_subscriptions(namespace, root)):
+                _check_served(other, namespace, kept, loses_the_job=other in roots)
+
+
+def _check_served(other: Build, namespace: str, kept: set[Place], *, loses_the_job: bool) -> None:
+    hooks = hooks_in(other.manifests)
+    if loses_the_job:
+        hooks = [hook for hook in hooks if all(each.name for each in hook.intent.targets)]
+    for each in subscriptions_in(other.manifests):
+        if each.namespace == namespace and each.place not in kept and not serves(hooks, each):
+            why = "" if is_manual(each) else ", whose plans need approval beside a Manual one; pin it as Manual"
+            raise LeftAloneError(f"it also approves for {each.title} at {each.place}{why}")
 
 
 def _check_unpatched(going: list[Manifest], roots: list[Build]) -> None:

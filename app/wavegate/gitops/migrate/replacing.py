@@ -34,6 +34,8 @@ class Goal(NamedTuple):
     """Of the Component that names the image, if there is to be one."""
     inspect: bool = False
     other_scripts: bool = False
+    is_live: bool = False
+    """Whether to use approve-live even where no overlay in the repository patches the pin."""
 
 
 def edits_for(
@@ -47,7 +49,7 @@ def edits_for(
     edits: Edits = {}
     if isinstance(hook, str):
         for name in (hook, "inspect-plans") if goal.inspect else (hook,):
-            reference = re.sub(r"approve(?=/?(\?.*)?$)", name, _reference(goal.component, folder), count=1)
+            reference = re.sub(r"approve(-live)?(?=/?(\?.*)?$)", name, _reference(goal.component, folder), count=1)
             kustomization.add_entry("components", reference)
     else:
         target = canonical(os.path.join(folder, RENDERED))

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from wavegate.core.results import Level
+from wavegate.gitops.lint import subjects
 from wavegate.gitops.lint.findings import Finding
 from wavegate.gitops.lint.judging import judge
 from wavegate.gitops.migrate.neighbourhood import Neighbourhood
@@ -24,11 +25,13 @@ def new_problem(roots: list[Build], near: Neighbourhood, files: Files, strict: C
             return f"{gap.what} at {gap.place} would fail"
         old_titles = {each.title for each in before.manifests}
         added = [each for each in after.manifests if each.title not in old_titles]
+        if mistakes := [each for each in after.component_errors if each not in before.component_errors]:
+            return mistakes[0][1]
         root = root_of(after)
         problem = (
             _taken_elsewhere(added, after, roots, near)
             or _stale_copy(added, after, root)
-            or _new_error(before, after, root, strict)
+            or _new_error(added, before, after, root, strict)
         )
         if problem:
             return problem
@@ -63,12 +66,14 @@ def _stale_copy(added: list[Manifest], after: Build, root: Root) -> str:
     return ""
 
 
-def _new_error(before: Build, after: Build, root: Root, strict: Collection[str]) -> str:
+def _new_error(added: list[Manifest], before: Build, after: Build, root: Root, strict: Collection[str]) -> str:
     new = _errors(after, root, strict)
     known = Counter(each.name for each in _errors(before, root_of(before), strict)) if new else Counter()
+    new_jobs = subjects.by_title([each for each in added if each.kind == "Job"])
     for finding in new:
         known[finding.name] -= 1
-        if known[finding.name] < 0:
+        # That the old Job had the same fault does not excuse the new one.
+        if known[finding.name] < 0 or subjects.named_in(finding, new_jobs):
             return f"{after.root} would have {finding.name}: {finding.message}"
     return ""
 

@@ -1,12 +1,12 @@
 """Recognises whatever approves InstallPlans besides wavegate, by what it runs and by what it may do."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from wavegate.gitops.model import controllers, jobs, rights, scripts
 from wavegate.gitops.model.manifests import Manifest, Place, dig, list_at, mapping_at, may_share_namespace, text_at
-from wavegate.gitops.model.scripts import ANYWHERE
+from wavegate.gitops.model.scripts import ANYWHERE, ITS_OWN
 
 _WELL_KNOWN = re.compile(r"(?i)install-?plans?[-_](incremental-)?approv|approve[-_]install-?plan|operators-installer")
 _CATALOG_JOB = re.compile(r"github\.com[/:]redhat-cop/gitops-catalog(\.git)?/+installplan-approver/base/?(\?.*)?$")
@@ -25,8 +25,6 @@ _POD_PATHS = {
     "CronJob": ("spec", "jobTemplate", "spec", "template", "spec"),
     **dict.fromkeys(_TEMPLATED_KINDS, ("spec", "template", "spec")),
 }
-_ITS_OWN = "its own"
-"""In place of a namespace that the input does not give, and that would otherwise be taken for ANYWHERE."""
 
 
 class Approver(NamedTuple):
@@ -49,9 +47,9 @@ class Approver(NamedTuple):
         return any(may_share_namespace(each, namespace) for each in self.namespaces)
 
 
-def approvers_in(manifests: list[Manifest]) -> list[Approver]:
+def approvers_in(manifests: list[Manifest], shared_roles: Collection[str] = ()) -> list[Approver]:
     found: list[Approver] = []
-    allowed = rights.Rights(manifests)
+    allowed = rights.Rights(manifests, shared_roles)
     explained: set[int] = set()
     for each in manifests:
         if each.kind in _POD_PATHS:
@@ -62,9 +60,8 @@ def approvers_in(manifests: list[Manifest]) -> list[Approver]:
             found += _applications(each)
         else:
             for order in controllers.orders_in(each):
-                # An order with no namespace of its own goes wherever its Application does.
-                roams = ANYWHERE in order.namespaces and (bool(each.namespace) or "Policy" in each.kind)
-                found.append(Approver(each.title, each.place, *order, roams=roams))
+                located = _located(each, order.namespaces, order.evidence)
+                found.append(located._replace(is_certain=order.is_certain, checks_pin=order.checks_pin))
     found += filter(None, (_unexplained(each) for each in allowed.explicit if id(each) not in explained))
     return found
 
@@ -92,19 +89,27 @@ def _as_job(workload: Manifest) -> Manifest:
 
 
 def _workload(workload: Manifest, job: Manifest, manifests: list[Manifest], allowed: rights.Rights) -> Approver | None:
-    ours, is_hidden = jobs.wavegate_container(job), False
+    ours, is_hidden, possible = jobs.wavegate_container(job), False, None
     for container in jobs.containers_of(job):
         script = scripts.script_of(job, container, manifests)
         is_hidden |= scripts.is_hidden(script)
-        if not (evidence := _what_it_runs(container, script, is_ours=container is ours)):
+        evidence = _what_it_runs(container, script, is_ours=container is ours)
+        if not (evidence or scripts.makes_automatic(script)):
             continue
         values = jobs.environment_of(job, container, manifests).values
-        namespaces = scripts.namespaces_of(script, values, workload.namespace or _ITS_OWN)
-        if workload.kind != "Job":
-            namespaces += _reach_of(allowed.bindings_of(job, by_wildcard=False))
-        checks_pin = "startingcsv" in script.lower() or any("CSV" in name for name in values)
-        found = _located(workload, namespaces, evidence)._replace(checks_pin=checks_pin, container=container)
-        return found._replace(job=workload if workload.kind == "Job" else None)
+        namespaces = scripts.namespaces_of(script, values, workload.namespace or ITS_OWN)
+        if not evidence:
+            possible = _located(workload, namespaces, "runs a script that may make a Subscription Automatic")
+        elif hindrance := _hindrance(workload, job, allowed):
+            possible = _located(workload, namespaces, f"{evidence}, though {hindrance}")
+        else:
+            if workload.kind != "Job":
+                namespaces += _reach_of(allowed.bindings_of(job, by_wildcard=False))
+            checks_pin = scripts.reads_pin(script) or any("CSV" in name for name in values)
+            found = _located(workload, namespaces, evidence)._replace(checks_pin=checks_pin, container=container)
+            return found._replace(job=workload if workload.kind == "Job" else None)
+    if possible:
+        return possible._replace(is_certain=False)
     if ours and workload.kind == "Job":
         return None
     evidence = f"runs as ServiceAccount {jobs.account_of(job)}, which may write InstallPlans"
@@ -124,6 +129,14 @@ def _what_it_runs(container: Any, script: str, *, is_ours: bool) -> str:
     if not is_ours and (known := next((each for each in programs if _WELL_KNOWN.search(each)), "")):
         return f"runs {known}"
     return ""
+
+
+def _hindrance(workload: Manifest, job: Manifest, allowed: rights.Rights) -> str:
+    """Say what keeps a script from approving as things stand."""
+    spec = dig(workload.data, "spec")
+    if text_at(spec, "suspend") == "true" or "0" in (text_at(spec, "parallelism"), text_at(spec, "replicas")):
+        return "it is suspended"
+    return "no role in the input lets it" if allowed.is_denied(job) else ""
 
 
 def _unexplained(binding: Manifest) -> Approver | None:
@@ -150,9 +163,9 @@ def _applications(application: Manifest) -> Iterator[Approver]:
 
 
 def _reach_of(bindings: list[Manifest]) -> tuple[str, ...]:
-    return tuple((each.namespace or _ITS_OWN) if each.kind == "RoleBinding" else ANYWHERE for each in bindings)
+    return tuple((each.namespace or ITS_OWN) if each.kind == "RoleBinding" else ANYWHERE for each in bindings)
 
 
 def _located(manifest: Manifest, namespaces: tuple[str, ...], evidence: str) -> Approver:
-    where = tuple(dict.fromkeys(ANYWHERE if each == _ITS_OWN else each for each in namespaces))
+    where = tuple(dict.fromkeys(ANYWHERE if each == ITS_OWN else each for each in namespaces))
     return Approver(manifest.title, manifest.place, where, evidence, roams=ANYWHERE in namespaces)

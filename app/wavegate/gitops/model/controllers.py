@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from wavegate.gitops.model import scripts
 from wavegate.gitops.model.manifests import Manifest, dig, every_text, list_at, text_at, texts_at
-from wavegate.gitops.model.scripts import ANYWHERE
+from wavegate.gitops.model.scripts import ANYWHERE, ITS_OWN
 
 _RUNS_SCRIPTS = ("tekton.dev/", "argoproj.io/", "template.openshift.io/")
 _MUTATES = ("kyverno.io/", "mutations.gatekeeper.sh/")
@@ -23,17 +23,18 @@ class Order(NamedTuple):
 
 def orders_in(manifest: Manifest) -> Iterator[Order]:
     version, spec = text_at(manifest.data, "apiVersion"), dig(manifest.data, "spec")
+    own = manifest.namespace or ITS_OWN
     if manifest.kind == "InstallPlanApprover":
         namespaces = tuple(texts_at(spec, "targetNamespaces")) or (ANYWHERE,)
         yield Order(namespaces, "has its operator approve plans", is_certain=True, checks_pin=True)
     elif manifest.is_olm("InstallPlan") and text_at(spec, "approved") == "true":
-        yield Order((manifest.namespace,), "is approved in git")
+        yield Order((own,), "is approved in git")
     elif version.startswith(_MUTATES) or manifest.kind == "MutatingAdmissionPolicy":
         if re.search(r"(?i)installplan", str(spec)) and re.search(r"\bapproved\b", str(spec)) and _mutates(manifest):
             yield Order((ANYWHERE,), "sets the approval of InstallPlans")
     elif version.startswith(_RUNS_SCRIPTS):
         for script in filter(scripts.approves, every_text(manifest.data | {"metadata": None})):
-            yield Order(scripts.namespaces_of(script, {}, manifest.namespace), "holds a script that approves plans")
+            yield Order(scripts.namespaces_of(script, {}, own), "holds a script that approves plans")
     else:
         yield from _policy(manifest.data)
 
@@ -56,6 +57,8 @@ def _policy(data: Any, action: str = "") -> Iterator[Order]:
         return
     if kind == "OperatorPolicy":
         namespace = text_at(spec, "subscription", "namespace")
+        if "{{" in namespace:
+            namespace = ANYWHERE
         yield Order((namespace,), "has the policy controller approve plans", is_certain=bool(namespace))
     elif kind == "ConfigurationPolicy":
         if any(re.search(r"(^|kind: *)InstallPlan\b", each) for each in every_text(spec)):

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from wavegate.core.errors import UsageError
 from wavegate.gitops import shipped
-from wavegate.gitops.model import images, patches
-from wavegate.gitops.model.files import Files, is_within, kustomization_in
+from wavegate.gitops.model import images, own_components, patches
+from wavegate.gitops.model.files import Files, kustomization_in
 from wavegate.gitops.model.inclusions import DEEPEST, MOST_VISITS, TooLargeError, check_size, parsed, settings_of
 from wavegate.gitops.model.manifests import (
     Manifest,
@@ -19,7 +19,6 @@ from wavegate.gitops.model.manifests import (
     every_text,
     list_at,
     mapping_at,
-    pin_of,
     place_of,
     placed,
     relocated,
@@ -53,6 +52,8 @@ class Unevaluated(NamedTuple):
     may_add_objects: bool = True
     namespace: str = ""
     """Where a `namespace:` would put whatever it adds."""
+    is_unread_source: bool = False
+    """Whether it is a remote resource, a chart or a generator."""
 
 
 def is_remote(reference: str) -> bool:
@@ -76,9 +77,9 @@ class Build:
         self.patched_by: dict[Place, Place] = {}
         """For an object's place, that of a patch that changes it, or of a replacement that reads or changes it."""
         self.component_errors: list[tuple[Place, str]] = []
-        """Where the approve component is used wrongly, and what it needs there."""
+        """Where one of wavegate's components is used wrongly, and how."""
         self.broken: dict[str, str] = {}
-        """Why a kustomization or a file of resources could not be parsed, by its path."""
+        """Why a kustomization, a patch or a file of resources could not be parsed, by its path."""
 
 
 def build(files: Files, path: str, only: tuple[str, ...] = ()) -> Build:
@@ -151,7 +152,10 @@ class _Builder:
         for key in (*_ADDING_FIELDS, "transformers", "vars"):
             if own.get(key):
                 where = place_of(next(every_text(own[key]), ""), Place(path, 1))
-                self.note(where, f"what {key} does", changes=key not in _ADDING_FIELDS, adds=key in _ADDING_FIELDS)
+                if key in _ADDING_FIELDS:
+                    gaps.append(Unevaluated(where, f"what {key} does", is_unread_source=True))
+                else:
+                    self.note(where, f"what {key} does", changes=True, adds=False)
         manifests = self.transformed(path, own, manifests)
         if namespace := text_at(own, "namespace"):
             gaps[first_gap:] = [each._replace(namespace=namespace) for each in gaps[first_gap:]]
@@ -178,10 +182,16 @@ class _Builder:
         place = place_of(reference, Place(path, 1))
         with self.trying("a resource", place, changes=False, adds=True):
             target = self.file(path, reference)
-            if inner := self.files.locate(path, reference).kustomization:
+            inner = self.files.locate(path, reference).kustomization
+            if name := shipped.component_named_by(os.path.abspath(target) if inner else reference):
+                mistake = f"the {name} component is listed under resources; list it under components"
+                self.result.component_errors.append((place, mistake))
+                self.note(place, f"the {name} component")
+                return []
+            if inner:
                 return self.kustomize(inner, [], above, place)
             if is_remote(reference) and not os.path.exists(target):
-                self.note(place, "a remote resource")
+                self.result.unevaluated.append(Unevaluated(place, "a remote resource", is_unread_source=True))
                 return []
             self.result.listed_by.setdefault(target, set()).add(path)
             with self.parsing(target):
@@ -196,32 +206,52 @@ class _Builder:
             if not inner and not is_remote(reference):
                 raise ValueError(f"{target} holds no kustomization")
             ours = shipped.component_named_by(os.path.abspath(target) if inner else reference)
-            if misuse := _misuse(ours, manifests):
+            if need := own_components.unmet_need(ours, manifests):
                 if subscriptions_in(manifests) or not self.result.unevaluated:
-                    self.result.component_errors.append((place, misuse))
-                self.note(place, "the approve component")
+                    self.result.component_errors.append((place, f"the {ours} component {need}"))
+                self.note(place, f"the {ours} component")
+            elif ours:
+                inner = inner or kustomization_in(shipped.component_folder(ours))
+                return self.our_component(ours, inner, manifests, above, place)
+            elif inner and shipped.is_copy(target):
+                return self.our_component("", inner, manifests, above, place)
             elif inner:
                 return self.kustomize(inner, manifests, above, place)
-            elif ours:
-                return self.shipped_component(ours, manifests, place)
             else:
                 self.note(place, "a remote component", changes=True)
         return manifests
 
-    def shipped_component(self, name: str, manifests: list[Manifest], reference: Place) -> list[Manifest]:
-        """Apply our own copy of a component that is named by a git URL.
+    def our_component(
+        self, name: str, path: str, manifests: list[Manifest], above: tuple[str, ...], reference: Place
+    ) -> list[Manifest]:
+        """Apply one of wavegate's components. With no name, it is the user's own at the top of a copy of them.
 
-        The user cannot edit that copy, so whatever comes from it is placed at the line that holds the URL.
+        What comes from our files is placed at the line that lists the component, which is the one to edit.
         """
+        inner, result = Build(path), self.result
+        had_gaps = bool(result.unevaluated)
+        # So that the inner build knows that objects may be missing.
+        inner.unevaluated = result.unevaluated[:1]
+        built = _Builder(self.files, inner).kustomize(path, manifests, above, reference)
+        gaps = inner.unevaluated[had_gaps:]
+        listed = {place_of(each, reference) for each in texts_at(settings_of(self.files, path), "components")}
 
         @functools.cache
         def move(place: Place) -> Place:
-            return reference if is_within(place.file, shipped.FOLDER) else place
+            is_ours = place.file in inner.input_files if name else place in listed
+            return reference if is_ours else place
 
-        inner = Build(kustomization_in(shipped.component_folder(name)))
-        built = _Builder(self.files, inner).kustomize(inner.root, manifests, (), reference)
-        self.result.unevaluated += [gap._replace(place=move(gap.place)) for gap in inner.unevaluated]
-        self.result.patched_by |= dict.fromkeys(inner.patched_by, reference)
+        mistake = own_components.repetition(manifests, built)
+        if any(each.fails_kustomize for each in gaps) and not had_gaps:
+            mistake = own_components.cause_of_failure(manifests)
+        if name and mistake:
+            result.component_errors.append((reference, f"the {name} component {mistake}"))
+            return manifests
+        result.input_files |= inner.input_files
+        result.broken |= inner.broken
+        result.unevaluated += [gap._replace(place=move(gap.place)) for gap in gaps]
+        result.component_errors += [(move(place), why) for place, why in inner.component_errors]
+        result.patched_by |= dict.fromkeys(inner.patched_by, reference)
         return [
             each._replace(data=relocated(each.data, move), place=move(each.place), doubts=tuple(map(move, each.doubts)))
             for each in built
@@ -288,7 +318,8 @@ class _Builder:
     def bodies(self, path: str, entry: Any, place: Place) -> list[Any]:
         if reference := text_at(entry, "path"):
             target = self.file(path, reference)
-            return parsed(self.files.read(target), target)
+            with self.parsing(target):
+                return parsed(self.files.read(target), target)
         return parsed(text_at(entry, "patch").encode(), "its text", place)
 
     def patch(self, path: str, entry: Any, manifests: list[Manifest]) -> list[Manifest]:
@@ -318,7 +349,7 @@ class _Builder:
             elif dig(body, "$patch") != "delete":
                 data = patches.merged(each.data, mapping_at(body), by_key=each.kind != "Subscription")
                 name = text_at(data, "metadata", "name") if renames else each.name
-                identity = {"name": name, "namespace": each.namespace}
+                identity = {"name": name, "namespace": each.namespace or None}
                 kept = {"apiVersion": each.data["apiVersion"], "kind": each.kind, "metadata": identity}
                 result.append(each.changed(patches.merged(data, kept)))
         return result
@@ -337,17 +368,6 @@ class _Builder:
                     self.result.patched_by[each.place] = place
                     manifests[index] = each.changed(patches.replaced(each, target, value))
         return manifests
-
-
-def _misuse(component: str, manifests: list[Manifest]) -> str:
-    if component not in (shipped.APPROVE, shipped.APPROVE_LIVE):
-        return ""
-    found = subscriptions_in(manifests)
-    if len(found) != 1:
-        return f"needs exactly one Subscription, and finds {len(found)}; for several, use wavegate render"
-    if component == shipped.APPROVE_LIVE or pin_of(found[0]):
-        return ""
-    return f"needs a pin, and {found[0].title} has none; set spec.startingCSV"
 
 
 def _with_common_metadata(manifest: Manifest, own: dict[str, Any]) -> Manifest:

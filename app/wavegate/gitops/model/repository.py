@@ -13,7 +13,7 @@ from wavegate.gitops.model.inclusions import included_by
 from wavegate.gitops.model.kustomize import Build, Unevaluated, build
 from wavegate.gitops.model.manifests import Manifest, Place, manifests_in, subscriptions_in
 
-_RELEVANT = re.compile(r"(?i)operators\.coreos\.com/v1|installplan|WAVEGATE_|\x00")
+_RELEVANT = re.compile(r"(?i)operators\.coreos\.com/v1|installplan|startingCSV|WAVEGATE_|\x00")
 """What a file that holds a Subscription or a hook would contain. One with a zero byte could hide anything."""
 _TEMPLATE = re.compile(r"\{[{%]")
 _OUR_FOLDERS = ("base", "components", "examples", "internal")
@@ -59,9 +59,11 @@ def read_paths(files: Files, paths: list[str]) -> Repository:
     included = {each for path in kustomizations for each in included_by(files, path) if each != path}
     roots = [build(files, path) for path in kustomizations if path not in included]
     # The members of a cycle include each other, and must still be reported.
-    reached = {path for each in roots for path in each.input_files}
-    roots += [build(files, path) for path in kustomizations if path not in reached]
     used = {path for each in roots for path in each.input_files}
+    for path in kustomizations:
+        if path not in used:
+            roots.append(build(files, path))
+            used |= roots[-1].input_files
     governed = {folder_of(path) for path in kustomizations}
 
     loose: dict[str, Build] = {}
@@ -97,11 +99,7 @@ def require_readable(repository: Repository) -> None:
     """Refuse an included file that cannot be parsed, if it could hide a Subscription or a hook and is no template."""
     files = Files()
     for path, problem in (each for root in repository.roots for each in root.broken.items()):
-        if os.path.basename(path) in KUSTOMIZATIONS:
-            hidden = walk(folder_of(path))
-            matters = len(repository.roots) == 1 or any(_may_hold_olm_objects(files, each) for each in hidden)
-        else:
-            matters = _may_hold_olm_objects(files, path)
+        matters = os.path.basename(path) in KUSTOMIZATIONS or _may_hold_olm_objects(files, path)
         if matters and not _TEMPLATE.search(files.text(path)):
             raise UsageError(problem)
 

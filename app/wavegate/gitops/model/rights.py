@@ -1,6 +1,7 @@
 """Which ServiceAccounts may write InstallPlans, and where."""
 
 import re
+from collections.abc import Collection
 
 from wavegate.gitops.model import jobs
 from wavegate.gitops.model.index import Indexed
@@ -10,28 +11,50 @@ _EVERY_ACCOUNT = ("system:serviceaccounts", "system:authenticated")
 
 
 class Rights:
-    def __init__(self, manifests: list[Manifest]) -> None:
+    def __init__(self, manifests: list[Manifest], shared_roles: Collection[str] = ()) -> None:
+        """`shared_roles` are the ClusterRoles elsewhere in the repository that may write InstallPlans."""
         self._objects = Indexed(each for each in manifests if each.kind.endswith(("Role", "Binding", "Account")))
+        self._shared_roles = shared_roles
         bindings = [each for each in self._objects if each.kind in ("RoleBinding", "ClusterRoleBinding")]
         self.explicit = [each for each in bindings if self._grants(each, by_wildcard=False)]
         """The bindings whose role is written for InstallPlans or for OLM, and not for everything."""
 
     def bindings_of(self, job: Manifest, *, by_wildcard: bool) -> list[Manifest]:
         """List the bindings that let a Job's account write InstallPlans."""
-        bindings = jobs.bindings_of(jobs.account_of(job), job.namespace, self._objects)
-        return [each for each in bindings if self._grants(each, by_wildcard=by_wildcard)]
+        return [each for each in self._all_bindings_of(job) if self._grants(each, by_wildcard=by_wildcard)]
+
+    def is_denied(self, job: Manifest) -> bool:
+        """Say whether a Job's account has roles, all of them in the input, and none lets it write InstallPlans."""
+        roles = [jobs.role_of(each, self._objects) for each in self._all_bindings_of(job)]
+        return bool(roles) and all(each and lacks_plans(each) for each in roles)
+
+    def _all_bindings_of(self, job: Manifest) -> list[Manifest]:
+        return jobs.bindings_of(jobs.account_of(job), job.namespace, self._objects)
 
     def _grants(self, binding: Manifest, *, by_wildcard: bool) -> bool:
-        role = jobs.role_of(binding, self._objects)
-        if role is None:
-            name = text_at(binding.data, "roleRef", "name")
-            return bool(re.search("install-?plan", name)) or (by_wildcard and name == "cluster-admin")
-        for rule in list_at(role.data, "rules"):
-            groups, resources, verbs = (set(texts_at(rule, key)) for key in ("apiGroups", "resources", "verbs"))
-            covers_plans = "installplans" in resources or ("*" in resources and (by_wildcard or OLM_GROUP in groups))
-            if covers_plans and groups & {OLM_GROUP, "*"} and verbs & {"patch", "update", "*"}:
-                return True
-        return False
+        if role := jobs.role_of(binding, self._objects):
+            return writes_plans(role, by_wildcard=by_wildcard)
+        name = text_at(binding.data, "roleRef", "name")
+        is_for_plans = name in self._shared_roles or bool(re.search("install-?plan", name))
+        return is_for_plans or (by_wildcard and name == "cluster-admin")
+
+
+def writes_plans(role: Manifest, *, by_wildcard: bool = True) -> bool:
+    for rule in list_at(role.data, "rules"):
+        groups, resources, verbs = (set(texts_at(rule, key)) for key in ("apiGroups", "resources", "verbs"))
+        covers_plans = "installplans" in resources or ("*" in resources and (by_wildcard or OLM_GROUP in groups))
+        if covers_plans and groups & {OLM_GROUP, "*"} and verbs & {"patch", "update", "*"}:
+            return True
+    return False
+
+
+def lacks_plans(role: Manifest) -> bool:
+    """The rules of an aggregated ClusterRole are not known, as the cluster fills them in."""
+    return "aggregationRule" not in role.data and not writes_plans(role)
+
+
+def shared_roles_in(manifests: list[Manifest]) -> set[str]:
+    return {each.name for each in manifests if each.kind == "ClusterRole" and writes_plans(each, by_wildcard=False)}
 
 
 def accounts_in(binding: Manifest) -> list[str]:

@@ -8,18 +8,24 @@ from wavegate.gitops.model import jobs
 from wavegate.gitops.model.manifests import Manifest, list_at, text_at
 
 ANYWHERE = ""
+ITS_OWN = "its own"
+"""In place of an object's namespace where the input does not give it, which would be taken for ANYWHERE."""
 
 _PLAN = re.compile(r"install_?plan|\b(patch|edit) ip\b")
 _WRITES = re.compile(r"patch|apply|replace|edit|update|\bk8s:|state: *present")
 _NAMESPACE_FLAG = re.compile(r"""\b(?:oc|kubectl)\b[^\n|;]*?\s(?:-n[ =]*|--namespace[ =]+)["']?([^\s"'`)|;]+)""")
 _PROJECT = re.compile(r"""\boc project\s+["']?([^-\s"'`)|;][^\s"'`)|;]*)""")
 _EVERY_NAMESPACE = re.compile(r"\b(oc|kubectl)\b.*\s(-A|--all-namespaces)\b")
+_COMMENT = re.compile(r"(?m)^\s*#.*")
+_MESSAGE = re.compile(r"""(?m)\becho +("([^"\\`$]|\\.|\$(?!\())*"|'[^']*')(?= *(;|&&|\|\||>&2|$))""")
+"""An echo that runs nothing, and whose text goes to no other program."""
 _MOST_FILES = 20
 
 
 def script_of(job: Manifest, container: Any, manifests: list[Manifest]) -> str:
     """Join a container's command with the variables and the mounted files that it names, and those that they name."""
-    command = " ".join(jobs.words_of(container))
+    # A shell's script starts on a line of its own, as it may start with a comment.
+    command = re.sub(r"( -[a-z]*c) (?=\s*#)", r"\1\n", " ".join(jobs.words_of(container)), count=1)
     values = jobs.environment_of(job, container, manifests).values
     parts = [command, *(value for name, value in values.items() if name in command)]
     # The list grows as it is read, as one script may start another.
@@ -45,8 +51,22 @@ def _files_named_in(text: str, job: Manifest, container: Any, manifests: list[Ma
 
 
 def approves(script: str) -> bool:
-    text = re.sub(r"(?m)^\s*#.*", "", script.lower())
+    text = _code_of(script)
     return bool("approved" in text and _PLAN.search(text) and _WRITES.search(text))
+
+
+def makes_automatic(script: str) -> bool:
+    """Say whether it may switch a Subscription to Automatic, after which OLM waits for no approval."""
+    text = _code_of(script)
+    return bool("installplanapproval" in text and "automatic" in text and _WRITES.search(text))
+
+
+def reads_pin(script: str) -> bool:
+    return "startingcsv" in _code_of(script)
+
+
+def _code_of(script: str) -> str:
+    return _MESSAGE.sub("", _COMMENT.sub("", script.lower()))
 
 
 def is_hidden(script: str) -> bool:

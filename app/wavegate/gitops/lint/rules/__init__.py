@@ -20,6 +20,7 @@ from wavegate.gitops.model.roots import Root
 RULES: dict[Callable[[Root], Iterator[Finding]], tuple[str, ...]] = {
     approvals.check: ("unknown-subscription", "expect-mismatch", "no-approver", "wave-deadlock", "two-hooks"),
     other_approvers.check: ("two-hooks",),
+    other_approvers.check_unread: ("not-evaluated",),
     operators.check_subscriptions: ("misspelt-approval", "missing-pin", "malformed-pin"),
     operators.check_groups: ("no-operator-group", "several-operator-groups", "wave-deadlock"),
     lifecycle.check_settings: ("bad-settings", "not-evaluated", "not-a-hook"),

@@ -1,10 +1,11 @@
 """Rules on which hook approves which Subscription, and when."""
 
 from collections.abc import Iterator
+from itertools import permutations
 
 from wavegate.core.text import listing, suggestion
 from wavegate.gitops.lint.findings import Finding, error, warning
-from wavegate.gitops.lint.rules.other_approvers import is_loose
+from wavegate.gitops.lint.rules.other_approvers import is_loose, is_loose_beside_wavegate
 from wavegate.gitops.model.hooks import Hook, hooks_for, is_obscured
 from wavegate.gitops.model.intent import Target
 from wavegate.gitops.model.manifests import Manifest, dig, is_manual, pin_of
@@ -132,20 +133,15 @@ def _crowd(namespace: str, hooks: list[Hook]) -> Iterator[Finding]:
     firsts: dict[object, Hook] = {}
     for hook in hooks:
         for first in firsts.values():
-            # A loose script beside wavegate has a graver finding.
-            if not any(one.script and is_loose(one.script) and not other.script for one, other in _both(first, hook)):
+            if not is_loose_beside_wavegate(first, hook):
                 yield from _sharing_a_namespace(first, hook, namespace)
         sort = (hook.intent.guards, hook.intent.waivers, hook.moment, hook.script and is_loose(hook.script))
         firsts.setdefault(sort, hook)
 
 
-def _both(first: Hook, second: Hook) -> list[tuple[Hook, Hook]]:
-    return [(first, second), (second, first)]
-
-
 def _sharing_a_namespace(first: Hook, second: Hook, namespace: str) -> Iterator[Finding]:
     where = f"namespace {namespace}" if namespace else "one namespace"
-    for strict, lax in _both(first, second):
+    for strict, lax in permutations((first, second)):
         lost = bypassed(strict, lax)
         # A refusal ends the sync, so a hook in a later wave bypasses nothing.
         if lost and lax.moment and strict.moment and lax.moment <= strict.moment:

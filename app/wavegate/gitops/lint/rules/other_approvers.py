@@ -1,10 +1,12 @@
 """The rule that nothing else can approve in a namespace that wavegate guards."""
 
 from collections.abc import Iterator
+from itertools import permutations
 
 from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.model.approvers import Approver
 from wavegate.gitops.model.hooks import Hook
+from wavegate.gitops.model.manifests import may_share_namespace
 from wavegate.gitops.model.roots import Root
 
 
@@ -19,11 +21,28 @@ def check(root: Root) -> Iterator[Finding]:
             yield (error if is_sure else warning)("two-hooks", other.place, clash(other, guards[namespace], namespace))
 
 
+def check_unread(root: Root) -> Iterator[Finding]:
+    """What was not read may hold an approver, whatever it is called."""
+    hooks = [each for each in root.hooks if each.moment and each.intent.targets and not each.script]
+    for gap in root.unread:
+        if hook := next((each for each in hooks if may_share_namespace(gap.namespace, each.job.namespace)), None):
+            message = (
+                f"not evaluated: {gap.what}, which could hold another approver beside {hook.job.title}; "
+                "to be sure, pipe in the output of kustomize build"
+            )
+            yield warning("not-evaluated", gap.place, message)
+
+
 def is_loose(approver: Approver) -> bool:
     """A Job that keeps to pins in its own namespace is compared as one hook with another."""
     if not approver.job or approver.roams:
         return True
     return not (approver.checks_pin and approver.namespaces == (approver.job.namespace,))
+
+
+def is_loose_beside_wavegate(first: Hook, second: Hook) -> bool:
+    """Say whether two hooks are this rule's to report, as it is graver than that they share a namespace."""
+    return any(one.script and is_loose(one.script) and not other.script for one, other in permutations((first, second)))
 
 
 def clash(other: Approver, hook: Hook, namespace: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from wavegate.core.text import listing
 from wavegate.gitops.lint.findings import Finding, error, warning
-from wavegate.gitops.model import jobs
+from wavegate.gitops.model import jobs, rights
 from wavegate.gitops.model.hooks import Hook
 from wavegate.gitops.model.manifests import Manifest, find, list_at, text_at, texts_at
 from wavegate.gitops.model.ordering import WAVE, moment_of
@@ -31,6 +31,11 @@ def _check_hook(hook: Hook, manifests: list[Manifest], strays: dict[str, list[Ma
         message = f"{job.title} runs as ServiceAccount {name}, which {lacks}; add what wavegate render prints"
         yield warning("missing-rbac", job.at(name), message, is_about_missing_object=True)
     roles = [jobs.role_of(each, manifests) for each in bindings]
+    if hook.intent.targets and roles and all(each and rights.lacks_plans(each) for each in roles):
+        message = (
+            f"{job.title} has no role that lets it patch InstallPlans; see that no patch replaces its Role's rules"
+        )
+        yield warning("missing-rbac", job.place, message, is_about_missing_object=True)
     mounted = [find(manifests, each.kind, each.name, job.namespace) for each in jobs.sources_of(job)]
     # Not its Namespace: Argo CD moves one ahead of whatever is in it.
     for needed in filter(None, (account, *bindings, *roles, *mounted)):
