@@ -30,8 +30,7 @@ class SyncError(Exception):
 
 def sync(cluster: Cluster, kustomization: Path, applying: Callable[[Object], None] = lambda _: None) -> None:
     """`applying` sees, and may change, each manifest just before it is applied."""
-    manifests = sorted(yaml.safe_load_all(cluster.kubectl("kustomize", kustomization)), key=_order)
-    waves = [list(members) for _, members in itertools.groupby(manifests, lambda each: _order(each)[:2])]
+    waves = in_waves(list(yaml.safe_load_all(cluster.kubectl("kustomize", kustomization))))
     for members in waves:
         for manifest in members:
             applying(manifest)
@@ -41,6 +40,19 @@ def sync(cluster: Cluster, kustomization: Path, applying: Callable[[Object], Non
                 )
             cluster.kubectl("apply", "-f", "-", stdin=json.dumps(manifest))
         await_wave(awaited(members, waves), lambda each: _health(cluster, each))
+
+
+def in_waves(manifests: list[Object]) -> list[list[Object]]:
+    """A Namespace is moved up into the phase and wave of the first object in it, if that one comes earlier."""
+
+    def place(manifest: Object) -> tuple[int, int, int]:
+        name = manifest["metadata"]["name"] if manifest["kind"] == "Namespace" else ""
+        inside = [each for each in manifests if each["metadata"].get("namespace") == name] if name else []
+        phase, wave, _ = min(map(_order, [manifest, *inside]))
+        return phase, wave, _order(manifest)[2]
+
+    ordered = sorted(manifests, key=place)
+    return [list(members) for _, members in itertools.groupby(ordered, lambda each: place(each)[:2])]
 
 
 def awaited(members: list[Object], waves: list[list[Object]]) -> list[Object]:
