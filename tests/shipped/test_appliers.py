@@ -1,10 +1,13 @@
 """The examples, applied under stand-ins for the roles of OpenShift GitOps."""
 
+import re
+import shutil
+
 import pytest
 import yaml
 
 from lab import ROOT
-from lab.cluster import control_plane
+from lab.cluster import control_plane, shipped_rules
 from lab.processes import eventually
 from lab.stand_in import crds
 from tests.support.gitops import built
@@ -66,6 +69,23 @@ def test_a_namespace_scoped_instance_needs_the_grant_and_no_more(cluster):
     reviews = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
     eventually(lambda: cluster.api.call("POST", reviews, review)["status"]["allowed"], "the grant")
     apply(cluster, user, own)
+
+
+def test_to_steer_a_namespace_scoped_instance_also_needs_the_rule_in_the_manual(cluster, tmp_path):
+    account, namespace = "steering-application-controller", "steering"
+    user = f"team-gitops:{account}"
+    cluster.new_namespace(namespace)
+    for rules in (ADMIN, shipped_rules("manifests/argocd/namespace-grant.yaml")):
+        cluster.grant("team-gitops", account, rules, within=namespace)
+    shutil.copytree(ROOT / "kustomize", tmp_path / "wavegate")
+    steering = {"namespace": namespace, "resources": ["wavegate/base"], "components": ["wavegate/components/steer"]}
+    (tmp_path / "kustomization.yaml").write_text(yaml.safe_dump(steering))
+    hook = list(yaml.safe_load_all(built(tmp_path)))
+    with pytest.raises(RuntimeError, match=r"(?s)not currently held.*wavegate-policy"):
+        apply(cluster, user, hook, "--dry-run=server")
+    [more] = re.findall(r"^- .*escalate.*", (ROOT / "docs/permissions.md").read_text(), re.MULTILINE)
+    cluster.grant("team-gitops", account, yaml.safe_load(more), within=namespace)
+    apply(cluster, user, hook)
 
 
 @pytest.mark.parametrize("name", ["with-preflights", "several-operators", "presync-gate"])

@@ -8,6 +8,7 @@ import yaml
 from lab import ROOT
 from lab.processes import run
 from lab.programs import program
+from lab.sync import in_waves
 
 
 @pytest.fixture
@@ -48,3 +49,19 @@ def test_the_hook_mounts_the_preflights_from_its_own_namespace(build):
     (volume,) = objects["Job"]["spec"]["template"]["spec"]["volumes"]
     assert volume["configMap"]["name"] == objects["ConfigMap"]["metadata"]["name"]
     assert objects["ConfigMap"]["metadata"]["namespace"] == objects["Job"]["metadata"]["namespace"]
+
+
+def test_for_the_internal_registry_the_namespace_the_account_and_the_job_each_have_a_wave(tmp_path):
+    """OpenShift needs a moment after each: to grant what the Namespace's label asks for, and to add the pull secret."""
+    recipe = (ROOT / "docs/argocd.md").read_text().split("### OpenShift's internal registry")[1].split("\n## ")[0]
+    patch, namespace = re.findall(r"```yaml\n(.*?)```", recipe, re.DOTALL)
+    run("make", "-C", ROOT, "components", "IMAGE=registry.example.com/wavegate", f"INTO={tmp_path}/wavegate")
+    with (tmp_path / "wavegate/kustomization.yaml").open("a") as file:
+        file.write(patch)
+    _, *operator = (ROOT / "kustomize/examples/one-operator/operator.yaml").read_text().split("---\n")
+    (tmp_path / "operator.yaml").write_text("---\n".join([namespace, *operator]))
+    (tmp_path / "kustomization.yaml").write_text("resources: [operator.yaml]\ncomponents: [wavegate]\n")
+    waves = in_waves(list(yaml.safe_load_all(run(program("kubectl"), "kustomize", tmp_path))))
+    *ahead, last = ({each["kind"] for each in members} for members in waves)
+    assert ahead == [{"Namespace"}, {"ServiceAccount"}]
+    assert last >= {"Job", "Subscription"}
