@@ -232,6 +232,8 @@ def test_what_is_not_fully_understood_is_left_alone(tmp_path):
         "unpinned": (app() | {"operator.yaml": [subscription(startingCSV=None)]}, "not Manual with a startingCSV"),
         "taken": (app(more=[subscription("gears")]) | {"wavegate.yaml": "a: b"}, "in the way"),
         "one-line": (app() | {"kustomization.yaml": json.dumps({"resources": BOTH})}, "cannot be edited safely"),
+        "old-mac": (app() | {"kustomization.yaml": "resources:\r- operator.yaml\r- approver.yaml\r"}, "line break"),
+        "suspended": (altered("suspend: false", "suspend: True"), "it is suspended"),
         "plain": ({"approver.yaml": bash_approver()}, "in no kustomization"),
     }
     for name, (files, _) in cases.items():

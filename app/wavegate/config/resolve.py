@@ -51,7 +51,8 @@ def resolve(command: str, flags: Values, environment: Mapping[str, str], files: 
         wanted = [(commands.COMMANDS[command], {})]
     elif command == "run" and settings[options.CONFIG]:
         if settings[options.PREFLIGHTS]:
-            raise UsageError("--preflights does not go with --config; add a preflight step to the file instead")
+            preflights, config = settings.wording.name("preflights"), settings.wording.name("config")
+            raise UsageError(f"{preflights} does not go with {config}; add a preflight step to the file instead")
         from wavegate.config import config_file
 
         top_level, wanted = config_file.parse(files.read(settings[options.CONFIG]), settings[options.CONFIG])

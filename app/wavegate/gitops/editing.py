@@ -99,7 +99,7 @@ class Editor:
 
     def remove_entry(self, key: str, value: str) -> None:
         """Remove a value from a top-level list, in a file of one document."""
-        [root] = self.documents
+        root = self._only_document()
         wanted = root.data(typed=False)
         for item in reversed([each for each in root[key].items() if each.text() == value]):
             wanted[key].remove(value)
@@ -116,7 +116,7 @@ class Editor:
 
     def add_entry(self, key: str, value: str | dict[str, Any]) -> None:
         """Append a value to a top-level list, which is added if need be, in a file of one document."""
-        [root] = self.documents
+        root = self._only_document()
         wanted = root.data(typed=False)
         wanted[key] = [*(wanted.get(key) or []), value]
         block = yamldoc.dump([value], blocks=True).splitlines()
@@ -131,6 +131,14 @@ class Editor:
             else:
                 self._insert(end, [self._indent(start if root[key].items() else 0) + line for line in block])
         self._expect([wanted])
+
+    def _only_document(self) -> yamldoc.Node:
+        # YAML counts these as line breaks and git does not, so the two disagree on every later line's number.
+        if re.search("\r(?!\n)|[\x85\u2028\u2029]", "".join(self.lines)):
+            raise EditError(f"{self.path} has a line break that is neither LF nor CRLF")
+        if len(documents := self.documents) != 1:
+            raise EditError(f"{self.path} holds {len(documents)} documents, not one")
+        return documents[0]
 
     def _add_in_brackets(self, start: int, end: int, text: str, *, first: bool) -> None:
         before, bracket, after = "".join(self.lines[start:end]).rpartition("]")

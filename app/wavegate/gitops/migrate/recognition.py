@@ -90,11 +90,8 @@ def subscription_named_by(job: Manifest) -> str:
     annotations = mapping_at(job.data, "metadata", "annotations")
     steering = {key: value for key, value in annotations.items() if key.startswith(("argocd.argoproj.io/", "helm.sh/"))}
     _only(steering, (HOOK, WAVE, DELETE_POLICY))
-    if text_at(job.data, "spec", "suspend") not in ("", "false") or job.annotation(HOOK) not in (
-        "",
-        *Phase.__members__,
-    ):
-        raise LeftAloneError("it is suspended, or does not run once in each sync")
+    if job.annotation(HOOK) not in ("", *Phase.__members__):
+        raise LeftAloneError("it does not run once in each sync")
 
     variables = {text_at(each, "name"): each for each in list_at(container, "env")}
     if not is_known:

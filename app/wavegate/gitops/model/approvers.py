@@ -134,7 +134,7 @@ def _what_it_runs(container: Any, script: str, *, is_ours: bool) -> str:
 def _hindrance(workload: Manifest, job: Manifest, allowed: rights.Rights) -> str:
     """Say what keeps a script from approving as things stand."""
     spec = dig(workload.data, "spec")
-    if text_at(spec, "suspend") == "true" or "0" in (text_at(spec, "parallelism"), text_at(spec, "replicas")):
+    if text_at(spec, "suspend").lower() == "true" or "0" in (text_at(spec, "parallelism"), text_at(spec, "replicas")):
         return "it is suspended"
     return "no role in the input lets it" if allowed.is_denied(job) else ""
 

@@ -27,7 +27,7 @@ def orders_in(manifest: Manifest) -> Iterator[Order]:
     if manifest.kind == "InstallPlanApprover":
         namespaces = tuple(texts_at(spec, "targetNamespaces")) or (ANYWHERE,)
         yield Order(namespaces, "has its operator approve plans", is_certain=True, checks_pin=True)
-    elif manifest.is_olm("InstallPlan") and text_at(spec, "approved") == "true":
+    elif manifest.is_olm("InstallPlan") and text_at(spec, "approved").lower() == "true":
         yield Order((own,), "is approved in git")
     elif version.startswith(_MUTATES) or manifest.kind == "MutatingAdmissionPolicy":
         if re.search(r"(?i)installplan", str(spec)) and re.search(r"\bapproved\b", str(spec)) and _mutates(manifest):

@@ -92,7 +92,8 @@ def intent_of(
         return Intent()
     given = arguments.parse(words)
     files = Files(read, lambda path: bool(sources(path)))
-    plan = resolve(given.command, given.all_values(), environment, files)
+    # As the kubelet sets it, so that an error names the variable to change, and not a flag.
+    plan = resolve(given.command, given.all_values(), {"KUBERNETES_SERVICE_HOST": "", **environment}, files)
 
     intent = Intent(timeout=plan.settings[options.TIMEOUT])
     guards: set[Guard] = set()
