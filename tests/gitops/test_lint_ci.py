@@ -34,6 +34,7 @@ def test_findings(tmp_path):
     deny = thing("NetworkPolicy", "deny", podSelector={}, policyTypes=["Egress"])
     argo = thing("Application", "a", {"namespace": "openshift-gitops"})
     managed = {"labels": {"argocd.argoproj.io/managed-by": "openshift-gitops"}}
+    scoped = {"labels": {"argocd.argoproj.io/managed-by": "team"}, "annotations": {WAVE: "-1"}}
     catalog = thing("CatalogSource", "c", {"namespace": "catalogs", "annotations": {WAVE: "1"}})
     other = {
         "p/a.yaml": thing("ServiceAccount", "a"),
@@ -45,7 +46,9 @@ def test_findings(tmp_path):
         "let-out": (app(deny, **hooked | {"components": [REMOTE, REMOTE.replace("approve", "network-policy")]}), []),
         "catalog": (app(catalog, own=subscription(source="c"), **hooked), ["fail wave-deadlock"]),
         "openshift": (app(argo, thing("Namespace", "shop"), **hooked), ["warn argocd-rights"]),
-        "labelled": (app(argo, thing("Namespace", "shop", managed), **hooked), []),
+        "labelled": (app(argo, thing("Namespace", "shop", managed | {"annotations": {WAVE: "-1"}}), **hooked), []),
+        "labelled-late": (app(argo, thing("Namespace", "shop", managed), **hooked), ["warn argocd-rights"]),
+        "namespace-scoped": (app(argo, thing("Namespace", "shop", scoped), **hooked), ["warn argocd-rights"]),
         "plain-argo": (app(thing("Namespace", "shop"), **hooked), []),
         "ignored": (app(own=ignoring("no-approver: by hand")), []),
         "no-reason": (app(own=ignoring("no-approver")), ["fail bad-ignore", "fail no-approver"]),

@@ -59,7 +59,7 @@ def judge_repository(repository: Repository) -> list[Finding]:
     found += overlays.named(by_build)
     across = [
         *others.check(),
-        *openshift_gitops.check(manifests),
+        *openshift_gitops.check([roots[each] for each in deployed]),
         *_not_included(repository.not_included, certain=True),
     ]
     titles = subjects.by_title([*manifests, *repository.not_included] if across else [])

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 
 from wavegate.gitops.lint.findings import Finding, warning
 from wavegate.gitops.model import jobs, rights
-from wavegate.gitops.model.manifests import Manifest, mapping_at, text_at
+from wavegate.gitops.model.manifests import Manifest, find, mapping_at, text_at
+from wavegate.gitops.model.ordering import moment_of
+from wavegate.gitops.model.roots import Root
 
 _DEFAULT = "openshift-gitops"
 _LABEL = "argocd.argoproj.io/managed-by"
 
 
-def check(manifests: list[Manifest]) -> Iterator[Finding]:
+def check(roots: list[Root]) -> Iterator[Finding]:
+    manifests = [each for root in roots for each in root.manifests]
     if not any(map(_shows_use, manifests)):
         return
     grants = [each for each in manifests if _binds_a_controller(each)]
@@ -34,6 +37,23 @@ def check(manifests: list[Manifest]) -> Iterator[Finding]:
                 "grant it patch on InstallPlans there"
             )
             yield warning("argocd-rights", job.place, message)
+    for root in roots:
+        yield from _late_labels(root, granted)
+
+
+def _late_labels(root: Root, granted: set[str]) -> Iterator[Finding]:
+    """The GitOps operator grants the rights only once it has seen the label."""
+    for hook in (each for each in root.hooks if not each.script and each.job.namespace not in granted):
+        namespace = find(root.manifests, "Namespace", hook.job.namespace, "")
+        if not (namespace and text_at(namespace.data, "metadata", "labels", _LABEL)):
+            continue
+        moment = moment_of(namespace)
+        if moment and hook.moment and hook.moment.phase == moment.phase and hook.moment <= moment:
+            message = (
+                f"{namespace.title} does not come before {hook.job.title}, so the first sync may find that OpenShift "
+                f"GitOps has no rights there yet; move the Namespace to wave {hook.moment.wave - 1} or earlier"
+            )
+            yield warning("argocd-rights", namespace.place, message)
 
 
 def _shows_use(manifest: Manifest) -> bool:
