@@ -95,13 +95,13 @@ def play(cluster: Cluster, olm: StandIn, folder: Path) -> None:
     wavegate("approve --expect espresso.v1.2.0", expected_exit=0)
 
     heading("3. A refusal")
-    say("Git asks for 1.2.1, but OLM would jump to 1.2.10. A script that matches substrings says yes to that.")
+    say("Git asks for 1.2.1, but OLM would jump past it to 1.2.10. The hook leaves that plan unapproved.")
     quote("- startingCSV: espresso.v1.2.0\n+ startingCSV: espresso.v1.2.1")
     olm.pin("espresso", "espresso.v1.2.1")
     wavegate("approve --expect espresso.v1.2.1 --grace 4s", expected_exit=3)
 
     heading("4. The same pin, from git alone")
-    say("Git adds the steer component. The hook now has OLM plan 1.2.1, and approves that plan.")
+    say("Git adds the steer component, which sets WAVEGATE_STEER. The hook now has OLM plan 1.2.1, and approves that.")
     quote("+ components: [../wavegate/components/steer]")
     environment.update(add_steer_component(cluster, folder))
     wavegate("approve --expect espresso.v1.2.1", expected_exit=0)

@@ -47,6 +47,19 @@ CATALOG = Catalog(
 )
 
 
+def write_catalog(repository: Path) -> None:
+    """Leave a copy of the catalog in .catalog, as the recipes expect one."""
+    documents: list[Object] = [{"schema": "olm.package", "name": "espresso", "defaultChannel": "stable"}]
+    for channel, releases in CATALOG.channels("espresso").items():
+        entries = [{"name": each.name, "replaces": each.replaces, "skips": list(each.skips)} for each in releases]
+        documents.append({"schema": "olm.channel", "package": "espresso", "name": channel, "entries": entries})
+    for release in CATALOG.releases.values():
+        version = {"type": "olm.package", "value": {"packageName": "espresso", "version": release.version}}
+        documents.append({"schema": "olm.bundle", "package": "espresso", "name": release.name, "properties": [version]})
+    (repository / ".catalog").mkdir()
+    (repository / ".catalog/espresso.yaml").write_text(yaml.safe_dump_all(documents))
+
+
 @contextlib.contextmanager
 def practice_cluster(folder: Path) -> Iterator[dict[str, str]]:
     """The variables of a shell in which `kubectl`, `wavegate` and `lab-sync` reach a new cluster."""
@@ -142,6 +155,7 @@ def open_shell() -> None:
     print("Starting a Kubernetes API server on loopback. The first time, it is fetched from conda-forge.", flush=True)
     with tempfile.TemporaryDirectory(prefix="wavegate-practice-") as name, practice_cluster(Path(name)) as variables:
         (repository := Path(name) / "gitops").mkdir()
+        write_catalog(repository)
         print("Follow docs/tutorial.md in this shell. `exit` removes the cluster and this folder.", flush=True)
         # A start-up file could point KUBECONFIG at a real cluster.
         subprocess.run(["bash", "--norc"], cwd=repository, env={**variables, "PS1": "practice$ "}, check=False)
@@ -150,7 +164,7 @@ def open_shell() -> None:
 if __name__ == "__main__":
     if "LAB_CLUSTER" not in os.environ:
         open_shell()
-    elif len(sys.argv) == 2:
+    elif len(sys.argv) == 2 and Path(sys.argv[1]).is_dir():
         sys.exit(lab_sync(Path(sys.argv[1])))
     else:
         sys.exit("usage: lab-sync FOLDER")

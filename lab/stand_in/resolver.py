@@ -99,6 +99,8 @@ def _next_release(
     channel = catalog.channel(package, spec.get("channel", CHANNEL), spec["source"])
     # Once a CSV exists the pin means nothing to OLM.
     if (installed := subscription.get("status", {}).get("installedCSV")) in csvs:
+        if not channel:
+            raise UnsatisfiableError(f"no operators found in channel {spec.get('channel')} of package {package}")
         # Of all that could replace it, OLM takes the one nearest the head.
         upgrades = [each._replace(replaces=installed) for each in channel if installed in (each.replaces, *each.skips)]
         if package not in allowed:

@@ -41,6 +41,12 @@ def projecting():
     return [job, {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "stringData": {"go.sh": SCRIPT}}]
 
 
+def from_elsewhere():
+    job = script_job(SCRIPT.replace("kubectl", "$TOOL"))
+    job["metadata"]["namespace"] = "tools"
+    return [job, *granted_to(kind="ServiceAccount", name="nod", namespace="tools")]
+
+
 def custom(version, kind, **spec):
     return [{"apiVersion": version, "kind": kind, "metadata": {"name": "it", "namespace": "shop"}, "spec": spec}]
 
@@ -65,10 +71,10 @@ def policy(action, namespace="shop"):
     return {"apiVersion": version, "kind": "OperatorPolicy", "metadata": {"name": "p"}, "spec": spec}
 
 
-def wrapped(inner, action):
+def wrapped(inner, action, **more):
     return inner | {
         "kind": "Policy",
-        "spec": {"remediationAction": action, "policy-templates": [{"objectDefinition": inner}]},
+        "spec": {"remediationAction": action, "policy-templates": [{"objectDefinition": inner}], **more},
     }
 
 
@@ -82,6 +88,16 @@ CASES = {
     "replica-set": ([script_job() | {"apiVersion": "apps/v1", "kind": "ReplicaSet"}], APPROVES),
     "elsewhere-after-a-line-break": ([script_job(SCRIPT.replace("kubectl", "kubectl \\\n -n mall"))], ABSENT),
     "reads-elsewhere-and-approves-here": ([script_job(f"oc get pods -n mall\n{SCRIPT}")], APPROVES),
+    "short-name": ([script_job(SCRIPT.replace("installplans", "ip"))], APPROVES),
+    "python": ([script_job("plan['spec']['approved'] = True; api.patch('installplans', plan)")], APPROVES),
+    "counts-plans": ([script_job("oc get ip | jq 'select(.spec.approved==false)' | grep updates")], ABSENT),
+    "waits-and-patches": ([script_job("oc get ip | grep approved; oc patch console cluster -p {}")], UNKNOWN),
+    "reads-here-and-approves-elsewhere": (
+        [script_job("oc get csv -n shop\n" + SCRIPT.replace("kubectl", "kubectl -n mall"))],
+        ABSENT,
+    ),
+    "bound-here-and-run-elsewhere": (from_elsewhere(), UNKNOWN),
+    "disabled-policy": ([wrapped(policy("enforce"), "enforce", disabled=True)], ABSENT),
     "only-advises": ([script_job("""echo "run: oc patch installplan X -p '{approved: true}'"; exit 1""")], ABSENT),
     "only-a-comment": ([script_job("# oc patch installplan X -p '{approved: true}'\ndate")], ABSENT),
     "pipes-its-patch": (
@@ -131,7 +147,9 @@ def levels(folder, name):
 def test_an_approver_serves_alone_and_is_a_finding_beside_wavegate(tmp_path, case):
     other, expected = CASES[case]
     is_url = isinstance(other, str)
-    alone = {"namespace": "shop", "resources": ["operator.yaml", other if is_url else "other.yaml"]}
+    alone = {"resources": ["operator.yaml", other if is_url else "other.yaml"]}
+    if case != "bound-here-and-run-elsewhere":
+        alone["namespace"] = "shop"
     files = {"operator.yaml": [group(), subscription()], "other.yaml": [] if is_url else other}
     write(tmp_path / "alone", files | {"kustomization.yaml": alone})
     write(tmp_path / "beside", {"kustomization.yaml": {"resources": ["../alone"], "components": [REMOTE]}})

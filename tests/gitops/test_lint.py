@@ -132,6 +132,10 @@ CASES = {
     "plus-sign": (pinned("widgets.v1.2.3+7"), "fail malformed-pin"),
     "no-version": (pinned("widgets"), "warn malformed-pin"),
     "stale-expectation": (app(SUBSCRIPTION="widgets", WAVEGATE_EXPECT="widgets.v1.2.30"), "fail expect-mismatch"),
+    "expected-and-not-manual": (
+        [group(), served(installPlanApproval=None), *hook(SUBSCRIPTION="widgets", WAVEGATE_EXPECT="widgets.v1.2.3")],
+        "fail expect-mismatch, warn misspelt-approval",
+    ),
     "stale-unnamed-expectation": (app(WAVEGATE_EXPECT="widgets.v1.2.2"), "fail expect-mismatch"),
     "two-hooks": (pair(), "warn two-hooks"),
     "bypassed-preflights": ([*pair(**mounting("/preflights")), files()], "fail two-hooks"),

@@ -102,7 +102,7 @@ def cases(local):
         ),
         "two-subscriptions": (
             app(components=[REMOTE]) | {"operator.yaml": [group(), subscription(), subscription("gears")]},
-            ["fail component-misused", "warn no-approver", "warn no-approver"],
+            ["fail component-misused"],
         ),
         "each-root-alone": (
             base | {f"{name}/kustomization.yaml": {"resources": ["../base"]} for name in ("east", "west")},

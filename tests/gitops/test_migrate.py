@@ -10,6 +10,7 @@ from tests.support.gitops import (
     CATALOG_JOB,
     LIVE,
     REMOTE,
+    SCRIPT,
     bash_approver,
     built,
     contents,
@@ -349,6 +350,7 @@ APPROVING = """
 until plan=$(oc get sub widgets -n "$NAMESPACE" -o jsonpath='{.status.installPlanRef.name}' 2>/dev/null); do
   echo "it's not there yet ($((tries + 1)))"; sleep 5  # isn't it
 done
+oc get installPlan --no-headers | awk '{print $1}'
 [ -n "$plan" ] && oc patch installplan "$plan" --type merge \\
   -p '{"spec": {"approved": true}}'
 """
@@ -397,6 +399,7 @@ def test_a_script_for_another_subscription_is_left_alone(tmp_path, script):
         "for name do rm x; done",
         "printf -v 'a[$(rm x)]' b",
         "oc patch ip x --patch '{}' -p '{\"spec\": {\"approved\": true}}'",
+        "awk 'BEGIN { system(\"rm x\") }'",
         "(rm x)",
         "sleep 1 & rm x",
         "echo 'unfinished",
@@ -452,10 +455,19 @@ EAGER = subscription("gears", installPlanApproval="Automatic")
         (above(with_catalog_job(), resources=["../base", "more.yaml"]) | {"live/more.yaml": EAGER}, "shop/gears"),
         (above(with_catalog_job(), resources=["../base", "https://git.example.com/a//b"]), "which was not read"),
         (above(app() | {"operator.yaml": [group(), subscription(wave=0)]}, patches=LATER), "wave-deadlock"),
-        (above(app(), patches=setting("Role", "/rules", [])), "missing-rbac"),
+        (above(app(), patches=setting("Role", "/rules", [])), "would also change the hook"),
+        (above(app(), patches=setting("Role", "/absent/key", "a")), "would fail"),
         (app(kind="Component"), "Component that nothing uses"),
     ],
-    ids=["automatic-neighbour", "one-in-an-overlay", "remote-neighbour", "moved-wave", "patched-role", "unused"],
+    ids=[
+        "automatic-neighbour",
+        "one-in-an-overlay",
+        "remote-neighbour",
+        "moved-wave",
+        "patched-role",
+        "failing-patch",
+        "unused",
+    ],
 )
 def test_a_job_stays_where_the_hook_would_mean_something_else(tmp_path, files, reason):
     write(tmp_path / "app", files)
@@ -513,3 +525,27 @@ def test_what_a_sibling_under_one_root_needs_stays_though_nothing_names_a_namesp
     write(tmp_path / "b", {"other.yaml": other, "kustomization.yaml": {"resources": [listed]}})
     write(tmp_path, {"kustomization.yaml": {"resources": ["a", "b"]}})
     assert " at b/" in reasons(migrate(tmp_path, ".", "--format=json"))["a"]
+
+
+@pytest.mark.parametrize(("own", "other"), [("shop", None), (None, "shop")])
+def test_a_sibling_that_names_no_namespace_may_share_any(tmp_path, own, other):
+    write(tmp_path / "a", with_catalog_job(namespace=own) | {"operator.yaml": subscription(namespace=own)})
+    write(tmp_path / "b", {"b.yaml": subscription("gears", other), "kustomization.yaml": {"resources": ["b.yaml"]}})
+    write(tmp_path, {"kustomization.yaml": {"resources": ["a", "b"]}})
+    assert "gears at b/b.yaml" in reasons(migrate(tmp_path, ".", "--format=json"))["a"]
+
+
+def test_an_approver_that_stays_in_a_sibling_is_named_as_work_to_do(tmp_path):
+    write(tmp_path / "a", app())
+    files = {"b.yaml": [subscription("gears"), script_job(SCRIPT + "rm x")]}
+    write(tmp_path / "b", files | {"kustomization.yaml": {"resources": ["b.yaml"]}})
+    write(tmp_path, {"kustomization.yaml": {"resources": ["a", "b"]}})
+    done = migrate(tmp_path, ".", "--format=json")
+    assert "1 kustomization, 1 left alone, 1 left to do" in done.stderr
+    assert reasons(done)["b"].startswith("two-hooks: Job shop/nod")
+
+
+def test_a_template_that_is_no_yaml_stops_nothing(tmp_path):
+    write(tmp_path / "app", app())
+    write(tmp_path / "other", {"p.yaml": "a: {% if b %}", "kustomization.yaml": {"patches": [{"path": "p.yaml"}]}})
+    assert "1 kustomization, 0 left alone, 1 not read" in migrate(tmp_path, ".").stderr

@@ -8,6 +8,7 @@ from wavegate.config.commands import lint, route
 from wavegate.config.settings import Settings
 from wavegate.core import log
 from wavegate.core.errors import UsageError
+from wavegate.core.text import counted
 from wavegate.gitops.catalogs import absence, groups, hook_needs, reading
 from wavegate.gitops.catalogs.model import Catalogs, Package
 from wavegate.gitops.catalogs.operators import Approver, Operator, operators_in
@@ -40,7 +41,7 @@ def run(settings: Settings, report: Report) -> None:
         operators[name] = {"releases": [] if problem else _releases(catalogs, same, builds)}
     report.data = {"operators": operators}
     report.text = json.dumps(report.data, indent=2) + "\n"
-    report.summaries.append(f"listed the versions of {len(operators)} operators")
+    report.summaries.append(f"listed the versions of {counted(len(operators), 'operator')}")
 
 
 def _why_unknown(catalogs: Catalogs, operator: Operator) -> str:

@@ -7,6 +7,7 @@ from wavegate.core.results import Level, Result
 from wavegate.core.text import counted, listing, one_line, suggestion
 from wavegate.gitops.catalogs import absence, hook_needs, reading
 from wavegate.gitops.catalogs.model import Catalog, Package
+from wavegate.gitops.steering import Reach
 from wavegate.rules.upgrade_graph import UpgradeGraph
 from wavegate.rules.versions import changes_major
 from wavegate.steps.context import Report
@@ -36,7 +37,18 @@ def run(settings: Settings, report: Report) -> None:
         report.text += "\n" + _drawn(f"The route to {end}", package, graph, start, found.hops)
     needed = graph.settings_needed(start, end)
     report.data["settings"] = needed
+    if needed is not None and "steer" not in needed and _old_offer_is_in_the_way(package, channel, start, end, needed):
+        needed = (*needed, "replan")
     report.summaries.append(f"{counted(len(found.hops), 'hop')} to {end}; {_advice(needed)}")
+
+
+def _old_offer_is_in_the_way(package: Package, channel: str, start: str, end: str, needed: tuple[str, ...]) -> bool:
+    """A start that the channel does not list was installed from another, where OLM has a plan pending."""
+    if start in package.entries_of(channel):
+        return False
+    pending = [each for old in package.channels_with(start) for each in hook_needs.offers(package, old, start) or ()]
+    reach = Reach(step="true") if "step" in needed else Reach()
+    return bool(hook_needs.plans_in_the_way(pending, package, channel, end, reach))
 
 
 def why_no_route(package: Package, channel: str, start: str, end: str) -> str:

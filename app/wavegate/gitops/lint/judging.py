@@ -54,7 +54,7 @@ def judge_repository(repository: Repository) -> list[Finding]:
         }
         root = roots[build]._replace(grouped_elsewhere=grouped, approved_elsewhere=others.approvers_for(roots[build]))
         by_build[build] = judge(build, root, _related_folders(own, folders) if build in folders else [])
-        if gap := policy_inputs.gap_for(build):
+        if not root.hooks and (gap := policy_inputs.gap_for(build)):
             by_build[build] = [doubts.unsure(each, gap) for each in by_build[build]]
     found += overlays.named(by_build)
     across = [
@@ -75,6 +75,9 @@ def judge(build: Build, root: Root, further_gaps: list[Unevaluated]) -> list[Fin
     for finding in (each for check in RULES for each in check(root)):
         about = subjects.named_in(finding, titles)
         found.append(ignoring.applied(doubts.qualified(finding, about, manifests, gaps), about))
+    if build.component_errors:
+        # The component that failed may well be the missing approver, and its error says what to do.
+        found = [each for each in found if not (each.name == "no-approver" and each.doubt)]
     doubted = {place for each in (*subscriptions, *(hook.job for hook in hooks)) for place in each.doubts}
     found += [error("component-misused", place, why) for place, why in build.component_errors]
     for gap in build.unevaluated:

@@ -17,7 +17,7 @@ from wavegate.gitops.model.manifests import (
     text_at,
 )
 
-_OLM_RESOURCES = {"installplans", "subscriptions"}
+_OLM_RESOURCES = {"installplans", "subscriptions", "clusterserviceversions", "operatorgroups", "catalogsources"}
 
 
 def rbac_of(approvers: list[Manifest], own: Build) -> list[Manifest]:

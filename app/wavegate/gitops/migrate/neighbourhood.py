@@ -35,7 +35,10 @@ class Neighbourhood:
         return self._under(("policy", namespace), ("policy", "")) if namespace else self._under("any policy")
 
     def with_unhooked_subscriptions(self, namespace: str, home: Build) -> list[Build]:
-        return self._under(("unhooked", namespace or home.root))
+        """What names no namespace may share one with anything in its own root."""
+        if not namespace:
+            return self._under(("unhooked in", home.root))
+        return self._under(("unhooked", namespace), ("unhooked", home.root))
 
     def with_unread_sources(self, home: Build) -> list[Build]:
         """List the parts of one root that take in something that was not read."""
@@ -67,10 +70,9 @@ class Neighbourhood:
         root = root_of(one)
         if root.unread:
             yield "unread", one.root
-        # What names no namespace shares one with the other parts of its root.
         for subscription in root.subscriptions:
             if not serves(root.hooks, subscription):
-                yield "unhooked", subscription.namespace or one.root
+                yield from (("unhooked", subscription.namespace or one.root), ("unhooked in", one.root))
         own = {
             (namespace, name)
             for each in one.manifests

@@ -11,8 +11,10 @@ from wavegate.gitops.migrate import shell
 _KEYWORDS = {"if", "then", "elif", "else", "fi", "while", "until", "do", "done", "!"}
 _WITHOUT_EFFECT = {
     *("break", "continue", "exit", "set", "export", "read", "true", "false", ":", "test", "[", "[["),
-    *("echo", "printf", "sleep", "seq", "grep", "jq", "head", "tail", "wc", "cut", "tr"),
+    *("echo", "printf", "sleep", "seq", "grep", "jq", "head", "tail", "wc", "cut", "tr", "uniq", "date", "basename"),
 }
+_AWK_RUNS = re.compile(r"system|[|@]| -[^Fv]")
+"""How awk starts another program, or takes its own from a file."""
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _RUN_LATER = re.compile(r"\[[^\]]*(\$\(|`)|@P\}")
 """Text that bash may run though it is quoted: a substitution in an array's index, or a value expanded as a prompt."""
@@ -42,7 +44,8 @@ def what_else_it_does(script: str) -> str:
         return str(error)
     for words in commands:
         is_loop = words[0] == "for" and words[2:3] == ["in"]
-        if not (is_loop or words[0] in _WITHOUT_EFFECT or _reads_or_approves(words)):
+        is_filter = words[0] == "awk" and not _AWK_RUNS.search(" ".join(words))
+        if not (is_loop or is_filter or words[0] in _WITHOUT_EFFECT or _reads_or_approves(words)):
             return f"runs {shorten(' '.join(words), 60)}"
     return ""
 

@@ -159,7 +159,7 @@ def _check_served(other: Build, namespace: str, kept: set[Place], *, loses_the_j
     if loses_the_job:
         hooks = [hook for hook in hooks if all(each.name for each in hook.intent.targets)]
     for each in subscriptions_in(other.manifests):
-        if each.namespace == namespace and each.place not in kept and not serves(hooks, each):
+        if may_share_namespace(each.namespace, namespace) and each.place not in kept and not serves(hooks, each):
             why = "" if is_manual(each) else ", whose plans need approval beside a Manual one; pin it as Manual"
             raise LeftAloneError(f"it also approves for {each.title} at {each.place}{why}")
 

@@ -7,8 +7,7 @@ from typing import Any
 
 from wavegate.core.text import listing
 from wavegate.gitops.migrate import other_scripts
-from wavegate.gitops.model import jobs
-from wavegate.gitops.model.approvers import approvers_in
+from wavegate.gitops.model import jobs, scripts
 from wavegate.gitops.model.manifests import Manifest, dig, list_at, mapping_at, text_at
 from wavegate.gitops.model.ordering import DELETE_POLICY, HOOK, WAVE, Phase
 
@@ -131,7 +130,8 @@ def _check_only_approves(job: Manifest, container: Any) -> None:
         raise LeftAloneError(f"{differs}, and it sets {found[0]}")
     if more := other_scripts.what_else_it_does(script):
         raise LeftAloneError(f"{differs}, and {more}")
-    if [(each.namespaces, each.roams) for each in approvers_in([job])] != [((job.namespace,), False)]:
+    own = job.namespace or scripts.ITS_OWN
+    if scripts.acts_in(script, jobs.environment_of(job, container, []).values, own) != (own,):
         raise LeftAloneError(f"{differs}, and may approve in another namespace")
 
 

@@ -15,6 +15,8 @@ from wavegate.gitops.model.kustomize import Build, build
 from wavegate.gitops.model.manifests import Manifest, is_manual, pin_of
 from wavegate.gitops.model.roots import Root, root_of
 
+_BETWEEN_PARTS = ("two-hooks", "blocked-egress")
+
 
 def new_problem(roots: list[Build], near: Neighbourhood, files: Files, strict: Collection[str] = ()) -> str:
     """Empty if there is none. The findings named in `strict` count though they are only warnings."""
@@ -27,6 +29,8 @@ def new_problem(roots: list[Build], near: Neighbourhood, files: Files, strict: C
         added = [each for each in after.manifests if each.title not in old_titles]
         if mistakes := [each for each in after.component_errors if each not in before.component_errors]:
             return mistakes[0][1]
+        if stray := after.stray_patches[len(before.stray_patches) :]:
+            return f"the patch at {stray[0]} would also change the hook"
         root = root_of(after)
         problem = (
             _taken_elsewhere(added, after, roots, near)
@@ -39,6 +43,14 @@ def new_problem(roots: list[Build], near: Neighbourhood, files: Files, strict: C
     if twice := _duplicates(rebuilt) - _duplicates(roots):
         return "{} would hold {} twice".format(*min(twice))
     return ""
+
+
+def errors_of_the_whole(before: Build, files: Files) -> list[Finding]:
+    """List lint's new errors in a root whose parts were tried one by one, such as an approver that stays in one."""
+    after = build(files, before.root)
+    errors = _errors(after, root_of(after), ())
+    known = {(each.name, each.message) for each in _errors(before, root_of(before), ())} if errors else set()
+    return [each for each in errors if each.name in _BETWEEN_PARTS and (each.name, each.message) not in known]
 
 
 def _taken_elsewhere(added: list[Manifest], after: Build, roots: list[Build], near: Neighbourhood) -> str:

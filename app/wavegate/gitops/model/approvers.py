@@ -9,7 +9,9 @@ from wavegate.gitops.model.manifests import Manifest, Place, dig, list_at, mappi
 from wavegate.gitops.model.scripts import ANYWHERE, ITS_OWN
 
 _WELL_KNOWN = re.compile(r"(?i)install-?plans?[-_](incremental-)?approv|approve[-_]install-?plan|operators-installer")
-_CATALOG_JOB = re.compile(r"github\.com[/:]redhat-cop/gitops-catalog(\.git)?/+installplan-approver/base/?(\?.*)?$")
+_CATALOG_JOB = re.compile(
+    r"github\.com[/:](redhat-cop/gitops-catalog|redhat-canada-gitops/catalog)(\.git)?/+installplan-approver/base/?(\?.*)?$"
+)
 _TEMPLATED_KINDS = (
     "Job",
     "Deployment",
@@ -54,7 +56,7 @@ def approvers_in(manifests: list[Manifest], shared_roles: Collection[str] = ()) 
     for each in manifests:
         if each.kind in _POD_PATHS:
             as_job = _as_job(each)
-            found += filter(None, [_workload(each, as_job, manifests, allowed)])
+            found += _workload(each, as_job, manifests, allowed)
             explained.update(map(id, allowed.bindings_of(as_job, by_wildcard=False)))
         elif each.kind in ("Application", "ApplicationSet"):
             found += _applications(each)
@@ -88,38 +90,59 @@ def _as_job(workload: Manifest) -> Manifest:
     return workload._replace(data=workload.data | {"kind": "Job", "spec": {"template": {"spec": pod}}})
 
 
-def _workload(workload: Manifest, job: Manifest, manifests: list[Manifest], allowed: rights.Rights) -> Approver | None:
-    ours, is_hidden, possible = jobs.wavegate_container(job), False, None
-    for container in jobs.containers_of(job):
-        script = scripts.script_of(job, container, manifests)
-        is_hidden |= scripts.is_hidden(script)
-        evidence = _what_it_runs(container, script, is_ours=container is ours)
-        if not (evidence or scripts.makes_automatic(script)):
-            continue
-        values = jobs.environment_of(job, container, manifests).values
-        namespaces = scripts.namespaces_of(script, values, workload.namespace or ITS_OWN)
-        if not evidence:
-            possible = _located(workload, namespaces, "runs a script that may make a Subscription Automatic")
-        elif hindrance := _hindrance(workload, job, allowed):
-            possible = _located(workload, namespaces, f"{evidence}, though {hindrance}")
-        else:
-            if workload.kind != "Job":
-                namespaces += _reach_of(allowed.bindings_of(job, by_wildcard=False))
-            checks_pin = scripts.reads_pin(script) or any("CSV" in name for name in values)
-            found = _located(workload, namespaces, evidence)._replace(checks_pin=checks_pin, container=container)
-            return found._replace(job=workload if workload.kind == "Job" else None)
-    if possible:
-        return possible._replace(is_certain=False)
-    if ours and workload.kind == "Job":
-        return None
-    evidence = f"runs as ServiceAccount {jobs.account_of(job)}, which may write InstallPlans"
+def _workload(workload: Manifest, job: Manifest, manifests: list[Manifest], allowed: rights.Rights) -> list[Approver]:
+    """Give what its scripts show, and then what its rights add to that."""
+    texts = [(each, scripts.script_of(job, each, manifests)) for each in jobs.containers_of(job)]
+    seen = [(text, _by_script(workload, job, each, text, manifests, allowed)) for each, text in texts]
+    surest_first = sorted(((text, each) for text, each in seen if each), key=lambda pair: not pair[1].is_certain)
+    if not surest_first:
+        is_hook = workload.kind == "Job" and jobs.wavegate_container(job)
+        return [] if is_hook else _by_rights(workload, job, [text for _, text in texts], allowed)
+    script, found = surest_first[0]
+    if scripts.calls_kubectl(script):
+        # Its commands say where it acts, so only a binding that is made for another namespace raises a doubt.
+        bindings = [each for each in allowed.bindings_of(job, by_wildcard=False) if each.kind == "RoleBinding"]
+    else:
+        bindings = allowed.bindings_of(job, by_wildcard=True)
+    own = workload.namespace or ITS_OWN
+    further = tuple(each for each in _reach_of(bindings) if each not in (own, ITS_OWN, *found.namespaces))
+    return [found, _able(workload, job, further)] if further and not found.roams else [found]
+
+
+def _by_rights(workload: Manifest, job: Manifest, texts: list[str], allowed: rights.Rights) -> list[Approver]:
     if bindings := allowed.bindings_of(job, by_wildcard=False):
-        return _located(workload, _reach_of(bindings), evidence)._replace(is_certain=False)
+        return [_able(workload, job, _reach_of(bindings))]
     # Argo CD and most operators may write anything, so that alone counts only for a task whose commands are hidden.
-    is_hidden_task = is_hidden and workload.kind in ("Job", "CronJob", "Pod")
+    is_hidden_task = workload.kind in ("Job", "CronJob", "Pod") and any(map(scripts.is_hidden, texts))
     if is_hidden_task and (bindings := allowed.bindings_of(job, by_wildcard=True)):
-        return _located(workload, _reach_of(bindings), evidence)._replace(is_certain=False, roams=False)
-    return None
+        return [_able(workload, job, _reach_of(bindings))._replace(roams=False)]
+    return []
+
+
+def _able(workload: Manifest, job: Manifest, namespaces: tuple[str, ...]) -> Approver:
+    evidence = f"runs as ServiceAccount {jobs.account_of(job)}, which may write InstallPlans"
+    return _located(workload, namespaces, evidence)._replace(is_certain=False)
+
+
+def _by_script(
+    workload: Manifest, job: Manifest, container: Any, script: str, manifests: list[Manifest], allowed: rights.Rights
+) -> Approver | None:
+    evidence = _what_it_runs(container, script, is_ours=container is jobs.wavegate_container(job))
+    if evidence:
+        hindrance = _hindrance(workload, job, allowed)
+        doubt = hindrance and f"{evidence}, though {hindrance}"
+    elif scripts.may_approve(script):
+        doubt = "runs a script that may approve InstallPlans"
+    elif scripts.makes_automatic(script):
+        doubt = "runs a script that may make a Subscription Automatic"
+    else:
+        return None
+    values = jobs.environment_of(job, container, manifests).values
+    found = _located(workload, scripts.approves_in(script, values, workload.namespace or ITS_OWN), doubt or evidence)
+    if doubt:
+        return found._replace(is_certain=False)
+    checks_pin = scripts.reads_pin(script) or any("CSV" in name for name in values)
+    return found._replace(checks_pin=checks_pin, container=container, job=workload if workload.kind == "Job" else None)
 
 
 def _what_it_runs(container: Any, script: str, *, is_ours: bool) -> str:

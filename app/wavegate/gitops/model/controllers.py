@@ -26,7 +26,8 @@ def orders_in(manifest: Manifest) -> Iterator[Order]:
     own = manifest.namespace or ITS_OWN
     if manifest.kind == "InstallPlanApprover":
         namespaces = tuple(texts_at(spec, "targetNamespaces")) or (ANYWHERE,)
-        yield Order(namespaces, "has its operator approve plans", is_certain=True, checks_pin=True)
+        is_on = text_at(spec, "autoApprove").lower() != "false"
+        yield Order(namespaces, "has its operator approve plans", is_certain=is_on, checks_pin=True)
     elif manifest.is_olm("InstallPlan") and text_at(spec, "approved").lower() == "true":
         yield Order((own,), "is approved in git")
     elif version.startswith(_MUTATES) or manifest.kind == "MutatingAdmissionPolicy":
@@ -34,7 +35,7 @@ def orders_in(manifest: Manifest) -> Iterator[Order]:
             yield Order((ANYWHERE,), "sets the approval of InstallPlans")
     elif version.startswith(_RUNS_SCRIPTS):
         for script in filter(scripts.approves, every_text(manifest.data | {"metadata": None})):
-            yield Order(scripts.namespaces_of(script, {}, own), "holds a script that approves plans")
+            yield Order(scripts.approves_in(script, {}, own), "holds a script that approves plans")
     else:
         yield from _policy(manifest.data)
 
@@ -50,6 +51,8 @@ def _policy(data: Any, action: str = "") -> Iterator[Order]:
     if not text_at(data, "apiVersion").startswith("policy.open-cluster-management.io/"):
         return
     kind, spec = text_at(data, "kind"), dig(data, "spec")
+    if text_at(spec, "disabled").lower() == "true":
+        return
     action = action or text_at(spec, "remediationAction").lower()
     for template in list_at(spec, "policy-templates"):
         yield from _policy(dig(template, "objectDefinition"), action)

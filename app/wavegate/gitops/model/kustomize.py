@@ -76,6 +76,8 @@ class Build:
         """The kustomizations that list each file of resources."""
         self.patched_by: dict[Place, Place] = {}
         """For an object's place, that of a patch that changes it, or of a replacement that reads or changes it."""
+        self.stray_patches: list[Place] = []
+        """The patches that change what wavegate's objects do, though they are not aimed at them by name or label."""
         self.component_errors: list[tuple[Place, str]] = []
         """Where one of wavegate's components is used wrongly, and how."""
         self.broken: dict[str, str] = {}
@@ -342,16 +344,11 @@ class _Builder:
                 result.append(each)
                 continue
             self.result.patched_by[each.place] = place
-            if isinstance(body, list):
-                # Only a CRD's metadata was read.
-                skip = each.kind == "CustomResourceDefinition"
-                result.append(each if skip else each.changed(patches.json_patched(each.data, body)))
-            elif dig(body, "$patch") != "delete":
-                data = patches.merged(each.data, mapping_at(body), by_key=each.kind != "Subscription")
-                name = text_at(data, "metadata", "name") if renames else each.name
-                identity = {"name": name, "namespace": each.namespace or None}
-                kept = {"apiVersion": each.data["apiVersion"], "kind": each.kind, "metadata": identity}
-                result.append(each.changed(patches.merged(data, kept)))
+            if isinstance(body, list) or dig(body, "$patch") != "delete":
+                result.append(_with_patch(each, body, renames=renames))
+            is_changed = not result or _body_of(result[-1]) != _body_of(each)
+            if each.has_our_labels and is_changed and "wavegate" not in str(target or body):
+                self.result.stray_patches.append(place)
         return result
 
     def replace(self, replacement: Any, manifests: list[Manifest], place: Place) -> list[Manifest]:
@@ -370,6 +367,23 @@ class _Builder:
         return manifests
 
 
+def _with_patch(manifest: Manifest, body: Any, *, renames: bool) -> Manifest:
+    if isinstance(body, list):
+        # Only a CRD's metadata was read.
+        if manifest.kind == "CustomResourceDefinition":
+            return manifest
+        return manifest.changed(patches.json_patched(manifest.data, body, exact=manifest.has_our_labels))
+    data = patches.merged(manifest.data, mapping_at(body), by_key=manifest.kind != "Subscription")
+    name = text_at(data, "metadata", "name") if renames else manifest.name
+    identity = {"name": name, "namespace": manifest.namespace or None}
+    kept = {"apiVersion": manifest.data["apiVersion"], "kind": manifest.kind, "metadata": identity}
+    return manifest.changed(patches.merged(data, kept))
+
+
+def _body_of(manifest: Manifest) -> dict[str, Any]:
+    return manifest.data | {"metadata": None}
+
+
 def _with_common_metadata(manifest: Manifest, own: dict[str, Any]) -> Manifest:
     metadata: dict[str, Any] = {}
     if (namespace := text_at(own, "namespace")) and manifest.kind not in _CLUSTER_KINDS:
@@ -382,4 +396,7 @@ def _with_common_metadata(manifest: Manifest, own: dict[str, Any]) -> Manifest:
         metadata["labels"] = labels
     if annotations := mapping_at(own, "commonAnnotations"):
         metadata["annotations"] = annotations
-    return manifest.changed(patches.merged(manifest.data, {"metadata": metadata})) if metadata else manifest
+    patch: dict[str, Any] = {"metadata": metadata}
+    if annotations and manifest.kind == "Job":
+        patch["spec"] = {"template": {"metadata": {"annotations": annotations}}}
+    return manifest.changed(patches.merged(manifest.data, patch)) if metadata else manifest

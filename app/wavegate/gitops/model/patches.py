@@ -99,7 +99,8 @@ def merged(base: Any, patch: Any, key: str = "", *, by_key: bool = True) -> Any:
     return [*(merged(before, each) for each, before in new if dig(each, "$patch") != "delete"), *old.values()]
 
 
-def json_patched(data: Any, operations: list[Any]) -> Any:
+def json_patched(data: Any, operations: list[Any], *, exact: bool) -> Any:
+    """With `exact`, the data is known to be all that kustomize has, so a path that it lacks is an error."""
     for operation in operations:
         verb, path = text_at(operation, "op"), _pointer(text_at(operation, "path"))
         value = dig(operation, "value")
@@ -108,7 +109,8 @@ def json_patched(data: Any, operations: list[Any]) -> Any:
             value = _value(data, source)
             data = _put(data, source, _REMOVED) if verb == "move" else data
         if verb in ("add", "copy", "move", "replace", "remove"):
-            data = _put(data, path, _REMOVED if verb == "remove" else value, insert=verb not in ("replace", "remove"))
+            new = _REMOVED if verb == "remove" else value
+            data = _put(data, path, new, insert=verb not in ("replace", "remove"), exact=exact)
         elif verb == "test":
             # Only text is compared, as a number may be spelt in several ways.
             if isinstance(value, str) and not value[:1].isdigit() and _value(data, path) != value:
@@ -138,7 +140,7 @@ def _value(data: Any, path: list[str]) -> Any:
     return data
 
 
-def _put(data: Any, path: list[str], value: Any, *, insert: bool = False) -> Any:
+def _put(data: Any, path: list[str], value: Any, *, insert: bool = False, exact: bool = False) -> Any:
     *parents, last = path
 
     def change(parent: Any) -> Any:
@@ -150,7 +152,9 @@ def _put(data: Any, path: list[str], value: Any, *, insert: bool = False) -> Any
         rest = parent[index:] if insert else parent[index + 1 :]
         return [*parent[:index], *([] if value is _REMOVED else [value]), *rest]
 
-    return updated(data, parents, lambda parent: change({} if parent is None else parent), create=True)
+    # kustomize keeps notes of its own in every object's annotations, so those are always there.
+    create = parents == ["metadata", "annotations"] or not exact
+    return updated(data, parents, lambda parent: change({} if parent is None else parent), create=create)
 
 
 def updated(data: Any, path: list[str], change: Callable[[Any], Any], *, create: bool) -> Any:

@@ -100,8 +100,12 @@ def require_readable(repository: Repository) -> None:
     files = Files()
     for path, problem in (each for root in repository.roots for each in root.broken.items()):
         matters = os.path.basename(path) in KUSTOMIZATIONS or _may_hold_olm_objects(files, path)
-        if matters and not _TEMPLATE.search(files.text(path)):
+        if matters and not is_template(files, path):
             raise UsageError(problem)
+
+
+def is_template(files: Files, path: str) -> bool:
+    return bool(_TEMPLATE.search(files.text(path)))
 
 
 def _read_into(folder: Build, files: Files, path: str) -> Unevaluated | None:

@@ -11,9 +11,14 @@ ANYWHERE = ""
 ITS_OWN = "its own"
 """In place of an object's namespace where the input does not give it, which would be taken for ANYWHERE."""
 
-_PLAN = re.compile(r"install_?plan|\b(patch|edit) ip\b")
-_WRITES = re.compile(r"patch|apply|replace|edit|update|\bk8s:|state: *present")
+_PLAN = re.compile(r"install_?plan|\b(get|patch|edit|wait) ips?\b")
+_WRITES = re.compile(r"patch|apply|replace|\bedit\b|\bupdate(\b|_)|\bk8s:|state: *present")
+_SETS_APPROVED = re.compile(
+    r"""approved["'\\]*\s*:\s*["']?true|/spec/approved|(\.approved|approved["']\])\s*=\s*true"""
+)
+"""As JSON or YAML, as a JSON patch, or as an assignment in jq or Python."""
 _NAMESPACE_FLAG = re.compile(r"""\b(?:oc|kubectl)\b[^\n|;]*?\s(?:-n[ =]*|--namespace[ =]+)["']?([^\s"'`)|;]+)""")
+_APPROVING_CALL = re.compile(r"\b(?:oc|kubectl)\b[^\n|;]*\bpatch\b[^\n|;]*approved[^\n|;]*")
 _PROJECT = re.compile(r"""\boc project\s+["']?([^-\s"'`)|;][^\s"'`)|;]*)""")
 _EVERY_NAMESPACE = re.compile(r"\b(oc|kubectl)\b.*\s(-A|--all-namespaces)\b")
 _COMMENT = re.compile(r"(?m)^\s*#.*")
@@ -52,6 +57,12 @@ def _files_named_in(text: str, job: Manifest, container: Any, manifests: list[Ma
 
 def approves(script: str) -> bool:
     text = _code_of(script)
+    return bool(_SETS_APPROVED.search(text) and _PLAN.search(text) and _WRITES.search(text))
+
+
+def may_approve(script: str) -> bool:
+    """Say whether it speaks of plans and their approval, and writes something."""
+    text = _code_of(script)
     return bool("approved" in text and _PLAN.search(text) and _WRITES.search(text))
 
 
@@ -71,14 +82,30 @@ def _code_of(script: str) -> str:
 
 def is_hidden(script: str) -> bool:
     """Say whether the script leaves it open what is done to InstallPlans."""
-    return not re.search(r"\b(oc|kubectl)\s", script) or "installplan" in script.lower()
+    return not calls_kubectl(script) or bool(_PLAN.search(script.lower()))
 
 
-def namespaces_of(script: str, values: dict[str, str], own: str) -> tuple[str, ...]:
+def calls_kubectl(script: str) -> bool:
+    return bool(re.search(r"\b(oc|kubectl)\s", script))
+
+
+def approves_in(script: str, values: dict[str, str], own: str) -> tuple[str, ...]:
+    """List where it approves. Where the commands that do so cannot be picked out, every command counts."""
+    approving = _APPROVING_CALL.findall(script.replace("\\\n", " "))
+    if not approving or _PROJECT.search(script) or _EVERY_NAMESPACE.search(script):
+        return acts_in(script, values, own)
+    return tuple(dict.fromkeys(each for call in approving for each in _named_in(call, script, values, own) or [own]))
+
+
+def acts_in(script: str, values: dict[str, str], own: str) -> tuple[str, ...]:
     """List where its commands act. ANYWHERE stands for every namespace, and for one that cannot be told."""
-    script = script.replace("\\\n", " ")
+    found = _named_in(script.replace("\\\n", " "), script, values, own)
+    return tuple(dict.fromkeys(found or [values.get("NAMESPACE") or own]))
+
+
+def _named_in(commands: str, script: str, values: dict[str, str], own: str) -> list[str]:
     found = []
-    for word in (*_NAMESPACE_FLAG.findall(script), *_PROJECT.findall(script)):
+    for word in (*_NAMESPACE_FLAG.findall(commands), *_PROJECT.findall(commands)):
         name = word.strip("${}(")
         if "$" not in word:
             found.append(word)
@@ -87,13 +114,6 @@ def namespaces_of(script: str, values: dict[str, str], own: str) -> tuple[str, .
         else:
             assigned = sorted(set(re.findall(rf"""\b{re.escape(name)}=["']?([^\s"';]*)""", script)))
             found += [each if re.fullmatch(r"[-a-z0-9]+", each) else ANYWHERE for each in assigned or [ANYWHERE]]
-    if _EVERY_NAMESPACE.search(script):
+    if _EVERY_NAMESPACE.search(commands):
         found.append(ANYWHERE)
-    if not found or _approves_where_it_runs(script):
-        found.append(values.get("NAMESPACE") or own)
-    return tuple(dict.fromkeys(found))
-
-
-def _approves_where_it_runs(script: str) -> bool:
-    patches = re.findall(r"\b(?:oc|kubectl)\b[^\n|;]*\bpatch\b[^\n|;]*approved[^\n|;]*", script)
-    return not _PROJECT.search(script) and any(not _NAMESPACE_FLAG.search(each) for each in patches)
+    return found

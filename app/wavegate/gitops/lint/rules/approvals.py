@@ -8,9 +8,10 @@ from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.lint.rules.other_approvers import is_loose, is_loose_beside_wavegate
 from wavegate.gitops.model.hooks import Hook, hooks_for, is_obscured
 from wavegate.gitops.model.intent import Target
-from wavegate.gitops.model.manifests import Manifest, dig, is_manual, pin_of
+from wavegate.gitops.model.manifests import Manifest, dig, is_manual, mapping_at, pin_of
 from wavegate.gitops.model.ordering import HELM_HOOK, HOOK, WAVE, Moment, moment_of
 from wavegate.gitops.model.roots import Root
+from wavegate.rules import approval_mode
 
 ONE_HOOK = "use one hook for the namespace (wavegate render), or a namespace for each operator"
 _LIVE = "use the approve-live component, which copies no pin"
@@ -50,14 +51,7 @@ def _target(hook: Hook, target: Target, subscriptions: list[Manifest]) -> Iterat
     pins = [pin_of(each) for each in covered]
     for expected in target.expected if covered else ():
         if automatic := [each for each in covered if target.name and not is_manual(each)]:
-            mode = dig(automatic[0].data, "spec", "installPlanApproval")
-            message = (
-                f"{hook.job.title} expects {expected}, but {automatic[0].title} is not Manual and so has no pin, "
-                f"which the hook refuses in every sync; expect nothing, or {_LIVE}"
-            )
-            # A misspelt Manual has a finding of its own.
-            if mode == "Automatic":
-                yield error("expect-mismatch", automatic[0].at(mode), message)
+            yield from _expecting_automatic(hook, expected, automatic[0])
         elif expected not in pins:
             has = listing(
                 f"{each.title} pins {pin_of(each) or 'nothing'} at {each.at(pin_of(each))}" for each in covered
@@ -67,6 +61,20 @@ def _target(hook: Hook, target: Target, subscriptions: list[Manifest]) -> Iterat
                 f"or, where an overlay patches the pin, {_LIVE}"
             )
             yield error("expect-mismatch", hook.place_of(expected), message, is_about_missing_object=not target.name)
+
+
+def _expecting_automatic(hook: Hook, expected: str, subscription: Manifest) -> Iterator[Finding]:
+    spec = mapping_at(subscription.data, "spec")
+    # A misspelt Manual has a finding of its own.
+    if approval_mode.misspelling(spec):
+        return
+    mode = spec.get(approval_mode.KEY)
+    fix = f"expect nothing, or {_LIVE}" if mode else approval_mode.FIX
+    message = (
+        f"{hook.job.title} expects {expected}, but {subscription.title} is not Manual and so has no pin, "
+        f"which the hook refuses in every sync; {fix}"
+    )
+    yield error("expect-mismatch", subscription.at(mode), message)
 
 
 def _approvers(subscription: Manifest, root: Root) -> Iterator[Finding]:

@@ -21,6 +21,7 @@ from wavegate.gitops.model.roots import Root
 _SUFFIX_BESIDE_PHASE = len("1a2b3c4--1700000000")
 _SHORTEST_TTL = 3600
 _DEFAULT_BACKOFF_LIMIT = 6
+_SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
 
 
 def check_settings(root: Root) -> Iterator[Finding]:
@@ -30,7 +31,9 @@ def check_settings(root: Root) -> Iterator[Finding]:
             yield error("bad-settings", job.place, f"{job.title} would exit 2: {hook.fault}")
         if hook.unknown:
             yield warning("not-evaluated", job.place, f"what {job.title} approves was not checked, as {hook.unknown}")
-        if hook.intent.targets and not (is_hook(job) and hook.moment):
+        # With these, Argo CD makes a plain Job anew in each sync.
+        is_remade = all(each in job.annotation(_SYNC_OPTIONS) for each in ("Force=true", "Replace=true"))
+        if hook.intent.targets and not ((is_hook(job) or is_remade) and hook.moment):
             fate = "runs once, and not for the next pin" if hook.moment else "does not run in a sync"
             yield warning("not-a-hook", job.at(job.annotation(HOOK)), f"{job.title} {fate}; annotate it {HOOK}: Sync")
 

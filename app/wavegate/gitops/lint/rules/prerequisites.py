@@ -27,7 +27,7 @@ def _check_hook(hook: Hook, manifests: list[Manifest], strays: dict[str, list[Ma
     lacks = (
         "is not deployed with it" if not account and name != "default" else "" if bindings else "is bound to no role"
     )
-    if lacks and hook.intent.targets:
+    if lacks and hook.intent.targets and not rights.is_argocd_controller(name):
         message = f"{job.title} runs as ServiceAccount {name}, which {lacks}; add what wavegate render prints"
         yield warning("missing-rbac", job.at(name), message, is_about_missing_object=True)
     roles = [jobs.role_of(each, manifests) for each in bindings]
@@ -79,7 +79,7 @@ def _moved_catalog_role(hook: Hook, roles: list[Manifest], manifests: list[Manif
         if role.namespace and role.namespace == hook.job.namespace and "." in role.name:
             message = (
                 f"{role.title} belongs in the catalog's namespace, {listing(catalogs)}, or {hook.job.title} cannot "
-                "look inside a plan; add it above the kustomization whose `namespace:` moves it"
+                "look inside a plan; add it in an overlay of the kustomization whose `namespace:` moves it"
             )
             yield warning("misplaced-rbac", role.at(role.namespace), message)
 
@@ -118,7 +118,7 @@ def _stale_subjects(
         if not any(find(manifests, "ServiceAccount", name, each) for name in account.names for each in named):
             message = (
                 f"{binding.title} names ServiceAccount {account.name} in {named[0]}, but {job.title} runs in "
-                f"{account.namespace}, so it grants the hook nothing; correct the subject, or add the binding above "
-                "the kustomization whose `namespace:` moves the hook"
+                f"{account.namespace}, so it grants the hook nothing; correct the subject, or add the binding in "
+                "an overlay of the kustomization whose `namespace:` moves the hook"
             )
             yield warning("misplaced-rbac", binding.at(named[0]), message)

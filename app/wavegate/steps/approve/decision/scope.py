@@ -84,7 +84,7 @@ def _not_current(situation: Situation, name: str) -> Finding | None:
         return refuse_if_it_lasts(
             "automatic",
             f"{request.expected.get(name, pin)} is expected, but the Subscription is Automatic and so has no pin",
-            f"set installPlanApproval: Manual, or leave {expect} out",
+            f"set installPlanApproval: Manual; if Automatic is meant, leave {expect} out, as approve-live does",
         )
     if expected := request.expected.get(name):
         if pin == expected:
