@@ -22,7 +22,7 @@ NAMESPACE = "espresso"
 CATALOG = Catalog(
     [
         *chain("espresso", "1.2.0", "1.2.1"),
-        Release("espresso", "1.2.10", "espresso.v1.2.10", "espresso.v1.2.1", skips=("espresso.v1.2.0",)),
+        Release("espresso", "1.2.10", "espresso.v1.2.10", "espresso.v1.2.1", skip_range=("espresso.v1.2.0",)),
     ]
 )
 PREFLIGHT = """\

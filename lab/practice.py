@@ -31,8 +31,8 @@ NAMESPACE = "espresso"
 
 
 def _release(version: str, channel: str, *upgrades_from: str) -> Release:
-    replaces, *skips = [f"espresso.v{each}" for each in upgrades_from] or [""]
-    return Release("espresso", version, f"espresso.v{version}", replaces, tuple(skips), channels=(channel,))
+    replaces, *older = [f"espresso.v{each}" for each in upgrades_from] or [""]
+    return Release("espresso", version, f"espresso.v{version}", replaces, tuple(older), channels=(channel,))
 
 
 CATALOG = Catalog(
@@ -47,11 +47,19 @@ CATALOG = Catalog(
 )
 
 
+def _entry(release: Release) -> Object:
+    entry = {"name": release.name, "replaces": release.replaces}
+    if release.skip_range:
+        oldest = CATALOG.releases[release.skip_range[-1]]
+        entry["skipRange"] = f">={oldest.version} <{release.version}"
+    return entry
+
+
 def write_catalog(repository: Path) -> None:
     """Leave a copy of the catalog in .catalog, as the recipes expect one."""
     documents: list[Object] = [{"schema": "olm.package", "name": "espresso", "defaultChannel": "stable"}]
     for channel, releases in CATALOG.channels("espresso").items():
-        entries = [{"name": each.name, "replaces": each.replaces, "skips": list(each.skips)} for each in releases]
+        entries = [_entry(each) for each in releases]
         documents.append({"schema": "olm.channel", "package": "espresso", "name": channel, "entries": entries})
     for release in CATALOG.releases.values():
         version = {"type": "olm.package", "value": {"packageName": "espresso", "version": release.version}}

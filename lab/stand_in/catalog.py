@@ -16,7 +16,8 @@ class Release(NamedTuple):
     version: str
     name: str
     replaces: str = ""
-    skips: tuple[str, ...] = ()
+    skip_range: tuple[str, ...] = ()
+    """The CSVs that its skipRange includes. Unlike those in a real `skips`, they can still be upgraded to."""
     requires: tuple[str, ...] = ()
     fault: str = ""
     """`never-starts`, `crashes`, `cannot-be-pulled`, `cluster-too-old` or `drops-stored-version`."""
@@ -69,7 +70,9 @@ def chain(package: str, *versions: str, requires: tuple[str, ...] = (), fault: s
 def leaping(package: str, *versions: str) -> list[Release]:
     """Versions that each upgrade from all before them, as with Red Hat's skipRange. OLM offers only the last."""
     releases = chain(package, *versions)
-    return [each._replace(skips=tuple(one.name for one in releases[:index])) for index, each in enumerate(releases)]
+    return [
+        each._replace(skip_range=tuple(one.name for one in releases[:index])) for index, each in enumerate(releases)
+    ]
 
 
 def crd(plural: str, version: str = "v1", scope: str = "Namespaced", **spec_schema: Any) -> Object:
@@ -91,7 +94,7 @@ STANDARD = Catalog(
     [
         *chain("alpha", "1.0.0", "1.1.0", "1.2.0"),
         *chain("beta", "1.2.0", "1.2.1"),
-        Release("beta", "1.2.10", "beta.v1.2.10", "beta.v1.2.1", skips=("beta.v1.2.0",)),
+        Release("beta", "1.2.10", "beta.v1.2.10", "beta.v1.2.1", skip_range=("beta.v1.2.0",)),
         *chain("gamma", "0.1.0", "0.2.0"),
         *chain("delta", "0.1.0", "0.2.0"),
         *chain("leap", "1.9.0", "2.0.0"),

@@ -102,7 +102,9 @@ def _next_release(
         if not channel:
             raise UnsatisfiableError(f"no operators found in channel {spec.get('channel')} of package {package}")
         # Of all that could replace it, OLM takes the one nearest the head.
-        upgrades = [each._replace(replaces=installed) for each in channel if installed in (each.replaces, *each.skips)]
+        upgrades = [
+            each._replace(replaces=installed) for each in channel if installed in (each.replaces, *each.skip_range)
+        ]
         if package not in allowed:
             return next(iter(upgrades), None)
         if csvs[installed]["spec"]["version"] in allowed[package]:

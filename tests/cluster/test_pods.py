@@ -43,7 +43,8 @@ def test_a_rerun_asks_once_for_the_pods_of_all_and_minds_only_their_own(olm, wav
     assert wavegate.requests().count(("list", "pods")) == 1
 
     olm.api.set_status("Pod", "healthy", containerStatuses=[pods.backing_off(2)])
-    wavegate("approve", "--timeout=1").ends(5, "pod healthy is crashing: CrashLoopBackOff, 2 restarts")
+    # On a busy machine, the first look alone can take over a second.
+    wavegate("approve", "--timeout=4").ends(5, "pod healthy is crashing: CrashLoopBackOff, 2 restarts")
 
 
 def test_pods_that_may_not_be_listed_are_said_to_be_unchecked(olm, with_role):

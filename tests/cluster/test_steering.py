@@ -81,7 +81,7 @@ def test_a_pin_that_olm_would_jump_past_is_reached_and_a_rerun_costs_nothing(olm
 
 
 def test_a_pin_is_told_from_its_rebuild(olm, steering):
-    rebuild = Release("op", "1.1.0+0.1714688890.p", "op.v1.1.0-0.1714688890.p", "op.v1.1.0", skips=("op.v1.0.0",))
+    rebuild = Release("op", "1.1.0+0.1714688890.p", "op.v1.1.0-0.1714688890.p", "op.v1.1.0", skip_range=("op.v1.0.0",))
     olm.catalog = Catalog([*chain("op", "1.0.0", "1.1.0"), rebuild])
     olm.install("op.v1.0.0")
     olm.pin("op", "op.v1.1.0")
@@ -91,7 +91,7 @@ def test_a_pin_is_told_from_its_rebuild(olm, steering):
 
 def test_with_step_each_hop_is_steered(olm, steering):
     *earlier, head = chain("op", *VERSIONS, "1.3.0")
-    olm.catalog = Catalog([*earlier, head._replace(skips=tuple(each.name for each in earlier))])
+    olm.catalog = Catalog([*earlier, head._replace(skip_range=tuple(each.name for each in earlier))])
     olm.install("op.v1.0.0")
     olm.pin("op", "op.v1.2.0")
     with olm.running():

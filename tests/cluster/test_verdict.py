@@ -22,7 +22,7 @@ def warnings(olm):
 
 def test_a_refusal_and_a_timeout_each_leave_their_words_on_the_subscription(olm, wavegate):
     olm.install("broken.v1.0.0")
-    timeout = wavegate("approve", "--timeout=1").ends(5).verdict
+    timeout = wavegate("approve", "--timeout=4").ends(5).verdict
     olm.pin("broken", "broken.v0.9.0")
     wavegate("approve", "--grace=0", "--dry-run").ends(3)
     refusal = wavegate("approve", "--grace=0").ends(3).verdict

@@ -48,7 +48,7 @@ class Run:
         assert self.verdict
         assert self.verdict in (json.loads(last)["event"] if last.startswith("{") else last)
         for fragment in fragments:
-            assert fragment in self.verdict
+            assert fragment in self.verdict, self.log
         return self
 
     def messages(self, level):
