@@ -24,6 +24,8 @@ class Place(NamedTuple):
 
 
 class Text(str):
+    # A large repository holds hundreds of thousands of these, and a dict for each would be most of its memory.
+    __slots__ = ("place",)
     place: Place
 
 
