@@ -29,6 +29,19 @@ spec:
       kind: Subscription
       check: |
 """
+_USUAL_WAVES = range(-20, 21)
+_LATE_WAVE = 1_000_000
+_NEXT_WAVE_OPENING = """\
+# Made by `make generate`. Do not edit.
+# Puts the ConfigMap of base/after.yaml in the wave after the Subscription's, or in a very late one if that is unusual.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+"""
+_NEXT_WAVE = """\
+  - target: {{kind: ConfigMap, labelSelector: wavegate/joining, annotationSelector: {selector}}}
+    patch: '[{{"op": "add", "path": "/metadata/annotations/argocd.argoproj.io~1sync-wave", "value": "{wave}"}}]'
+"""
 
 
 def copies() -> dict[str, str]:
@@ -44,10 +57,19 @@ def copies() -> dict[str, str]:
         "manifests/argocd/subscription-health.yaml": _with_health_check(_IN_CONFIG_MAP, depth=4),
         "manifests/argocd/subscription-health-argocd.yaml": _with_health_check(_IN_RESOURCE, depth=8),
         "manifests/automation/config.schema.json": schema.generate(),
+        "kustomize/internal/next-wave/kustomization.yaml": _next_wave(),
         # A chart can read no file outside its own folder.
         "charts/wavegate/base.yaml": _header("kustomize/base") + for_chart,
         "charts/wavegate/steering-policy.yaml": policy,
     }
+
+
+def _next_wave() -> str:
+    """kustomize cannot add, so each usual wave has a patch of its own."""
+    patches = [_NEXT_WAVE.format(selector="wavegate/after", wave=_LATE_WAVE)]
+    for wave in _USUAL_WAVES:
+        patches.append(_NEXT_WAVE.format(selector=f"wavegate/after=wave_{wave}", wave=wave + 1))
+    return _NEXT_WAVE_OPENING + "".join(patches)
 
 
 def _with_health_check(opening: str, *, depth: int) -> str:

@@ -35,6 +35,8 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: wavegate
+      annotations:
+        wavegate/image: wavegate:0.1.0
     spec:
       restartPolicy: Never
       serviceAccountName: wavegate
@@ -55,6 +57,11 @@ spec:
               value: 15m
             - name: WAVEGATE_REQUIRE_VERIFIED
               value: "true"
+            # The Subscription names the image too, so the hook can tell when Argo CD has yet to update it.
+            - name: HOOK_IMAGE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.annotations['wavegate/image']
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
             runAsNonRoot: true

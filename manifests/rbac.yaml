@@ -16,6 +16,15 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-wave: "0"
 rules:
+  # The verdict, for Argo CD's health check. The admission policy holds this to wavegate's own annotations.
+  - apiGroups: [operators.coreos.com]
+    resources: [subscriptions]
+    verbs: [patch]
+  # No request has this verb. The admission policy knows a hook's account by it.
+  - apiGroups: [operators.coreos.com]
+    resources: [clusterserviceversions]
+    resourceNames: [wavegate-constraint]
+    verbs: [wavegate-policy]
   # Approving.
   - apiGroups: [operators.coreos.com]
     resources: [installplans]

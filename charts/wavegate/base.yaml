@@ -36,6 +36,8 @@ job:
       metadata:
         labels:
           app.kubernetes.io/name: wavegate
+        annotations:
+          wavegate/image: wavegate:0.1.0
       spec:
         restartPolicy: Never
         serviceAccountName: wavegate
@@ -54,6 +56,10 @@ job:
             value: 15m
           - name: WAVEGATE_REQUIRE_VERIFIED
             value: 'true'
+          - name: HOOK_IMAGE
+            valueFrom:
+              fieldRef:
+                fieldPath: metadata.annotations['wavegate/image']
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
             runAsNonRoot: true
@@ -73,6 +79,20 @@ job:
               cpu: 100m
               memory: 128Mi
 rules:
+- apiGroups:
+  - operators.coreos.com
+  resources:
+  - subscriptions
+  verbs:
+  - patch
+- apiGroups:
+  - operators.coreos.com
+  resources:
+  - clusterserviceversions
+  resourceNames:
+  - wavegate-constraint
+  verbs:
+  - wavegate-policy
 - apiGroups:
   - operators.coreos.com
   resources:

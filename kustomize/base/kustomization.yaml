@@ -3,3 +3,6 @@ kind: Kustomization
 resources:
   - rbac.yaml
   - job.yaml
+  - after.yaml
+configurations:
+  - image-annotation.yaml

@@ -5,5 +5,6 @@ kind: Component
 components:
   - ../../internal/mark-hooked
   - ../../internal/join-subscription
+  - ../../internal/next-wave
   - ../../internal/drop-pin
   - ../../internal/take-namespace

@@ -6,5 +6,6 @@ kind: Component
 components:
   - ../../internal/mark-hooked
   - ../../internal/join-subscription
+  - ../../internal/next-wave
   - ../../internal/copy-pin
   - ../../internal/take-namespace

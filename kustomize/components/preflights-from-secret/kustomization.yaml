@@ -16,6 +16,9 @@ patches:
           spec:
             containers:
               - name: wavegate
+                # Named, so that a missing mount fails.
+                env:
+                  - {name: WAVEGATE_PREFLIGHTS, value: /preflights}
                 volumeMounts:
                   - {name: secret-preflights, mountPath: /preflights/secret, readOnly: true}
             volumes:

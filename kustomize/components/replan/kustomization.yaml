@@ -12,14 +12,6 @@ patches:
       - op: add
         path: /rules/-
         value: {apiGroups: [operators.coreos.com], resources: [subscriptions], verbs: [patch]}
-      # No request has this verb. The steering policy knows a hook's account by it.
-      - op: add
-        path: /rules/-
-        value:
-          apiGroups: [operators.coreos.com]
-          resources: [clusterserviceversions]
-          resourceNames: [wavegate-constraint]
-          verbs: [wavegate-policy]
   - target: {kind: Job, name: wavegate}
     patch: |
       apiVersion: batch/v1

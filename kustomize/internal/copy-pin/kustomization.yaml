@@ -5,3 +5,7 @@ replacements:
     targets:
       - select: {kind: Job, labelSelector: wavegate/joining}
         fieldPaths: ["spec.template.spec.containers.0.env.[name=WAVEGATE_EXPECT].value"]
+      # Until the hook has passed, this keeps the Application out of sync, so that any later commit starts a sync.
+      - select: {kind: ConfigMap, labelSelector: wavegate/joining}
+        fieldPaths: [metadata.annotations.wavegate/pin]
+        options: {create: true}

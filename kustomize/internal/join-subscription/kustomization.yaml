@@ -22,6 +22,8 @@ replacements:
         options: {delimiter: "-", index: 1}
       - select: {kind: Job, labelSelector: wavegate/joining}
         fieldPaths: ["spec.template.spec.containers.0.env.[name=WAVEGATE_SUBSCRIPTIONS].value"]
+      - select: {kind: Role, labelSelector: wavegate/joining}
+        fieldPaths: [rules.0.resourceNames.0]
   - source: {group: operators.coreos.com, kind: Subscription, fieldPath: spec.sourceNamespace}
     targets:
       - select: {kind: ServiceAccount, labelSelector: wavegate/joining}
@@ -32,6 +34,9 @@ replacements:
     targets:
       - select: {labelSelector: wavegate/joining}
         fieldPaths: ["metadata.annotations.[argocd.argoproj.io/sync-wave]"]
+      - select: {kind: ConfigMap, labelSelector: wavegate/joining}
+        fieldPaths: [metadata.annotations.wavegate/after]
+        options: {delimiter: _, index: 1}
   - source: {group: operators.coreos.com, kind: Subscription, fieldPath: metadata}
     targets:
       - select: {labelSelector: wavegate/joining}

@@ -7,6 +7,13 @@ nameSuffix: -SUBSCRIPTION
 labels:
   - pairs: {wavegate/joining: "true"}
 patches:
+  # A selector cannot match a value that starts with a minus sign, hence the word.
+  - target: {kind: ConfigMap}
+    patch: |
+      - {op: add, path: /metadata/annotations/wavegate~1after, value: wave_NUMBER}
+  - target: {kind: Role}
+    patch: |
+      - {op: add, path: /rules/0/resourceNames, value: [SUBSCRIPTION]}
   - patch: |
       apiVersion: batch/v1
       kind: Job

@@ -17,11 +17,11 @@ OPERATOR_CONDITIONS = Permission(Resource(_OLM, "v2", "operatorconditions"), _FO
 PACKAGES = Permission(Resource(f"packages.{_OLM}", "v1", "packagemanifests"), ("list",))
 PODS = Permission(Resource("", "v1", "pods"), ("list",))
 EVENTS = Permission(Resource("", "v1", "events"), ("create",))
+ANNOTATE = SUBSCRIPTIONS._replace(verbs=("patch",))
 
-ALL = (SUBSCRIPTIONS, PLANS, CSVS, OPERATOR_GROUPS, OPERATOR_CONDITIONS, PACKAGES, PODS, EVENTS)
+ALL = (SUBSCRIPTIONS, PLANS, CSVS, OPERATOR_GROUPS, OPERATOR_CONDITIONS, PACKAGES, PODS, EVENTS, ANNOTATE)
 
 DELETE_PLANS = PLANS._replace(verbs=("delete",))
-ANNOTATE = SUBSCRIPTIONS._replace(verbs=("patch",))
 CONSTRAIN = CSVS._replace(verbs=("create", "patch", "delete")).named(CONSTRAINT)
 
 REPLAN = (DELETE_PLANS, ANNOTATE)
