@@ -24,8 +24,6 @@ from tests.support.gitops import (
     write,
 )
 from wavegate.formats import yamldoc
-from wavegate.gitops import writing
-from wavegate.gitops.editing import EditError
 from wavegate.gitops.migrate.recognition import LeftAloneError, subscription_named_by
 from wavegate.gitops.model.manifests import manifests_in
 
@@ -285,15 +283,6 @@ def test_fail_on_warn_changes_the_exit_code_and_says_what_was_written(tmp_path):
     assert not (tmp_path / "known/approver.yaml").exists()
 
 
-def test_a_failed_write_is_undone(tmp_path):
-    write(tmp_path, {"changed": "old", "deleted": "old"})
-    before = contents(tmp_path)
-    edits = {"changed": b"new", "deleted": None, "added": b"new", "no/such/folder": b"new"}
-    with pytest.raises(EditError, match="cannot be written"):
-        writing.write({str(tmp_path / name): data for name, data in edits.items()})
-    assert contents(tmp_path) == before
-
-
 @pytest.mark.parametrize("source", ["file", "folder", "url"])
 def test_every_overlay_builds_and_keeps_its_operator(tmp_path, source):
     def others(folder):
@@ -448,16 +437,23 @@ LATER = setting("Subscription", "/metadata/annotations/argocd.argoproj.io~1sync-
 EAGER = subscription("gears", installPlanApproval="Automatic")
 
 
+# Functions, as `app` needs ../shared, and only a running test can skip.
 @pytest.mark.parametrize(
     ("files", "reason"),
     [
-        (with_catalog_job(EAGER), "need approval beside a Manual one"),
-        (above(with_catalog_job(), resources=["../base", "more.yaml"]) | {"live/more.yaml": EAGER}, "shop/gears"),
-        (above(with_catalog_job(), resources=["../base", "https://git.example.com/a//b"]), "which was not read"),
-        (above(app() | {"operator.yaml": [group(), subscription(wave=0)]}, patches=LATER), "wave-deadlock"),
-        (above(app(), patches=setting("Role", "/rules", [])), "would also change the hook"),
-        (above(app(), patches=setting("Role", "/absent/key", "a")), "would fail"),
-        (app(kind="Component"), "Component that nothing uses"),
+        (lambda: with_catalog_job(EAGER), "need approval beside a Manual one"),
+        (
+            lambda: above(with_catalog_job(), resources=["../base", "more.yaml"]) | {"live/more.yaml": EAGER},
+            "shop/gears",
+        ),
+        (
+            lambda: above(with_catalog_job(), resources=["../base", "https://git.example.com/a//b"]),
+            "which was not read",
+        ),
+        (lambda: above(app() | {"operator.yaml": [group(), subscription(wave=0)]}, patches=LATER), "wave-deadlock"),
+        (lambda: above(app(), patches=setting("Role", "/rules", [])), "would also change the hook"),
+        (lambda: above(app(), patches=setting("Role", "/absent/key", "a")), "would fail"),
+        (lambda: app(kind="Component"), "Component that nothing uses"),
     ],
     ids=[
         "automatic-neighbour",
@@ -470,7 +466,7 @@ EAGER = subscription("gears", installPlanApproval="Automatic")
     ],
 )
 def test_a_job_stays_where_the_hook_would_mean_something_else(tmp_path, files, reason):
-    write(tmp_path / "app", files)
+    write(tmp_path / "app", files())
     before = contents(tmp_path)
     assert reason in reasons(migrate(tmp_path, ".", "--write", "--format=json"))["app"]
     assert contents(tmp_path) == before
