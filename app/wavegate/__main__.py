@@ -9,7 +9,7 @@ import time
 def main(*command: str) -> None:
     started_at = time.monotonic()
     # As PID 1, a signal that has no handler is dropped. Hold it until there is one, as imports take a while at 100m.
-    signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGTERM, signal.SIGINT))
+    signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGTERM, signal.SIGINT, signal.SIGHUP))
 
     # JSON makes many objects and no cycles, and at the usual threshold looking for them takes a fifth of the time.
     gc.set_threshold(50_000)

@@ -1,13 +1,14 @@
-"""Turns SIGTERM, SIGINT and an overrun deadline into exceptions in the main thread."""
+"""Turns SIGTERM, SIGINT, SIGHUP and an overrun deadline into exceptions in the main thread."""
 
 import contextlib
 import signal
 from collections.abc import Iterator
 
+from wavegate.core import stopping
 from wavegate.core.deadline import Deadline
 from wavegate.core.errors import Interruption
 
-_STOPPING = (signal.SIGTERM, signal.SIGINT)
+_STOPPING = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _OVERRUN_SECONDS = 2.0
 
 
@@ -17,10 +18,13 @@ def interruptible() -> Iterator[None]:
 
     def stop(number: int, _frame: object) -> None:
         _ignore()
-        raise Interruption(f"stopped by {signal.Signals(number).name}", 128 + number)
+        if not stopping.is_too_late():
+            raise Interruption(f"stopped by {signal.Signals(number).name}", 128 + number)
 
     for number in _STOPPING:
-        signal.signal(number, stop)
+        # nohup ignores SIGHUP so that the run outlives its terminal.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, stop)
     try:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPPING)
         yield
@@ -33,8 +37,9 @@ def enforce(deadline: Deadline) -> None:
 
     def overrun(_number: int, _frame: object) -> None:
         _ignore()
-        error = deadline.error()
-        raise Interruption(str(error), error.exit_code)
+        if not stopping.is_too_late():
+            error = deadline.error()
+            raise Interruption(str(error), error.exit_code)
 
     signal.signal(signal.SIGALRM, overrun)
     signal.setitimer(signal.ITIMER_REAL, deadline.remaining() + _OVERRUN_SECONDS)

@@ -8,13 +8,12 @@ from wavegate.config.endpoints import Endpoints
 from wavegate.config.settings import Settings
 from wavegate.core import log
 from wavegate.core.deadline import Deadline
-from wavegate.core.errors import RefusedError, UsageError, WarnedError
+from wavegate.core.errors import UsageError, WarnedError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.gitops import writing
 from wavegate.gitops.bump import committed, from_catalogs, markdown, outcome, planning, survey
 from wavegate.gitops.bump.subjects import Subject
-from wavegate.gitops.editing import EditError
-from wavegate.gitops.model.files import Edits, Files, checkout_of, scope_of, walk
+from wavegate.gitops.model.files import Files, checkout_of, scope_of, walk
 from wavegate.gitops.model.repository import without_our_copies
 from wavegate.steps.context import Report
 
@@ -22,7 +21,14 @@ from wavegate.steps.context import Report
 def run(settings: Settings, report: Report, deadline: Deadline) -> None:
     scope = _scope(settings)
     # The whole checkout is read, as an overlay elsewhere in it may share a line or a namespace with one here.
-    top, files = checkout_of(scope), Files()
+    top = checkout_of(scope)
+    write = settings[bump.WRITE] and not settings[options.DRY_RUN]
+    with writing.recovered(top, report, will_write=write):
+        _bump(settings, report, deadline, scope, top, write=write)
+
+
+def _bump(settings: Settings, report: Report, deadline: Deadline, scope: str, top: str, *, write: bool) -> None:
+    files = Files()
     paths = survey.without_catalogs(without_our_copies(walk(top), scope), settings[bump.CATALOG], scope)
     repository = survey.read(paths, files)
     subjects = survey.subjects_in(repository, paths, files)
@@ -52,9 +58,8 @@ def run(settings: Settings, report: Report, deadline: Deadline) -> None:
     if settings[options.FAIL_ON_WARN] and (warnings := at_level(report.results, Level.WARN)):
         raise WarnedError(f"stopped by a warning, with nothing written: {warnings[0].line}")
 
-    write = settings[bump.WRITE] and not settings[options.DRY_RUN]
     if write:
-        _write(plan.edits)
+        writing.write(plan.edits)
         report.data["written"] = True
     if settings[options.FORMAT] == "markdown":
         report.text = markdown.body(bumps, left)
@@ -98,10 +103,3 @@ def _results(bumps: list[outcome.Bump], left: list[outcome.Left]) -> list[Result
         notes = (*each.deprecations, *(finding.line for finding in each.findings))
         results += [Result(Level.WARN, title, note) for note in notes]
     return [*results, *(each.result for each in left)]
-
-
-def _write(edits: Edits) -> None:
-    try:
-        writing.write(edits)
-    except EditError as reason:
-        raise RefusedError(f"the repository is unchanged, as {reason}; correct that and run this again") from reason

@@ -38,6 +38,16 @@ def run(settings: Settings, report: Report) -> None:
     if len(settings[migrate.REPOSITORY]) != 1:
         raise UsageError("name one folder or file to migrate")
     [path] = settings[migrate.REPOSITORY]
+    scope = scope_of(path)
+    # The whole checkout is read, as an overlay elsewhere in it may patch a Job that is here.
+    top = checkout_of(scope)
+    write = settings[migrate.WRITE] and not settings[options.DRY_RUN]
+    with writing.recovered(top, report, will_write=write):
+        _migrate(settings, report, scope, top, write=write)
+
+
+def _migrate(settings: Settings, report: Report, scope: str, top: str, *, write: bool) -> None:
+    [path] = settings[migrate.REPOSITORY]
     goal = Goal(
         settings[migrate.COMPONENT],
         settings[migrate.IMAGE],
@@ -45,10 +55,8 @@ def run(settings: Settings, report: Report) -> None:
         inspect=settings[migrate.INSPECT],
         other_scripts=settings[migrate.OTHER_SCRIPTS],
     )
-    scope = scope_of(path)
     component = _name_of_component(goal.component)
-    # The whole checkout is read, as an overlay elsewhere in it may patch a Job that is here.
-    top, disk = checkout_of(scope), Files()
+    disk = Files()
     repository = read_folder(disk, top)
     survey.check_readable(repository, disk, scope)
     goal = goal._replace(is_live=component == shipped.APPROVE_LIVE or survey.an_application_patches_pins(repository))
@@ -90,7 +98,6 @@ def run(settings: Settings, report: Report) -> None:
         for each in trial.errors_of_the_whole(whole, files):
             report.results.append(Result(Level.WARN, f"{each.place}: left to do", f"{each.name}: {each.message}"))
 
-    write = settings[migrate.WRITE] and not settings[options.DRY_RUN]
     _carry_out(plans, shared if plans else {}, disk, top, report, write=write)
     # Not left to the CLI, whose words would hide that files have been changed.
     if settings[options.FAIL_ON_WARN] and (warnings := at_level(report.results, Level.WARN)):
@@ -108,22 +115,18 @@ def _image_component(goal: Goal, files: Files, top: str) -> Edits:
 def _carry_out(
     plans: dict[str, planning.Plan], shared: Edits, disk: Files, top: str, report: Report, *, write: bool
 ) -> None:
-    diff = "".join(writing.diff(each, disk, top) for each in (shared, *(plan.edits for plan in plans.values())))
-    report.data |= {"diff": diff, "written": write}
-    for path in shared if write else ():
-        try:
-            os.makedirs(folder_of(path), exist_ok=True)
-            writing.write(shared)
-        except (OSError, EditError) as error:
-            raise RefusedError(f"nothing is changed, as {path} cannot be created: {error}") from error
+    parts = (shared, *(plan.edits for plan in plans.values()))
+    diff = "".join(writing.diff(each, disk, top) for each in parts)
+    report.data |= {"diff": diff, "written": False}
+    if write:
+        for path in shared:
+            try:
+                os.makedirs(folder_of(path), exist_ok=True)
+            except OSError as error:
+                raise RefusedError(f"nothing is changed, as {path} cannot be created: {error}") from error
+        writing.write({path: data for each in parts for path, data in each.items()})
+        report.data["written"] = True
     for kustomization, plan in plans.items():
-        try:
-            if write:
-                writing.write(plan.edits)
-        except EditError as reason:
-            raise RefusedError(
-                f"{kustomization} is unchanged, as {reason}; correct that and run this again"
-            ) from reason
         report.results.append(
             Result(Level.PASS, kustomization, f"{'now uses' if write else 'would use'} {plan.summary}")
         )
