@@ -15,6 +15,11 @@ rules:
   - apiGroups: [operators.coreos.com]
     resources: [operatorconditions]
     verbs: [list, watch]
+  # The admission policy does not take the instance for a hook, as `admin` may create Subscriptions.
+  - apiGroups: [operators.coreos.com]
+    resources: [clusterserviceversions]
+    resourceNames: [wavegate-constraint]
+    verbs: [wavegate-policy]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

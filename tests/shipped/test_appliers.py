@@ -1,4 +1,4 @@
-"""The examples, applied under stand-ins for the roles of OpenShift GitOps."""
+"""The examples, applied under stand-ins for the roles of OpenShift GitOps, on a cluster with the policy."""
 
 import re
 import shutil
@@ -7,10 +7,11 @@ import pytest
 import yaml
 
 from lab import ROOT
+from lab.api import Api, ApiError
 from lab.cluster import control_plane, shipped_rules
 from lab.processes import eventually
 from lab.stand_in import crds
-from tests.support.gitops import built
+from tests.support.gitops import built, subscription, write
 
 OLM, RBAC = "operators.coreos.com", "rbac.authorization.k8s.io"
 WRITE = ["get", "list", "watch", "create", "update", "patch", "delete"]
@@ -25,7 +26,9 @@ DEFAULT = [rule(["*"], ["*"], WRITE[:3]), rule([OLM, RBAC], ["*"], ["*"]), rule(
 ADMIN = [
     rule([""], ["serviceaccounts", "configmaps", "secrets", "pods", "events"]),
     rule(["batch", "networking.k8s.io", RBAC], ["jobs", "networkpolicies", "roles", "rolebindings"]),
+    # As in OLM's aggregate-olm-edit and aggregate-olm-view.
     rule([OLM], ["subscriptions"]),
+    rule([OLM], ["installplans", "clusterserviceversions"], ["delete"]),
     rule([OLM], ["installplans", "clusterserviceversions", "operatorgroups"], WRITE[:3]),
     rule([f"packages.{OLM}"], ["packagemanifests"], WRITE[:3]),
 ]
@@ -36,6 +39,7 @@ def cluster(tmp_path_factory):
     """Its own, as the examples name their namespaces."""
     with control_plane(tmp_path_factory.mktemp("appliers")) as started:
         crds.install(started.api)
+        started.kubectl("apply", "-f", ROOT / "manifests/steering")
         for name in (*MANAGED, "openshift-marketplace", "team-gitops", "team", "widgets"):
             started.new_namespace(name)
         started.grant("openshift-gitops", "default-instance", DEFAULT, cluster_wide=True)
@@ -71,21 +75,62 @@ def test_a_namespace_scoped_instance_needs_the_grant_and_no_more(cluster):
     apply(cluster, user, own)
 
 
-def test_to_steer_a_namespace_scoped_instance_also_needs_the_rule_in_the_manual(cluster, tmp_path):
-    account, namespace = "steering-application-controller", "steering"
-    user = f"team-gitops:{account}"
+def granted_instance(cluster, namespace):
+    account = f"{namespace}-application-controller"
     cluster.new_namespace(namespace)
     for rules in (ADMIN, shipped_rules("manifests/argocd/namespace-grant.yaml")):
         cluster.grant("team-gitops", account, rules, within=namespace)
-    shutil.copytree(ROOT / "kustomize", tmp_path / "wavegate")
-    steering = {"namespace": namespace, "resources": ["wavegate/base"], "components": ["wavegate/components/steer"]}
-    (tmp_path / "kustomization.yaml").write_text(yaml.safe_dump(steering))
-    hook = list(yaml.safe_load_all(built(tmp_path)))
-    with pytest.raises(RuntimeError, match=r"(?s)not currently held.*wavegate-policy"):
-        apply(cluster, user, hook, "--dry-run=server")
+    return account
+
+
+def operator(folder, namespace, *components):
+    shutil.copytree(ROOT / "kustomize", folder / "wavegate")
+    listed = [f"wavegate/components/{each}" for each in ("approve", *components)]
+    kustomization = {"resources": ["operator.yaml"], "components": listed}
+    write(folder, {"operator.yaml": subscription("widgets", namespace), "kustomization.yaml": kustomization})
+    return list(yaml.safe_load_all(built(folder)))
+
+
+@pytest.mark.parametrize(("namespace", "components"), [("approving", []), ("replanning", ["replan"])])
+def test_the_policy_confines_the_hook_and_not_the_instance_that_made_it(cluster, tmp_path, namespace, components):
+    account = granted_instance(cluster, namespace)
+    user = f"team-gitops:{account}"
+    manifests = operator(tmp_path, namespace, *components)
+    apply(cluster, user, manifests)
+
+    hook, instance = (
+        Api(cluster.url, cluster.ca_file, cluster.token(*each), namespace)
+        for each in ((namespace, "wavegate-widgets"), ("team-gitops", account))
+    )
+    change = {"spec": {"channel": "other"}}
+
+    def hook_is_denied():
+        try:
+            hook.call("PATCH", hook.path("Subscription", "widgets?dryRun=All"), change)
+        except ApiError as error:
+            return "a wavegate hook may change nothing of a Subscription" in str(error)
+        return False
+
+    eventually(hook_is_denied, "the policy")
+    instance.patch("Subscription", "widgets", **change)
+    assert instance.get("Subscription", "widgets")["spec"]["channel"] == "other"
+    instance.delete("Subscription", "widgets")
+    apply(cluster, user, manifests)
+    assert list(instance.all("Subscription")) == ["widgets"]
+
+
+def test_to_steer_a_namespace_scoped_instance_also_needs_the_rule_in_the_manual(cluster, tmp_path):
+    namespace = "steering"
+    account = granted_instance(cluster, namespace)
+    user = f"team-gitops:{account}"
+    manifests = operator(tmp_path, namespace, "steer")
+    with pytest.raises(
+        RuntimeError, match=r'(?s)not currently held.*wavegate-constraint"\], Verbs:\["create" "patch"\]'
+    ):
+        apply(cluster, user, manifests, "--dry-run=server")
     [more] = re.findall(r"^- .*escalate.*", (ROOT / "docs/permissions.md").read_text(), re.MULTILINE)
     cluster.grant("team-gitops", account, yaml.safe_load(more), within=namespace)
-    apply(cluster, user, hook)
+    apply(cluster, user, manifests)
 
 
 @pytest.mark.parametrize("name", ["with-preflights", "several-operators", "presync-gate"])

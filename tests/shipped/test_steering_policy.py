@@ -1,15 +1,20 @@
-"""The steering policy and the shipped rights, on a real API server, under the hooks' own tokens."""
+"""The admission policy and the shipped rights, on a real API server, under the hooks' own tokens."""
 
 import json
+import os
 
 import pytest
 import urllib3
+import yaml
 
 from lab import ROOT
 from lab.api import Api, ApiError
+from lab.cluster import shipped_rules
 from lab.processes import eventually
 from lab.stand_in import objects
 from tests.shipped.charts import of_kind, rendered
+from tests.support.gitops import APPROVE, built, subscription, write
+from wavegate.rules import marks
 from wavegate.steps.approve import constraint
 from wavegate.steps.approve.approver import REASON_ANNOTATION
 from wavegate.steps.approve.bundles import PROPERTIES
@@ -30,6 +35,7 @@ WEBHOOK = {
     "admissionReviewVersions": [],
     "sideEffects": "None",
 }
+FROM_GIT = {marks.HOOKED: "true", marks.IMAGE: "wavegate:1"}
 METADATA_CHANGES = [
     {"labels": {"a": "b"}},
     {"finalizers": ["example.com/keep"]},
@@ -113,8 +119,28 @@ def replanning(cluster, steering):
     return Account(cluster, "another-name", shipped("replan"))
 
 
+@pytest.fixture(scope="module")
+def plain(cluster, steering):
+    return Account(cluster, "plain", shipped_rules())
+
+
+@pytest.fixture(scope="module")
+def named(cluster, steering, tmp_path_factory):
+    """The component's Role, which names its Subscription."""
+    folder = tmp_path_factory.mktemp("named")
+    kustomization = {"resources": ["operator.yaml"], "components": [os.path.relpath(APPROVE, folder)]}
+    write(folder, {"operator.yaml": subscription("widgets"), "kustomization.yaml": kustomization})
+    [role] = of_kind(yaml.safe_load_all(built(folder)), "Role")
+    return Account(cluster, "named", role["rules"])
+
+
 @pytest.fixture(params=["steering", "replanning"])
 def hook(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["plain", "named", "steering", "replanning"])
+def any_hook(request):
     return request.getfixturevalue(request.param)
 
 
@@ -222,8 +248,38 @@ def test_the_mark_may_be_the_only_annotation(hook, owner):
     assert "annotations" not in owner.get("Subscription", "widgets")["metadata"]
 
 
-def test_the_hook_changes_nothing_else_of_a_subscription(hook):
+def test_the_hook_gives_its_verdict(any_hook, owner):
+    owner.patch("Subscription", "widgets", **annotations(FROM_GIT))
+    expected = owner.get("Subscription", "widgets")["metadata"]["annotations"]
+    working, failed, passed = marks.working("waiting", "1"), marks.failed("refused"), marks.passed("the pin")
+    for changes in (working, marks.working("waiting", "2"), failed, working, passed, failed, passed):
+        any_hook.patch("Subscription", "widgets", **annotations(changes))
+        expected = {key: value for key, value in (expected | changes).items() if value is not None}
+        assert owner.get("Subscription", "widgets")["metadata"]["annotations"] == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(None, "true"), (None, "failed"), ("false", "true"), ("true", None), ("true", "false"), ("true", "")],
+)
+def test_only_git_says_whether_a_subscription_has_a_hook(plain, owner, old, new):
+    owner.patch("Subscription", "widgets", **annotations({marks.HOOKED: old}))
+    with denied("only change wavegate/hooked"):
+        plain.patch("Subscription", "widgets", **annotations({marks.HOOKED: new}))
+
+
+def test_the_components_role_reaches_no_neighbour(named, owner):
+    owner.create("Subscription", "gears", spec=objects.subscription_spec("gears", "a"), **annotations(FROM_GIT))
+    with pytest.raises(ApiError, match=r"^403.*cannot patch resource"):
+        named.patch("Subscription", "gears", **annotations(marks.failed("refused")))
+
+
+def test_the_hook_changes_nothing_else_of_a_subscription(any_hook, owner):
+    owner.patch("Subscription", "widgets", **annotations(FROM_GIT))
     for change in (
+        annotations({marks.IMAGE: "wavegate:2"}),
+        annotations({marks.IMAGE: None}),
+        annotations({"wavegate/versions": "<9.0.0"}),
         {"spec": {"source": "other"}},
         {"spec": {"startingCSV": None}},
         {"spec": {"config": {"env": [{"name": "A", "value": "b"}]}}},
@@ -235,8 +291,9 @@ def test_the_hook_changes_nothing_else_of_a_subscription(hook):
         annotations({GENERATED_BY_KEPT: "install-1"}),
         annotations({GENERATED_BY: None, GENERATED_BY_KEPT: "install-2"}),
     ):
-        with denied():
-            hook.patch("Subscription", "widgets", **change)
+        for body in (change, merged(annotations(marks.failed("refused")), change)):
+            with denied():
+                any_hook.patch("Subscription", "widgets", **body)
 
 
 def test_the_hook_deletes_a_pending_plan(hook, owner):
@@ -244,24 +301,28 @@ def test_the_hook_deletes_a_pending_plan(hook, owner):
     assert owner.all("InstallPlan") == {}
 
 
-def test_an_approved_plan_stays(hook, owner):
+def test_the_hook_approves_a_plan_and_cannot_take_that_back(any_hook, owner):
     notes = annotations({REASON_ANNOTATION: "the pin", HOPS_ANNOTATION: "a b"})
-    hook.patch("InstallPlan", "plan", spec={"approved": True}, **notes)
-    with denied("only an unapproved"):
-        hook.delete("InstallPlan", "plan")
+    any_hook.patch("InstallPlan", "plan", spec={"approved": True}, **notes)
     with denied("only approve"):
-        hook.patch("InstallPlan", "plan", spec={"approved": False})
+        any_hook.patch("InstallPlan", "plan", spec={"approved": False})
     assert owner.get("InstallPlan", "plan")["spec"]["approved"]
 
 
-def test_the_hook_changes_nothing_else_of_a_plan(hook):
+def test_an_approved_plan_stays(hook):
+    hook.patch("InstallPlan", "plan", spec={"approved": True})
+    with denied("only an unapproved"):
+        hook.delete("InstallPlan", "plan")
+
+
+def test_the_hook_changes_nothing_else_of_a_plan(any_hook):
     for change in (
         {"spec": {"approval": "Automatic"}},
         {"spec": {"approved": True, "clusterServiceVersionNames": ["other.v1.0.0"]}},
         *({"metadata": each} for each in METADATA_CHANGES),
     ):
         with denied("only approve"):
-            hook.patch("InstallPlan", "plan", **change)
+            any_hook.patch("InstallPlan", "plan", **change)
 
 
 def test_a_role_with_no_marker_is_known_by_its_right_to_the_constraint(cluster, owner):
@@ -286,6 +347,7 @@ def test_a_role_with_no_marker_is_known_by_its_right_to_the_constraint(cluster, 
         ("olm", [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}]),
         ("argo-cd", [olm_rule("*", "*")]),
         ("tenant", [olm_rule("subscriptions", "*"), olm_rule("installplans", "*")]),
+        ("applier", [*shipped_rules(), olm_rule("subscriptions", "create"), olm_rule("installplans", "delete")]),
         ("garbage-collector", [olm_rule("*", "get", "list", "patch", "update", "delete")]),
     ],
 )

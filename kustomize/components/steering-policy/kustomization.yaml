@@ -1,4 +1,4 @@
-# Confines every hook on the cluster that replans or steers. It is cluster-scoped, so list it in one Application only.
+# Confines every hook on the cluster. It is cluster-scoped, so list it in one Application only.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:

@@ -1,4 +1,4 @@
-# Holds a hook that replans or steers to the writes that wavegate makes. One serves the whole cluster.
+# Holds every hook that approves to the writes that wavegate makes. One serves the whole cluster.
 # It needs Kubernetes 1.30 or OpenShift 4.17.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -15,7 +15,7 @@ spec:
         apiVersions: ["*"]
         resources: [clusterserviceversions, installplans, subscriptions]
         operations: [CREATE, UPDATE, DELETE]
-  # A hook is known by its rights, whatever its name. An expression can afford two such checks, and no more.
+  # A hook is known by its rights, whatever its name. An expression can afford two such checks, and all together seven.
   matchConditions:
     - name: has-a-hooks-rights
       expression: >-
@@ -26,6 +26,14 @@ spec:
     - name: may-not-create-other-csvs
       expression: >-
         !authorizer.group('operators.coreos.com').resource('clusterserviceversions')
+        .namespace(request.namespace).check('create').allowed()
+    # Whoever creates a hook's Role must hold the marker too. One who may create Subscriptions can install any operator
+    # as it is, but the right to create the constraint is larger still, so that is always confined.
+    - name: steers-or-may-not-create-subscriptions
+      expression: >-
+        authorizer.group('operators.coreos.com').resource('clusterserviceversions')
+        .namespace(request.namespace).name('wavegate-constraint').check('create').allowed() ||
+        !authorizer.group('operators.coreos.com').resource('subscriptions')
         .namespace(request.namespace).check('create').allowed()
   variables:
     - name: action
@@ -111,13 +119,20 @@ spec:
         (owner.apiVersion == 'v1' && owner.kind == 'Pod' &&
         owner.all(key, key in ['apiVersion', 'kind', 'name', 'uid'])))
 
-    - message: a wavegate hook may change nothing of a Subscription but steering's annotations
+    - message: a wavegate hook may change nothing of a Subscription but the annotations for steering and for its verdict
       expression: >-
         variables.action != 'UPDATE subscriptions' || (
         size(variables.changedSpec) == 0 &&
         variables.changedMetadata.all(key, key == 'annotations') &&
         variables.changedAnnotations.all(key,
-        key in ['wavegate/steering', 'olm.generated-by', 'wavegate/generated-by']))
+        key in ['wavegate/steering', 'olm.generated-by', 'wavegate/generated-by',
+        'wavegate/hooked', 'wavegate/verdict', 'wavegate/passed', 'wavegate/heard-at']))
+    # Git alone says whether a Subscription has a hook.
+    - message: a wavegate hook may only change wavegate/hooked from one of true, working and failed to another
+      expression: >-
+        variables.action != 'UPDATE subscriptions' || !('wavegate/hooked' in variables.changedAnnotations) ||
+        [variables.oldAnnotations, variables.newAnnotations].all(annotations,
+        annotations[?'wavegate/hooked'].orValue('') in ['true', 'working', 'failed'])
     - message: a wavegate hook may only move olm.generated-by, as it is, to wavegate/generated-by
       expression: >-
         variables.action != 'UPDATE subscriptions' ||
