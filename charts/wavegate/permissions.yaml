@@ -34,9 +34,6 @@ collectors:
 # What approver.replan adds, and what approver.steer adds to that.
 replan:
   - {resource: installplans.operators.coreos.com, verbs: [delete]}
-  - {resource: subscriptions.operators.coreos.com, verbs: [patch]}
-  # No request has this verb. The steering policy knows a hook's account by it.
-  - {resource: clusterserviceversions.operators.coreos.com, name: wavegate-constraint, verbs: [wavegate-policy]}
 steer:
   - {resource: clusterserviceversions.operators.coreos.com, name: wavegate-constraint, verbs: [create, patch, delete]}
 

@@ -24,18 +24,19 @@ troubleshoot:
   #             - pass: {message: Kubernetes is new enough.}
   preflights: {}
 
-# Confines every hook on the cluster that replans or steers, so set it in one release only. Needs Kubernetes 1.30.
+# Confines every approver on the cluster, so set it in one release only. Needs Kubernetes 1.30.
 steeringPolicy: false
 
-# Under Argo CD, install the health check from manifests/argocd, and give each of the approver's Subscriptions this:
+# Under Argo CD, install the health check from manifests/argocd, and give each of the approver's Subscriptions these:
 #   annotations:
 #     wavegate/hooked: "true"
-# The chart cannot add it. Without it, a refused first install can keep the sync open for ever.
+#     wavegate/image: {{ .Values.wavegate.image | quote }}   # or approver.image, if you set that
+# The chart cannot add them. Without them, the Application's health does not follow the approver's verdict.
 approver:
   enabled: false
   # Where the Subscriptions are. Default: the release's namespace.
   namespace: ""
-  # Default: every pinned Manual Subscription there.
+  # Default: every pinned Manual Subscription there. Naming them keeps it from patching any other, unless it replans.
   subscriptions: []
   # Each Subscription's pin, by its name. Saves the wait for Argo CD to update it.
   expect: {}

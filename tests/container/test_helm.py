@@ -8,6 +8,7 @@ from lab.stand_in.controller import StandIn
 from lab.tools import tool
 from tests.shipped.charts import helm, parent_chart, with_preflight
 from tests.support.specs import WARNING, text_check
+from wavegate.rules import marks
 
 RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
 SUPPORTING = "serviceaccounts,secrets,roles,rolebindings,clusterroles,clusterrolebindings"
@@ -88,4 +89,29 @@ def test_the_approver_holds_an_install_and_an_upgrade_until_the_pin_runs(cluster
             assert done.returncode == 0, done.stdout
             assert f"{pin} is running" in done.stdout
             assert olm.phases() == {pin: "Succeeded"}
+    assert left_behind(cluster) == []
+
+
+def test_a_chart_annotated_for_argo_cd_can_be_upgraded_after_a_refusal(cluster, tmp_path):
+    """Helm 4 uses server-side apply, so a verdict in wavegate/hooked would be a conflict."""
+    olm, pin = StandIn(cluster.new_namespace("hooked", **RESTRICTED)), "alpha.v1.0.0"
+    olm.add_operator_group()
+    olm.publish("alpha")
+    notes = {marks.HOOKED: "true", marks.IMAGE: "{{ .Values.wavegate.image }}"}
+    heading = {"apiVersion": "operators.coreos.com/v1alpha1", "kind": "Subscription"}
+    spec = objects.subscription_spec("alpha", pin)
+    chart = parent_chart(tmp_path, {**heading, "metadata": {"name": "alpha", "annotations": notes}, "spec": spec})
+
+    approver = {"enabled": True, "subscriptions": ["alpha"]}
+    mistaken = {"expect": {"alpha": "alpha.v9.0.0"}, "env": [{"name": "WAVEGATE_GRACE", "value": "5s"}]}
+    with olm.running():
+        done = deploy(cluster, olm.api, chart, {"approver": approver | mistaken})
+        assert done.returncode == 1
+        assert "alpha.v9.0.0 is expected" in done.stdout
+        done = deploy(cluster, olm.api, chart, {"approver": approver | {"expect": {"alpha": pin}}}, "upgrade")
+        assert done.returncode == 0, done.stdout
+    assert olm.phases() == {pin: "Succeeded"}
+    pod = olm.api.get("Job", "shop-wavegate-approver")["spec"]["template"]
+    image = olm.api.get("Subscription", "alpha")["metadata"]["annotations"][marks.IMAGE]
+    assert image == pod["spec"]["containers"][0]["image"]
     assert left_behind(cluster) == []

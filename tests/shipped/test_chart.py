@@ -10,10 +10,12 @@ import wavegate
 from lab import ROOT
 from lab.cluster import shipped_rules
 from tests.shipped.charts import CHART, EXAMPLE, helm, of_kind, parent_chart, rendered, with_preflight
+from tests.support.gitops import WAVE
 from tests.support.shared import shared
 from tests.support.specs import PASSING
 from wavegate.core.scalars import parse_duration
 from wavegate.formats.yamldoc import read_documents
+from wavegate.rules import marks
 from wavegate.steps.preflight import rbac, spec
 from wavegate.steps.preflight.analyzers import ANALYZERS
 from wavegate.steps.preflight.collectors import COLLECTORS
@@ -81,7 +83,11 @@ def container(job):
 
 
 def variables(job):
-    return {each["name"]: each["value"] for each in container(job)["env"]}
+    return {each["name"]: each.get("value") for each in container(job)["env"]}
+
+
+def approver(**settings):
+    return rendered({"approver": {"enabled": True, **settings}})
 
 
 def granted(roles):
@@ -164,7 +170,7 @@ def test_rules_can_be_added_by_hand():
 
 
 def test_the_approver_may_list_objects_in_named_groups():
-    manifests = rendered({"approver": {"enabled": True, "inspectObjects": ["example.com"], "catalogNamespace": "olm"}})
+    manifests = approver(inspectObjects=["example.com"], catalogNamespace="olm")
     [bundles] = [each for each in of_kind(manifests, "Role") if each["metadata"]["namespace"] == "olm"]
     assert bundles["rules"] == [{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get"]}]
     [role] = of_kind(manifests, "ClusterRole")
@@ -177,7 +183,7 @@ def test_the_approver_may_list_objects_in_named_groups():
 def test_inspect_plans_grants_what_the_component_does():
     component = yaml.safe_load_all((ROOT / "kustomize/components/inspect-plans/rbac.yaml").read_text())
     base = {"metadata": {"namespace": "home"}, "rules": shipped_rules()}
-    manifests = rendered({"approver": {"enabled": True, "inspectPlans": True}})
+    manifests = approver(inspectPlans=True)
     wanted = granted([base, *of_kind(component, "Role", "ClusterRole")])
     assert granted(of_kind(manifests, "Role", "ClusterRole")) == wanted
 
@@ -189,12 +195,13 @@ def test_a_preflight_is_given_no_flag_that_wavegate_warns_of():
 
 def test_the_approver_has_the_bases_role_where_its_subscriptions_are():
     own = [{"name": "WAVEGATE_TIMEOUT", "value": "1m"}]
-    manifests = rendered({"approver": {**EXAMPLE["approver"], "namespace": "away", "wave": 2, "env": own}})
+    manifests = approver(**EXAMPLE["approver"], namespace="away", env=own)
     base = {"metadata": {"namespace": "away"}, "rules": shipped_rules()}
+    base["rules"][0]["resourceNames"] = ["cluster-logging"]
     assert granted(of_kind(manifests, "Role", "ClusterRole")) == granted([base])
-    assert {each["metadata"]["annotations"]["argocd.argoproj.io/sync-wave"] for each in manifests} == {"2"}
     [job] = of_kind(manifests, "Job")
     assert [tuple(each.values()) for each in container(job)["env"]] == [
+        (marks.IMAGE_VARIABLE, {"fieldRef": {"fieldPath": f"metadata.annotations['{marks.IMAGE}']"}}),
         ("WAVEGATE_EXPECT", "cluster-logging=cluster-logging.v6.6.0"),
         ("WAVEGATE_NAMESPACE", "away"),
         ("WAVEGATE_REQUIRE_VERIFIED", "true"),
@@ -203,9 +210,53 @@ def test_the_approver_has_the_bases_role_where_its_subscriptions_are():
     ]
 
 
+@pytest.mark.parametrize(
+    ("settings", "names"),
+    [
+        ({}, {""}),
+        ({"subscriptions": ["a", "home/b"]}, {"a", "b"}),
+        ({"subscriptions": ["a"], "replan": True}, {""}),
+        ({"subscriptions": ["a"], "steer": True}, {""}),
+    ],
+)
+def test_the_approver_may_patch_only_its_own_subscriptions_unless_it_replans(settings, names):
+    rights = granted(of_kind(approver(**settings), "Role"))
+    assert {each[4] for each in rights if each[2:4] == ("subscriptions", "patch")} == names
+
+
+@pytest.mark.parametrize(("settings", "image"), [({}, "shared:1"), ({"image": "own@sha256:1"}, "own@sha256:1")])
+def test_only_the_approver_is_told_its_image(settings, image):
+    manifests = rendered({**with_preflight(PASSING), "image": "shared:1", "approver": {"enabled": True, **settings}})
+    jobs = {each["metadata"]["labels"]["app.kubernetes.io/component"]: each for each in of_kind(manifests, "Job")}
+    assert container(jobs["approver"])["image"] == image
+    assert jobs["approver"]["spec"]["template"]["metadata"]["annotations"] == {marks.IMAGE: image}
+    assert "annotations" not in jobs["preflight"]["spec"]["template"]["metadata"]
+    assert marks.IMAGE_VARIABLE not in variables(jobs["preflight"])
+
+
+@pytest.mark.parametrize("wave", [-1, 2, 1_000_000])
+def test_a_plain_config_map_is_in_the_wave_after_the_approver(wave):
+    manifests = approver(wave=wave)
+    [after] = of_kind(manifests, "ConfigMap")
+    assert after["metadata"]["annotations"] == {WAVE: str(wave + 1)}
+    assert {each["metadata"]["annotations"][WAVE] for each in manifests if each is not after} == {str(wave)}
+
+
+def test_that_config_map_changes_with_the_approver_and_not_otherwise():
+    def checksum(manifests):
+        [after] = of_kind(manifests, "ConfigMap")
+        return after["data"]["checksum"]
+
+    edits = [{}, {"image": "other:1"}, {"expect": {"a": "a.v1"}}, {"timeoutSeconds": 60}, {"inspectPlans": True}]
+    checksums = [checksum(approver(**each)) for each in edits]
+    assert len(set(checksums)) == len(edits)
+    assert checksum(rendered({**with_preflight(PASSING), "approver": {"enabled": True}})) == checksums[0]
+
+
 def test_helm_and_argo_cd_each_get_their_phase_and_both_keep_only_the_jobs(example):
     phases = {"preflight": ("pre-install,pre-upgrade", "PreSync"), "approver": ("post-install,post-upgrade", "Sync")}
-    for each in example:
+    [after] = of_kind(example, "ConfigMap")
+    for each in (each for each in example if each is not after):
         notes, is_job = each["metadata"]["annotations"], each["kind"] == "Job"
         component = each["metadata"]["labels"]["app.kubernetes.io/component"]
         assert (notes["helm.sh/hook"], notes["argocd.argoproj.io/hook"]) == phases[component]

@@ -120,6 +120,12 @@ subjects:
 
 {{- $container := first $pod.containers -}}
 {{- $_ = set $container "image" ($hook.settings.image | default $values.image) -}}
+{{- if .knowsImage -}}
+  {{- $_ = set $job.spec.template.metadata.annotations "wavegate/image" $container.image -}}
+  {{- range $container.env }}{{ if eq .name "HOOK_IMAGE" }}{{ $env = prepend $env . }}{{ end }}{{ end -}}
+{{- else -}}
+  {{- $_ = unset $job.spec.template.metadata "annotations" -}}
+{{- end -}}
 {{- $_ = set $container "imagePullPolicy" $values.imagePullPolicy -}}
 {{- $_ = set $container "command" .command -}}
 {{- $_ = set $container "env" (concat $env $own) -}}
