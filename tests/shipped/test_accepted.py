@@ -11,12 +11,12 @@ from lab.processes import inherited, run
 from lab.tools import tool
 from tests.shipped.charts import EXAMPLE, of_kind, rendered
 
+PATCHES = [path for path in sorted(ROOT.glob("manifests/argocd/*.yaml")) if "--patch-file" in path.read_text()]
 SOURCES = [
     str(path.relative_to(ROOT))
     for pattern in ("manifests/**/*.yaml", "kustomize/base", "kustomize/examples/*/", "charts/*/")
     for path in sorted(ROOT.glob(pattern))
-    # A patch for a kind that only the GitOps operator serves. test_health.py checks it.
-    if path.name != "subscription-health-argocd.yaml"
+    if path not in PATCHES
 ]
 # The token, the UID, and the two checks that a digest satisfies.
 MAY_BE_SKIPPED = {"CKV_K8S_38", "CKV_K8S_40", "CKV_K8S_43", "CKV_K8S_15"}
@@ -54,6 +54,15 @@ def test_the_api_server_accepts_it(cluster, submit, source):
 
     manifests = [each for each in built(source) if not is_an_operators(each)]
     assert submit(manifests).count("(server dry run)") == len(manifests) > 0
+
+
+# The others are for kinds that only the GitOps operator serves.
+@pytest.mark.parametrize("path", [each for each in PATCHES if "-argocd" not in each.name], ids=lambda each: each.name)
+def test_the_api_server_accepts_a_patch_of_a_config_map(cluster, path):
+    api = cluster.new_namespace(path.stem)
+    api.create("ConfigMap", "argocd-cm", data={"other": "kept"})
+    cluster.kubectl("-n", path.stem, "patch", "configmap", "argocd-cm", "--type=merge", "--patch-file", path)
+    assert api.get("ConfigMap", "argocd-cm")["data"] == {"other": "kept", **yaml.safe_load(path.read_text())["data"]}
 
 
 def test_a_lax_job_would_be_noticed(submit):
