@@ -1,6 +1,7 @@
 """`bump` edits the lines that set a pin, and no others. kustomize and Helm are the judges."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -17,7 +18,7 @@ HEAD = "apiVersion: operators.coreos.com/v1alpha1\nkind: Subscription\nmetadata:
 SPEC = "spec:\n  name: widgets\n  channel: stable\n  source: main\n  installPlanApproval: Manual\n"
 PLAIN = f"{HEAD}{SPEC}  startingCSV: {OLD}\n"
 TARGET = {"kind": "Subscription"}
-BARE = "no-operator-group,no-approver,restart-policy"
+BARE = "no-operator-group,no-approver,restart-policy,hooked-annotation"
 """What lint says of these manifests before any bump, as they hold only what bears on a pin."""
 
 
@@ -186,10 +187,15 @@ def test_a_parent_charts_pin_is_edited_in_its_template_or_its_values(repository,
     values = {"wavegate": {"approver": {"enabled": True, "expect": {"widgets": OLD}}}}
     chart = parent_chart(repository.folder)
     repository.holds({"templates/all.yaml": template, "values.yaml": values | {"pin": OLD}}).commit()
-    before = yaml.safe_dump(rendered(chart=chart))
+
+    def output():
+        # The hook's checksum follows from the rest.
+        return re.sub(r"checksum: \w+", "checksum", yaml.safe_dump(rendered(chart=chart)))
+
+    before = output()
     assert before.count(OLD) == 2
     assert repository.bump()[0] == [NEW]
-    assert yaml.safe_dump(rendered(chart=chart)) == before.replace(OLD, NEW)
+    assert output() == before.replace(OLD, NEW)
     repository.leaves_alone()
 
 

@@ -75,6 +75,10 @@ def check_hook(built, manifest, namespace):
     for each in own.values():
         assert each["metadata"]["annotations"][WAVE] == wave
         assert each["metadata"]["labels"] == {"app.kubernetes.io/name": "wavegate"}
+    after = f"wavegate.after-{manifest['metadata']['name']}"
+    [later] = [each["metadata"] for each in built if each["metadata"]["name"] == after]
+    assert later.get("namespace") == namespace
+    assert int(later["annotations"][WAVE]) == (int(wave) + 1 if abs(int(wave)) <= 20 else 1_000_000)
     pod = own["Job"]["spec"]["template"]["spec"]
     assert (
         pod["serviceAccountName"]
@@ -82,7 +86,7 @@ def check_hook(built, manifest, namespace):
         == own["RoleBinding"]["roleRef"]["name"]
         == name
     )
-    variables = {each["name"]: each["value"] for each in pod["containers"][0]["env"]}
+    variables = {each["name"]: each.get("value") for each in pod["containers"][0]["env"]}
     assert variables["WAVEGATE_SUBSCRIPTIONS"] == manifest["metadata"]["name"]
     assert variables["WAVEGATE_EXPECT"] == manifest["spec"]["startingCSV"]
     return pod
@@ -121,7 +125,8 @@ def test_every_component_twice_in_one_namespace(tmp_path, cluster):
     ]
     built = together(tmp_path, bases)
     names = {(each["kind"], each["metadata"].get("namespace"), each["metadata"]["name"]) for each in built}
-    assert {each["metadata"]["annotations"][WAVE] for each in built} == {"-1"}
+    later = {each["metadata"]["name"] for each in built if each["metadata"]["annotations"][WAVE] != "-1"}
+    assert later == {"wavegate.after-a", "wavegate.after-b"}
     for manifest in manifests:
         secret, config_map = check_hook(built, manifest, "default")["volumes"]
         account = f"wavegate-{manifest['metadata']['name']}"
@@ -156,7 +161,7 @@ def by_url(folder, manifest, components, **fields):
 def test_lint_knows_what_the_component_makes_when_it_is_remote(tmp_path):
     def essence(manifests):
         job = next(each for each in manifests if each["kind"] == "Job")["spec"]
-        variables = {each["name"]: each["value"] for each in job["template"]["spec"]["containers"][0]["env"]}
+        variables = {each["name"]: each.get("value") for each in job["template"]["spec"]["containers"][0]["env"]}
         limits = [int(job[key]) for key in ("backoffLimit", "activeDeadlineSeconds")]
         objects = {
             (each["kind"], each["metadata"]["name"], each["metadata"]["annotations"][WAVE]) for each in manifests
@@ -202,12 +207,28 @@ def test_lint_builds_a_remote_component_as_kustomize_does(tmp_path, component):
     used = list(dict.fromkeys(["approve", component])) if component != "approve-live" else [component]
     by_index = "- {op: replace, path: /spec/template/spec/containers/0/env/2/value, value: patched}"
     fields = {"patches": [{"target": {"kind": "Job"}, "patch": by_index}]}
+    fields["images"] = [{"name": "wavegate", "newName": "registry.example.com:5000/own", "newTag": "2"}]
     ours = by_url(tmp_path / "remote", manifest, used, **fields)
     assert ours.unevaluated == []
     real = build(operator(tmp_path / "local", manifest, used, **fields))
     assert compared(each.data for each in ours.manifests) == compared(real)
     files = {each.at(text).file for each in ours.manifests for text in every_text(each.data)}
     assert files == {str(tmp_path / "remote" / name) for name in ("kustomization.yaml", "operator.yaml")}
+
+
+def test_lint_follows_the_image_into_annotations_only_as_far_as_kustomize_does(tmp_path):
+    def named(manifests):
+        found = [each["metadata"] for each in manifests if each["kind"] == "Subscription"]
+        return {each["name"]: each["annotations"]["wavegate/image"] for each in found}
+
+    operator(tmp_path / "hooked", subscription("hooked"), images=[{"name": "wavegate", "newName": "first"}])
+    plain = subscription("plain", annotations={"wavegate/image": "wavegate:1"})
+    operator(tmp_path / "plain", plain, (), images=[{"name": "wavegate", "newName": "never"}])
+    images = [{"name": "first", "newTag": "2"}, {"name": "wavegate", "digest": "sha256:12"}]
+    top = tmp_path / "kustomization.yaml"
+    top.write_text(yaml.safe_dump({"resources": ["hooked", "plain"], "images": images}))
+    ours = [each.data for each in kustomize.build(Files(), str(top)).manifests]
+    assert named(ours) == named(build(tmp_path)) == {"hooked": "first:2", "plain": "wavegate@sha256:12"}
 
 
 def test_make_components_names_the_image_once_and_the_policy_takes_a_port(tmp_path):

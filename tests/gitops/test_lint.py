@@ -7,19 +7,33 @@ import pytest
 import yaml
 
 from lab import ROOT
-from tests.support.gitops import WAVE, bash_approver, group, lint, marked, run, subscription, write
+from tests.support.gitops import (
+    WAVE,
+    account_with,
+    bash_approver,
+    group,
+    lint,
+    marked,
+    run,
+    script_job,
+    subscription,
+    write,
+)
 from tests.support.shared import real_subscriptions
 from tests.support.specs import PASSING, preflight
 
 HOOK = "argocd.argoproj.io/hook"
 POLICY = "argocd.argoproj.io/hook-delete-policy"
 BASE = [
-    each for name in ("rbac", "job") for each in yaml.safe_load_all((ROOT / f"kustomize/base/{name}.yaml").read_text())
+    each
+    for name in ("after", "rbac", "job")
+    for each in yaml.safe_load_all((ROOT / f"kustomize/base/{name}.yaml").read_text())
 ]
 
 
 def hook(name="wavegate", *, notes=None, rbac_wave=None, job=None, pod=None, container=None, **variables):
-    *rbac, own = made = copy.deepcopy(BASE)
+    after, *rbac, own = made = copy.deepcopy(BASE)
+    after["metadata"]["annotations"][WAVE] = "2"
     for each in made:
         each["metadata"]["namespace"] = "shop"
     for each in rbac if rbac_wave else ():
@@ -77,6 +91,27 @@ def generated_name(length):
     return made
 
 
+def without(kind, *more):
+    return [*(each for each in app() if each["kind"] != kind), *more]
+
+
+def patching(*names):
+    made = app()
+    [role] = [each for each in made if each["kind"] == "Role"]
+    role["rules"][0]["resourceNames"] = list(names)
+    return made
+
+
+def annotated(manifest, notes):
+    return manifest | {"metadata": manifest["metadata"] | {"annotations": notes}}
+
+
+def outdated():
+    made = without("ConfigMap")
+    made[-1]["spec"]["template"]["spec"]["containers"][0]["env"].pop()
+    return made
+
+
 UNAPPROVED = "fail unknown-subscription, fail no-approver"
 CASES = {
     "right": (app(), ""),
@@ -113,12 +148,27 @@ CASES = {
     "plain-job": (app(notes={HOOK: ""}), "warn not-a-hook"),
     "no-hook": ([group(), subscription()], "fail no-approver"),
     "automatic": ([group(), subscription(installPlanApproval="Automatic", startingCSV=None)], ""),
-    "unmarked": ([group(), subscription(), *hook()], "warn hooked-annotation"),
+    "unmarked": ([group(), subscription(), *hook()], "fail hooked-annotation"),
     "unmarked-under-helm-alone": (
         [group(), subscription(), *hook(notes={HOOK: "", "helm.sh/hook": "post-install"}, WAVEGATE_TIMEOUT="4m")],
         "warn wave-deadlock",
     ),
-    "marked-with-no-hook": ([group(), served(installPlanApproval="Automatic")], "warn hooked-annotation"),
+    "marked-with-no-hook": ([group(), served(installPlanApproval="Automatic")], "fail hooked-annotation"),
+    "marked-with-only-a-script": (
+        [group(), served(), script_job(), *account_with({"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]})],
+        "fail hooked-annotation, warn not-a-hook",
+    ),
+    "marked-with-no-approver": ([group(), served()], "fail no-approver"),
+    "no-image": ([group(), annotated(subscription(), {"wavegate/hooked": "true"}), *hook()], "fail silent-hook"),
+    "other-image": (app(container={"image": "wavegate:0.2.0"}), "fail silent-hook"),
+    "may-patch-it": (patching("gears", "widgets"), ""),
+    "may-patch-another": (patching("gears"), "fail silent-hook"),
+    "role-elsewhere": (without("Role"), ""),
+    "last-wave": (without("ConfigMap"), "fail silent-hook"),
+    "later-phase": (without("ConfigMap", annotated(files(), {HOOK: "PostSync"})), ""),
+    "later-but-skipped": (without("ConfigMap", annotated(files(), {HOOK: "Skip", WAVE: "1"})), "fail silent-hook"),
+    "only-the-namespace-is-later": (without("ConfigMap", namespace(1)), "fail silent-hook"),
+    "outdated": (outdated(), "fail silent-hook"),
     "marked-and-awaited": ([group(), served(installPlanApproval="Automatic"), *hook(SUBSCRIPTION="widgets")], ""),
     "knative": ([subscription() | {"apiVersion": "messaging.knative.dev/v1"}], ""),
     "no-pin": (pinned(None), "fail missing-pin"),
@@ -151,7 +201,7 @@ CASES = {
     "global-group": ([subscription(namespace="openshift-operators", installPlanApproval="Automatic")], ""),
     "beside-global-group": ([group(namespace="openshift-operators")], "fail several-operator-groups"),
     "late-rbac": (app(rbac_wave=1), ", ".join(["fail late-rbac"] * 3)),
-    "no-rbac": ([group(), served(), hook()[-1]], "warn missing-rbac"),
+    "no-rbac": ([group(), served(), hook()[0], hook()[-1]], "warn missing-rbac"),
     "late-namespace-which-argo-cd-moves-ahead": (app(namespace(1)), ""),
     "no-config-map": (app(**mounting("/preflights")), "warn missing-mount"),
     "no-secret": (
@@ -183,6 +233,21 @@ def findings(tmp_path_factory):
 def test_rule(findings, case):
     found = [f"{level} {name}" for level, name, file, *_ in findings if file == case]
     assert sorted(found) == sorted(filter(None, CASES[case][1].split(", ")))
+
+
+@pytest.mark.parametrize(
+    ("case", "fix"),
+    [
+        ("unmarked", '{wavegate/hooked: "true", wavegate/image: "wavegate:0.1.0"}'),
+        ("other-image", 'wavegate/image: "wavegate:0.2.0"'),
+        ("may-patch-another", "resources: [subscriptions], resourceNames: [widgets], verbs: [patch]}"),
+        ("last-wave", "in wave 1"),
+        ("outdated", "run `wavegate render` again"),
+    ],
+)
+def test_what_the_health_check_lacks_is_spelt_out(findings, case, fix):
+    [message] = [message for _, _, file, _, message in findings if file == case]
+    assert fix in message
 
 
 def test_every_finding_is_documented():

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from lab.programs import program
-from tests.support.gitops import APPROVE, REMOTE, group, lint, overlay, run, subscription, write
+from tests.support.gitops import APPROVE, REMOTE, WAVE, built, group, lint, overlay, run, subscription, write
 
 NO_NAMESPACE = [group(namespace=None), subscription(namespace=None)]
 MISTAKES = {
@@ -50,7 +50,36 @@ def test_a_finding_about_the_hook_points_at_the_line_that_adds_it(repository):
     shutil.copy(repository / "wavegate/kustomization.yaml.in", repository / "wavegate/kustomization.yaml")
     broken = {"target": {"kind": "Role"}, "patch": "- {op: replace, path: /rules, value: []}"}
     application(repository / "app", str, components=["../wavegate"], patches=[broken])
-    assert [each[:4] for each in lint(repository)] == [("warn", "missing-rbac", "app/kustomization.yaml", 2)]
+    assert [each[:4] for each in lint(repository)] == [
+        ("fail", "silent-hook", "app/kustomization.yaml", 2),
+        ("warn", "missing-rbac", "app/kustomization.yaml", 2),
+    ]
+
+
+def test_components_that_were_copied_from_an_earlier_release(repository):
+    job = repository / "wavegate/base/job.yaml"
+    job.write_text(job.read_text().replace("HOOK_IMAGE", "OTHER"))
+    application(repository / "app", copied, components=["approve"])
+    [(*where, message)] = lint(repository)
+    assert where == ["fail", "silent-hook", "app/kustomization.yaml", 2]
+    assert message.endswith("; run `make components` again")
+
+
+@pytest.mark.parametrize("options", [{}, {"disableNameSuffixHash": True}])
+def test_a_generator_that_is_named_like_the_subscription(repository, options):
+    generator = {"name": "widgets", "namespace": "shop", "literals": ["a=b"], "options": options}
+    application(repository / "app", copied, components=["approve"], secretGenerator=[generator])
+    for found in (lint(repository), lint(repository, "-", stdin=built(repository / "app"))):
+        advice = [(level, name, "rename the generated" in text) for level, name, _, _, text in found]
+        assert advice == ([] if options else [("fail", "silent-hook", True)])
+
+
+def test_what_was_not_read_may_come_in_a_later_wave(tmp_path):
+    application(tmp_path / "app", remote, components=["approve"], commonAnnotations={WAVE: "0"})
+    assert [each[:2] for each in lint(tmp_path)] == [("fail", "silent-hook")]
+    chart = {"namespace": "elsewhere", "helmCharts": [{"name": "shop"}]}
+    write(tmp_path, {"chart/kustomization.yaml": chart, "kustomization.yaml": {"resources": ["app", "chart"]}})
+    assert [each[:2] for each in lint(tmp_path)] == [("warn", "silent-hook")]
 
 
 def test_a_finding_in_a_base_names_the_overlays_that_have_it(tmp_path):

@@ -59,7 +59,7 @@ def walled(policy, namespace="walled"):
 def job_of(text):
     [job] = [each for each in yaml.safe_load_all(text) if each["kind"] == "Job"]
     [container] = job["spec"]["template"]["spec"]["containers"]
-    return container["image"], {each["name"]: each["value"] for each in container["env"]}
+    return container["image"], {each["name"]: each.get("value") for each in container["env"]}
 
 
 def test_a_repository_of_26_copies(tmp_path):
@@ -138,14 +138,23 @@ def test_a_hook_is_rendered_where_the_component_does_not_fit(tmp_path):
     assert lint(tmp_path, ".", *outputs) == []
 
 
-def test_subscriptions_with_a_rendered_hook_are_marked_for_the_health_check(tmp_path):
+@pytest.mark.parametrize("flags", [[], ["--image-in=image"]])
+def test_subscriptions_with_a_rendered_hook_are_marked_with_its_image_in_every_overlay(tmp_path, flags):
     second = "---" + bash_approver("gears.io").rpartition("\n---")[2]
     others = [subscription("gears.io"), subscription("gears-io", installPlanApproval="Automatic")]
-    write(tmp_path, app(bash_approver() + second, others))
-    migrate(tmp_path, ".", "--write", "--fail-on-warn")
-    found = [each["metadata"] for each in yaml.safe_load_all(built(tmp_path)) if each["kind"] == "Subscription"]
-    marks = {each["name"]: each.get("annotations", {}).get("wavegate/hooked") for each in found}
-    assert marks == {"widgets": "true", "gears.io": "true", "gears-io": None}
+    write(tmp_path / "base", app(bash_approver() + second, others))
+    (tmp_path / "base/wavegate-marks").mkdir()
+    migrate(tmp_path, ".", "--write", "--fail-on-warn", *flags)
+    mirror = {"resources": ["../base"], "images": [{"name": IMAGE[:-4], "newName": "mirror.example.com/w"}]}
+    write(tmp_path, {"mirror/kustomization.yaml": mirror})
+    for folder, image in (("base", IMAGE), ("mirror", "mirror.example.com/w:1.0")):
+        made = list(yaml.safe_load_all(built(tmp_path / folder)))
+        found = {each["metadata"]["name"]: each["metadata"] for each in made if each["kind"] == "Subscription"}
+        marks = {"wavegate/hooked": "true", "wavegate/image": image}
+        assert [found[each].get("annotations") for each in ("widgets", "gears.io", "gears-io")] == [marks, marks, None]
+        [pod] = [each["spec"]["template"] for each in made if each["kind"] == "Job"]
+        assert pod["metadata"]["annotations"]["wavegate/image"] == pod["spec"]["containers"][0]["image"] == image
+    assert lint(tmp_path) == []
 
 
 def several(folder, names, namespace):
@@ -230,6 +239,7 @@ def test_what_is_not_fully_understood_is_left_alone(tmp_path):
         "plugin": (above(app(), transformers=["plugin.yaml"]), "could not be evaluated"),
         "unpinned": (app() | {"operator.yaml": [subscription(startingCSV=None)]}, "not Manual with a startingCSV"),
         "taken": (app(more=[subscription("gears")]) | {"wavegate.yaml": "a: b"}, "in the way"),
+        "marks": (app(more=[subscription("gears")]) | {"wavegate-marks/Kustomization": "{}"}, "in the way"),
         "one-line": (app() | {"kustomization.yaml": json.dumps({"resources": BOTH})}, "cannot be edited safely"),
         "old-mac": (app() | {"kustomization.yaml": "resources:\r- operator.yaml\r- approver.yaml\r"}, "line break"),
         "suspended": (altered("suspend: false", "suspend: True"), "it is suspended"),
@@ -259,8 +269,9 @@ def test_the_command_in_the_header_makes_the_file_again(tmp_path):
     migrate(tmp_path, ".", "--write")
     text = (tmp_path / "wavegate.yaml").read_text()
     arguments = text.splitlines()[1].partition("kustomize build . | wavegate ")[2].split()
-    again = run(tmp_path, *arguments, stdin=built(tmp_path), code=0).stdout
-    assert list(yaml.safe_load_all(again)) == list(yaml.safe_load_all(text))
+    again = run(tmp_path, *arguments, stdin=built(tmp_path), code=0)
+    assert "give Subscription" not in again.stderr
+    assert list(yaml.safe_load_all(again.stdout)) == list(yaml.safe_load_all(text))
 
 
 def test_missing_flags_stop_it_before_any_write(tmp_path):
@@ -306,8 +317,8 @@ def test_every_overlay_builds_and_keeps_its_operator(tmp_path, source):
     assert "approve-live" in migrate(tmp_path, ".", "--write", "--fail-on-warn").stdout
     assert "github.com" not in (tmp_path / "base/kustomization.yaml").read_text()
     for name in overlays:
-        # The component's mark is the one change.
-        before[name][1]["metadata"]["annotations"]["wavegate/hooked"] = "true"
+        # The component's marks are the one change.
+        before[name][1]["metadata"]["annotations"] |= {"wavegate/hooked": "true", "wavegate/image": IMAGE}
         assert others(tmp_path / name) == before[name]
         image, variables = job_of(built(tmp_path / name))
         assert (image, variables["WAVEGATE_SUBSCRIPTIONS"], "WAVEGATE_EXPECT" in variables) == (IMAGE, "widgets", False)

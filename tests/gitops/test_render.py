@@ -44,7 +44,10 @@ def subscriptions(path, *wanted):
 
 
 def variables(job):
-    return {each["name"]: each["value"] for each in job["spec"]["template"]["spec"]["containers"][0]["env"]}
+    return {
+        each["name"]: each.get("value", each.get("valueFrom"))
+        for each in job["spec"]["template"]["spec"]["containers"][0]["env"]
+    }
 
 
 def test_objects_may_be_listed_in_named_groups_only(render, tmp_path):
@@ -76,6 +79,29 @@ def test_the_job_is_the_one_in_the_base(render, tmp_path):
     for each in (job, base):
         del each["spec"]["template"]["spec"]["containers"][0]["env"]
     assert job == base
+
+
+def test_a_hook_gets_what_the_health_check_needs(render, tmp_path):
+    path = subscriptions(tmp_path / "s.yaml", ("a", "x", "-1"), ("b", "x", "-1"))
+    done = render(path, "--image=example.com/own:2", "--inspect=false")
+    made = {each["kind"]: each for each in rendered(done)}
+    for name in "ab":
+        assert f"give Subscription {name} the annotations {{wavegate/hooked:" in done.log
+    assert "example.com/own:2" in done.log
+    assert made["Job"]["spec"]["template"]["metadata"]["annotations"] == {"wavegate/image": "example.com/own:2"}
+    named = {(*each["verbs"], *each["resourceNames"]) for each in made["Role"]["rules"] if "resourceNames" in each}
+    assert named == {("patch", "a", "b"), ("wavegate-policy", "wavegate-constraint")}
+    after = made["ConfigMap"]["metadata"]
+    assert (after["namespace"], after["annotations"]) == ("x", {"argocd.argoproj.io/sync-wave": "0"})
+
+
+def test_a_config_that_names_no_subscription_may_patch_any(render, tmp_path):
+    (tmp_path / "config.yaml").write_text("version: 1\nsteps: [approve]")
+    done = render(tmp_path, "--inspect=false")
+    [role] = [each for each in rendered(done) if each["kind"] == "Role"]
+    [rule] = [each for each in role["rules"] if each["resources"] == ["subscriptions"]]
+    assert (rule["verbs"], "resourceNames" in rule) == (["list", "patch", "watch"], False)
+    assert "give each Subscription that the hook approves the annotations" in done.log
 
 
 @pytest.mark.parametrize("name", ["several-operators", "presync-gate"])
@@ -114,7 +140,9 @@ def test_a_spec_inside_a_secret_is_mounted(render, tmp_path):
     secret = {"kind": "Secret", "metadata": {"name": "s"}, "stringData": {"preflight.yaml": preflight(PASSING)}}
     (tmp_path / "spec.yaml").write_text(yaml.safe_dump(secret))
     subscriptions(tmp_path / "s.yaml", ("a", "x", "0"))
-    assert "/preflights" in json.dumps(rendered(render(tmp_path))[-1])
+    job = rendered(render(tmp_path))[-1]
+    [mount] = job["spec"]["template"]["spec"]["containers"][0]["volumeMounts"]
+    assert mount["mountPath"] == variables(job)["WAVEGATE_PREFLIGHTS"] == "/preflights"
 
 
 def test_a_config_must_cover_the_subscriptions_beside_it(render, tmp_path):
@@ -151,7 +179,8 @@ class Hook:
         self.commands = []
 
     def rules(self):
-        return [(role, rule) for role in self.roles for rule in role["rules"]]
+        """All but the admission policy's marker, which no request has."""
+        return [(role, rule) for role in self.roles for rule in role["rules"] if rule["verbs"] != ["wavegate-policy"]]
 
     def under(self, without=None):
         account = f"hook-{secrets.token_hex(4)}"
@@ -254,10 +283,12 @@ def test_the_role_of_a_subscription_is_enough_and_no_rule_can_go(cluster, olm, h
     olm.install(old)
     olm.pin(name, new)
     rendered_hook = hook(subscriptions(tmp_path / "s.yaml", (name, olm.api.namespace, "0")))
+    olm.api.patch("Subscription", name, metadata={"annotations": {"wavegate/hooked": "true"}})
     after_approval = ("events", "pods")
     with crds.as_openshift(cluster.api, "4.16.0"):
         for _, rule in rendered_hook.rules():
-            if rule["resources"][0] not in after_approval:
+            # A dry run writes no verdict.
+            if rule["resources"][0] not in after_approval and rule["verbs"] != ["patch"]:
                 result = rendered_hook.under(without=rule)("approve", "--dry-run")
                 result.process.wait(60)
                 assert f"may not {rule['verbs'][0]} {rule['resources'][0]}" in result.stdout, rule
@@ -271,10 +302,11 @@ def test_the_role_of_a_subscription_is_enough_and_no_rule_can_go(cluster, olm, h
     rendered_hook.check_all_was_used(command)
 
 
-@pytest.mark.parametrize(("resource", "notice"), [("events", "may not create events"), ("pods", "may not list pods")])
-def test_the_rules_that_matter_after_an_approval_are_missed_too(olm, hook, tmp_path, resource, notice):
+@pytest.mark.parametrize(("resource", "verb"), [("events", "create"), ("pods", "list"), ("subscriptions", "patch")])
+def test_the_rules_that_matter_after_an_approval_are_missed_too(olm, hook, tmp_path, resource, verb):
     olm.subscribe("broken", "broken.v1.0.0")
+    olm.api.patch("Subscription", "broken", metadata={"annotations": {"wavegate/hooked": "true"}})
     rendered_hook = hook(subscriptions(tmp_path / "s.yaml", ("broken", olm.api.namespace, "0")), "--inspect=false")
-    [rule] = [rule for _, rule in rendered_hook.rules() if rule["resources"] == [resource]]
+    [rule] = [rule for _, rule in rendered_hook.rules() if (rule["resources"], rule["verbs"]) == ([resource], [verb])]
     with olm.running():
-        rendered_hook.under(without=rule)("approve").logs(notice)
+        rendered_hook.under(without=rule)("approve").logs(f"may not {verb} {resource}")

@@ -12,7 +12,7 @@ from tests.support.gitops import REMOTE, built, group, lint, marked, run, subscr
 from wavegate.gitops.model.files import Files
 from wavegate.gitops.model.hooks import hooks_in
 from wavegate.gitops.model.kustomize import build
-from wavegate.gitops.steering import POLICY_MARKER, Reach
+from wavegate.gitops.steering import Reach
 from wavegate.steps.approve import permissions
 
 RIGHTS = {"replan": permissions.REPLAN, "steer": permissions.STEER}
@@ -30,10 +30,12 @@ def granted(role):
     )
 
 
-def declared(setting):
+def declared(setting, annotating=()):
+    """`annotating` is the rule for the hook's verdict, where that is kept beside the setting's wider one."""
+    usual = [each for each in permissions.ALL if each != permissions.ANNOTATE]
     return sorted(
         (each.resource.group, each.resource.plural, verb, name)
-        for each in (*permissions.ALL, *RIGHTS[setting], POLICY_MARKER)
+        for each in (*usual, *annotating, *RIGHTS[setting])
         for verb in each.verbs
         for name in each.names or [""]
     )
@@ -45,7 +47,7 @@ def container(manifests):
 
 
 def variables(manifests):
-    return {each["name"]: each["value"] for each in container(manifests)["env"]}
+    return {each["name"]: each.get("value") for each in container(manifests)["env"]}
 
 
 def ours(folder, *names):
@@ -70,7 +72,7 @@ def render(folder, *flags):
 )
 def test_on_the_base_and_under_a_prefix(tmp_path, components, setting):
     made = kustomized(tmp_path, ours(tmp_path, "base"), components, namePrefix="my-", namespace="shop")
-    assert [granted(each) for each in of_kind(made, "Role")] == [declared(setting)]
+    assert [granted(each) for each in of_kind(made, "Role")] == [declared(setting, [permissions.ANNOTATE])]
     assert variables(made)[f"WAVEGATE_{setting.upper()}"] == "true"
     assert ("WAVEGATE_STEER" in variables(made)) == (setting == "steer")
 
@@ -83,7 +85,8 @@ def test_each_of_several_hooks_gets_its_own_and_an_overlay_reaches_all(tmp_path)
     for above, expected in (("replan", ["steer", "replan", "replan"]), ("steer", ["steer"] * 3)):
         made = kustomized(tmp_path, ["a", "b", "c"], [above])
         roles = {each["metadata"]["name"]: granted(each) for each in of_kind(made, "Role")}
-        assert [roles.pop(f"wavegate-{name}") for name in "abc"] == [declared(each) for each in expected]
+        for name, setting in zip("abc", expected, strict=True):
+            assert roles.pop(f"wavegate-{name}") == declared(setting, [permissions.ANNOTATE.named(name)])
         assert list(roles.values()) == [[("", "configmaps", "get", "")]] * 2
         steers = ["WAVEGATE_STEER" in variables([job]) for job in of_kind(made, "Job")]
         assert steers == [each == "steer" for each in expected]
@@ -127,7 +130,11 @@ def test_a_config_sets_it_for_each_step(tmp_path):
     text = run(tmp_path, "render", "config.yaml", "-n", "home", "--inspect=false", code=0).stdout
     roles = {each["metadata"]["namespace"]: granted(each) for each in of_kind(yaml.safe_load_all(text), "Role")}
     assert (roles["shop"], roles["yard"]) == (declared("steer"), declared("replan"))
-    assert set(roles["shed"]) < set(roles["yard"])
+    assert set(roles["shed"]) - set(roles["yard"]) == {("operators.coreos.com", "subscriptions", "patch", "c")}
+    assert {each[1:3] for each in set(roles["yard"]) - set(roles["shed"])} == {
+        ("subscriptions", "patch"),
+        ("installplans", "delete"),
+    }
 
     write(tmp_path, {"hook.yaml": text, "kustomization.yaml": {"resources": ["hook.yaml"]}})
     [hook] = hooks_in(build(Files(), str(tmp_path / "kustomization.yaml")).manifests)
@@ -157,10 +164,10 @@ def test_lint_names_the_missing_rules(tmp_path, flags, variable, missing):
 
 
 def test_lint_accepts_a_wildcard_and_a_role_that_it_cannot_see(tmp_path):
-    account, role, binding, job = render(tmp_path, "--steer")
+    account, role, binding, after, job = render(tmp_path, "--steer")
     role["rules"] = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}]
     for roles in ([role], []):
-        write(tmp_path, {"hook.yaml": [group(), account, *roles, binding, job]})
+        write(tmp_path, {"hook.yaml": [group(), account, *roles, binding, after, job]})
         assert lint(tmp_path) == []
 
 

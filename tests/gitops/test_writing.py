@@ -143,7 +143,7 @@ def bump(tmp_path):
 
 @pytest.fixture
 def migrate(tmp_path):
-    """Two files are made, one is edited and one is deleted."""
+    """Four files are made, one is edited and one is deleted."""
     files = {
         "app/operator.yaml": [group(), subscription(), subscription("gears", "depot", installPlanApproval="Automatic")],
         "app/approver.yaml": script_job(),
@@ -151,7 +151,9 @@ def migrate(tmp_path):
     }
     flags = ("--other-scripts", "--image=example.com/wavegate:1", "--image-in=image", f"--component={APPROVE}")
     case = Case(tmp_path, files, "migrate", ".", *flags)
-    assert case.new.keys() ^ case.old.keys() == {"app/approver.yaml", "app/wavegate.yaml", "image/kustomization.yaml"}
+    marks = {"app/wavegate-marks/kustomization.yaml", "app/wavegate-marks/image-annotation.yaml"}
+    assert case.new.keys() - case.old.keys() == {"app/wavegate.yaml", "image/kustomization.yaml", *marks}
+    assert case.old.keys() - case.new.keys() == {"app/approver.yaml"}
     assert case.new["app/wavegate.yaml"][1] == case.old["app/kustomization.yaml"][1]
     return case
 

@@ -199,7 +199,7 @@ KINDS = {
     "metadata": (METADATA, lambda path: releases.parse_metadata(read_file(path), path), {(1, 10): "v1beta1"}),
     "components": (COMPONENTS, read_components, [{"release": "1.10", "note": "Café\nopen\n"}]),
     "lint": (MANIFESTS, read_for_lint, ["shop/widgets has no Operat", "shop/widgets is Manual and"]),
-    "render": (MANIFESTS, read_for_render, [("", "widgets.v1.10.0"), ("2", "")]),
+    "render": (MANIFESTS, read_for_render, [("", "widgets.v1.10.0"), ("2", ""), ("3", "")]),
     "kubeconfig": (KUBECONFIG, read_kubeconfig, ("https://127.0.0.1:1", "2024", "Bearer 12345", "CERT_REQUIRED")),
 }
 

@@ -90,8 +90,8 @@ def subscription(name="widgets", namespace="shop", wave=None, **spec):
     }
 
 
-def marked(subscription):
-    annotations = subscription["metadata"].get("annotations", {}) | {"wavegate/hooked": "true"}
+def marked(subscription, image="wavegate:0.1.0"):
+    annotations = subscription["metadata"].get("annotations", {}) | {"wavegate/hooked": "true", "wavegate/image": image}
     return subscription | {"metadata": subscription["metadata"] | {"annotations": annotations}}
 
 
@@ -126,7 +126,7 @@ def hooked(*subscriptions, watching=(), **variables):
     """An OperatorGroup, these Subscriptions, and the shipped hook for all of them."""
     hook = [
         each
-        for name in ("rbac", "job")
+        for name in ("after", "rbac", "job")
         for each in yaml.safe_load_all((ROOT / f"kustomize/base/{name}.yaml").read_text())
     ]
     for each in hook:
@@ -134,7 +134,11 @@ def hooked(*subscriptions, watching=(), **variables):
     [container] = hook[-1]["spec"]["template"]["spec"]["containers"]
     container["image"] = f"registry.example.com/{container['image']}"
     container["env"] += [{"name": f"WAVEGATE_{key.upper()}", "value": value} for key, value in variables.items()]
-    members = [marked(each) if each["spec"].get("installPlanApproval") == "Manual" else each for each in subscriptions]
+    hook[-1]["spec"]["template"]["metadata"]["annotations"]["wavegate/image"] = container["image"]
+    members = [
+        marked(each, container["image"]) if each["spec"].get("installPlanApproval") == "Manual" else each
+        for each in subscriptions
+    ]
     return [group() | {"spec": {"targetNamespaces": list(watching)}}, *members, *hook]
 
 

@@ -9,6 +9,8 @@ from wavegate.kube.resources import RawObject
 APPROVE = "approve"
 APPROVE_LIVE = "approve-live"
 LABELS = {"app.kubernetes.io/name": "wavegate"}
+IMAGE_FIELDS = "image-annotation.yaml"
+"""The file of the base that, under `configurations:`, makes `images:` change the annotations that name the image."""
 
 FOLDER = os.path.realpath(os.path.join(os.path.dirname(__file__), "kustomize"))
 """In a checkout this is a link to the top-level folder. A wheel holds the files themselves."""
@@ -31,8 +33,12 @@ def is_copy(folder: str) -> bool:
     return os.path.isfile(os.path.join(folder, "internal", "join-subscription", "kustomization.yaml"))
 
 
-def base_job() -> RawObject:
-    """Read the Job of kustomize/base afresh, so that the caller may change it."""
-    [document] = yamldoc.read_file(os.path.join(FOLDER, "base", "job.yaml"))
-    job: RawObject = document.data()
-    return job
+def base_file(name: str) -> str:
+    return os.path.join(FOLDER, "base", name)
+
+
+def base_object(name: str) -> RawObject:
+    """Read the one object in a file of kustomize/base afresh, so that the caller may change it."""
+    [document] = yamldoc.read_file(base_file(name))
+    found: RawObject = document.data()
+    return found

@@ -1,15 +1,11 @@
 """The settings that let a hook reach a pin that OLM does not offer, and what its role needs for them."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from wavegate.config.commands import approve
 from wavegate.config.settings import Settings
 from wavegate.kube.resources import Permission
 from wavegate.steps.approve import permissions
-
-POLICY_MARKER = permissions.CONSTRAIN._replace(verbs=("wavegate-policy",))
-"""No request has this verb. The steering policy knows a hook's account by it."""
 
 
 class Reach(NamedTuple):
@@ -41,10 +37,3 @@ class Reach(NamedTuple):
 def reach_of(settings: Settings) -> Reach:
     steer = settings[approve.STEER]
     return Reach(settings[approve.STEP], settings[approve.REPLAN] or steer, steer)
-
-
-def with_policy_marker(needed: Iterable[Permission]) -> list[Permission]:
-    """Add the marker in each namespace where the hook may replan."""
-    needed = list(needed)
-    replanning = [each for each in needed if each.within() == permissions.DELETE_PLANS]
-    return [*needed, *(POLICY_MARKER.within(*each.namespaces) for each in replanning)]

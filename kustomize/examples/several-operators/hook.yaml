@@ -41,6 +41,14 @@ rules:
 - apiGroups:
   - operators.coreos.com
   resources:
+  - clusterserviceversions
+  resourceNames:
+  - wavegate-constraint
+  verbs:
+  - wavegate-policy
+- apiGroups:
+  - operators.coreos.com
+  resources:
   - installplans
   verbs:
   - list
@@ -67,6 +75,15 @@ rules:
   verbs:
   - list
   - watch
+- apiGroups:
+  - operators.coreos.com
+  resources:
+  - subscriptions
+  resourceNames:
+  - openshift-pipelines
+  - web-terminal
+  verbs:
+  - patch
 - apiGroups:
   - packages.operators.coreos.com
   resources:
@@ -178,6 +195,16 @@ subjects:
   name: wavegate
   namespace: openshift-operators
 ---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: wavegate.after
+  namespace: openshift-operators
+  labels:
+    app.kubernetes.io/name: wavegate
+  annotations:
+    argocd.argoproj.io/sync-wave: '1'
+---
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -215,6 +242,8 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/name: wavegate
+      annotations:
+        wavegate/image: registry.example.com/wavegate:0.1.0
     spec:
       restartPolicy: Never
       serviceAccountName: wavegate
@@ -226,7 +255,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: wavegate
-        image: wavegate:0.1.0
+        image: registry.example.com/wavegate:0.1.0
         imagePullPolicy: IfNotPresent
         env:
         - name: WAVEGATE_SUBSCRIPTIONS
@@ -235,6 +264,10 @@ spec:
           value: 'true'
         - name: WAVEGATE_TIMEOUT
           value: 15m
+        - name: HOOK_IMAGE
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.annotations['wavegate/image']
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           runAsNonRoot: true

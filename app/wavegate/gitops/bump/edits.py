@@ -74,8 +74,8 @@ def _check(before: Build, after: Build, moves: Moves) -> None:
 
 
 def _changes_only_expectations(old: Manifest, new: Manifest, expecting: set[Place]) -> bool:
-    # The approve component copies the pin into its Job.
-    if jobs.wavegate_container(old):
+    # The approve component copies the pin into its Job, and onto its ConfigMap.
+    if jobs.wavegate_container(old) or (old.has_our_labels and old.annotation("wavegate/pin")):
         return True
     was, now = list(every_text(old.data)), list(every_text(new.data))
     return len(was) == len(now) and all(a == b or old.at(a) in expecting for a, b in zip(was, now, strict=True))

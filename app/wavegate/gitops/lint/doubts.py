@@ -8,6 +8,7 @@ from wavegate.gitops.model.manifests import Manifest, find, may_share_namespace,
 
 _MISSED_KINDS = {
     "no-approver": "Job",
+    "hooked-annotation": "Job",
     "unknown-subscription": "Subscription",
     "expect-mismatch": "Subscription",
     "no-operator-group": "OperatorGroup",
@@ -26,6 +27,9 @@ def qualified(finding: Finding, about: list[Manifest], manifests: list[Manifest]
         involved += of_kind(manifests, _MISSED_KINDS[finding.name], "")
     doubts = {place for each in involved for place in each.doubts}
     namespaces = [each.namespace for each in about] or [""]
+    # Any object could be the one in a later wave, whatever its kind and namespace.
+    if finding.is_about_missing_object and finding.name == "silent-hook":
+        doubts, namespaces = {each.place for each in gaps if each.may_change_objects}, [""]
     for gap in gaps:
         adds_there = gap.may_add_objects and any(may_share_namespace(gap.namespace, each) for each in namespaces)
         if gap.place in doubts or (finding.is_about_missing_object and adds_there):

@@ -9,7 +9,7 @@ from wavegate.gitops.lint.findings import Finding, warning
 from wavegate.gitops.lint.rules import approvals, other_approvers
 from wavegate.gitops.model.approvers import Approver
 from wavegate.gitops.model.hooks import Hook, hooks_for
-from wavegate.gitops.model.manifests import Manifest, is_manual
+from wavegate.gitops.model.manifests import Manifest, is_manual, is_marked_hooked
 from wavegate.gitops.model.roots import Root
 
 _IF = "if both roots go to one cluster"
@@ -76,7 +76,8 @@ class Neighbours:
 
     def approvers_for(self, root: Root) -> dict[str, Approver]:
         """Find what another root has that may approve a Subscription with no hook. The keys are their titles."""
-        waiting = [each for each in root.subscriptions if is_manual(each) and not hooks_for(each, root.hooks)]
+        needy = [each for each in root.subscriptions if is_manual(each) or is_marked_hooked(each)]
+        waiting = [each for each in needy if not hooks_for(each, root.hooks)]
         if not waiting:
             return {}
         marks = _marks_of(root)

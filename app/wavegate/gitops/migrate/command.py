@@ -119,12 +119,13 @@ def _carry_out(
     diff = "".join(writing.diff(each, disk, top) for each in parts)
     report.data |= {"diff": diff, "written": False}
     if write:
-        for path in shared:
+        edits = {path: data for each in parts for path, data in each.items()}
+        for path in edits:
             try:
                 os.makedirs(folder_of(path), exist_ok=True)
             except OSError as error:
                 raise RefusedError(f"nothing is changed, as {path} cannot be created: {error}") from error
-        writing.write({path: data for each in parts for path, data in each.items()})
+        writing.write(edits)
         report.data["written"] = True
     for kustomization, plan in plans.items():
         report.results.append(

@@ -30,7 +30,7 @@ from wavegate.gitops.model.manifests import (
 from wavegate.gitops.model.ordering import moment_of
 from wavegate.gitops.model.roots import root_of
 
-_UNACCEPTABLE_WARNINGS = ("hooked-annotation", "missing-rbac")
+_UNACCEPTABLE_WARNINGS = ("hooked-annotation", "silent-hook", "missing-rbac")
 
 
 class Plan(NamedTuple):

@@ -2,23 +2,27 @@
 
 import os
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from wavegate import __version__
 from wavegate.core.errors import UsageError
+from wavegate.formats import yamldoc
+from wavegate.gitops import shipped
 from wavegate.gitops.editing import Editor
 from wavegate.gitops.migrate import image_names
 from wavegate.gitops.migrate.inclusions import Inclusion
 from wavegate.gitops.migrate.recognition import LeftAloneError
-from wavegate.gitops.model.files import Edits, Files, canonical, folder_of
+from wavegate.gitops.model.files import KUSTOMIZATIONS, Edits, Files, canonical, folder_of
 from wavegate.gitops.model.inclusions import settings_of
 from wavegate.gitops.model.kustomize import is_remote
-from wavegate.gitops.model.manifests import HOOKED, OLM_GROUP, Manifest, is_manual, is_marked_hooked, texts_at
+from wavegate.gitops.model.manifests import OLM_GROUP, Manifest, is_manual, marks_for, texts_at
 from wavegate.gitops.render import hooks, printing
 
 RENDERED = "wavegate.yaml"
+_MARKS = "wavegate-marks"
+_PLACEHOLDER = f"wavegate:{__version__}"
 _HEADER = """\
-# After adding a Subscription, replace this file with the output of:
+# After adding a Subscription, name it in {}/kustomization.yaml, and replace this file with the output of:
 #   kustomize build . | wavegate render - --pins=false{}
 """
 
@@ -52,13 +56,11 @@ def edits_for(
             reference = re.sub(r"approve(-live)?(?=/?(\?.*)?$)", name, _reference(goal.component, folder), count=1)
             kustomization.add_entry("components", reference)
     else:
-        target = canonical(os.path.join(folder, RENDERED))
-        if os.path.lexists(os.path.join(folder, RENDERED)):
-            raise LeftAloneError(f"{target} is in the way of the rendered hook")
-        edits[target] = _rendered(hook, inspect=goal.inspect).replace("\n", kustomization.newline).encode()
+        _check_room(folder)
+        for name, text in {RENDERED: _rendered(hook, inspect=goal.inspect), **_marking(hook, files)}.items():
+            edits[canonical(os.path.join(folder, name))] = text.replace("\n", kustomization.newline).encode()
         kustomization.add_entry("resources", RENDERED)
-        if unmarked := [each for each in hook if is_manual(each) and not is_marked_hooked(each)]:
-            kustomization.add_entry("patches", _marking(unmarked))
+        kustomization.add_entry("components", _MARKS)
     if not image_names.is_named_in(settings):
         if goal.image_folder:
             kustomization.add_entry("components", os.path.relpath(os.path.realpath(goal.image_folder), folder))
@@ -73,6 +75,18 @@ def edits_for(
     for each in included:
         kustomization.remove_entry(each.key, each.reference)
     return {path: kustomization.data, **edits}
+
+
+def _check_room(folder: str) -> None:
+    marks = os.path.join(folder, _MARKS)
+    if os.path.isdir(marks) and not os.path.islink(marks):
+        # A write that was undone leaves the folder, with no files.
+        wanted = [os.path.join(marks, each) for each in (*KUSTOMIZATIONS, shipped.IMAGE_FIELDS)]
+    else:
+        wanted = [marks]
+    for path in (os.path.join(folder, RENDERED), *wanted):
+        if os.path.lexists(path):
+            raise LeftAloneError(f"{canonical(path)} is in the way of the rendered hook")
 
 
 def _without(going: list[Manifest], files: Files) -> Edits:
@@ -97,13 +111,26 @@ def _reference(component: str, folder: str) -> str:
 
 def _rendered(subscriptions: list[Manifest], *, inspect: bool) -> str:
     # No pins, so that a bump stays one edit.
-    made = hooks.for_subscriptions(subscriptions, image=f"wavegate:{__version__}", pins=False, inspect=inspect)
-    return _HEADER.format("" if inspect else " --inspect=false") + printing.as_text(made, for_helm=False)
+    made = hooks.for_subscriptions(subscriptions, image=_PLACEHOLDER, pins=False, inspect=inspect)
+    return _HEADER.format(_MARKS, "" if inspect else " --inspect=false") + printing.as_text(made, for_helm=False)
 
 
-def _marking(subscriptions: list[Manifest]) -> dict[str, Any]:
-    """Make the patch that tells the health check of the hook, as the components do."""
+def _marking(subscriptions: list[Manifest], files: Files) -> dict[str, str]:
+    """Make the files of a Component that annotates the Subscriptions, as the approve component does.
+
+    The kustomization's own patches would come too late for a Component that names the image.
+    """
     # A patch sees a name as its file has it, and reads its target's as a regular expression.
-    names = "|".join(each.names[-1].replace(".", r"\.") for each in subscriptions)
-    patch = f'kind: Subscription\nmetadata: {{name: any, annotations: {{{HOOKED}: "true"}}}}\n'
-    return {"target": {"group": OLM_GROUP, "kind": "Subscription", "name": names}, "patch": patch}
+    names = "|".join(each.names[-1].replace(".", r"\.") for each in subscriptions if is_manual(each))
+    patch = f"kind: Subscription\nmetadata: {{name: any, annotations: {marks_for(_PLACEHOLDER)}}}\n"
+    component = {
+        "apiVersion": "kustomize.config.k8s.io/v1alpha1",
+        "kind": "Component",
+        "configurations": [shipped.IMAGE_FIELDS],
+        "patches": [{"target": {"group": OLM_GROUP, "kind": "Subscription", "name": names}, "patch": patch}],
+    }
+    comment = "# Tells Argo CD's health check which Subscriptions have a hook. `images:` fills in the hook's image.\n"
+    return {
+        os.path.join(_MARKS, shipped.IMAGE_FIELDS): files.text(shipped.base_file(shipped.IMAGE_FIELDS)),
+        os.path.join(_MARKS, KUSTOMIZATIONS[0]): comment + yamldoc.dump(component, blocks=True),
+    }

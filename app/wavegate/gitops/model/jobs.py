@@ -50,6 +50,10 @@ def wavegate_container(manifest: Manifest) -> Any:
     return containers[0] if containers and manifest.has_our_labels else None
 
 
+def image_of(job: Manifest) -> str:
+    return text_at(wavegate_container(job), "image")
+
+
 def expanded(text: str, values: Mapping[str, str]) -> str:
     """Expand $(NAME) as the kubelet does. Text with nothing to expand keeps its place."""
     return re.sub(r"\$\((\w+)\)", lambda found: values.get(found[1], found[0]), text) if "$(" in text else text

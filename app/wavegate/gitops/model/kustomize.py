@@ -90,8 +90,22 @@ def build(files: Files, path: str, only: tuple[str, ...] = ()) -> Build:
         check_size(files, path)
     result = Build(path)
     result.only = only
-    result.manifests = _Builder(files, result).kustomize(path, [], (), Place(path, 1))
+    manifests = _Builder(files, result).kustomize(path, [], (), Place(path, 1))
+    hashed = {(each.namespace, name) for each in manifests if each.is_hashed for name in each.names}
+    result.manifests = [_with_hashed_names(each, hashed) if each.kind == "Role" else each for each in manifests]
     return result
+
+
+def _with_hashed_names(role: Manifest, hashed: set[tuple[str, str]]) -> Manifest:
+    """kustomize takes any name in a rule for that of a generated object, even in a rule for Subscriptions."""
+    for index, rule in enumerate(list_at(role.data, "rules")):
+        for name in texts_at(rule, "resourceNames"):
+            if (role.namespace, name) in hashed:
+                path = ["rules", str(index), "resourceNames", f"[={name}]"]
+                role = role._replace(
+                    data=patches.updated(role.data, path, lambda old: f"{old}-hashsuffix", create=False)
+                )
+    return role
 
 
 def resources_of(settings: dict[str, Any]) -> list[str]:
@@ -149,6 +163,8 @@ class _Builder:
         # What a base left unevaluated could change only that base's objects.
         first_own_gap = len(gaps) if own else first_gap
         manifests = self.generated(path, own, manifests)
+        for reference in texts_at(own, "configurations"):
+            manifests = self.configured(path, reference, manifests)
         for reference in texts_at(own, "components"):
             manifests = self.component(path, reference, manifests, (*above, path))
         for key in (*_ADDING_FIELDS, "transformers", "vars"):
@@ -259,6 +275,18 @@ class _Builder:
             for each in built
         ]
 
+    def configured(self, path: str, reference: str, manifests: list[Manifest]) -> list[Manifest]:
+        place = place_of(reference, Place(path, 1))
+        if is_remote(reference) and not os.path.exists(self.file(path, reference)):
+            return manifests
+        with self.trying("a configuration", place, changes=False, adds=False):
+            entries = [
+                each for body in self.bodies(path, {"path": reference}, place) for each in list_at(body, "images")
+            ]
+            fields = tuple((text_at(each, "kind"), text_at(each, "path")) for each in entries)
+            return [each._replace(image_fields=each.image_fields + fields) for each in manifests]
+        return manifests
+
     def generated(self, path: str, own: dict[str, Any], manifests: list[Manifest]) -> list[Manifest]:
         for key, kind in (("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")):
             for entry in list_at(own, key):
@@ -281,7 +309,9 @@ class _Builder:
                         for each in self.patched(manifests, data, None, place)
                     ]
                 else:
-                    manifests = [*manifests, Manifest(data, place, doubts=doubts)]
+                    options = (dig(own, "generatorOptions"), dig(entry, "options"))
+                    is_hashed = not any(text_at(each, "disableNameSuffixHash").lower() == "true" for each in options)
+                    manifests = [*manifests, Manifest(data, place, doubts=doubts, is_hashed=is_hashed)]
         return manifests
 
     def contents(self, path: str, generator: Any, place: Place) -> dict[str, str]:
@@ -308,7 +338,8 @@ class _Builder:
         for entry in list_at(own, "patchesJson6902"):
             manifests = self.patch(path, entry, manifests)
         for entry in list_at(own, "images"):
-            manifests = [images.renamed(each, entry) for each in manifests]
+            fields = {field for each in manifests for field in each.image_fields}
+            manifests = [images.renamed(each, entry, fields) for each in manifests]
         for entry in list_at(own, "replacements"):
             place = place_of(next(every_text(entry), ""), Place(path, 1))
             with self.trying("a replacement", place, changes=True, adds=False):

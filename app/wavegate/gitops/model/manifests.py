@@ -8,11 +8,9 @@ from wavegate.formats.yamldoc import Node
 from wavegate.gitops import shipped
 from wavegate.gitops.model.index import candidates
 from wavegate.kube.resources import NAME_PATTERN
+from wavegate.rules import marks
 
 OLM_GROUP = "operators.coreos.com"
-HOOKED = "wavegate/hooked"
-"""The annotation by which the health check for Argo CD knows that a hook answers for a Subscription."""
-UNMARKED = f'the annotation {HOOKED}: "true", or Argo CD will go on waiting for it if its first install is refused'
 
 
 class Place(NamedTuple):
@@ -96,6 +94,10 @@ class Manifest(NamedTuple):
     former_namespaces: tuple[str, ...] = ()
     doubts: tuple[Place, ...] = ()
     """The parts of kustomizations that were not evaluated, and could have changed it."""
+    image_fields: tuple[tuple[str, str], ...] = ()
+    """The kinds and paths that `configurations` add to `images`, for this object and all that are built with it."""
+    is_hashed: bool = False
+    """Whether kustomize ends its name in a hash."""
 
     @property
     def kind(self) -> str:
@@ -219,7 +221,12 @@ def pin_of(subscription: Manifest) -> str:
 
 
 def is_marked_hooked(subscription: Manifest) -> bool:
-    return text_at(subscription.data, "metadata", "annotations", HOOKED) == "true"
+    return subscription.annotation(marks.HOOKED) == "true"
+
+
+def marks_for(image: str) -> str:
+    """Give the annotations of a Subscription whose hook has this image, as YAML to paste."""
+    return f'{{{marks.HOOKED}: "true", {marks.IMAGE}: "{image}"}}'
 
 
 def is_manual(subscription: Manifest) -> bool:

@@ -36,6 +36,10 @@ class Moment(NamedTuple):
     phase: Phase
     wave: int
 
+    @property
+    def next_wave(self) -> "Moment":
+        return self._replace(wave=self.wave + 1)
+
     def __str__(self) -> str:
         return f"wave {self.wave}" if self.phase is Phase.Sync else f"{self.phase.name} wave {self.wave}"
 

@@ -1,11 +1,13 @@
-"""Which ServiceAccounts may write InstallPlans, and where."""
+"""Which ServiceAccounts may write InstallPlans, and where, and what else a Job's roles grant."""
 
 import re
 from collections.abc import Collection
+from typing import Any
 
 from wavegate.gitops.model import jobs
 from wavegate.gitops.model.index import Indexed
-from wavegate.gitops.model.manifests import OLM_GROUP, Manifest, list_at, text_at, texts_at
+from wavegate.gitops.model.manifests import OLM_GROUP, Manifest, list_at, may_share_namespace, text_at, texts_at
+from wavegate.kube.resources import Permission
 
 _EVERY_ACCOUNT = ("system:serviceaccounts", "system:authenticated")
 
@@ -51,6 +53,30 @@ def writes_plans(role: Manifest, *, by_wildcard: bool = True) -> bool:
 def lacks_plans(role: Manifest) -> bool:
     """The rules of an aggregated ClusterRole are not known, as the cluster fills them in."""
     return "aggregationRule" not in role.data and not writes_plans(role)
+
+
+def rules_of(job: Manifest, namespace: str, manifests: list[Manifest]) -> list[Any]:
+    """List what a Job may do in a namespace. Nothing if a role is not in the input, as that one may grant anything."""
+    rules = []
+    for binding in jobs.bindings_of(jobs.account_of(job), job.namespace, manifests):
+        if binding.kind == "ClusterRoleBinding" or may_share_namespace(binding.namespace, namespace):
+            role = jobs.role_of(binding, manifests)
+            if role is None or "aggregationRule" in role.data:
+                return []
+            rules += list_at(role.data, "rules")
+    return rules
+
+
+def is_granted(needed: Permission, rules: list[Any]) -> bool:
+    return all(any(_allows(rule, needed, verb) for rule in rules) for verb in needed.verbs)
+
+
+def _allows(rule: Any, needed: Permission, verb: str) -> bool:
+    names = texts_at(rule, "resourceNames")
+    if names and not (needed.names and set(needed.names) <= set(names)):
+        return False
+    wanted = {"apiGroups": needed.resource.group, "resources": needed.resource.plural, "verbs": verb}
+    return all({value, "*"} & set(texts_at(rule, key)) for key, value in wanted.items())
 
 
 def shared_roles_in(manifests: list[Manifest]) -> set[str]:

@@ -35,7 +35,9 @@ def run(settings: Settings, report: Report) -> None:
         approving = hooks.approving(
             base, groups, pins=settings[render.PINS], inspect=settings[render.INSPECT], reach=reach
         )
-        made = [_with_specs(each, given) for each in approving]
+        # Named, so that a missing mount fails.
+        named = {"WAVEGATE_PREFLIGHTS": DEFAULT_PREFLIGHTS} if given.spec_files else {}
+        made = [_with_specs(each._replace(variables={**each.variables, **named}), given) for each in approving]
     elif given.spec_files:
         # With no Subscription, a run would end in a refusal to approve nothing.
         steps = f"version: 1\nsteps:\n  - preflight: {{specs: [{DEFAULT_PREFLIGHTS}]}}\n".encode()
@@ -46,7 +48,8 @@ def run(settings: Settings, report: Report) -> None:
         made = [hooks.with_object_groups(each, object_groups) for each in made]
     if for_helm and made[0].seconds > hooks.HELM_SECONDS:
         log.warning("the config's timeout is beyond Helm's 5 minutes; pass helm a longer --timeout")
-    subscriptions.warn_of_unmarked(groups)
+    if made[0].approves:
+        subscriptions.warn_of_unmarked(groups, settings[render.IMAGE])
     manifests = [each for hook in made for each in hooks.manifests(hook, settings[render.IMAGE], for_helm=for_helm)]
     report.text, report.data = printing.as_text(manifests, for_helm=for_helm), {"objects": manifests}
     report.summaries.append(f"rendered {len(manifests)} objects")

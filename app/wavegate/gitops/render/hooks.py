@@ -15,9 +15,10 @@ from wavegate.gitops.model.jobs import LONGEST_JOB_NAME
 from wavegate.gitops.model.manifests import Manifest
 from wavegate.gitops.model.ordering import Moment, Phase
 from wavegate.gitops.render import rbac, subscriptions, volumes
-from wavegate.gitops.steering import Reach, with_policy_marker
+from wavegate.gitops.steering import Reach
 from wavegate.kube.resources import NAME_PATTERN, Permission, RawObject, Resource
-from wavegate.steps.approve.permissions import CRDS, objects_of
+from wavegate.rules import marks
+from wavegate.steps.approve.permissions import CRDS, PLANS, objects_of
 
 ARGO_SECONDS = 900.0
 HELM_SECONDS = 240.0
@@ -38,6 +39,10 @@ class Hook(NamedTuple):
     variables: Mapping[str, str] = MappingProxyType({})
     mounts: Sequence[volumes.Mount] = ()
     permissions: Sequence[Permission] = ()
+
+    @property
+    def approves(self) -> bool:
+        return any(each.within() == PLANS for each in self.permissions)
 
 
 def for_subscriptions(found: list[Manifest], *, image: str, pins: bool = True, inspect: bool = True) -> list[RawObject]:
@@ -80,7 +85,7 @@ def manifests(hook: Hook, image: str, *, for_helm: bool) -> list[RawObject]:
     own = _job(hook, image, for_helm=for_helm)
     pod = own["spec"]["template"]["spec"]
     [container] = pod["containers"]
-    helpers = rbac.objects(hook.name, hook.namespace, with_policy_marker(hook.permissions))
+    helpers = rbac.objects(hook.name, hook.namespace, hook.permissions)
     for number, mount in enumerate(hook.mounts, start=1):
         name = f"files-{number}"
         made, volume, mounted = volumes.pack(mount, rbac.metadata(f"{hook.name}-{name}", hook.namespace))
@@ -89,11 +94,15 @@ def manifests(hook: Hook, image: str, *, for_helm: bool) -> list[RawObject]:
         container.setdefault("volumeMounts", []).append({"name": name, **mounted})
         if mount.path.startswith(f"{WORKING_FOLDER}/"):
             container["workingDir"] = WORKING_FOLDER
+    after = f"{hook.name}.after"
+    if hook.approves:
+        helpers.append(shipped.base_object("after.yaml") | {"metadata": rbac.metadata(after, hook.namespace)})
     # Through JSON, so that no two parts are one object, which YAML would write as an alias.
     made_all: list[RawObject] = json.loads(json.dumps([*helpers, own]))
     weight = hook.helm_weight if for_helm else None
     for each in made_all:
-        order = ordering.annotations_for(hook.moment, weight, is_job=each["kind"] == "Job")
+        moment = hook.moment.next_wave if each["metadata"]["name"] == after else hook.moment
+        order = ordering.annotations_for(moment, weight, is_job=each["kind"] == "Job")
         others = {key: value for key, value in each["metadata"].pop("annotations", {}).items() if key not in order}
         each["metadata"] |= {"labels": dict(shipped.LABELS), "annotations": order | others}
     return made_all
@@ -101,7 +110,7 @@ def manifests(hook: Hook, image: str, *, for_helm: bool) -> list[RawObject]:
 
 def _job(hook: Hook, image: str, *, for_helm: bool) -> RawObject:
     """Take the Job of kustomize/base, and give it this hook's name, account, image, variables and deadline."""
-    job = shipped.base_job()
+    job = shipped.base_object("job.yaml")
     job["metadata"] = rbac.metadata(hook.name, hook.namespace) | {"annotations": job["metadata"]["annotations"]}
     spec, spare = job["spec"], _SPARE_SECONDS
     if for_helm:
@@ -112,6 +121,12 @@ def _job(hook: Hook, image: str, *, for_helm: bool) -> RawObject:
     [container] = spec["template"]["spec"]["containers"]
     container["image"] = image
     variables = {**hook.variables, "WAVEGATE_TIMEOUT": format_duration(hook.seconds)}
+    own_image = [each for each in container["env"] if each["name"] == marks.IMAGE_VARIABLE]
     # The kubelet would take $(NAME) for a reference, and $$ for one dollar sign.
     container["env"] = [{"name": name, "value": value.replace("$", "$$")} for name, value in variables.items()]
+    if hook.approves:
+        spec["template"]["metadata"]["annotations"][marks.IMAGE] = image
+        container["env"] += own_image
+    else:
+        del spec["template"]["metadata"]["annotations"]
     return job

@@ -1,25 +1,26 @@
 """Groups Subscriptions by the hook that can look after them, and refuses those that no hook could."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from wavegate.core import log
 from wavegate.core.errors import UsageError
+from wavegate.gitops.model import images
 from wavegate.gitops.model.manifests import (
-    UNMARKED,
     Manifest,
     is_manual,
     is_marked_hooked,
     is_valid_name,
     mapping_at,
+    marks_for,
     pin_of,
     text_at,
 )
 from wavegate.gitops.model.ordering import Moment, helm_weight_of, moment_of
 from wavegate.gitops.steering import Reach
 from wavegate.kube.resources import NAMESPACE_PATTERN, OWN, Permission
-from wavegate.rules import approval_mode
+from wavegate.rules import approval_mode, marks
 from wavegate.steps.approve import permissions
 
 
@@ -47,7 +48,8 @@ class Group(NamedTuple):
         return found | {"WAVEGATE_REQUIRE_VERIFIED": "true"}
 
     def permissions(self, *, inspect: bool, reach: Reach) -> list[Permission]:
-        return permissions.needed([OWN], sorted(self.catalog_namespaces) if inspect else None, reach.rights)
+        own = [(OWN, each.name) for each in self.members]
+        return permissions.needed(own, sorted(self.catalog_namespaces) if inspect else None, reach.rights)
 
 
 def grouped(subscriptions: Iterable[Manifest]) -> list[Group]:
@@ -75,9 +77,18 @@ def grouped(subscriptions: Iterable[Manifest]) -> list[Group]:
     return [Group(namespace, moment, groups[namespace, moment]) for namespace, moment in sorted(groups)]
 
 
-def warn_of_unmarked(groups: Iterable[Group]) -> None:
-    for each in (member for group in groups for member in group.members if not is_marked_hooked(member)):
-        log.warning(f"{each.place}: give Subscription {each.name} {UNMARKED}")
+def warn_of_unmarked(groups: Sequence[Group], image: str) -> None:
+    """With no groups, the hook's config names Subscriptions that were not given."""
+    advice = f"the annotations {marks_for(image)}, or Argo CD never hears the hook's verdict"
+    if is_placeholder := images.is_placeholder(image):
+        advice += f"; so that `images:` changes them too, {images.FOLLOW}"
+    if not groups:
+        log.warning(f"give each Subscription that the hook approves {advice}")
+    for each in (member for group in groups for member in group.members):
+        named = each.annotation(marks.IMAGE)
+        # In the output of kustomize, `images:` has replaced the placeholder already.
+        if not (is_marked_hooked(each) and (named == image or (named and is_placeholder))):
+            log.warning(f"{each.place}: give Subscription {each.name} {advice}")
 
 
 def _check_field(subscription: Manifest, *path: str, is_namespace: bool = False) -> None:

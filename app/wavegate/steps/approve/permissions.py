@@ -18,8 +18,11 @@ PACKAGES = Permission(Resource(f"packages.{_OLM}", "v1", "packagemanifests"), ("
 PODS = Permission(Resource("", "v1", "pods"), ("list",))
 EVENTS = Permission(Resource("", "v1", "events"), ("create",))
 ANNOTATE = SUBSCRIPTIONS._replace(verbs=("patch",))
+POLICY_MARKER = CSVS._replace(verbs=("wavegate-policy",)).named(CONSTRAINT)
+"""No request has this verb. The admission policy knows a hook's account by it."""
 
-ALL = (SUBSCRIPTIONS, PLANS, CSVS, OPERATOR_GROUPS, OPERATOR_CONDITIONS, PACKAGES, PODS, EVENTS, ANNOTATE)
+_FOR_ANY = (SUBSCRIPTIONS, PLANS, CSVS, OPERATOR_GROUPS, OPERATOR_CONDITIONS, PACKAGES, PODS, EVENTS, POLICY_MARKER)
+ALL = (*_FOR_ANY, ANNOTATE)
 
 DELETE_PLANS = PLANS._replace(verbs=("delete",))
 CONSTRAIN = CSVS._replace(verbs=("create", "patch", "delete")).named(CONSTRAINT)
@@ -45,8 +48,12 @@ def objects_of(resource: Resource) -> Permission:
 
 
 def needed(
-    namespaces: Sequence[str], catalog_namespaces: Sequence[str] | None, steering: Sequence[Permission] = ()
+    subscriptions: Sequence[tuple[str, str]],
+    catalog_namespaces: Sequence[str] | None,
+    steering: Sequence[Permission] = (),
 ) -> list[Permission]:
-    """With no catalogs, plans are not looked into."""
+    """Each Subscription is a namespace and a name, which is empty for all. With no catalogs, no plan is looked into."""
+    namespaces = [namespace for namespace, _ in subscriptions]
+    verdicts = [(ANNOTATE.named(name) if name else ANNOTATE).within(namespace) for namespace, name in subscriptions]
     inspection = [] if catalog_namespaces is None else [*INSPECTION, BUNDLES.within(*catalog_namespaces)]
-    return [*(each.within(*namespaces) for each in (*ALL, *steering)), *inspection]
+    return [*(each.within(*namespaces) for each in (*_FOR_ANY, *steering)), *verdicts, *inspection]

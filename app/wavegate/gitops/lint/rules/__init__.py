@@ -28,7 +28,8 @@ RULES: dict[Callable[[Root], Iterator[Finding]], tuple[str, ...]] = {
     prerequisites.check: ("late-rbac", "missing-rbac", "misplaced-rbac", "missing-mount"),
     steering.check: ("missing-steering-rbac",),
     reach.check: ("placeholder-image", "blocked-egress", "wave-deadlock"),
-    health.check: ("hooked-annotation",),
+    health.check_marks: ("hooked-annotation",),
+    health.check_hooks: ("silent-hook",),
     waves.check: ("malformed-wave",),
 }
 """Each with the names of its findings. Those are stable, as CI setups refer to them."""

@@ -1,25 +1,116 @@
-"""The rule that the health check for Argo CD is told which Subscriptions have a hook, and is told the truth."""
+"""Rules on what the health check for Argo CD needs: to know which Subscriptions have a hook, and to hear from it."""
 
+import os
+import re
 from collections.abc import Iterator
 
-from wavegate.gitops.lint.findings import Finding, warning
-from wavegate.gitops.model.hooks import hooks_for, is_obscured
-from wavegate.gitops.model.manifests import HOOKED, UNMARKED, is_manual, is_marked_hooked
-from wavegate.gitops.model.ordering import HOOK
+from wavegate.gitops.lint.findings import Finding, error
+from wavegate.gitops.model import images, jobs, rights
+from wavegate.gitops.model.files import KUSTOMIZATIONS
+from wavegate.gitops.model.hooks import Hook, hooks_for, is_obscured
+from wavegate.gitops.model.manifests import Manifest, is_manual, is_marked_hooked, marks_for, texts_at
+from wavegate.gitops.model.ordering import HOOK, moment_of
 from wavegate.gitops.model.roots import Root
+from wavegate.rules import marks
+from wavegate.steps.approve import permissions
 
 
-def check(root: Root) -> Iterator[Finding]:
+def check_marks(root: Root) -> Iterator[Finding]:
     for subscription in root.subscriptions:
-        hooks = [each for each in hooks_for(subscription, root.hooks) if each.moment]
+        hooks = _our_hooks(subscription, root)
         if is_marked_hooked(subscription):
-            # A Manual one has a graver finding.
-            if not (hooks or is_manual(subscription) or is_obscured(subscription, root.hooks)):
+            if not hooks and _is_surely_unhooked(subscription, root):
                 message = (
-                    f"{subscription.title} has the annotation {HOOKED}, but no hook waits for it, so Argo CD shows it "
-                    "as Healthy before it is installed; remove the annotation, or add a hook"
+                    f"{subscription.title} has the annotation {marks.HOOKED}, but no wavegate hook waits for it, so "
+                    "Argo CD shows it as Degraded for want of a verdict; remove the annotation, or add a hook"
                 )
-                place = subscription.at(subscription.annotation(HOOKED))
-                yield warning("hooked-annotation", place, message, is_about_missing_object=True)
-        elif is_manual(subscription) and any(not each.script and each.job.annotation(HOOK) for each in hooks):
-            yield warning("hooked-annotation", subscription.place, f"give {subscription.title} {UNMARKED}")
+                place = subscription.at(subscription.annotation(marks.HOOKED))
+                yield error("hooked-annotation", place, message, is_about_missing_object=True)
+        elif is_manual(subscription) and (jobs_under_argo := [each.job for each in hooks if each.job.annotation(HOOK)]):
+            message = (
+                f"{subscription.title} is not marked as hooked, so Argo CD never hears its hook's verdict; "
+                f"give it the annotations {marks_for(jobs.image_of(jobs_under_argo[0]))}"
+            )
+            yield error("hooked-annotation", subscription.place, message)
+
+
+def check_hooks(root: Root) -> Iterator[Finding]:
+    # Argo CD moves a Namespace ahead of whatever is in it.
+    moments = (moment_of(each) for each in root.manifests if each.kind != "Namespace")
+    last = max(filter(None, moments), default=None)
+    for subscription in filter(is_marked_hooked, root.subscriptions):
+        hooks = [each for each in _our_hooks(subscription, root) if each.job.annotation(HOOK)]
+        # One finding, as one step mends all that such a hook lacks.
+        if outdated := [each.job for each in hooks if _is_outdated(each.job, root)]:
+            yield from (_upgrade(each) for each in outdated)
+            continue
+        for hook in hooks:
+            yield from _image(hook.job, subscription)
+            yield from _right_to_patch(hook.job, subscription, root)
+        if hooks and (due := moment_of(subscription)) and due == last:
+            message = (
+                f"nothing comes after {subscription.title} in {due}, so Argo CD reads its old health and fails the "
+                f"sync that cures a refusal; put wavegate's ConfigMap, or an empty one, in {due.next_wave}"
+            )
+            yield error("silent-hook", subscription.place, message, is_about_missing_object=True)
+
+
+def _our_hooks(subscription: Manifest, root: Root) -> list[Hook]:
+    return [each for each in hooks_for(subscription, root.hooks) if each.moment and not each.script]
+
+
+def _is_surely_unhooked(subscription: Manifest, root: Root) -> bool:
+    if is_obscured(subscription, root.hooks) or subscription.title in root.approved_elsewhere:
+        return False
+    # A Manual one that nothing approves has a graver finding.
+    return not is_manual(subscription) or any(each.reaches(subscription.namespace) for each in root.approvers)
+
+
+def _is_outdated(job: Manifest, root: Root) -> bool:
+    values, unknown = jobs.environment_of(job, jobs.wavegate_container(job), root.manifests)
+    return job.has_our_labels and marks.IMAGE_VARIABLE not in (*values, *unknown)
+
+
+def _upgrade(job: Manifest) -> Finding:
+    # A component's objects are placed at the line that lists it.
+    if os.path.basename(job.place.file) in KUSTOMIZATIONS:
+        step = "run `make components` again"
+    else:
+        step = "run `wavegate render` again, or `make components` for copied components, or update the chart"
+    message = (
+        f"{job.title} has no {marks.IMAGE_VARIABLE}, so it is from an earlier wavegate's manifests and cannot tell "
+        f"Argo CD its verdict; {step}"
+    )
+    return error("silent-hook", job.place, message)
+
+
+def _image(job: Manifest, subscription: Manifest) -> Iterator[Finding]:
+    image, named = jobs.image_of(job), subscription.annotation(marks.IMAGE)
+    if named == image:
+        return
+    cause = f"names the image {named}, not that of" if named else "does not name the image of"
+    fix = f'annotate it {marks.IMAGE}: "{image}"'
+    if images.is_placeholder(named):
+        fix += f", or, so that `images:` changes it, {images.FOLLOW}"
+    message = f"{subscription.title} {cause} {job.title}, so a commit that corrects the image starts no sync; {fix}"
+    yield error("silent-hook", subscription.at(named), message)
+
+
+def _right_to_patch(job: Manifest, subscription: Manifest, root: Root) -> Iterator[Finding]:
+    rules = rights.rules_of(job, subscription.namespace, root.manifests)
+    patch = permissions.ANNOTATE.named(subscription.name)
+    if not rules or rights.is_granted(patch, rules):
+        return
+    names = [
+        name
+        for each in rules
+        if "subscriptions" in texts_at(each, "resources")
+        for name in texts_at(each, "resourceNames")
+    ]
+    if any(re.fullmatch(rf"{re.escape(subscription.name)}-\w{{10}}", each) for each in names):
+        fix = f"rename the generated ConfigMap or Secret {subscription.name}, as kustomize adds its hash in the Role"
+    else:
+        missing = [each.rule for each in (patch, permissions.POLICY_MARKER) if not rights.is_granted(each, rules)]
+        fix = f"give its Role {', '.join(missing)}"
+    message = f"{job.title} may not patch {subscription.title}, so Argo CD never hears its verdict; {fix}"
+    yield error("silent-hook", job.place, message, is_about_missing_object=True)

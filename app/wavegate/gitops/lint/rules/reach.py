@@ -14,9 +14,9 @@ _DNS_PORTS = ("53", "5353")
 
 def check(root: Root) -> Iterator[Finding]:
     for hook in root.hooks:
-        image = text_at(jobs.wavegate_container(hook.job), "image")
+        image = jobs.image_of(hook.job)
         # With no Subscription at all, this is a base that waits for an overlay.
-        if images.name_of(image) == "wavegate" and (root.subscriptions or not hook.intent.targets):
+        if images.is_placeholder(image) and (root.subscriptions or not hook.intent.targets):
             message = f"{hook.job.title} has the image {image}, which names no registry; set it under `images:`"
             yield warning("placeholder-image", hook.job.at(image), message)
         yield from _egress(hook.job, root.manifests)

@@ -1,14 +1,12 @@
 """The rule that a hook which replans or steers has the rights for it."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from wavegate.gitops.lint.findings import Finding, warning
-from wavegate.gitops.model import jobs
+from wavegate.gitops.model import rights
 from wavegate.gitops.model.intent import Target
-from wavegate.gitops.model.manifests import Manifest, list_at, may_share_namespace, texts_at
+from wavegate.gitops.model.manifests import Manifest
 from wavegate.gitops.model.roots import Root
-from wavegate.kube.resources import Permission
 
 
 def check(root: Root) -> Iterator[Finding]:
@@ -20,15 +18,9 @@ def check(root: Root) -> Iterator[Finding]:
 
 
 def _lack(job: Manifest, target: Target, manifests: list[Manifest]) -> str:
-    """Say which rules to add. Nothing if a role is not in the input, as that one may hold them."""
-    rules = []
-    for binding in jobs.bindings_of(jobs.account_of(job), job.namespace, manifests):
-        if binding.kind == "ClusterRoleBinding" or may_share_namespace(binding.namespace, target.namespace):
-            role = jobs.role_of(binding, manifests)
-            if role is None or "aggregationRule" in role.data:
-                return ""
-            rules += list_at(role.data, "rules")
-    missing = [each.rule for each in target.reach.rights if not _is_granted(each, rules)]
+    """Say which rules to add."""
+    rules = rights.rules_of(job, target.namespace, manifests)
+    missing = [each.rule for each in target.reach.rights if not rights.is_granted(each, rules)]
     if not rules or not missing:
         return ""
     setting = "steer" if target.reach.steer else "replan"
@@ -37,15 +29,3 @@ def _lack(job: Manifest, target: Target, manifests: list[Manifest]) -> str:
         f"{job.title} has --{setting}, but not the rights for it{where}; use the {setting} component or "
         f"wavegate render --{setting}, or add {', '.join(missing)}"
     )
-
-
-def _is_granted(needed: Permission, rules: list[Any]) -> bool:
-    return all(any(_grants(rule, needed, verb) for rule in rules) for verb in needed.verbs)
-
-
-def _grants(rule: Any, needed: Permission, verb: str) -> bool:
-    names = texts_at(rule, "resourceNames")
-    if names and not (needed.names and set(needed.names) <= set(names)):
-        return False
-    wanted = {"apiGroups": needed.resource.group, "resources": needed.resource.plural, "verbs": verb}
-    return all({value, "*"} & set(texts_at(rule, key)) for key, value in wanted.items())
