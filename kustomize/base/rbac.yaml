@@ -17,6 +17,7 @@ metadata:
     argocd.argoproj.io/sync-wave: "0"
 rules:
   # The verdict, for Argo CD's health check. The admission policy holds this to wavegate's own annotations.
+  # It names no Subscription, as kustomize would add the hash of any generated ConfigMap of the same name.
   - apiGroups: [operators.coreos.com]
     resources: [subscriptions]
     verbs: [patch]

@@ -240,7 +240,7 @@ def test_rule(findings, case):
     [
         ("unmarked", '{wavegate/hooked: "true", wavegate/image: "wavegate:0.1.0"}'),
         ("other-image", 'wavegate/image: "wavegate:0.2.0"'),
-        ("may-patch-another", "resources: [subscriptions], resourceNames: [widgets], verbs: [patch]}"),
+        ("may-patch-another", "resources: [subscriptions], verbs: [patch]}"),
         ("last-wave", "in wave 1"),
         ("outdated", "run `wavegate render` again"),
     ],

@@ -65,13 +65,10 @@ def test_components_that_were_copied_from_an_earlier_release(repository):
     assert message.endswith("; run `make components` again")
 
 
-@pytest.mark.parametrize("options", [{}, {"disableNameSuffixHash": True}])
-def test_a_generator_that_is_named_like_the_subscription(repository, options):
-    generator = {"name": "widgets", "namespace": "shop", "literals": ["a=b"], "options": options}
+def test_a_generator_that_is_named_like_the_subscription_takes_no_right_away(repository):
+    generator = {"name": "widgets", "namespace": "shop", "literals": ["a=b"]}
     application(repository / "app", copied, components=["approve"], secretGenerator=[generator])
-    for found in (lint(repository), lint(repository, "-", stdin=built(repository / "app"))):
-        advice = [(level, name, "rename the generated" in text) for level, name, _, _, text in found]
-        assert advice == ([] if options else [("fail", "silent-hook", True)])
+    assert lint(repository, "-", stdin=built(repository / "app")) == []
 
 
 def test_what_was_not_read_may_come_in_a_later_wave(tmp_path):

@@ -90,12 +90,15 @@ def test_a_hook_gets_what_the_health_check_needs(render, tmp_path):
     assert "example.com/own:2" in done.log
     assert made["Job"]["spec"]["template"]["metadata"]["annotations"] == {"wavegate/image": "example.com/own:2"}
     named = {(*each["verbs"], *each["resourceNames"]) for each in made["Role"]["rules"] if "resourceNames" in each}
-    assert named == {("patch", "a", "b"), ("wavegate-policy", "wavegate-constraint")}
+    assert named == {("wavegate-policy", "wavegate-constraint")}
     after = made["ConfigMap"]["metadata"]
-    assert (after["namespace"], after["annotations"]) == ("x", {"argocd.argoproj.io/sync-wave": "0"})
+    assert (after["namespace"], after["annotations"]) == (
+        "x",
+        {"argocd.argoproj.io/sync-wave": "0", "wavegate/image": "example.com/own:2"},
+    )
 
 
-def test_a_config_that_names_no_subscription_may_patch_any(render, tmp_path):
+def test_a_configs_hook_may_patch_subscriptions_too(render, tmp_path):
     (tmp_path / "config.yaml").write_text("version: 1\nsteps: [approve]")
     done = render(tmp_path, "--inspect=false")
     [role] = [each for each in rendered(done) if each["kind"] == "Role"]
@@ -307,6 +310,7 @@ def test_the_rules_that_matter_after_an_approval_are_missed_too(olm, hook, tmp_p
     olm.subscribe("broken", "broken.v1.0.0")
     olm.api.patch("Subscription", "broken", metadata={"annotations": {"wavegate/hooked": "true"}})
     rendered_hook = hook(subscriptions(tmp_path / "s.yaml", ("broken", olm.api.namespace, "0")), "--inspect=false")
-    [rule] = [rule for _, rule in rendered_hook.rules() if (rule["resources"], rule["verbs"]) == ([resource], [verb])]
+    [rule] = [rule for _, rule in rendered_hook.rules() if rule["resources"] == [resource]]
+    rule["verbs"].remove(verb)
     with olm.running():
-        rendered_hook.under(without=rule)("approve").logs(f"may not {verb} {resource}")
+        rendered_hook.under(without=None if rule["verbs"] else rule)("approve").logs(f"may not {verb} {resource}")

@@ -30,12 +30,10 @@ def granted(role):
     )
 
 
-def declared(setting, annotating=()):
-    """`annotating` is the rule for the hook's verdict, where that is kept beside the setting's wider one."""
-    usual = [each for each in permissions.ALL if each != permissions.ANNOTATE]
+def declared(setting):
     return sorted(
         (each.resource.group, each.resource.plural, verb, name)
-        for each in (*usual, *annotating, *RIGHTS[setting])
+        for each in (*permissions.ALL, *RIGHTS[setting])
         for verb in each.verbs
         for name in each.names or [""]
     )
@@ -72,7 +70,7 @@ def render(folder, *flags):
 )
 def test_on_the_base_and_under_a_prefix(tmp_path, components, setting):
     made = kustomized(tmp_path, ours(tmp_path, "base"), components, namePrefix="my-", namespace="shop")
-    assert [granted(each) for each in of_kind(made, "Role")] == [declared(setting, [permissions.ANNOTATE])]
+    assert [granted(each) for each in of_kind(made, "Role")] == [declared(setting)]
     assert variables(made)[f"WAVEGATE_{setting.upper()}"] == "true"
     assert ("WAVEGATE_STEER" in variables(made)) == (setting == "steer")
 
@@ -86,7 +84,7 @@ def test_each_of_several_hooks_gets_its_own_and_an_overlay_reaches_all(tmp_path)
         made = kustomized(tmp_path, ["a", "b", "c"], [above])
         roles = {each["metadata"]["name"]: granted(each) for each in of_kind(made, "Role")}
         for name, setting in zip("abc", expected, strict=True):
-            assert roles.pop(f"wavegate-{name}") == declared(setting, [permissions.ANNOTATE.named(name)])
+            assert roles.pop(f"wavegate-{name}") == declared(setting)
         assert list(roles.values()) == [[("", "configmaps", "get", "")]] * 2
         steers = ["WAVEGATE_STEER" in variables([job]) for job in of_kind(made, "Job")]
         assert steers == [each == "steer" for each in expected]
@@ -130,11 +128,8 @@ def test_a_config_sets_it_for_each_step(tmp_path):
     text = run(tmp_path, "render", "config.yaml", "-n", "home", "--inspect=false", code=0).stdout
     roles = {each["metadata"]["namespace"]: granted(each) for each in of_kind(yaml.safe_load_all(text), "Role")}
     assert (roles["shop"], roles["yard"]) == (declared("steer"), declared("replan"))
-    assert set(roles["shed"]) - set(roles["yard"]) == {("operators.coreos.com", "subscriptions", "patch", "c")}
-    assert {each[1:3] for each in set(roles["yard"]) - set(roles["shed"])} == {
-        ("subscriptions", "patch"),
-        ("installplans", "delete"),
-    }
+    assert set(roles["shed"]) < set(roles["yard"])
+    assert {each[1:3] for each in set(roles["yard"]) - set(roles["shed"])} == {("installplans", "delete")}
 
     write(tmp_path, {"hook.yaml": text, "kustomization.yaml": {"resources": ["hook.yaml"]}})
     [hook] = hooks_in(build(Files(), str(tmp_path / "kustomization.yaml")).manifests)

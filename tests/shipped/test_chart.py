@@ -197,7 +197,6 @@ def test_the_approver_has_the_bases_role_where_its_subscriptions_are():
     own = [{"name": "WAVEGATE_TIMEOUT", "value": "1m"}]
     manifests = approver(**EXAMPLE["approver"], namespace="away", env=own)
     base = {"metadata": {"namespace": "away"}, "rules": shipped_rules()}
-    base["rules"][0]["resourceNames"] = ["cluster-logging"]
     assert granted(of_kind(manifests, "Role", "ClusterRole")) == granted([base])
     [job] = of_kind(manifests, "Job")
     assert [tuple(each.values()) for each in container(job)["env"]] == [
@@ -208,20 +207,6 @@ def test_the_approver_has_the_bases_role_where_its_subscriptions_are():
         ("WAVEGATE_SUBSCRIPTIONS", "cluster-logging"),
         ("WAVEGATE_TIMEOUT", "1m"),
     ]
-
-
-@pytest.mark.parametrize(
-    ("settings", "names"),
-    [
-        ({}, {""}),
-        ({"subscriptions": ["a", "home/b"]}, {"a", "b"}),
-        ({"subscriptions": ["a"], "replan": True}, {""}),
-        ({"subscriptions": ["a"], "steer": True}, {""}),
-    ],
-)
-def test_the_approver_may_patch_only_its_own_subscriptions_unless_it_replans(settings, names):
-    rights = granted(of_kind(approver(**settings), "Role"))
-    assert {each[4] for each in rights if each[2:4] == ("subscriptions", "patch")} == names
 
 
 @pytest.mark.parametrize(("settings", "image"), [({}, "shared:1"), ({"image": "own@sha256:1"}, "own@sha256:1")])

@@ -1,11 +1,9 @@
 """The admission policy and the shipped rights, on a real API server, under the hooks' own tokens."""
 
 import json
-import os
 
 import pytest
 import urllib3
-import yaml
 
 from lab import ROOT
 from lab.api import Api, ApiError
@@ -13,7 +11,6 @@ from lab.cluster import shipped_rules
 from lab.processes import eventually
 from lab.stand_in import objects
 from tests.shipped.charts import of_kind, rendered
-from tests.support.gitops import APPROVE, built, subscription, write
 from wavegate.rules import marks
 from wavegate.steps.approve import constraint
 from wavegate.steps.approve.approver import REASON_ANNOTATION
@@ -124,22 +121,12 @@ def plain(cluster, steering):
     return Account(cluster, "plain", shipped_rules())
 
 
-@pytest.fixture(scope="module")
-def named(cluster, steering, tmp_path_factory):
-    """The component's Role, which names its Subscription."""
-    folder = tmp_path_factory.mktemp("named")
-    kustomization = {"resources": ["operator.yaml"], "components": [os.path.relpath(APPROVE, folder)]}
-    write(folder, {"operator.yaml": subscription("widgets"), "kustomization.yaml": kustomization})
-    [role] = of_kind(yaml.safe_load_all(built(folder)), "Role")
-    return Account(cluster, "named", role["rules"])
-
-
 @pytest.fixture(params=["steering", "replanning"])
 def hook(request):
     return request.getfixturevalue(request.param)
 
 
-@pytest.fixture(params=["plain", "named", "steering", "replanning"])
+@pytest.fixture(params=["plain", "steering", "replanning"])
 def any_hook(request):
     return request.getfixturevalue(request.param)
 
@@ -266,12 +253,6 @@ def test_only_git_says_whether_a_subscription_has_a_hook(plain, owner, old, new)
     owner.patch("Subscription", "widgets", **annotations({marks.HOOKED: old}))
     with denied("only change wavegate/hooked"):
         plain.patch("Subscription", "widgets", **annotations({marks.HOOKED: new}))
-
-
-def test_the_components_role_reaches_no_neighbour(named, owner):
-    owner.create("Subscription", "gears", spec=objects.subscription_spec("gears", "a"), **annotations(FROM_GIT))
-    with pytest.raises(ApiError, match=r"^403.*cannot patch resource"):
-        named.patch("Subscription", "gears", **annotations(marks.failed("refused")))
 
 
 def test_the_hook_changes_nothing_else_of_a_subscription(any_hook, owner):

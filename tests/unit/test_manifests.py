@@ -21,7 +21,7 @@ def load(path):
 [JOB] = load("kustomize/base/job.yaml")
 POD = JOB["spec"]["template"]["spec"]
 [CONTAINER] = POD["containers"]
-VARIABLES = {each["name"]: each["value"] for each in CONTAINER["env"]}
+VARIABLES = {each["name"]: each.get("value") for each in CONTAINER["env"]}
 
 
 def granted(rules):

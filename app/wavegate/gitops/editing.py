@@ -15,7 +15,7 @@ _MARKER = re.compile(r"---(\s|$)")
 
 
 class EditError(Exception):
-    """An edit cannot be made safely, or cannot be written. Nothing on disk has changed."""
+    """An edit cannot be made safely. Nothing on disk has changed."""
 
 
 class Editor:

@@ -9,9 +9,6 @@ patches:
       - op: add
         path: /rules/-
         value: {apiGroups: [operators.coreos.com], resources: [installplans], verbs: [delete]}
-      - op: add
-        path: /rules/-
-        value: {apiGroups: [operators.coreos.com], resources: [subscriptions], verbs: [patch]}
   - target: {kind: Job, name: wavegate}
     patch: |
       apiVersion: batch/v1

@@ -74,16 +74,8 @@ rules:
   - subscriptions
   verbs:
   - list
-  - watch
-- apiGroups:
-  - operators.coreos.com
-  resources:
-  - subscriptions
-  resourceNames:
-  - openshift-pipelines
-  - web-terminal
-  verbs:
   - patch
+  - watch
 - apiGroups:
   - packages.operators.coreos.com
   resources:
@@ -204,6 +196,7 @@ metadata:
     app.kubernetes.io/name: wavegate
   annotations:
     argocd.argoproj.io/sync-wave: '1'
+    wavegate/image: registry.example.com/wavegate:0.1.0
 ---
 apiVersion: batch/v1
 kind: Job

@@ -22,8 +22,6 @@ replacements:
         options: {delimiter: "-", index: 1}
       - select: {kind: Job, labelSelector: wavegate/joining}
         fieldPaths: ["spec.template.spec.containers.0.env.[name=WAVEGATE_SUBSCRIPTIONS].value"]
-      - select: {kind: Role, labelSelector: wavegate/joining}
-        fieldPaths: [rules.0.resourceNames.0]
   - source: {group: operators.coreos.com, kind: Subscription, fieldPath: spec.sourceNamespace}
     targets:
       - select: {kind: ServiceAccount, labelSelector: wavegate/joining}

@@ -11,9 +11,6 @@ patches:
   - target: {kind: ConfigMap}
     patch: |
       - {op: add, path: /metadata/annotations/wavegate~1after, value: wave_NUMBER}
-  - target: {kind: Role}
-    patch: |
-      - {op: add, path: /rules/0/resourceNames, value: [SUBSCRIPTION]}
   - patch: |
       apiVersion: batch/v1
       kind: Job

@@ -90,22 +90,8 @@ def build(files: Files, path: str, only: tuple[str, ...] = ()) -> Build:
         check_size(files, path)
     result = Build(path)
     result.only = only
-    manifests = _Builder(files, result).kustomize(path, [], (), Place(path, 1))
-    hashed = {(each.namespace, name) for each in manifests if each.is_hashed for name in each.names}
-    result.manifests = [_with_hashed_names(each, hashed) if each.kind == "Role" else each for each in manifests]
+    result.manifests = _Builder(files, result).kustomize(path, [], (), Place(path, 1))
     return result
-
-
-def _with_hashed_names(role: Manifest, hashed: set[tuple[str, str]]) -> Manifest:
-    """kustomize takes any name in a rule for that of a generated object, even in a rule for Subscriptions."""
-    for index, rule in enumerate(list_at(role.data, "rules")):
-        for name in texts_at(rule, "resourceNames"):
-            if (role.namespace, name) in hashed:
-                path = ["rules", str(index), "resourceNames", f"[={name}]"]
-                role = role._replace(
-                    data=patches.updated(role.data, path, lambda old: f"{old}-hashsuffix", create=False)
-                )
-    return role
 
 
 def resources_of(settings: dict[str, Any]) -> list[str]:
@@ -309,9 +295,7 @@ class _Builder:
                         for each in self.patched(manifests, data, None, place)
                     ]
                 else:
-                    options = (dig(own, "generatorOptions"), dig(entry, "options"))
-                    is_hashed = not any(text_at(each, "disableNameSuffixHash").lower() == "true" for each in options)
-                    manifests = [*manifests, Manifest(data, place, doubts=doubts, is_hashed=is_hashed)]
+                    manifests = [*manifests, Manifest(data, place, doubts=doubts)]
         return manifests
 
     def contents(self, path: str, generator: Any, place: Place) -> dict[str, str]:

@@ -96,8 +96,6 @@ class Manifest(NamedTuple):
     """The parts of kustomizations that were not evaluated, and could have changed it."""
     image_fields: tuple[tuple[str, str], ...] = ()
     """The kinds and paths that `configurations` add to `images`, for this object and all that are built with it."""
-    is_hashed: bool = False
-    """Whether kustomize ends its name in a hash."""
 
     @property
     def kind(self) -> str:

@@ -96,7 +96,8 @@ def manifests(hook: Hook, image: str, *, for_helm: bool) -> list[RawObject]:
             container["workingDir"] = WORKING_FOLDER
     after = f"{hook.name}.after"
     if hook.approves:
-        helpers.append(shipped.base_object("after.yaml") | {"metadata": rbac.metadata(after, hook.namespace)})
+        metadata = rbac.metadata(after, hook.namespace) | {"annotations": {marks.IMAGE: image}}
+        helpers.append(shipped.base_object("after.yaml") | {"metadata": metadata})
     # Through JSON, so that no two parts are one object, which YAML would write as an alias.
     made_all: list[RawObject] = json.loads(json.dumps([*helpers, own]))
     weight = hook.helm_weight if for_helm else None

@@ -48,8 +48,7 @@ class Group(NamedTuple):
         return found | {"WAVEGATE_REQUIRE_VERIFIED": "true"}
 
     def permissions(self, *, inspect: bool, reach: Reach) -> list[Permission]:
-        own = [(OWN, each.name) for each in self.members]
-        return permissions.needed(own, sorted(self.catalog_namespaces) if inspect else None, reach.rights)
+        return permissions.needed([OWN], sorted(self.catalog_namespaces) if inspect else None, reach.rights)
 
 
 def grouped(subscriptions: Iterable[Manifest]) -> list[Group]:

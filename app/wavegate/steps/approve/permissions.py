@@ -21,13 +21,23 @@ ANNOTATE = SUBSCRIPTIONS._replace(verbs=("patch",))
 POLICY_MARKER = CSVS._replace(verbs=("wavegate-policy",)).named(CONSTRAINT)
 """No request has this verb. The admission policy knows a hook's account by it."""
 
-_FOR_ANY = (SUBSCRIPTIONS, PLANS, CSVS, OPERATOR_GROUPS, OPERATOR_CONDITIONS, PACKAGES, PODS, EVENTS, POLICY_MARKER)
-ALL = (*_FOR_ANY, ANNOTATE)
+ALL = (
+    SUBSCRIPTIONS,
+    PLANS,
+    CSVS,
+    OPERATOR_GROUPS,
+    OPERATOR_CONDITIONS,
+    PACKAGES,
+    PODS,
+    EVENTS,
+    ANNOTATE,
+    POLICY_MARKER,
+)
 
 DELETE_PLANS = PLANS._replace(verbs=("delete",))
 CONSTRAIN = CSVS._replace(verbs=("create", "patch", "delete")).named(CONSTRAINT)
 
-REPLAN = (DELETE_PLANS, ANNOTATE)
+REPLAN = (DELETE_PLANS,)
 STEER = (*REPLAN, CONSTRAIN)
 
 _RBAC = "rbac.authorization.k8s.io"
@@ -48,12 +58,8 @@ def objects_of(resource: Resource) -> Permission:
 
 
 def needed(
-    subscriptions: Sequence[tuple[str, str]],
-    catalog_namespaces: Sequence[str] | None,
-    steering: Sequence[Permission] = (),
+    namespaces: Sequence[str], catalog_namespaces: Sequence[str] | None, steering: Sequence[Permission] = ()
 ) -> list[Permission]:
-    """Each Subscription is a namespace and a name, which is empty for all. With no catalogs, no plan is looked into."""
-    namespaces = [namespace for namespace, _ in subscriptions]
-    verdicts = [(ANNOTATE.named(name) if name else ANNOTATE).within(namespace) for namespace, name in subscriptions]
+    """With no catalogs, plans are not looked into."""
     inspection = [] if catalog_namespaces is None else [*INSPECTION, BUNDLES.within(*catalog_namespaces)]
-    return [*(each.within(*namespaces) for each in (*_FOR_ANY, *steering)), *verdicts, *inspection]
+    return [*(each.within(*namespaces) for each in (*ALL, *steering)), *inspection]

@@ -1,14 +1,13 @@
 """Rules on what the health check for Argo CD needs: to know which Subscriptions have a hook, and to hear from it."""
 
 import os
-import re
 from collections.abc import Iterator
 
 from wavegate.gitops.lint.findings import Finding, error
 from wavegate.gitops.model import images, jobs, rights
 from wavegate.gitops.model.files import KUSTOMIZATIONS
 from wavegate.gitops.model.hooks import Hook, hooks_for, is_obscured
-from wavegate.gitops.model.manifests import Manifest, is_manual, is_marked_hooked, marks_for, texts_at
+from wavegate.gitops.model.manifests import Manifest, is_manual, is_marked_hooked, marks_for
 from wavegate.gitops.model.ordering import HOOK, moment_of
 from wavegate.gitops.model.roots import Root
 from wavegate.rules import marks
@@ -101,16 +100,7 @@ def _right_to_patch(job: Manifest, subscription: Manifest, root: Root) -> Iterat
     patch = permissions.ANNOTATE.named(subscription.name)
     if not rules or rights.is_granted(patch, rules):
         return
-    names = [
-        name
-        for each in rules
-        if "subscriptions" in texts_at(each, "resources")
-        for name in texts_at(each, "resourceNames")
-    ]
-    if any(re.fullmatch(rf"{re.escape(subscription.name)}-\w{{10}}", each) for each in names):
-        fix = f"rename the generated ConfigMap or Secret {subscription.name}, as kustomize adds its hash in the Role"
-    else:
-        missing = [each.rule for each in (patch, permissions.POLICY_MARKER) if not rights.is_granted(each, rules)]
-        fix = f"give its Role {', '.join(missing)}"
+    needed = (permissions.ANNOTATE, permissions.POLICY_MARKER)
+    fix = f"give its Role {', '.join(each.rule for each in needed if not rights.is_granted(each, rules))}"
     message = f"{job.title} may not patch {subscription.title}, so Argo CD never hears its verdict; {fix}"
     yield error("silent-hook", job.place, message, is_about_missing_object=True)
