@@ -4,39 +4,19 @@ import textwrap
 
 import yaml
 
-from lab import ROOT, health
+from lab import ROOT
 from wavegate.config import schema
 
-_IN_CONFIG_MAP = """\
-# kubectl -n argocd patch configmap argocd-cm --type merge --patch-file THIS_FILE
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: argocd-cm
-data:
-  resource.customizations.health.operators.coreos.com_Subscription: |
-"""
-_IN_RESOURCE = """\
-# kubectl -n openshift-gitops patch argocd openshift-gitops --type merge --patch-file THIS_FILE
-# That replaces the whole list. If the instance has other checks, add this entry to them instead.
-apiVersion: argoproj.io/v1beta1
-kind: ArgoCD
-metadata:
-  name: openshift-gitops
-spec:
-  resourceHealthChecks:
-    - group: operators.coreos.com
-      kind: Subscription
-      check: |
-"""
+_CHECKS = {
+    "subscription-health": "operators.coreos.com_Subscription",
+    "application-health": "argoproj.io_Application",
+}
+_COMPONENT = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\npatches:\n"
 _USUAL_WAVES = range(-20, 21)
 _LATE_WAVE = 1_000_000
 _NEXT_WAVE_OPENING = """\
 # Made by `make generate`. Do not edit.
 # Puts the ConfigMap of base/after.yaml in the wave after the Subscription's, or in a very late one if that is unusual.
-apiVersion: kustomize.config.k8s.io/v1alpha1
-kind: Component
-patches:
 """
 _NEXT_WAVE = """\
   - target: {{kind: ConfigMap, labelSelector: wavegate/joining, annotationSelector: {selector}}}
@@ -54,8 +34,9 @@ def copies() -> dict[str, str]:
         "manifests/job.yaml": job,
         "manifests/rbac.yaml": rbac,
         "manifests/steering/policy.yaml": policy,
-        "manifests/argocd/subscription-health.yaml": _with_health_check(_IN_CONFIG_MAP, depth=4),
-        "manifests/argocd/subscription-health-argocd.yaml": _with_health_check(_IN_RESOURCE, depth=8),
+        **_health_check("subscription-health"),
+        **_health_check("application-health"),
+        **_notifications(),
         "manifests/automation/config.schema.json": schema.generate(),
         "kustomize/internal/next-wave/kustomization.yaml": _next_wave(),
         # A chart can read no file outside its own folder.
@@ -66,14 +47,45 @@ def copies() -> dict[str, str]:
 
 def _next_wave() -> str:
     """kustomize cannot add, so each usual wave has a patch of its own."""
-    patches = [_NEXT_WAVE.format(selector="wavegate/after", wave=_LATE_WAVE)]
-    for wave in _USUAL_WAVES:
-        patches.append(_NEXT_WAVE.format(selector=f"wavegate/after=wave_{wave}", wave=wave + 1))
-    return _NEXT_WAVE_OPENING + "".join(patches)
+    waves = {"wavegate/after": _LATE_WAVE} | {f"wavegate/after=wave_{wave}": wave + 1 for wave in _USUAL_WAVES}
+    patches = [_NEXT_WAVE.format(selector=selector, wave=wave) for selector, wave in waves.items()]
+    return _NEXT_WAVE_OPENING + _COMPONENT + "".join(patches)
 
 
-def _with_health_check(opening: str, *, depth: int) -> str:
-    return _header(health.SHIPPED) + opening + textwrap.indent(_read(health.SHIPPED), " " * depth)
+def _health_check(name: str) -> dict[str, str]:
+    """In an ArgoCD resource it goes into extraConfig: a patch merges into that map, but would replace a list."""
+    source = f"manifests/argocd/{name}.lua"
+    entry = f"resource.customizations.health.{_CHECKS[name]}: |\n{textwrap.indent(_read(source), '  ')}"
+    in_config_map = f"data:\n{textwrap.indent(entry, '  ')}"
+    in_resource = f"spec:\n  extraConfig:\n{textwrap.indent(entry, '    ')}"
+    return {
+        f"manifests/argocd/{name}.yaml": _patch_file(source, "configmap argocd-cm", in_config_map),
+        f"manifests/argocd/{name}-argocd.yaml": _patch_file(source, "argocd NAME", in_resource),
+        f"kustomize/components/{name}/kustomization.yaml": _header(source)
+        + "# Adds that health check to the ArgoCD resource or the argocd-cm of the kustomization that lists it.\n"
+        + _COMPONENT
+        + _patch_entry("{group: argoproj.io, kind: ArgoCD}", in_resource)
+        + _patch_entry("{kind: ConfigMap, name: argocd-cm}", in_config_map),
+    }
+
+
+def _notifications() -> dict[str, str]:
+    """The operator of Argo CD overwrites the ConfigMap from a resource of its own."""
+    source = "manifests/argocd/notifications.yaml"
+    spec = "spec:\n"
+    for key, value in yaml.safe_load(_read(source))["data"].items():
+        spec += f"  {key.partition('.')[0]}s:\n    {key}: |\n{textwrap.indent(value, ' ' * 6)}"
+    target = "notificationsconfiguration default-notifications-configuration"
+    return {"manifests/argocd/notifications-argocd.yaml": _patch_file(source, target, spec)}
+
+
+def _patch_file(source: str, target: str, patch: str) -> str:
+    return f"{_header(source)}# kubectl -n NAMESPACE patch {target} --type merge --patch-file THIS_FILE\n{patch}"
+
+
+def _patch_entry(target: str, patch: str) -> str:
+    whole = f"kind: Any\nmetadata: {{name: any}}\n{patch}"
+    return f"  - target: {target}\n    patch: |\n{textwrap.indent(whole, ' ' * 6)}"
 
 
 def _header(source: str) -> str:
@@ -86,6 +98,7 @@ def _read(path: str) -> str:
 
 def main() -> None:
     for path, text in copies().items():
+        (ROOT / path).parent.mkdir(exist_ok=True)
         (ROOT / path).write_text(text)
 
 

@@ -1,17 +1,15 @@
-"""Runs a health check as Argo CD does: on Lua 5.1, with the object as `obj` and no string library."""
+"""Runs a health check as Argo CD does: on Lua 5.1, with the object as `obj`, and of the libraries only `os`."""
 
 import lupa.lua51
 
 from lab import ROOT
 from lab.api import Object
 
-SHIPPED = "manifests/argocd/subscription-health.lua"
 
-
-def of(live: Object, script: str = "") -> tuple[str, str]:
-    """Return the status and its message, by the shipped check unless another is given."""
+def of(live: Object, check: str = "subscription-health") -> tuple[str, str]:
+    """Return the status and its message."""
     lua = lupa.lua51.LuaRuntime()
-    lua.execute("debug.setmetatable('', nil); string, math, io = nil")
+    lua.execute("debug.setmetatable('', nil); string, math, io, os = nil")
     lua.globals().obj = lua.table_from(live, recursive=True)
-    answer = lua.execute(script or (ROOT / SHIPPED).read_text())
+    answer = lua.execute((ROOT / f"manifests/argocd/{check}.lua").read_text())
     return answer.status, answer.message

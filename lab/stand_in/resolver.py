@@ -9,9 +9,10 @@ from lab.stand_in.catalog import CHANNEL, NAMESPACE, Catalog, Release
 
 _PLANS_KEPT = 5
 _PENDING = {"type": "InstallPlanPending", "status": "True", "reason": "RequiresApproval"}
+_UNPACKING = {"type": "BundleUnpacking", "status": "True", "reason": "UnpackingInProgress"}
 # OpenShift 4.14 to 4.22 leave the first beside the second.
 _UNPACK_FAILURE = [
-    {"type": "BundleUnpacking", "status": "True", "reason": "UnpackingInProgress"},
+    _UNPACKING,
     {
         "type": "BundleUnpackFailed",
         "status": "True",
@@ -169,7 +170,10 @@ def _propose(
     api.call("PUT", api.path("InstallPlan", name, "status"), plan)
     yield
     for subscription, release in moved.items():
-        _write(api, subscription, currentCSV=release.name, state="UpgradePending", installPlanRef={"name": name})
+        # OLM forgets to clear the condition on those that it has just unpacked a bundle for.
+        left_over = {"conditions": [_UNPACKING]} if pointers else {}
+        offer = {"currentCSV": release.name, "state": "UpgradePending", "installPlanRef": {"name": name}}
+        _write(api, subscription, **offer, **left_over)
         yield
     for old in sorted(plans, key=lambda each: plans[each]["spec"].get("generation", 0))[: 1 - _PLANS_KEPT]:
         with contextlib.suppress(ApiError):

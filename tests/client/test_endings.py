@@ -68,7 +68,7 @@ def test_a_pod_without_a_token_is_told_how_to_get_one(command, tmp_path):
 
 
 def test_a_pod_imports_none_of_the_slow_libraries(server, command):
-    server.script += [reply({"items": []})] * 8
+    server.script += [reply({"items": []})] * 9
     run = command("approve", "--grace=0", PYTHONPROFILEIMPORTTIME="1")
     assert run.process.wait() == 3
     imported = {line.rpartition("|")[2].strip() for line in run.log.splitlines()}

@@ -36,12 +36,12 @@ def test_a_first_install_with_the_hook_started_before_the_subscription(olm, insp
     assert (event["involvedObject"]["uid"], event["message"]) == (plan["metadata"]["uid"], reason)
 
 
-def test_with_nothing_to_do_it_reads_five_times_and_writes_nothing(olm, wavegate):
+def test_with_nothing_to_do_it_reads_six_times_and_writes_nothing(olm, wavegate):
     olm.install("alpha.v1.0.0")
     wavegate("approve", "--expect", "alpha.v1.0.0", "--settle=1h").ends(
         0, "alpha.v1.1.0 is on offer and stays unapproved"
     )
-    assert [verb for verb, _ in wavegate.requests()] == ["list"] * 5
+    assert [verb for verb, _ in wavegate.requests()] == ["list"] * 6
 
 
 @pytest.mark.parametrize("waiting", [["--expect=alpha.v1.1.0"], ["--settle=1h"]])

@@ -77,7 +77,7 @@ def test_a_pin_that_olm_would_jump_past_is_reached_and_a_rerun_costs_nothing(olm
     assert olm.approved() == [["op.v1.0.0"], ["op.v1.1.0"]]
     check_nothing_is_left(olm, op="op.v1.2.0")
     wavegate("approve", "--steer").ends(0)
-    assert [verb for verb, _ in wavegate.requests()] == ["list"] * 5
+    assert [verb for verb, _ in wavegate.requests()] == ["list"] * 6
 
 
 def test_a_pin_is_told_from_its_rebuild(olm, steering):

@@ -115,7 +115,7 @@ def test_any_other_setting_that_nothing_reads_is_said_to_have_no_effect(wavegate
 def test_debug_logs_each_request_and_no_credential(olm, wavegate):
     olm.install("solo.v1.0.0")
     log = wavegate("approve", WAVEGATE_DEBUG="true").ends(0).log
-    assert len(re.findall(r"debug +GET /api.*: 200 after", log)) == len(wavegate.requests()) == 5
+    assert len(re.findall(r"debug +GET /api.*: 200 after", log)) == len(wavegate.requests()) == 6
     assert Path(wavegate.environment["WAVEGATE_SERVICE_ACCOUNT_DIR"], "token").read_text()[-20:] not in log
     assert "debug" not in wavegate("approve").ends(0).log
 

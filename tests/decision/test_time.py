@@ -7,9 +7,12 @@ from tests.support.scenes import (
     Timeline,
     approved,
     at_once,
+    channel,
     check,
     check_refused_after_grace,
+    check_refused_promptly,
     csv,
+    in_the_end,
     plan,
     scene,
     sub,
@@ -90,8 +93,37 @@ def test_a_reworded_resolution_failure_is_the_same_cause():
     check(timeline.at(GRACE, failing("y, x")), "refuse")
 
 
+UNPACKING = {"BundleUnpacking": ("UnpackingInProgress", "")}
+
+
+def test_an_unpack_that_olm_forgot_to_clear_pauses_no_timer():
+    def planned(pin):
+        return sub("a", pin, A10, "a.v1.2.0", "p", UNPACKING), csv(A10), plan("p", "a.v1.2.0")
+
+    channels = {"a": channel(A10, "a.v1.1.0", "a.v1.2.0")}
+    check_refused_promptly(scene(*planned("a.v1.1.O"), channels=channels), "not in the channel")
+    check_refused_promptly(scene(*planned("a.v1.1.0"), channels=channels), "past the pin")
+    with_a_neighbour = scene(*planned("a.v1.1.0"), sub("b"), names=("a",), channels=channels)
+    check_refused_promptly(with_a_neighbour, "past the pin")
+    both_unpacking = scene(*planned("a.v1.1.0"), sub("b", conditions=UNPACKING), names=("a",), channels=channels)
+    check(in_the_end(both_unpacking), "wait", "is unpacking")
+    two_groups = scene(sub("a", A10, conditions=UNPACKING), operator_groups=("one", "two"))
+    check_refused_promptly(two_groups, "2 OperatorGroups")
+
+
+def test_a_real_unpack_does_not_extend_the_grace_of_a_pin_that_the_channel_lacks():
+    objects = sub("a", "a.v1.1.O", A10, conditions=UNPACKING), csv(A10)
+    check_refused_after_grace(scene(*objects, channels={"a": channel(A10, "a.v1.1.0")}), "correct the pin")
+
+
+def test_a_second_operator_group_is_refused_though_the_pin_runs():
+    running = scene(sub("a", A10, A10), csv(A10))
+    check(at_once(running), "done")
+    check_refused_promptly(running._replace(operator_groups=("one", "two")), "2 OperatorGroups (one, two)")
+
+
 def test_grace_pauses_while_a_bundle_unpacks():
-    unpacking = scene(sub("a", A10, conditions={"BundleUnpacking": ("UnpackingInProgress", "")}))
+    unpacking = scene(sub("a", A10, conditions=UNPACKING))
     timeline = Timeline()
     timeline.at(0, scene(sub("a", A10)))
     timeline.at(10, unpacking)

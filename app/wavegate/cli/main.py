@@ -1,5 +1,6 @@
 """One run, from its arguments to its exit code."""
 
+import contextlib
 import io
 import os
 import sys
@@ -61,7 +62,9 @@ def run(argv: Sequence[str], started_at: float) -> int:
     _configure_log(settings)
     try:
         verdict = conclude(report, failure)
-        runner.record_failure(verdict)
+        if verdict.exit_code:
+            with contextlib.suppress(Interruption), signals.interruptible():
+                runner.record_failure(verdict, argv, os.environ)
         return output.publish(verdict, report, settings)
     except Exception as error:  # noqa: BLE001 - not even from writing the results
         return output.publish(conclude(Report(), _as_bug(error, settings)), Report(), settings)

@@ -11,11 +11,10 @@ from wavegate.config.settings import Settings
 from wavegate.core import log
 from wavegate.core.errors import ExitCode, UsageError
 from wavegate.core.results import Level, Result, Verdict, as_document, at_level
-from wavegate.core.text import one_line
+from wavegate.core.text import abridged, one_line
 from wavegate.steps.context import Report
 
 _LONGEST_TERMINATION_MESSAGE = 4096
-_CUT = b" ... "
 _COLOURS = {Level.PASS: "1;32", Level.WARN: "1;33", Level.FAIL: "1;31"}
 
 
@@ -105,10 +104,5 @@ def _human(result: Result, *, colour: bool) -> str:
 
 def _write_termination_message(path: str, line: str) -> None:
     """The kubelet makes the file. Anywhere else there is none, and none is made."""
-    data, half = line.encode(), _LONGEST_TERMINATION_MESSAGE // 2
-    if len(data) > _LONGEST_TERMINATION_MESSAGE:
-        # The fix is at the end.
-        data = data[: half - len(_CUT)] + _CUT + data[-half:]
-    message = data.decode(errors="ignore")
     with open(os.open(path, os.O_WRONLY | os.O_TRUNC), "w", encoding="utf-8") as file:
-        file.write(message)
+        file.write(abridged(line, _LONGEST_TERMINATION_MESSAGE))

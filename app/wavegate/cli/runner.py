@@ -1,31 +1,39 @@
 """Prepares every step of a plan, and then runs them in order."""
 
-import time
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Mapping, Sequence
 
+from wavegate.config import options
+from wavegate.config.commands import approve
 from wavegate.config.endpoints import Endpoints
 from wavegate.config.resolve import PlannedStep
+from wavegate.config.settings import Settings, from_environment
 from wavegate.core.deadline import Deadline
 from wavegate.core.errors import ExitCode, RefusedError, UsageError, WarnedError
 from wavegate.core.results import Level, Result, Verdict, at_level
-from wavegate.kube.client import Client
-from wavegate.kube.endpoint import Endpoint
-from wavegate.steps.context import Context, Report
+from wavegate.core.wording import Wording
+from wavegate.rules import marks
+from wavegate.steps.context import Context, Follower, Report
 
-_EVENT_SECONDS = 2.0
-_RECORDED = (ExitCode.REFUSED, ExitCode.WARNED, ExitCode.TIMED_OUT)
+_WHOSE_HOOK = (approve.SUBSCRIPTIONS, options.NAMESPACE, options.SERVICE_ACCOUNT_DIR, options.DRY_RUN, options.CONFIG)
 
 
 class Runner:
     def __init__(self, report: Report, started_at: float) -> None:
         self._report = report
         self._started_at = started_at
-        self._prepared: list[tuple[PlannedStep, Endpoint]] = []
+        self._followers: list[Follower] | None = None
 
     def run(self, planned: Sequence[PlannedStep], endpoints: Endpoints) -> None:
         """Bad input in any step stops the run before the first, and the first failure ends it."""
+        self._followers = [
+            each.command.follower(each.settings, endpoints, self._report, self._started_at)
+            for each in planned
+            if each.command.follower and not each.dry_run
+        ]
         steps = [(each.command.prepare(each.settings, endpoints), endpoints.find(each.settings)) for each in planned]
-        self._prepared = [(each, endpoint) for each, (_, endpoint) in zip(planned, steps, strict=True)]
+        for follower in self._followers:
+            follower.start()
         report = self._report
         for each, (step, _) in zip(planned, steps, strict=True):
             client = endpoints.client(each.settings)
@@ -43,16 +51,29 @@ class Runner:
                 return
             if each.fail_on_warn:
                 stop_at_a_warning(report.results[earlier:])
+        for follower in self._followers:
+            follower.passed()
 
-    def record_failure(self, verdict: Verdict) -> None:
-        """Let each step leave word of a refusal or a timeout in the cluster."""
-        if verdict.exit_code not in _RECORDED:
+    def record_failure(self, verdict: Verdict, argv: Sequence[str], environment: Mapping[str, str]) -> None:
+        """Let each step leave word in the cluster of a run that did not pass."""
+        # Bad input writes nothing. But a hook must say so, or Argo CD would wait for it and not sync the correction.
+        if verdict.exit_code == ExitCode.USAGE and marks.IMAGE_VARIABLE not in environment:
             return
-        # The run's own deadline may be what has just passed.
-        deadline = Deadline(time.monotonic(), _EVENT_SECONDS)
-        for each, endpoint in self._prepared:
-            if each.command.record_failure and not each.dry_run:
-                each.command.record_failure(each.settings, Client(endpoint, deadline, patience=0), verdict)
+        if self._followers is None and verdict.exit_code == ExitCode.USAGE:
+            self._followers = self._followers_without_a_plan(argv, environment)
+        for follower in self._followers or ():
+            follower.failed(verdict)
+
+    def _followers_without_a_plan(self, argv: Sequence[str], environment: Mapping[str, str]) -> list[Follower]:
+        """Read only the variables that say whose hook this is, as some other setting is bad."""
+        with contextlib.suppress(UsageError):
+            settings = Settings(from_environment(_WHOSE_HOOK, environment), wording=Wording(in_pod=True))
+            # Names that were given elsewhere are not known, and a neighbour must not get the blame.
+            is_all_known = list(argv) in ([], ["run"], ["approve"]) and not settings[options.CONFIG]
+            if is_all_known and not settings[options.DRY_RUN]:
+                endpoints = Endpoints(environment, Deadline(self._started_at, 0))
+                return [approve.follower(settings, endpoints, self._report, self._started_at)]
+        return []
 
 
 def stop_at_a_warning(results: Sequence[Result]) -> None:

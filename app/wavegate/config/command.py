@@ -6,10 +6,8 @@ from typing import Any, NamedTuple
 from wavegate.config.endpoints import Endpoints
 from wavegate.config.options import COMMON, Option
 from wavegate.config.settings import Settings
-from wavegate.core.results import Verdict
-from wavegate.kube.client import Client
 from wavegate.kube.resources import Permission
-from wavegate.steps.context import Step
+from wavegate.steps.context import Follower, Report, Step
 
 
 class HookPlace(NamedTuple):
@@ -31,8 +29,8 @@ class Command(NamedTuple):
     common: tuple[Option[Any], ...] = COMMON
     needs: Callable[[Settings, HookPlace], list[Permission]] = lambda *_: []
     """What `render` grants a step with these settings."""
-    record_failure: Callable[[Settings, Client, Verdict], None] | None = None
-    """Leaves word in the cluster of a run that was refused or timed out, in this step or an earlier one."""
+    follower: Callable[[Settings, Endpoints, Report, float], Follower] | None = None
+    """Its last argument is when the process started. Not for a dry run."""
 
 
 class OfflineCommand(NamedTuple):

@@ -35,18 +35,18 @@ class Endpoints:
             self._found[choice] = _overridden(self._load(settings), settings)
         return self._found[choice]
 
-    def _variable(self, name: str) -> str:
+    def variable(self, name: str) -> str:
         return unquoted(self._environment.get(name, ""))
 
     def _load(self, settings: Settings) -> Endpoint:
-        paths = settings[options.KUBECONFIG] or self._variable("KUBECONFIG")
+        paths = settings[options.KUBECONFIG] or self.variable("KUBECONFIG")
         context, cluster, user = settings[options.CONTEXT], settings[troubleshoot.CLUSTER], settings[troubleshoot.USER]
         if not (paths or context or cluster or user):
             # A pod's token is for its own cluster, so another server is never sent it.
             if settings[troubleshoot.SERVER]:
                 return Endpoint("", trusting(), lambda: "")
-            if host := self._variable("KUBERNETES_SERVICE_HOST"):
-                port = self._variable("KUBERNETES_SERVICE_PORT") or "443"
+            if host := self.variable("KUBERNETES_SERVICE_HOST"):
+                port = self.variable("KUBERNETES_SERVICE_PORT") or "443"
                 return in_cluster(host, port, settings[options.SERVICE_ACCOUNT_DIR])
         from wavegate.kube.kubeconfig import from_kubeconfig
 

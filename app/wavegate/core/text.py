@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 MASK = "***"
 
+_CUT = b" ... "
 _URI_PASSWORD = re.compile(r"(://[^/\s:@]*:|https?://)[^/\s]+@")
 
 
@@ -42,6 +43,14 @@ def one_line(text: str) -> str:
 def shorten(text: str, limit: int = 600) -> str:
     # Redacted first: a URI that is cut before its @ no longer shows which part is the password.
     return text if len(text) <= limit else redact(text)[: limit - 3] + "..."
+
+
+def abridged(text: str, most_bytes: int) -> str:
+    """Cut from the middle, as a verdict starts with its object and ends with its fix."""
+    data, half = text.encode(), most_bytes // 2
+    if len(data) <= most_bytes:
+        return text
+    return (data[: half - len(_CUT)] + _CUT + data[-half:]).decode(errors="ignore")
 
 
 def counted(number: int, noun: str) -> str:

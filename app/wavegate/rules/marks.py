@@ -29,6 +29,8 @@ class Marks(NamedTuple):
     image: str = ""
     verdict: str = ""
     passed: str = ""
+    is_replaced: bool = False
+    """Whether Argo CD replaces the Subscription in each sync, which wipes what a hook has written."""
 
     @property
     def has_hook(self) -> bool:
@@ -43,14 +45,17 @@ class Marks(NamedTuple):
             return False
         if self.hooked != "true" or self.verdict or not installed:
             return True
+        if self.is_replaced and self.image and not self.passed:
+            return True
         if not pin:
             return False
         # With no word at all, the operator ran before it had a hook, and a run with nothing to do writes nothing.
         return installed != pin or self.passed not in ("", self.goal(pin))
 
 
-def read(annotations: Mapping[str, str]) -> Marks:
-    return Marks(*(annotations.get(key, "") for key in (HOOKED, IMAGE, VERDICT, PASSED)))
+def read(annotations: Mapping[str, str], *, is_replaced: bool = False) -> Marks:
+    hooked, image, verdict, passed = (annotations.get(key, "") for key in (HOOKED, IMAGE, VERDICT, PASSED))
+    return Marks(hooked, image, verdict, passed, is_replaced)
 
 
 def working(words: str, now: str) -> Changes:

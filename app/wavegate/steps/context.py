@@ -1,10 +1,10 @@
 """What a step is given, and how it reports."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from wavegate.core import log
-from wavegate.core.results import Level, Result
+from wavegate.core.results import Level, Result, Verdict
 from wavegate.core.wording import Wording
 from wavegate.kube.client import Client
 
@@ -18,6 +18,8 @@ class Report:
         self.results: list[Result] = []
         self.pending: dict[str, str] = {}
         """What is still being waited for and why, by title."""
+        self.goals_reached: dict[tuple[str, str], str] = {}
+        """What to tell Argo CD of each Subscription that runs and still awaits word, by namespace and name."""
         self.summaries: list[str] = []
         """A phrase from each step that went well, for the verdict."""
         self.output: str | None = None
@@ -50,6 +52,16 @@ class Context(NamedTuple):
             each.level is Level.FAIL or (self.fail_on_warn and each.level is Level.WARN and not each.advisory)
             for each in results
         )
+
+
+class Follower(Protocol):
+    """Follows the whole run for one step, to leave word of it in the cluster."""
+
+    def start(self) -> None: ...
+
+    def passed(self) -> None: ...
+
+    def failed(self, verdict: Verdict) -> None: ...
 
 
 Step = Callable[[Context], None]

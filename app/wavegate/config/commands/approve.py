@@ -5,12 +5,11 @@ from wavegate.config.command import Command, HookPlace
 from wavegate.config.endpoints import Endpoints
 from wavegate.config.options import choice, duration, switch, text, texts
 from wavegate.config.settings import Settings
-from wavegate.core.results import Verdict
 from wavegate.core.scalars import parse_boolean
-from wavegate.kube.client import Client
 from wavegate.kube.resources import OWN, Permission
+from wavegate.rules import marks
 from wavegate.rules.severities import Severity, for_plans
-from wavegate.steps.context import Step
+from wavegate.steps.context import Follower, Report, Step
 
 
 def _parse_step(word: str) -> str:
@@ -96,18 +95,22 @@ def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
         steady=settings[STEADY],
         severities=for_plans(settings[options.RULES]),
         wording=settings.wording,
+        image=endpoints.variable(marks.IMAGE_VARIABLE),
     )
     namespace = settings[options.NAMESPACE] or endpoints.find(settings).namespace
     return namespaces.prepare(settings[SUBSCRIPTIONS], settings[EXPECT], policy, namespace)
 
 
-def _record_failure(settings: Settings, client: Client, verdict: Verdict) -> None:
-    from wavegate.steps.approve import events, selection
+def follower(settings: Settings, endpoints: Endpoints, report: Report, started_at: float) -> Follower:
+    from wavegate.steps.approve import selection
     from wavegate.steps.approve.decision.snapshot import Request
+    from wavegate.steps.approve.messenger import Messenger
 
-    namespace = settings[options.NAMESPACE] or client.endpoint.namespace
-    wanted = selection.requests(settings[SUBSCRIPTIONS], settings[EXPECT], Request(), namespace)
-    events.record_failure(client, wanted, verdict)
+    endpoint = endpoints.find(settings)
+    policy = Request(settle=settings[SETTLE], wording=settings.wording)
+    namespace = settings[options.NAMESPACE] or endpoint.namespace
+    wanted = selection.requests(settings[SUBSCRIPTIONS], (), policy, namespace)
+    return Messenger(endpoint, wanted, report, started_at)
 
 
 def _needs(settings: Settings, place: HookPlace) -> list[Permission]:
@@ -143,5 +146,5 @@ COMMAND = Command(
     _prepare,
     step="approve",
     needs=_needs,
-    record_failure=_record_failure,
+    follower=follower,
 )

@@ -17,6 +17,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from wavegate.core.errors import WarnedError
+from wavegate.steps.approve import messenger
 from wavegate.steps.approve.approver import Approver
 from wavegate.steps.approve.cluster_lists import ClusterLists
 from wavegate.steps.approve.decision.decide import Decision, decide
@@ -63,6 +64,7 @@ class Gate:
         self._changes_at_pause = 0
         self._is_followed = True
         self._just_inspected: set[tuple[str, int]] = set()
+        self._announced: set[str] = set()
 
     def advance(self, *, poll_seconds: float = math.inf) -> float:
         """Do what can be done now, and return when to be called again.
@@ -98,6 +100,8 @@ class Gate:
         for feed in self.observer.feeds:
             feed.stop()
         self.progress.conclude()
+        if self._request.is_hook:
+            self._note_goals_reached()
 
     def _settle(self) -> Phase | _Pause:
         """While git's pins may be yet to arrive, the CSVs, which are large, would only have to be read again."""
@@ -123,6 +127,7 @@ class Gate:
         if not self._is_followed:
             self.observer.read_everything()
         self._decide(self.observer.as_watched())
+        self._announce()
         if self._decision.answer is Answer.WAIT:
             return self._wait()
         return Phase.INSPECT if self._decision.answer is Answer.APPROVE else Phase.CONFIRM
@@ -132,6 +137,8 @@ class Gate:
         if self.observer.has_unread_channels():
             return Phase.WATCH
         self._decide(snapshot)
+        if self._announce():
+            return Phase.CONFIRM
         if self._decision.answer is Answer.STEER:
             return Phase.STEER
         if self._decision.answer is Answer.WAIT:
@@ -192,6 +199,30 @@ class Gate:
         self._snapshot, self._decision = snapshot, decide(snapshot, self._decision.memory, time.monotonic())
         if self._request.steer and not self._request.dry_run:
             self.steerer.take_charge(snapshot, set(self._decision.findings))
+
+    def _announce(self) -> bool:
+        """Tell Argo CD where work has begun, and return whether that was news.
+
+        It comes before any approval, since OLM calls a version installed well before it runs.
+        """
+        if not (self._request.is_hook and self._decision.judged):
+            return False
+        before = len(self._announced)
+        for name, finding in self._decision.findings.items():
+            subscription = self._snapshot.subscriptions.get(name)
+            is_unfinished = finding.answer not in (Answer.DONE, Answer.REFUSE)
+            if subscription and subscription.marks.has_hook and is_unfinished and name not in self._announced:
+                goal = subscription.binding_pin or "its operator"
+                messenger.say_working(self._context.client, self._snapshot.namespace, name, f"getting {goal} to run")
+                self._announced.add(name)
+        return len(self._announced) > before
+
+    def _note_goals_reached(self) -> None:
+        for name, finding in self.progress.outcomes.items():
+            subscription = self._snapshot.subscriptions.get(name)
+            if subscription and finding.answer is Answer.DONE and subscription.awaits_hook:
+                goal = subscription.marks.goal(subscription.binding_pin)
+                self._context.report.goals_reached[self._snapshot.namespace, name] = goal
 
     def _remember(self, memory: Memory) -> None:
         self._decision = self._decision._replace(memory=memory)

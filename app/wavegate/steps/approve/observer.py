@@ -62,7 +62,7 @@ class Observer:
 
     def read_essentials(self, source: Source[Any] | None) -> Snapshot:
         """Read just enough to tell that there is nothing to do, which is the case in most syncs."""
-        for field in ("plans", "csvs", "subscriptions"):
+        for field in ("plans", "csvs", "subscriptions", "operator_groups"):
             self._read(field, source)
         return self.as_watched()
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from wavegate.core.text import shorten
 from wavegate.kube.resources import LAST_APPLIED, RawObject
-from wavegate.rules import approval_mode
+from wavegate.rules import approval_mode, marks
 from wavegate.steps.approve import bundles
 from wavegate.steps.approve.decision.snapshot import (
     CONSTRAINT,
@@ -35,6 +35,10 @@ def subscription(raw: RawObject) -> Subscription:
         if (source := entry.get("catalogSourceRef"))
     }
     annotations = metadata.get("annotations") or {}
+    managers = [each.get("manager", "") for each in metadata.get("managedFields") or ()]
+    is_argos = any(each.startswith("argocd") for each in managers)
+    applied_by_helm = "helm" in managers and not is_argos
+    is_replaced = is_argos and not _is_as_written_known(metadata)
     return Subscription(
         name=metadata["name"],
         uid=metadata.get("uid", ""),
@@ -65,6 +69,9 @@ def subscription(raw: RawObject) -> Subscription:
         managed_by=_manager(metadata),
         misspelt_approval=approval_mode.misspelling(spec if spec.get(approval_mode.KEY) else _as_written(raw)),
         approval_unstated=not spec.get(approval_mode.KEY) and not _is_as_written_known(metadata),
+        # Under Helm nothing reads a verdict, and the next upgrade would fail on an annotation that was overwritten.
+        marks=marks.Marks() if applied_by_helm else marks.read(annotations, is_replaced=is_replaced),
+        applied_by_helm=applied_by_helm,
     )
 
 

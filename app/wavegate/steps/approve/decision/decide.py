@@ -199,9 +199,14 @@ def _best(newest_first: list[Approval], subscription: Subscription) -> Approval:
 def _after_grace(situation: Situation, name: str, finding: Finding) -> Finding:
     if not finding.cause:
         return finding
-    timers, key = situation.timers, f"{name}: {finding.cause}"
+    snapshot, timers, key = situation.snapshot, situation.timers, f"{name}: {finding.cause}"
+    subscription = snapshot.subscriptions.get(name)
+    if subscription and stepping.missing_pin(snapshot, subscription):
+        # Whatever OLM may be unpacking, it is nothing that could be approved.
+        is_over = timers.lasted(key, snapshot.request.grace)
+    else:
+        is_over = timers.outlasted_grace(key, snapshot.request.grace)
     # Both clocks run, as a cause can turn final and back.
-    is_over = timers.outlasted_grace(key, situation.snapshot.request.grace)
     if finding.final and timers.outlasted_grace(f"{key}, final", FINAL_SECONDS):
         is_over = True
     return finding._replace(answer=Answer.REFUSE) if is_over else finding

@@ -26,7 +26,8 @@ def why_no_plan(snapshot: Snapshot, subscription: Subscription, target: str) -> 
         or _resolution_failure(snapshot, subscription)
         or _silence(snapshot, subscription, target)
     )
-    if "BundleUnpacking" in subscription.conditions and is_unpacking(snapshot):
+    is_mistyped = bool(stepping.missing_pin(snapshot, subscription))
+    if "BundleUnpacking" in subscription.conditions and is_unpacking(snapshot) and not is_mistyped:
         detail = re.sub(_OLMS_OWN_ADVICE, "", subscription.conditions["BundleUnpacking"].message)
         return finding._replace(message="OLM is unpacking a bundle" + (f": {detail}" if detail else ""), fix="")
     return finding
@@ -37,7 +38,11 @@ def is_unpacking(snapshot: Snapshot) -> bool:
     if any(plan.unpacking for plan in snapshot.plans.values()):
         return True
     subscriptions = snapshot.subscriptions.values()
-    if not any("BundleUnpacking" in each.conditions for each in subscriptions):
+    # OLM often leaves it on the Subscription that it has just planned for. A real unpack is shown on all of them.
+    if not any("BundleUnpacking" in each.conditions for each in subscriptions if not each.awaits_plan):
+        return False
+    # With either, OLM stops before it could unpack anything, or clear anything.
+    if operator_group_problem(snapshot) or frozen.lost_generated_plan(snapshot):
         return False
     return not any(_has_failed_since_unpacking(snapshot, each) for each in subscriptions)
 

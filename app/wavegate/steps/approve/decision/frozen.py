@@ -7,7 +7,7 @@ from wavegate.steps.approve.decision.snapshot import CONSTRAINT, Csv, Snapshot, 
 
 def is_frozen(snapshot: Snapshot) -> bool:
     """OLM stops resolving a namespace while every Subscription there has a plan pending."""
-    return all(each.state == "UpgradePending" and each.plan_name for each in snapshot.subscriptions.values())
+    return all(each.awaits_plan for each in snapshot.subscriptions.values())
 
 
 def stays_frozen(snapshot: Snapshot, subscription: Subscription) -> bool:

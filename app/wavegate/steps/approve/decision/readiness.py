@@ -28,6 +28,9 @@ _NEEDS_A_PERSON = frozenset(
 def arrival(situation: Situation, subscription: Subscription, target: str) -> Finding:
     """Done, or what is still missing, for a target that needs no more approving."""
     snapshot = situation.snapshot
+    # OLM fails the CSV for this, but only some time after a sync has added the second group.
+    if problem := diagnosis.operator_group_problem(snapshot):
+        return problem
     if leaving := other_version_arriving(situation, subscription, target):
         return leaving
     named = target in (subscription.current_csv, subscription.installed_csv)

@@ -86,6 +86,8 @@ def _not_current(situation: Situation, name: str) -> Finding | None:
             f"{request.expected.get(name, pin)} is expected, but the Subscription is Automatic and so has no pin",
             f"set installPlanApproval: Manual; if Automatic is meant, leave {expect} out, as approve-live does",
         )
+    if _may_be_marked_anew(subscription, request) and not _settled(situation):
+        return wait(f"allowing {format_duration(request.settle)} for Argo CD to mark it for this hook's image")
     if expected := request.expected.get(name):
         if pin == expected:
             return None
@@ -97,6 +99,13 @@ def _not_current(situation: Situation, name: str) -> Finding | None:
     if pin in request.expected_somewhere or name in situation.memory.updated or _settled(situation):
         return None
     return wait(f"allowing {format_duration(request.settle)} for Argo CD to update it ({expect} avoids this wait)")
+
+
+def _may_be_marked_anew(subscription: Subscription, request: Request) -> bool:
+    """A pass that is recorded before Argo CD's own write would not count. Helm starts its hook only after its own."""
+    if not request.image or subscription.applied_by_helm:
+        return False
+    return subscription.marks.image != request.image or subscription.marks.is_replaced
 
 
 def _missing(situation: Situation, name: str) -> Finding:

@@ -5,6 +5,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from wavegate.core.wording import Wording
+from wavegate.rules.marks import Marks
 from wavegate.rules.severities import Concern, Severities, for_plans
 
 EMPTY: Mapping[str, Any] = MappingProxyType({})
@@ -38,6 +39,13 @@ class Request(NamedTuple):
     dry_run: bool = False
     severities: Severities = MappingProxyType(for_plans())
     wording: Wording = Wording()
+    image: str = ""
+    """The one that this hook runs, if its Job says."""
+
+    @property
+    def is_hook(self) -> bool:
+        """Whether Argo CD is to be told how the run fares. Someone's run from a laptop must not degrade anything."""
+        return self.wording.in_pod and not self.dry_run
 
     @property
     def stepping(self) -> bool:
@@ -81,6 +89,21 @@ class Subscription(NamedTuple):
     """Whether OLM cannot resolve the namespace because of a constraint, which may be gone by now."""
     approval_unstated: bool = False
     """Whether it has no installPlanApproval, and the API server may have dropped a misspelt one."""
+    marks: Marks = Marks()
+    applied_by_helm: bool = False
+
+    @property
+    def awaits_plan(self) -> bool:
+        """Whether it has been planned for, and so gives OLM no reason to resolve the namespace."""
+        return self.state == "UpgradePending" and bool(self.plan_name)
+
+    @property
+    def binding_pin(self) -> str:
+        return self.pin if self.manual else ""
+
+    @property
+    def awaits_hook(self) -> bool:
+        return self.marks.awaits_hook(self.binding_pin, self.installed_csv)
 
     @property
     def channel_title(self) -> str:
