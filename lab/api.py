@@ -1,6 +1,7 @@
 """A plain client for setting scenes and checking them, independent of the one under test."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ Object = dict[str, Any]
 
 _OLM = "operators.coreos.com"
 _KINDS = {
+    "AppProject": ("argoproj.io/v1alpha1", "appprojects"),
+    "Application": ("argoproj.io/v1alpha1", "applications"),
     "ClusterRole": ("rbac.authorization.k8s.io/v1", "clusterroles"),
     "ClusterRoleBinding": ("rbac.authorization.k8s.io/v1", "clusterrolebindings"),
     "ClusterServiceVersion": (f"{_OLM}/v1alpha1", "clusterserviceversions"),
@@ -30,6 +33,7 @@ _KINDS = {
     "PackageManifest": (f"packages.{_OLM}/v1", "packagemanifests"),
     "Pod": ("v1", "pods"),
     "Provider": ("clusterctl.cluster.x-k8s.io/v1alpha3", "providers"),
+    "ReplicaSet": ("apps/v1", "replicasets"),
     "Role": ("rbac.authorization.k8s.io/v1", "roles"),
     "RoleBinding": ("rbac.authorization.k8s.io/v1", "rolebindings"),
     "Secret": ("v1", "secrets"),
@@ -80,7 +84,24 @@ class Api:
         return "/".join(("/apis" if "/" in api_version else "/api", api_version, *scope, plural, *rest))
 
     def all(self, kind: str) -> dict[str, Object]:
-        return {item["metadata"]["name"]: item for item in self.call("GET", self.path(kind))["items"]}
+        return {item["metadata"]["name"]: item for item in self.listed(kind)}
+
+    def listed(self, kind: str) -> list[Object]:
+        """With no namespace, of all of them."""
+        items: list[Object] = self.call("GET", self.path(kind))["items"]
+        return items
+
+    def changes(self, kind: str, name: str, since: str, seconds: int) -> Iterator[Object]:
+        """Every state of one object after that resourceVersion, however brief."""
+        query = f"?watch=1&fieldSelector=metadata.name={name}&resourceVersion={since}&timeoutSeconds={seconds}"
+        headers = {"Authorization": f"Bearer {self._token}"}
+        url = self._url + self.path(kind) + query
+        with self._pool.request("GET", url, headers=headers, preload_content=False, timeout=seconds + 30) as response:
+            for line in response:
+                event = json.loads(line)
+                if event.get("type") not in ("ADDED", "MODIFIED"):
+                    raise ApiError(response.status, line.decode())
+                yield event["object"]
 
     def get(self, kind: str, name: str) -> Object:
         found: Object = self.call("GET", self.path(kind, name))

@@ -4,20 +4,17 @@ It lives in namespaces of its own, so its addresses, mounts and processes all va
 """
 
 import contextlib
-import ctypes
 import json
-import os
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
 from lab import images
 from lab.cluster import NODE_ADDRESS, SERVICE_ADDRESS, Cluster, control_plane
-from lab.processes import eventually, run, running
+from lab.processes import eventually, own_network, run, running
 from lab.programs import program
 
 _CNI_PLUGINS = Path("/usr/lib/cni")
-_CLONE_NEWNET = 0x40000000
 # The kubelet insists on these values. It is shown plain files, so that the machine keeps its own.
 _KERNEL_SETTINGS = {
     "vm/overcommit_memory": 1,
@@ -49,7 +46,7 @@ def cluster_with_node(folder: Path) -> Iterator[Cluster]:
     """Until it ends, the calling thread and all that it starts are in the cluster's network, and have no other."""
     kubelet = program("kubelet")
     pause = images.build_pause()
-    with _own_network(), control_plane(folder, address="0.0.0.0", port=443) as cluster, contextlib.ExitStack() as stack:
+    with _pod_network(), control_plane(folder, address="0.0.0.0", port=443) as cluster, contextlib.ExitStack() as stack:
         shared = [f"--kubeconfig={cluster.kubeconfig}", "--leader-elect=false", "--secure-port=0"]
         accounts = ["--service-account-private-key-file=accounts.key", "--root-ca-file=ca.crt"]
         stack.enter_context(
@@ -68,25 +65,18 @@ def cluster_with_node(folder: Path) -> Iterator[Cluster]:
 
 
 @contextlib.contextmanager
-def _own_network() -> Iterator[None]:
-    libc = ctypes.CDLL(None, use_errno=True)
-    with Path("/proc/thread-self/ns/net").open() as original:
-        if libc.unshare(_CLONE_NEWNET):
-            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-        try:
-            # With the API's Service address on loopback, pods reach it without kube-proxy.
-            commands = [
-                "link set lo up",
-                f"address add {SERVICE_ADDRESS}/32 dev lo",
-                # Without a fixed address the bridge takes a pod's, and running pods lose the API when that one goes.
-                "link add pods address 02:00:00:00:00:01 type bridge",
-                f"address add {NODE_ADDRESS}/16 dev pods",
-                "link set pods up",
-            ]
-            run("ip", "-batch", "-", stdin="\n".join(commands))
-            yield
-        finally:
-            libc.setns(original.fileno(), _CLONE_NEWNET)
+def _pod_network() -> Iterator[None]:
+    with own_network():
+        # With the API's Service address on loopback, pods reach it without kube-proxy.
+        commands = [
+            f"address add {SERVICE_ADDRESS}/32 dev lo",
+            # Without a fixed address the bridge takes a pod's, and running pods lose the API when that one goes.
+            "link add pods address 02:00:00:00:00:01 type bridge",
+            f"address add {NODE_ADDRESS}/16 dev pods",
+            "link set pods up",
+        ]
+        run("ip", "-batch", "-", stdin="\n".join(commands))
+        yield
 
 
 def _write_settings(folder: Path, pause_image: str) -> None:

@@ -1,4 +1,4 @@
-"""`make picture`: runs the demo, and draws all but its preflight as an SVG for the README."""
+"""`make picture`: runs the demo, and draws its upgrade, refusal and cure as an SVG for the README."""
 
 import sys
 import textwrap
@@ -14,7 +14,7 @@ _PLAIN = "#adbac7"
 
 def main() -> None:
     shown = run("sh", "-c", '"$0" -m lab.demo 2>&1', sys.executable, environment=inherited("PATH"))
-    lines = shown[shown.index("== 2.") : shown.index("== Done")].strip().splitlines()
+    lines = shown[shown.index("== 2.") : shown.index("== What")].strip().splitlines()
     rows = [
         (row, _colour(line))
         for line in lines
@@ -32,8 +32,8 @@ def main() -> None:
 
 
 def _colour(line: str) -> str:
-    if line.startswith("exit"):
-        return _COLOURS["PASS" if line == "exit 0" else "FAIL"]
+    if line.startswith("Application") and "Progressing" not in line:
+        return _COLOURS["PASS" if line.endswith("Healthy") else "FAIL"]
     return next((colour for start, colour in _COLOURS.items() if line.startswith(start)), _PLAIN)
 
 

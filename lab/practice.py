@@ -1,33 +1,25 @@
-"""`make practice`: a shell for docs/tutorial.md, with a real API server and stand-ins for OLM, Argo CD and the kubelet.
+"""`make practice`: a shell for docs/tutorial.md, with a real API server, git and Argo CD.
 
 With a folder as its argument, this is that shell's `lab-sync` command.
 """
 
 import contextlib
 import os
-import re
 import shlex
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import yaml
 
-from lab import ROOT
+from lab import ROOT, gitops
 from lab.api import Api, Object
-from lab.cluster import Cluster, control_plane
-from lab.processes import eventually, inherited
+from lab.application import Repository
+from lab.processes import inherited
 from lab.programs import program
-from lab.stand_in import crds
 from lab.stand_in.catalog import Catalog, Release
-from lab.stand_in.controller import StandIn
-from lab.sync import SyncError, sync
-
-NAMESPACE = "espresso"
 
 
 def _release(version: str, channel: str, *upgrades_from: str) -> Release:
@@ -70,9 +62,13 @@ def write_catalog(repository: Path) -> None:
 
 @contextlib.contextmanager
 def practice_cluster(folder: Path) -> Iterator[dict[str, str]]:
-    """The variables of a shell in which `kubectl`, `wavegate` and `lab-sync` reach a new cluster."""
-    with control_plane(folder / "cluster") as cluster:
-        crds.install(cluster.api)
+    """The variables of a shell in which `kubectl`, `wavegate` and `lab-sync` reach a new cluster.
+
+    Its git repository is `gitops` in the folder.
+    """
+    repository = Repository(folder / "gitops")
+    write_catalog(repository.folder)
+    with gitops.whole_cluster(folder / "cluster", CATALOG) as (cluster, _):
         commands = {
             "kubectl": [str(program("kubectl")), f"--cache-dir={cluster.folder}/kubectl"],
             "wavegate": [sys.executable, "-m", "wavegate"],
@@ -82,97 +78,42 @@ def practice_cluster(folder: Path) -> Iterator[dict[str, str]]:
         for name, command in commands.items():
             (folder / "bin" / name).write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
             (folder / "bin" / name).chmod(0o755)
-        with StandIn(cluster.api.within(NAMESPACE), CATALOG).running():
-            yield {
-                **inherited("HOME", "LANG", "NO_COLOR", "TERM", "TZ"),
-                "PATH": f"{folder / 'bin'}:{os.environ['PATH']}",
-                "KUBECONFIG": str(cluster.kubeconfig),
-                "LAB_CLUSTER": str(cluster.folder),
-                "CHECKOUT": str(ROOT),
-            }
+        yield {
+            **inherited("HOME", "LANG", "NO_COLOR", "TERM", "TZ"),
+            "PATH": f"{folder / 'bin'}:{os.environ['PATH']}",
+            "KUBECONFIG": str(cluster.kubeconfig),
+            "LAB_PRACTICE": str(folder),
+            "CHECKOUT": str(ROOT),
+        }
 
 
-class _RunningCluster(Cluster):
-    """The cluster that `practice_cluster` has started, as another process finds it."""
-
-    def __init__(self, folder: Path) -> None:
-        kubeconfig = yaml.safe_load((folder / "kubeconfig").read_text())
-        super().__init__(folder, int(kubeconfig["clusters"][0]["cluster"]["server"].rpartition(":")[2]))
-        self.admin_token = kubeconfig["users"][0]["user"]["token"]
-        self.api = Api(self.url, self.ca_file, self.admin_token)
-
-    def kubectl(self, *arguments: str | Path, stdin: str = "") -> str:
-        # There are no pods to have logs. A hook's output goes straight to the terminal.
-        return "" if "logs" in arguments else super().kubectl(*arguments, stdin=stdin)
-
-
-def lab_sync(kustomization: Path) -> int:
-    cluster = _RunningCluster(Path(os.environ["LAB_CLUSTER"]))
-    olm = StandIn(cluster.api.within(NAMESPACE), CATALOG)
-    hooks: list[Future[None]] = []
-
-    def applying(manifest: Object) -> None:
-        if manifest["kind"] != "Job":
-            return
-        api, name = cluster.api.within(manifest["metadata"]["namespace"]), manifest["metadata"]["name"]
-        if name in api.all("Job"):
-            # No garbage collector runs, so only this kind of deletion ever finishes.
-            cluster.kubectl("-n", api.namespace, "delete", "job", name, "--cascade=background")
-        if not olm.api.all("PackageManifest"):
-            olm.publish("espresso")
-        hooks.append(kubelet.submit(_run_job, cluster, api, name))
-
-    failure = ""
-    with ThreadPoolExecutor() as kubelet:
-        try:
-            sync(cluster, kustomization, applying)
-        except (SyncError, RuntimeError) as error:
-            failure = str(error).strip()
-    for hook in hooks:
-        hook.result()
-    print(f"Sync failed: {failure}" if failure else "Sync succeeded")
-    return 1 if failure else 0
-
-
-def _run_job(cluster: Cluster, api: Api, name: str) -> None:
-    """Run the Job's container as a local process, with its arguments, variables and ServiceAccount."""
-    pod = eventually(lambda: api.all("Job").get(name), f"Job {name}", seconds=20)["spec"]["template"]
-    (container,) = pod["spec"]["containers"]
-    environment = {
-        **inherited("NO_COLOR", "TERM", "TZ"),
-        **cluster.pod_environment(api.namespace, pod["spec"]["serviceAccountName"]),
-    }
-    for variable in container.get("env", []):
-        environment[variable["name"]] = re.sub(
-            r"\$\((\w+)\)", lambda match: environment.get(match[1], match[0]), variable.get("value", "")
-        )
-    started = _now()
-    command = [sys.executable, "-m", "wavegate", *container.get("args", [])]
-    exit_code = subprocess.run(command, env=environment, check=False).returncode
-    kinds = ("FailureTarget", "Failed") if exit_code else ("SuccessCriteriaMet", "Complete")
-    message = f"Job {name} ended with exit code {exit_code}"
-    conditions = [{"type": kind, "status": "True", "message": message} for kind in kinds]
-    api.set_status("Job", name, startTime=started, completionTime=None if exit_code else _now(), conditions=conditions)
-
-
-def _now() -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+def lab_sync(practice: Path, folder: Path) -> int:
+    repository, cluster = Repository(practice.resolve() / "gitops"), practice / "cluster"
+    if not folder.resolve().is_relative_to(repository.folder):
+        sys.exit(f"lab-sync: {folder} is not in the practice repository")
+    kubeconfig = yaml.safe_load((cluster / "kubeconfig").read_text())
+    server, token = kubeconfig["clusters"][0]["cluster"]["server"], kubeconfig["users"][0]["user"]["token"]
+    path = str(folder.resolve().relative_to(repository.folder))
+    state = gitops.commit_and_show(Api(server, cluster / "ca.crt", token), cluster, repository, path)
+    return 0 if state.phase == "Succeeded" and not state.problem else 1
 
 
 def open_shell() -> None:
-    print("Starting a Kubernetes API server on loopback. The first time, it is fetched from conda-forge.", flush=True)
+    print("Starting Kubernetes and Argo CD. The first time, they are fetched from conda-forge.", flush=True)
     with tempfile.TemporaryDirectory(prefix="wavegate-practice-") as name, practice_cluster(Path(name)) as variables:
-        (repository := Path(name) / "gitops").mkdir()
-        write_catalog(repository)
         print("Follow docs/tutorial.md in this shell. `exit` removes the cluster and this folder.", flush=True)
         # A start-up file could point KUBECONFIG at a real cluster.
-        subprocess.run(["bash", "--norc"], cwd=repository, env={**variables, "PS1": "practice$ "}, check=False)
+        subprocess.run(
+            ["bash", "--norc"], cwd=Path(name, "gitops"), env={**variables, "PS1": "practice$ "}, check=False
+        )
 
 
 if __name__ == "__main__":
-    if "LAB_CLUSTER" not in os.environ:
+    if "LAB_PRACTICE" not in os.environ:
         open_shell()
     elif len(sys.argv) == 2 and Path(sys.argv[1]).is_dir():
-        sys.exit(lab_sync(Path(sys.argv[1])))
+        with contextlib.suppress(KeyboardInterrupt):
+            sys.exit(lab_sync(Path(os.environ["LAB_PRACTICE"]), Path(sys.argv[1])))
+        sys.exit("\nArgo CD goes on with the sync.")
     else:
         sys.exit("usage: lab-sync FOLDER")

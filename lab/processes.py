@@ -1,16 +1,21 @@
 """Starting servers so that they stop again."""
 
 import contextlib
+import ctypes
 import os
 import shutil
 import socket
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
+
+_CLONE_NEWNET = 0x40000000
 
 
 @contextlib.contextmanager
@@ -34,6 +39,38 @@ def running(
     finally:
         process.kill()
         process.wait()
+
+
+@contextlib.contextmanager
+def repeating(action: Callable[[], object], seconds: float) -> Iterator[None]:
+    """In a thread. Its first error ends it, and is raised when the block ends."""
+    stop = threading.Event()
+
+    def work() -> None:
+        while not stop.wait(seconds):
+            action()
+
+    with ThreadPoolExecutor(1) as executor:
+        done = executor.submit(work)
+        try:
+            yield
+        finally:
+            stop.set()
+            done.result()
+
+
+@contextlib.contextmanager
+def own_network() -> Iterator[None]:
+    """Until it ends, the calling thread and all that it starts have a loopback of their own, and no other network."""
+    libc = ctypes.CDLL(None, use_errno=True)
+    with Path("/proc/thread-self/ns/net").open() as original:
+        if libc.unshare(_CLONE_NEWNET):
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        try:
+            run("ip", "link", "set", "lo", "up")
+            yield
+        finally:
+            libc.setns(original.fileno(), _CLONE_NEWNET)
 
 
 def inherited(*names: str) -> dict[str, str]:

@@ -14,10 +14,6 @@ _KUBERNETES = ("etcd", f"kubernetes-server=={KUBERNETES_VERSION}", f"kubernetes-
 _KUBERNETES_FOLDER = f"kubernetes-{KUBERNETES_VERSION}"
 
 
-def are_installed() -> bool:
-    return (CACHE / _KUBERNETES_FOLDER / "ready").exists()
-
-
 def program(name: str) -> Path:
     return from_conda_forge(_KUBERNETES_FOLDER, _KUBERNETES) / name
 

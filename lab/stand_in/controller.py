@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 import urllib3
 
 from lab.api import Api, ApiError
+from lab.processes import repeating
 from lab.stand_in import constraint, installer, objects, resolver
 from lab.stand_in.catalog import NAME, STANDARD, Catalog
 from lab.stand_in.pods import Pods
@@ -146,3 +147,28 @@ class StandIn:
     def phases(self) -> dict[str, str]:
         csvs = self.api.all("ClusterServiceVersion")
         return {name: csv.get("status", {}).get("phase", "") for name, csv in csvs.items()}
+
+
+@contextlib.contextmanager
+def in_every_namespace(api: Api, catalog: Catalog, pace: float = 0.01) -> Iterator[None]:
+    """Run a stand-in, with pods, in each namespace for as long as it has a Subscription."""
+    started: dict[str, contextlib.ExitStack] = {}
+
+    def follow_subscriptions() -> None:
+        wanted = {each["metadata"]["namespace"] for each in api.listed("Subscription")}
+        for namespace in started.keys() - wanted:
+            started.pop(namespace).close()
+        for namespace in wanted - started.keys():
+            olm = StandIn(api.within(namespace), catalog)
+            olm.starts_pods = True
+            for package in {each.package for each in catalog.releases.values()}:
+                olm.publish(package)
+            started[namespace] = contextlib.ExitStack()
+            started[namespace].enter_context(olm.running(pace))
+
+    try:
+        with repeating(follow_subscriptions, _IDLE_SECONDS):
+            yield
+    finally:
+        for each in started.values():
+            each.close()

@@ -64,7 +64,14 @@ def backing_off(restarts: int) -> Object:
 def create(api: Api, deployment: str, name: str, container: Object) -> None:
     if "default" not in api.all("ServiceAccount"):
         api.create("ServiceAccount", "default")
-    owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": f"{deployment}-5d9f8c7b6", "uid": name}
-    metadata = {"labels": {"app": deployment}, "ownerReferences": [owner]}
-    api.create("Pod", name, metadata=metadata, spec={"containers": [{"name": "operator", "image": "operator"}]})
+    labels, spec = {"app": deployment}, {"containers": [{"name": "operator", "image": "operator"}]}
+    # A real one, or a garbage collector would delete the pod.
+    owner_name = f"{deployment}-5d9f8c7b6"
+    replica_set = api.all("ReplicaSet").get(owner_name) or api.create(
+        "ReplicaSet",
+        owner_name,
+        spec={"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": spec}},
+    )
+    owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": owner_name, "uid": replica_set["metadata"]["uid"]}
+    api.create("Pod", name, metadata={"labels": labels, "ownerReferences": [owner]}, spec=spec)
     api.set_status("Pod", name, phase="Running", containerStatuses=[container])

@@ -1,7 +1,7 @@
 import pytest
 
 import wavegate
-from lab import images, node
+from lab import argocd, images, node
 from lab.stand_in import crds
 from tests.support.shared import real_olm_crds
 
@@ -18,6 +18,7 @@ def cluster_with_node(image, tmp_path_factory):
     """The module's tests run in its network, from which nothing else can be reached."""
     if reason := node.why_unavailable():
         pytest.skip(reason)
+    argocd.install_programs()
     with node.cluster_with_node(tmp_path_factory.mktemp("node")) as started:
         crds.install(started.api, real_olm_crds())
         # The names that the base and the examples resolve to. Nothing is pulled.

@@ -1,17 +1,18 @@
 """The shipped manifests as real Jobs, on a real kubelet, under Pod Security `restricted`. OLM is the stand-in."""
 
+import json
 import re
 import shutil
 
 import pytest
 
-from lab import ROOT, images
+from lab import ROOT, application, argocd, images
+from lab.application import Application, Repository
 from lab.cluster import shipped_rules
 from lab.processes import eventually
 from lab.stand_in import crds
 from lab.stand_in.catalog import Catalog, chain
 from lab.stand_in.controller import StandIn
-from lab.sync import SyncError, sync
 from tests.support.command import Wavegate
 
 RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
@@ -106,51 +107,66 @@ def test_a_container_that_really_crashes_is_not_called_running(cluster):
         olm.api.delete("Deployment", "solo")
 
 
-def test_the_example_holds_the_custom_resources_wave_until_each_pinned_version_runs(cluster, tmp_path):
-    """With its preflights mounted, and under a UID that is assigned to it."""
-    namespace = "openshift-logging"
+@pytest.fixture(scope="module")
+def argo_cd(cluster):
+    argocd.install(cluster)
+    with argocd.running_for(cluster, cluster.admin_token):
+        yield
+
+
+@pytest.fixture
+def examples(argo_cd, tmp_path):
     shutil.copytree(ROOT / "kustomize", tmp_path, dirs_exist_ok=True)
-    operator = tmp_path / "examples/one-operator/operator.yaml"
-    operator.write_text(
-        re.sub(
-            r"(?s)channel: .*marketplace",
-            "channel: stable\n  source: lab\n  sourceNamespace: olm",
-            operator.read_text(),
-        )
-    )
-    olm = restricted(cluster, namespace)
+    return Repository(tmp_path)
+
+
+def test_the_example_holds_the_custom_resources_wave_until_each_pinned_version_runs(cluster, examples):
+    """Under the real Argo CD, with its preflights mounted, and under a UID that is assigned to it."""
+    operator = examples.folder / "examples/one-operator/operator.yaml"
+    in_the_lab = "channel: stable\n  source: lab\n  sourceNamespace: olm"
+    operator.write_text(re.sub(r"(?s)channel: .*marketplace", in_the_lab, operator.read_text()))
+    olm = restricted(cluster, "openshift-logging")
     kind = crds.accepting_anything("ClusterLogForwarder", "observability.openshift.io/v1", "clusterlogforwarders")
-    olm.catalog = Catalog(
-        each._replace(objects=(kind,)) for each in chain("cluster-logging", "6.6.0", "6.6.1", "6.6.2")
-    )
+    olm.catalog = Catalog(each._replace(objects=(kind,)) for each in chain("cluster-logging", "6.6.0", "6.6.1"))
     olm.publish("cluster-logging")
-    running_when_applied = []
-
-    def applying(manifest):
-        if manifest["kind"] == "Job":
-            # What restricted-v2 adds on OpenShift.
-            manifest["spec"]["template"]["spec"]["securityContext"] |= {"runAsUser": 1000710000, "fsGroup": 1000710000}
-        if manifest["kind"] == "ClusterLogForwarder":
-            running_when_applied.append(olm.phases())
-
+    # What restricted-v2 adds on OpenShift.
+    assigned = [
+        {"op": "add", "path": f"/spec/template/spec/securityContext/{key}", "value": 1000710000}
+        for key in ("runAsUser", "fsGroup")
+    ]
+    manifest = application.manifest("logging", examples, "examples/with-preflights")
+    manifest["spec"]["source"]["kustomize"] = {"patches": [{"target": {"kind": "Job"}, "patch": json.dumps(assigned)}]}
+    app, revision = Application(cluster.api, "logging"), examples.commit()
     with olm.running(pace=0.1):
-        sync(cluster, tmp_path / "examples/with-preflights", applying)
+        app.create(manifest)
+        assert app.until(lambda each: each.has_synced(revision), "the first install").phase == "Succeeded"
         _, ended = finished(olm.api, "wavegate-cluster-logging")
         assert ended["message"].startswith("done: 2 of 2 preflight checks passed; Subscription"), ended
         assert "warning" not in ended["message"]
+        forwarder = "/apis/observability.openshift.io/v1/namespaces/openshift-logging/clusterlogforwarders/collector"
+        assert cluster.api.call("GET", forwarder)["metadata"]["creationTimestamp"] >= ended["finishedAt"]
+
         operator.write_text(operator.read_text().replace("v6.6.0", "v6.6.1"))
-        sync(cluster, tmp_path / "examples/one-operator", applying)
-    assert running_when_applied == [{"cluster-logging.v6.6.0": "Succeeded"}, {"cluster-logging.v6.6.1": "Succeeded"}]
+        revision = examples.commit()
+        app.refresh()
+        app.until(lambda each: each.has_synced(revision) and each.is_green, "the upgrade")
+    assert olm.phases() == {"cluster-logging.v6.6.1": "Succeeded"}
     assert olm.approved() == [["cluster-logging.v6.6.0"], ["cluster-logging.v6.6.1"]]
+    passed = olm.api.get("Subscription", "cluster-logging")["metadata"]["annotations"]["wavegate/passed"]
+    assert passed.startswith("cluster-logging.v6.6.1 by registry.example.com/wavegate:")
 
 
-def test_the_presync_example_installs_its_crds_and_then_stops_a_major_upgrade(cluster):
+def test_the_presync_example_installs_its_crds_and_then_stops_a_major_upgrade(cluster, examples):
     restricted(cluster, "openshift-gitops")
-    sync(cluster, ROOT / "kustomize/examples/presync-gate")
+    app, revision = Application(cluster.api, "gate"), examples.commit()
+    app.create(application.manifest("gate", examples, "examples/presync-gate", automated=None))
+    app.press_sync(revision)
+    assert app.until(lambda each: each.has_synced(revision), "the first sync").phase == "Succeeded"
     assert "widgets.example.com" in cluster.api.all("CustomResourceDefinition")
     cluster.api.patch("Namespace", "widgets", metadata={"annotations": {"example.com/version": "0.9.0"}})
-    with pytest.raises(SyncError, match="exit code 3"):
-        sync(cluster, ROOT / "kustomize/examples/presync-gate")
+    app.press_sync(revision)
+    [failure] = app.until(lambda each: each.has_synced(revision), "the second sync").results
+    assert "exit code 3" in failure
     assert cluster.api.get("Namespace", "widgets")["metadata"]["annotations"]["example.com/version"] == "0.9.0"
 
 

@@ -9,9 +9,9 @@ from lab import ROOT
 from lab.practice import write_catalog
 from lab.processes import run
 from lab.programs import program
-from lab.sync import in_waves
 from tests.support.gitops import lint
 from tests.support.gitops import run as wavegate
+from wavegate.gitops.model.ordering import WAVE
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def build(tmp_path):
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
         built = run(program("kubectl"), "kustomize", tmp_path / folder)
-        return {each["kind"]: each for each in yaml.safe_load_all(built)}
+        return {each["kind"]: each for each in yaml.safe_load_all(built) if ".after" not in each["metadata"]["name"]}
 
     return objects
 
@@ -79,7 +79,6 @@ def test_for_the_internal_registry_the_namespace_the_account_and_the_job_each_ha
     _, *operator = (ROOT / "kustomize/examples/one-operator/operator.yaml").read_text().split("---\n")
     (tmp_path / "operator.yaml").write_text("---\n".join([namespace, *operator]))
     (tmp_path / "kustomization.yaml").write_text("resources: [operator.yaml]\ncomponents: [wavegate]\n")
-    waves = in_waves(list(yaml.safe_load_all(run(program("kubectl"), "kustomize", tmp_path))))
-    *ahead, last = ({each["kind"] for each in members} for members in waves)
-    assert ahead == [{"Namespace"}, {"ServiceAccount"}]
-    assert last >= {"Job", "Subscription"}
+    built = yaml.safe_load_all(run(program("kubectl"), "kustomize", tmp_path))
+    waves = {each["kind"]: int(each["metadata"].get("annotations", {}).get(WAVE, 0)) for each in built}
+    assert waves["Namespace"] < waves["ServiceAccount"] < waves["Job"] == waves["Subscription"]
