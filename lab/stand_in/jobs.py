@@ -20,6 +20,8 @@ UNPULLABLE = "missing"
 """An image with this word in its name cannot be pulled."""
 
 _POLL_SECONDS = 0.2
+_STARTING_SECONDS = 1.0
+"""No real pod starts sooner."""
 _PAST_DEADLINE = "Job was active longer than specified deadline"
 
 
@@ -62,6 +64,7 @@ class Jobs:
         started, ends_at = now(), time.monotonic() + spec.get("activeDeadlineSeconds", threading.TIMEOUT_MAX)
         log = self._cluster.folder / "jobs" / job["metadata"]["uid"] / "log"
         log.parent.mkdir(parents=True)
+        is_deleted.wait(_STARTING_SECONDS)
         failure = self._attempts(api, spec, log, lambda: is_deleted.wait(_POLL_SECONDS) or time.monotonic() > ends_at)
         if is_deleted.is_set():
             return

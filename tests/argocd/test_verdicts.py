@@ -4,7 +4,10 @@ import itertools
 
 import pytest
 
+from lab.processes import eventually
+from lab.stand_in import objects
 from lab.stand_in.controller import StandIn
+from tests.support.argo import CATALOG
 from tests.support.specs import FAILING, PASSING
 
 
@@ -53,6 +56,7 @@ def test_a_crash_loop_is_never_green_though_its_pin_is_installed_and_the_sync_is
     since_the_failure = itertools.dropwhile(lambda each: each.health != "Degraded", site.app.seen)
     assert "Healthy" not in {each.health for each in since_the_failure}
     assert site.api.get("Subscription", "op")["status"]["installedCSV"] == "op.v1.0.2"
+    # Real OLM replaces a crashing version only if it catches it running.
     assert site.passes(pin="op.v1.0.3", variables={}).retries == 0
 
 
@@ -64,6 +68,18 @@ def test_a_preflight_that_fails_with_nothing_to_approve_is_degraded_too(new_site
     assert "too old" in state.messages["op"]
     assert f"Subscription op: {state.messages['op']}" in state.results
     assert site.passes(analyzer=PASSING).retries == 0
+
+
+def test_adopting_an_operator_beside_its_own_operator_group_is_degraded(new_site):
+    site = new_site(one_wave=True)
+    by_hand = StandIn(site.api, CATALOG)
+    by_hand.add_operator_group("from-the-console")
+    site.api.create("Subscription", "op", spec=objects.subscription_spec("op", site.pin, "Manual"))
+    eventually(lambda: site.api.get("Subscription", "op").get("status", {}).get("installPlanRef"), "a plan")
+    by_hand.approve(site.pin)
+    eventually(site.running, "the operator")
+    site.push()
+    assert "2 OperatorGroups" in site.ends("Failed", "Degraded").messages["op"]
 
 
 def test_a_bad_setting_is_degraded_and_a_commit_to_the_hook_alone_cures_it(new_site):

@@ -26,6 +26,7 @@ HEARTBEAT_SECONDS = 60.0
 _WRITING_SECONDS = 5.0
 """Counted afresh, as the run's own deadline may be what has just passed."""
 _SECONDS_FOR_A_PASS = 60.0
+_LONGEST_SETTLE_SECONDS = 15.0
 _LONGEST_VERDICT = 2048
 _FINAL = (ExitCode.USAGE, ExitCode.REFUSED, ExitCode.WARNED, ExitCode.TIMED_OUT)
 """After any other exit code the Job tries again, and one moment of Degraded would fail the sync all the same."""
@@ -54,9 +55,8 @@ class Messenger:
     def passed(self) -> None:
         """With nothing to do, this makes no request."""
         self._fall_silent()
-        goals = self._report.goals_reached
+        goals, client = self._report.goals_reached, self._new_client(_SECONDS_FOR_A_PASS)
         for namespace, name in [each for each in goals if each[0] in self._wanted]:
-            client = self._new_client(_SECONDS_FOR_A_PASS)
             try:
                 _annotate(client, namespace, name, marks.passed(goals.pop((namespace, name))))
             except DeadlineError as error:
@@ -81,10 +81,10 @@ class Messenger:
         if not (deserves_event or request.is_hook):
             return
         found = self._once_applied(namespace, request)
+        client = self._new_client(_WRITING_SECONDS + len(found))
         for subscription, line in _lines(namespace, found, verdict):
-            client, name = self._new_client(), subscription.name
             if request.is_hook and subscription.marks.has_hook:
-                self._mark_failure(client, namespace, name, line, is_final=verdict.exit_code in _FINAL)
+                self._mark_failure(client, namespace, subscription.name, line, is_final=verdict.exit_code in _FINAL)
             if line and deserves_event:
                 events.record_failure(client, namespace, subscription, verdict.exit_code, line)
 
@@ -99,7 +99,7 @@ class Messenger:
     def _once_applied(self, namespace: str, request: Request) -> list[Subscription]:
         """After a quick failure Argo CD may be yet to apply the Subscription, which would undo what is written now."""
         found = self._in_scope(namespace, request)
-        early_by = self._started_at + request.settle - time.monotonic()
+        early_by = self._started_at + min(request.settle, _LONGEST_SETTLE_SECONDS) - time.monotonic()
         may_change = len(found) < max(len(request.names), 1) or any(each.marks.has_hook for each in found)
         if not (request.is_hook and may_change and early_by > 0):
             return found
@@ -138,7 +138,7 @@ def _lines(namespace: str, found: list[Subscription], verdict: Verdict) -> Itera
     """Give what to say of each Subscription. Of one that passed it is nothing, provided that another has the blame."""
     failures = {each.title: each for each in at_level(verdict.results, Level.FAIL)}
     passed = {each.title for each in at_level(verdict.results, Level.PASS)}
-    is_one_to_blame = any(title.startswith(("Subscription ", "Namespace ")) for title in failures)
+    is_one_to_blame = any(title.startswith("Subscription ") for title in failures)
     for subscription in found:
         title = title_of(namespace, subscription.name)
         own = failures.get(title)

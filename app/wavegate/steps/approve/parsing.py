@@ -71,7 +71,6 @@ def subscription(raw: RawObject) -> Subscription:
         approval_unstated=not spec.get(approval_mode.KEY) and not _is_as_written_known(metadata),
         # Under Helm nothing reads a verdict, and the next upgrade would fail on an annotation that was overwritten.
         marks=marks.Marks() if applied_by_helm else marks.read(annotations, is_replaced=is_replaced),
-        applied_by_helm=applied_by_helm,
     )
 
 

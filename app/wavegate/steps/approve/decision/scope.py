@@ -102,10 +102,9 @@ def _not_current(situation: Situation, name: str) -> Finding | None:
 
 
 def _may_be_marked_anew(subscription: Subscription, request: Request) -> bool:
-    """A pass that is recorded before Argo CD's own write would not count. Helm starts its hook only after its own."""
-    if not request.image or subscription.applied_by_helm:
-        return False
-    return subscription.marks.image != request.image or subscription.marks.is_replaced
+    """A pass that is recorded before Argo CD's own write would not count."""
+    marks = subscription.marks
+    return bool(request.image and marks.image) and (marks.image != request.image or marks.is_replaced)
 
 
 def _missing(situation: Situation, name: str) -> Finding:

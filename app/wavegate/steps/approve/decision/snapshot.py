@@ -90,7 +90,6 @@ class Subscription(NamedTuple):
     approval_unstated: bool = False
     """Whether it has no installPlanApproval, and the API server may have dropped a misspelt one."""
     marks: Marks = Marks()
-    applied_by_helm: bool = False
 
     @property
     def awaits_plan(self) -> bool:
