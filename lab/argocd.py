@@ -12,7 +12,7 @@ import yaml
 
 from lab import CACHE, ROOT
 from lab.api import api_version_and_plural
-from lab.cluster import Cluster
+from lab.cluster import Cluster, kubeconfig_for
 from lab.processes import eventually, free_ports, running
 from lab.programs import from_conda_forge, program
 from lab.stand_in import crds
@@ -52,7 +52,9 @@ def running_for(cluster: Cluster, token: str, *, notifies: bool = False, time_zo
         "TZ": time_zone,
         "ARGOCD_GPG_ENABLED": "false",
     }
-    in_cluster = [f"--kubeconfig={cluster.kubeconfig}", f"--namespace={NAMESPACE}", "--metrics-port=0"]
+    kubeconfig = kubeconfig_for(cluster, {"token": cluster.admin_token}, namespace=NAMESPACE)
+    (folder / "kubeconfig").write_text(yaml.safe_dump(kubeconfig))
+    in_cluster = [f"--kubeconfig={folder}/kubeconfig", "--metrics-port=0"]
     with contextlib.ExitStack() as stack:
 
         def start(name: str, *flags: str) -> None:

@@ -1,4 +1,4 @@
-"""`make picture`: runs the demo, and draws its upgrade, refusal and cure as an SVG for the README."""
+"""`make picture`: runs the demo, and draws its upgrade, refusal and cure as an SVG for the README, less the waiting."""
 
 import sys
 import textwrap
@@ -15,6 +15,7 @@ _PLAIN = "#adbac7"
 def main() -> None:
     shown = run("sh", "-c", '"$0" -m lab.demo 2>&1', sys.executable, environment=inherited("PATH"))
     lines = shown[shown.index("== 2.") : shown.index("== What")].strip().splitlines()
+    lines = [line for line in lines if ": waiting" not in line]
     rows = [
         (row, _colour(line))
         for line in lines

@@ -10,7 +10,7 @@ from lab import ROOT
 from lab.api import Api, ApiError
 from lab.cluster import control_plane, shipped_rules
 from lab.processes import eventually
-from lab.stand_in import crds
+from lab.stand_in import crds, gitops_operator
 from tests.support.gitops import built, subscription, write
 
 OLM, RBAC = "operators.coreos.com", "rbac.authorization.k8s.io"
@@ -22,7 +22,6 @@ def rule(groups, resources, verbs=WRITE):
     return {"apiGroups": groups, "resources": resources, "verbs": verbs}
 
 
-DEFAULT = [rule(["*"], ["*"], WRITE[:3]), rule([OLM, RBAC], ["*"], ["*"]), rule([""], ["namespaces", "configmaps"])]
 ADMIN = [
     rule([""], ["serviceaccounts", "configmaps", "secrets", "pods", "events"]),
     rule(["batch", "networking.k8s.io", RBAC], ["jobs", "networkpolicies", "roles", "rolebindings"]),
@@ -42,7 +41,7 @@ def cluster(tmp_path_factory):
         started.kubectl("apply", "-f", ROOT / "manifests/steering")
         for name in (*MANAGED, "openshift-marketplace", "team-gitops", "team", "widgets"):
             started.new_namespace(name)
-        started.grant("openshift-gitops", "default-instance", DEFAULT, cluster_wide=True)
+        started.grant("openshift-gitops", "default-instance", gitops_operator.CLUSTER_RULES, cluster_wide=True)
         # The GitOps operator gives an instance this in its own namespace.
         started.grant("openshift-gitops", "default-instance", ADMIN)
         yield started
