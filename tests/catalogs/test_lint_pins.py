@@ -22,6 +22,7 @@ RETIRED = package(
     deprecations=[("olm.bundle", "op.v1.1.0", "Old")],
 )
 LEAPING = leaping("op", "1.0.0", "1.1.0", "1.2.0")
+RENUMBERED = package("op", entry("2026.5.1"), entry("1.9.0"), entry("2.0.0", "1.9.0", skips=["2026.5.1"]))
 CHANNELS = package(
     "op",
     entry("1.0.0", channels=["old"]),
@@ -105,6 +106,9 @@ UNREACHED = "fail hook-cannot-reach..."
         (CHAIN, "1.0.0", "1.2.0", {}, [ROUTE, f"{UNREACHED}WAVEGATE_STEP=true"]),
         (CHAIN, "1.0.0", "1.2.0", {"step": "true"}, [f"{ROUTE}...op.v1.1.0 -> op.v1.2.0"]),
         (CHAIN, "1.2.0", "1.1.0", {}, ["fail downgrade"]),
+        (RENUMBERED, "2026.5.1", "2.0.0", {}, [f"{ROUTE}...op.v2026.5.1 -> op.v2.0.0"]),
+        (RENUMBERED, "2026.5.1", "1.9.0", {}, ["fail downgrade"]),
+        (RENUMBERED, "2.0.0", "2026.5.1", {}, ["fail no-route"]),
         (CHAIN, "0.9.0", "1.1.0", {}, ["fail no-route...nothing in the channel upgrades from op.v0.9.0"]),
         (CHAIN, "1.2.0", "2.0.0", {}, [f"{ROUTE}...a new major version"]),
         (CHAIN, "1.2.0", "2.0.0", {"major": "refuse"}, [ROUTE, f"{UNREACHED}WAVEGATE_MAJOR=warn"]),

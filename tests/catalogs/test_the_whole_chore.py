@@ -7,7 +7,8 @@ import yaml
 
 from lab import ROOT
 from lab.processes import run as run_program
-from tests.support.gitops import built, group, run, subscription, write
+from tests.support.catalogs import entry, package, write_catalog
+from tests.support.gitops import built, group, hooked, pinned_at, run, subscription, write
 from tests.support.shared import shared
 
 PACKAGE = "gatekeeper-operator-product"
@@ -58,3 +59,21 @@ def test_bump_then_lint_then_readiness(tmp_path):
     run(tmp_path, "lint", ".", "--catalog", today, "--base=HEAD", code=0)
     run(tmp_path, "lint", ".", "--catalog", coming, code=0)
     assert [each["status"] for each in json.loads(run(tmp_path, *readiness, code=0).stdout)["operators"]] == ["ready"]
+
+
+def test_a_vendor_that_renumbers_is_followed_by_bump_lint_and_route(tmp_path):
+    entries = entry("2026.4.1"), entry("2026.5.1", "2026.4.1"), entry("2.0.0", "2026.5.1")
+    catalog = ("--catalog", write_catalog(tmp_path / ".catalog/op.yaml", package("op", *entries)))
+    write(tmp_path, {"app.yaml": hooked(pinned_at("2026.5.1"))})
+    run_program("git", "init", "-q", tmp_path)
+    commit(tmp_path)
+    route = ("route", "op", *catalog, "--channel=stable", "--from=op.v2026.5.1")
+    assert "no further setting" in run(tmp_path, *route, code=0).stderr
+    assert "pass --policy major" in run(tmp_path, "bump", ".", *catalog, code=0).stdout
+    bump = ("bump", ".", *catalog, "--policy=major", "--write")
+    run(tmp_path, *bump, code=0)
+    run(tmp_path, "lint", ".", *catalog, "--base=HEAD", code=0)
+    commit(tmp_path)
+    # The higher numbers that it has left behind are no upgrade.
+    assert "2026" not in run(tmp_path, *bump, code=0).stdout
+    assert "startingCSV: op.v2.0.0" in (tmp_path / "app.yaml").read_text()

@@ -20,6 +20,7 @@ from tests.support.scenes import (
     sub,
     warned,
 )  # fmt: skip
+from wavegate.steps.approve.decision.snapshot import Needs
 
 A10, A11, A12, A13, A20 = "a.v1.0.0", "a.v1.1.0", "a.v1.2.0", "a.v1.3.0", "a.v2.0.0"
 CHANNELS = {"a": channel(A20, A13, A12, A11, A10)}
@@ -182,3 +183,19 @@ def test_what_cannot_be_read_is_reported_as_not_checked(field):
 
 def test_require_verified_refuses_before_approving():
     check(at_once(offering(A11, A11, unreadable=NO_CSVS, require_verified=True)), "refuse", "clusterserviceversions")
+
+
+def test_a_lower_number_is_an_upgrade_if_olm_offers_it_as_one():
+    old, new = "a.v2026.5.1", "a.v2.0.0"
+    renumbered = {"a": channel(new, A10)._replace(heads={new: Needs()})}
+
+    def offering_it(replaces):
+        objects = sub("a", new, old, new, "p"), csv(old), plan("p", bundle(new, replaces=replaces))
+        return scene(*objects, channels=renumbered)
+
+    assert approved(at_once(offering_it(old))) == "p"
+    check_refused_after_grace(offering_it(A10), "git is behind")
+    # Just after the change of channel, there is no offer yet.
+    check_refused_after_grace(scene(sub("a", new, old), csv(old), channels=renumbered), "unless it offers the pin")
+    reverted = {"a": channel(old, new)._replace(heads={old: Needs()})}
+    check(at_once(scene(sub("a", new, old), csv(old), channels=reverted)), "refuse", "git is behind")

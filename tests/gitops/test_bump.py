@@ -307,7 +307,7 @@ def test_a_version_that_does_not_fit_the_operator_group_is_held(repository):
     assert "targetNamespaces" in repository.holds(alone(operator(), group()), catalog).leaves_alone()
 
 
-def test_it_never_goes_back_even_where_the_graph_does(repository):
+def test_by_default_it_takes_no_lower_number_even_where_the_graph_leads_to_one(repository):
     repository.holds({"a.yaml": PLAIN}, chain("widgets", "1.2.3", "1.1.0")).leaves_alone()
 
 

@@ -99,6 +99,12 @@ class UpgradeGraph:
             passed[installed] = None
         return list(passed)[1:]
 
+    def is_ahead(self, installed: str, csv_name: str) -> bool:
+        """Tell whether upgrades lead to this CSV, and nearer the head, whatever the numbers say."""
+        targets = self.targets
+        is_nearer = csv_name in targets and installed not in targets[: targets.index(csv_name) + 1]
+        return is_nearer and bool(self.route(installed, csv_name).hops)
+
     def route(self, installed: str, pin: str) -> Route:
         """Give the unaided route if it comes to the pin, and otherwise a shortest one."""
         offered = self.offered(installed)
@@ -118,7 +124,10 @@ class UpgradeGraph:
     def hops_of_a_hook(self, installed: str, pin: str, *, step: bool, steer: bool) -> list[str]:
         """List the CSVs that a hook with these settings would approve. They end at the pin only if it gets there."""
         hops: list[str] = []
-        while installed != pin and not self._is_earlier_release(pin, installed):
+        while installed != pin:
+            if self._is_earlier_release(pin, installed):
+                # Numbers cannot tell a hook which steps lead there, but OLM's own offer of the pin is an upgrade.
+                return [*hops, pin] if self.successors(installed)[:1] == [pin] else hops
             candidates = self.successors(installed) if steer else self.successors(installed)[:1]
             allowed = [each for each in candidates if each == pin or (step and self._is_step(installed, each, pin))]
             if not allowed or allowed[0] in hops:

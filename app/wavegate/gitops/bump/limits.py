@@ -35,7 +35,12 @@ def newer_than(subject: Subject, package: Package, floor: Goal) -> list[str]:
         # Among builds of one release, only the graph tells which is the later.
         if release > release_of(present) or (release == release_of(present) and graph.route(floor.pin, name).hops):
             found.append(name)
+    # After a vendor renumbers, a higher number can lie behind the pin, and a lower one ahead.
+    found = [name for name in found if not graph.is_ahead(name, floor.pin)]
     found.sort(key=lambda name: release_of(package.versions[name]), reverse=True)
+    for name in graph.successors(floor.pin)[:1]:
+        if name not in found and graph.is_ahead(floor.pin, name):
+            found.insert(0, name)
     if floor.channel != subject.wanted_channel and floor.pin in package.entries_of(subject.wanted_channel):
         found.append(floor.pin)
     return found
@@ -60,6 +65,9 @@ def obstacle_to_version(subject: Subject, package: Package, pin: str, policy: st
     allowing = [
         name for name, count in _SHARED_NUMBERS.items() if old and release_of(old)[:count] == release_of(new)[:count]
     ] or ["major"]
+    # A lower number does not tell how large the change is.
+    if old and release_of(new) < release_of(old):
+        allowing = ["major"]
     if policy not in allowing:
         return Limit.POLICY, lambda: f"the policy is {policy}; pass --policy {allowing[0]}"
     return None

@@ -113,7 +113,15 @@ def _newer_channels(subject: Subject, channel: str) -> list[str]:
         name: max((release_of(package.versions[each.name]) for each in entries), default=(0, 0, 0))
         for name, entries in package.channels.items()
     }
-    return sorted((name for name in newest if newest[name] > newest[channel]), key=newest.__getitem__, reverse=True)
+    graph = package.graph(channel)
+    # After a vendor renumbers, the old channel has the higher numbers.
+    newer = [
+        name
+        for name in newest
+        if newest[name] > newest[channel]
+        and not all(graph.is_ahead(each, graph.head) for each in package.entries_of(name))
+    ]
+    return sorted(newer, key=newest.__getitem__, reverse=True)
 
 
 def _next_run(package: Package, goal: Goal) -> tuple[Result, ...]:

@@ -96,7 +96,8 @@ def _upgrade(move: Move) -> Iterator[Finding]:
     start, pin, title = move.old.pin, move.new.pin, move.new.subscription.title
     graph = move.package.graph(move.new.channel)
     before = (move.old_package.versions.get(start) if move.old_package else None) or graph.version_of(start)
-    if before is not None and release_of(move.package.versions[pin]) < release_of(before):
+    is_lower = before is not None and release_of(move.package.versions[pin]) < release_of(before)
+    if is_lower and not graph.is_ahead(start, pin):
         message = f"{title} goes back from {start} to {pin}, which OLM cannot do; restore the pin, or reinstall"
         yield error("downgrade", move.place, message)
         return

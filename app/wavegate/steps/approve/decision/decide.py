@@ -120,6 +120,9 @@ def _behind_cluster(snapshot: Snapshot, subscription: Subscription) -> Finding |
         csv = snapshot.csvs.get(installed)
         if csv and not health.is_running(snapshot, csv):
             return _way_back(snapshot, subscription, csv)
+        # OLM may be yet to offer it, if this sync has changed the channel.
+        if ordering.may_be_renumbered(snapshot, subscription):
+            return refuse_if_it_lasts("behind", f"{message}, unless it offers the pin as an upgrade", fix)
         return refuse(message, fix)
     # Within one release a suffix may mean a hotfix, so there OLM's own graph has the last word.
     if pin != subscription.current_csv and ordering.is_before(snapshot, subscription, pin, installed):

@@ -30,13 +30,29 @@ def is_surely_before(snapshot: Snapshot, subscription: Subscription, first: str,
 
 
 def is_downgrade(snapshot: Snapshot, subscription: Subscription) -> bool:
-    """Whether the pin is an earlier release than the one installed."""
+    """Whether the pin is an earlier release than the one installed, and OLM does not offer it as an upgrade."""
     pin, installed = subscription.pin, subscription.installed_csv
     return (
         installed not in ("", pin)
         and snapshot.has_csv(subscription, installed)
         and is_earlier_release(snapshot, subscription, pin, installed)
+        and not _is_pin_offered(snapshot, subscription)
     )
+
+
+def _is_pin_offered(snapshot: Snapshot, subscription: Subscription) -> bool:
+    """OLM follows the catalog's edges and compares no numbers, so this is an upgrade whatever they say."""
+    pin = subscription.pin
+    bundles = [plan.bundles[pin] for plan in snapshot.plans_holding(pin)]
+    return subscription.current_csv == pin and any(each.replaces == subscription.installed_csv for each in bundles)
+
+
+def may_be_renumbered(snapshot: Snapshot, subscription: Subscription) -> bool:
+    """Tell whether the pin's channel ends below the installed version, as after a change from calendar versions."""
+    channel, installed = snapshot.channel_of(subscription), subscription.installed_csv
+    if subscription.pin not in channel.versions:
+        return False
+    return any(is_earlier_release(snapshot, subscription, head, installed) for head in channel.heads)
 
 
 def is_older(first: Bundle, second: Bundle) -> bool:
