@@ -72,11 +72,14 @@ spec:
         variables.oldSpec.filter(key, !(key in variables.newSpec))
 
     # CEL cannot parse JSON, so this is the very text of one requirement, but for the package and its versions.
+    # The policy is upgraded before the image, so it also takes the rule that leaves a bundle's release out.
     - name: requirement
       expression: >-
         r'\Q{"type": "olm.constraint", "value": {"all": {"constraints": [{"package": {"packageName": "\E[^"\\]+' +
         r'\Q", "versionRange": ">=0.0.0-0"}}, {"cel": {"rule": "properties.exists(p, p.type == \"olm.package\" && \E' +
-        r'\Qp.value.packageName == \"\E[^"\\]+\Q\" && p.value.version in [\E\\"[^"\\]+\\"(, \\"[^"\\]+\\")*' +
+        r'\Qp.value.packageName == \"\E[^"\\]+\Q\" && \E(p\.value\.version|' +
+        r'\Q(p.value.version + (has(p.value.release) ? \"+\" + p.value.release : \"\"))\E)' +
+        r'\Q in [\E\\"[^"\\]+\\"(, \\"[^"\\]+\\")*' +
         r'\Q])"}}]}}}\E'
   validations:
     - message: a wavegate hook may not create or delete a Subscription, or create an InstallPlan

@@ -32,6 +32,8 @@ class Release(NamedTuple):
     """The CatalogSources that have it."""
     requires_at_least: Mapping[str, str] = MappingProxyType({})
     """The oldest CSV that will do, for some of the packages that it requires."""
+    release: str = ""
+    """What tells rebuilds of one version apart."""
 
 
 class Catalog:

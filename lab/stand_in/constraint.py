@@ -17,7 +17,7 @@ def allowed_by(csvs: dict[str, Object]) -> Allowed:
     allowed = {}
     for each in json.loads(csvs[NAME]["metadata"]["annotations"]["operatorframework.io/properties"])["properties"]:
         package, cel = each["value"]["all"]["constraints"]
-        [versions] = re.findall(r"version in (\[.*\])", cel["cel"]["rule"])
+        [versions] = re.findall(r" in (\[.*\])", cel["cel"]["rule"])
         allowed[package["package"]["packageName"]] = json.loads(versions)
     return allowed
 

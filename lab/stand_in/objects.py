@@ -130,7 +130,8 @@ def package_manifest(channels: dict[str, list[Release]]) -> Object:
 
 
 def _properties(release: Release) -> str:
-    properties = [{"type": "olm.package", "value": {"packageName": release.package, "version": release.version}}]
+    own = {"packageName": release.package, "version": release.version}
+    properties = [{"type": "olm.package", "value": own | ({"release": release.release} if release.release else {})}]
     properties += [
         {"type": "olm.package.required", "value": {"packageName": package, "versionRange": ">=0.0.0"}}
         for package in release.requires

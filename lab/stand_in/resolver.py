@@ -92,6 +92,10 @@ def _check_for_orphans(subscriptions: dict[str, Object], csvs: dict[str, Object]
             raise UnsatisfiableError(f"clusterserviceversion {name} exists and is not referenced by a subscription")
 
 
+def _as_cel_spells(version: str, bundle: Release | None) -> str:
+    return f"{version}+{bundle.release}" if bundle and bundle.release else version
+
+
 def _next_release(
     catalog: Catalog, subscription: Object, csvs: dict[str, Object], allowed: constraint.Allowed
 ) -> Release | None:
@@ -108,10 +112,10 @@ def _next_release(
         ]
         if package not in allowed:
             return next(iter(upgrades), None)
-        if csvs[installed]["spec"]["version"] in allowed[package]:
+        if _as_cel_spells(csvs[installed]["spec"]["version"], catalog.releases.get(installed)) in allowed[package]:
             return None
         for upgrade in upgrades:
-            if upgrade.version in allowed[package]:
+            if _as_cel_spells(upgrade.version, upgrade) in allowed[package]:
                 return upgrade
         raise UnsatisfiableError(f"bundle {constraint.NAME} requires an operator with package: {package}")
     for release in channel:

@@ -12,6 +12,7 @@ from tests.support.shared import shared
 from wavegate.gitops.catalogs import reading
 from wavegate.rules import olm_ranges
 from wavegate.rules.upgrade_graph import BrokenChannelError, Entry, targets_of
+from wavegate.rules.versions import version_in_name
 
 
 @pytest.fixture(scope="module")
@@ -137,3 +138,13 @@ def test_route_for_a_person(route):
 )
 def test_no_route_says_why(route, name, start, flag, why):
     assert why in route(name, start, flag, code=3).stderr
+
+
+def test_releases_of_one_version_are_steps_in_their_numbers_order(tmp_path):
+    documents = package("op", entry("1.0.0"), entry("1.0.0+2", "1.0.0"), entry("1.0.0+10", "1.0.0+2"))
+    documents = json.loads(json.dumps(documents).replace("op.v1.0.0-", "op-v1.0.0-").replace("+", '", "release": "'))
+    catalog = write_catalog(tmp_path / "catalog.yaml", documents)
+    route = ("route", "op", "--catalog", catalog, "--channel=stable", "--from=op.v1.0.0", "--format=json")
+    answer = json.loads(run(tmp_path, *route, code=0).stdout)
+    assert (answer["hops"], answer["settings"]) == (["op-v1.0.0-2", "op-v1.0.0-10"], ["step"])
+    assert str(version_in_name("op-v1.0.0-2")) == "1.0.0+2"

@@ -89,6 +89,22 @@ def test_a_pin_is_told_from_its_rebuild(olm, steering):
         steering("approve", "--steer").ends(0, "op.v1.1.0 is running")
 
 
+def test_a_pin_is_told_from_another_release_of_its_version(olm, steering):
+    names = ["op.v1.0.0", "op.v1.1.0", "op-v1.1.0-2", "op-v1.1.0-10"]
+    rebuilds = [
+        Release("op", "1.1.0", name, names[index - 1], skip_range=tuple(names[:index]), release=name.split("-")[2])
+        for index, name in enumerate(names)
+        if "-" in name
+    ]
+    olm.catalog = Catalog([*chain("op", "1.0.0", "1.1.0"), *rebuilds])
+    olm.install("op.v1.0.0")
+    for pin in names[1:3]:
+        olm.pin("op", pin)
+        with olm.running():
+            steering("approve", "--steer").ends(0, f"{pin} is running")
+    assert olm.approved() == [[name] for name in names[:3]]
+
+
 def test_with_step_each_hop_is_steered(olm, steering):
     *earlier, head = chain("op", *VERSIONS, "1.3.0")
     olm.catalog = Catalog([*earlier, head._replace(skip_range=tuple(each.name for each in earlier))])

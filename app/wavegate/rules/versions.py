@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from semver import Version
 
 _VERSION_IN_NAME = r"(?:^|\.)v?([0-9]+\.[0-9]+\.[0-9]+)([-+.].*)?$"
+_RELEASE_IN_NAME = r"-v([0-9]+\.[0-9]+\.[0-9]+)(?:-(.+))?$"
 _REBUILD_SUFFIX = r"-(0\.[0-9]{10}\.p)$"
 
 
@@ -22,11 +23,23 @@ def parse_release(text: str) -> "Version | None":
     return parse_version(text.partition("+")[0].partition("-")[0])
 
 
+def with_release(version: str, release: str) -> str:
+    """Spell a bundle's `release` as build metadata, which such a bundle may not have, and which sorts the same way."""
+    return f"{version}+{release}" if version and release else version
+
+
+def release_in_name(csv_name: str, package: str, version: str) -> str:
+    """A bundle that has a `release` must be named PACKAGE-vVERSION-RELEASE."""
+    start = f"{package}-v{version}-"
+    return csv_name.removeprefix(start) if csv_name.startswith(start) else ""
+
+
 def version_in_name(csv_name: str) -> "Version | None":
     """Guess the version from a CSV's name. Names are free text, so this is a last resort."""
     match = re.search(_VERSION_IN_NAME, csv_name)
     if match is None:
-        return None
+        rebuild = re.search(_RELEASE_IN_NAME, csv_name)
+        return parse_version(with_release(rebuild[1], rebuild[2] or "")) if rebuild else None
     release, suffix = match[1], match[2] or ""
     if suffix.startswith("."):
         # A fourth part comes after its base, as build metadata does in `compare`.

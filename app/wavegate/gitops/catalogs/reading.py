@@ -31,7 +31,7 @@ _SHAPES = {
 }
 _CSV_SPEC = {"installModes?": [dict]}
 _PROPERTY_SHAPES = {
-    "olm.package": {"packageName": str, "version": str},
+    "olm.package": {"packageName": str, "version": str, "release?": str},
     "olm.package.required": {"packageName": str, "versionRange": str},
     "olm.csv.metadata": _CSV_SPEC,
     "olm.bundle.object": {"data?": str},

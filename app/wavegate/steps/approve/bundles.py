@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from wavegate.kube.resources import RawObject
+from wavegate.rules.versions import with_release
 from wavegate.steps.approve.decision.snapshot import Bundle
 
 PROPERTIES = "operatorframework.io/properties"
@@ -23,7 +24,7 @@ def of_csv(raw: RawObject) -> Bundle:
         _of_properties(name, (metadata.get("annotations") or {}).get(PROPERTIES)),
         Bundle(
             name,
-            version=str(spec.get("version") or ""),
+            version=with_release(str(spec.get("version") or ""), str(spec.get("release") or "")),
             replaces=spec.get("replaces") or "",
             provides=frozenset(provides),
             requires=frozenset(requires),
@@ -89,7 +90,8 @@ def of_properties(name: str, properties: Iterable[RawObject]) -> Bundle:
         if not isinstance(value, dict):
             continue
         if kind == "olm.package":
-            package, version = value.get("packageName", ""), value.get("version", "")
+            package = value.get("packageName", "")
+            version = with_release(value.get("version", ""), value.get("release") or "")
             provides.add(package)
         elif kind == "olm.gvk":
             provides.add(_api(value))

@@ -9,6 +9,8 @@ from wavegate.steps.approve.decision.steering.moves import Constrain, Requiremen
 from wavegate.steps.approve.parsing import unix_time
 
 _PURPOSE = "wavegate/steering-for"
+_VERSION_AND_RELEASE = '(p.value.version + (has(p.value.release) ? "+" + p.value.release : ""))'
+"""As `versions.with_release` spells them."""
 
 
 def manifest(move: Constrain, owner: RawObject | None) -> RawObject:
@@ -64,7 +66,7 @@ def _as_property(requirement: Requirement) -> RawObject:
     rule = (
         'properties.exists(p, p.type == "olm.package" && '
         f"p.value.packageName == {json.dumps(requirement.package)} && "
-        f"p.value.version in {json.dumps(requirement.versions)})"
+        f"{_VERSION_AND_RELEASE} in {json.dumps(requirement.versions)})"
     )
     package = {"package": {"packageName": requirement.package, "versionRange": ">=0.0.0-0"}}
     return {"type": "olm.constraint", "value": {"all": {"constraints": [package, {"cel": {"rule": rule}}]}}}

@@ -5,6 +5,7 @@ from datetime import datetime
 from wavegate.core.text import shorten
 from wavegate.kube.resources import LAST_APPLIED, RawObject
 from wavegate.rules import approval_mode, marks
+from wavegate.rules.versions import release_in_name, with_release
 from wavegate.steps.approve import bundles
 from wavegate.steps.approve.decision.snapshot import (
     CONSTRAINT,
@@ -209,7 +210,7 @@ def channel(raw: RawObject, wanted_by: Subscription) -> Channel | None:
     if not (entries := [entry for each in chosen for entry in each.get("entries") or ()]):
         found = Channel(unknown="this OLM does not list a channel's entries")
     else:
-        found = Channel({entry["name"]: entry.get("version", "") for entry in entries})
+        found = Channel({entry["name"]: _version_of(entry, wanted_by.package) for entry in entries})
     elsewhere: dict[str, list[str]] = {}
     for other in channels:
         for entry in other.get("entries") or ():
@@ -222,6 +223,12 @@ def channel(raw: RawObject, wanted_by: Subscription) -> Channel | None:
         deprecated={each["name"]: explanation(each["deprecation"]) for each in entries if each.get("deprecation")},
         heads={each.get("currentCSV", ""): needs(each.get("currentCSVDesc") or {}) for each in chosen},
     )
+
+
+def _version_of(entry: RawObject, package: str) -> str:
+    """The package server leaves a bundle's release out."""
+    version = entry.get("version", "")
+    return with_release(version, release_in_name(entry["name"], package, version))
 
 
 def _head(channel: RawObject) -> Bundle:
