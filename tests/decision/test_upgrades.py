@@ -199,3 +199,15 @@ def test_a_lower_number_is_an_upgrade_if_olm_offers_it_as_one():
     check_refused_after_grace(scene(sub("a", new, old), csv(old), channels=renumbered), "unless it offers the pin")
     reverted = {"a": channel(old, new)._replace(heads={old: Needs()})}
     check(at_once(scene(sub("a", new, old), csv(old), channels=reverted)), "refuse", "git is behind")
+
+
+def test_a_pin_that_is_taken_back_across_a_renumbering_is_not_stepped_toward():
+    old, installed, offer = "a.v2026.5.1", "a.v2.0.0", "a.v2.0.1"
+    objects = sub("a", old, installed, offer, "p"), csv(installed), plan("p", bundle(offer, replaces=installed))
+    entries = channel(old, offer, installed)
+
+    def with_head(head):
+        return scene(*objects, channels={"a": entries._replace(heads={head: Needs()})}, step="checked")
+
+    check(in_the_end(with_head(offer)), "refuse", f"OLM offers {offer}")
+    assert approved(at_once(with_head(old))) == "p"

@@ -50,7 +50,9 @@ def targets_of(entries: Sequence[Entry]) -> list[Entry]:
 class UpgradeGraph:
     def __init__(self, channels: Sequence[Sequence[Entry]], versions: Mapping[str, Version]) -> None:
         """Take one channel or, for a Subscription that names none, all of them with the default first."""
-        self._targets = [each for entries in channels for each in targets_of(entries)]
+        chains = [targets_of(entries) for entries in channels]
+        self._targets = [each for chain in chains for each in chain]
+        self._heads = [chain[0].name for chain in chains]
         self._versions = versions
         self._successors: dict[str, list[str]] = {}
 
@@ -151,6 +153,8 @@ class UpgradeGraph:
     def _is_step(self, installed: str, csv_name: str, pin: str) -> bool:
         step, end = self.version_of(csv_name), self.version_of(pin)
         if step is None or end is None or self._is_earlier_release(csv_name, installed):
+            return False
+        if all(self._is_earlier_release(head, pin) for head in self._heads):
             return False
         # The package server lists a channel by version, which is all that the hook has to go by.
         return is_surely_before(step, end, are_listed_in_order=True)

@@ -47,6 +47,14 @@ def _is_pin_offered(snapshot: Snapshot, subscription: Subscription) -> bool:
     return subscription.current_csv == pin and any(each.replaces == subscription.installed_csv for each in bundles)
 
 
+def is_pin_above_every_head(snapshot: Snapshot, subscription: Subscription) -> bool:
+    """Then it is from before a renumbering, and a lower number need not lead toward it."""
+    channel, pin = snapshot.channel_of(subscription), subscription.pin
+    if pin not in channel.versions or not channel.heads:
+        return False
+    return all(is_earlier_release(snapshot, subscription, head, pin) for head in channel.heads)
+
+
 def may_be_renumbered(snapshot: Snapshot, subscription: Subscription) -> bool:
     """Tell whether the pin's channel ends below the installed version, as after a change from calendar versions."""
     channel, installed = snapshot.channel_of(subscription), subscription.installed_csv

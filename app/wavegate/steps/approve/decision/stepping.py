@@ -24,6 +24,7 @@ def is_between(snapshot: Snapshot, subscription: Subscription, csv_name: str) ->
         and not snapshot.channel_of(subscription).lacks(csv_name)
         and ordering.is_surely_before(snapshot, subscription, csv_name, subscription.pin)
         and not ordering.is_earlier_release(snapshot, subscription, csv_name, installed)
+        and not ordering.is_pin_above_every_head(snapshot, subscription)
     )
 
 
