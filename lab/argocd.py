@@ -51,6 +51,8 @@ def running_for(cluster: Cluster, token: str, *, notifies: bool = False, time_zo
         "TMPDIR": str(folder),
         "TZ": time_zone,
         "ARGOCD_GPG_ENABLED": "false",
+        # In its own folder. By default, every repo server on the machine takes the same path.
+        "ARGOCD_ASK_PASS_SOCK": "ask-pass.sock",
     }
     kubeconfig = kubeconfig_for(cluster, {"token": cluster.admin_token}, namespace=NAMESPACE)
     (folder / "kubeconfig").write_text(yaml.safe_dump(kubeconfig))
