@@ -122,6 +122,17 @@ def test_sigterm_is_no_failure_as_the_job_tries_again(olm, wavegate):
     assert shown(olm, "broken")[0] == "Progressing"
 
 
+def test_sigterm_while_the_watches_connect_still_ends_with_its_exit_code(olm, wavegate):
+    olm.install("broken.v1.0.0")
+    for milliseconds in range(30):
+        run = wavegate("approve")
+        while "waiting" not in run.log and run.process.poll() is None:
+            time.sleep(0.001)
+        time.sleep(milliseconds / 2000)
+        run.process.send_signal(signal.SIGTERM)
+        run.ends(143)
+
+
 @pytest.mark.parametrize("how", ["dry-run", "laptop"])
 def test_a_dry_run_and_a_run_from_a_laptop_say_nothing(cluster, olm, wavegate, how):
     olm.subscribe("solo")
