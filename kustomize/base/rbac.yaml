@@ -1,12 +1,3 @@
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: wavegate
-  labels:
-    app.kubernetes.io/name: wavegate
-  annotations:
-    argocd.argoproj.io/sync-wave: "0"
----
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -16,16 +7,6 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-wave: "0"
 rules:
-  # The verdict, for Argo CD's health check. The admission policy holds this to wavegate's own annotations.
-  # It names no Subscription, as kustomize would add the hash of any generated ConfigMap of the same name.
-  - apiGroups: [operators.coreos.com]
-    resources: [subscriptions]
-    verbs: [patch]
-  # No request has this verb. The admission policy knows a hook's account by it.
-  - apiGroups: [operators.coreos.com]
-    resources: [clusterserviceversions]
-    resourceNames: [wavegate-constraint]
-    verbs: [wavegate-policy]
   # Approving.
   - apiGroups: [operators.coreos.com]
     resources: [installplans]
@@ -34,7 +15,7 @@ rules:
   - apiGroups: [operators.coreos.com]
     resources: [subscriptions, clusterserviceversions, operatorgroups, operatorconditions]
     verbs: [list, watch]
-  # A channel's versions, for --step and for telling what else could be pinned.
+  # A channel's versions, for the steps toward a pin and for telling what else could be pinned.
   - apiGroups: [packages.operators.coreos.com]
     resources: [packagemanifests]
     verbs: [list]
@@ -42,6 +23,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
+  # Optional: when its own Job was created, so that it waits for Argo CD no longer than it must.
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get]
   # Optional: an Event for each approval and refusal.
   - apiGroups: [""]
     resources: [events]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from wavegate.config.commands import bump, datasource, lint, migrate, providers, readiness, render, route
+from wavegate.config.commands import bump, datasource, hook, init, lint, migrate, providers, readiness, render, route
 from wavegate.config.settings import Settings
 from wavegate.core.deadline import Deadline
 from wavegate.steps.context import Report
@@ -12,6 +12,18 @@ def _bump(settings: Settings, report: Report, deadline: Deadline) -> None:
     from wavegate.gitops.bump import command
 
     command.run(settings, report, deadline)
+
+
+def _hook(settings: Settings, report: Report, _deadline: Deadline) -> None:
+    from wavegate.gitops import hooking
+
+    hooking.run(settings, report)
+
+
+def _init(settings: Settings, report: Report, _deadline: Deadline) -> None:
+    from wavegate.gitops import init as command
+
+    command.run(settings, report)
 
 
 def _lint(settings: Settings, report: Report, _deadline: Deadline) -> None:
@@ -52,6 +64,8 @@ def _datasource(settings: Settings, report: Report, _deadline: Deadline) -> None
 
 PERFORM: dict[str, Callable[[Settings, Report, Deadline], None]] = {
     bump.COMMAND.name: _bump,
+    hook.COMMAND.name: _hook,
+    init.COMMAND.name: _init,
     lint.COMMAND.name: _lint,
     migrate.COMMAND.name: _migrate,
     readiness.COMMAND.name: _readiness,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from wavegate.config import commands
+from wavegate.config import commands, removed
 from wavegate.config.options import Option
 from wavegate.config.settings import Values, parse_value
 from wavegate.core.errors import UsageError
@@ -26,6 +26,7 @@ class Arguments(NamedTuple):
         wanted = commands.options_of(self.command)
         if self.unknown:
             flag = self.unknown[0].partition("=")[0]
+            removed.check_setting(flag, lambda name: f"--{name}")
             hint = suggestion(flag, [name for each in wanted if not each.positional for name in each.flags])
             raise UsageError(f"unknown flag {flag}{hint}; see wavegate {self.command} --help")
         return self.values(wanted)

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from wavegate.config import commands
+from wavegate.config import commands, removed
 from wavegate.config.command import Command
 from wavegate.config.options import Option
 from wavegate.config.settings import Values, parse_value
 from wavegate.core.errors import UsageError
 from wavegate.core.text import listing, suggestion
+from wavegate.core.wording import key_of
 from wavegate.formats.yamldoc import Node, only_document, read_documents
 
 VERSION = "1"
@@ -42,6 +43,8 @@ def _step(entry: Node) -> tuple[Command, Values]:
 
 def _values(node: Node, wanted: Sequence[Option[Any]], also: Sequence[str] = ()) -> Values:
     by_key = {key: option for option in wanted for key in option.keys}
+    for key, value in node.mapping().items():
+        removed.check_setting(key, key_of, value.place)
     if problems := node.unknown_keys([*by_key, *also]):
         raise UsageError(problems[0])
     values = {}

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
+from wavegate.config import removed
 from wavegate.config.options import Option
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import unquoted
 from wavegate.core.text import suggestion
-from wavegate.core.wording import Wording
+from wavegate.core.wording import Wording, variable_of
 
 T = TypeVar("T")
 
@@ -80,5 +81,6 @@ def check_variables(known: Iterable[Option[Any]], environment: Mapping[str, str]
     for name in sorted(environment):
         # Kubernetes makes variables like these for any Service whose name starts with wavegate.
         if name.startswith("WAVEGATE_") and name not in names and not re.search(r"_(PORT|SERVICE_HOST)(_|$)", name):
+            removed.check_setting(name, variable_of)
             hint = suggestion(name.removeprefix("WAVEGATE_"), [each.removeprefix("WAVEGATE_") for each in names])
             raise UsageError(f"{name} is not a setting{hint.replace('mean ', 'mean WAVEGATE_')}")

@@ -16,13 +16,11 @@ class Reach(NamedTuple):
 
     @property
     def steps(self) -> bool:
-        return bool(self.step != approve.STEP.default)
+        return bool(self.step != "off")
 
     @property
     def rights(self) -> tuple[Permission, ...]:
-        if self.steer:
-            return permissions.STEER
-        return permissions.REPLAN if self.replan else ()
+        return permissions.STEERING if self.steer else ()
 
     @property
     def variables(self) -> dict[str, str]:
@@ -36,4 +34,4 @@ class Reach(NamedTuple):
 
 def reach_of(settings: Settings) -> Reach:
     steer = settings[approve.STEER]
-    return Reach(settings[approve.STEP], settings[approve.REPLAN] or steer, steer)
+    return Reach(settings[approve.STEP], steer, steer)

@@ -2,13 +2,15 @@
 
 from collections import deque
 from collections.abc import Mapping, Sequence
+from functools import cached_property, cmp_to_key
 from typing import NamedTuple
 
 from semver import Version
 
 from wavegate.core.text import listing
 from wavegate.rules import olm_ranges
-from wavegate.rules.versions import is_surely_before, release_of, version_in_name
+from wavegate.rules.steps import Listing
+from wavegate.rules.versions import compare, version_in_name
 
 
 class Entry(NamedTuple):
@@ -52,6 +54,7 @@ class UpgradeGraph:
         """Take one channel or, for a Subscription that names none, all of them with the default first."""
         chains = [targets_of(entries) for entries in channels]
         self._targets = [each for chain in chains for each in chain]
+        self._entries = [each.name for entries in channels for each in entries]
         self._heads = [chain[0].name for chain in chains]
         self._versions = versions
         self._successors: dict[str, list[str]] = {}
@@ -127,14 +130,9 @@ class UpgradeGraph:
         """List the CSVs that a hook with these settings would approve. They end at the pin only if it gets there."""
         hops: list[str] = []
         while installed != pin:
-            if self._is_earlier_release(pin, installed):
-                # Numbers cannot tell a hook which steps lead there, but OLM's own offer of the pin is an upgrade.
-                return [*hops, pin] if self.successors(installed)[:1] == [pin] else hops
-            candidates = self.successors(installed) if steer else self.successors(installed)[:1]
-            allowed = [each for each in candidates if each == pin or (step and self._is_step(installed, each, pin))]
-            if not allowed or allowed[0] in hops:
+            installed = self._next_hop(installed, pin, step=step, steer=steer)
+            if not installed or installed in hops:
                 break
-            installed = allowed[0]
             hops.append(installed)
         return hops
 
@@ -150,15 +148,28 @@ class UpgradeGraph:
                 return settings
         return None
 
-    def _is_step(self, installed: str, csv_name: str, pin: str) -> bool:
-        step, end = self.version_of(csv_name), self.version_of(pin)
-        if step is None or end is None or self._is_earlier_release(csv_name, installed):
-            return False
-        if all(self._is_earlier_release(head, pin) for head in self._heads):
-            return False
-        # The package server lists a channel by version, which is all that the hook has to go by.
-        return is_surely_before(step, end, are_listed_in_order=True)
+    def _next_hop(self, installed: str, pin: str, *, step: bool, steer: bool) -> str:
+        listing, successors = self._listing, self.successors(installed)
+        offer = next(iter(successors), "")
+        if offer in ("", pin):
+            return offer
+        is_step = step and listing.is_step(installed, offer, pin)
+        if is_step and (not steer or listing.is_cautious(installed, offer, pin)):
+            return offer
+        is_behind = listing.is_earlier_release(pin, installed) and not listing.is_of_an_old_numbering(installed)
+        if not steer or is_behind:
+            return ""
+        for choice in listing.choices(installed, pin, offer) if step else [[pin]]:
+            if allowed := [each for each in successors if each in choice]:
+                return allowed[0]
+        return ""
 
-    def _is_earlier_release(self, first: str, second: str) -> bool:
+    @cached_property
+    def _listing(self) -> Listing:
+        known = {name: version for name in self._entries if (version := self.version_of(name))}
+        entries = sorted(known, key=cmp_to_key(lambda first, second: compare(known[second], known[first])))
+        return Listing(entries, self._heads, self._versions_of)
+
+    def _versions_of(self, first: str, second: str) -> tuple[Version, Version] | None:
         left, right = self.version_of(first), self.version_of(second)
-        return left is not None and right is not None and release_of(left) < release_of(right)
+        return None if left is None or right is None else (left, right)

@@ -7,8 +7,11 @@ nameSuffix: -SUBSCRIPTION
 labels:
   - pairs: {wavegate/joining: "true"}
 patches:
+  - target: {kind: APIService}
+    patch: |
+      - {op: replace, path: /metadata/name, value: unfinished.invalid/SUBSCRIPTION}
   # A selector cannot match a value that starts with a minus sign, hence the word.
-  - target: {kind: ConfigMap}
+  - target: {kind: ConfigMap, name: wavegate.after}
     patch: |
       - {op: add, path: /metadata/annotations/wavegate~1after, value: wave_NUMBER}
   - patch: |
@@ -18,9 +21,15 @@ patches:
         name: wavegate
       spec:
         template:
+          metadata:
+            annotations: {wavegate/subscription: SUBSCRIPTION}
           spec:
             containers:
               - name: wavegate
                 env:
-                  - {name: WAVEGATE_SUBSCRIPTIONS, value: SUBSCRIPTION}
-                  - {name: WAVEGATE_EXPECT, value: PIN}
+                  - name: WAVEGATE_SUBSCRIPTIONS
+                    valueFrom:
+                      fieldRef:
+                        fieldPath: metadata.annotations['wavegate/subscription']
+configurations:
+  - subscription-name.yaml

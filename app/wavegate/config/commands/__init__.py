@@ -8,6 +8,8 @@ from wavegate.config.commands import (
     bump,
     crds,
     datasource,
+    hook,
+    init,
     lint,
     migrate,
     pending,
@@ -35,6 +37,8 @@ OFFLINE = {
     each.name: each
     for each in (
         providers.IMAGES,
+        init.COMMAND,
+        hook.COMMAND,
         render.COMMAND,
         lint.COMMAND,
         migrate.COMMAND,

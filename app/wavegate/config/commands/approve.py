@@ -46,21 +46,17 @@ GRACE = duration(
 )
 STEP = text(
     "step",
-    "also approve the versions between the installed one and the startingCSV, one at a time; with "
-    "--step=unchecked, even if the channel does not list the startingCSV",
-    "off",
+    "approve the versions between the installed one and the startingCSV, one at a time; --step=false refuses them, "
+    "and --step=unchecked takes them even if the channel does not list the startingCSV (default: true)",
+    "checked",
     parse=_parse_step,
     bare="true",
 )
-REPLAN = switch(
-    "replan",
-    "delete an unapproved InstallPlan that is out of date, as after a change of channel or catalog, so that OLM "
-    "makes a new one",
-)
 STEER = switch(
     "steer",
-    "do what --replan does, and also create a temporary CSV that makes OLM offer exactly the startingCSV and "
-    "leave the namespace's other pinned operators where they are",
+    "make OLM offer the startingCSV, by deleting an unapproved InstallPlan that is in the way and with a temporary "
+    "CSV; with --steer=false nothing is deleted (default: true)",
+    default=True,
 )
 ALLOW_UNPINNED = switch(
     "allow-unpinned", "if a Subscription that you name has no startingCSV, approve the version that OLM offers"
@@ -90,7 +86,7 @@ def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
         require_verified=settings[REQUIRE_VERIFIED],
         settle=settings[SETTLE],
         grace=settings[GRACE],
-        replan=settings[REPLAN] or settings[STEER],
+        replan=settings[STEER],
         steer=settings[STEER],
         steady=settings[STEADY],
         severities=for_plans(settings[options.RULES]),
@@ -119,10 +115,7 @@ def _needs(settings: Settings, place: HookPlace) -> list[Permission]:
     named = [selection.parse_reference(each).namespace for each in settings[SUBSCRIPTIONS]] or [OWN]
     inspects = set(for_plans(settings[options.RULES]).values()) != {Severity.OFF}
     namespaces = [each or settings[options.NAMESPACE] for each in named]
-    steering: tuple[Permission, ...] = ()
-    if settings[STEER] or settings[REPLAN]:
-        steering = permissions.STEER if settings[STEER] else permissions.REPLAN
-    return permissions.needed(namespaces, place.catalog_namespaces if inspects else None, steering)
+    return permissions.needed(namespaces, place.catalog_namespaces if inspects else None)
 
 
 COMMAND = Command(
@@ -135,7 +128,6 @@ COMMAND = Command(
         GRACE,
         STEADY,
         STEP,
-        REPLAN,
         STEER,
         ALLOW_UNPINNED,
         AUTOMATIC_NEIGHBOURS,

@@ -46,7 +46,6 @@ INSPECT = switch(
     default=True,
 )
 STEP = approve.STEP._replace(help="run the hook with --step, or with --step=unchecked")
-REPLAN = approve.REPLAN._replace(help="run the hook with --replan, and grant the permissions for that")
 STEER = approve.STEER._replace(
     help="run the hook with --steer, and grant the permissions for that; install the steering policy first"
 )
@@ -68,5 +67,5 @@ CATALOG_NAMESPACE = text(
 COMMAND = OfflineCommand(
     "render",
     "print the manifests of a hook Job and the RBAC that it needs",
-    (INPUTS, FOR, IMAGE, NAME, NAMESPACE, WAVE, PINS, INSPECT, INSPECT_OBJECTS, STEP, REPLAN, STEER, CATALOG_NAMESPACE),
+    (INPUTS, FOR, IMAGE, NAME, NAMESPACE, WAVE, PINS, INSPECT, INSPECT_OBJECTS, STEP, STEER, CATALOG_NAMESPACE),
 )

@@ -17,28 +17,18 @@ OPERATOR_CONDITIONS = Permission(Resource(_OLM, "v2", "operatorconditions"), _FO
 PACKAGES = Permission(Resource(f"packages.{_OLM}", "v1", "packagemanifests"), ("list",))
 PODS = Permission(Resource("", "v1", "pods"), ("list",))
 EVENTS = Permission(Resource("", "v1", "events"), ("create",))
+
+OWN_ROLE = (SUBSCRIPTIONS, PLANS, CSVS, OPERATOR_GROUPS, OPERATOR_CONDITIONS, PACKAGES, PODS, EVENTS)
+"""Enough to approve what OLM offers, and to see it run."""
+
 ANNOTATE = SUBSCRIPTIONS._replace(verbs=("patch",))
-POLICY_MARKER = CSVS._replace(verbs=("wavegate-policy",)).named(CONSTRAINT)
-"""No request has this verb. The admission policy knows a hook's account by it."""
-
-ALL = (
-    SUBSCRIPTIONS,
-    PLANS,
-    CSVS,
-    OPERATOR_GROUPS,
-    OPERATOR_CONDITIONS,
-    PACKAGES,
-    PODS,
-    EVENTS,
-    ANNOTATE,
-    POLICY_MARKER,
-)
-
 DELETE_PLANS = PLANS._replace(verbs=("delete",))
 CONSTRAIN = CSVS._replace(verbs=("create", "patch", "delete")).named(CONSTRAINT)
 
-REPLAN = (DELETE_PLANS,)
-STEER = (*REPLAN, CONSTRAIN)
+STEERING = (ANNOTATE, DELETE_PLANS, CONSTRAIN)
+"""Safe only under the admission policy, so nothing grants these but the ClusterRole that is installed with it."""
+POLICY_MARKER = CSVS._replace(verbs=("wavegate-policy",)).named(CONSTRAINT)
+"""No request has this verb. The admission policy knows a hook's account by it."""
 
 _RBAC = "rbac.authorization.k8s.io"
 BUNDLES = Permission(Resource("", "v1", "configmaps"), ("get",))
@@ -57,9 +47,7 @@ def objects_of(resource: Resource) -> Permission:
     return Permission(resource, ("list",))
 
 
-def needed(
-    namespaces: Sequence[str], catalog_namespaces: Sequence[str] | None, steering: Sequence[Permission] = ()
-) -> list[Permission]:
-    """With no catalogs, plans are not looked into."""
+def needed(namespaces: Sequence[str], catalog_namespaces: Sequence[str] | None) -> list[Permission]:
+    """List what a hook's own roles must grant. With no catalogs, plans are not looked into."""
     inspection = [] if catalog_namespaces is None else [*INSPECTION, BUNDLES.within(*catalog_namespaces)]
-    return [*(each.within(*namespaces) for each in (*ALL, *steering)), *inspection]
+    return [*(each.within(*namespaces) for each in OWN_ROLE), *inspection]

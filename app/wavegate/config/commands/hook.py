@@ -1,0 +1,5 @@
+"""`wavegate hook`."""
+
+from wavegate.config.command import OfflineCommand
+
+COMMAND = OfflineCommand("hook", "give each Subscription of a kustomization its hook, however many it holds", ())
