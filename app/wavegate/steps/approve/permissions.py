@@ -16,9 +16,10 @@ OPERATOR_GROUPS = Permission(Resource(_OLM, "v1", "operatorgroups"), _FOLLOW)
 OPERATOR_CONDITIONS = Permission(Resource(_OLM, "v2", "operatorconditions"), _FOLLOW)
 PACKAGES = Permission(Resource(f"packages.{_OLM}", "v1", "packagemanifests"), ("list",))
 PODS = Permission(Resource("", "v1", "pods"), ("list",))
+JOBS = Permission(Resource("batch", "v1", "jobs"), ("get",))
 EVENTS = Permission(Resource("", "v1", "events"), ("create",))
 
-OWN_ROLE = (SUBSCRIPTIONS, PLANS, CSVS, OPERATOR_GROUPS, OPERATOR_CONDITIONS, PACKAGES, PODS, EVENTS)
+OWN_ROLE = (SUBSCRIPTIONS, PLANS, CSVS, OPERATOR_GROUPS, OPERATOR_CONDITIONS, PACKAGES, PODS, JOBS, EVENTS)
 """Enough to approve what OLM offers, and to see it run."""
 
 ANNOTATE = SUBSCRIPTIONS._replace(verbs=("patch",))
