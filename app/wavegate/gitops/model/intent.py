@@ -17,7 +17,7 @@ from wavegate.gitops.model.manifests import (
     pin_of,
     subscriptions_in,
 )
-from wavegate.gitops.steering import Reach, reach_of
+from wavegate.gitops.steering import Reach
 from wavegate.rules.severities import Severity, for_plans
 from wavegate.steps.approve import selection
 from wavegate.steps.approve.decision.snapshot import Request
@@ -34,8 +34,12 @@ class Target(NamedTuple):
     allow_unpinned: bool = False
     among: tuple[str, ...] = ()
     """With no name, the only ones that count."""
-    reach: Reach = Reach()
-    """Whether the hook may step, replan and steer for them."""
+    step: bool = True
+    steer: bool = True
+
+    @property
+    def reach(self) -> Reach:
+        return Reach("checked" if self.step else "off", self.steer, self.steer)
 
     def covers(self, subscription: Manifest) -> bool:
         if self.among and subscription.name not in self.among:
@@ -129,7 +133,7 @@ def _targets(settings: Settings, own_namespace: str) -> list[Target]:
             targets.append(Target(namespace, "", request.expected_somewhere))
         elif request.expected_somewhere:
             targets.append(Target(namespace, "", request.expected_somewhere, among=request.names))
-    return [each._replace(reach=reach_of(settings)) for each in targets]
+    return [each._replace(step=settings[approve.STEP] != "off", steer=settings[approve.STEER]) for each in targets]
 
 
 def _strictness(settings: Settings) -> tuple[set[str], set[str]]:
