@@ -1,5 +1,5 @@
-# What a namespace-scoped Argo CD needs beyond `admin`, to create an OperatorGroup and the hook's Role.
-# Set the subject, and apply this in the operator's namespace.
+# What a namespace-scoped Argo CD needs beyond `admin`, to create an OperatorGroup and the hook's Role and bindings.
+# Set the subject in a copy, and apply that in the operator's namespace.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -15,11 +15,11 @@ rules:
   - apiGroups: [operators.coreos.com]
     resources: [operatorconditions]
     verbs: [list, watch]
-  # The admission policy does not take the instance for a hook, as `admin` may create Subscriptions.
-  - apiGroups: [operators.coreos.com]
-    resources: [clusterserviceversions]
-    resourceNames: [wavegate-constraint]
-    verbs: [wavegate-policy]
+  # For the hook's binding to the set-up. Whoever is bound to that is confined by its policy.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    resourceNames: [wavegate-hook]
+    verbs: [bind]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

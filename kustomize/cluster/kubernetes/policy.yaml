@@ -1,12 +1,11 @@
-# Holds every hook that approves to the writes that wavegate makes. One serves the whole cluster.
+# Holds every hook to the writes that wavegate makes, and to the namespaces where it approves.
 # It needs Kubernetes 1.30 or OpenShift 4.17.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
-  name: wavegate-steering
+  name: wavegate-hook
   labels:
     app.kubernetes.io/name: wavegate
-    app.kubernetes.io/component: steering-policy
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -26,14 +25,6 @@ spec:
     - name: may-not-create-other-csvs
       expression: >-
         !authorizer.group('operators.coreos.com').resource('clusterserviceversions')
-        .namespace(request.namespace).check('create').allowed()
-    # Whoever creates a hook's Role must hold the marker too. One who may create Subscriptions can install any operator
-    # as it is, but the right to create the constraint is larger still, so that is always confined.
-    - name: steers-or-may-not-create-subscriptions
-      expression: >-
-        authorizer.group('operators.coreos.com').resource('clusterserviceversions')
-        .namespace(request.namespace).name('wavegate-constraint').check('create').allowed() ||
-        !authorizer.group('operators.coreos.com').resource('subscriptions')
         .namespace(request.namespace).check('create').allowed()
   variables:
     - name: action
@@ -82,6 +73,11 @@ spec:
         r'\Q in [\E\\"[^"\\]+\\"(, \\"[^"\\]+\\")*' +
         r'\Q])"}}]}}}\E'
   validations:
+    # kustomize cannot know a hook's namespace, so it binds role.yaml in all of them. The hook's own Role is in one.
+    - message: a wavegate hook may write only in a namespace where it may approve InstallPlans
+      expression: >-
+        authorizer.group('operators.coreos.com').resource('installplans')
+        .namespace(request.namespace).check('patch').allowed()
     - message: a wavegate hook may not create or delete a Subscription, or create an InstallPlan
       expression: "!(variables.action in ['CREATE subscriptions', 'DELETE subscriptions', 'CREATE installplans'])"
 
@@ -157,10 +153,9 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
-  name: wavegate-steering
+  name: wavegate-hook
   labels:
     app.kubernetes.io/name: wavegate
-    app.kubernetes.io/component: steering-policy
 spec:
-  policyName: wavegate-steering
+  policyName: wavegate-hook
   validationActions: [Deny]

@@ -5,7 +5,6 @@ resources:
   - forwarder.yaml
 components:
   - ../../components/approve
-  - ../../components/inspect-plans
 images:
   - name: wavegate
     newName: registry.example.com/wavegate

@@ -32,20 +32,18 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - get
+- apiGroups:
   - operators.coreos.com
   resources:
   - clusterserviceversions
   verbs:
   - list
   - watch
-- apiGroups:
-  - operators.coreos.com
-  resources:
-  - clusterserviceversions
-  resourceNames:
-  - wavegate-constraint
-  verbs:
-  - wavegate-policy
 - apiGroups:
   - operators.coreos.com
   resources:
@@ -74,7 +72,6 @@ rules:
   - subscriptions
   verbs:
   - list
-  - patch
   - watch
 - apiGroups:
   - packages.operators.coreos.com
@@ -96,6 +93,24 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: wavegate
+subjects:
+- kind: ServiceAccount
+  name: wavegate
+  namespace: openshift-operators
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: wavegate.set-up
+  namespace: openshift-operators
+  labels:
+    app.kubernetes.io/name: wavegate
+  annotations:
+    argocd.argoproj.io/sync-wave: '0'
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: wavegate-hook
 subjects:
 - kind: ServiceAccount
   name: wavegate
@@ -261,6 +276,10 @@ spec:
           valueFrom:
             fieldRef:
               fieldPath: metadata.annotations['wavegate/image']
+        - name: HOOK_JOB
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['job-name']
         terminationMessagePolicy: FallbackToLogsOnError
         securityContext:
           runAsNonRoot: true
