@@ -5,7 +5,10 @@ import textwrap
 import yaml
 
 from lab import ROOT
-from wavegate.config import schema
+from wavegate.config import removed, schema
+from wavegate.gitops import shipped
+from wavegate.kube.resources import Permission
+from wavegate.steps.approve import permissions
 
 _CHECKS = {
     "subscription-health": "operators.coreos.com_Subscription",
@@ -26,23 +29,51 @@ _NEXT_WAVE = """\
 
 def copies() -> dict[str, str]:
     """Return the text that each generated file must have, by its path in the checkout."""
-    job, rbac = _read("kustomize/base/job.yaml"), _read("kustomize/base/rbac.yaml")
-    [role] = [each for each in yaml.safe_load_all(rbac) if each["kind"] == "Role"]
-    for_chart = yaml.safe_dump({"job": yaml.safe_load(job), "rules": role["rules"]}, sort_keys=False, width=120)
-    policy = _read("kustomize/components/steering-policy/policy.yaml")
     return {
-        "manifests/job.yaml": job,
-        "manifests/rbac.yaml": rbac,
-        "manifests/steering/policy.yaml": policy,
+        "manifests/job.yaml": _read("kustomize/base/job.yaml"),
+        "manifests/rbac.yaml": _plain_rbac(),
         **_health_check("subscription-health"),
         **_health_check("application-health"),
         **_notifications(),
         "manifests/automation/config.schema.json": schema.generate(),
         "kustomize/internal/next-wave/kustomization.yaml": _next_wave(),
         # A chart can read no file outside its own folder.
-        "charts/wavegate/base.yaml": _header("kustomize/base") + for_chart,
-        "charts/wavegate/steering-policy.yaml": policy,
+        "charts/wavegate/base.yaml": _for_chart(),
     }
+
+
+def _plain_rbac() -> str:
+    """What is applied to a namespace can bind the set-up's role right there, and so names no namespace."""
+    account, binding = (yaml.safe_load(_read(f"kustomize/base/binding/{each}.yaml")) for each in ("account", "binding"))
+    del account["metadata"]["namespace"], binding["subjects"][0]["namespace"]
+    binding |= {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "RoleBinding"}
+    binding["metadata"]["name"] += ".set-up"
+    parts = [_dump(account), _read("kustomize/base/rbac.yaml"), _dump(binding)]
+    return _header("kustomize/base") + "---\n".join(parts)
+
+
+def _for_chart() -> str:
+    """The chart fills in the namespace of each group of grants."""
+
+    def grants(*needed: Permission) -> dict[str, list[str]]:
+        return {str(each.resource): list(each.verbs) for each in needed}
+
+    data = {
+        "job": yaml.safe_load(_read("kustomize/base/job.yaml")),
+        "setUpRole": shipped.SET_UP_ROLE,
+        "grants": {
+            "subscriptions": grants(*(each for each in permissions.OWN_ROLE if each != permissions.JOBS)),
+            "release": grants(permissions.JOBS),
+            "catalog": grants(permissions.BUNDLES),
+            "cluster": grants(*permissions.INSPECTION),
+        },
+        "removed": {"replan": removed.SETTINGS["replan"], "steeringPolicy": removed.COMPONENTS["steering-policy"]},
+    }
+    return _header("kustomize/base and app/") + _dump(data)
+
+
+def _dump(data: object) -> str:
+    return yaml.safe_dump(data, sort_keys=False, width=120)
 
 
 def _next_wave() -> str:

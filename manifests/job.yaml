@@ -62,6 +62,10 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.annotations['wavegate/image']
+            - name: HOOK_JOB
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.labels['job-name']
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
             runAsNonRoot: true

@@ -1,3 +1,4 @@
+# Made from kustomize/base by `make generate`. Do not edit.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -5,7 +6,7 @@ metadata:
   labels:
     app.kubernetes.io/name: wavegate
   annotations:
-    argocd.argoproj.io/sync-wave: "0"
+    argocd.argoproj.io/sync-wave: '0'
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -16,16 +17,6 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-wave: "0"
 rules:
-  # The verdict, for Argo CD's health check. The admission policy holds this to wavegate's own annotations.
-  # It names no Subscription, as kustomize would add the hash of any generated ConfigMap of the same name.
-  - apiGroups: [operators.coreos.com]
-    resources: [subscriptions]
-    verbs: [patch]
-  # No request has this verb. The admission policy knows a hook's account by it.
-  - apiGroups: [operators.coreos.com]
-    resources: [clusterserviceversions]
-    resourceNames: [wavegate-constraint]
-    verbs: [wavegate-policy]
   # Approving.
   - apiGroups: [operators.coreos.com]
     resources: [installplans]
@@ -34,7 +25,7 @@ rules:
   - apiGroups: [operators.coreos.com]
     resources: [subscriptions, clusterserviceversions, operatorgroups, operatorconditions]
     verbs: [list, watch]
-  # A channel's versions, for --step and for telling what else could be pinned.
+  # A channel's versions, for the steps toward a pin and for telling what else could be pinned.
   - apiGroups: [packages.operators.coreos.com]
     resources: [packagemanifests]
     verbs: [list]
@@ -42,6 +33,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
+  # Optional: when its own Job was created, so that it waits for Argo CD no longer than it must.
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get]
   # Optional: an Event for each approval and refusal.
   - apiGroups: [""]
     resources: [events]
@@ -62,3 +57,19 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: wavegate
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: wavegate.set-up
+  labels:
+    app.kubernetes.io/name: wavegate
+  annotations:
+    argocd.argoproj.io/sync-wave: '0'
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: wavegate-hook
+subjects:
+- kind: ServiceAccount
+  name: wavegate

@@ -1,4 +1,4 @@
-# Made from kustomize/base by `make generate`. Do not edit.
+# Made from kustomize/base and app/ by `make generate`. Do not edit.
 job:
   apiVersion: batch/v1
   kind: Job
@@ -60,6 +60,10 @@ job:
             valueFrom:
               fieldRef:
                 fieldPath: metadata.annotations['wavegate/image']
+          - name: HOOK_JOB
+            valueFrom:
+              fieldRef:
+                fieldPath: metadata.labels['job-name']
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
             runAsNonRoot: true
@@ -78,54 +82,48 @@ job:
             limits:
               cpu: 100m
               memory: 128Mi
-rules:
-- apiGroups:
-  - operators.coreos.com
-  resources:
-  - subscriptions
-  verbs:
-  - patch
-- apiGroups:
-  - operators.coreos.com
-  resources:
-  - clusterserviceversions
-  resourceNames:
-  - wavegate-constraint
-  verbs:
-  - wavegate-policy
-- apiGroups:
-  - operators.coreos.com
-  resources:
-  - installplans
-  verbs:
-  - list
-  - watch
-  - patch
-- apiGroups:
-  - operators.coreos.com
-  resources:
-  - subscriptions
-  - clusterserviceversions
-  - operatorgroups
-  - operatorconditions
-  verbs:
-  - list
-  - watch
-- apiGroups:
-  - packages.operators.coreos.com
-  resources:
-  - packagemanifests
-  verbs:
-  - list
-- apiGroups:
-  - ''
-  resources:
-  - pods
-  verbs:
-  - list
-- apiGroups:
-  - ''
-  resources:
-  - events
-  verbs:
-  - create
+setUpRole: wavegate-hook
+grants:
+  subscriptions:
+    subscriptions.operators.coreos.com:
+    - list
+    - watch
+    installplans.operators.coreos.com:
+    - list
+    - watch
+    - patch
+    clusterserviceversions.operators.coreos.com:
+    - list
+    - watch
+    operatorgroups.operators.coreos.com:
+    - list
+    - watch
+    operatorconditions.operators.coreos.com:
+    - list
+    - watch
+    packagemanifests.packages.operators.coreos.com:
+    - list
+    pods:
+    - list
+    events:
+    - create
+  release:
+    jobs.batch:
+    - get
+  catalog:
+    configmaps:
+    - get
+  cluster:
+    customresourcedefinitions.apiextensions.k8s.io:
+    - get
+    clusterversions.config.openshift.io:
+    - get
+    clusterroles.rbac.authorization.k8s.io:
+    - get
+    clusterrolebindings.rbac.authorization.k8s.io:
+    - get
+removed:
+  replan: every hook now has OLM plan again; leave it out, and have an administrator apply the folder cluster, which wavegate
+    init writes
+  steeringPolicy: the policy is now part of the set-up; delete the line, and have an administrator apply the folder cluster,
+    which wavegate init writes

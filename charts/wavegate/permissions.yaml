@@ -31,12 +31,6 @@ collectors:
   runPod: {verbs: {pods: [create, get, delete], pods/log: [get]}, startsPods: true}
   sysctl: {verbs: {pods: [create, get, delete], pods/log: [get]}, cluster: [nodes], startsPods: true}
 
-# What approver.replan adds, and what approver.steer adds to that.
-replan:
-  - {resource: installplans.operators.coreos.com, verbs: [delete]}
-steer:
-  - {resource: clusterserviceversions.operators.coreos.com, name: wavegate-constraint, verbs: [create, patch, delete]}
-
 # The built-in kinds, by the names of their files under cluster-resources/.
 kinds:
   certificatesigningrequests:

@@ -24,9 +24,7 @@ troubleshoot:
   #             - pass: {message: Kubernetes is new enough.}
   preflights: {}
 
-# Confines every approver on the cluster, so set it in one release only. Needs Kubernetes 1.30.
-steeringPolicy: false
-
+# An administrator applies the set-up once: the folder cluster, which `wavegate init` writes.
 # Under Argo CD, install the health check from manifests/argocd, and give each of the approver's Subscriptions these:
 #   annotations:
 #     wavegate/hooked: "true"
@@ -36,21 +34,20 @@ approver:
   enabled: false
   # Where the Subscriptions are. Default: the release's namespace.
   namespace: ""
-  # Default: every pinned Manual Subscription there. Naming them keeps it from patching any other, unless it replans.
+  # Default: every pinned Manual Subscription there.
   subscriptions: []
   # Each Subscription's pin, by its name. Saves the wait for Argo CD to update it.
   expect: {}
-  # Grants the cluster-wide reads for looking inside a plan. Without them, each approval warns of what was not checked.
-  inspectPlans: false
+  # Grants the reads for looking inside a plan. Without them, each approval warns of what was not checked.
+  inspectPlans: true
   # API groups whose objects it may list, to check them against a narrower schema.
   inspectObjects: []
-  # Where either of those two lets it read the bundles. It must exist.
+  # The catalogs' namespace, where it reads the bundles. It must exist. Outside OpenShift it is usually olm.
   catalogNamespace: openshift-marketplace
   # Under Argo CD, it must be the Subscriptions' wave.
   wave: 0
   # Approve the versions on the way to a pin: true, false or unchecked.
-  step: false
-  # Each turns that setting on and grants its rights. Read docs/steering.md first.
-  replan: false
-  steer: false
+  step: true
+  # Make OLM offer the pin. With false, the approver deletes no plan.
+  steer: true
   env: []

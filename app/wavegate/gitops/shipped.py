@@ -8,12 +8,16 @@ from wavegate.kube.resources import RawObject
 
 APPROVE = "approve"
 APPROVE_LIVE = "approve-live"
+SET_UP_ROLE = "wavegate-hook"
+"""The ClusterRole that is installed with the admission policy, and that hooks bind to."""
 LABELS = {"app.kubernetes.io/name": "wavegate"}
 IMAGE_FIELDS = "image-annotation.yaml"
 """The file of the base that, under `configurations:`, makes `images:` change the annotations that name the image."""
 
 FOLDER = os.path.realpath(os.path.join(os.path.dirname(__file__), "kustomize"))
 """In a checkout this is a link to the top-level folder. A wheel holds the files themselves."""
+ARGOCD_FOLDER = os.path.realpath(os.path.join(os.path.dirname(__file__), "argocd"))
+"""Likewise for manifests/argocd."""
 
 
 def component_folder(name: str) -> str:

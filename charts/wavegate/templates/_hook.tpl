@@ -45,6 +45,36 @@ metadata:
     {{- include "wavegate.annotations" . | nindent 4 }}
 {{- end -}}
 
+{{/* The metadata of a role or a binding called `name` in `namespace`. */}}
+{{- define "wavegate.grantMetadata" -}}
+  {{- $home := .hook.root.Release.Namespace -}}
+  {{- /* Helm cleans nothing up if it cannot create a hook, so those whose namespace may be missing go first. */ -}}
+  {{- $weight := has .namespace (list $home "*") | ternary -6 -7 -}}
+  {{- include "wavegate.metadata" (dict "hook" .hook "name" (include "wavegate.grantName" .) "namespace" .namespace "weight" $weight) -}}
+{{- end -}}
+
+{{/* Releases of one name in two namespaces must not share a role or a binding. */}}
+{{- define "wavegate.grantName" -}}
+  {{- $home := .hook.root.Release.Namespace -}}
+  {{- eq .namespace $home | ternary .name (printf "%s.%s" .name $home) -}}
+{{- end -}}
+
+{{/* Binds the hook's account to `role`, which is of `kind`. */}}
+{{- define "wavegate.binding" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ eq .namespace "*" | ternary "ClusterRoleBinding" "RoleBinding" }}
+{{ include "wavegate.grantMetadata" . }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ .kind }}
+  name: {{ quote .role }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ quote .hook.name }}
+    namespace: {{ quote .hook.root.Release.Namespace }}
+{{- end -}}
+
 {{/* The ServiceAccount, and a role and its binding for each namespace in `grants`. */}}
 {{- define "wavegate.account" -}}
 {{- $hook := .hook -}}
@@ -65,29 +95,14 @@ kind: ServiceAccount
 {{- end }}
 {{- with concat $rules (get $extra $namespace | default list) }}
 {{- $kind := eq $namespace "*" | ternary "ClusterRole" "Role" }}
-{{- /* Releases of one name in two namespaces must not share a role. */}}
-{{- $name := eq $namespace $home | ternary $hook.name (printf "%s.%s" $hook.name $home) }}
-{{- /* Helm cleans nothing up if it cannot create a hook, so those whose namespace may be missing go first. */}}
-{{- $weight := has $namespace (list $home "*") | ternary -6 -7 }}
-{{- $metadata := include "wavegate.metadata" (dict "hook" $hook "name" $name "namespace" $namespace "weight" $weight) }}
+{{- $grant := dict "hook" $hook "name" $hook.name "namespace" $namespace "kind" $kind }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}
-{{ $metadata }}
+{{ include "wavegate.grantMetadata" $grant }}
 rules:
   {{- toYaml . | nindent 2 }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ $kind }}Binding
-{{ $metadata }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: {{ $kind }}
-  name: {{ quote $name }}
-subjects:
-  - kind: ServiceAccount
-    name: {{ quote $hook.name }}
-    namespace: {{ quote $home }}
+{{- include "wavegate.binding" (set $grant "role" (include "wavegate.grantName" $grant)) }}
 {{- end }}
 {{- end }}
 {{- end -}}
@@ -120,9 +135,9 @@ subjects:
 
 {{- $container := first $pod.containers -}}
 {{- $_ = set $container "image" ($hook.settings.image | default $values.image) -}}
-{{- if .knowsImage -}}
+{{- if .approves -}}
   {{- $_ = set $job.spec.template.metadata.annotations "wavegate/image" $container.image -}}
-  {{- range $container.env }}{{ if eq .name "HOOK_IMAGE" }}{{ $env = prepend $env . }}{{ end }}{{ end -}}
+  {{- range $container.env }}{{ if .valueFrom }}{{ $env = append $env . }}{{ end }}{{ end -}}
 {{- else -}}
   {{- $_ = unset $job.spec.template.metadata "annotations" -}}
 {{- end -}}

@@ -45,10 +45,8 @@ INSPECT = switch(
     "grant the roles for inspecting InstallPlans; --inspect=false leaves them out (default: true)",
     default=True,
 )
-STEP = approve.STEP._replace(help="run the hook with --step, or with --step=unchecked")
-STEER = approve.STEER._replace(
-    help="run the hook with --steer, and grant the permissions for that; install the steering policy first"
-)
+STEP = approve.STEP._replace(help="run the hook with --step=false or --step=unchecked (default: true)")
+STEER = approve.STEER._replace(help="run the hook with --steer=false (default: true)")
 INSPECT_OBJECTS = texts(
     "inspect-objects",
     "let the hook list this API group's objects, to check them against an upgrade's stricter CRDs",

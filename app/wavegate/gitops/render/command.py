@@ -8,7 +8,6 @@ from wavegate.core.errors import UsageError
 from wavegate.gitops.model.ordering import Moment, Phase
 from wavegate.gitops.render import configured, hooks, inputs, printing, subscriptions, volumes
 from wavegate.gitops.render.hooks import Hook
-from wavegate.gitops.steering import Reach, reach_of
 from wavegate.steps.context import Report
 from wavegate.steps.preflight import rbac, spec
 
@@ -16,10 +15,10 @@ from wavegate.steps.preflight import rbac, spec
 def run(settings: Settings, report: Report) -> None:
     given, for_helm = inputs.read(settings[render.INPUTS]), settings[render.FOR] == "helm"
     groups = subscriptions.grouped(given.subscriptions)
-    reach = reach_of(settings)
-    if reach != Reach() and (given.configs or not groups):
+    switches = _switches(settings)
+    if switches and (given.configs or not groups):
         raise UsageError(
-            "--step, --replan and --steer are for a hook made from Manual Subscriptions; "
+            "--step and --steer are for a hook made from Manual Subscriptions; "
             "with a config file, set them in its approve step"
         )
     base = Hook(
@@ -28,13 +27,12 @@ def run(settings: Settings, report: Report) -> None:
         moment=Moment(Phase.PreSync, settings[render.WAVE]),
         helm_weight=settings[render.WAVE],
         seconds=hooks.HELM_SECONDS if for_helm else hooks.ARGO_SECONDS,
+        variables=switches,
     )
     if given.configs:
         made = [configured.hook_for(base, given, groups, settings)]
     elif groups:
-        approving = hooks.approving(
-            base, groups, pins=settings[render.PINS], inspect=settings[render.INSPECT], reach=reach
-        )
+        approving = hooks.approving(base, groups, pins=settings[render.PINS], inspect=settings[render.INSPECT])
         # Named, so that a missing mount fails.
         named = {"WAVEGATE_PREFLIGHTS": DEFAULT_PREFLIGHTS} if given.spec_files else {}
         made = [_with_specs(each._replace(variables={**each.variables, **named}), given) for each in approving]
@@ -53,6 +51,16 @@ def run(settings: Settings, report: Report) -> None:
     manifests = [each for hook in made for each in hooks.manifests(hook, settings[render.IMAGE], for_helm=for_helm)]
     report.text, report.data = printing.as_text(manifests, for_helm=for_helm), {"objects": manifests}
     report.summaries.append(f"rendered {len(manifests)} objects")
+
+
+def _switches(settings: Settings) -> dict[str, str]:
+    """Give the hook's variables for --step and --steer, where they differ from what it does anyway."""
+    found = {}
+    if settings[render.STEP] != render.STEP.default:
+        found[render.STEP.variable()] = "unchecked" if settings[render.STEP] == "unchecked" else "false"
+    if not settings[render.STEER]:
+        found[render.STEER.variable()] = "false"
+    return found
 
 
 def _with_specs(hook: Hook, given: inputs.Inputs) -> Hook:

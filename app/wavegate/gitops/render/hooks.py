@@ -15,7 +15,6 @@ from wavegate.gitops.model.jobs import LONGEST_JOB_NAME
 from wavegate.gitops.model.manifests import Manifest
 from wavegate.gitops.model.ordering import Moment, Phase
 from wavegate.gitops.render import rbac, subscriptions, volumes
-from wavegate.gitops.steering import Reach
 from wavegate.kube.resources import NAME_PATTERN, Permission, RawObject, Resource
 from wavegate.rules import marks
 from wavegate.steps.approve.permissions import CRDS, PLANS, objects_of
@@ -46,20 +45,18 @@ class Hook(NamedTuple):
 
 
 def for_subscriptions(found: list[Manifest], *, image: str, pins: bool = True, inspect: bool = True) -> list[RawObject]:
-    hooks = approving(Hook(), subscriptions.grouped(found), pins=pins, inspect=inspect, reach=Reach())
+    hooks = approving(Hook(), subscriptions.grouped(found), pins=pins, inspect=inspect)
     return [each for hook in hooks for each in manifests(hook, image, for_helm=False)]
 
 
-def approving(
-    base: Hook, groups: Sequence[subscriptions.Group], *, pins: bool, inspect: bool, reach: Reach
-) -> list[Hook]:
+def approving(base: Hook, groups: Sequence[subscriptions.Group], *, pins: bool, inspect: bool) -> list[Hook]:
     """Make a hook for each group, as a hook must share its Subscriptions' wave."""
     namespaces = [group.namespace or base.namespace for group in groups]
     hooks = []
     for group, namespace in zip(groups, namespaces, strict=True):
         suffix = "" if namespaces.count(namespace) == 1 else f"-{group.moment}".lower().replace(" ", "-")
-        variables = group.variables(pins=pins) | reach.variables
-        permissions = group.permissions(inspect=inspect, reach=reach)
+        variables = group.variables(pins=pins) | dict(base.variables)
+        permissions = group.permissions(inspect=inspect)
         hook = Hook(base.name + suffix, namespace, group.moment, group.helm_weight, base.seconds)
         hooks.append(hook._replace(variables=variables, permissions=permissions))
     return hooks
@@ -122,12 +119,12 @@ def _job(hook: Hook, image: str, *, for_helm: bool) -> RawObject:
     [container] = spec["template"]["spec"]["containers"]
     container["image"] = image
     variables = {**hook.variables, "WAVEGATE_TIMEOUT": format_duration(hook.seconds)}
-    own_image = [each for each in container["env"] if each["name"] == marks.IMAGE_VARIABLE]
+    about_itself = [each for each in container["env"] if "valueFrom" in each]
     # The kubelet would take $(NAME) for a reference, and $$ for one dollar sign.
     container["env"] = [{"name": name, "value": value.replace("$", "$$")} for name, value in variables.items()]
     if hook.approves:
         spec["template"]["metadata"]["annotations"][marks.IMAGE] = image
-        container["env"] += own_image
+        container["env"] += about_itself
     else:
         del spec["template"]["metadata"]["annotations"]
     return job

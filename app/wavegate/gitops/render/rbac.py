@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 
 from wavegate.core.errors import UsageError
+from wavegate.gitops import shipped
 from wavegate.kube.resources import EVERYTHING, OWN, Permission, RawObject
+from wavegate.steps.approve.permissions import PLANS
 
 _GROUP = "rbac.authorization.k8s.io"
 _CLUSTER = None
@@ -13,8 +15,12 @@ _Grant = tuple[str, str, str, str]
 
 
 def objects(account: str, namespace: str, permissions: Iterable[Permission]) -> list[RawObject]:
-    """Make the ServiceAccount, its roles and their bindings. It needs a namespace only for grants outside it."""
+    """Make the ServiceAccount, its roles and their bindings. It needs a namespace only for grants outside it.
+
+    Wherever it may approve, it is also bound to the set-up's role.
+    """
     made: list[RawObject] = [{"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata(account, namespace)}]
+    subject = {"kind": "ServiceAccount", **metadata(account, namespace)}
     permissions = list(permissions)
     by_place = {_CLUSTER: set()} if EVERYTHING in permissions else _by_place(permissions, namespace)
     for place, grants in by_place.items():
@@ -24,20 +30,29 @@ def objects(account: str, namespace: str, permissions: Iterable[Permission]) -> 
                 "and their binding must name its namespace; pass -n"
             )
         kind = "ClusterRole" if place is _CLUSTER else "Role"
-        # Away from home, the name has to tell this hook from those of other namespaces.
-        own = metadata(account, namespace) if place == OWN else metadata(f"{account}.{namespace}", place or "")
+        own = _placed(account, namespace, place)
         if grants:
             made.append({"apiVersion": f"{_GROUP}/v1", "kind": kind, "metadata": own, "rules": _rules(grants)})
-        made.append(
-            {
-                "apiVersion": f"{_GROUP}/v1",
-                "kind": f"{kind}Binding",
-                "metadata": own,
-                "roleRef": {"apiGroup": _GROUP, "kind": kind, "name": own["name"] if grants else "cluster-admin"},
-                "subjects": [{"kind": "ServiceAccount", **metadata(account, namespace)}],
-            }
-        )
+        made.append(_binding(f"{kind}Binding", own, subject, kind, own["name"] if grants else "cluster-admin"))
+        if (PLANS.resource.group, PLANS.resource.plural, "patch", "") in grants:
+            set_up = _placed(f"{account}.set-up", namespace, place)
+            made.append(_binding(f"{kind}Binding", set_up, subject, "ClusterRole", shipped.SET_UP_ROLE))
     return made
+
+
+def _placed(name: str, home: str, place: str | None) -> RawObject:
+    """Away from home, the name has to tell this hook from those of other namespaces."""
+    return metadata(name, home) if place == OWN else metadata(f"{name}.{home}", place or "")
+
+
+def _binding(kind: str, own: RawObject, subject: RawObject, role_kind: str, role: str) -> RawObject:
+    return {
+        "apiVersion": f"{_GROUP}/v1",
+        "kind": kind,
+        "metadata": own,
+        "roleRef": {"apiGroup": _GROUP, "kind": role_kind, "name": role},
+        "subjects": [subject],
+    }
 
 
 def metadata(name: str, namespace: str) -> RawObject:

@@ -18,7 +18,6 @@ from wavegate.gitops.model.manifests import (
     text_at,
 )
 from wavegate.gitops.model.ordering import Moment, helm_weight_of, moment_of
-from wavegate.gitops.steering import Reach
 from wavegate.kube.resources import NAMESPACE_PATTERN, OWN, Permission
 from wavegate.rules import approval_mode, marks
 from wavegate.steps.approve import permissions
@@ -47,8 +46,8 @@ class Group(NamedTuple):
             found["WAVEGATE_EXPECT"] = ",".join(f"{each.name}={pin_of(each)}" for each in self.members)
         return found | {"WAVEGATE_REQUIRE_VERIFIED": "true"}
 
-    def permissions(self, *, inspect: bool, reach: Reach) -> list[Permission]:
-        return permissions.needed([OWN], sorted(self.catalog_namespaces) if inspect else None, reach.rights)
+    def permissions(self, *, inspect: bool) -> list[Permission]:
+        return permissions.needed([OWN], sorted(self.catalog_namespaces) if inspect else None)
 
 
 def grouped(subscriptions: Iterable[Manifest]) -> list[Group]:
