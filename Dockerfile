@@ -25,6 +25,7 @@ COPY prune.sh ./
 RUN IMAGE_BUILD=1 bash prune.sh libraries
 COPY pyproject.toml README.md ./
 COPY kustomize kustomize
+COPY manifests/argocd manifests/argocd
 COPY app app
 # The root is read-only at run time, so whatever is not compiled now is compiled again at every start.
 RUN pip wheel --no-deps --no-build-isolation --wheel-dir dist . \

@@ -18,13 +18,9 @@ image:
 	$(ENGINE) push $(PUSH_ARGS) "$(IMAGE):$(VERSION)"
 	$(if $(INTO),@$(MAKE) --no-print-directory components)
 
-# Copies the components into a GitOps repository, under one that names the image. That one is the user's to edit.
-components:
+components: $(VENV)/ready
 	$(if $(and $(IMAGE),$(INTO)),,$(error Name the image and the folder: make components IMAGE=... INTO=...))
-	mkdir -p "$(INTO)"
-	cp -R kustomize/base kustomize/components kustomize/internal "$(INTO)"
-	test -e "$(INTO)/kustomization.yaml" || cp kustomize/kustomization.yaml.in "$(INTO)/kustomization.yaml"
-	sed -i.old 's|newName: .*|newName: $(IMAGE)|' "$(INTO)/kustomization.yaml" && rm "$(INTO)/kustomization.yaml.old"
+	@$(BIN)/wavegate init "$(INTO)" --image "$(IMAGE)"
 
 practice: $(VENV)/ready
 	@$(BIN)/python -m lab.practice
