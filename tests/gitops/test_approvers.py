@@ -1,19 +1,15 @@
 """Approvers that are not wavegate's, alone and beside its hook."""
 
-import os
-
 import pytest
 
 from tests.support.gitops import (
     CATALOG_JOB,
-    LIVE,
     REMOTE,
     SCRIPT,
     account_with,
-    built,
     group,
+    hooked,
     lint,
-    overlay,
     script_job,
     subscription,
     write,
@@ -228,23 +224,5 @@ def test_what_was_not_read_beside_a_hook_may_hold_an_approver(tmp_path):
 
 def test_many_roots_in_one_namespace_give_a_finding_each_and_not_one_for_each_pair(tmp_path):
     for name in "abcdef":
-        own = {"resources": ["operator.yaml"], "components": [REMOTE]}
-        write(tmp_path / name, {"operator.yaml": subscription(name, "openshift-operators"), "kustomization.yaml": own})
+        write(tmp_path / name, {"operator.yaml": hooked(subscription(name))[1:]})
     assert levels(tmp_path, "two-hooks") == ["warn"] * 5
-
-
-@pytest.mark.parametrize("spec", [{"startingCSV": "widgets.v2.0.0"}, {"installPlanApproval": "Automatic"}])
-def test_lint_points_to_approve_live_and_then_passes(tmp_path, spec):
-    def use(component):
-        base = {"resources": ["operator.yaml"], "components": [str(component)], "images": [image]}
-        write(tmp_path, {"base/operator.yaml": [group(), subscription()], "base/kustomization.yaml": base})
-
-    image = {"name": "wavegate", "newName": "example.com/wavegate"}
-    write(tmp_path / "live", overlay(**spec))
-    use(REMOTE)
-    [(level, name, _, _, message)] = lint(tmp_path)
-    assert (level, name, "approve-live" in message) == ("fail", "expect-mismatch", True)
-    use(REMOTE.replace("approve", "approve-live"))
-    assert lint(tmp_path) == []
-    use(os.path.relpath(LIVE, tmp_path / "base"))
-    assert lint(tmp_path, "-", stdin=built(tmp_path / "live")) == []

@@ -1,6 +1,5 @@
 """The rules, on rendered manifests."""
 
-import copy
 import json
 
 import pytest
@@ -16,26 +15,21 @@ from tests.support.gitops import (
     marked,
     run,
     script_job,
+    shipped_hook,
     subscription,
     write,
 )
 from tests.support.shared import real_subscriptions
 from tests.support.specs import PASSING, preflight
+from wavegate.config import removed
 
 HOOK = "argocd.argoproj.io/hook"
 POLICY = "argocd.argoproj.io/hook-delete-policy"
-BASE = [
-    each
-    for name in ("after", "rbac", "job")
-    for each in yaml.safe_load_all((ROOT / f"kustomize/base/{name}.yaml").read_text())
-]
 
 
 def hook(name="wavegate", *, notes=None, rbac_wave=None, job=None, pod=None, container=None, **variables):
-    after, *rbac, own = made = copy.deepcopy(BASE)
+    after, *rbac, own = made = shipped_hook()
     after["metadata"]["annotations"][WAVE] = "2"
-    for each in made:
-        each["metadata"]["namespace"] = "shop"
     for each in rbac if rbac_wave else ():
         each["metadata"]["annotations"][WAVE] = str(rbac_wave)
     own["metadata"]["name"] = name
@@ -95,11 +89,29 @@ def without(kind, *more):
     return [*(each for each in app() if each["kind"] != kind), *more]
 
 
-def patching(*names):
+def unbound(**settings):
+    return [each for each in app(**settings) if each["metadata"]["name"] != "wavegate-hook"]
+
+
+def bound_to_nobody():
+    made = app()
+    for each in made:
+        del each["metadata"]["namespace"]
+    made[-2]["subjects"][0]["namespace"] = "no.namespace"
+    return made
+
+
+def granting(resource, verb):
     made = app()
     [role] = [each for each in made if each["kind"] == "Role"]
-    role["rules"][0]["resourceNames"] = list(names)
+    role["rules"].append({"apiGroups": ["operators.coreos.com"], "resources": [resource], "verbs": [verb]})
     return made
+
+
+def with_bash_role():
+    resources, verbs = ["installplans", "subscriptions"], ["get", "list", "patch"]
+    rbac = account_with({"apiGroups": ["operators.coreos.com"], "resources": resources, "verbs": verbs})
+    return app(*rbac, pod={"serviceAccountName": "nod"})
 
 
 def annotated(manifest, notes):
@@ -108,10 +120,12 @@ def annotated(manifest, notes):
 
 def outdated():
     made = without("ConfigMap")
-    made[-1]["spec"]["template"]["spec"]["containers"][0]["env"].pop()
+    del made[-1]["spec"]["template"]["spec"]["containers"][0]["env"][2:]
     return made
 
 
+SET_UP = yaml.safe_load((ROOT / "kustomize/cluster/kubernetes/role.yaml").read_text())
+UNDER_HELM = {"notes": {HOOK: "", "helm.sh/hook": "post-install"}, "WAVEGATE_TIMEOUT": "4m"}
 UNAPPROVED = "fail unknown-subscription, fail no-approver"
 CASES = {
     "right": (app(), ""),
@@ -139,7 +153,7 @@ CASES = {
     "later-wave": (app(notes={WAVE: "1"}), "fail wave-deadlock"),
     "earlier-wave": ([group(), served(wave=1), *hook()], "fail wave-deadlock"),
     "post-sync": (app(notes={HOOK: "PostSync"}), "fail wave-deadlock"),
-    "pre-sync": (app(notes={HOOK: "PreSync"}), "fail wave-deadlock, " + ", ".join(["fail late-rbac"] * 3)),
+    "pre-sync": (app(notes={HOOK: "PreSync"}), "fail wave-deadlock, " + ", ".join(["fail late-rbac"] * 4)),
     "helm-alone": (app(notes={HOOK: "", "helm.sh/hook": "post-install"}, WAVEGATE_TIMEOUT="4m"), "warn wave-deadlock"),
     "helm-and-argo": (app(notes={"helm.sh/hook": "post-install"}, WAVEGATE_TIMEOUT="4m"), ""),
     "slower-than-helm": (app(notes={"helm.sh/hook": "post-install"}), "warn deadline-order"),
@@ -161,8 +175,18 @@ CASES = {
     "marked-with-no-approver": ([group(), served()], "fail no-approver"),
     "no-image": ([group(), annotated(subscription(), {"wavegate/hooked": "true"}), *hook()], "fail silent-hook"),
     "other-image": (app(container={"image": "wavegate:0.2.0"}), "fail silent-hook"),
-    "may-patch-it": (patching("gears", "widgets"), ""),
-    "may-patch-another": (patching("gears"), "fail silent-hook"),
+    "unbound": (unbound(), "fail silent-hook"),
+    "unbound-under-helm": (unbound(**UNDER_HELM), "warn wave-deadlock, warn missing-steering-rbac"),
+    "unbound-and-not-steering": (unbound(WAVEGATE_STEER="false", **UNDER_HELM), "warn wave-deadlock"),
+    "bound-to-nobody": (bound_to_nobody(), "fail misplaced-rbac"),
+    "role-of-the-bash-job": (with_bash_role(), "warn missing-steering-rbac"),
+    "role-that-annotates": (granting("subscriptions", "patch"), "warn unguarded-rbac"),
+    "role-that-deletes": (granting("installplans", "delete"), "warn unguarded-rbac"),
+    "with-the-set-up": (app(annotated(SET_UP, {WAVE: "0"})), ""),
+    "before-the-set-up": (app(SET_UP), "fail late-rbac"),
+    "removed-variable": (app(WAVEGATE_REPLAN="true"), "fail bad-settings"),
+    "removed-flag": (app(container={"args": ["approve", "--replan"]}), "fail bad-settings"),
+    "removed-key": (configured("steps: [approve: {replan: true}]"), "fail bad-settings"),
     "role-elsewhere": (without("Role"), ""),
     "last-wave": (without("ConfigMap"), "fail silent-hook"),
     "later-phase": (without("ConfigMap", annotated(files(), {HOOK: "PostSync"})), ""),
@@ -187,7 +211,9 @@ CASES = {
         "fail expect-mismatch, warn misspelt-approval",
     ),
     "stale-unnamed-expectation": (app(WAVEGATE_EXPECT="widgets.v1.2.2"), "fail expect-mismatch"),
-    "two-hooks": (pair(), "warn two-hooks"),
+    "a-hook-each": (pair(), ""),
+    "two-hooks": (app(hook("other")[-1]), "warn two-hooks"),
+    "two-hooks-by-name": (app(hook("other", SUBSCRIPTION="widgets")[-1], SUBSCRIPTION="widgets"), "warn two-hooks"),
     "bypassed-preflights": ([*pair(**mounting("/preflights")), files()], "fail two-hooks"),
     "bypassed-setting": (pair(WAVEGATE_MAJOR="refuse"), "fail two-hooks"),
     "bypassed-rule": (pair(WAVEGATE_RULES="all=refuse"), "fail two-hooks"),
@@ -200,7 +226,7 @@ CASES = {
     "two-groups": (app(group("more")), "fail several-operator-groups"),
     "global-group": ([subscription(namespace="openshift-operators", installPlanApproval="Automatic")], ""),
     "beside-global-group": ([group(namespace="openshift-operators")], "fail several-operator-groups"),
-    "late-rbac": (app(rbac_wave=1), ", ".join(["fail late-rbac"] * 3)),
+    "late-rbac": (app(rbac_wave=1), ", ".join(["fail late-rbac"] * 4)),
     "no-rbac": ([group(), served(), hook()[0], hook()[-1]], "warn missing-rbac"),
     "late-namespace-which-argo-cd-moves-ahead": (app(namespace(1)), ""),
     "no-config-map": (app(**mounting("/preflights")), "warn missing-mount"),
@@ -240,7 +266,11 @@ def test_rule(findings, case):
     [
         ("unmarked", '{wavegate/hooked: "true", wavegate/image: "wavegate:0.1.0"}'),
         ("other-image", 'wavegate/image: "wavegate:0.2.0"'),
-        ("may-patch-another", "resources: [subscriptions], verbs: [patch]}"),
+        ("unbound", "bind its account to the ClusterRole wavegate-hook"),
+        ("bound-to-nobody", "give the Subscription a namespace"),
+        ("removed-variable", removed.SETTINGS["replan"]),
+        ("removed-flag", removed.SETTINGS["replan"]),
+        ("removed-key", removed.SETTINGS["replan"]),
         ("last-wave", "in wave 1"),
         ("outdated", "run `wavegate render` again"),
     ],
@@ -296,11 +326,18 @@ def test_hooks_with_equal_preflights_bypass_nothing(tmp_path):
     assert same.count("message: fine") == 2
     write(tmp_path, {"same": same, "different": same.replace("message: fine", "message: other", 1)})
     found = [each[:3] for each in lint(tmp_path, "same", "different")]
-    assert found == [("fail", "two-hooks", "different"), ("warn", "two-hooks", "same")]
+    assert found == [("fail", "two-hooks", "different")]
 
 
 def test_warnings_fail_only_when_asked(tmp_path):
-    write(tmp_path, {"app.yaml": yaml.safe_dump_all(pair()).replace("image: wavegate", "image: example.com/wavegate")})
+    write(
+        tmp_path,
+        {
+            "app.yaml": yaml.safe_dump_all(CASES["two-hooks"][0]).replace(
+                "image: wavegate", "image: example.com/wavegate"
+            )
+        },
+    )
     assert run(tmp_path, "lint", "app.yaml", code=0).stdout.startswith("WARN  app.yaml:")
     assert "two-hooks" in run(tmp_path, "lint", "app.yaml", "--fail-on-warn", code=4).stdout
     assert "PASS" in run(tmp_path, "lint", "app.yaml", "--fail-on-warn", "--skip=two-hooks", code=0).stdout

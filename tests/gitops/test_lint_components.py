@@ -4,16 +4,21 @@ import shutil
 import subprocess
 
 import pytest
+import yaml
 
 from lab.programs import program
-from tests.support.gitops import APPROVE, REMOTE, WAVE, built, group, lint, overlay, run, subscription, write
+from tests.support.gitops import REMOTE, WAVE, built, group, init_folder, lint, overlay, run, subscription, write
+from wavegate.config import removed
+from wavegate.gitops.model.files import Files
+from wavegate.gitops.model.kustomize import build
 
 NO_NAMESPACE = [group(namespace=None), subscription(namespace=None)]
 MISTAKES = {
-    "both": ({"components": ["approve", "approve-live"]}, "a second time"),
-    "before-the-hook": ({"components": ["network-policy", "approve"]}, "list it after approve"),
+    "twice": ({"components": ["approve", "approve"]}, "a second time"),
+    "several": ({"components": ["approve"], "operator": [group(), subscription(), subscription("b")]}, "wavegate hook"),
+    "before-the-hook": ({"components": ["network-policy", "approve"]}, "list it after the hook's"),
     "as-a-resource": ({"resources": ["approve"]}, "list it under components"),
-    "no-namespace": ({"components": ["approve", "inspect-plans"], "operator": NO_NAMESPACE}, "metadata.namespace"),
+    "no-namespace": ({"components": ["approve", "cluster-reader"], "operator": NO_NAMESPACE}, "metadata.namespace"),
 }
 
 
@@ -32,7 +37,7 @@ def remote(name):
 
 @pytest.fixture
 def repository(tmp_path):
-    shutil.copytree(APPROVE.parents[1], tmp_path / "wavegate")
+    init_folder(tmp_path / "wavegate")
     return tmp_path
 
 
@@ -43,17 +48,113 @@ def test_what_makes_kustomize_fail_is_an_error_at_the_users_line(repository, cas
     application(repository / "remote", remote, **settings)
     assert subprocess.run([program("kubectl"), "kustomize", repository / "local"], capture_output=True).returncode == 1
     errors = [(name, file, advice in text) for level, name, file, _, text in lint(repository) if level == "fail"]
-    assert errors == [("component-misused", f"{each}/kustomization.yaml", True) for each in ("local", "remote")]
+    wanted = [("misplaced-rbac", False)] * (case == "no-namespace") + [("component-misused", True)]
+    assert errors == [
+        (name, f"{each}/kustomization.yaml", says) for each in ("local", "remote") for name, says in wanted
+    ]
+
+
+def based(*bases, **settings):
+    return {"kustomization.yaml": {"resources": [f"../{each}" for each in bases], **settings}}
+
+
+PINNED = overlay(startingCSV="widgets.v2.0.0")
+RENAME = {"target": {"kind": "Subscription"}, "patch": "- {op: replace, path: /metadata/name, value: other}"}
+LAYOUTS = {
+    "namespace-line": ({"namespace": "mall", "operator": NO_NAMESPACE}, based("base")),
+    "namespace-in-the-overlay": ({"operator": NO_NAMESPACE}, based("base", namespace="mall")),
+    "pin-patched-here": ({"patches": PINNED["kustomization.yaml"]["patches"]}, based("base")),
+    "pin-patched-in-the-overlay": ({}, PINNED),
+    "prefix": ({"namePrefix": "new-"}, based("base")),
+    "prefix-and-suffix": ({"namePrefix": "new-"}, based("base", nameSuffix="-x", namespace="mall")),
+    "renamed-by-a-patch": ({}, based("base", patches=[RENAME])),
+    "automatic": ({}, overlay(installPlanApproval="Automatic")),
+    "second-base": ({}, based("base", "gears")),
+    "two-namespaces": ({}, based("east", "west")),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_one_line_is_clean_and_comes_out_as_kustomize_builds_it(repository, layout):
+    def essence(manifests):
+        return sorted(
+            (
+                each["kind"],
+                each["metadata"].get("namespace"),
+                # Without the hash.
+                each["subjects"][0]["name"] if each["kind"] == "ClusterRoleBinding" else each["metadata"]["name"],
+                each["apiVersion"],
+                each["metadata"].get("annotations"),
+                each["subjects"] if each["kind"] == "ClusterRoleBinding" else None,
+                each.get("spec", {}).get("template", {}).get("metadata"),
+            )
+            for each in manifests
+        )
+
+    settings, live = LAYOUTS[layout]
+    application(repository / "base", str, components=["../wavegate"], **settings)
+    write(repository / "live", live)
+    if layout == "second-base":
+        application(repository / "gears", str, components=["../wavegate"], operator=[subscription("gears")])
+    for name in ("east", "west") if layout == "two-namespaces" else ():
+        write(repository / name, based("base", namespace=name))
+    output = built(repository / "live")
+    assert lint(repository, images=True) == lint(repository, "-", stdin=output, images=True) == []
+    ours = build(Files(), str(repository / "live/kustomization.yaml"))
+    assert ours.unevaluated == []
+    assert essence(each.data for each in ours.manifests) == essence(yaml.safe_load_all(output))
+
+
+def test_the_folder_that_init_writes_is_clean(repository):
+    assert lint(repository, images=True) == lint(repository / "wavegate", images=True) == []
+    assert (
+        lint(repository, "wavegate/cluster")
+        == lint(repository, "-", stdin=built(repository / "wavegate/cluster"))
+        == []
+    )
+
+
+def test_a_hook_that_is_never_given_a_namespace(repository):
+    application(repository / "app", str, components=["../wavegate"], operator=NO_NAMESPACE)
+    for found in (lint(repository), lint(repository, "-", stdin=built(repository / "app"))):
+        assert [each[:2] for each in found] == [("fail", "misplaced-rbac")]
+
+
+@pytest.mark.parametrize("name", removed.COMPONENTS)
+def test_a_removed_component_gets_its_upgrade_step(repository, name):
+    key = "resources" if name == "steering-policy" else "components"
+    application(repository / "remote", remote, **{key: [name]})
+    application(repository / "stub", copied, **{key: [name]})
+    write(repository / "wavegate/components" / name, {"kustomization.yaml": {"resources": ["removed"]}})
+    shutil.copytree(repository / "wavegate", repository / "bare", ignore=shutil.ignore_patterns(name))
+    application(repository / "gone", str, **{key: [f"../bare/components/{name}"]})
+    found = [
+        (file, text.endswith(removed.COMPONENTS[name]))
+        for level, _, file, _, text in lint(repository)
+        if level == "fail"
+    ]
+    assert found == [(f"{each}/kustomization.yaml", True) for each in ("gone", "remote", "stub")]
+
+
+def test_a_removed_component_in_the_users_own_folder_is_reported_there(repository):
+    write(
+        repository / "wavegate",
+        {"kustomization.yaml": "kind: Component\ncomponents:\n- components/approve\n- components/steer"},
+    )
+    application(repository / "app", str, components=["../wavegate"])
+    assert [each[:4] for each in lint(repository)] == [("fail", "component-misused", "wavegate/kustomization.yaml", 4)]
+
+
+def test_a_component_of_the_users_may_have_a_removed_ones_name(repository):
+    write(repository / "kustomize/components/steer", {"kustomization.yaml": {"kind": "Component"}})
+    application(repository / "app", str, components=["../wavegate", "../kustomize/components/steer"])
+    assert lint(repository) == []
 
 
 def test_a_finding_about_the_hook_points_at_the_line_that_adds_it(repository):
-    shutil.copy(repository / "wavegate/kustomization.yaml.in", repository / "wavegate/kustomization.yaml")
     broken = {"target": {"kind": "Role"}, "patch": "- {op: replace, path: /rules, value: []}"}
     application(repository / "app", str, components=["../wavegate"], patches=[broken])
-    assert [each[:4] for each in lint(repository)] == [
-        ("fail", "silent-hook", "app/kustomization.yaml", 2),
-        ("warn", "missing-rbac", "app/kustomization.yaml", 2),
-    ]
+    assert [each[:4] for each in lint(repository)] == [("warn", "missing-rbac", "app/kustomization.yaml", 2)]
 
 
 def test_components_that_were_copied_from_an_earlier_release(repository):
@@ -62,7 +163,7 @@ def test_components_that_were_copied_from_an_earlier_release(repository):
     application(repository / "app", copied, components=["approve"])
     [(*where, message)] = lint(repository)
     assert where == ["fail", "silent-hook", "app/kustomization.yaml", 2]
-    assert message.endswith("; run `make components` again")
+    assert message.endswith("; run `wavegate init` again")
 
 
 def test_a_generator_that_is_named_like_the_subscription_takes_no_right_away(repository):
@@ -80,7 +181,7 @@ def test_what_was_not_read_may_come_in_a_later_wave(tmp_path):
 
 
 def test_a_finding_in_a_base_names_the_overlays_that_have_it(tmp_path):
-    application(tmp_path / "base", remote, components=["approve-live"])
+    application(tmp_path / "base", remote, components=["approve"])
     write(tmp_path / "right", overlay())
     write(tmp_path / "wrong", overlay(startingCSV=None))
     [(_, name, file, _, message)] = lint(tmp_path)
@@ -96,7 +197,7 @@ def test_annotations_give_paths_from_the_top_of_the_checkout(tmp_path):
 
 @pytest.mark.parametrize("broken", ["kustomization.yaml", "pin.yaml"])
 def test_an_overlay_that_cannot_be_parsed_is_bad_input(tmp_path, broken):
-    application(tmp_path / "base", remote, components=["approve-live"])
+    application(tmp_path / "base", remote, components=["approve"])
     write(tmp_path / "right", overlay())
     write(tmp_path / "wrong", {"kustomization.yaml": {"resources": ["../base"], "patches": [{"path": "pin.yaml"}]}})
     write(tmp_path / "wrong", {broken: "spec:\n\tstartingCSV: a"})

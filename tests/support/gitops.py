@@ -1,6 +1,8 @@
 """Small GitOps repositories, and the offline commands run inside them."""
 
+import copy
 import json
+import shutil
 import subprocess
 
 import yaml
@@ -14,7 +16,6 @@ from tests.support.shared import shared
 APPROVE = ROOT / "kustomize/components/approve"
 REMOTE = "https://git.example.com/platform/wavegate//kustomize/components/approve?ref=v1"
 WAVE = "argocd.argoproj.io/sync-wave"
-LIVE = APPROVE.with_name("approve-live")
 CATALOG_JOB = "https://github.com/redhat-cop/gitops-catalog/installplan-approver/base?ref=main"
 """Never to be given to kustomize, which would fetch it."""
 SCRIPT = """\
@@ -122,15 +123,31 @@ def homelab(folder):
         write(folder / name, files)
 
 
-def hooked(*subscriptions, watching=(), **variables):
-    """An OperatorGroup, these Subscriptions, and the shipped hook for all of them."""
-    hook = [
+def init_folder(folder):
+    """The folder that users list, with the image registry.example.com/wavegate:0.1.0."""
+    shutil.copytree(ROOT / "kustomize", folder, ignore=shutil.ignore_patterns("examples"))
+    (folder / "kustomization.yaml.in").rename(folder / "kustomization.yaml")
+
+
+def shipped_hook():
+    """The base's objects in the namespace shop, from the ConfigMap to the Job, with the binding that a chart makes."""
+    after, account, role, binding, job = (
         each
-        for name in ("after", "rbac", "job")
+        for name in ("after", "binding/account", "rbac", "job")
         for each in yaml.safe_load_all((ROOT / f"kustomize/base/{name}.yaml").read_text())
-    ]
+    )
+    to_set_up = copy.deepcopy(binding)
+    to_set_up["metadata"]["name"] = "wavegate-hook"
+    to_set_up["roleRef"] |= {"kind": "ClusterRole", "name": "wavegate-hook"}
+    hook = [after, account, role, binding, to_set_up, job]
     for each in hook:
         each["metadata"]["namespace"] = "shop"
+    return hook
+
+
+def hooked(*subscriptions, watching=(), **variables):
+    """An OperatorGroup, these Subscriptions, and the shipped hook for all of them."""
+    hook = shipped_hook()
     [container] = hook[-1]["spec"]["template"]["spec"]["containers"]
     container["image"] = f"registry.example.com/{container['image']}"
     container["env"] += [{"name": f"WAVEGATE_{key.upper()}", "value": value} for key, value in variables.items()]

@@ -62,7 +62,7 @@ class Neighbours:
         for namespace, uses in self._uses.items():
             for first, second in _meetings(uses):
                 for one, other in product(first.hooks, second.hooks):
-                    if not other_approvers.is_loose_beside_wavegate(one, other):
+                    if not (approvals.get_along(one, other) or other_approvers.is_loose_beside_wavegate(one, other)):
                         yield _two_hooks(namespace, one, other)
                 pairs = product(first.groups, second.groups)
                 yield from (_two_groups(one, other) for one, other in pairs if one.name != other.name)

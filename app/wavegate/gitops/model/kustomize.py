@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from wavegate.core.errors import UsageError
 from wavegate.gitops import shipped
-from wavegate.gitops.model import images, own_components, patches
+from wavegate.gitops.model import images, own_components, patches, references
 from wavegate.gitops.model.files import Files, kustomization_in
 from wavegate.gitops.model.inclusions import DEEPEST, MOST_VISITS, TooLargeError, check_size, parsed, settings_of
 from wavegate.gitops.model.manifests import (
@@ -90,7 +90,7 @@ def build(files: Files, path: str, only: tuple[str, ...] = ()) -> Build:
         check_size(files, path)
     result = Build(path)
     result.only = only
-    result.manifests = _Builder(files, result).kustomize(path, [], (), Place(path, 1))
+    result.manifests = references.finished(_Builder(files, result).kustomize(path, [], (), Place(path, 1)))
     return result
 
 
@@ -160,7 +160,7 @@ class _Builder:
                     gaps.append(Unevaluated(where, f"what {key} does", is_unread_source=True))
                 else:
                     self.note(where, f"what {key} does", changes=True, adds=False)
-        manifests = self.transformed(path, own, manifests)
+        manifests = references.with_new_names(self.transformed(path, own, manifests))
         if namespace := text_at(own, "namespace"):
             gaps[first_gap:] = [each._replace(namespace=namespace) for each in gaps[first_gap:]]
         if doubts := [each.place for each in gaps[first_own_gap:] if each.may_change_objects]:
@@ -187,6 +187,8 @@ class _Builder:
         with self.trying("a resource", place, changes=False, adds=True):
             target = self.file(path, reference)
             inner = self.files.locate(path, reference).kustomization
+            if self.is_removed(path, reference, place):
+                return []
             if name := shipped.component_named_by(os.path.abspath(target) if inner else reference):
                 mistake = f"the {name} component is listed under resources; list it under components"
                 self.result.component_errors.append((place, mistake))
@@ -207,6 +209,8 @@ class _Builder:
         with self.trying("a component", place, changes=True, adds=True):
             target = self.file(path, reference)
             inner = self.files.locate(path, reference).kustomization
+            if self.is_removed(path, reference, place):
+                return manifests
             if not inner and not is_remote(reference):
                 raise ValueError(f"{target} holds no kustomization")
             ours = shipped.component_named_by(os.path.abspath(target) if inner else reference)
@@ -225,6 +229,12 @@ class _Builder:
                 self.note(place, "a remote component", changes=True)
         return manifests
 
+    def is_removed(self, path: str, reference: str, place: Place) -> bool:
+        if mistake := own_components.removal(reference, self.files.locate(path, reference).path):
+            self.result.component_errors.append((place, mistake))
+            self.note(place, "a removed component")
+        return bool(mistake)
+
     def our_component(
         self, name: str, path: str, manifests: list[Manifest], above: tuple[str, ...], reference: Place
     ) -> list[Manifest]:
@@ -238,7 +248,12 @@ class _Builder:
         inner.unevaluated = result.unevaluated[:1]
         built = _Builder(self.files, inner).kustomize(path, manifests, above, reference)
         gaps = inner.unevaluated[had_gaps:]
-        listed = {place_of(each, reference) for each in texts_at(settings_of(self.files, path), "components")}
+        # The line that lists a removed one is itself the one to edit.
+        listed = {
+            place_of(each, reference)
+            for each in texts_at(settings_of(self.files, path), "components")
+            if not own_components.removal(each, self.files.locate(path, each).path)
+        }
 
         @functools.cache
         def move(place: Place) -> Place:
@@ -401,7 +416,8 @@ def _body_of(manifest: Manifest) -> dict[str, Any]:
 
 def _with_common_metadata(manifest: Manifest, own: dict[str, Any]) -> Manifest:
     metadata: dict[str, Any] = {}
-    if (namespace := text_at(own, "namespace")) and manifest.kind not in _CLUSTER_KINDS:
+    is_namespaced = manifest.kind not in _CLUSTER_KINDS or references.is_unfinished(manifest)
+    if (namespace := text_at(own, "namespace")) and is_namespaced:
         metadata["namespace"] = namespace
     prefix, suffix = text_at(own, "namePrefix"), text_at(own, "nameSuffix")
     if (prefix or suffix) and manifest.kind not in _KEEP_THEIR_NAMES:

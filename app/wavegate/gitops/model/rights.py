@@ -1,14 +1,19 @@
 """Which ServiceAccounts may write InstallPlans, and where, and what else a Job's roles grant."""
 
+import functools
+import os
 import re
 from collections.abc import Collection
 from typing import Any
 
+from wavegate.gitops import shipped
 from wavegate.gitops.model import jobs
+from wavegate.gitops.model.files import Files
 from wavegate.gitops.model.index import Indexed
 from wavegate.gitops.model.manifests import OLM_GROUP, Manifest, list_at, may_share_namespace, text_at, texts_at
 from wavegate.kube.resources import Permission
 
+SET_UP_ROLE = "wavegate-hook"
 _EVERY_ACCOUNT = ("system:serviceaccounts", "system:authenticated")
 
 
@@ -27,7 +32,7 @@ class Rights:
 
     def is_denied(self, job: Manifest) -> bool:
         """Say whether a Job's account has roles, all of them in the input, and none lets it write InstallPlans."""
-        roles = [jobs.role_of(each, self._objects) for each in self._all_bindings_of(job)]
+        roles = [role_of(each, self._objects) for each in self._all_bindings_of(job)]
         return bool(roles) and all(each and lacks_plans(each) for each in roles)
 
     def _all_bindings_of(self, job: Manifest) -> list[Manifest]:
@@ -39,6 +44,19 @@ class Rights:
         name = text_at(binding.data, "roleRef", "name")
         is_for_plans = name in self._shared_roles or bool(re.search("install-?plan", name))
         return is_for_plans or (by_wildcard and name == "cluster-admin")
+
+
+def role_of(binding: Manifest, manifests: list[Manifest]) -> Manifest | None:
+    """An administrator applies the set-up's ClusterRole, so it is seldom in the input, and is known all the same."""
+    reference = [text_at(binding.data, "roleRef", key) for key in ("kind", "name")]
+    found = jobs.role_of(binding, manifests)
+    return _set_up_role() if not found and reference == ["ClusterRole", SET_UP_ROLE] else found
+
+
+@functools.cache
+def _set_up_role() -> Manifest:
+    [role] = Files().manifests(os.path.join(shipped.FOLDER, "cluster", "kubernetes", "role.yaml"))
+    return role
 
 
 def writes_plans(role: Manifest, *, by_wildcard: bool = True) -> bool:
@@ -60,7 +78,7 @@ def rules_of(job: Manifest, namespace: str, manifests: list[Manifest]) -> list[A
     rules = []
     for binding in jobs.bindings_of(jobs.account_of(job), job.namespace, manifests):
         if binding.kind == "ClusterRoleBinding" or may_share_namespace(binding.namespace, namespace):
-            role = jobs.role_of(binding, manifests)
+            role = role_of(binding, manifests)
             if role is None or "aggregationRule" in role.data:
                 return []
             rules += list_at(role.data, "rules")

@@ -26,7 +26,7 @@ RULES: dict[Callable[[Root], Iterator[Finding]], tuple[str, ...]] = {
     lifecycle.check_settings: ("bad-settings", "not-evaluated", "not-a-hook"),
     lifecycle.check_jobs: ("job-name-too-long", "delete-policy", "restart-policy", "deadline-order"),
     prerequisites.check: ("late-rbac", "missing-rbac", "misplaced-rbac", "missing-mount"),
-    steering.check: ("missing-steering-rbac",),
+    steering.check: ("missing-steering-rbac", "silent-hook", "misplaced-rbac", "unguarded-rbac"),
     reach.check: ("placeholder-image", "blocked-egress", "wave-deadlock"),
     health.check_marks: ("hooked-annotation",),
     health.check_hooks: ("silent-hook",),

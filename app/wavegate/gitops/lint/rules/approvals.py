@@ -14,7 +14,6 @@ from wavegate.gitops.model.roots import Root
 from wavegate.rules import approval_mode
 
 ONE_HOOK = "use one hook for the namespace (wavegate render), or a namespace for each operator"
-_LIVE = "use the approve-live component, which copies no pin"
 
 
 def check(root: Root) -> Iterator[Finding]:
@@ -56,10 +55,7 @@ def _target(hook: Hook, target: Target, subscriptions: list[Manifest]) -> Iterat
             has = listing(
                 f"{each.title} pins {pin_of(each) or 'nothing'} at {each.at(pin_of(each))}" for each in covered
             )
-            message = (
-                f"{hook.job.title} expects {expected}, but {has}; make them equal, "
-                f"or, where an overlay patches the pin, {_LIVE}"
-            )
+            message = f"{hook.job.title} expects {expected}, but {has}; make them equal, or expect nothing"
             yield error("expect-mismatch", hook.place_of(expected), message, is_about_missing_object=not target.name)
 
 
@@ -69,7 +65,7 @@ def _expecting_automatic(hook: Hook, expected: str, subscription: Manifest) -> I
     if approval_mode.misspelling(spec):
         return
     mode = spec.get(approval_mode.KEY)
-    fix = f"expect nothing, or {_LIVE}" if mode else approval_mode.FIX
+    fix = "expect nothing" if mode else approval_mode.FIX
     message = (
         f"{hook.job.title} expects {expected}, but {subscription.title} is not Manual and so has no pin, "
         f"which the hook refuses in every sync; {fix}"
@@ -104,7 +100,7 @@ def _unattended(subscription: Manifest, root: Root) -> Iterator[Finding]:
     if elsewhere := root.approved_elsewhere.get(subscription.title):
         others.append(elsewhere)
     place = subscription.at(dig(subscription.data, "spec", "installPlanApproval"))
-    fix = "add wavegate's approve or approve-live component, or the output of wavegate render"
+    fix = "run wavegate hook, or add the output of wavegate render"
     if others:
         message = (
             f"whether anything approves {subscription.title} is unknown: {others[0].title} at {others[0].place} "
@@ -136,12 +132,20 @@ def bypassed(strict: Hook, lax: Hook) -> list[str]:
     return lost + sorted(f"the check that {each} drops" for each in lax.intent.waivers - strict.intent.waivers)
 
 
+def get_along(first: Hook, second: Hook) -> bool:
+    """Each of wavegate's hooks checks a whole plan against every pin, so two may share one if they demand the same."""
+    if first.script or second.script or bypassed(first, second) or bypassed(second, first):
+        return False
+    names = [{each.name for each in hook.intent.targets} for hook in (first, second)]
+    return all("" not in each for each in names) and names[0].isdisjoint(names[1])
+
+
 def _crowd(namespace: str, hooks: list[Hook]) -> Iterator[Finding]:
     """Compare each hook with the first of each sort before it. To name every pair would say no more."""
     firsts: dict[object, Hook] = {}
     for hook in hooks:
         for first in firsts.values():
-            if not is_loose_beside_wavegate(first, hook):
+            if not (get_along(first, hook) or is_loose_beside_wavegate(first, hook)):
                 yield from _sharing_a_namespace(first, hook, namespace)
         sort = (hook.intent.guards, hook.intent.waivers, hook.moment, hook.script and is_loose(hook.script))
         firsts.setdefault(sort, hook)

@@ -4,14 +4,13 @@ import os
 from collections.abc import Iterator
 
 from wavegate.gitops.lint.findings import Finding, error
-from wavegate.gitops.model import images, jobs, rights
+from wavegate.gitops.model import images, jobs
 from wavegate.gitops.model.files import KUSTOMIZATIONS
 from wavegate.gitops.model.hooks import Hook, hooks_for, is_obscured
 from wavegate.gitops.model.manifests import Manifest, is_manual, is_marked_hooked, marks_for
 from wavegate.gitops.model.ordering import HOOK, moment_of
 from wavegate.gitops.model.roots import Root
 from wavegate.rules import marks
-from wavegate.steps.approve import permissions
 
 
 def check_marks(root: Root) -> Iterator[Finding]:
@@ -45,7 +44,6 @@ def check_hooks(root: Root) -> Iterator[Finding]:
             continue
         for hook in hooks:
             yield from _image(hook.job, subscription)
-            yield from _right_to_patch(hook.job, subscription, root)
         if hooks and (due := moment_of(subscription)) and due == last:
             message = (
                 f"nothing comes after {subscription.title} in {due}, so Argo CD reads its old health and fails the "
@@ -73,9 +71,9 @@ def _is_outdated(job: Manifest, root: Root) -> bool:
 def _upgrade(job: Manifest) -> Finding:
     # A component's objects are placed at the line that lists it.
     if os.path.basename(job.place.file) in KUSTOMIZATIONS:
-        step = "run `make components` again"
+        step = "run `wavegate init` again"
     else:
-        step = "run `wavegate render` again, or `make components` for copied components, or update the chart"
+        step = "run `wavegate render` again, or `wavegate init` for copied components, or update the chart"
     message = (
         f"{job.title} has no {marks.IMAGE_VARIABLE}, so it is from an earlier wavegate's manifests and cannot tell "
         f"Argo CD its verdict; {step}"
@@ -93,14 +91,3 @@ def _image(job: Manifest, subscription: Manifest) -> Iterator[Finding]:
         fix += f", or, so that `images:` changes it, {images.FOLLOW}"
     message = f"{subscription.title} {cause} {job.title}, so a commit that corrects the image starts no sync; {fix}"
     yield error("silent-hook", subscription.at(named), message)
-
-
-def _right_to_patch(job: Manifest, subscription: Manifest, root: Root) -> Iterator[Finding]:
-    rules = rights.rules_of(job, subscription.namespace, root.manifests)
-    patch = permissions.ANNOTATE.named(subscription.name)
-    if not rules or rights.is_granted(patch, rules):
-        return
-    needed = (permissions.ANNOTATE, permissions.POLICY_MARKER)
-    fix = f"give its Role {', '.join(each.rule for each in needed if not rights.is_granted(each, rules))}"
-    message = f"{job.title} may not patch {subscription.title}, so Argo CD never hears its verdict; {fix}"
-    yield error("silent-hook", job.place, message, is_about_missing_object=True)

@@ -31,7 +31,8 @@ def _check_hook(hook: Hook, manifests: list[Manifest], strays: dict[str, list[Ma
         message = f"{job.title} runs as ServiceAccount {name}, which {lacks}; add what wavegate render prints"
         yield warning("missing-rbac", job.at(name), message, is_about_missing_object=True)
     roles = [jobs.role_of(each, manifests) for each in bindings]
-    if hook.intent.targets and roles and all(each and rights.lacks_plans(each) for each in roles):
+    known = [rights.role_of(each, manifests) for each in bindings]
+    if hook.intent.targets and known and all(each and rights.lacks_plans(each) for each in known):
         message = (
             f"{job.title} has no role that lets it patch InstallPlans; see that no patch replaces its Role's rules"
         )
