@@ -141,6 +141,10 @@ def shipped_rules(path: str = "kustomize/base/rbac.yaml", kind: str = "Role") ->
     return rules
 
 
+def set_up_rules() -> list[Object]:
+    return shipped_rules("kustomize/cluster/kubernetes/role.yaml", "ClusterRole")
+
+
 @contextlib.contextmanager
 def control_plane(
     folder: Path, *, address: str = "127.0.0.1", port: int = 0, flags: Sequence[str] = ()

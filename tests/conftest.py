@@ -4,8 +4,8 @@ import secrets
 import pytest
 from hypothesis import HealthCheck, settings
 
-from lab.cluster import control_plane, shipped_rules
-from lab.stand_in import catalog, crds
+from lab.cluster import control_plane, set_up_rules, shipped_rules
+from lab.stand_in import crds
 from lab.stand_in.controller import StandIn
 from tests.support.command import Wavegate
 from tests.support.shared import real_olm_crds
@@ -67,16 +67,22 @@ def with_role(cluster, olm):
 
 @pytest.fixture
 def wavegate(with_role):
+    """As on a cluster without the set-up."""
     return with_role(shipped_rules())
+
+
+@pytest.fixture
+def steering(with_role):
+    """With the set-up's rights in its namespace."""
+    return with_role([*shipped_rules(), *set_up_rules()])
 
 
 @pytest.fixture
 def inspecting(cluster, with_role):
     """As `wavegate`, and allowed to look inside plans."""
     command = with_role(shipped_rules())
-    inspection = "kustomize/components/inspect-plans/rbac.yaml"
-    cluster.grant(command.namespace, command.account, shipped_rules(inspection, "ClusterRole"), cluster_wide=True)
-    cluster.grant(command.namespace, command.account, shipped_rules(inspection), within=catalog.NAMESPACE)
+    reads = [each for each in set_up_rules() if each["verbs"] == ["get"]]
+    cluster.grant(command.namespace, command.account, reads, cluster_wide=True)
     return command
 
 

@@ -20,7 +20,7 @@ class Release(NamedTuple):
     """The CSVs that its skipRange includes. Unlike those in a real `skips`, they can still be upgraded to."""
     requires: tuple[str, ...] = ()
     fault: str = ""
-    """`never-starts`, `crashes`, `cannot-be-pulled`, `cluster-too-old` or `drops-stored-version`."""
+    """`never-starts`, `crashes`, `cannot-be-pulled`, `pull-backs-off`, `cluster-too-old` or `drops-stored-version`."""
     spec: Mapping[str, Any] = MappingProxyType({})
     """Fields of the CSV's spec. `permissions` and `clusterPermissions` are lists of rules."""
     objects: tuple[Object, ...] = ()
@@ -34,6 +34,8 @@ class Release(NamedTuple):
     """The oldest CSV that will do, for some of the packages that it requires."""
     release: str = ""
     """What tells rebuilds of one version apart."""
+    skipped: bool = False
+    """Whether another entry `skips` it, so that no upgrade ends there."""
 
 
 class Catalog:

@@ -1,6 +1,7 @@
 """The stand-in's resolver: Subscriptions in, InstallPlans out, a whole namespace at a time."""
 
 import contextlib
+import json
 from collections.abc import Iterator
 
 from lab.api import Api, ApiError, Object
@@ -57,6 +58,9 @@ def resolve(api: Api, catalog: Catalog, awareness: constraint.Awareness, *, poin
     if any(each and each.fault == "cannot-be-pulled" for each in wanted.values()):
         yield from _set_conditions(api, statuses, _UNPACK_FAILURE)
         return
+    if any(each and each.fault == "pull-backs-off" for each in wanted.values()):
+        yield from _set_conditions(api, statuses, [{**_UNPACKING, "message": "Bundle image pull failed."}])
+        return
     yield from _set_conditions(api, statuses, [])
     moved = {name: each for name, each in wanted.items() if each and each.name != statuses[name].get("currentCSV")}
     if moved:
@@ -108,7 +112,9 @@ def _next_release(
             raise UnsatisfiableError(f"no operators found in channel {spec.get('channel')} of package {package}")
         # Of all that could replace it, OLM takes the one nearest the head.
         upgrades = [
-            each._replace(replaces=installed) for each in channel if installed in (each.replaces, *each.skip_range)
+            each._replace(replaces=installed)
+            for each in channel
+            if installed in (each.replaces, *each.skip_range) and not each.skipped
         ]
         if package not in allowed:
             return next(iter(upgrades), None)
@@ -117,7 +123,8 @@ def _next_release(
         for upgrade in upgrades:
             if _as_cel_spells(upgrade.version, upgrade) in allowed[package]:
                 return upgrade
-        raise UnsatisfiableError(f"bundle {constraint.NAME} requires an operator with package: {package}")
+        rule = json.dumps(f"p.value.version in {json.dumps(allowed[package])}")
+        raise UnsatisfiableError(f"bundle {constraint.NAME} requires an operator with package: {package} and {rule}")
     for release in channel:
         if pin in (None, release.name):
             return release

@@ -77,8 +77,8 @@ def random_scene(rng):
             else {}
         ),
         step=rng.choice(["off", "checked", "unchecked"]),
-        replan=(steers := rng.random() < 0.3) or rng.random() < 0.2,
-        steer=steers,
+        steer=rng.random() < 0.6,
+        may_not_steer="delete installplans" if rng.random() < 0.2 else "",
         constraint=Constraint("c", rng.choice(PACKAGES)) if rng.random() < 0.1 else None,
         allow_unpinned=rng.random() < 0.3,
         automatic_neighbours=rng.choice(["allow", "refuse"]),
@@ -216,11 +216,10 @@ def moves(decisions, kind):
     return found
 
 
-def test_no_move_is_made_without_its_setting(decisions):
-    for snapshot, _ in moves(decisions, DeletePlan | Annotate):
-        assert snapshot.request.replan
-    for snapshot, _ in moves(decisions, Constrain | Lift):
+def test_nothing_is_steered_without_the_setting_and_the_rights(decisions):
+    for snapshot, _ in moves(decisions, DeletePlan | Annotate | Constrain | Lift):
         assert snapshot.request.steer
+        assert not snapshot.may_not_steer
 
 
 def test_a_deleted_plan_is_pending_recorded_and_not_one_for_a_neighbour_to_approve(decisions):
@@ -231,7 +230,7 @@ def test_a_deleted_plan_is_pending_recorded_and_not_one_for_a_neighbour_to_appro
         # Each neighbour's own hook, at its most lenient, is the judge.
         for neighbour in snapshot.subscriptions.keys() - in_the_run(snapshot):
             lenient = {"step": "unchecked", "allow_unpinned": True, "automatic_neighbours": "allow", "major": "warn"}
-            request = snapshot.request._replace(names=(neighbour,), every_pinned=False, replan=False, **lenient)
+            request = snapshot.request._replace(names=(neighbour,), every_pinned=False, **lenient)
             approval = Timeline().at(0, snapshot._replace(request=request)).approval
             assert approval is None or approval.plan != move.plan
 

@@ -1,5 +1,7 @@
 """Steering's moves, state by state."""
 
+import typing
+
 import pytest
 
 from tests.support.scenes import (
@@ -8,17 +10,20 @@ from tests.support.scenes import (
     Timeline,
     approved,
     at_once,
+    bundle,
     channel,
     check,
     csv,
     in_the_end,
     plan,
+    said,
     scene,
     sub,
 )
-from wavegate.steps.approve.decision.snapshot import MARK, Channel, Constraint
-from wavegate.steps.approve.decision.steering import history
-from wavegate.steps.approve.decision.steering.moves import Annotate, Constrain, DeletePlan, Lift
+from wavegate.steps.approve.decision import states, words
+from wavegate.steps.approve.decision.memory import hop_of
+from wavegate.steps.approve.decision.snapshot import MARK, Channel, Constraint, Needs
+from wavegate.steps.approve.decision.steering.moves import Annotate, Constrain, DeletePlan, Lift, remembered
 
 A10, A11, A12, B1, B2, B3 = "a.v1.0.0", "a.v1.1.0", "a.v1.2.0", "b.v0.1.0", "b.v0.2.0", "b.v0.3.0"
 PENDING = {"InstallPlanPending": ("RequiresApproval", "")}
@@ -29,7 +34,7 @@ HELD = sub("b", B1, B1, "")
 
 
 def steering(*objects, **settings):
-    defaults = {"replan": True, "steer": True, "names": ("a",), "channels": {"a": channel(A12, A11, A10)}}
+    defaults = {"steer": True, "names": ("a",), "channels": {"a": channel(A12, A11, A10)}}
     return scene(csv(A10), *objects, **(defaults | settings))
 
 
@@ -77,15 +82,17 @@ def test_nothing_is_touched_where_olm_could_not_plan_the_pin(obstacle):
     assert at_once(steering(JUMPING, plan("p", A12), **obstacle)).move is None
 
 
-def test_replan_alone_leaves_a_plan_that_olm_would_make_again():
-    check(in_the_end(steering(JUMPING, plan("p", A12), steer=False)), "refuse", "pass --steer")
+def test_with_steering_off_or_without_its_rights_the_refusal_names_what_is_missing():
+    check(in_the_end(steering(JUMPING, plan("p", A12), steer=False)), "refuse", "past the pin", "pass --steer")
+    unentitled = steering(JUMPING, plan("p", A12), may_not_steer="delete installplans")
+    check(in_the_end(unentitled), "refuse", "past the pin", "may not delete installplans", "wavegate init")
 
 
 def test_with_the_channel_unknown_it_replans_once_and_says_why_it_cannot_steer():
     snapshot = steering(JUMPING, plan("p", A12), channels={"a": Channel(unknown="may not list")})
     assert at_once(snapshot).move is None
     assert isinstance(in_the_end(snapshot).move, DeletePlan)
-    check(in_the_end(snapshot, replans={history.hop_of(JUMPING): 1}), "refuse", "steering needs", "may not list")
+    check(in_the_end(snapshot, replans={hop_of(JUMPING): 1}), "refuse", "takes the channel's entries", "may not list")
 
 
 def test_an_olm_that_ignores_the_constraint_is_not_fought_for_ever():
@@ -96,7 +103,7 @@ def test_an_olm_that_ignores_the_constraint_is_not_fought_for_ever():
         if (move := decision.move) is None:
             break
         made.append(type(move))
-        timeline.memory = history.after(timeline.memory, move, snapshot)
+        timeline.memory = remembered(timeline.memory, move, snapshot)
         if isinstance(move, Annotate):
             subscription = subscription._replace(mark=move.annotations[MARK] or "")
         constraint = {Constrain: OURS, Lift: None}.get(type(move), constraint)
@@ -116,7 +123,7 @@ def test_a_plan_that_outlived_its_constraint_gets_it_back_before_the_approval():
 
 
 def test_another_hooks_constraint_is_waited_for_and_broken_only_after_the_grace_period():
-    snapshot = steering(JUMPING, plan("p", A12), sub("b", B2, B1, ""), csv(B1), constraint=THEIRS)
+    snapshot = steering(JUMPING, plan("p", A12), sub("b", B2, B1, "", mark="uid"), csv(B1), constraint=THEIRS)
     timeline = Timeline()
     check(timeline.at(0, snapshot), "wait", "another hook is steering")
     check(timeline.at(GRACE - 1, snapshot), "wait")
@@ -124,13 +131,13 @@ def test_another_hooks_constraint_is_waited_for_and_broken_only_after_the_grace_
 
 
 def test_a_run_with_nothing_to_do_leaves_a_live_constraint_and_clears_an_abandoned_one():
-    snapshot = steering(sub("a", A10, A10, ""), sub("b", B2, B1, ""), csv(B1), constraint=THEIRS)
+    snapshot = steering(sub("a", A10, A10, ""), sub("b", B2, B1, "", mark="uid"), csv(B1), constraint=THEIRS)
     check(at_once(snapshot), "done")
     assert at_once(snapshot._replace(taken_at=3600)).move == Lift(THEIRS)
 
 
 def test_a_run_that_does_not_steer_names_a_constraint_in_its_way():
-    snapshot = steering(sub("a", A11, A10, ""), constraint=THEIRS, replan=False, steer=False)
+    snapshot = steering(sub("a", A11, A10, ""), constraint=THEIRS, steer=False)
     check(in_the_end(snapshot), "refuse", "delete clusterserviceversion wavegate-constraint", "annotate")
 
 
@@ -142,12 +149,14 @@ def test_olm_is_woken_again_if_it_still_blames_a_constraint_that_is_gone():
 
 
 def test_a_constraint_whose_subscription_was_pruned_is_lifted_at_once():
-    assert at_once(steering(sub("c", "", "c.v1.0.0", manual=False), constraint=OURS)).move == Lift(OURS)
+    other = sub("c", "", "c.v1.0.0", manual=False)
+    assert at_once(steering(other, constraint=OURS)).move[:2] == ("c", {MARK: "uid"})
+    assert at_once(steering(other._replace(mark="uid"), constraint=OURS)).move == Lift(OURS)
 
 
 def test_a_role_that_sees_no_csvs_leaves_a_plan_that_a_neighbour_could_step_by():
     objects = sub("a", A12, A10, A11, "p", PENDING), sub("b", B2, B1, B2, "p", PENDING), plan("p", A11, B2)
-    snapshot = steering(*objects, steer=False, csvs={}, unreadable=NO_CSVS)
+    snapshot = steering(*objects, csvs={}, unreadable=NO_CSVS)
     check(in_the_end(snapshot), "refuse", "a hook for b could approve it")
 
 
@@ -162,13 +171,13 @@ def test_olm_gets_its_full_time_after_another_hooks_constraint_has_gone():
 
 def test_a_deletion_under_a_constraint_does_not_count_against_a_neighbour():
     snapshot = steering(JUMPING, sub("b", B2, B1, B3, "p", PENDING), csv(B1), plan("p", A12, B3), constraint=OURS)
-    memory = history.after(Timeline().memory, DeletePlan(snapshot.plans["p"]), snapshot)
-    assert memory.replans == {history.hop_of(JUMPING): 1}
+    memory = remembered(Timeline().memory, DeletePlan(snapshot.plans["p"]), snapshot)
+    assert memory.replans == {hop_of(JUMPING): 1}
 
 
 def test_no_route_is_forgotten_once_a_neighbour_has_come_to_its_pin():
     timeline = Timeline()
-    timeline.memory = timeline.memory._replace(refusals={history.hop_of(JUMPING): "there is no route"})
+    timeline.memory = timeline.memory._replace(refusals={hop_of(JUMPING): "there is no route"})
     check(timeline.at(0, steering(JUMPING, plan("p", A12), sub("b", B2, B1, ""), csv(B1))), "refuse", "no route")
     assert isinstance(timeline.at(1, steering(JUMPING, plan("p", A12), sub("b", B2, B2), csv(B2))).move, Constrain)
 
@@ -188,3 +197,81 @@ def test_an_automatic_neighbour_that_is_refused_is_held():
     objects = sub("a", A11, A10, A11, "p", PENDING), sub("b", "", B1, B2, "p", PENDING, manual=False), csv(B1)
     move = at_once(steering(*objects, plan("p", A11, B2), automatic_neighbours="refuse")).move
     assert move.summary == "a at 1.1.0, b at 0.1.0"
+
+
+def test_each_state_has_its_words():
+    kinds = {kind for each in typing.get_args(states.State) for kind in each.__subclasses__() or [each]}
+    assert kinds == words._WORDS.keys() >= states.MOVES.keys()
+
+
+def test_with_no_offer_olm_is_asked_only_if_a_neighbours_may_be_in_the_way():
+    silent, resting = sub("a", A11, A10), (sub("b", B1, B1, B2, "p", PENDING), csv(B1), plan("p", B2))
+    check(in_the_end(steering(silent)), "refuse", "offers no upgrade")
+    assert at_once(steering(silent, *resting)).move is None
+    assert in_the_end(steering(silent, *resting)).move.summary == "a at 1.1.0, b at 0.1.0"
+    unaided = in_the_end(steering(silent, *resting, steer=False))
+    check(unaided, "refuse", "has a route", "only if it has")
+
+
+def test_nor_while_that_neighbours_hook_could_approve_its_offer():
+    moving = sub("b", B2, B1, B2, "p", PENDING), csv(B1), plan("p", B2)
+    assert in_the_end(steering(sub("a", A11, A10), *moving)).move is None
+
+
+@pytest.mark.parametrize(("message", "seconds"), [("Bundle image pull failed.", 8), ("", 45)])
+def test_a_bundle_that_may_be_unwanted_is_not_waited_for(message, seconds):
+    def unpacking(pin):
+        stuck = sub("a", pin, A10, conditions={"BundleUnpacking": ("UnpackingInProgress", message)})
+        return steering(stuck, channels={"a": channel(A12, A11, A10)._replace(heads={A12: Needs()})})
+
+    timeline = Timeline()
+    check(timeline.at(0, unpacking(A11)), "wait", "unpacking")
+    check(timeline.at(seconds - 1, unpacking(A11)), "wait", "unpacking")
+    assert timeline.at(seconds, unpacking(A11)).move.summary == "a at 1.1.0"
+    check(in_the_end(unpacking(A12)), "wait", "unpacking")
+
+
+def test_the_failure_of_an_earlier_constraint_is_not_this_ones():
+    conditions = {"BundleUnpacking": ("UnpackingInProgress", ""), "ResolutionFailed": ("ConstraintsNotSatisfiable", "")}
+    blamed = sub("a", A11, A10, "", "", conditions, mark="uid", blames_constraint=True, blamed_rules=frozenset("x"))
+    check(in_the_end(steering(blamed, constraint=OURS._replace(rules=frozenset("y")))), "wait", "unpacking")
+    timeline, same = Timeline(), steering(blamed, constraint=OURS._replace(rules=frozenset("x")))
+    timeline.at(0, same)
+    decision = timeline.at(GRACE, same)
+    assert decision.move == Lift(same.constraint)
+    assert "there is no route" in said(decision)
+
+
+def test_a_step_that_jumps_over_others_is_taken_only_if_olm_cannot_be_asked_for_a_smaller_one():
+    names = [f"a.v1.{minor}.0" for minor in range(7)]
+    objects = sub("a", names[6], A10, names[4], "p", PENDING), plan("p", names[4])
+    snapshot = steering(*objects, channels={"a": channel(*reversed(names))}, step="checked")
+    hop = hop_of(objects[0])
+    assert at_once(snapshot).move.summary == "a at 1.6.0 or 1.5.0 or 1.1.0"
+    assert at_once(snapshot, failed_choices={hop: 1}).move.summary == "a at 1.6.0 or 1.5.0 or 1.2.0 or 1.1.0"
+    assert approved(at_once(snapshot, failed_choices={hop: 2})) == "p"
+    assert approved(at_once(snapshot._replace(may_not_steer="delete installplans"))) == "p"
+
+
+@pytest.mark.parametrize(
+    ("installed", "offer", "pin", "head", "is_step"),
+    [
+        ("2026.5.1", "2.0.0", "2.1.0", "2.2.0", True),
+        ("2026.4.1", "2026.5.1", "2.0.0", "2.2.0", True),
+        ("0.1.2", "0.0.5", "1.0.0", "1.1.0", True),
+        ("1.1.0", "1.2.0", "1.2.0-1", "1.2.0-1", True),
+        ("1.1.0", "1.2.0", "1.2.0-1", "1.3.0", False),
+        ("2026.4.1", "2.0.0", "2026.5.1", "2.2.0", False),
+        ("2026.5.1", "2.1.0", "2.0.0", "2.2.0", False),
+        ("1.0.0", "9.0.0", "1.1.0", "1.2.0", False),
+    ],
+)
+def test_direction_comes_from_olms_offer_and_the_channels_head(installed, offer, pin, head, is_step):
+    installed, offer, pin, head = (f"a.v{each}" for each in (installed, offer, pin, head))
+    objects = (
+        sub("a", pin, installed, offer, "p", PENDING),
+        csv(installed),
+        plan("p", bundle(offer, replaces=installed)),
+    )
+    entries = channel(head, pin, offer, installed)._replace(heads={head: Needs()})
+    assert (approved(in_the_end(scene(*objects, channels={"a": entries}, step="checked"))) == "p") is is_step

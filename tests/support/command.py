@@ -87,7 +87,9 @@ class Wavegate:
         return [(entry["verb"], entry.get("objectRef", {}).get("resource", entry["requestURI"])) for entry in entries]
 
     def writes(self):
-        return [(verb, resource) for verb, resource in self.requests() if verb not in ("get", "list", "watch")]
+        """An access review is a question, and stores nothing."""
+        sent = [each for each in self.requests() if each != ("create", "selfsubjectaccessreviews")]
+        return [(verb, resource) for verb, resource in sent if verb not in ("get", "list", "watch")]
 
     def writes_but_events(self):
         """A refusal leaves an Event, and nothing else."""

@@ -48,9 +48,9 @@ def channel(*names):
 
 
 def scene(*objects, **settings):
-    """Keywords set fields of the request, or else of the snapshot."""
+    """Keywords set fields of the request, or else of the snapshot. It steps and steers only if told to."""
     asked = {key: settings.pop(key) for key in Request._fields if key in settings}
-    request = Request(every_pinned="names" not in asked, settle=0)._replace(**asked)
+    request = Request(every_pinned="names" not in asked, settle=0, step="off", steer=False)._replace(**asked)
 
     def of(kind):
         return {each.name: each for each in objects if isinstance(each, kind)}

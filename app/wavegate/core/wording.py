@@ -36,11 +36,5 @@ class Wording(NamedTuple):
             return f"pass --{setting}"
         return f"pass --{setting} {value}" if "=" in value else f"pass --{setting}={value}"
 
-    def advise_component(self, setting: str) -> str:
-        """Tell the reader to turn on a switch that takes further rights, which the component of its name brings."""
-        if self._is_flag(setting) or setting in self.given_as_keys:
-            return self.advise(setting)
-        return f"add the {setting} component ({variable_of(setting)}=true)"
-
     def _is_flag(self, setting: str) -> bool:
         return setting in self.given_as_flags or not self.in_pod

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections.abc import Callable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import urlencode
@@ -17,7 +18,7 @@ from wavegate.kube.errors import (
     UnauthorizedError,
     error_for,
 )
-from wavegate.kube.resources import Permission, RawObject
+from wavegate.kube.resources import Permission, RawObject, Resource
 from wavegate.kube.transport import Connection
 
 T = TypeVar("T")
@@ -28,6 +29,7 @@ _WATCH_SECONDS = 60
 """Short, because a connection that died silently is only noticed when its watch should have ended."""
 _SIGN_IN_ATTEMPTS = 3
 _METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, application/json"
+_ACCESS_REVIEWS = Permission(Resource("authorization.k8s.io", "v1", "selfsubjectaccessreviews"), ("create",))
 _NOT_YAML = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 
 
@@ -83,6 +85,23 @@ class Client:
 
     def close(self) -> None:
         self._connection.close()
+
+    def server_time(self) -> float:
+        """Give our own Unix time, unless the last answer shows that the server's is earlier. That has whole seconds."""
+        from email.utils import mktime_tz, parsedate_tz
+
+        stated = parsedate_tz(self._connection.last_date)
+        return min(time.time(), mktime_tz(stated) + 1) if stated else time.time()
+
+    def is_denied(self, permission: Permission, verb: str, namespace: str) -> bool:
+        """Ask without trying. Where the server will not say, the request itself must tell."""
+        resource = permission.resource
+        attributes = {"namespace": namespace, "verb": verb, "group": resource.group, "resource": resource.plural}
+        review = {"spec": {"resourceAttributes": attributes | {"name": next(iter(permission.names), "")}}}
+        try:
+            return not self.create(_ACCESS_REVIEWS, "", review)["status"]["allowed"]
+        except (ForbiddenError, NotFoundError):
+            return False
 
     def get_path(self, path: str) -> RawObject:
         """Read a path that is no resource, such as /version."""

@@ -28,6 +28,8 @@ class Connection(http.client.HTTPConnection):
         self._url = urlsplit(endpoint.url)
         self._ends_at = 0.0
         self._interrupted = False
+        self.last_date = ""
+        """The Date header of the last answer."""
         host, port = self._url.hostname or "", self._url.port or (443 if self._url.scheme == "https" else 80)
         if not endpoint.proxy:
             super().__init__(host, port)
@@ -58,6 +60,7 @@ class Connection(http.client.HTTPConnection):
             self._send(method, target, body, media_type, accept)
             response = self.getresponse()
             log.debug(f"{method} {target}: {response.status} after {time.monotonic() - started_at:.3f}s")
+            self.last_date = response.headers.get("Date", "")
             if response.status >= 300:
                 raise _refusal(action, response)
             yield response

@@ -20,6 +20,8 @@ HEARD_AT = "wavegate/heard-at"
 
 IMAGE_VARIABLE = "HOOK_IMAGE"
 """In the Job, the value of its pod's own IMAGE annotation."""
+JOB_VARIABLE = "HOOK_JOB"
+"""In the Job, its own name."""
 
 Changes = dict[str, str | None]
 

@@ -1,5 +1,7 @@
 """`wavegate approve`."""
 
+from typing import TYPE_CHECKING
+
 from wavegate.config import options
 from wavegate.config.command import Command, HookPlace
 from wavegate.config.endpoints import Endpoints
@@ -10,6 +12,9 @@ from wavegate.kube.resources import OWN, Permission
 from wavegate.rules import marks
 from wavegate.rules.severities import Severity, for_plans
 from wavegate.steps.context import Follower, Report, Step
+
+if TYPE_CHECKING:
+    from wavegate.steps.approve.decision.snapshot import Request
 
 
 def _parse_step(word: str) -> str:
@@ -36,7 +41,9 @@ EXPECT = texts(
     pairs=True,
 )
 SETTLE = duration(
-    "settle", "without --expect, how long to give Argo CD to update the Subscription (default: 5s)", 5
+    "settle",
+    "without --expect, how long from the Job's creation to give Argo CD to update the Subscription (default: 5s)",
+    5,
 )._replace(bash_variable="SLEEP")
 GRACE = duration(
     "grace",
@@ -76,37 +83,36 @@ REQUIRE_VERIFIED = switch(
 
 def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
     from wavegate.steps.approve import namespaces
+
+    return namespaces.prepare(_requests(settings, endpoints), endpoints.variable(marks.JOB_VARIABLE))
+
+
+def follower(settings: Settings, endpoints: Endpoints, report: Report, started_at: float) -> Follower:
+    from wavegate.steps.approve.messenger import Messenger
+
+    return Messenger(endpoints.find(settings), _requests(settings, endpoints), report, started_at)
+
+
+def _requests(settings: Settings, endpoints: Endpoints) -> "dict[str, Request]":
+    from wavegate.steps.approve import selection
     from wavegate.steps.approve.decision.snapshot import Request
 
     policy = Request(
         step=settings[STEP],
+        steer=settings[STEER],
         allow_unpinned=settings[ALLOW_UNPINNED],
         automatic_neighbours=settings[AUTOMATIC_NEIGHBOURS],
         major=settings[MAJOR],
         require_verified=settings[REQUIRE_VERIFIED],
         settle=settings[SETTLE],
         grace=settings[GRACE],
-        replan=settings[STEER],
-        steer=settings[STEER],
         steady=settings[STEADY],
         severities=for_plans(settings[options.RULES]),
         wording=settings.wording,
         image=endpoints.variable(marks.IMAGE_VARIABLE),
     )
     namespace = settings[options.NAMESPACE] or endpoints.find(settings).namespace
-    return namespaces.prepare(settings[SUBSCRIPTIONS], settings[EXPECT], policy, namespace)
-
-
-def follower(settings: Settings, endpoints: Endpoints, report: Report, started_at: float) -> Follower:
-    from wavegate.steps.approve import selection
-    from wavegate.steps.approve.decision.snapshot import Request
-    from wavegate.steps.approve.messenger import Messenger
-
-    endpoint = endpoints.find(settings)
-    policy = Request(settle=settings[SETTLE], wording=settings.wording)
-    namespace = settings[options.NAMESPACE] or endpoint.namespace
-    wanted = selection.requests(settings[SUBSCRIPTIONS], (), policy, namespace)
-    return Messenger(endpoint, wanted, report, started_at)
+    return selection.requests(settings[SUBSCRIPTIONS], settings[EXPECT], policy, namespace)
 
 
 def _needs(settings: Settings, place: HookPlace) -> list[Permission]:

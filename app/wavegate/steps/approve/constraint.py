@@ -6,7 +6,7 @@ from wavegate.kube.resources import RawObject
 from wavegate.steps.approve.bundles import PROPERTIES, json_object
 from wavegate.steps.approve.decision.snapshot import CONSTRAINT, Constraint
 from wavegate.steps.approve.decision.steering.moves import Constrain, Requirement
-from wavegate.steps.approve.parsing import unix_time
+from wavegate.steps.approve.parsing import rules_in, unix_time
 
 _PURPOSE = "wavegate/steering-for"
 _VERSION_AND_RELEASE = '(p.value.version + (has(p.value.release) ? "+" + p.value.release : ""))'
@@ -55,6 +55,7 @@ def parse(raw: RawObject) -> Constraint | None:
         seen=bool((raw.get("status") or {}).get("phase")),
         deleting="deletionTimestamp" in metadata,
         created_at=unix_time(metadata.get("creationTimestamp")) or 0.0,
+        rules=rules_in(metadata["annotations"].get(PROPERTIES, "")),
     )
 
 

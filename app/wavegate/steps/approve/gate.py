@@ -5,8 +5,8 @@ SETTLE -> FIRST_READ -> FINISH            most syncs have nothing to do
              v
   +----> CONFIRM -> FINISH                nothing is written or concluded but on a direct read of everything
   |        |  |
-  |        |  +--> INSPECT, or APPROVE once the plan has been inspected; then CONFIRM again
-  |        |  +--> STEER, one write at a time; then CONFIRM again
+  |        |  +--> INSPECT a plan that is to be approved; then CONFIRM again
+  |        |  +--> WRITE one move, such as that approval; then CONFIRM again
   |        v
   +----- WATCH -> INSPECT
 """
@@ -16,19 +16,23 @@ import time
 from enum import Enum, auto
 from typing import NamedTuple
 
-from wavegate.core.errors import WarnedError
-from wavegate.steps.approve import messenger
-from wavegate.steps.approve.approver import Approver
+from wavegate.core import log, stopping
+from wavegate.core.deadline import Deadline
+from wavegate.core.errors import WarnedError, WavegateError
+from wavegate.kube.mirror import wait_for
+from wavegate.steps.approve import events, messenger
 from wavegate.steps.approve.cluster_lists import ClusterLists
 from wavegate.steps.approve.decision.decide import Decision, decide
 from wavegate.steps.approve.decision.findings import Answer, Approval
 from wavegate.steps.approve.decision.memory import Memory
-from wavegate.steps.approve.decision.snapshot import Request, Snapshot
-from wavegate.steps.approve.decision.steering import history
-from wavegate.steps.approve.observer import Observer
+from wavegate.steps.approve.decision.snapshot import CONSTRAINT, Request, Snapshot
+from wavegate.steps.approve.decision.steering import course, moves
+from wavegate.steps.approve.observer import Observer, read_for_clean_up
 from wavegate.steps.approve.progress import Progress
-from wavegate.steps.approve.steerer import Steerer
+from wavegate.steps.approve.writer import Writer
 from wavegate.steps.context import Context
+
+_CLEAN_UP_POLL_SECONDS = 0.1
 
 
 class Phase(Enum):
@@ -37,8 +41,7 @@ class Phase(Enum):
     WATCH = auto()
     CONFIRM = auto()
     INSPECT = auto()
-    APPROVE = auto()
-    STEER = auto()
+    WRITE = auto()
     FINISH = auto()
 
 
@@ -53,11 +56,10 @@ class Gate:
         self.observer = Observer(context.client, namespace, request)
         self.progress = Progress(context.report, namespace, request.grace, alone=alone)
         self.is_finished = False
-        self.steerer = Steerer(context.client, namespace)
         self._context = context
         self._request = request
         self._lists = lists
-        self._approver = Approver(context.client, namespace)
+        self._writer = Writer(context.client, namespace)
         self._decision = Decision(Answer.WAIT, {}, None, Memory(context.started_at), 0.0, judged=False)
         self._snapshot = Snapshot(namespace, request)
         self._pause = _Pause(0.0, Phase.SETTLE)
@@ -65,6 +67,8 @@ class Gate:
         self._is_followed = True
         self._just_inspected: set[tuple[str, int]] = set()
         self._announced: set[str] = set()
+        self._judged: set[str] = set()
+        self._has_steered = False
 
     def advance(self, *, poll_seconds: float = math.inf) -> float:
         """Do what can be done now, and return when to be called again.
@@ -83,8 +87,7 @@ class Gate:
             Phase.WATCH: self._watch,
             Phase.CONFIRM: self._confirm,
             Phase.INSPECT: self._inspect,
-            Phase.APPROVE: self._approve,
-            Phase.STEER: self._steer,
+            Phase.WRITE: self._write,
             Phase.FINISH: self._finish,
         }
         following: Phase | _Pause = self._pause.then
@@ -97,11 +100,39 @@ class Gate:
 
     def stop(self) -> None:
         """Stop watching, and report each Subscription that has its answer."""
+        if self.is_finished:
+            return
+        self.is_finished = True
         for feed in self.observer.feeds:
             feed.stop()
         self.progress.conclude()
         if self._request.is_hook:
             self._note_goals_reached()
+
+    def clean_up(self, deadline: Deadline) -> None:
+        """Lift this run's constraint and wake OLM, as far as the time allows. The next run does what is left."""
+        last = self._snapshot
+        is_owed = self._has_steered or (self._judged and course.needs_clean_up(last, self._judged))
+        if not is_owed or not last.steers or self._request.dry_run:
+            return
+        stopping.allow_overrun(deadline.remaining())
+        client = self._context.client.fork(deadline)
+        writer = Writer(client, last.namespace)
+
+        def tidy() -> float | None:
+            snapshot = read_for_clean_up(client, last.namespace, self._request)
+            if not course.needs_clean_up(snapshot, self._judged):
+                return None
+            move = course.clean_up(snapshot)
+            return time.monotonic() + (writer.try_to_make(move) if move else _CLEAN_UP_POLL_SECONDS)
+
+        try:
+            wait_for(client, tuple, tidy)
+        except WavegateError as error:
+            log.warning(f"CSV {last.namespace}/{CONSTRAINT} may be left for the next run to clear: {error}")
+        finally:
+            client.close()
+        self._has_steered, self._judged = False, set()
 
     def _settle(self) -> Phase | _Pause:
         """While git's pins may be yet to arrive, the CSVs, which are large, would only have to be read again."""
@@ -140,14 +171,14 @@ class Gate:
         if self._announce():
             return Phase.CONFIRM
         if self._decision.answer is Answer.STEER:
-            return Phase.STEER
+            return Phase.CONFIRM if self.observer.learn_rights_to_steer() else Phase.WRITE
         if self._decision.answer is Answer.WAIT:
             return self._wait()
         if self._decision.answer is not Answer.APPROVE:
             return Phase.FINISH
         plan = self._approval().plan
         is_inspected = (plan.name, plan.contents) in self._just_inspected and self._snapshot.inspection_of(plan)
-        return Phase.APPROVE if is_inspected else Phase.INSPECT
+        return Phase.WRITE if is_inspected else Phase.INSPECT
 
     def _inspect(self) -> Phase:
         plan = self._approval().plan
@@ -156,37 +187,31 @@ class Gate:
         # Inspection is slow, so the namespace is read again between it and the write.
         return Phase.CONFIRM
 
-    def _approve(self) -> Phase | _Pause:
-        approval = self._approval()
-        self.progress.show(self._decision)
-        self._warn_about(approval)
-        if self._context.dry_run:
-            self.progress.approval(approval, "dry run: would be approved")
-            self._remember(self._decision.memory.rehearsing(approval.plan))
-        elif seconds := self._approver.try_to_approve(approval):
-            return _Pause(time.monotonic() + seconds, Phase.WATCH, ends_on_change=False)
-        else:
-            self._note_approved(approval)
-        return Phase.CONFIRM
-
-    def _steer(self) -> Phase | _Pause:
+    def _write(self) -> Phase | _Pause:
         move = self._decision.move
         assert move is not None
-        if seconds := self.steerer.try_to_make(move):
+        if isinstance(move, Approval):
+            self.progress.show(self._decision)
+            self._warn_about(move)
+            if self._context.dry_run:
+                self.progress.approval(move, "dry run: would be approved")
+                self._remember(self._decision.memory.rehearsing(move.plan))
+                return Phase.CONFIRM
+        else:
+            # Before the write, whose answer may never come.
+            self._has_steered = True
+        if seconds := self._writer.try_to_make(move):
             return _Pause(time.monotonic() + seconds, Phase.WATCH, ends_on_change=False)
-        self.progress.move(move)
-        self._remember(history.after(self._decision.memory, move, self._snapshot))
+        self._note_made(move)
         return Phase.CONFIRM
 
     def _finish(self) -> _Pause:
         self.progress.show(self._decision)
         self.stop()
-        self.is_finished = True
         return _Pause(math.inf, Phase.FINISH, ends_on_change=False)
 
     def _wait(self) -> _Pause:
-        self._approver.start_afresh()
-        self.steerer.start_afresh()
+        self._writer.start_afresh()
         self.progress.show(self._decision)
         return _Pause(min(self._decision.wake_at, self.observer.next_lookup_due()), Phase.WATCH)
 
@@ -194,11 +219,11 @@ class Gate:
         return time.monotonic() >= self._context.started_at + self._request.settle
 
     def _decide(self, snapshot: Snapshot) -> None:
-        if approval := self._approver.went_through_after_all(snapshot):
-            self._note_approved(approval)
+        if approval := self._writer.approved_after_all(snapshot):
+            self._note_made(approval)
         self._snapshot, self._decision = snapshot, decide(snapshot, self._decision.memory, time.monotonic())
-        if self._request.steer and not self._request.dry_run:
-            self.steerer.take_charge(snapshot, set(self._decision.findings))
+        if self._decision.judged:
+            self._judged.update(self._decision.findings)
 
     def _announce(self) -> bool:
         """Tell Argo CD where work has begun, and return whether that was news.
@@ -240,7 +265,10 @@ class Gate:
                     problem = f"InstallPlan {approval.plan.name} was not approved ({setting}): {finding.warnings[0]}"
                     raise WarnedError(problem)
 
-    def _note_approved(self, approval: Approval) -> None:
-        self._remember(self._decision.memory.approving(approval.plan))
-        self.progress.approval(approval, "approved")
-        self._approver.record(approval)
+    def _note_made(self, move: moves.Move) -> None:
+        self._remember(moves.remembered(self._decision.memory, move, self._snapshot))
+        if isinstance(move, Approval):
+            self.progress.approval(move, "approved")
+            events.record_approval(self._context.client, self._snapshot.namespace, move)
+        else:
+            self.progress.move(move)

@@ -154,6 +154,9 @@ def _needs_copies(snapshot: Snapshot) -> bool:
 def _with_channels_of_interest(snapshot: Snapshot) -> list[Subscription]:
     found = [each for each in in_scope(snapshot) if each.manual and each.pin]
     is_at_rest = _is_at_rest(snapshot)
+    # A constraint lets a neighbour go to its own pin, which takes that pin's version.
+    if not is_at_rest:
+        found += [each for each in snapshot.subscriptions.values() if each.binding_pin not in ("", each.installed_csv)]
     for plan in snapshot.plans.values():
         if plan.approvable and (plan.name in snapshot.inspections or not is_at_rest):
             found += [owner for bundle in plan.bundles.values() for owner in snapshot.owners_of(bundle)]

@@ -12,10 +12,10 @@ from wavegate.core.scalars import TIME_FORMAT
 from wavegate.core.text import abridged, one_line
 from wavegate.kube.client import Client, Query
 from wavegate.kube.endpoint import Endpoint
-from wavegate.kube.errors import ApiError, ForbiddenError, InvalidError, NotFoundError
+from wavegate.kube.errors import ApiError, ForbiddenError, InvalidError, NotFoundError, NotPermittedError
 from wavegate.rules import marks
 from wavegate.steps.approve import events, parsing, permissions
-from wavegate.steps.approve.decision import scope
+from wavegate.steps.approve.decision import remedies, scope
 from wavegate.steps.approve.decision.snapshot import Request, Snapshot, Subscription
 from wavegate.steps.approve.progress import title_of
 from wavegate.steps.context import Report
@@ -160,6 +160,9 @@ def _annotate(client: Client, namespace: str, name: str, changes: marks.Changes)
         client.merge_patch(permissions.ANNOTATE, namespace, name, {"metadata": {"annotations": changes}})
     except NotFoundError:
         return
+    except NotPermittedError:
+        # The right is safe only under the admission policy, so no rule is suggested. The operator is still installed.
+        log.warning(f"{title_of(namespace, name)}: Argo CD cannot be told how the hook fares; {remedies.SET_UP}")
     except (ForbiddenError, InvalidError) as error:
-        # A role or an admission policy may be older than this image, and the operator should still be installed.
+        # The admission policy may be older than this image.
         log.warning(f"{title_of(namespace, name)}: Argo CD cannot be told how the hook fares: {error}")

@@ -8,14 +8,41 @@ from wavegate.kube.client import Client, Query
 from wavegate.kube.errors import ForbiddenError, NotFoundError
 from wavegate.kube.mirror import Feed, Source
 from wavegate.steps.approve import constraint, parsing, permissions
-from wavegate.steps.approve.decision.snapshot import CONSTRAINT, Constraint, Inspection, Plan, Request, Snapshot
+from wavegate.steps.approve.decision.snapshot import (
+    CONSTRAINT,
+    Bundle,
+    Constraint,
+    Csv,
+    Inspection,
+    Plan,
+    Request,
+    Snapshot,
+)
 from wavegate.steps.approve.lookups import CSV_PAGE_SIZE, Lookups
+
+_NOT_COPIED = "!olm.copiedFrom"
 
 
 def no_olm() -> RefusedError:
     return RefusedError(
         "OLM is not installed: the cluster does not serve operators.coreos.com/v1alpha1; "
         "install it in an earlier sync wave"
+    )
+
+
+def read_for_clean_up(client: Client, namespace: str, request: Request) -> Snapshot:
+    """CSVs are large, and SIGTERM leaves little time, so this reads only their metadata."""
+    plans = client.list(Query(permissions.PLANS, namespace), parsing.plan).items
+    query = Query(permissions.CSVS, namespace, labels=_NOT_COPIED, metadata_only=True)
+    csvs = dict(client.list(query, lambda raw: (raw["metadata"]["name"], constraint.parse(raw))).items)
+    subscriptions = client.list(Query(permissions.SUBSCRIPTIONS, namespace), parsing.subscription).items
+    return Snapshot(
+        namespace,
+        request,
+        subscriptions={each.name: each for each in subscriptions},
+        plans={each.name: each for each in plans},
+        csvs={name: Csv(Bundle(name)) for name in csvs},
+        constraint=csvs.get(CONSTRAINT),
     )
 
 
@@ -26,7 +53,7 @@ class Observer:
         self._client = client
         self._namespace = namespace
         self._request = request
-        csvs = Query(permissions.CSVS, namespace, labels="!olm.copiedFrom", page_size=CSV_PAGE_SIZE)
+        csvs = Query(permissions.CSVS, namespace, labels=_NOT_COPIED, page_size=CSV_PAGE_SIZE)
         conditions = Query(permissions.OPERATOR_CONDITIONS, namespace)
         self._feeds: dict[str, Feed[Any]] = {
             "operator_groups": Feed(client, Query(permissions.OPERATOR_GROUPS, namespace), parsing.watched_namespaces),
@@ -39,6 +66,7 @@ class Observer:
         self._seen: set[str] = set()
         self._unreadable: dict[str, str] = {}
         self._inspections: dict[str, Inspection] = {}
+        self._may_not_steer: str | None = None
 
     @property
     def feeds(self) -> list[Feed[Any]]:
@@ -92,6 +120,19 @@ class Observer:
         found = inspect(self._client, self.as_watched(), plan, with_differences=with_differences)
         self._inspections[plan.name] = found
 
+    def learn_rights_to_steer(self) -> bool:
+        """Ask once, before the first move, so that none is left half made. Tell whether this was that once."""
+        if self._may_not_steer is not None:
+            return False
+        wanted = [(each, verb) for each in permissions.STEERING for verb in each.verbs]
+        denied = (
+            f"{verb} {each.resource} {' '.join(each.names)}".strip()
+            for each, verb in wanted
+            if self._client.is_denied(each, verb, self._namespace)
+        )
+        self._may_not_steer = next(denied, "")
+        return True
+
     def _items(self, field: str) -> dict[str, Any]:
         return {name: item for name, item in self._feeds[field].items.items() if item is not None}
 
@@ -111,6 +152,7 @@ class Observer:
             not_upgradeable=self._items("not_upgradeable"),
             unreadable=dict(self._unreadable),
             taken_at=time.time(),
+            may_not_steer=self._may_not_steer or "",
         )
 
     def _read(self, field: str, source: Source[Any] | None = None) -> None:

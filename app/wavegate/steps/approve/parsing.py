@@ -1,5 +1,6 @@
 """API objects, reduced to the snapshot's types. Any field of a status may be absent."""
 
+import re
 from datetime import datetime
 
 from wavegate.core.text import shorten
@@ -40,6 +41,9 @@ def subscription(raw: RawObject) -> Subscription:
     is_argos = any(each.startswith("argocd") for each in managers)
     applied_by_helm = "helm" in managers and not is_argos
     is_replaced = is_argos and not _is_as_written_known(metadata)
+    conditions = [each for each in status.get("conditions") or () if each.get("status") == "True"]
+    failure = next((each.get("message", "") for each in conditions if each["type"] == "ResolutionFailed"), "")
+    blames_constraint = f"bundle {CONSTRAINT} requires" in failure
     return Subscription(
         name=metadata["name"],
         uid=metadata.get("uid", ""),
@@ -55,18 +59,13 @@ def subscription(raw: RawObject) -> Subscription:
         state=status.get("state") or "",
         plan_name=(status.get("installPlanRef") or status.get("installplan") or {}).get("name", ""),
         conditions={
-            each["type"]: Condition(each.get("reason", ""), shorten(each.get("message", "")))
-            for each in status.get("conditions") or ()
-            if each.get("status") == "True"
+            each["type"]: Condition(each.get("reason", ""), shorten(each.get("message", ""))) for each in conditions
         },
         catalog_healthy=health.get(catalog),
         generated_by=annotations.get(GENERATED_BY, ""),
         mark=annotations.get(MARK, ""),
-        blames_constraint=any(
-            each["type"] == "ResolutionFailed" and f"bundle {CONSTRAINT} requires" in each.get("message", "")
-            for each in status.get("conditions") or ()
-            if each.get("status") == "True"
-        ),
+        blames_constraint=blames_constraint,
+        blamed_rules=rules_in(failure) if blames_constraint else frozenset(),
         managed_by=_manager(metadata),
         misspelt_approval=approval_mode.misspelling(spec if spec.get(approval_mode.KEY) else _as_written(raw)),
         approval_unstated=not spec.get(approval_mode.KEY) and not _is_as_written_known(metadata),
@@ -241,6 +240,11 @@ def _sections(raw: RawObject) -> tuple[RawObject, RawObject, RawObject]:
 
 def _upgradeable(conditions: list[RawObject] | None) -> RawObject | None:
     return next((each for each in conditions or () if each.get("type") == "Upgradeable"), None)
+
+
+def rules_in(text: str) -> frozenset[str]:
+    """Find the list of versions in each of a constraint's rules, however often they have been quoted."""
+    return frozenset(re.findall(r" in \[(.*?)\]", text.replace("\\", "")))
 
 
 def explanation(state: RawObject) -> str:

@@ -79,7 +79,7 @@ class Progress:
         log.info(result.line, namespace=self._namespace, plan=approval.plan.name)
 
     def move(self, move: Move) -> None:
-        result = Result(Level.PASS, self.title(WHOLE_NAMESPACE), f"steering: {move}")
+        result = Result(Level.PASS, self.title(WHOLE_NAMESPACE), str(move))
         if not isinstance(move, Annotate):
             self._report.results.append(result)
         log.info(result.line, namespace=self._namespace)

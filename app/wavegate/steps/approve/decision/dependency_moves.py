@@ -46,4 +46,4 @@ def mention(snapshot: Snapshot, subscription: Subscription) -> str:
         f"in InstallPlan {plan.name}"
         for each, plan in plans_for_others(snapshot, subscription)
     ]
-    return f"; OLM may offer the pin only after these pending upgrades: {listing(moves, limit=3)}" if moves else ""
+    return f"; pending beside it: {listing(moves, limit=3)}" if moves else ""

@@ -1,9 +1,10 @@
 """Why OLM has made no plan for the target."""
 
 import re
+from enum import Enum, auto
 
 from wavegate.core.text import listing
-from wavegate.steps.approve.decision import dependency_moves, frozen, other_offer, remedies, stepping
+from wavegate.steps.approve.decision import dependency_moves, frozen, remedies, stepping
 from wavegate.steps.approve.decision.findings import Finding, refuse_if_it_lasts
 from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
 
@@ -11,26 +12,72 @@ _ORPHAN = r"clusterserviceversion (\S+) exists and is not referenced by a subscr
 _OLMS_OWN_ADVICE = r"\.? (Auto-retry|Common causes|Manual retry).*"
 
 
-def why_no_plan(snapshot: Snapshot, subscription: Subscription, target: str) -> Finding:
-    """The causes are ordered so that one which flickers cannot restart the grace period of one which stands."""
-    finding = (
-        operator_group_problem(snapshot)
-        or frozen.lost_generated_plan(snapshot)
-        or frozen.deleted_csv(snapshot, subscription)
-        or frozen.dangling_reference(snapshot, subscription)
-        or other_offer.explain(snapshot, subscription, target)
-        or frozen.left_constraint(snapshot, subscription)
-        or frozen.half_done_upgrade(snapshot, subscription)
-        or _unpack_failure(snapshot, subscription)
+class Distraction(Enum):
+    """What OLM may be doing in place of offering the pin."""
+
+    UNPACKING = auto()
+    FAILING_TO_UNPACK = auto()
+    OFFERING_A_NEIGHBOUR = auto()
+
+
+def why_no_offer(snapshot: Snapshot, subscription: Subscription, target: str) -> Finding:
+    return (
+        _unpack_failure(snapshot, subscription)
         or _unhealthy_catalog(subscription)
         or _resolution_failure(snapshot, subscription)
         or _silence(snapshot, subscription, target)
     )
-    is_mistyped = bool(stepping.missing_pin(snapshot, subscription))
-    if "BundleUnpacking" in subscription.conditions and is_unpacking(snapshot) and not is_mistyped:
-        detail = re.sub(_OLMS_OWN_ADVICE, "", subscription.conditions["BundleUnpacking"].message)
-        return finding._replace(message="OLM is unpacking a bundle" + (f": {detail}" if detail else ""), fix="")
-    return finding
+
+
+def is_resolving(snapshot: Snapshot, subscription: Subscription) -> bool:
+    """Tell whether OLM gets as far as choosing versions, or would but for a constraint."""
+    if _unpack_failure(snapshot, subscription) or is_unpacking(snapshot):
+        return True
+    has_failed = "ResolutionFailed" in subscription.conditions and not subscription.blames_constraint
+    return not has_failed and not _unhealthy_catalog(subscription)
+
+
+def distraction(snapshot: Snapshot, subscription: Subscription) -> Distraction | None:
+    """OLM does not say which bundle it unpacks, but that can be an unwanted one only if it has some to choose from."""
+    neighbours = [each for each in snapshot.subscriptions.values() if each is not subscription and each.installed_csv]
+    can_overshoot = subscription.installed_csv and list(snapshot.channel_of(subscription).heads) != [subscription.pin]
+    if can_overshoot or any(each.manual for each in neighbours):
+        if _unpack_failure(snapshot, subscription) or _unpacking_trouble(snapshot, subscription):
+            return Distraction.FAILING_TO_UNPACK
+        if is_unpacking(snapshot):
+            return Distraction.UNPACKING
+    if any(each.manual for each, _ in dependency_moves.plans_for_others(snapshot, subscription)):
+        return Distraction.OFFERING_A_NEIGHBOUR
+    return None
+
+
+def without_old_blame(snapshot: Snapshot) -> Snapshot:
+    """OLM leaves its failure under one constraint standing all the while that it unpacks a bundle under the next."""
+    if (constraint := snapshot.constraint) is None:
+        return snapshot
+    subscriptions = dict(snapshot.subscriptions)
+    for name, each in snapshot.subscriptions.items():
+        if not each.blamed_rules <= constraint.rules:
+            conditions = {kind: detail for kind, detail in each.conditions.items() if kind != "ResolutionFailed"}
+            subscriptions[name] = each._replace(conditions=conditions, blames_constraint=False)
+    return snapshot._replace(subscriptions=subscriptions)
+
+
+def unless_unpacking(snapshot: Snapshot, subscription: Subscription, finding: Finding) -> Finding:
+    """While OLM is at work, that is the news. The finding keeps its cause, whose grace period is only paused."""
+    if (
+        "BundleUnpacking" not in subscription.conditions
+        or not is_unpacking(snapshot)
+        or snapshot.lacks_pin(subscription)
+    ):
+        return finding
+    trouble = _unpacking_trouble(snapshot, subscription)
+    return finding._replace(message="OLM is unpacking a bundle" + (f": {trouble}" if trouble else ""), fix="")
+
+
+def _unpacking_trouble(snapshot: Snapshot, subscription: Subscription) -> str:
+    condition = subscription.conditions.get("BundleUnpacking")
+    return re.sub(_OLMS_OWN_ADVICE, "", condition.message) if condition and is_unpacking(snapshot) else ""
 
 
 def is_unpacking(snapshot: Snapshot) -> bool:
@@ -132,7 +179,7 @@ def _lacks_pin(snapshot: Snapshot, subscription: Subscription) -> bool:
     message, channel = subscription.conditions["ResolutionFailed"].message, snapshot.channel_of(subscription)
     if f"no operators found in package {subscription.package} " in message:
         return bool(channel.unknown) and not channel.unreadable
-    return "no operators found" in message and bool(stepping.missing_pin(snapshot, subscription))
+    return "no operators found" in message and snapshot.lacks_pin(subscription)
 
 
 def _orphans(snapshot: Snapshot, subscription: Subscription) -> list[str]:
@@ -159,9 +206,9 @@ def _silence(snapshot: Snapshot, subscription: Subscription, target: str) -> Fin
         if missing:
             fix = "correct the pin or the channel"
             return refuse_if_it_lasts("no upgrade", message + missing, fix, final=subscription.catalog_is_serving)
-        fix = "check that the channel has a path from one to the other"
+        fix = "check that the channel has a route from one to the other, as wavegate route does"
         if pending := dependency_moves.mention(snapshot, subscription):
-            fix = f"if so, pin that version, or name an Automatic Subscription in the hook; otherwise {fix}"
+            fix += "; only if it has, and the pin needs such an upgrade, pin that or name its Subscription in the hook"
         return refuse_if_it_lasts("no upgrade", message + pending, fix)
     unchecked = snapshot.unreadable.get("operator_groups")
     return refuse_if_it_lasts(

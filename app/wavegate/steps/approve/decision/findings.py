@@ -1,7 +1,7 @@
 """The answers, and the situation from which the rules work them out."""
 
 from collections.abc import Mapping
-from enum import Enum, StrEnum, auto
+from enum import StrEnum
 from typing import NamedTuple
 
 from wavegate.steps.approve.decision.memory import Memory, Timers
@@ -19,19 +19,15 @@ class Answer(StrEnum):
     REFUSE = "refuse"
 
 
-class Cure(Enum):
-    """What would get OLM to make an acceptable plan."""
-
-    REPLAN = auto()
-    STEER = auto()
-
-
 class Approval(NamedTuple):
     plan: Plan
     reasons: tuple[str, ...]
     """Why each CSV in the plan is allowed."""
     hops: tuple[str, ...] = ()
     twins: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"approve InstallPlan {self.plan.name}"
 
 
 class Finding(NamedTuple):
@@ -49,8 +45,6 @@ class Finding(NamedTuple):
     """Warnings that --fail-on-warn lets through."""
     final: bool = False
     """Whether OLM cannot change the cause by itself, so that it only gets time for the rest of the sync to arrive."""
-    cure: Cure | None = None
-    """Of an objection to a plan."""
 
     @property
     def explanation(self) -> str:

@@ -36,7 +36,7 @@ def served_from_elsewhere(snapshot: Snapshot, subscription: Subscription, target
 
 def left_constraint(snapshot: Snapshot, subscription: Subscription) -> Finding | None:
     """For a run that does not steer, and so may not remove it."""
-    if snapshot.request.steer or not (snapshot.constraint or subscription.blames_constraint):
+    if snapshot.steers or not (snapshot.constraint or subscription.blames_constraint):
         return None
     return refuse_if_it_lasts(
         "constraint",

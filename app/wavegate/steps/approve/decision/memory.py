@@ -5,14 +5,19 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from wavegate.steps.approve.decision.snapshot import EMPTY, Plan, Snapshot
+from wavegate.steps.approve.decision.snapshot import EMPTY, Plan, Snapshot, Subscription
 
 Hop = tuple[str, str, str]
 """A Subscription, its installed CSV and its pin."""
 
 
+def hop_of(subscription: Subscription) -> Hop:
+    return subscription.name, subscription.installed_csv, subscription.pin
+
+
 class Memory(NamedTuple):
     started_at: float
+    """When Argo CD created the Job, or else when the run began."""
     first_pins: Mapping[str, tuple[str, str, bool]] | None = None
     """The uid, pin and approval mode of each Subscription at the first look."""
     updated: frozenset[str] = frozenset()
@@ -31,15 +36,16 @@ class Memory(NamedTuple):
     """How many plans this run has deleted."""
     rounds: Mapping[Hop, int] = MappingProxyType({})
     """How many constraints it has created."""
+    failed_choices: Mapping[Hop, int] = MappingProxyType({})
+    """For how many choices of steps OLM could make no plan."""
+    between_constraints: str = ""
+    """The Subscription whose constraint this run has just lifted, to replace it."""
     refusals: Mapping[Hop, str] = MappingProxyType({})
     """Those that were reached under a constraint. A neighbour that comes to its pin can open a route, and ends them."""
     at_their_pins: frozenset[str] = frozenset()
     wakes: int = 0
     timers: Mapping[str, float] = EMPTY
     paused_at: float | None = None
-
-    def approving(self, plan: Plan) -> "Memory":
-        return self._replace(approved=self.approved.union(plan.bundles))
 
     def rehearsing(self, plan: Plan) -> "Memory":
         return self._replace(rehearsed={**self.rehearsed, **dict.fromkeys(plan.bundles, plan.name)})
@@ -89,9 +95,6 @@ class Timers:
         """Whether `state` has been asked about in every decision of the last `seconds`, less its head start."""
         self.running[state] = self._earlier.get(state, self._now - head_start)
         return self.reached(self.running[state] + seconds)
-
-    def restart(self, prefix: str) -> None:
-        self.running = {key: since for key, since in self.running.items() if not key.startswith(prefix)}
 
     def outlasted_grace(self, cause: str, seconds: float) -> bool:
         """As `lasted`, but time during which a bundle unpacks does not count."""

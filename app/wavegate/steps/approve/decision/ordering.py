@@ -1,10 +1,11 @@
 """Which of two CSVs is the newer. Never used to tell whether two are the same: only their names say that."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from wavegate.formats.semantic_version import parse_version
-from wavegate.rules import versions
-from wavegate.rules.versions import changes_major, compare, release_of, version_in_name
+from wavegate.rules.steps import Listing
+from wavegate.rules.versions import changes_major, compare, version_in_name
 from wavegate.steps.approve.decision.snapshot import Bundle, Snapshot, Subscription
 
 if TYPE_CHECKING:
@@ -16,17 +17,9 @@ def is_before(snapshot: Snapshot, subscription: Subscription, first: str, second
     return pair is not None and compare(*pair) < 0
 
 
-def is_earlier_release(snapshot: Snapshot, subscription: Subscription, first: str, second: str) -> bool:
-    """As `is_before`, on major, minor and patch alone."""
-    pair = _versions(snapshot, subscription, first, second)
-    return pair is not None and release_of(pair[0]) < release_of(pair[1])
-
-
-def is_surely_before(snapshot: Snapshot, subscription: Subscription, first: str, second: str) -> bool:
-    pair = _versions(snapshot, subscription, first, second)
-    newest_first = list(snapshot.channel_of(subscription).versions)
-    in_order = first in newest_first and second in newest_first[: newest_first.index(first)]
-    return pair is not None and versions.is_surely_before(*pair, are_listed_in_order=in_order)
+def listing_for(snapshot: Snapshot, subscription: Subscription) -> Listing:
+    channel = snapshot.channel_of(subscription)
+    return Listing(list(channel.versions), list(channel.heads), partial(_versions, snapshot, subscription))
 
 
 def is_downgrade(snapshot: Snapshot, subscription: Subscription) -> bool:
@@ -35,32 +28,24 @@ def is_downgrade(snapshot: Snapshot, subscription: Subscription) -> bool:
     return (
         installed not in ("", pin)
         and snapshot.has_csv(subscription, installed)
-        and is_earlier_release(snapshot, subscription, pin, installed)
-        and not _is_pin_offered(snapshot, subscription)
+        and listing_for(snapshot, subscription).is_earlier_release(pin, installed)
+        and not is_offered(snapshot, subscription, pin)
     )
 
 
-def _is_pin_offered(snapshot: Snapshot, subscription: Subscription) -> bool:
+def is_offered(snapshot: Snapshot, subscription: Subscription, csv_name: str) -> bool:
     """OLM follows the catalog's edges and compares no numbers, so this is an upgrade whatever they say."""
-    pin = subscription.pin
-    bundles = [plan.bundles[pin] for plan in snapshot.plans_holding(pin)]
-    return subscription.current_csv == pin and any(each.replaces == subscription.installed_csv for each in bundles)
-
-
-def is_pin_above_every_head(snapshot: Snapshot, subscription: Subscription) -> bool:
-    """Then it is from before a renumbering, and a lower number need not lead toward it."""
-    channel, pin = snapshot.channel_of(subscription), subscription.pin
-    if pin not in channel.versions or not channel.heads:
-        return False
-    return all(is_earlier_release(snapshot, subscription, head, pin) for head in channel.heads)
+    bundles = [plan.bundles[csv_name] for plan in snapshot.plans_holding(csv_name)]
+    replaces_it = any(each.replaces == subscription.installed_csv for each in bundles)
+    return subscription.current_csv == csv_name and replaces_it
 
 
 def may_be_renumbered(snapshot: Snapshot, subscription: Subscription) -> bool:
     """Tell whether the pin's channel ends below the installed version, as after a change from calendar versions."""
-    channel, installed = snapshot.channel_of(subscription), subscription.installed_csv
-    if subscription.pin not in channel.versions:
+    channel = listing_for(snapshot, subscription)
+    if subscription.pin not in channel.entries or channel.is_of_an_old_numbering(subscription.pin):
         return False
-    return any(is_earlier_release(snapshot, subscription, head, installed) for head in channel.heads)
+    return channel.is_of_an_old_numbering(subscription.installed_csv)
 
 
 def is_older(first: Bundle, second: Bundle) -> bool:

@@ -60,9 +60,12 @@ def other_version_arriving(situation: Situation, subscription: Subscription, tar
     snapshot, offer, installed = situation.snapshot, subscription.current_csv, subscription.installed_csv
     if offer not in ("", target, installed) and snapshot.is_past_approval(subscription, offer):
         return obstacle(situation, subscription, offer) or wait(f"waiting for OLM to record {offer} as installed")
-    if installed == offer != target and installed in snapshot.csvs and snapshot.is_hop(installed):
-        return step_obstacle(situation, subscription)
-    return None
+    return step_starting(situation, subscription) if installed == offer != target else None
+
+
+def step_starting(situation: Situation, subscription: Subscription) -> Finding | None:
+    snapshot, installed = situation.snapshot, subscription.installed_csv
+    return step_obstacle(situation, subscription) if installed in snapshot.csvs and snapshot.is_hop(installed) else None
 
 
 def step_obstacle(situation: Situation, subscription: Subscription) -> Finding | None:

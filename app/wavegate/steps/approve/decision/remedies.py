@@ -6,26 +6,25 @@ WAKE_ANNOTATION = "wavegate/woken-at"
 
 _FORGET_PLAN = '{"status":{"installPlanRef":null,"installplan":null,"currentCSV":null,"state":null}}'
 _UNPACK_JOBS = ("--selector=operatorframework.io/bundle-unpack-ref", "--field-selector=status.successful=0")
+SET_UP = "have an administrator apply wavegate's set-up, which is the folder cluster that wavegate init writes"
 
 
-def take_neighbour_along(snapshot: Snapshot, neighbour: Subscription, csv_name: str) -> str:
-    hold = ""
-    if neighbour.installed_csv and neighbour.pin:
-        hold = steer_or(snapshot, f"to move this operator while {neighbour.name} stays")
+def take_neighbour_along(neighbour: Subscription, csv_name: str) -> str:
     if neighbour.managed_by:
         return (
             f"{neighbour.name} belongs to {neighbour.managed_by}, which undoes edits to it, "
-            f"so {hold}move this operator to a namespace of its own, with its own OperatorGroup"
+            "so move this operator to a namespace of its own, with its own OperatorGroup"
         )
+    return f"set startingCSV: {csv_name} on {neighbour.name} to take both, or give the operators separate namespaces"
+
+
+def let_it_steer(snapshot: Snapshot) -> str:
+    if not snapshot.request.steer:
+        return f"{snapshot.request.wording.advise('steer')} to have OLM plan what git asks for"
     return (
-        f"{hold}set startingCSV: {csv_name} on {neighbour.name} to take both, or give the operators separate namespaces"
+        f"the hook would have OLM plan what git asks for, but may not {snapshot.may_not_steer}: {SET_UP} "
+        "(it takes Kubernetes 1.30 or OpenShift 4.17, and the hook's binding to ClusterRole wavegate-hook)"
     )
-
-
-def steer_or(snapshot: Snapshot, purpose: str) -> str:
-    """Give the first of several ways out, or nothing if steering is on already."""
-    request = snapshot.request
-    return "" if request.steer else f"{request.wording.advise_component('steer')} {purpose}, or "
 
 
 def delete_constraint(snapshot: Snapshot, subscription: Subscription) -> str:
@@ -38,16 +37,12 @@ def refresh_plan(snapshot: Snapshot, plan_name: str) -> str:
     if plan_name not in snapshot.plans and waiting:
         return forget_plan(snapshot, waiting)
     command = _kubectl(snapshot, "delete", "installplan", plan_name)
-    plan, request = snapshot.plans.get(plan_name), snapshot.request
-    by_itself = ""
-    if plan and plan.approvable and not request.replan:
-        by_itself = f"{request.wording.advise_component('replan')}, or "
     if unmark := _unmark_generated(snapshot):
         return (
-            f"{by_itself}have OLM plan again; deleting the plan alone can freeze a namespace "
+            "have OLM plan again; deleting the plan alone can freeze a namespace "
             f"that has generated Subscriptions, so run: {' && '.join([*unmark, command])}"
         )
-    return f"{by_itself}have OLM plan again with: {command}"
+    return f"have OLM plan again with: {command}"
 
 
 def forget_plan(snapshot: Snapshot, subscriptions: list[Subscription]) -> str:

@@ -84,7 +84,7 @@ def _not_current(situation: Situation, name: str) -> Finding | None:
         return refuse_if_it_lasts(
             "automatic",
             f"{request.expected.get(name, pin)} is expected, but the Subscription is Automatic and so has no pin",
-            f"set installPlanApproval: Manual; if Automatic is meant, leave {expect} out, as approve-live does",
+            f"set installPlanApproval: Manual; if Automatic is meant, leave {expect} out",
         )
     if _may_be_marked_anew(subscription, request) and not _settled(situation):
         return wait(f"allowing {format_duration(request.settle)} for Argo CD to mark it for this hook's image")
@@ -98,7 +98,7 @@ def _not_current(situation: Situation, name: str) -> Finding | None:
         )
     if pin in request.expected_somewhere or name in situation.memory.updated or _settled(situation):
         return None
-    return wait(f"allowing {format_duration(request.settle)} for Argo CD to update it ({expect} avoids this wait)")
+    return wait(f"allowing {format_duration(request.settle)} for Argo CD to update it")
 
 
 def _may_be_marked_anew(subscription: Subscription, request: Request) -> bool:

@@ -25,7 +25,7 @@ class Request(NamedTuple):
     """The pin that git has, by Subscription name."""
     expected_somewhere: tuple[str, ...] = ()
     """Pins that git has, given with no Subscription name."""
-    step: str = "off"
+    step: str = "checked"
     allow_unpinned: bool = False
     automatic_neighbours: str = "allow"
     major: str = "warn"
@@ -33,9 +33,7 @@ class Request(NamedTuple):
     settle: float = 5.0
     grace: float = 90.0
     steady: float = 10.0
-    replan: bool = False
-    steer: bool = False
-    """It is never on without `replan`."""
+    steer: bool = True
     dry_run: bool = False
     severities: Severities = MappingProxyType(for_plans())
     wording: Wording = Wording()
@@ -87,6 +85,8 @@ class Subscription(NamedTuple):
     """What steering has annotated it with, for as long as OLM is owed a wake."""
     blames_constraint: bool = False
     """Whether OLM cannot resolve the namespace because of a constraint, which may be gone by now."""
+    blamed_rules: frozenset[str] = frozenset()
+    """Those of that constraint that OLM quotes."""
     approval_unstated: bool = False
     """Whether it has no installPlanApproval, and the API server may have dropped a misspelt one."""
     marks: Marks = Marks()
@@ -192,6 +192,7 @@ class Constraint(NamedTuple):
     """Whether OLM has looked at it."""
     deleting: bool = False
     created_at: float = 0.0
+    rules: frozenset[str] = frozenset()
 
 
 class Copy(NamedTuple):
@@ -285,6 +286,12 @@ class Snapshot(NamedTuple):
     """Read only while something is still to be installed."""
     taken_at: float = 0.0
     """Unix time."""
+    may_not_steer: str = ""
+    """A right that steering takes and the hook lacks. It is asked about only before the first move."""
+
+    @property
+    def steers(self) -> bool:
+        return self.request.steer and not self.may_not_steer
 
     @property
     def sees_csvs(self) -> bool:
@@ -292,6 +299,9 @@ class Snapshot(NamedTuple):
 
     def channel_of(self, subscription: Subscription) -> Channel:
         return self.channels.get(subscription.name) or Channel(unknown="they have not been read")
+
+    def lacks_pin(self, subscription: Subscription) -> bool:
+        return bool(subscription.pin) and self.channel_of(subscription).lacks(subscription.pin)
 
     def pods_of(self, csv: Csv) -> Sequence[Pod]:
         return self.pods.get(csv.name, ())

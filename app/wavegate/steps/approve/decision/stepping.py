@@ -1,7 +1,9 @@
-"""Which versions `--step` may take on the way to the pin."""
+"""Which versions may be taken on the way to the pin. rules/steps.py has the order that this goes by."""
 
 from wavegate.core.text import listing, suggestion
 from wavegate.steps.approve.decision import ordering
+from wavegate.steps.approve.decision.findings import Situation
+from wavegate.steps.approve.decision.memory import hop_of
 from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
 
 
@@ -14,18 +16,51 @@ def offers_step(snapshot: Snapshot, subscription: Subscription) -> bool:
     )
 
 
+def offers_cautious_step(situation: Situation, subscription: Subscription) -> bool:
+    """Whatever the settings say of steps."""
+    offer = subscription.current_csv
+    return is_between(situation.snapshot, subscription, offer) and not leaps(situation, subscription, offer)
+
+
 def is_between(snapshot: Snapshot, subscription: Subscription, csv_name: str) -> bool:
     """Tell whether the CSV lies on the way from the installed version to the pin, in the channel as it is now."""
-    installed = subscription.installed_csv
-    return (
-        subscription.manual
-        and installed not in ("", subscription.pin)
-        and snapshot.has_csv(subscription, installed)
-        and not snapshot.channel_of(subscription).lacks(csv_name)
-        and ordering.is_surely_before(snapshot, subscription, csv_name, subscription.pin)
-        and not ordering.is_earlier_release(snapshot, subscription, csv_name, installed)
-        and not ordering.is_pin_above_every_head(snapshot, subscription)
-    )
+    installed, pin = subscription.installed_csv, subscription.binding_pin
+    if not pin or installed in ("", pin) or not snapshot.has_csv(subscription, installed):
+        return False
+    channel = ordering.listing_for(snapshot, subscription)
+    if channel.is_earlier_release(csv_name, installed) and not ordering.is_offered(snapshot, subscription, csv_name):
+        return False
+    return not snapshot.channel_of(subscription).lacks(csv_name) and channel.is_step(installed, csv_name, pin)
+
+
+def leaps(situation: Situation, subscription: Subscription, step: str) -> bool:
+    """Tell whether OLM is still to be asked for a step that keeps more ways open than this one."""
+    snapshot = situation.snapshot
+    channel = ordering.listing_for(snapshot, subscription)
+    if not snapshot.steers or channel.is_cautious(subscription.installed_csv, step, subscription.pin):
+        return False
+    return step not in present_choice(situation, subscription)
+
+
+def choices(snapshot: Snapshot, subscription: Subscription) -> list[list[str]]:
+    channel = ordering.listing_for(snapshot, subscription)
+    offer = subscription.current_csv if is_between(snapshot, subscription, subscription.current_csv) else ""
+    return channel.choices(subscription.installed_csv, subscription.pin, offer)
+
+
+def present_choice(situation: Situation, subscription: Subscription) -> list[str]:
+    """Name the CSVs that OLM is to choose from next."""
+    if why_not_step(situation.snapshot, subscription):
+        return [subscription.pin]
+    in_turn = choices(situation.snapshot, subscription)
+    return in_turn[min(situation.memory.failed_choices.get(hop_of(subscription), 0), len(in_turn) - 1)]
+
+
+def has_wider_choice(situation: Situation, subscription: Subscription) -> bool:
+    snapshot = situation.snapshot
+    if not subscription.installed_csv or why_not_step(snapshot, subscription):
+        return False
+    return present_choice(situation, subscription) != choices(snapshot, subscription)[-1]
 
 
 def why_not_step(snapshot: Snapshot, subscription: Subscription) -> str:
@@ -49,7 +84,7 @@ def why_not_step(snapshot: Snapshot, subscription: Subscription) -> str:
 def missing_pin(snapshot: Snapshot, subscription: Subscription) -> str:
     """Give a clause that starts with a semicolon if the channel does not list the pin, and otherwise nothing."""
     channel, pin = snapshot.channel_of(subscription), subscription.pin
-    if not pin or not channel.lacks(pin):
+    if not snapshot.lacks_pin(subscription):
         return ""
     if channel.missing:
         return f"; {channel.unknown}"

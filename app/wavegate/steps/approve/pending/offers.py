@@ -9,7 +9,6 @@ from wavegate.steps.approve.decision import (
     acceptance,
     dependency_moves,
     ordering,
-    other_offer,
     plan_checks,
     remedies,
     stepping,
@@ -99,12 +98,12 @@ def _offer(snapshot: Snapshot, subscription: Subscription, plan_name: str) -> Of
             note = "OLM offers nothing toward the pin"
     elif offered == pin:
         note = "the offer is already pinned"
-    elif stale := other_offer.why_stale(snapshot, subscription):
+    elif stale := acceptance.why_offer_is_stale(snapshot, subscription):
         note = f"the offer is {stale}"
     else:
         edit = offered
         if stepping.is_between(snapshot, subscription, offered):
-            note = f"or keep the pin, and {snapshot.request.wording.advise('step')}"
+            note = "or keep the pin: the hook takes the offer as a step toward it"
         elif pin and not installed and plan_name:
             note = f"or {remedies.refresh_plan(snapshot, plan_name)}"
     channel = snapshot.channel_of(subscription)

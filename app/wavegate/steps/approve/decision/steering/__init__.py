@@ -1,1 +1,1 @@
-"""--replan and --steer: how to make OLM offer what git asks for. OLM still makes the plan, and it is judged as any."""
+"""How to make OLM offer what git asks for. OLM still makes the plan, and it is judged as any other."""

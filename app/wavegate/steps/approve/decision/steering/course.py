@@ -1,264 +1,421 @@
 """The next move in a namespace, worked out from its state alone, so that a rerun takes up where a killed run left off.
 
-One round is: create the constraint, mark the Subscription, delete the plan in the way, approve the new one, lift the
-constraint, remove the mark. Both writes of the mark wake OLM, and a mark with no constraint shows a wake still owed.
+One hop is: create the constraint, mark the Subscription, delete the plan in the way, approve the new one. For the next
+hop the constraint is replaced. At the end it is lifted, and the mark removed. Only writes of the mark wake OLM, so it
+never plans unconstrained between hops, and a mark with no constraint shows a wake that is still owed.
 """
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from wavegate.core.text import shorten
-from wavegate.steps.approve.decision import frozen, readiness, stepping
-from wavegate.steps.approve.decision.findings import FINAL_SECONDS, Answer, Cure, Finding, Situation, refuse, wait
-from wavegate.steps.approve.decision.scope import WHOLE_NAMESPACE
-from wavegate.steps.approve.decision.snapshot import CONSTRAINT, EMPTY, MARK, Constraint, Plan, Snapshot, Subscription
-from wavegate.steps.approve.decision.steering import deletion, requirements
-from wavegate.steps.approve.decision.steering.history import hop_of
+from wavegate.steps.approve.decision import acceptance, dependency_moves, diagnosis, frozen, stepping
+from wavegate.steps.approve.decision.findings import FINAL_SECONDS, Approval, Situation
+from wavegate.steps.approve.decision.memory import hop_of
+from wavegate.steps.approve.decision.snapshot import (
+    CONSTRAINT,
+    EMPTY,
+    GENERATED_BY,
+    GENERATED_BY_KEPT,
+    MARK,
+    Constraint,
+    Plan,
+    Snapshot,
+    Subscription,
+)
+from wavegate.steps.approve.decision.states import (
+    MOVES,
+    Acceptable,
+    Action,
+    BeingSteered,
+    GivenUp,
+    NoRoute,
+    NotSteered,
+    NotYetSafe,
+    Objection,
+    OfferBetween,
+    PastApproval,
+    PinBehind,
+    Rehearsed,
+    State,
+    Unpinned,
+    is_steerable,
+)
 from wavegate.steps.approve.decision.steering.moves import Annotate, Constrain, DeletePlan, Lift, Move
+from wavegate.steps.approve.decision.steering.requirements import constraint_for
 
 _MOST_PLAIN_REPLANS = 2
 """OLM may plan from its cache once more just after a catalog has changed."""
 _MOST_ROUNDS = 3
-"""Constraints for one hop, and as many deletions under them."""
+"""Constraints for one choice of one hop, and as many deletions under them."""
 _MOST_WAKES = 3
+_SECOND_LOOK_SECONDS = 6.0
+"""Time enough to ask the catalog again, and less than a final cause is given."""
+_SLOW_UNPACK_SECONDS = 45.0
+"""An older OLM does not say that a bundle's image cannot be pulled."""
 _ABANDONED_SECONDS = 15 * 60
 """Beyond OLM's limit for unpacking, so no hook is still waiting for such a constraint."""
+_PLANNING_AGAIN = "wavegate is making OLM plan again"
+
+States = Mapping[str, State]
 
 
 class Course(NamedTuple):
+    states: States = EMPTY
+    """By Subscription name, as steering leaves them."""
     move: Move | None = None
-    findings: Mapping[str, Finding] = EMPTY
-    """These take the place of what was found without steering."""
-    refusal: Finding | None = None
-    """Of the constraint's Subscription. It is remembered, as its cause goes with the constraint."""
+    unfinished: str = ""
+    """What keeps the run from ending, even if each Subscription has its answer."""
 
 
-def set_course(situation: Situation, findings: Mapping[str, Finding]) -> Course:
-    snapshot, request = situation.snapshot, situation.snapshot.request
-    constraint = snapshot.constraint
-    if not request.replan:
-        return Course()
-    if request.dry_run:
-        return _rehearsed(situation, findings)
+def choose(situation: Situation, states: States) -> Course:
+    snapshot, constraint = situation.snapshot, situation.snapshot.constraint
+    if not snapshot.steers:
+        return _approving(states)
+    if snapshot.request.dry_run:
+        return _approving({name: _rehearsed(situation, name, state) for name, state in states.items()})
     if constraint is None:
-        return _with_no_constraint(situation, findings)
-    if constraint.deleting and request.steer:
-        return _pending(findings, f"OLM is removing CSV {CONSTRAINT}")
-    if request.steer and constraint.subscription in findings:
-        return _under_own(situation, findings, constraint)
-    return _under_anothers(situation, findings, constraint)
+        return _with_no_constraint(situation, states)
+    if constraint.deleting:
+        return _busy(states, f"OLM is removing CSV {CONSTRAINT}")
+    if constraint.subscription in states:
+        return _under_own(situation, states, constraint)
+    return _under_anothers(situation, states, constraint)
 
 
 def while_held(snapshot: Snapshot) -> Course:
     """Without its Subscription, a constraint could have OLM install the package again, and with no approval."""
-    constraint, request = snapshot.constraint, snapshot.request
-    if not request.steer or request.dry_run or constraint is None or constraint.deleting:
+    constraint = snapshot.constraint
+    if not snapshot.steers or snapshot.request.dry_run or constraint is None:
         return Course()
-    return Course() if constraint.subscription in snapshot.subscriptions else Course(Lift(constraint))
+    return Course() if constraint.subscription in snapshot.subscriptions else Course(move=clean_up(snapshot))
 
 
-def is_plan_landing(plans: Mapping[str, Plan], csv_names: Collection[str]) -> bool:
-    """If OLM resolves anew before an approved plan's CSV exists, no Subscription ever claims that CSV."""
-    return any(name not in csv_names for plan in deletion.plans_under_way(plans) for name in plan.bundles)
+def clean_up(snapshot: Snapshot) -> Annotate | Lift | None:
+    """Give the next write toward a namespace with no constraint and no mark. None if there is none, or not yet."""
+    constraint = snapshot.constraint
+    marked = sorted(name for name, each in snapshot.subscriptions.items() if each.mark)
+    if constraint is None:
+        return Annotate(marked[0], {MARK: None}, "to wake OLM") if marked else None
+    # Alone in its namespace, a Subscription with a plan keeps OLM from resolving.
+    if constraint.deleting or (len(snapshot.subscriptions) > 1 and _is_plan_landing(snapshot)):
+        return None
+    if snapshot.subscriptions and not marked:
+        name = (
+            constraint.subscription
+            if constraint.subscription in snapshot.subscriptions
+            else min(snapshot.subscriptions)
+        )
+        return Annotate(name, {MARK: constraint.uid}, "so that OLM is woken afterwards")
+    return Lift(constraint)
 
 
-def _with_no_constraint(situation: Situation, findings: Mapping[str, Finding]) -> Course:
+def needs_clean_up(snapshot: Snapshot, own: Collection[str]) -> bool:
+    """While another run's constraint stands, the marks are that run's to remove."""
+    if snapshot.constraint:
+        return snapshot.constraint.subscription in own
+    return any(each.mark for each in snapshot.subscriptions.values())
+
+
+def is_olm_planning_anew(situation: Situation, subscription: Subscription) -> bool:
+    """Then no cause is final."""
     snapshot = situation.snapshot
-    if is_plan_landing(snapshot.plans, snapshot.csvs):
-        return Course()
-    for name, finding in findings.items():
-        if finding.answer is Answer.APPROVE:
-            return Course(_constraint_to_restore(situation, snapshot.subscriptions[name]))
-    if snapshot.request.steer and (tidying := _tidy_up(situation, findings)):
-        return tidying
-    explained: dict[str, Finding] = {}
-    for name, finding in findings.items():
-        course = _begin(situation, snapshot.subscriptions[name], finding)
-        if course.move:
-            return _pending(findings, "wavegate is making OLM plan again")._replace(move=course.move)
-        explained.update(course.findings)
-    return Course(findings=explained)
+    has_lost_its_plan = hop_of(subscription) in situation.memory.replans and not subscription.current_csv
+    return snapshot.steers and (snapshot.constraint is not None or has_lost_its_plan)
 
 
-def _constraint_to_restore(situation: Situation, subscription: Subscription) -> Constrain | None:
-    """A killed run's plan can outlive its constraint, and OLM would supersede it while it was being installed."""
-    snapshot = situation.snapshot
-    if snapshot.request.steer and subscription.mark and not frozen.is_frozen(snapshot):
-        return _constraint_within_bounds(situation, subscription)
-    return None
+def _approving(states: States) -> Course:
+    approvals = [each.approval for each in states.values() if isinstance(each, Acceptable)]
+    return Course(states, max(approvals, key=lambda approval: approval.plan.generation, default=None))
+
+
+def _busy(states: States, why: str, move: Move | None = None, *, but: str = "") -> Course:
+    """Keep the run from ending, and any grace period from running out on what steering has brought about."""
+    paused = {name: BeingSteered(why) for name, each in states.items() if _waits_for_olm(each) and name != but}
+    return Course({**states, **paused}, move, why)
+
+
+def _waits_for_olm(state: State) -> bool:
+    return not isinstance(state, Acceptable | NotYetSafe | PastApproval | Unpinned | PinBehind | GivenUp)
+
+
+def _with_no_constraint(situation: Situation, states: States) -> Course:
+    snapshot, approving = situation.snapshot, _approving(states)
+    if _is_plan_landing(snapshot):
+        return approving
+    for name, state in states.items():
+        if constraint := _constraint_to_go_on(situation, name, state, is_approving=approving.move is not None):
+            return _busy(states, _PLANNING_AGAIN, constraint)
+    if approving.move:
+        return approving
+    if waking := _wake_if_owed(situation, states):
+        return waking
+    explained = dict(states)
+    for name, state in states.items():
+        outcome = _first_move(situation, name, state)
+        if isinstance(outcome, Constrain | DeletePlan | Annotate):
+            return _busy(states, _PLANNING_AGAIN, outcome)
+        explained[name] = outcome
+    return Course(explained)
+
+
+def _constraint_to_go_on(situation: Situation, name: str, state: State, *, is_approving: bool) -> Constrain | None:
+    """For a Subscription that is between two constraints, or whose plan has outlived a killed run's."""
+    subscription = situation.snapshot.subscriptions[name]
+    if not subscription.mark:
+        return None
+    if isinstance(state, Acceptable):
+        # OLM would supersede the plan while it was being installed.
+        is_needed = not frozen.is_frozen(situation.snapshot)
+    else:
+        is_own_gap = situation.memory.between_constraints == name
+        is_needed = is_own_gap and not is_approving and _can_be_steered(situation, name, state)
+    return _constraint_within_bounds(situation, subscription) if is_needed else None
+
+
+def _wake_if_owed(situation: Situation, states: States) -> Course | None:
+    """A CSV's removal does not wake OLM, which would go on acting on the constraint for 15 minutes."""
+    snapshot, wakes = situation.snapshot, situation.memory.wakes
+    why = f"OLM has yet to notice that CSV {CONSTRAINT} is gone"
+    if move := clean_up(snapshot):
+        return _busy(states, why, move)
+    blaming = sorted(name for name, each in snapshot.subscriptions.items() if each.blames_constraint)
+    if not blaming or wakes >= _MOST_WAKES:
+        return None
+    if situation.timers.lasted(f"blamed after {wakes} wakes", FINAL_SECONDS):
+        return _busy(states, why, Annotate(blaming[0], {MARK: "waking"}, "to wake OLM"))
+    return _busy(states, why)
+
+
+def _can_be_steered(situation: Situation, name: str, state: State) -> bool:
+    """An offer that is deleted while OLM cannot resolve the namespace would not come back."""
+    snapshot, subscription = situation.snapshot, situation.snapshot.subscriptions[name]
+    if not is_steerable(state) or not subscription.binding_pin or snapshot.lacks_pin(subscription):
+        return False
+    if diagnosis.operator_group_problem(snapshot) or frozen.half_done_upgrade(snapshot, subscription):
+        return False
+    if subscription.catalog_healthy is False or _plans_under_way(snapshot):
+        return False
+    # One failed request for the channel must not cost a good plan.
+    is_unknown = snapshot.channel_of(subscription).unknown
+    return not is_unknown or situation.timers.lasted(f"unknown channel of {name}", _SECOND_LOOK_SECONDS)
+
+
+def _first_move(situation: Situation, name: str, state: State) -> Constrain | DeletePlan | Annotate | State:
+    """Give the move that begins a hop, or else the state with the reason why there is none."""
+    snapshot, subscription = situation.snapshot, situation.snapshot.subscriptions[name]
+    if not _can_be_steered(situation, name, state):
+        return state
+    plan = _plan_in_the_way(snapshot, subscription, state)
+    if plan is None and not _is_time_to_ask(situation, subscription):
+        return state
+    others = [each for _, each in dependency_moves.plans_for_others(snapshot, subscription)]
+    for each in [plan] if plan else others:
+        if neighbour := _neighbour_who_may_approve(situation, each):
+            return NotSteered(
+                state, f"wavegate leaves {each.name} alone, as a hook for {neighbour.name} could approve it"
+            )
+
+    constraint = _constraint_within_bounds(situation, subscription)
+    replans = situation.memory.replans.get(hop_of(subscription), 0)
+    if plan and replans < _plain_replans_to_try(snapshot, subscription, state, plan, constraint):
+        return _toward_deleting(situation, plan)
+    if constraint:
+        return constraint
+    if unknown := snapshot.channel_of(subscription).unknown:
+        return NotSteered(state, f"making OLM offer the pin takes the channel's entries, which are unknown ({unknown})")
+    if replans > 1:
+        return NotSteered(state, f"OLM has planned again {replans} times, and no plan was acceptable")
+    return state
+
+
+def _plan_in_the_way(snapshot: Snapshot, subscription: Subscription, state: State) -> Plan | None:
+    """Find the pending plan that the Subscription waits for, if that is what its state objects to."""
+    plan = snapshot.plans.get(subscription.plan_name)
+    if not (plan and plan.approvable and subscription.state == "UpgradePending"):
+        return None
+    if isinstance(state, Objection):
+        return plan if state.plan.name == plan.name else None
+    is_unwanted = subscription.current_csv not in (subscription.pin, subscription.installed_csv)
+    return plan if is_unwanted and subscription.current_csv in plan.bundles else None
+
+
+def _is_time_to_ask(situation: Situation, subscription: Subscription) -> bool:
+    """With no offer, OLM gets a moment to make one. Its silence is its answer, unless something distracts it."""
+    snapshot, timers, key = situation.snapshot, situation.timers, f"no offer for {subscription.name}"
+    if subscription.current_csv not in ("", subscription.installed_csv):
+        return False
+    distraction = diagnosis.distraction(snapshot, subscription)
+    if distraction is None:
+        return False
+    if distraction is diagnosis.Distraction.UNPACKING:
+        return timers.lasted(key, _SLOW_UNPACK_SECONDS)
+    return timers.lasted(key, min(snapshot.request.grace, FINAL_SECONDS))
+
+
+def _plain_replans_to_try(
+    snapshot: Snapshot, subscription: Subscription, state: State, plan: Plan, constraint: Constrain | None
+) -> int:
+    if MOVES[type(state)] is Action.REPLAN:
+        if constraint is None:
+            return _MOST_PLAIN_REPLANS
+        # The next plan would carry the held neighbour again.
+        held = {each.package for each in constraint.requirements} - {subscription.package}
+        return 0 if any(bundle.package in held for bundle in plan.bundles.values()) else 1
+    # An offer that both the old and the new channel list may still be stale, and only a new plan can tell.
+    is_unknown = subscription.current_csv != subscription.pin and snapshot.channel_of(subscription).unknown
+    may_be_stale = is_unknown or isinstance(state, OfferBetween)
+    return 1 if may_be_stale and frozen.is_frozen(snapshot) and constraint is None else 0
 
 
 def _constraint_within_bounds(situation: Situation, subscription: Subscription) -> Constrain | None:
-    if situation.memory.rounds.get(hop_of(subscription), 0) >= _MOST_ROUNDS or not situation.snapshot.sees_csvs:
+    memory, hop = situation.memory, hop_of(subscription)
+    if memory.rounds.get(hop, 0) >= _MOST_ROUNDS + memory.failed_choices.get(hop, 0):
         return None
-    return requirements.constraint_for(situation.snapshot, subscription)
+    return constraint_for(situation, subscription)
 
 
-def _tidy_up(situation: Situation, findings: Mapping[str, Finding]) -> Course | None:
-    """A CSV's removal does not wake OLM, which would go on acting on the constraint for 15 minutes."""
-    snapshot = situation.snapshot
-    for name, each in sorted(snapshot.subscriptions.items()):
-        if each.mark:
-            return Course(Annotate(name, {MARK: None}, "to wake OLM"))
-    blaming = sorted(name for name, each in snapshot.subscriptions.items() if each.blames_constraint)
-    if not blaming or situation.memory.wakes >= _MOST_WAKES:
-        return None
-    if situation.timers.lasted(f"blamed after {situation.memory.wakes} wakes", FINAL_SECONDS):
-        return Course(Annotate(blaming[0], {MARK: "waking"}, "to wake OLM"))
-    return _pending(findings, f"OLM has yet to notice that CSV {CONSTRAINT} is gone")
-
-
-def _begin(situation: Situation, subscription: Subscription, finding: Finding) -> Course:
-    snapshot, name = situation.snapshot, subscription.name
-    if not finding.cause or hop_of(subscription) in situation.memory.refusals:
-        return Course()
-    if (found := deletion.plan_in_the_way(situation, subscription)) is None:
-        return Course()
-    plan, cure = found
-    # The constraint must not stand all the while that the last step is starting.
-    if snapshot.is_hop(subscription.installed_csv) and (obstacle := readiness.step_obstacle(situation, subscription)):
-        return Course(findings={name: obstacle})
-    if neighbour := deletion.neighbour_who_may_approve(situation, plan):
-        note = f"; wavegate leaves that plan alone, as a hook for {neighbour.name} could approve it"
-        return Course(findings={name: finding._replace(message=finding.message + note)})
-
-    replans = situation.memory.replans.get(hop_of(subscription), 0)
-    constraint = _constraint_within_bounds(situation, subscription) if snapshot.request.steer else None
-    if replans < _plain_replans_to_try(snapshot, subscription, cure, can_constrain=constraint is not None):
-        return _deleting(situation, subscription, plan)
-    if constraint:
-        return Course(constraint)
-    note = f"; OLM has planned again {replans} times, and no plan was acceptable" if replans > 1 else ""
-    if snapshot.request.steer and snapshot.channel_of(subscription).unknown:
-        note = (
-            f"; steering needs the channel's entries, which are unknown ({snapshot.channel_of(subscription).unknown})"
-        )
-    return Course(findings={name: finding._replace(message=finding.message + note)})
-
-
-def _plain_replans_to_try(snapshot: Snapshot, subscription: Subscription, cure: Cure, *, can_constrain: bool) -> int:
-    if cure is Cure.REPLAN:
-        return 1 if can_constrain else _MOST_PLAIN_REPLANS
-    # An offer that both the old and the new channel list may still be stale, and only a new plan can tell.
-    offer, channel = subscription.current_csv, snapshot.channel_of(subscription)
-    may_be_stale = offer != subscription.pin and (channel.unknown or stepping.is_between(snapshot, subscription, offer))
-    return 1 if may_be_stale and frozen.is_frozen(snapshot) and not can_constrain else 0
-
-
-def _deleting(situation: Situation, subscription: Subscription, plan: Plan) -> Course:
-    if move := deletion.next_move(situation.snapshot, plan):
-        return Course(move)
-    problem = f"InstallPlan {plan.name} is in the way, but OLM has not yet recorded it in every Subscription"
-    return Course(findings={subscription.name: _for_a_while(situation, f"too early {plan.name}", problem)})
-
-
-def _for_a_while(situation: Situation, key: str, message: str) -> Finding:
-    seconds = max(situation.snapshot.request.grace, FINAL_SECONDS)
-    return refuse(message) if situation.timers.outlasted_grace(key, seconds) else wait(message)
-
-
-def _under_own(situation: Situation, findings: Mapping[str, Finding], constraint: Constraint) -> Course:
-    snapshot = situation.snapshot
-    subscription = snapshot.subscriptions[constraint.subscription]
-    others = _pending(findings, f"Subscription {subscription.name} is being steered first", but=subscription.name)
-    if is_plan_landing(snapshot.plans, snapshot.csvs):
-        return others
-    if _has_served(snapshot, constraint) or hop_of(subscription) in situation.memory.refusals:
-        return others._replace(move=Lift(constraint))
-    if any(each.answer is Answer.APPROVE for each in findings.values()):
-        return Course()
-
-    course = _steer(situation, subscription, constraint)
-    finding = course.findings.get(subscription.name, findings[subscription.name])
-    if course.move:
-        return _pending(findings, "wavegate is making OLM plan again")._replace(move=course.move)
-    if finding.answer is Answer.WAIT:
-        return Course(findings={**others.findings, subscription.name: finding})
-    return others._replace(move=Lift(constraint), refusal=finding if finding.answer is Answer.REFUSE else None)
+def _under_own(situation: Situation, states: States, constraint: Constraint) -> Course:
+    snapshot, name = situation.snapshot, constraint.subscription
+    first = f"Subscription {name} is being steered first"
+    if _is_plan_landing(snapshot):
+        return _busy(states, first, but=name)
+    if _has_served(snapshot, constraint) or isinstance(states[name], GivenUp):
+        return _busy(states, f"wavegate is removing CSV {CONSTRAINT}", clean_up(snapshot))
+    if (approving := _approving(states)).move:
+        return approving
+    if not _can_be_steered(situation, name, states[name]):
+        return _busy(states, first, but=name)
+    outcome = _next_move(situation, snapshot.subscriptions[name], states[name], constraint)
+    if isinstance(outcome, Lift | DeletePlan | Annotate):
+        return _busy(states, _PLANNING_AGAIN, outcome)
+    return _busy({**states, name: outcome}, first, but=name)
 
 
 def _has_served(snapshot: Snapshot, constraint: Constraint) -> bool:
-    """Tell whether its Subscription has moved, or is no longer what the constraint was made for."""
+    """Tell whether its Subscription has come to the pin, or is no longer what the constraint was made for."""
     subscription = snapshot.subscriptions.get(constraint.subscription)
-    if subscription is None or (subscription.installed_csv, subscription.pin) != (constraint.installed, constraint.pin):
+    if subscription is None or subscription.binding_pin != constraint.pin:
         return True
-    return subscription.current_csv != constraint.installed and subscription.current_csv in snapshot.csvs
+    return constraint.pin in snapshot.csvs
 
 
-def _steer(situation: Situation, subscription: Subscription, constraint: Constraint) -> Course:
-    snapshot, name = situation.snapshot, subscription.name
+def _next_move(
+    situation: Situation, subscription: Subscription, state: State, constraint: Constraint
+) -> Lift | DeletePlan | Annotate | State:
+    snapshot, name, hop = situation.snapshot, subscription.name, hop_of(subscription)
     # A resolution that starts before OLM has seen the constraint goes without it.
     if not constraint.seen:
-        return Course(findings={name: _for_a_while(situation, "unseen", f"OLM has not looked at CSV {CONSTRAINT} yet")})
+        return _for_a_while(situation, f"OLM has not looked at CSV {CONSTRAINT} yet")
     if subscription.mark != constraint.uid:
-        return Course(Annotate(name, {MARK: constraint.uid}, "to wake OLM"))
-    if found := deletion.plan_in_the_way(situation, subscription):
-        plan, _ = found
-        if situation.memory.replans.get(hop_of(subscription), 0) >= _MOST_PLAIN_REPLANS + _MOST_ROUNDS:
-            return Course(findings={name: refuse(f"OLM keeps making plans like {plan.name}, despite CSV {CONSTRAINT}")})
-        if deletion.neighbour_who_may_approve(situation, plan) is None:
-            wanted = requirements.constraint_for(snapshot, subscription)
-            if wanted and wanted.summary != constraint.summary:
-                return Course(Lift(constraint))
-            return _deleting(situation, subscription, plan)
-    if subscription.blames_constraint:
-        finding = _no_route(snapshot, subscription, constraint)
-        # The condition may be left from an earlier constraint.
-        is_sure = situation.timers.outlasted_grace(f"no route {constraint.uid}", FINAL_SECONDS)
-        return Course(findings={name: finding if is_sure else wait("so far OLM finds no route to the pin")})
-    return Course()
+        return Annotate(name, {MARK: constraint.uid}, "to wake OLM")
+    wanted = constraint_for(situation, subscription)
+    if wanted and wanted.summary != constraint.summary and not snapshot.channel_of(subscription).unknown:
+        return Lift(constraint, is_replaced=True)
+    plan = _plan_in_the_way(snapshot, subscription, state)
+    if plan and situation.memory.replans.get(hop, 0) >= _MOST_PLAIN_REPLANS + _MOST_ROUNDS:
+        return GivenUp(f"OLM keeps making plans like {plan.name}, despite CSV {CONSTRAINT}")
+    if plan and _neighbour_who_may_approve(situation, plan) is None:
+        return _toward_deleting(situation, plan)
+    if not subscription.blames_constraint:
+        return state
+    # The condition may be left from an earlier constraint.
+    if not situation.timers.outlasted_grace(f"no route {constraint.uid}", FINAL_SECONDS):
+        return BeingSteered("so far OLM finds no route to the pin")
+    if stepping.has_wider_choice(situation, subscription):
+        return Lift(constraint, is_replaced=True, has_failed=True)
+    return NoRoute(constraint)
 
 
-def _no_route(snapshot: Snapshot, subscription: Subscription, constraint: Constraint) -> Finding:
-    installed, channel = subscription.installed_csv, snapshot.channel_of(subscription)
-    fix = "pin a version that the catalog's upgrades lead to, and that fits the pins of its neighbours"
-    has_steps = any(
-        name != installed and stepping.is_between(snapshot, subscription, name) for name in channel.versions
-    )
-    if has_steps and not snapshot.request.stepping:
-        fix = f"{snapshot.request.wording.advise('step')} to install the versions in between, or {fix}"
-    start = installed or "a first install"
-    return refuse(
-        f"there is no route from {start} to {subscription.pin} in {subscription.channel_title}: "
-        f"OLM can make no plan that has {shorten(constraint.summary, 300)}, so steering has stopped",
-        fix,
-    )
-
-
-def _under_anothers(situation: Situation, findings: Mapping[str, Finding], constraint: Constraint) -> Course:
+def _under_anothers(situation: Situation, states: States, constraint: Constraint) -> Course:
     """The constraint is also the lock. Breaking it costs its hook one more round, and no more."""
-    snapshot, request = situation.snapshot, situation.snapshot.request
-    course = _pending(findings, f"another hook is steering Subscription {constraint.subscription}")
-    if any(each.answer is Answer.APPROVE for each in findings.values()):
-        return Course()
-    is_needed = any(each.cause for each in findings.values())
+    snapshot, why = situation.snapshot, f"another hook is steering Subscription {constraint.subscription}"
+    if (approving := _approving(states)).move:
+        return approving
+    is_needed = any(map(_waits_for_olm, states.values()))
     is_abandoned = snapshot.taken_at - constraint.created_at > _ABANDONED_SECONDS or _has_served(snapshot, constraint)
-    if is_needed and situation.timers.outlasted_grace(f"locked {constraint.uid}", max(request.grace, FINAL_SECONDS)):
-        if not request.steer:
-            return Course()
+    if is_needed and situation.timers.outlasted_grace(f"locked {constraint.uid}", _patience(snapshot)):
         is_abandoned = True
-    if request.steer and is_abandoned and not is_plan_landing(snapshot.plans, snapshot.csvs):
-        return course._replace(move=Lift(constraint))
-    return course if is_needed else Course()
+    if is_abandoned and not _is_plan_landing(snapshot):
+        return _busy(states, why, clean_up(snapshot))
+    return _busy(states, why) if is_needed else Course(states)
 
 
-def _pending(findings: Mapping[str, Finding], why: str, but: str = "") -> Course:
-    """Keep the namespace from finishing, and any grace period from ending on what steering has brought about."""
-    paused = {name: wait(why) for name, each in findings.items() if each.cause and name != but}
-    is_waiting = bool(paused) or any(each.answer is Answer.WAIT for each in findings.values())
-    return Course(findings=paused if is_waiting else {WHOLE_NAMESPACE: wait(why)})
-
-
-def _rehearsed(situation: Situation, findings: Mapping[str, Finding]) -> Course:
-    """Tell what each Subscription's first round would be. What OLM would make of it cannot be known."""
+def _neighbour_who_may_approve(situation: Situation, plan: Plan) -> Subscription | None:
+    """Find a neighbour whose own hook, with the most lenient settings, would be right to approve this plan."""
     snapshot = situation.snapshot
-    told: dict[str, Finding] = {}
-    for name, finding in findings.items():
-        subscription = snapshot.subscriptions[name]
-        course = _begin(situation, subscription, finding)
-        told.update(course.findings)
-        if course.move:
-            deleting = DeletePlan(snapshot.plans[subscription.plan_name])
-            moves = f"{course.move}, and {deleting}" if isinstance(course.move, Constrain) else deleting
-            told[name] = Finding(Answer.DONE, f"dry run: would {moves}")
-    return Course(findings=told)
+    neighbours = [
+        owner
+        for bundle in plan.bundles.values()
+        for owner in snapshot.owners_of(bundle)
+        if owner.name not in situation.targets and not owner.generated
+    ]
+    if snapshot.request.automatic_neighbours == "refuse":
+        neighbours = [each for each in neighbours if each.manual]
+    if not neighbours:
+        return None
+    request = snapshot.request._replace(allow_unpinned=True, automatic_neighbours="allow")
+    # Each step counts as a pin, since that hook may see what this one cannot.
+    subscriptions = {
+        name: each._replace(pin=each.current_csv) if stepping.offers_cautious_step(situation, each) else each
+        for name, each in snapshot.subscriptions.items()
+    }
+    targets = {**{each.name: each.current_csv for each in neighbours}, **situation.targets}
+    theirs = situation._replace(
+        snapshot=snapshot._replace(request=request, subscriptions=subscriptions), targets=targets
+    )
+    return neighbours[0] if isinstance(acceptance.review(theirs, plan), Approval) else None
+
+
+def _toward_deleting(situation: Situation, plan: Plan) -> Annotate | DeletePlan | State:
+    snapshot = situation.snapshot
+    waiting = [
+        each
+        for _, each in sorted(snapshot.subscriptions.items())
+        if each.plan_name == plan.name and each.state == "UpgradePending"
+    ]
+    # OLM clears a reference only together with this condition, and one that it does not clear stays for good.
+    is_too_early = any("InstallPlanPending" not in each.conditions for each in waiting) or any(
+        acceptance.is_about_to_reference(snapshot, owner, plan, bundle)
+        for bundle in plan.bundles.values()
+        for owner in snapshot.owners_of(bundle)
+    )
+    if is_too_early:
+        problem = f"InstallPlan {plan.name} is in the way, but OLM has not yet recorded it in every Subscription"
+        return _for_a_while(situation, problem)
+    # With no reference, a generated Subscription goes back to the plan in this annotation, and fails if that is gone.
+    for each in waiting:
+        if each.generated_by:
+            renamed = {GENERATED_BY: None, GENERATED_BY_KEPT: each.generated_by}
+            return Annotate(each.name, renamed, "so that its plan can be deleted safely")
+    return DeletePlan(plan)
+
+
+def _for_a_while(situation: Situation, problem: str) -> State:
+    is_over = situation.timers.outlasted_grace(problem, _patience(situation.snapshot))
+    return GivenUp(problem) if is_over else BeingSteered(problem)
+
+
+def _patience(snapshot: Snapshot) -> float:
+    return max(snapshot.request.grace, FINAL_SECONDS)
+
+
+def _plans_under_way(snapshot: Snapshot) -> list[Plan]:
+    """An old plan that was approved before it had a status is never carried out."""
+    newest = max((plan.generation for plan in snapshot.plans.values()), default=0)
+    return [plan for plan in snapshot.plans.values() if plan.under_way and (plan.phase or plan.generation == newest)]
+
+
+def _is_plan_landing(snapshot: Snapshot) -> bool:
+    """If OLM resolves anew before an approved plan's CSV exists, no Subscription ever claims that CSV."""
+    return any(name not in snapshot.csvs for plan in _plans_under_way(snapshot) for name in plan.bundles)
+
+
+def _rehearsed(situation: Situation, name: str, state: State) -> State:
+    """Tell what the first round would be. What OLM would make of it cannot be known."""
+    snapshot = situation.snapshot
+    outcome = _first_move(situation, name, state)
+    if not isinstance(outcome, Constrain | DeletePlan | Annotate):
+        return outcome
+    plan = _plan_in_the_way(snapshot, snapshot.subscriptions[name], state)
+    moves = [outcome] if isinstance(outcome, Constrain) else []
+    return Rehearsed(", and ".join(map(str, [*moves, DeletePlan(plan)] if plan else moves)))

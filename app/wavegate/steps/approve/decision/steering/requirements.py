@@ -1,15 +1,16 @@
 """What the constraint asks of OLM. It names only installed packages, as OLM would install any other."""
 
 from wavegate.steps.approve.decision import stepping
+from wavegate.steps.approve.decision.findings import Situation
 from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
 from wavegate.steps.approve.decision.steering.moves import Constrain, Requirement
 
 
-def constraint_for(snapshot: Snapshot, subscription: Subscription) -> Constrain | None:
+def constraint_for(situation: Situation, subscription: Subscription) -> Constrain | None:
     """None if there is nothing to require, or the version of the pin is not known."""
-    requirements = []
+    snapshot, requirements = situation.snapshot, []
     if subscription.installed_csv in snapshot.csvs:
-        if not (versions := _versions_toward_pin(snapshot, subscription)):
+        if not (versions := _versions_toward_pin(situation, subscription)):
             return None
         requirements.append(Requirement(subscription.package, versions))
     for _, each in sorted(snapshot.subscriptions.items()):
@@ -20,18 +21,13 @@ def constraint_for(snapshot: Snapshot, subscription: Subscription) -> Constrain 
     return Constrain(subscription.name, subscription.installed_csv, subscription.pin, tuple(requirements))
 
 
-def _versions_toward_pin(snapshot: Snapshot, subscription: Subscription) -> tuple[str, ...]:
-    """Without the installed version, which would satisfy OLM as it is. Of the rest it takes the newest that it can."""
-    if not (pinned := _version_of(snapshot, subscription, subscription.pin)):
+def _versions_toward_pin(situation: Situation, subscription: Subscription) -> tuple[str, ...]:
+    """Without the installed version, which would satisfy OLM as it is."""
+    snapshot = situation.snapshot
+    if not _version_of(snapshot, subscription, subscription.pin):
         return ()
-    if stepping.why_not_step(snapshot, subscription):
-        return (pinned,)
-    on_the_way = [
-        version
-        for name, version in snapshot.channel_of(subscription).versions.items()
-        if version and name != subscription.installed_csv and stepping.is_between(snapshot, subscription, name)
-    ]
-    return (pinned, *on_the_way)
+    names = stepping.present_choice(situation, subscription)
+    return tuple(filter(None, (_version_of(snapshot, subscription, name) for name in names)))
 
 
 def _versions_to_hold(snapshot: Snapshot, neighbour: Subscription) -> tuple[str, ...]:
