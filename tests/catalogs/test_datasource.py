@@ -1,21 +1,27 @@
 """What `wavegate datasource` lets Renovate propose."""
 
 import json
-import shutil
+import re
 
 import pytest
 
 from lab import ROOT
-from tests.support.catalogs import entry, leaping, needing, package, write_catalog
-from tests.support.gitops import group, run, subscription, write
+from tests.support.catalogs import (
+    chain,
+    entry,
+    leaping,
+    misleading,
+    needing,
+    package,
+    rebuilt,
+    with_releases,
+    write_catalog,
+)
+from tests.support.gitops import group, hooked, pinned_at, run, subscription, write
 
 
-def application(folder, name, pin, *components, **spec):
-    shutil.copytree(ROOT / "kustomize", folder / "wavegate", dirs_exist_ok=True)
-    used = [f"../wavegate/components/{each}" for each in ("approve", *components)]
-    kustomization = {"namespace": "shop", "resources": ["subscription.yaml"], "components": used}
-    spec = {"channel": "stable", "source": "main", "startingCSV": f"widgets.v{pin}", **spec}
-    write(folder / name, {"kustomization.yaml": kustomization, "subscription.yaml": subscription(**spec)})
+def application(folder, name, pin, variables=(), **spec):
+    write(folder / name, {"all.yaml": hooked(pinned_at(pin, "widgets", **spec), **dict(variables))})
 
 
 def listed(folder, *names):
@@ -26,11 +32,11 @@ def listed(folder, *names):
 
 
 @pytest.mark.parametrize(
-    ("components", "versions"), [((), ["1.0.0", "1.2.0"]), (("steer",), ["1.0.0", "1.1.0", "1.2.0"])]
+    ("variables", "versions"), [({"steer": "false"}, ["1.0.0", "1.2.0"]), ({}, ["1.0.0", "1.1.0", "1.2.0"])]
 )
-def test_only_what_the_hook_can_reach_is_listed(tmp_path, components, versions):
+def test_only_what_the_hook_can_reach_is_listed(tmp_path, variables, versions):
     write_catalog(tmp_path / "catalog.yaml", leaping("widgets", "0.9.0", "1.0.0", "1.1.0", "1.2.0"))
-    application(tmp_path, "app", "1.0.0", *components)
+    application(tmp_path, "app", "1.0.0", variables)
     assert list(listed(tmp_path, "app")) == versions
 
 
@@ -50,7 +56,7 @@ def test_a_version_has_to_suit_every_pin_below_it(tmp_path):
     entries = entry("1.0.0"), entry("1.1.0", "1.0.0"), entry("1.2.0", "1.1.0")
     write_catalog(tmp_path / "catalog.yaml", package("widgets", *entries))
     application(tmp_path, "test", "1.1.0")
-    application(tmp_path, "production", "1.0.0")
+    application(tmp_path, "production", "1.0.0", {"step": "false"})
     assert list(listed(tmp_path, "test")) == ["1.1.0", "1.2.0"]
     assert list(listed(tmp_path, "test", "production")) == ["1.0.0", "1.1.0"]
 
@@ -68,3 +74,45 @@ def test_another_catalogs_versions_are_never_listed(tmp_path):
     write_catalog(tmp_path / "catalog.yaml", leaping("widgets", "1.0.0", "1.1.0"))
     application(tmp_path, "app", "1.0.0", source="certified")
     assert listed(tmp_path, "app") == {}
+
+
+@pytest.mark.parametrize(
+    ("catalog", "pin", "versions"),
+    [
+        (misleading("widgets"), "1.0.0", "1.0.0 1.1.0"),
+        (rebuilt("widgets"), "1.2.0", "1.2.0 1.2.0-1"),
+        (rebuilt("widgets"), "1.2.0-1", "1.2.0-1"),
+        (leaping("widgets", "2026.5.1", "2.0.0", "2.1.0"), "2.0.0", "2.0.0 2.1.0"),
+        (chain("widgets", "2026.5.1", "2.0.0", "2.1.0"), "2026.5.1", "2026.5.1 2.0.0 2.1.0"),
+    ],
+)
+def test_the_edges_tell_what_is_an_upgrade(tmp_path, catalog, pin, versions):
+    write_catalog(tmp_path / "catalog.yaml", catalog)
+    application(tmp_path, "app", pin)
+    assert list(listed(tmp_path, "app")) == versions.split()
+
+
+def test_a_pin_with_a_release_is_split_as_renovate_splits_it(tmp_path):
+    write_catalog(tmp_path / "catalog.yaml", with_releases("widgets", "1.0.0+1", "1.0.0+2", "1.0.0+10", "1.1.0+1"))
+    application(tmp_path, "app", "", startingCSV="widgets-v1.0.0-2")
+    assert list(listed(tmp_path, "app")) == ["1.0.0-2", "1.0.0-10", "1.1.0-1"]
+    [manager] = json.loads((ROOT / "manifests/automation/renovate.json").read_text())["customManagers"]
+    pattern = manager["matchStrings"][0].replace("(?<", "(?P<")
+    assert re.findall(pattern, (tmp_path / "app/all.yaml").read_text()) == [("widgets", "1.0.0-2")]
+
+
+@pytest.mark.parametrize(
+    ("catalog", "newest", "versions"),
+    [
+        (with_releases("widgets", "1.2.0", "1.3.0+1"), "widgets-v1.3.0-1", ["1.2.0"]),
+        (rebuilt("widgets"), "widgets.v1.2.0-1", ["1.2.0", "1.2.0-1"]),
+    ],
+)
+def test_an_upgrade_that_renovate_cannot_make_is_said_aloud(tmp_path, catalog, newest, versions):
+    write_catalog(tmp_path / "catalog.yaml", catalog)
+    application(tmp_path, "app", "1.2.0")
+    assert list(listed(tmp_path, "app")) == versions
+    assert (
+        f"cannot go from widgets.v1.2.0 to {newest}"
+        in run(tmp_path, "datasource", "app", "--catalog=catalog.yaml").stderr
+    )

@@ -2,11 +2,22 @@
 
 import csv
 import json
+from itertools import pairwise, product
 
 import pytest
 from semver import Version
 
-from tests.support.catalogs import entry, leaping, package, write_catalog
+from tests.support.catalogs import (
+    chain,
+    entry,
+    forked,
+    leaping,
+    misleading,
+    package,
+    rebuilt,
+    with_releases,
+    write_catalog,
+)
 from tests.support.gitops import run
 from tests.support.shared import shared
 from wavegate.gitops.catalogs import reading
@@ -34,17 +45,48 @@ def test_it_agrees_with_olm_on_every_row(answers):
         assert sorted(successors) == sorted(row["when_required"].replace(",", " ").split()), row
 
 
-def test_a_route_follows_olms_answers_and_a_hook_never_leaves_them(answers):
+def follows_edges(graph, start, hops):
+    return all(after in graph.successors(before) for before, after in pairwise([start, *hops]))
+
+
+def test_a_route_follows_olms_answers(answers):
     for row, graph in answers:
         for pin in graph.successors(row["installed"]):
             route = graph.route(row["installed"], pin)
             assert route.hops[-1] == pin
             assert route.needs_steering is (pin not in graph.offered(row["installed"]))
-            for hops in (route.hops, graph.hops_of_a_hook(row["installed"], pin, step=True, steer=True)):
-                assert all(
-                    after in graph.successors(before)
-                    for before, after in zip([row["installed"], *hops], hops, strict=False)
-                )
+            assert follows_edges(graph, row["installed"], route.hops)
+
+
+def real_channels():
+    for folder in (each for each in sorted(shared("catalogs").iterdir()) if each.is_dir()):
+        names = reading.load([str(folder)], ()).serving("").package_names
+        for each in reading.load([str(folder)], names).serving("").packages.values():
+            for channel in filter(each.is_usable, each.channels):
+                yield each.entries_of(channel), each.graph(channel)
+
+
+def test_in_real_catalogs_a_hook_reaches_each_pin_that_has_a_route_and_takes_no_step_toward_another():
+    reached, missed = 0, []
+    for entries, graph in real_channels():
+        for start, pin in product(entries, graph.targets):
+            hops = graph.hops_of_a_hook(start, pin)
+            assert follows_edges(graph, start, hops)
+            if not graph.route(start, pin).hops:
+                assert hops == [], (start, pin)
+            elif hops[-1:] == [pin]:
+                reached += 1
+            else:
+                missed.append(graph.pins_of_a_hook(start, pin))
+    assert reached == 7005
+    # The channel leaps to a number above its head's and back, which only its edges tell.
+    assert missed == [["aws-neuron-operator.v0.1.2", "aws-neuron-operator.v0.0.5"]] * 12
+
+
+def test_a_hook_keeps_out_of_the_dead_end_that_olm_offers(tmp_path):
+    graph = reading.load([str(write_catalog(tmp_path / "c.yaml", forked("op")))], ["op"]).package("", "op").graph("")
+    assert graph.offered("op.v1.0.0") == ["op.v1.2.0"]
+    assert graph.hops_of_a_hook("op.v1.0.0", "op.v1.3.0") == ["op.v1.1.0", "op.v1.3.0"]
 
 
 @pytest.mark.parametrize(
@@ -80,7 +122,7 @@ def test_a_channel_that_olm_cannot_order(entries, problem):
 
 @pytest.fixture
 def route(tmp_path):
-    chain = package(
+    plain = package(
         "chain",
         entry("1.0.0"),
         entry("1.0.1", "1.0.0"),
@@ -89,7 +131,15 @@ def route(tmp_path):
         entry("3.0.0", "2.0.0", channels=["fast"]),
         deprecations=[("olm.bundle", "chain.v1.1.0", "it \x1b[31mleaks")],
     )
-    write_catalog(tmp_path / "catalog.yaml", chain, leaping("leap", "1.0.0", "1.1.0", "1.2.0"))
+    others = (
+        leaping("leap", "1.0.0", "1.1.0", "1.2.0"),
+        chain("anew", "2026.4.1", "2026.5.1", "2.0.0", "2.1.0"),
+        chain("dip", "0.0.3", "0.1.2", "0.0.5", "0.0.6"),
+        forked("fork"),
+        misleading("trap"),
+        rebuilt("again"),
+    )
+    write_catalog(tmp_path / "catalog.yaml", plain, *others)
 
     def route(name, start, *flags, code=0):
         arguments = [name, "--catalog=catalog.yaml", "--channel=stable", f"--from={name}.v{start}", *flags]
@@ -99,29 +149,47 @@ def route(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "start", "end", "offered", "hops", "settings"),
+    ("name", "start", "end", "offered", "hops", "steer"),
     [
-        ("chain", "1.0.0", "2.0.0", "1.1.0 2.0.0", "1.1.0 2.0.0", ["step"]),
-        ("chain", "1.0.1", "1.1.0", "1.1.0 2.0.0", "1.1.0", []),
-        ("chain", "2.0.0", "2.0.0", "", "", []),
-        ("leap", "1.0.0", "1.1.0", "1.2.0", "1.1.0", ["steer"]),
-        ("leap", "0.9.0", "1.2.0", "1.2.0", "1.2.0", []),
+        ("chain", "1.0.0", "2.0.0", "1.1.0 2.0.0", "1.1.0 2.0.0", False),
+        ("chain", "1.0.1", "1.1.0", "1.1.0 2.0.0", "1.1.0", False),
+        ("chain", "2.0.0", "2.0.0", "", "", False),
+        ("leap", "1.0.0", "1.1.0", "1.2.0", "1.1.0", True),
+        ("fork", "1.0.0", "1.3.0", "1.2.0", "1.1.0 1.3.0", True),
+        ("anew", "2026.5.1", "2.1.0", "2.0.0 2.1.0", "2.0.0 2.1.0", False),
+        ("leap", "0.9.0", "1.2.0", "1.2.0", "1.2.0", False),
     ],
 )
-def test_route_as_json(route, name, start, end, offered, hops, settings):
+def test_route_as_json(route, name, start, end, offered, hops, steer):
     assert json.loads(route(name, start, f"--to={name}.v{end}", "--format=json").stdout) == {
         "offered": [f"{name}.v{each}" for each in offered.split()],
         "hops": [f"{name}.v{each}" for each in hops.split()],
-        "steer": "steer" in settings,
-        "settings": settings,
+        "steer": steer,
     }
 
 
 def test_route_for_a_person(route):
     done = route("chain", "1.0.0")
     assert "  chain.v1.1.0 (deprecated: it \\x1b[31mleaks)\n    | replaces; a new major version\n" in done.stdout
-    assert "2 hops to chain.v2.0.0; for the hook, set WAVEGATE_STEP=true" in done.stderr
+    assert done.stderr.endswith("2 hops to chain.v2.0.0\n")
     assert "steered, as OLM would offer leap.v1.2.0" in route("leap", "1.0.0", "--to=leap.v1.1.0").stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "end", "verdict"),
+    [
+        ("fork", "1.0.0", "1.3.0", "2 hops to fork.v1.3.0"),
+        ("anew", "2026.4.1", "2.1.0", "3 hops to anew.v2.1.0"),
+        ("dip", "0.0.3", "0.0.6", "3 hops to dip.v0.0.6"),
+        ("dip", "0.0.3", "0.0.5", "leads to dip.v0.0.5; first merge and sync the pin dip.v0.1.2"),
+        ("trap", "1.0.0", "1.3.0", "nothing leads to trap.v1.3.0; first merge and sync the pin trap.v1.1.0"),
+        ("again", "1.1.0", "", "2 hops to again.v1.2.0-1"),
+        ("again", "1.2.0-1", "", "0 hops to again.v1.2.0-1"),
+        ("again", "1.2.0-1", "1.2.0", "a downgrade: it leads away from the channel's head"),
+    ],
+)
+def test_route_says_whether_one_sync_takes_it(route, name, start, end, verdict):
+    assert route(name, start, *([f"--to={name}.v{end}"] if end else [])).stderr.endswith(f"{verdict}\n")
 
 
 @pytest.mark.parametrize(
@@ -141,10 +209,9 @@ def test_no_route_says_why(route, name, start, flag, why):
 
 
 def test_releases_of_one_version_are_steps_in_their_numbers_order(tmp_path):
-    documents = package("op", entry("1.0.0"), entry("1.0.0+2", "1.0.0"), entry("1.0.0+10", "1.0.0+2"))
-    documents = json.loads(json.dumps(documents).replace("op.v1.0.0-", "op-v1.0.0-").replace("+", '", "release": "'))
-    catalog = write_catalog(tmp_path / "catalog.yaml", documents)
-    route = ("route", "op", "--catalog", catalog, "--channel=stable", "--from=op.v1.0.0", "--format=json")
-    answer = json.loads(run(tmp_path, *route, code=0).stdout)
-    assert (answer["hops"], answer["settings"]) == (["op-v1.0.0-2", "op-v1.0.0-10"], ["step"])
+    catalog = write_catalog(tmp_path / "catalog.yaml", with_releases("op", "1.0.0", "1.0.0+2", "1.0.0+10", "1.1.0+1"))
+    graph = reading.load([str(catalog)], ["op"]).package("", "op").graph("stable")
+    assert graph.hops_of_a_hook("op.v1.0.0", "op-v1.0.0-10") == ["op-v1.0.0-2", "op-v1.0.0-10"]
+    route = ("route", "op", "--catalog", catalog, "--channel=stable", "--from=op.v1.0.0")
+    assert run(tmp_path, *route, code=0).stderr.endswith("3 hops to op-v1.1.0-1\n")
     assert str(version_in_name("op-v1.0.0-2")) == "1.0.0+2"

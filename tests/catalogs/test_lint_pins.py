@@ -7,8 +7,19 @@ import subprocess
 import pytest
 import yaml
 
-from tests.support.catalogs import entry, leaping, needing, package, write_catalog
-from tests.support.gitops import contents, hooked, pinned_at, run, write
+from tests.support.catalogs import (
+    chain,
+    entry,
+    forked,
+    leaping,
+    misleading,
+    needing,
+    package,
+    rebuilt,
+    with_releases,
+    write_catalog,
+)
+from tests.support.gitops import bash_approver, contents, hooked, pinned_at, run, write
 from wavegate.core.errors import UsageError
 from wavegate.gitops.lint.pins import NAMES, judging
 from wavegate.gitops.model import repository
@@ -29,6 +40,7 @@ CHANNELS = package(
     entry("1.0.1", "1.0.0", channels=["old"]),
     entry("1.1.0", skip_range="<1.1.0", channels=["new"]),
 )
+DIPPING = chain("op", "0.0.3", "0.1.2", "0.0.5", "0.0.6")
 OWN_NAMESPACE = needing("csv.metadata", {"installModes": [{"type": "OwnNamespace", "supported": True}]})
 
 
@@ -103,37 +115,72 @@ UNREACHED = "fail hook-cannot-reach..."
     [
         (CHAIN, "1.0.0", "1.0.0", {}, []),
         (CHAIN, "1.0.0", "1.1.0", {}, [f"{ROUTE}...op.v1.0.0 -> op.v1.1.0"]),
-        (CHAIN, "1.0.0", "1.2.0", {}, [ROUTE, f"{UNREACHED}WAVEGATE_STEP=true"]),
-        (CHAIN, "1.0.0", "1.2.0", {"step": "true"}, [f"{ROUTE}...op.v1.1.0 -> op.v1.2.0"]),
+        (CHAIN, "1.0.0", "1.2.0", {}, [f"{ROUTE}...op.v1.1.0 -> op.v1.2.0"]),
+        (
+            CHAIN,
+            "1.0.0",
+            "1.2.0",
+            {"step": "false"},
+            [f"{UNREACHED}WAVEGATE_STEP is false; remove that setting, or first merge and sync the pin op.v1.1.0"],
+        ),
         (CHAIN, "1.2.0", "1.1.0", {}, ["fail downgrade"]),
         (RENUMBERED, "2026.5.1", "2.0.0", {}, [f"{ROUTE}...op.v2026.5.1 -> op.v2.0.0"]),
-        (RENUMBERED, "2026.5.1", "1.9.0", {}, ["fail downgrade"]),
-        (RENUMBERED, "2.0.0", "2026.5.1", {}, ["fail no-route"]),
+        (RENUMBERED, "2026.5.1", "1.9.0", {}, ["fail no-route"]),
+        (RENUMBERED, "2.0.0", "2026.5.1", {}, ["fail downgrade"]),
+        (chain("op", "2026.5.1", "2.0.0", "2.1.0"), "2026.5.1", "2.1.0", {}, [f"{ROUTE}...op.v2.0.0 -> op.v2.1.0"]),
+        (DIPPING, "0.1.2", "0.0.5", {}, [ROUTE]),
+        (DIPPING, "0.0.5", "0.1.2", {}, ["fail downgrade"]),
+        (DIPPING, "0.0.3", "0.0.5", {}, [f"{UNREACHED}first merge and sync the pin op.v0.1.2"]),
+        (rebuilt("op"), "1.2.0", "1.2.0-1", {}, [ROUTE]),
+        (rebuilt("op"), "1.2.0-1", "1.2.0", {}, ["fail downgrade"]),
+        (forked("op"), "1.0.0", "1.3.0", {}, [f"{ROUTE}...op.v1.0.0 -> op.v1.1.0 -> op.v1.3.0"]),
+        (forked("op"), "1.2.0", "1.3.0", {}, ["fail no-route"]),
+        (
+            misleading("op"),
+            "1.0.0",
+            "1.3.0",
+            {},
+            [f"{UNREACHED}op.v1.2.0, from which nothing leads to op.v1.3.0; first merge and sync the pin op.v1.1.0"],
+        ),
         (CHAIN, "0.9.0", "1.1.0", {}, ["fail no-route...nothing in the channel upgrades from op.v0.9.0"]),
         (CHAIN, "1.2.0", "2.0.0", {}, [f"{ROUTE}...a new major version"]),
         (CHAIN, "1.2.0", "2.0.0", {"major": "refuse"}, [ROUTE, f"{UNREACHED}WAVEGATE_MAJOR=warn"]),
-        (RETIRED, "1.0.0", "1.2.0", {"step": "true"}, [f"{ROUTE}...op.v1.1.0 (deprecated)"]),
+        (RETIRED, "1.0.0", "1.2.0", {}, [f"{ROUTE}...op.v1.1.0 (deprecated)"]),
         (
             RETIRED,
             "1.0.0",
             "1.2.0",
-            {"step": "true", "rules": "deprecated=refuse"},
+            {"rules": "deprecated=refuse"},
             [ROUTE, f"{UNREACHED}deprecated=warn"],
         ),
-        (LEAPING, "1.0.0", "1.1.0", {"step": "true"}, [ROUTE, f"{UNREACHED}add the steer component"]),
-        (LEAPING, "1.0.0", "1.1.0", {"steer": "true"}, [ROUTE]),
-        (LEAPING, "1.0.0", "1.2.0", {}, [ROUTE, "warn pending-plan...a plan for op.v1.1.0"]),
-        (LEAPING, "1.0.0", "1.2.0", {"step": "true"}, [ROUTE]),
-        (CHANNELS, "1.0.0 op old", "1.1.0 op new", {}, [ROUTE, f"{UNREACHED}add the replan component"]),
-        (CHANNELS, "1.0.0 op old", "1.1.0 op new", {"replan": "true"}, [f"{ROUTE}...now in channel new"]),
-        (CHANNELS, "1.0.1 op old", "1.1.0 op new", {}, [ROUTE]),
-        (CHANNELS, "1.0.1 op gone", "1.1.0 op new", {}, [ROUTE, "warn pending-plan"]),
+        (LEAPING, "1.0.0", "1.1.0", {"steer": "false"}, [f"{UNREACHED}WAVEGATE_STEER is false"]),
+        (LEAPING, "1.0.0", "1.1.0", {}, [ROUTE]),
+        (LEAPING, "1.0.0", "1.2.0", {}, [ROUTE]),
+        (LEAPING, "1.0.0", "1.2.0", {"step": "false", "steer": "false"}, [ROUTE]),
+        (CHANNELS, "1.0.0 op old", "1.1.0 op new", {"steer": "false"}, [ROUTE, f"{UNREACHED}WAVEGATE_STEER is false"]),
+        (CHANNELS, "1.0.0 op old", "1.1.0 op new", {}, [f"{ROUTE}...now in channel new"]),
+        (CHANNELS, "1.0.1 op old", "1.1.0 op new", {"steer": "false"}, [ROUTE]),
+        (CHANNELS, "1.0.1 op gone", "1.1.0 op new", {}, [ROUTE]),
+        (CHANNELS, "1.1.0 op new", "1.0.1 op old", {}, ["fail downgrade"]),
     ],
 )
 def test_a_moved_pin(repo, catalog, old, new, variables, expected):
     commit(repo, {"app.yaml": hooked(pinned_at(*old.split()))})
     write(repo, {"app.yaml": hooked(pinned_at(*new.split()), **variables)})
     assert_found(judged(repo, catalog), *expected)
+
+
+@pytest.mark.parametrize(("old", "new", "expected"), [("2", "10", ROUTE), ("10", "2", "fail downgrade")])
+def test_a_pin_moves_between_releases_of_one_version(repo, old, new, expected):
+    commit(repo, {"app.yaml": hooked(pinned_at("", startingCSV=f"op-v1.0.0-{old}"))})
+    write(repo, {"app.yaml": hooked(pinned_at("", startingCSV=f"op-v1.0.0-{new}"))})
+    assert_found(judged(repo, with_releases("op", "1.0.0+2", "1.0.0+9", "1.0.0+10", "1.0.0+11")), expected)
+
+
+def test_another_approvers_script_takes_no_steps(repo):
+    commit(repo, {"app.yaml": pinned_at("1.0.0"), "approver.yaml": bash_approver("op")})
+    write(repo, {"app.yaml": pinned_at("1.2.0")})
+    assert_found(judged(repo, CHAIN), f"{UNREACHED}replace its script with wavegate migrate, or first merge")
 
 
 def test_what_was_automatic_could_be_at_any_version(repo):
@@ -145,12 +192,12 @@ def test_what_was_automatic_could_be_at_any_version(repo):
 @pytest.mark.parametrize(
     ("other", "variables", "expected"),
     [
-        ("1.0.0", {}, [ROUTE, "fail shared-plan...OLM offers db.v1.1.0"]),
-        ("1.0.0", {"steer": "true"}, [ROUTE]),
+        ("1.0.0", {}, [ROUTE]),
+        ("1.0.0", {"steer": "false"}, [ROUTE, "warn not-checked...WAVEGATE_STEER is false"]),
         ("1.1.0", {}, [ROUTE, ROUTE]),
     ],
 )
-def test_a_held_neighbour_is_in_the_same_plan(repo, other, variables, expected):
+def test_a_held_neighbour_is_in_the_way_only_of_a_hook_that_may_not_steer(repo, other, variables, expected):
     commit(repo, {"app.yaml": hooked(pinned_at("1.0.0"), pinned_at("1.0.0", "db"))})
     write(repo, {"app.yaml": hooked(pinned_at("1.1.0"), pinned_at(other, "db"), **variables)})
     assert_found(judged(repo, CHAIN, leaping("db", "1.0.0", "1.1.0")), *expected)
@@ -164,13 +211,13 @@ def requiring(name, versions):
     ("own", "others", "expected"),
     [
         (requiring("db", ">=1.0.0"), requiring("op", "<2.0.0"), []),
-        (requiring("db", ">=2.0.0"), [], ["warn dependency...but the repository has db.v1.0.0"]),
+        (requiring("db", ">=2.0.0"), [], ["fail dependency...but the repository has db.v1.0.0"]),
         (requiring("cache", ">=1.0.0"), [], ["warn dependency...op.v1.1.0 requires package cache"]),
         (needing("gvk.required", {"group": "a.io", "version": "v1", "kind": "A"}), [], ["warn dependency...a.io/v1/A"]),
-        ([], requiring("op", "<1.1.0"), ["warn dependency...db.v1.0.0 requires package op <1.1.0"]),
+        ([], requiring("op", "<1.1.0"), ["fail dependency...db.v1.0.0 requires package op <1.1.0"]),
     ],
 )
-def test_dependencies_make_a_route_uncertain(repo, own, others, expected):
+def test_pins_that_break_a_required_range_fail_and_other_dependencies_are_doubts(repo, own, others, expected):
     commit(repo, {"app.yaml": hooked(pinned_at("1.0.0"), pinned_at("1.0.0", "db"))})
     write(repo, {"app.yaml": hooked(pinned_at("1.1.0"), pinned_at("1.0.0", "db"))})
     catalog = package("op", entry("1.0.0"), entry("1.1.0", "1.0.0", properties=own))
@@ -209,7 +256,7 @@ def test_a_base_above_the_path_is_read_as_it_was_and_nothing_is_touched(overlays
 def test_a_renamed_root_is_compared_with_what_it_was(overlays, path):
     shutil.move("clusters", "sites")
     write(overlays, {"sites/prod/kustomization.yaml": overlay("1.2.0")})
-    assert_found(judged(overlays, CHAIN, path=path), f"{ROUTE}...compared with clusters/prod", UNREACHED)
+    assert_found(judged(overlays, CHAIN, path=path), f"{ROUTE}...compared with clusters/prod")
 
 
 def test_a_new_root_is_a_first_install_unless_the_operator_was_elsewhere(overlays):
@@ -268,9 +315,9 @@ def test_the_command_shows_a_fine_route_and_fails_on_another(overlays):
     for path in overlays.glob("clusters/*/kustomization.yaml"):
         path.write_text(path.read_text() + yaml.safe_dump({"images": images}))
     assert "op.v1.0.0 -> op.v1.1.0" in run(overlays, "lint", ".", *flags, "--fail-on-warn", code=0).stdout
-    write(overlays, {"clusters/prod/kustomization.yaml": overlay("1.2.0")})
+    write(overlays, {"clusters/dev/kustomization.yaml": overlay("1.1.0")})
     findings = json.loads(run(overlays, "lint", ".", *flags, "--format=json", code=3).stdout)["findings"]
     assert [(each["name"], each["file"]) for each in findings if each["level"] == "fail"] == [
-        ("hook-cannot-reach", "clusters/prod/kustomization.yaml")
+        ("downgrade", "clusters/dev/kustomization.yaml")
     ]
     assert "needs --catalog" in run(overlays, "lint", ".", "--base=HEAD", code=2).stderr

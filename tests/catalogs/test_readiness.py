@@ -4,7 +4,17 @@ import json
 
 import pytest
 
-from tests.support.catalogs import entry, leaping, needing, package, write_catalog
+from tests.support.catalogs import (
+    chain,
+    entry,
+    leaping,
+    misleading,
+    needing,
+    package,
+    rebuilt,
+    with_releases,
+    write_catalog,
+)
 from tests.support.gitops import hooked, pinned_at, run, write
 from tests.support.shared import shared
 from wavegate.core.errors import UsageError
@@ -56,7 +66,7 @@ def edits(assessment):
             "4.21.1",
             [],
         ),
-        (leaping("op", "1.0.0", "1.0.1"), leaping("op", "1.1.0"), "edits", "", ["after op.v1.1.0 replan"]),
+        (leaping("op", "1.0.0", "1.0.1"), leaping("op", "1.1.0"), "edits", "", ["after op.v1.1.0"]),
         (
             package(
                 "op",
@@ -67,7 +77,7 @@ def edits(assessment):
             leaping("op", "1.2.0"),
             "edits",
             "",
-            ["before op.v1.2.0 step"],
+            ["before op.v1.2.0"],
         ),
     ],
 )
@@ -85,8 +95,8 @@ def test_a_channel_that_goes_is_left_for_its_like_and_beforehand_if_that_can_be_
     assert edits(assessed(tmp_path, both, RENAMED, subscription)) == ["before stable-2 op.v1.1.0"]
 
 
-def test_settings_that_the_hook_has_are_not_asked_for(tmp_path):
-    found = assessed(tmp_path, leaping("op", "1.0.0", "1.0.1"), leaping("op", "2.0.0"), replan="true", major="refuse")
+def test_a_hook_that_refuses_a_major_version_is_told_what_to_change(tmp_path):
+    found = assessed(tmp_path, leaping("op", "1.0.0", "1.0.1"), leaping("op", "2.0.0"), major="refuse")
     assert edits(found) == ["after op.v2.0.0 major"]
 
 
@@ -117,7 +127,7 @@ def test_gatekeeper_moves_to_a_channel_that_stays(tmp_path):
     text = real(tmp_path, "gatekeeper-v4.19", "gatekeeper-v4.22", "4.22", code=0)
     assert text.startswith("Before the upgrade to OpenShift 4.22:")
     assert 'set channel: "3.19" and startingCSV: gatekeeper-operator-product.v3.19.2' in text
-    assert "add the replan component" in text
+    assert "for the hook" not in text
     assert "has no channel 3.17" in text
 
 
@@ -131,3 +141,36 @@ def test_a_package_that_the_community_catalog_drops_blocks(tmp_path):
 def test_a_hook_that_stops_at_a_deprecation_is_told_what_to_change(tmp_path):
     following = package("op", entry("1.1.0", skip_range="<1.1.0"), deprecations=[("olm.package", "", "It ends.")])
     assert edits(assessed(tmp_path, ONE, following, rules="deprecated=refuse")) == ["after op.v1.1.0 rules"]
+
+
+def test_an_explicit_false_is_named_where_it_is_in_the_way(tmp_path):
+    now = leaping("op", "1.0.0", "1.0.1")
+    assert edits(assessed(tmp_path, now, leaping("op", "1.1.0"), steer="false")) == ["after op.v1.1.0 steer"]
+    entries = entry("1.0.0", properties=UP_TO_19), entry("1.1.0", "1.0.0")
+    past = package("op", *entries, entry("1.2.0", "1.1.0", skip_range="<1.2.0", properties=FROM_20))
+    assert edits(assessed(tmp_path, past, past)) == ["before op.v1.1.0"]
+    found = assessed(tmp_path, past, past, steer="false")
+    assert found.status == "blocked"
+    assert "WAVEGATE_STEER is false" in found.reason
+
+
+@pytest.mark.parametrize(
+    ("now", "following", "pin", "expected"),
+    [
+        (misleading("op"), chain("op", "1.3.0"), "1.0.0", ["before op.v1.1.0", "before op.v1.3.0"]),
+        (chain("op", "2026.5.1", "2.0.0", "2.1.0"), chain("op", "2.1.0"), "2026.5.1", ["before op.v2.1.0"]),
+        (rebuilt("op"), chain("op", "1.2.0-1"), "1.2.0", ["before op.v1.2.0-1"]),
+        (
+            with_releases("op", "1.0.0", "1.0.0+1", "1.0.0+2"),
+            with_releases("op", "1.0.0+2"),
+            "1.0.0",
+            ["before op-v1.0.0-2"],
+        ),
+    ],
+)
+def test_each_edit_is_one_that_a_hook_takes_along_the_edges(tmp_path, now, following, pin, expected):
+    assert edits(assessed(tmp_path, now, following, pinned_at(pin))) == expected
+
+
+def test_no_edit_goes_back_from_a_rebuild(tmp_path):
+    assert assessed(tmp_path, rebuilt("op"), chain("op", "1.2.0"), pinned_at("1.2.0-1")).status == "blocked"

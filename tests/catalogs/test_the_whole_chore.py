@@ -31,7 +31,7 @@ def test_bump_then_lint_then_readiness(tmp_path):
     kustomization = {
         "namespace": "shop",
         "resources": ["operator.yaml"],
-        "components": ["../wavegate/components/approve", "../wavegate/components/steer"],
+        "components": ["../wavegate/components/approve"],
         "images": [{"name": "wavegate", "newName": "registry.example.com/wavegate"}],
     }
     write(
@@ -62,13 +62,13 @@ def test_bump_then_lint_then_readiness(tmp_path):
 
 
 def test_a_vendor_that_renumbers_is_followed_by_bump_lint_and_route(tmp_path):
-    entries = entry("2026.4.1"), entry("2026.5.1", "2026.4.1"), entry("2.0.0", "2026.5.1")
+    entries = entry("2026.4.1"), entry("2026.5.1", "2026.4.1"), entry("2.0.0", "2026.5.1"), entry("2.1.0", "2.0.0")
     catalog = ("--catalog", write_catalog(tmp_path / ".catalog/op.yaml", package("op", *entries)))
     write(tmp_path, {"app.yaml": hooked(pinned_at("2026.5.1"))})
     run_program("git", "init", "-q", tmp_path)
     commit(tmp_path)
     route = ("route", "op", *catalog, "--channel=stable", "--from=op.v2026.5.1")
-    assert "no further setting" in run(tmp_path, *route, code=0).stderr
+    assert run(tmp_path, *route, code=0).stderr.endswith("2 hops to op.v2.1.0\n")
     assert "pass --policy major" in run(tmp_path, "bump", ".", *catalog, code=0).stdout
     bump = ("bump", ".", *catalog, "--policy=major", "--write")
     run(tmp_path, *bump, code=0)
@@ -76,4 +76,4 @@ def test_a_vendor_that_renumbers_is_followed_by_bump_lint_and_route(tmp_path):
     commit(tmp_path)
     # The higher numbers that it has left behind are no upgrade.
     assert "2026" not in run(tmp_path, *bump, code=0).stdout
-    assert "startingCSV: op.v2.0.0" in (tmp_path / "app.yaml").read_text()
+    assert "startingCSV: op.v2.1.0" in (tmp_path / "app.yaml").read_text()

@@ -53,12 +53,12 @@ def reasons(command, folder, *arguments):
     return "\n".join(each["reason"] for each in report["left"])
 
 
-def test_a_neighbour_that_stays_holds_the_plan(olm, inspecting, tmp_path):
+def test_one_moves_while_its_neighbour_stays(olm, inspecting, tmp_path):
     installed(olm, tmp_path, "one", "two")
-    assert "OLM would put two.v1.1.0 into the same plan" in reasons(inspecting, tmp_path, "--only=one")
     assert "the policy is patch" in reasons(inspecting, tmp_path, "--policy=patch")
+    inspecting("bump", tmp_path, "--from-cluster", "--only=one").ends(0, "would bump 1 of 1")
     (tmp_path / "two.yaml").unlink()
-    assert "also holds two.v1.1.0 for Subscription two" in reasons(inspecting, tmp_path)
+    inspecting("bump", tmp_path, "--from-cluster").ends(0, "would bump 1 of 1")
 
 
 def test_a_plan_that_the_hook_would_refuse_is_not_pinned(olm, inspecting, tmp_path):

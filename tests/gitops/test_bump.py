@@ -9,7 +9,18 @@ import yaml
 
 from lab.processes import inherited
 from tests.shipped.charts import of_kind, parent_chart, rendered
-from tests.support.catalogs import entry, leaping, needing, package, write_catalog
+from tests.support.catalogs import (
+    chain,
+    entry,
+    forked,
+    leaping,
+    misleading,
+    needing,
+    package,
+    rebuilt,
+    with_releases,
+    write_catalog,
+)
 from tests.support.gitops import APPROVE, REMOTE, built, contents, group, run, subscription, write
 
 OLD, NEW = "widgets.v1.2.3", "widgets.v1.4.0"
@@ -40,10 +51,6 @@ def hook(*arguments, **variables):
         "metadata": {"name": "approve", "namespace": "shop", "annotations": {"argocd.argoproj.io/hook": "Sync"}},
         "spec": {"template": {"spec": {"containers": [container]}}},
     }
-
-
-def chain(name, *versions, **more):
-    return package(name, *map(entry, versions, ("", *versions)), **more)
 
 
 def requiring(name, versions):
@@ -152,10 +159,11 @@ def test_only_the_pin_changes_wherever_it_is_set(repository, files):
     assert repository.leaves_alone() == ""
 
 
-def test_the_approve_component_copies_the_new_pin(repository):
+def test_under_the_approve_component_only_the_subscription_changes(repository):
     repository.holds(alone(operator(), components=["approve"]))
     (repository.folder / "app/approve").symlink_to(APPROVE)
     before = built(repository.folder / "app")
+    assert before.count(OLD) == 1
     assert repository.bump() == ([NEW], "")
     assert built(repository.folder / "app") == before.replace(OLD, NEW)
 
@@ -167,8 +175,8 @@ def test_a_rendered_hook_stays_as_render_would_write_it(repository):
     assert (repository.folder / "hook.yaml").read_text() == run(repository.folder, "render", "all.yaml").stdout
 
 
-def test_the_charts_values_follow_the_pin_and_give_the_hooks_settings(repository):
-    values = f"approver:\n  enabled: true\n  step: true\n  expect:\n    widgets: '{OLD}' # tested\n"
+def test_the_charts_values_follow_the_pin(repository):
+    values = f"approver:\n  enabled: true\n  expect:\n    widgets: '{OLD}' # tested\n"
     other = values.replace(OLD, "widgets.v1.0.0")
     repository.holds(
         {"app/operator.yaml": PLAIN, "values.yaml": values, "values-old.yaml": other},
@@ -179,6 +187,17 @@ def test_the_charts_values_follow_the_pin_and_give_the_hooks_settings(repository
     [job] = of_kind(rendered(yaml.safe_load((repository.folder / "values.yaml").read_text())), "Job")
     [container] = job["spec"]["template"]["spec"]["containers"]
     assert {"name": "WAVEGATE_EXPECT", "value": f"widgets={NEW}"} in container["env"]
+
+
+@pytest.mark.parametrize("values", [{"step": False}, {"env": [{"name": "WAVEGATE_STEP", "value": "false"}]}])
+def test_the_charts_values_can_turn_steps_off(repository, values):
+    files = {
+        "app/operator.yaml": PLAIN,
+        "values.yaml": {"approver": {"enabled": True, "subscriptions": ["widgets"], **values}},
+    }
+    pins, reasons = repository.holds(files, chain("widgets", "1.2.3", "1.3.0", "1.4.0")).bump()
+    assert pins == ["widgets.v1.3.0"]
+    assert "approver.step is false" in reasons
 
 
 @pytest.mark.parametrize("pin", [OLD, "{{ .Values.pin | quote }}"])
@@ -267,22 +286,25 @@ def test_a_base_outside_the_path_is_not_edited(repository):
 
 
 def test_a_shared_line_gets_the_newest_pin_that_every_overlay_can_take(repository):
-    stepping = {"steps/hook.yaml": hook("--step"), "steps/kustomization.yaml": {"resources": ["../base", "hook.yaml"]}}
-    repository.holds(LAYOUTS["a base"] | stepping, chain("widgets", "1.2.3", "1.3.0", "1.4.0")).commit()
+    careful = {
+        "slow/hook.yaml": hook("--step=false"),
+        "slow/kustomization.yaml": {"resources": ["../base", "hook.yaml"]},
+    }
+    repository.holds(LAYOUTS["a base"] | careful, chain("widgets", "1.2.3", "1.3.0", "1.4.0")).commit()
     pins, reasons = repository.bump(path="base")
     assert pins == ["widgets.v1.3.0"] * 2
-    assert "base/operator.yaml:9 also serves shop/widgets in app/kustomization.yaml" in reasons
+    assert "base/operator.yaml:9 also serves shop/widgets in slow/kustomization.yaml" in reasons
 
 
 @pytest.mark.parametrize(
     ("policy", "flags", "pins", "reason"),
     [
-        ("minor", (), [], "the policy is minor; pass --policy major"),
-        ("minor", ("--steer",), [NEW], "pass --policy major"),
-        ("patch", ("--steer",), ["widgets.v1.2.4"], "the policy is patch"),
-        ("patch", (), [], "add the steer component"),
+        ("minor", ("--steer=false",), [], "the policy is minor; pass --policy major"),
+        ("minor", (), [NEW], "pass --policy major"),
+        ("patch", (), ["widgets.v1.2.4"], "the policy is patch"),
+        ("patch", ("--steer=false",), [], "--steer is false"),
         ("major", (), ["widgets.v2.0.0"], ""),
-        ("major", ("--major=refuse",), [], "the hook refuses a new major version"),
+        ("major", ("--major=refuse",), [NEW], "the hook refuses a new major version"),
     ],
 )
 def test_the_policy_and_the_hook_limit_the_version(repository, policy, flags, pins, reason):
@@ -295,7 +317,7 @@ def test_the_policy_and_the_hook_limit_the_version(repository, policy, flags, pi
 def test_a_deprecated_version_is_passed_through_but_never_pinned(repository):
     notices = [("olm.bundle", f"widgets.v{each}", "it leaks") for each in ("1.3.0", "1.5.0")]
     catalog = chain("widgets", "1.2.3", "1.3.0", "1.4.0", "1.5.0", deprecations=notices)
-    report = json.loads(repository.holds(alone(operator(), hook("--step")), catalog).run("--format=json").stdout)
+    report = json.loads(repository.holds(alone(operator(), hook()), catalog).run("--format=json").stdout)
     [bump], [left] = report["bumps"], report["left"]
     assert (bump["hops"], bump["deprecations"]) == (["widgets.v1.3.0", NEW], ["widgets.v1.3.0 is deprecated: it leaks"])
     assert (left["csv"], left["reason"]) == ("widgets.v1.5.0", "it is deprecated: it leaks")
@@ -311,10 +333,37 @@ def test_by_default_it_takes_no_lower_number_even_where_the_graph_leads_to_one(r
     repository.holds({"a.yaml": PLAIN}, chain("widgets", "1.2.3", "1.1.0")).leaves_alone()
 
 
+@pytest.mark.parametrize(
+    ("catalog", "pin", "policy", "expected", "reason"),
+    [
+        (rebuilt("widgets"), "1.2.0", "patch", "widgets.v1.2.0-1", ""),
+        (rebuilt("widgets"), "1.2.0-1", "major", "", ""),
+        (chain("widgets", "2026.4.1", "2026.5.1", "2.0.0", "2.1.0"), "2026.4.1", "major", "widgets.v2.1.0", ""),
+        (chain("widgets", "0.0.3", "0.1.2", "0.0.5", "0.0.6"), "0.0.3", "minor", "widgets.v0.0.6", ""),
+        (with_releases("widgets", "1.0.0", "1.0.0+2", "1.0.0+10"), "1.0.0", "patch", "widgets-v1.0.0-10", ""),
+        (forked("widgets"), "1.0.0", "minor", "widgets.v1.3.0", ""),
+        (forked("widgets"), "1.2.0", "minor", "", "nothing in the channel upgrades from widgets.v1.2.0"),
+        (forked("widgets"), "1.2.1", "minor", "widgets.v1.3.0", ""),
+        (misleading("widgets"), "1.0.0", "minor", "widgets.v1.1.0", "no upgrades lead from it to the channel's head"),
+    ],
+)
+def test_the_newest_pin_is_the_one_nearest_the_head(repository, catalog, pin, policy, expected, reason):
+    pins, reasons = repository.holds(alone(operator(version=pin), hook()), catalog).commit().bump("--policy", policy)
+    assert pins == expected.split()
+    assert reason in reasons if reason else not reasons
+
+
+def test_with_no_channel_it_goes_on_from_the_default_ones_head(repository):
+    catalog = package("widgets", entry("1.2.3"), entry("1.3.0", "1.2.3"), entry("1.4.0", "1.3.0", channels=["fast"]))
+    own = operator()
+    del own["spec"]["channel"]
+    assert repository.holds(alone(own, hook()), catalog).commit().bump() == ([NEW], "")
+
+
 def test_a_second_run_waits_for_a_commit_before_the_next_hop(repository):
-    repository.holds(alone(operator(), hook()), chain("widgets", "1.2.3", "1.3.0", "1.4.0")).commit()
+    repository.holds(alone(operator(), hook("--step=false")), chain("widgets", "1.2.3", "1.3.0", "1.4.0")).commit()
     assert repository.bump()[0] == ["widgets.v1.3.0"]
-    assert "it is 2 hops away; for the hook, set WAVEGATE_STEP=true" in repository.leaves_alone()
+    assert "it is 2 hops away, and --step is false" in repository.leaves_alone()
     assert repository.commit().bump() == ([NEW], "")
 
 
@@ -327,43 +376,34 @@ GEARS = leaping("gears", "1.2.3", "1.3.0")
 
 
 @pytest.mark.parametrize("other_root", [False, True])
-def test_one_of_two_that_share_a_plan_does_not_move_alone(repository, other_root):
+def test_one_of_two_in_a_namespace_moves_alone(repository, other_root):
     files = alone(operator(), hook()) | {"other/gears.yaml": operator("gears")}
-    repository.holds(files if other_root else alone(operator(), operator("gears"), hook()), WIDGETS, GEARS)
-    assert "OLM would put gears.v1.3.0 into the same plan" in repository.leaves_alone("--only=widgets")
-    assert repository.bump() == ([NEW, "gears.v1.3.0"], "")
-
-
-def test_a_hook_that_steers_moves_one_alone(repository):
-    repository.holds(alone(operator(), operator("gears"), hook("--steer")), WIDGETS, GEARS)
+    repository.holds(files if other_root else alone(operator(), operator("gears"), hook()), WIDGETS, GEARS).commit()
     assert repository.bump("--only=shop/widgets") == ([NEW], "")
 
 
-def test_a_neighbour_that_the_policy_holds_holds_the_other(repository):
-    repository.holds(alone(operator(), operator("gears"), hook()), WIDGETS, leaping("gears", "1.2.3", "2.0.0"))
-    assert "gears.v2.0.0 into the same plan" in repository.leaves_alone()
+def test_beside_a_hook_that_may_not_steer_a_neighbour_is_not_checked(repository):
+    repository.holds(alone(operator(), operator("gears"), hook("--steer=false")), WIDGETS, GEARS)
+    assert "--steer is false, so the sync fails if" in repository.run("--only=widgets").stderr
 
 
-def test_a_neighbour_that_cannot_be_edited_holds_the_other(repository):
-    repository.holds(UNSAFE["an anchor"][0] | {"b.yaml": operator("gears")}, WIDGETS, GEARS)
-    assert f"{NEW} into the same plan" in repository.leaves_alone()
-
-
-def test_steps_end_where_a_neighbour_would_be_carried_past_its_pin(repository):
-    catalog = chain("widgets", "1.2.3", "1.3.0", "1.4.0"), chain("gears", "1.2.3", "1.3.0", "2.0.0")
-    repository.holds(alone(operator(), operator("gears"), hook("--step")), *catalog)
-    assert repository.bump()[0] == ["widgets.v1.3.0", "gears.v1.3.0"]
+def test_a_neighbour_stays_within_the_range_of_the_version_that_is_taken(repository):
+    widgets = package("widgets", entry("1.2.3"), entry("1.4.0", "1.2.3", properties=requiring("gears", "<2.0.0")))
+    repository.holds(alone(operator(), operator("gears"), hook()), widgets, leaping("gears", "1.2.3", "2.0.0")).commit()
+    pins, reasons = repository.bump("--policy=major")
+    assert pins == [NEW]
+    assert "requires gears <2.0.0" in reasons
 
 
 @pytest.mark.parametrize(("versions", "pins"), [("<1.3.0", ["widgets.v1.2.4"]), (">=1.0.0", [NEW])])
 def test_a_neighbours_required_range_is_kept(repository, versions, pins):
     gears = package("gears", entry("1.2.3", properties=requiring("widgets", versions)))
-    assert repository.holds(alone(operator(), operator("gears"), hook("--steer")), WIDGETS, gears).bump()[0] == pins
+    assert repository.holds(alone(operator(), operator("gears"), hook()), WIDGETS, gears).bump()[0] == pins
 
 
 def test_a_version_waits_for_the_neighbour_that_it_requires(repository):
     gears = package("gears", entry("1.2.3"), entry("1.3.0", "1.2.3", properties=requiring("widgets", ">=1.4.0")))
-    repository.holds(alone(operator(), operator("gears"), hook("--steer")), WIDGETS, gears)
+    repository.holds(alone(operator(), operator("gears"), hook()), WIDGETS, gears)
     assert "gears.v1.3.0 requires widgets >=1.4.0" in repository.leaves_alone("--only=gears")
     assert repository.bump()[0] == [NEW, "gears.v1.3.0"]
 
@@ -382,18 +422,18 @@ def test_a_new_channel_is_mentioned_and_taken_only_on_request(repository):
     assert repository.leaves_alone("--to-channel=widgets=1.40") == ""
 
 
-def test_leaving_a_channel_with_a_pending_plan_takes_replan(repository):
+def test_leaving_a_channel_with_a_pending_plan_takes_a_hook_that_steers(repository):
+    repository.holds(alone(operator(), hook("--steer=false")), CHANNELS)
+    assert "--steer is false" in repository.leaves_alone("--to-channel=widgets=1.40")
     repository.holds(alone(operator(), hook()), CHANNELS)
-    assert "add the replan component" in repository.leaves_alone("--to-channel=widgets=1.40")
-    repository.holds(alone(operator(), hook("--replan")), CHANNELS)
     assert repository.bump("--to-channel=widgets=1.40")[0] == [NEW]
 
 
 def test_the_channel_alone_does_not_move_away_from_a_pending_plan(repository):
     both = entry("1.2.3", channels=["stable", "1.40"])
     catalog = package("widgets", both, entry("1.2.4", "1.2.3"), entry("1.4.0", "1.2.3", channels=["1.40"]))
-    repository.holds(alone(operator(), hook()), catalog)
-    assert "add the replan component" in repository.leaves_alone("--to-channel=widgets=1.40")
+    repository.holds(alone(operator(), hook("--steer=false")), catalog)
+    assert "--steer is false" in repository.leaves_alone("--to-channel=widgets=1.40")
 
 
 def test_a_pin_that_the_catalog_lacks_does_not_pass_for_the_newest(repository):
@@ -414,7 +454,7 @@ def test_without_a_commit_it_warns_that_the_next_run_goes_further(repository):
         [bump] = json.loads(repository.run("--format=json").stdout)["bumps"]
         return str(bump["findings"])
 
-    repository.holds(alone(operator(), hook()), chain("widgets", "1.2.3", "1.3.0", "1.4.0"))
+    repository.holds(alone(operator(), hook("--step=false")), chain("widgets", "1.2.3", "1.3.0", "1.4.0"))
     assert "sync-first" in warnings()
     repository.commit()
     assert warnings() == "{}"
@@ -423,7 +463,7 @@ def test_without_a_commit_it_warns_that_the_next_run_goes_further(repository):
 def test_the_markdown_keeps_a_catalogs_text_as_text(repository):
     notice = "Ask @admin | see [this](https://example.com) `now`\n\n<img src=x> #1"
     catalog = chain("widgets", "1.2.3", "1.3.0", "2.0.0", deprecations=[("olm.package", "", notice)])
-    repository.holds(alone(operator(), hook("--step")), catalog)
+    repository.holds(alone(operator(), hook()), catalog)
     lines = repository.run("--policy=major", "--format=markdown").stdout.splitlines()
     assert lines[4] == (
         f"| `shop/widgets` | `app/kustomization.yaml` | `{OLD}` | `widgets.v2.0.0` "

@@ -1,5 +1,7 @@
 """Small file-based catalogs."""
 
+import json
+
 import yaml
 
 
@@ -44,6 +46,49 @@ def leaping(name, *versions):
         entry(each, before, skip_range=f"<{each}") for before, each in zip(("", *versions), versions, strict=False)
     ]
     return package(name, *entries)
+
+
+def chain(name, *versions, **more):
+    """Each version replaces the one before it, whatever their numbers."""
+    return package(name, *map(entry, versions, ("", *versions)), **more)
+
+
+def forked(name):
+    """From 1.0.0 OLM offers 1.2.0, which leads nowhere. The only route to 1.3.0 is through 1.1.0."""
+    return package(
+        name,
+        entry("1.0.0"),
+        entry("1.1.0", "1.0.0"),
+        entry("1.2.0", "1.1.0", skip_range="<1.2.0"),
+        entry("1.2.1", "1.2.0"),
+        entry("1.3.0", "1.2.1", skips=["1.2.1"], skip_range=">=1.1.0 <1.2.0"),
+    )
+
+
+def misleading(name):
+    """The step just before 1.3.0, which a hook prefers, leads nowhere. The route is through 1.1.0."""
+    return package(
+        name,
+        entry("1.0.0"),
+        entry("1.1.0", "1.0.0"),
+        entry("1.2.0", "1.1.0", skip_range="<1.2.0"),
+        entry("1.3.1", "1.2.0"),
+        entry("1.3.0", "1.3.1", skips=["1.3.1"], skip_range=">=1.1.0 <1.2.0"),
+    )
+
+
+def rebuilt(name):
+    """Its rebuild sorts lower, so the skipRange of 1.2.0 also leads back from it."""
+    return package(name, entry("1.1.0"), entry("1.2.0", "1.1.0", skip_range="<1.2.0"), entry("1.2.0-1", "1.2.0"))
+
+
+def with_releases(name, *versions):
+    """A chain in which `1.0.0+2` stands for version 1.0.0 with `release: "2"`, named NAME-v1.0.0-2."""
+    text = json.dumps(chain(name, *versions))
+    for version in (each for each in versions if "+" in each):
+        plain = version.replace("+", "-")
+        text = text.replace(f'"{name}.v{plain}"', f'"{name}-v{plain}"')
+    return json.loads(text.replace("+", '", "release": "'))
 
 
 def write_catalog(path, *packages):

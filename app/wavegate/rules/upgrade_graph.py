@@ -1,7 +1,7 @@
 """Where OLM can take an installed operator, by its resolver's own rules. Dependencies are left out."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, cmp_to_key
 from typing import NamedTuple
 
@@ -54,10 +54,12 @@ class UpgradeGraph:
         """Take one channel or, for a Subscription that names none, all of them with the default first."""
         chains = [targets_of(entries) for entries in channels]
         self._targets = [each for chain in chains for each in chain]
-        self._entries = [each.name for entries in channels for each in entries]
-        self._heads = [chain[0].name for chain in chains]
+        self._chains = [[each.name for each in chain] for chain in chains]
+        self._entries = [each for entries in channels for each in entries]
         self._versions = versions
         self._successors: dict[str, list[str]] = {}
+        self._forebears: dict[str, set[str]] = {}
+        self._next_hops: dict[tuple[str, str, bool, bool], str] = {}
 
     @property
     def head(self) -> str:
@@ -104,49 +106,69 @@ class UpgradeGraph:
             passed[installed] = None
         return list(passed)[1:]
 
-    def is_ahead(self, installed: str, csv_name: str) -> bool:
-        """Tell whether upgrades lead to this CSV, and nearer the head, whatever the numbers say."""
-        targets = self.targets
-        is_nearer = csv_name in targets and installed not in targets[: targets.index(csv_name) + 1]
-        return is_nearer and bool(self.route(installed, csv_name).hops)
+    def is_behind(self, csv_name: str, other: str) -> bool:
+        """Tell whether the other replaces or skips this CSV, directly or not, whatever the numbers say.
+
+        A `skipRange` does not count. It compares numbers, so it can lead back from a rebuild or a new numbering.
+        """
+        if other not in self._forebears:
+            self._forebears[other] = set(_search(other, lambda name: self._superseded.get(name, ()))) - {other}
+        return csv_name in self._forebears[other]
+
+    def ahead_of(self, csv_name: str) -> list[str]:
+        """List the targets between a CSV and the head, nearest the head first. Not each need have a route."""
+        found: list[str] = []
+        # Of several channels, one whose head can be upgraded further is the older.
+        for chain in sorted(self._chains, key=lambda each: bool(self.successors(each[0]))):
+            ways_in = [csv_name] if csv_name in chain else _search(csv_name, self.successors)
+            found += chain[: max((index + 1 for index, each in enumerate(chain) if each in ways_in), default=0)]
+        return [each for each in dict.fromkeys(found) if each != csv_name and not self.is_behind(each, csv_name)]
+
+    def is_dead_end(self, installed: str, csv_name: str) -> bool:
+        """Tell whether an upgrade to this CSV gives up the last route to a head."""
+
+        def leads_on(start: str) -> bool:
+            return any(start == chain[0] or self.route(start, chain[0]).hops for chain in self._chains)
+
+        return not leads_on(csv_name) and leads_on(installed)
 
     def route(self, installed: str, pin: str) -> Route:
         """Give the unaided route if it comes to the pin, and otherwise a shortest one."""
         offered = self.offered(installed)
         if pin in offered:
             return Route(offered[: offered.index(pin) + 1])
-        routes: dict[str, list[str]] = {installed: []}
-        waiting = deque([installed])
-        while waiting and pin not in routes:
-            current = waiting.popleft()
-            for name in self.successors(current):
-                if name not in routes:
-                    routes[name] = [*routes[current], name]
-                    waiting.append(name)
-        hops = routes.get(pin, [])
+        hops = _path(_search(installed, self.successors, pin), pin)
         return Route(hops, needs_steering=bool(hops))
 
-    def hops_of_a_hook(self, installed: str, pin: str, *, step: bool, steer: bool) -> list[str]:
+    def hops_of_a_hook(self, installed: str, pin: str, *, step: bool = True, steer: bool = True) -> list[str]:
         """List the CSVs that a hook with these settings would approve. They end at the pin only if it gets there."""
-        hops: list[str] = []
+        hops: dict[str, None] = {}
         while installed != pin:
-            installed = self._next_hop(installed, pin, step=step, steer=steer)
+            key = installed, pin, step, steer
+            if key not in self._next_hops:
+                self._next_hops[key] = self._next_hop(installed, pin, step=step, steer=steer)
+            installed = self._next_hops[key]
             if not installed or installed in hops:
                 break
-            hops.append(installed)
-        return hops
+            hops[installed] = None
+        return list(hops)
 
-    def settings_needed(
-        self, installed: str, pin: str, *, step: bool = False, steer: bool = False
-    ) -> tuple[str, ...] | None:
-        """Name the fewest of `step` and `steer` that a hook lacks to get to the pin. None if they would not help."""
-        for settings in ((), ("step",), ("steer",), ("step", "steer")):
-            hops = self.hops_of_a_hook(
-                installed, pin, step=step or "step" in settings, steer=steer or "steer" in settings
-            )
-            if [installed, *hops][-1] == pin:
-                return settings
-        return None
+    def pins_of_a_hook(self, installed: str, pin: str, *, step: bool = True, steer: bool = True) -> list[str]:
+        """List pins that lead a hook to this one, with a sync for each, and none going back. Empty if none do."""
+
+        def reaches(start: str, end: str) -> bool:
+            hops = self.hops_of_a_hook(start, end, step=step, steer=steer)
+            return hops[-1:] == [end] and not self.is_behind(end, start)
+
+        def next_pins(start: str) -> Iterable[str]:
+            return (each for each in (pin, *self.successors(start)) if reaches(start, each))
+
+        way = _path(_search(installed, next_pins, pin), pin)
+        pins = [installed]
+        while way:
+            pins.append(next(each for each in reversed(way) if reaches(pins[-1], each)))
+            way = way[way.index(pins[-1]) + 1 :]
+        return pins[1:]
 
     def _next_hop(self, installed: str, pin: str, *, step: bool, steer: bool) -> str:
         listing, successors = self._listing, self.successors(installed)
@@ -154,7 +176,8 @@ class UpgradeGraph:
         if offer in ("", pin):
             return offer
         is_step = step and listing.is_step(installed, offer, pin)
-        if is_step and (not steer or listing.is_cautious(installed, offer, pin)):
+        # With one successor, asking OLM for another step only comes back to its offer.
+        if is_step and (not steer or len(successors) == 1 or listing.is_cautious(installed, offer, pin)):
             return offer
         is_behind = listing.is_earlier_release(pin, installed) and not listing.is_of_an_old_numbering(installed)
         if not steer or is_behind:
@@ -165,11 +188,42 @@ class UpgradeGraph:
         return ""
 
     @cached_property
+    def _superseded(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for each in self._entries:
+            found.setdefault(each.name, []).extend(filter(None, (each.replaces, *each.skips)))
+        return found
+
+    @cached_property
     def _listing(self) -> Listing:
-        known = {name: version for name in self._entries if (version := self.version_of(name))}
-        entries = sorted(known, key=cmp_to_key(lambda first, second: compare(known[second], known[first])))
-        return Listing(entries, self._heads, self._versions_of)
+        known = {each.name: version for each in self._entries if (version := self.version_of(each.name))}
+        by_version = cmp_to_key(compare)
+        entries = sorted(known, key=lambda name: by_version(known[name]), reverse=True)
+        return Listing(entries, [chain[0] for chain in self._chains], self._versions_of)
 
     def _versions_of(self, first: str, second: str) -> tuple[Version, Version] | None:
         left, right = self.version_of(first), self.version_of(second)
         return None if left is None or right is None else (left, right)
+
+
+def _search(start: str, following: Callable[[str], Iterable[str]], goal: str = "") -> dict[str, str]:
+    """Go breadth first until the goal is found. Gives each name that was found, with the one that led to it."""
+    came_from, waiting = {start: ""}, deque([start])
+    while waiting:
+        current = waiting.popleft()
+        for name in following(current):
+            if name not in came_from:
+                came_from[name] = current
+                waiting.append(name)
+            if name == goal:
+                return came_from
+    return came_from
+
+
+def _path(came_from: Mapping[str, str], goal: str) -> list[str]:
+    """Leaves out the start."""
+    path = []
+    while came_from.get(goal):
+        path.append(goal)
+        goal = came_from[goal]
+    return path[::-1]

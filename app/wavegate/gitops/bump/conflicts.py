@@ -1,4 +1,4 @@
-"""Where the goals of two operators cannot both stand: they share a line in git, or a plan in the cluster."""
+"""Where the goals of two operators cannot both stand: they share a line in git, or one requires the other."""
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import permutations
@@ -8,7 +8,6 @@ from wavegate.gitops.bump.limits import Limit
 from wavegate.gitops.bump.subjects import Goal, Subject
 from wavegate.gitops.catalogs.neighbours import operators_near
 from wavegate.rules import olm_ranges
-from wavegate.rules.versions import release_of
 
 Goals = Mapping[Subject, Goal]
 
@@ -38,7 +37,6 @@ def ties_among(subjects: list[Subject]) -> Iterator[Tie]:
     for one in (each for each in subjects if each.package and each.operator.is_manual):
         for other in (each for each in manual_neighbours(one, subjects) if each.operator.pin):
             yield Tie(one, other, _required_range)
-            yield Tie(one, other, _one_plan)
 
 
 def manual_neighbours(subject: Subject, subjects: list[Subject]) -> list[Subject]:
@@ -49,8 +47,9 @@ def manual_neighbours(subject: Subject, subjects: list[Subject]) -> list[Subject
 def _one_pin(one: Subject, other: Subject, goals: Goals) -> Conflict | None:
     if goals[one].pin in (goals[other].pin, one.operator.pin):
         return None
-    own, theirs = one.version_of(goals[one].pin), other.version_of(goals[other].pin)
-    if own and theirs and release_of(own) < release_of(theirs):
+    own, theirs = goals[one].pin, goals[other].pin
+    # The other may yet come down to this one.
+    if other.is_behind(own, theirs) and not one.is_behind(theirs, own):
         return None
     place = next(each.place for each in one.mentions if each in other.mentions)
     reason = f"{place} also serves {other.title}, which cannot take it; give each a pin of its own"
@@ -64,39 +63,14 @@ def _one_channel(one: Subject, other: Subject, goals: Goals) -> Conflict | None:
     return Conflict(one, Limit.SHARED_LINE, reason)
 
 
-def _one_plan(one: Subject, other: Subject, goals: Goals) -> Conflict | None:
-    """Each plan for one operator also holds its neighbour's next version, unless the hook steers."""
-    own, theirs = goals[one], goals[other]
-    if not own.hops or one.may("steer") or other.package is None:
-        return None
-    if theirs.channel and theirs.channel not in other.package.channels:
-        return None
-    at = other.installed
-    for number, hop in enumerate(own.hops):
-        offers = other.package.graph(theirs.channel).successors(at)
-        if not (offer := next((each for each in offers if not _unmet_range(one, hop, other, each)), "")):
-            continue
-        if theirs.hops[number : number + 1] != (offer,):
-            reason = (
-                f"OLM would put {offer} into the same plan, and {other.name} does not move to that; "
-                f"bump both or, for the hook of {one.name}, {one.advice('steer')}"
-            )
-            return Conflict(one, Limit.NEIGHBOUR, reason)
-        if offer != theirs.pin and not one.may("step"):
-            reason = f"it shares a plan with {one.name}, whose hook approves no steps; there, {one.advice('step')}"
-            return Conflict(other, Limit.NEIGHBOUR, reason)
-        at = offer
-    return None
-
-
 def _required_range(one: Subject, other: Subject, goals: Goals) -> Conflict | None:
     own, theirs = goals[one].hops or (goals[one].pin,), goals[other].hops or (goals[other].pin,)
     for number in range(max(len(own), len(theirs))):
         needing, provider = own[min(number, len(own) - 1)], theirs[min(number, len(theirs) - 1)]
         if wanted := _unmet_range(one, needing, other, provider):
-            present = other.version_of(provider)
-            versions = other.package.versions.values() if other.package else ()
-            is_too_new = any(present and each < present and olm_ranges.holds(wanted, each) for each in versions)
+            versions = other.package.versions if other.package else {}
+            earlier = [name for name in versions if name == other.installed or other.is_behind(name, provider)]
+            is_too_new = any(olm_ranges.holds(wanted, versions[name]) for name in earlier)
             reason = f"{needing} requires {other.operator.package} {wanted}, and {other.name} would run {provider}"
             return Conflict(other if is_too_new else one, Limit.NEIGHBOUR, reason)
     return None

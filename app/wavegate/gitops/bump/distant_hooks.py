@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from wavegate.core.errors import UsageError
+from wavegate.core.scalars import BOOLEANS
+from wavegate.core.wording import variable_of
 from wavegate.formats import yamldoc
 from wavegate.gitops.bump.mentions import expectations
 from wavegate.gitops.catalogs.operators import Approver, Operator
+from wavegate.gitops.catalogs.passage import CHART_VALUES
 from wavegate.gitops.model.files import CHART, Files, folder_of
 from wavegate.gitops.model.hooks import Hook, hooks_in
 from wavegate.gitops.model.intent import Intent, Target
@@ -16,13 +19,13 @@ from wavegate.gitops.model.manifests import (
     Manifest,
     Place,
     data_of,
+    list_at,
     mapping_at,
     place_of,
     subscriptions_in,
     text_at,
     texts_at,
 )
-from wavegate.gitops.steering import Reach
 
 _MARKS = {"enabled", "expect"}
 
@@ -77,15 +80,17 @@ def _approvers_in(data: Any, start: Place) -> Iterator[dict[str, Any]]:
 
 
 def _hook(values: dict[str, Any], place: Place) -> Hook:
-    def is_on(key: str) -> bool:
-        return text_at(values, key).lower() in ("true", "unchecked")
-
-    reach = Reach(replan=is_on("replan") or is_on("steer"), steer=is_on("steer"))
-    if is_on("step"):
-        reach = reach._replace(step="checked")
     namespace = text_at(values, "namespace")
     pins = {name: text_at(values, "expect", name) for name in mapping_at(values, "expect")}
-    targets = [Target(namespace, name, (pin,), reach=reach) for name, pin in pins.items()]
-    if is_on("enabled"):
-        targets += [Target(namespace, name, reach=reach) for name in texts_at(values, "subscriptions") or [""]]
-    return Hook(Manifest({"kind": "Values"}, place), Intent(tuple(targets)), tuple(pins.values()))
+    targets = [Target(namespace, name, (pin,)) for name, pin in pins.items()]
+    if text_at(values, "enabled").lower() == "true":
+        targets += [Target(namespace, name) for name in texts_at(values, "subscriptions") or [""]]
+    step, steer = (not _is_off(values, each) for each in ("step", "steer"))
+    intent = Intent(tuple(each._replace(step=step, steer=steer) for each in targets))
+    return Hook(Manifest({"kind": CHART_VALUES}, place), intent, tuple(pins.values()))
+
+
+def _is_off(values: dict[str, Any], setting: str) -> bool:
+    variables = [each for each in list_at(values, "env") if text_at(each, "name") == variable_of(setting)]
+    given = [text_at(values, setting), *(text_at(each, "value") for each in variables)]
+    return any(BOOLEANS.get(each.lower()) is False for each in given)

@@ -7,7 +7,6 @@ from wavegate.gitops.bump.mentions import expectations
 from wavegate.gitops.bump.subjects import Goal, Subject
 from wavegate.gitops.catalogs.operators import operators_in
 from wavegate.gitops.editing import EditError, Editor
-from wavegate.gitops.model import jobs
 from wavegate.gitops.model.files import Edits, Files, is_within
 from wavegate.gitops.model.kustomize import Build, build
 from wavegate.gitops.model.manifests import Manifest, Place, every_text
@@ -74,8 +73,5 @@ def _check(before: Build, after: Build, moves: Moves) -> None:
 
 
 def _changes_only_expectations(old: Manifest, new: Manifest, expecting: set[Place]) -> bool:
-    # The approve component copies the pin into its Job, and onto its ConfigMap.
-    if jobs.wavegate_container(old) or (old.has_our_labels and old.annotation("wavegate/pin")):
-        return True
     was, now = list(every_text(old.data)), list(every_text(new.data))
     return len(was) == len(now) and all(a == b or old.at(a) in expecting for a, b in zip(was, now, strict=True))

@@ -34,6 +34,8 @@ def _lost_pin(subject: Subject, package: Package) -> str:
     problem = absence.of_csv(package, channel, pin)
     if subject.version_of(pin) is None:
         return problem
-    if problem and subject.wanted_channel == channel and not package.graph(channel).successors(pin):
-        return f"{problem}; nothing in its channel upgrades from it"
-    return ""
+    if subject.wanted_channel != channel or package.graph(channel).is_target(pin):
+        return ""
+    if package.graph(channel).successors(pin):
+        return ""
+    return f"{problem or f'another entry skips {pin}'}; nothing in its channel upgrades from it"

@@ -25,11 +25,11 @@ def learn(subjects: list[Subject], client: Client, default_namespace: str) -> No
             groups = groups_in(observer)
             snapshot = observer.as_watched()
             for subject in members:
-                problem = _learn(subject, snapshot, groups, members)
+                problem = _learn(subject, snapshot, groups)
                 subject.left_alone = subject.left_alone or problem
 
 
-def _learn(subject: Subject, snapshot: Snapshot, groups: list[Group], members: list[Subject]) -> str:
+def _learn(subject: Subject, snapshot: Snapshot, groups: list[Group]) -> str:
     operator = subject.operator
     name = operator.subscription.name
     listed = [(group, offer) for group in groups for offer in group.offers if offer.name == name]
@@ -54,7 +54,7 @@ def _learn(subject: Subject, snapshot: Snapshot, groups: list[Group], members: l
         return f"the version of {offer.offered} is unknown"
     # The table of upgrades has these two already.
     subject.findings = tuple(each for each in group.findings if each.title != "major")
-    subject.refusal = _refusal(subject, group, members)
+    subject.refusal = _refusal(subject, group)
     return ""
 
 
@@ -76,18 +76,10 @@ def _version(snapshot: Snapshot, live: Subscription, csv_name: str) -> Version |
     return parse_version(snapshot.channel_of(live).versions.get(csv_name, "")) or version_in_name(csv_name)
 
 
-def _refusal(subject: Subject, group: Group, members: list[Subject]) -> str:
+def _refusal(subject: Subject, group: Group) -> str:
     for finding in group.findings:
         if _stops_the_hook(subject, finding):
             return f"the hook would refuse InstallPlan {group.plan}: {finding.line}"
-    # One that is in git and in step with the cluster is weighed with the others.
-    known = {each.operator.subscription.name: each.operator.pin for each in members}
-    for offer in group.offers if not subject.may("steer") else ():
-        if offer.offered not in ("", offer.pinned) and known.get(offer.name) not in (offer.installed, offer.offered):
-            return (
-                f"InstallPlan {group.plan} also holds {offer.offered} for Subscription {offer.name}, "
-                f"whose pin cannot be moved here; move it or, for the hook, {subject.advice('steer')}"
-            )
     return ""
 
 

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from enum import Enum, auto
 
 from wavegate.gitops.bump.subjects import Goal, Subject
-from wavegate.gitops.catalogs import groups, hook_needs
+from wavegate.gitops.catalogs import groups, passage
 from wavegate.gitops.catalogs.model import Package
+from wavegate.gitops.catalogs.route import why_no_route
 from wavegate.rules.versions import changes_major, release_of
 
 _SHARED_NUMBERS = {"patch": 2, "minor": 1, "major": 0}
@@ -15,6 +16,7 @@ _SHARED_NUMBERS = {"patch": 2, "minor": 1, "major": 0}
 class Limit(Enum):
     POLICY = auto()
     DEPRECATED = auto()
+    DEAD_END = auto()
     HOOK = auto()
     SHARED_LINE = auto()
     NEIGHBOUR = auto()
@@ -25,34 +27,23 @@ Obstacle = tuple[Limit, Callable[[], str]]
 
 
 def newer_than(subject: Subject, package: Package, floor: Goal) -> list[str]:
-    """List the CSVs of the wanted channel that lie ahead of a pin, newest first."""
-    graph, present = package.graph(subject.wanted_channel), subject.version_of(floor.pin)
-    if present is None:
+    """List the CSVs of the wanted channel that lie ahead of the floor, nearest the head first."""
+    if not package.is_usable(subject.wanted_channel):
         return []
-    found = []
-    for name in graph.targets:
-        release = release_of(package.versions[name])
-        # Among builds of one release, only the graph tells which is the later.
-        if release > release_of(present) or (release == release_of(present) and graph.route(floor.pin, name).hops):
-            found.append(name)
-    # After a vendor renumbers, a higher number can lie behind the pin, and a lower one ahead.
-    found = [name for name in found if not graph.is_ahead(name, floor.pin)]
-    found.sort(key=lambda name: release_of(package.versions[name]), reverse=True)
-    for name in graph.successors(floor.pin)[:1]:
-        if name not in found and graph.is_ahead(floor.pin, name):
-            found.insert(0, name)
+    found = package.graph(subject.wanted_channel).ahead_of(subject.operator.pin)
+    if floor.pin in found:
+        return found[: found.index(floor.pin)]
     if floor.channel != subject.wanted_channel and floor.pin in package.entries_of(subject.wanted_channel):
         found.append(floor.pin)
     return found
 
 
 def goal_at(subject: Subject, channel: str, pin: str) -> Goal:
-    """Its hops end short of the pin if the hook cannot get there."""
+    """It has no hops if the hook cannot get there."""
     if subject.package is None or (channel and channel not in subject.package.channels):
         return Goal(channel, pin)
-    graph = subject.package.graph(channel)
-    hops = graph.hops_of_a_hook(subject.installed, pin, step=subject.may("step"), steer=subject.may("steer"))
-    return Goal(channel, pin, tuple(hops))
+    hops = passage.hops(subject.operator.approvers, subject.package.graph(channel), subject.installed, pin)
+    return Goal(channel, pin, tuple(hops or ()))
 
 
 def obstacle_to_version(subject: Subject, package: Package, pin: str, policy: str) -> Obstacle | None:
@@ -79,6 +70,9 @@ def obstacle_to_sync(subject: Subject, package: Package, goal: Goal) -> Obstacle
         return Limit.HOOK, lambda: _out_of_reach(subject, package, goal)
     if refusal := _refusal(subject, package, goal) or _plan_left_behind(subject, package, goal):
         return Limit.HOOK, lambda: refusal
+    graph = package.graph(goal.channel)
+    if graph.is_dead_end(subject.installed, goal.pin):
+        return Limit.DEAD_END, lambda: f"no upgrades lead from it to the channel's head, {graph.head}"
     return None
 
 
@@ -94,14 +88,9 @@ def deprecations(package: Package, goal: Goal) -> list[str]:
 
 def _out_of_reach(subject: Subject, package: Package, goal: Goal) -> str:
     graph = package.graph(goal.channel)
-    needed = graph.settings_needed(subject.installed, goal.pin)
-    if needed is None:
-        return f"no hook gets there from {subject.installed} in one sync"
-    hops = graph.hops_of_a_hook(subject.installed, goal.pin, step="step" in needed, steer="steer" in needed)
-    cause = "OLM would offer another version" if "steer" in needed else f"it is {len(hops)} hops away"
-    if not subject.operator.approvers:
-        return f"{cause}, and no hook is known to approve it; add one, and {subject.advice(*needed)}"
-    return f"{cause}; for the hook, {subject.advice(*(each for each in needed if not subject.may(each)))}"
+    if not graph.route(subject.installed, goal.pin).hops:
+        return why_no_route(package, goal.channel, subject.installed, goal.pin)
+    return passage.why_unreached(subject.operator.approvers, graph, subject.installed, goal.pin)
 
 
 def _refusal(subject: Subject, package: Package, goal: Goal) -> str:
@@ -110,9 +99,9 @@ def _refusal(subject: Subject, package: Package, goal: Goal) -> str:
     if subject.refusal:
         return subject.refusal
     for approver in subject.operator.approvers:
-        if stops := hook_needs.stops(approver, package, goal.channel, subject.installed, goal.hops):
+        if stops := passage.stops(approver, package, goal.channel, subject.installed, goal.hops):
             what = " and ".join(dict.fromkeys(stops.values()))
-            return f"the hook refuses {what}; for it, {hook_needs.advice(approver, stops)}"
+            return f"the hook refuses {what}; for it, {passage.advice(approver, stops)}"
     for name in goal.hops:
         if detail := groups.misfit(package.releases[name], subject.group, subject.operator.subscription.namespace):
             return f"{name} {detail}; change the OperatorGroup's targetNamespaces"
@@ -124,10 +113,7 @@ def _plan_left_behind(subject: Subject, package: Package, goal: Goal) -> str:
 
     That holds if only the channel moves, too: git would then no longer tell the next bump of that plan.
     """
-    old = subject.subscribed_channel
-    if old == goal.channel or subject.may("replan"):
-        return ""
-    pending = hook_needs.offers(package, old, subject.installed)
-    if pending and pending[:1] != package.graph(goal.channel).successors(subject.installed)[:1]:
-        return f"channel {old} has left a plan for {pending[0]} pending; for the hook, {subject.advice('replan')}"
-    return ""
+    pending, wanted = (
+        passage.offer_of(package, channel, subject.installed) for channel in (subject.subscribed_channel, goal.channel)
+    )
+    return passage.stale_plan(subject.operator.approvers, pending, wanted)

@@ -9,8 +9,8 @@ from wavegate.gitops.bump import conflicts, limits
 from wavegate.gitops.bump.choosing import Choice
 from wavegate.gitops.bump.limits import Limit
 from wavegate.gitops.bump.subjects import Goal, Subject
+from wavegate.gitops.catalogs import passage
 from wavegate.gitops.catalogs.model import Package
-from wavegate.rules.versions import release_of
 
 
 class Bump(NamedTuple):
@@ -107,21 +107,16 @@ def left_in(choices: dict[Subject, Choice]) -> Iterator[Left]:
 
 def _newer_channels(subject: Subject, channel: str) -> list[str]:
     package = subject.package
-    if package is None or channel not in package.channels:
+    if package is None or not (channel and package.is_usable(channel)):
         return []
-    newest = {
-        name: max((release_of(package.versions[each.name]) for each in entries), default=(0, 0, 0))
-        for name, entries in package.channels.items()
-    }
-    graph = package.graph(channel)
-    # After a vendor renumbers, the old channel has the higher numbers.
-    newer = [
-        name
-        for name in newest
-        if newest[name] > newest[channel]
-        and not all(graph.is_ahead(each, graph.head) for each in package.entries_of(name))
-    ]
-    return sorted(newer, key=newest.__getitem__, reverse=True)
+    graphs = {name: package.graph(name) for name in sorted(package.channels) if package.is_usable(name)}
+
+    def follows(later: str, earlier: str) -> bool:
+        head = graphs[earlier].head
+        return bool(graphs[later].ahead_of(head)) and not graphs[earlier].is_behind(graphs[later].head, head)
+
+    newer = [name for name in graphs if follows(name, channel)]
+    return sorted(newer, key=lambda name: sum(follows(each, name) for each in newer))
 
 
 def _next_run(package: Package, goal: Goal) -> tuple[Result, ...]:
@@ -132,8 +127,6 @@ def _next_run(package: Package, goal: Goal) -> tuple[Result, ...]:
 
 
 def _unchecked_neighbours(subject: Subject, subjects: list[Subject]) -> list[Result]:
-    if subject.may("steer"):
-        return []
-    names = [each.name for each in conflicts.manual_neighbours(subject, subjects) if each.package is None]
-    message = f"whether OLM would put an upgrade of {listing(dict.fromkeys(names))} into the same plan"
-    return [Result(Level.WARN, "not-checked", message)] if names else []
+    neighbours = [each.operator for each in conflicts.manual_neighbours(subject, subjects)]
+    doubt = passage.doubt_of_neighbours(subject.operator, neighbours)
+    return [Result(Level.WARN, "not-checked", doubt)] if doubt else []

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from semver import Version
 
 from wavegate.core.results import Result
-from wavegate.gitops.catalogs import hook_needs
 from wavegate.gitops.catalogs.model import Package
 from wavegate.gitops.catalogs.operators import Operator
 from wavegate.gitops.model.manifests import Manifest, Place
@@ -61,16 +60,6 @@ class Subject:
     def channel_place(self) -> Place:
         return self.operator.subscription.at(self.operator.channel)
 
-    def may(self, setting: str) -> bool:
-        """Each of its hooks must pass, so the weakest counts. With none, a person approves one plan."""
-        reaches = [each.reach for each in self.operator.approvers]
-        return bool(reaches) and all(
-            {"step": each.steps, "replan": each.replan, "steer": each.steer}[setting] for each in reaches
-        )
-
-    def advice(self, *settings: str) -> str:
-        return hook_needs.advice(next(iter(self.operator.approvers), None), settings)
-
     def refuses(self, warning: str) -> bool:
         """Say whether a hook stops at the warning of this name: `major`, or a rule's."""
         strict = {"--fail-on-warn", f"--{warning}=refuse", f"--rules {warning}=refuse"}
@@ -78,6 +67,10 @@ class Subject:
 
     def version_of(self, csv_name: str) -> Version | None:
         return (self.package.versions.get(csv_name) if self.package else None) or version_in_name(csv_name)
+
+    def is_behind(self, csv_name: str, other: str) -> bool:
+        package, channel = self.package, self.wanted_channel
+        return package is not None and package.is_usable(channel) and package.graph(channel).is_behind(csv_name, other)
 
     def is_changed_by(self, goal: Goal) -> bool:
         return (goal.channel, goal.pin) != (self.operator.channel, self.operator.pin)

@@ -9,17 +9,18 @@ from wavegate.config.settings import Settings
 from wavegate.core import log
 from wavegate.core.errors import UsageError
 from wavegate.core.text import counted
-from wavegate.gitops.catalogs import absence, groups, hook_needs, reading
+from wavegate.formats.semantic_version import parse_version
+from wavegate.gitops.catalogs import absence, groups, passage, reading
 from wavegate.gitops.catalogs.model import Catalogs, Package
-from wavegate.gitops.catalogs.operators import Approver, Operator, operators_in
+from wavegate.gitops.catalogs.operators import Operator, operators_in
 from wavegate.gitops.model import repository
 from wavegate.gitops.model.kustomize import Build
-from wavegate.gitops.steering import Reach
-from wavegate.rules.versions import version_in_name
 from wavegate.steps.context import Report
 
 # As the example's regular expression splits a pin. Renovate rewrites the version, and nothing before it.
-_PIN = re.compile(r"(?P<prefix>(?P<name>[a-z0-9][-a-z0-9]*)\.v?)(?P<version>[0-9]+\.[0-9]+\.[0-9]+[-0-9A-Za-z.]*)")
+_PIN = re.compile(
+    r"(?P<prefix>(?P<name>[a-z0-9][-a-z0-9]*)(?:\.v?|-v))(?P<version>[0-9]+\.[0-9]+\.[0-9]+[-0-9A-Za-z.]*)"
+)
 
 
 def run(settings: Settings, report: Report) -> None:
@@ -58,35 +59,49 @@ def _releases(catalogs: Catalogs, operators: Sequence[Operator], builds: Sequenc
     packages = [
         (each, catalog.packages[each.package]) for each in operators if (catalog := catalogs.serving(each.source))
     ]
+    upgrades = {pin: _upgrades(pin, packages, builds) for pin in dict.fromkeys(each.pin for each in operators)}
+    for pin, ahead in upgrades.items():
+        if ahead and not (_looks_newer(ahead[0], pin) and _is_named_alike(ahead[0], pin)):
+            log.warning(f"Renovate cannot go from {pin} to {ahead[0]}, as it goes by names; use wavegate bump")
     releases: list[dict[str, object]] = []
     for csv_name in dict.fromkeys(name for each, package in packages for name in package.entries_of(each.channel)):
         parts = _PIN.fullmatch(csv_name)
-        if parts is None or not any(each.pin.startswith(parts["prefix"]) for each in operators):
-            continue
-        below = [(each, package) for each, package in packages if _looks_older(each.pin, csv_name)]
-        is_pinned = any(each.pin == csv_name for each in operators)
-        if (below or is_pinned) and all(_can_take(each, package, csv_name, builds) for each, package in below):
+        suited = [
+            pin for pin, ahead in upgrades.items() if csv_name in (pin, *ahead) and _is_named_alike(csv_name, pin)
+        ]
+        if parts and suited and all(pin in suited for pin in upgrades if _looks_newer(csv_name, pin)):
             is_deprecated = any(csv_name in package.release_deprecations for _, package in packages)
             releases.append({"version": parts["version"], "isDeprecated": is_deprecated})
     return releases
 
 
-def _looks_older(first: str, second: str) -> bool:
-    """By plain semantic versioning of the names, as Renovate compares."""
-    left, right = version_in_name(first), version_in_name(second)
-    return left is not None and right is not None and left < right
+def _upgrades(pin: str, packages: Sequence[tuple[Operator, Package]], builds: Sequence[Build]) -> list[str]:
+    """List what every operator with this pin can take, nearest the head first."""
+    lists = [_within_reach(each, package, builds) for each, package in packages if each.pin == pin]
+    return [name for name in lists[0] if all(name in each for each in lists)]
 
 
-def _can_take(operator: Operator, package: Package, csv_name: str, builds: Sequence[Build]) -> bool:
+def _within_reach(operator: Operator, package: Package, builds: Sequence[Build]) -> list[str]:
     graph, group = package.graph(operator.channel), groups.group_of(operator, builds)
-    approvers: Sequence[Approver | None] = operator.approvers or [None]
-    for approver in approvers:
-        reach = approver.reach if approver else Reach()
-        hops = graph.hops_of_a_hook(operator.pin, csv_name, step=reach.steps, steer=reach.steer)
-        if hops[-1:] != [csv_name]:
-            return False
-        if approver and hook_needs.stops(approver, package, operator.channel, operator.pin, hops):
-            return False
-        if any(groups.misfit(package.releases[each], group, operator.subscription.namespace) for each in hops):
-            return False
-    return True
+    found = []
+    for csv_name in graph.ahead_of(operator.pin):
+        hops = passage.hops(operator.approvers, graph, operator.pin, csv_name)
+        if hops is None or graph.is_dead_end(operator.pin, csv_name):
+            continue
+        if any(passage.stops(each, package, operator.channel, operator.pin, hops) for each in operator.approvers):
+            continue
+        if not any(groups.misfit(package.releases[each], group, operator.subscription.namespace) for each in hops):
+            found.append(csv_name)
+    return found
+
+
+def _looks_newer(first: str, second: str) -> bool:
+    """By plain semantic versioning of the names, as Renovate compares."""
+    left, right = (parts and parse_version(parts["version"]) for parts in map(_PIN.fullmatch, (first, second)))
+    return left is not None and right is not None and left > right
+
+
+def _is_named_alike(first: str, second: str) -> bool:
+    """A bundle that gains a `release` also changes from NAME.vVERSION to NAME-vVERSION-RELEASE."""
+    left, right = _PIN.fullmatch(first), _PIN.fullmatch(second)
+    return left is not None and right is not None and left["prefix"] == right["prefix"]

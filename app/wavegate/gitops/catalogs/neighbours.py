@@ -1,4 +1,4 @@
-"""How the operators of one namespace bear on each other: they share each InstallPlan, and may need each other."""
+"""How the operators of one namespace bear on each other: one may require another, or a range of its versions."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -14,8 +14,6 @@ class Neighbour(NamedTuple):
     operator: Operator
     package: Package | None
     """None if no catalog has its package and channel."""
-    installed: str
-    """Its pin, or the one before if the same change moves it."""
 
     @property
     def release(self) -> Release | None:
@@ -45,18 +43,23 @@ def neighbours_of(operator: Operator, everyone: Sequence[Operator], catalogs: Ca
     found = []
     for each in operators_near(operator, everyone):
         package = catalogs.package(each.source, each.package)
-        found.append(Neighbour(each, package if package and package.is_usable(each.channel) else None, each.pin))
+        found.append(Neighbour(each, package if package and package.is_usable(each.channel) else None))
     return found
 
 
-def unwanted_offer(neighbour: Neighbour, plans: int, *, steps: bool) -> str:
-    """Name what OLM would put into one of the next plans for a Manual neighbour, and a hook would not approve."""
-    own = neighbour.operator
-    if neighbour.package is None or not (own.is_manual and own.pin):
-        return ""
-    offered = neighbour.package.graph(own.channel).offered(neighbour.installed)
-    wanted = offered[: offered.index(own.pin) + 1] if steps and own.pin in offered else [own.pin]
-    return next((each for each in offered[:plans] if each not in wanted), "")
+def range_conflicts(operator: Operator, release: Release, neighbours: Sequence[Neighbour]) -> Iterator[str]:
+    """Name the required ranges that two pins of one root cannot both meet. OLM then plans nothing."""
+    for neighbour in neighbours:
+        other = neighbour.release
+        if other is None or not neighbour.operator.is_manual or neighbour.operator.build is not operator.build:
+            continue
+        for needing, provider in ((release, other), (other, release)):
+            versions = needing.required_ranges.get(provider.bundle.package)
+            if versions and not olm_ranges.holds(versions, provider.version):
+                yield (
+                    f"{needing.bundle.name} requires package {provider.bundle.package} {versions}, "
+                    f"but the repository has {provider.bundle.name}"
+                )
 
 
 def dependency_doubts(package: Package, start: str, hops: Sequence[str], neighbours: Sequence[Neighbour]) -> list[str]:

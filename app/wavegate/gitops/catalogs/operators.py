@@ -10,7 +10,6 @@ from wavegate.gitops.model.intent import Guard, Target
 from wavegate.gitops.model.kustomize import Build
 from wavegate.gitops.model.manifests import Manifest, is_manual, pin_of, subscriptions_in, text_at
 from wavegate.gitops.model.ordering import moment_of
-from wavegate.gitops.steering import Reach
 from wavegate.rules.severities import Rule
 
 
@@ -21,8 +20,13 @@ class Approver(NamedTuple):
     target: Target
 
     @property
-    def reach(self) -> Reach:
-        return self.target.reach
+    def steps(self) -> bool:
+        """Another approver's script takes one plan, as OLM offers it."""
+        return self.target.step and not self.hook.script
+
+    @property
+    def steers(self) -> bool:
+        return self.target.steer and not self.hook.script
 
     @property
     def refuses_major(self) -> bool:

@@ -5,9 +5,8 @@ from wavegate.config.settings import Settings
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
 from wavegate.core.text import counted, listing, one_line, suggestion
-from wavegate.gitops.catalogs import absence, hook_needs, reading
+from wavegate.gitops.catalogs import absence, passage, reading
 from wavegate.gitops.catalogs.model import Catalog, Package
-from wavegate.gitops.steering import Reach
 from wavegate.rules.upgrade_graph import UpgradeGraph
 from wavegate.rules.versions import changes_major
 from wavegate.steps.context import Report
@@ -26,7 +25,7 @@ def run(settings: Settings, report: Report) -> None:
     package = catalog.packages[names[0]]
     graph = package.graph(channel)
     offered = graph.offered(start)
-    end = settings[route.TO] or (offered[-1] if offered else graph.head)
+    end = settings[route.TO] or _end_of(graph, start, offered)
     found = graph.route(start, end)
     report.data = {"offered": offered, "hops": found.hops, "steer": found.needs_steering}
     report.text = _drawn("Unaided, OLM offers", package, graph, start, offered)
@@ -35,20 +34,22 @@ def run(settings: Settings, report: Report) -> None:
         return
     if found.hops != offered and found.hops:
         report.text += "\n" + _drawn(f"The route to {end}", package, graph, start, found.hops)
-    needed = graph.settings_needed(start, end)
-    report.data["settings"] = needed
-    if needed is not None and "steer" not in needed and _old_offer_is_in_the_way(package, channel, start, end, needed):
-        needed = (*needed, "replan")
-    report.summaries.append(f"{counted(len(found.hops), 'hop')} to {end}; {_advice(needed)}")
+    summary = f"{counted(len(found.hops), 'hop')} to {end}"
+    hops = passage.hops((), graph, start, end)
+    if graph.is_behind(end, start):
+        summary += ", which is a downgrade: it leads away from the channel's head"
+    elif hops is None:
+        summary += f", but not in one sync: {passage.why_unreached((), graph, start, end)}"
+    elif hops != found.hops:
+        report.text += "\n" + _drawn("A hook, which sees no edges, takes", package, graph, start, hops)
+    report.summaries.append(summary)
 
 
-def _old_offer_is_in_the_way(package: Package, channel: str, start: str, end: str, needed: tuple[str, ...]) -> bool:
-    """A start that the channel does not list was installed from another, where OLM has a plan pending."""
-    if start in package.entries_of(channel):
-        return False
-    pending = [each for old in package.channels_with(start) for each in hook_needs.offers(package, old, start) or ()]
-    reach = Reach(step="true") if "step" in needed else Reach()
-    return bool(hook_needs.plans_in_the_way(pending, package, channel, end, reach))
+def _end_of(graph: UpgradeGraph, start: str, offered: list[str]) -> str:
+    """A `skipRange` can make OLM offer a way back from the head, which is not where anyone wants to end."""
+    if not offered or (graph.head in (start, *offered) and graph.is_behind(offered[-1], graph.head)):
+        return graph.head
+    return offered[-1]
 
 
 def why_no_route(package: Package, channel: str, start: str, end: str) -> str:
@@ -85,11 +86,3 @@ def _drawn(heading: str, package: Package, graph: UpgradeGraph, start: str, hops
     if not hops:
         lines.append("    (nothing)")
     return "".join(f"{line}\n" for line in lines)
-
-
-def _advice(needed: tuple[str, ...] | None) -> str:
-    if needed is None:
-        return "no hook takes them in one sync, as the versions do not rise all the way: pin each in turn"
-    if not needed:
-        return "a hook needs no further setting"
-    return f"for the hook, {hook_needs.advice(None, needed)}"

@@ -17,7 +17,6 @@ from wavegate.gitops.model.manifests import (
     pin_of,
     subscriptions_in,
 )
-from wavegate.gitops.steering import Reach
 from wavegate.rules.severities import Severity, for_plans
 from wavegate.steps.approve import selection
 from wavegate.steps.approve.decision.snapshot import Request
@@ -36,10 +35,6 @@ class Target(NamedTuple):
     """With no name, the only ones that count."""
     step: bool = True
     steer: bool = True
-
-    @property
-    def reach(self) -> Reach:
-        return Reach("checked" if self.step else "off", self.steer, self.steer)
 
     def covers(self, subscription: Manifest) -> bool:
         if self.among and subscription.name not in self.among:

@@ -5,16 +5,15 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from wavegate.core.text import listing, shorten
-from wavegate.gitops.catalogs import absence, groups, hook_needs
+from wavegate.gitops.catalogs import absence, groups, passage
 from wavegate.gitops.catalogs.model import Catalogs, Package
-from wavegate.gitops.catalogs.neighbours import Neighbour, dependency_doubts, neighbours_of, unwanted_offer
-from wavegate.gitops.catalogs.operators import Approver, Operator
+from wavegate.gitops.catalogs.neighbours import dependency_doubts, neighbours_of
+from wavegate.gitops.catalogs.operators import Operator
 from wavegate.gitops.model.kustomize import Build
 from wavegate.gitops.model.manifests import Place
 from wavegate.gitops.readiness import search
 from wavegate.gitops.readiness.platform import Platform
 from wavegate.gitops.readiness.search import Edit, Position, Problem, Side
-from wavegate.gitops.steering import Reach
 
 
 class Upgrade(NamedTuple):
@@ -93,7 +92,7 @@ def _assess(operator: Operator, upgrade: Upgrade) -> Assessment:
             channel=operator.channel,
             csv=operator.pin if is_pinned else package.graph(operator.channel).head,
         ),
-        operator.approvers[0].reach if operator.approvers else Reach(),
+        operator.approvers,
         is_pinned,
         groups.group_of(operator, upgrade.builds),
         operator.subscription.namespace,
@@ -112,15 +111,13 @@ def _planned(operator: Operator, problem: Problem, upgrade: Upgrade) -> Assessme
     for edit in edits:
         catalogs = upgrade.next_catalogs if edit.end.is_after else upgrade.catalogs
         neighbours = neighbours_of(operator, upgrade.operators, catalogs)
-        notes += dependency_doubts(problem.side(edit.end).package, edit.start.csv, edit.passage.hops, neighbours)
+        notes += dependency_doubts(problem.side(edit.end).package, edit.start.csv, edit.hops, neighbours)
         if problem.is_pinned or edit.start.channel != edit.end.channel:
-            changes.append(
-                _change(operator, problem, edit, neighbours, is_first_after=not any(each.is_after for each in changes))
-            )
+            changes.append(_change(operator, problem, edit, is_first_after=not any(each.is_after for each in changes)))
     notes += _notes_on_the_end(problem, edits[-1].end if edits else problem.start, operator, upgrade)
     if changes:
         if problem.is_pinned and not operator.approvers:
-            notes.append("no hook is known to approve it; the settings named are those that one would need")
+            notes.append("no hook is known to approve it; one with the default settings is assumed")
         return Assessment(operator, Status.EDITS, obstacles, changes, notes)
     reason = f"the next catalog has {csv_name} in {_channel(operator.channel)}"
     if edits:
@@ -158,6 +155,9 @@ def _obstacles(problem: Problem) -> Iterator[str]:
 
 
 def _dead_end(problem: Problem) -> str:
+    if not passage.steers(problem.approvers) and search.edits_for(problem._replace(approvers=())) is not None:
+        cause, cure = passage.switched_off(problem.approvers, ["steer"])
+        return f"OLM offers no version that will do, and {cause}; {cure}"
     csv_name = problem.start.csv
     # A version that stops the upgrade must be left before it.
     sides = [problem.before] if problem.stops_upgrade(csv_name) else [problem.before, problem.after]
@@ -173,40 +173,24 @@ def _dead_end(problem: Problem) -> str:
     return "no upgrades, in any channel, lead to a version that the next catalog has and that allows the new release"
 
 
-def _change(
-    operator: Operator, problem: Problem, edit: Edit, neighbours: list[Neighbour], *, is_first_after: bool
-) -> Change:
+def _change(operator: Operator, problem: Problem, edit: Edit, *, is_first_after: bool) -> Change:
     start, end = edit.start, edit.end
     channel = end.channel if end.channel != start.channel else ""
     pin = end.csv if problem.is_pinned and end.csv != start.csv else ""
     # The plan that is pending was made from the catalog and the channel of the time.
     planned_from = problem.before if is_first_after else problem.side(start)
-    pending = hook_needs.offers(planned_from.package, start.channel, start.csv) or []
+    pending = passage.offer_of(planned_from.package, start.channel, start.csv)
     settings: dict[str, None] = {}
     advice = []
-    approvers: Sequence[Approver | None] = operator.approvers or [None]
-    for approver in approvers if pin else ():
-        needed = _settings(problem, edit, approver.reach if approver else Reach(), pending, neighbours)
-        if approver:
-            needed += hook_needs.stops(approver, problem.side(end).package, end.channel, start.csv, edit.passage.hops)
+    for approver in operator.approvers if pin else ():
+        needed = list(passage.stops(approver, problem.side(end).package, end.channel, start.csv, edit.hops))
+        if passage.stale_plan([approver], pending, edit.hops[0]):
+            needed.append("steer")
         settings |= dict.fromkeys(needed)
-        advice.append(hook_needs.advice(approver, needed))
+        advice.append(passage.advice(approver, needed))
     place = operator.subscription.at(operator.pin if pin else operator.channel)
     ways = "; ".join(dict.fromkeys(filter(None, advice)))
-    return Change(end.is_after, place, channel, pin, edit.passage.hops, list(settings), ways)
-
-
-def _settings(problem: Problem, edit: Edit, reach: Reach, pending: list[str], neighbours: list[Neighbour]) -> list[str]:
-    package, end = problem.side(edit.end).package, edit.end
-    passage = hook_needs.passage(package.graph(end.channel), edit.start.csv, end.csv, reach) or edit.passage
-    needed = list(passage.added)
-    if passage.reach.steer:
-        return needed
-    if any(unwanted_offer(each, len(passage.hops), steps=passage.reach.steps) for each in neighbours):
-        return [*needed, "steer"]
-    if hook_needs.plans_in_the_way(pending, package, end.channel, end.csv, passage.reach):
-        return [*needed, "replan"]
-    return needed
+    return Change(end.is_after, place, channel, pin, edit.hops, list(settings), ways)
 
 
 def _notes_on_the_end(problem: Problem, end: Position, operator: Operator, upgrade: Upgrade) -> Iterator[str]:

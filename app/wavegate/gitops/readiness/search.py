@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 from semver import Version
 
-from wavegate.gitops.catalogs import groups, hook_needs
-from wavegate.gitops.catalogs.hook_needs import Passage
+from wavegate.gitops.catalogs import groups, passage
 from wavegate.gitops.catalogs.model import Package
+from wavegate.gitops.catalogs.operators import Approver
 from wavegate.gitops.model.manifests import Manifest
 from wavegate.gitops.readiness.platform import Platform
-from wavegate.gitops.steering import Reach
 
 
 class Side(NamedTuple):
@@ -35,14 +34,14 @@ class Edit(NamedTuple):
 
     start: Position
     end: Position
-    passage: Passage
+    hops: list[str]
 
 
 class Problem(NamedTuple):
     before: Side
     after: Side
     start: Position
-    reach: Reach
+    approvers: tuple[Approver, ...]
     is_pinned: bool
     """Otherwise only the channel can be chosen, and OLM goes to its end."""
     group: Manifest | None
@@ -70,6 +69,7 @@ class Problem(NamedTuple):
 class _Cost(NamedTuple):
     """What to have least of, weightiest first."""
 
+    dead_ends: int = 0
     edits: int = 0
     without_channel: int = 0
     """Until a missing channel is changed, OLM resolves nothing in the namespace."""
@@ -77,7 +77,8 @@ class _Cost(NamedTuple):
     deprecated: int = 0
     early_edits: int = 0
     majors: int = 0
-    settings: int = 0
+    unoffered: int = 0
+    """What OLM offers by itself is its vendor's choice, as a rule the latest patch."""
 
     def plus(self, other: "_Cost") -> "_Cost":
         return _Cost(*map(operator.add, self, other))
@@ -122,25 +123,24 @@ def _edits_from(problem: Problem, start: Position, seen: set[Position]) -> Itera
             continue
         for csv_name in entries if problem.is_pinned else [start.csv, *offered][-1:]:
             end = start._replace(channel=channel, csv=csv_name)
-            if end in seen:
+            if end in seen or (problem.is_pinned and graph.is_behind(csv_name, start.csv)):
                 continue
-            if problem.is_pinned:
-                passage = hook_needs.passage(graph, start.csv, csv_name, problem.reach)
-            else:
-                passage = Passage(offered, (), problem.reach)
-            if passage and not any(problem.stops_install(side, each) for each in passage.hops):
-                yield Edit(start, end, passage)
+            hops = passage.hops(problem.approvers, graph, start.csv, csv_name) if problem.is_pinned else offered
+            if hops is not None and not any(problem.stops_install(side, each) for each in hops):
+                yield Edit(start, end, hops)
 
 
 def _cost_of(problem: Problem, edit: Edit) -> _Cost:
     package, (_, channel, csv_name) = problem.side(edit.end).package, edit.end
+    graph = package.graph(channel)
     return _Cost(
+        dead_ends=edit.end.is_after and graph.is_dead_end(edit.start.csv, csv_name),
         edits=1,
         strangeness=_strangeness(edit.start.channel, channel, package),
         deprecated=csv_name in package.release_deprecations or channel in package.channel_deprecations,
         early_edits=not edit.end.is_after,
-        majors=hook_needs.crosses_major(package.graph(channel), [edit.start.csv, *edit.passage.hops]),
-        settings=len(edit.passage.added),
+        majors=passage.crosses_major(graph, [edit.start.csv, *edit.hops]),
+        unoffered=csv_name not in (edit.start.csv, *graph.offered(edit.start.csv)),
     )
 
 

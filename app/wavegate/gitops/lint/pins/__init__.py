@@ -12,7 +12,5 @@ NAMES = (
     "no-route",
     "downgrade",
     "hook-cannot-reach",
-    "pending-plan",
-    "shared-plan",
     "dependency",
 )

@@ -26,21 +26,13 @@ def judge(repositories: Mapping[str, Repository], catalog_arguments: Sequence[st
             group = groups.group_of(operator, repositories[path].builds)
             own = list(standing.check(operator, catalogs, group))
             if base:
-                neighbours = [
-                    _as_it_was(each, operators, pasts) for each in neighbours_of(operator, operators, catalogs)
-                ]
+                neighbours = neighbours_of(operator, operators, catalogs)
                 own += _since(base, operator, pasts[index], catalogs, neighbours, group)
             about, build = [operator.subscription], operator.build
             own = [doubts.qualified(each, about, build.manifests, build.unevaluated) for each in own]
             found += [ignoring.applied(each, about) for each in own]
     # A base's finding is the same in each of its overlays.
     return sorted(dict.fromkeys(found), key=lambda each: each.place)
-
-
-def _as_it_was(neighbour: Neighbour, operators: Sequence[Operator], pasts: Sequence[Past]) -> Neighbour:
-    past = next(past for each, past in zip(operators, pasts, strict=True) if each is neighbour.operator)
-    pins = [each.pin for each in past.operators if each.pin and each.is_manual]
-    return neighbour._replace(installed=pins[0]) if pins else neighbour
 
 
 def _since(

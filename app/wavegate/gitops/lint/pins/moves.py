@@ -4,17 +4,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from wavegate.core.results import Level
-from wavegate.core.text import listing
-from wavegate.gitops.catalogs import hook_needs
-from wavegate.gitops.catalogs.hook_needs import Passage
+from wavegate.gitops.catalogs import passage
 from wavegate.gitops.catalogs.model import Package
-from wavegate.gitops.catalogs.neighbours import Neighbour, dependency_doubts, unwanted_offer
-from wavegate.gitops.catalogs.operators import Approver, Operator
+from wavegate.gitops.catalogs.neighbours import Neighbour, dependency_doubts, range_conflicts
+from wavegate.gitops.catalogs.operators import Operator
 from wavegate.gitops.catalogs.route import why_no_route
 from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.lint.pins import standing
 from wavegate.gitops.model.manifests import Manifest, Place
-from wavegate.rules.versions import release_of
 
 
 class Move(NamedTuple):
@@ -57,7 +54,6 @@ def check(move: Move) -> Iterator[Finding]:
         yield from _let_go(move)
     elif old.pin == new.pin:
         yield Finding("route", Level.PASS, move.place, f"{title} stays at {new.pin}{_in_channel(move)}")
-        yield from _plan_left_behind(move)
     else:
         yield from _upgrade(move)
 
@@ -80,99 +76,63 @@ def _let_go(move: Move) -> Iterator[Finding]:
         )
 
 
-def _plan_left_behind(move: Move) -> Iterator[Finding]:
-    pending = hook_needs.offers(move.old_package, move.old.channel, move.old.pin)
-    offered = move.package.graph(move.new.channel).successors(move.new.pin)
-    if pending and (pending[:1] != offered[:1] or move.old.source != move.new.source):
-        for approver in (each for each in move.new.approvers if not each.reach.replan):
-            message = (
-                f"OLM keeps its pending plan for {pending[0]}, which will be in the way of the next pin; for "
-                f"{approver.hook.job.title}, {hook_needs.advice(approver, ['replan'])}"
-            )
-            yield warning("pending-plan", move.place, message)
-
-
 def _upgrade(move: Move) -> Iterator[Finding]:
     start, pin, title = move.old.pin, move.new.pin, move.new.subscription.title
     graph = move.package.graph(move.new.channel)
-    before = (move.old_package.versions.get(start) if move.old_package else None) or graph.version_of(start)
-    is_lower = before is not None and release_of(move.package.versions[pin]) < release_of(before)
-    if is_lower and not graph.is_ahead(start, pin):
-        message = f"{title} goes back from {start} to {pin}, which OLM cannot do; restore the pin, or reinstall"
+    route = graph.route(start, pin).hops
+    if graph.is_behind(pin, start) or (not route and _has_a_route_back(move)):
+        message = f"{title} goes back from {start} to {pin}, but OLM only upgrades; restore the pin, or reinstall"
         yield error("downgrade", move.place, message)
         return
-    if not (hops := graph.route(start, pin).hops):
+    if not route:
         yield error("no-route", move.place, f"{title}: {why_no_route(move.package, move.new.channel, start, pin)}")
         return
-
-    found: list[Finding] = []
-    for approver in move.new.approvers:
-        if passage := hook_needs.passage(graph, start, pin, approver.reach):
-            hops = passage.hops
-            found += _hook(move, approver, passage)
-        else:
-            message = f"no hook goes from {start} to {pin} in one sync; pin each in turn: {listing(hops, limit=99)}"
-            found.append(error("hook-cannot-reach", move.place, message))
-    if not move.new.approvers:
-        why = "its hook's settings cannot be told" if move.new.unclear_hooks else "no hook of its root approves it"
-        found.append(warning("not-checked", move.place, f"{title}: {why}, so only the route was checked"))
-    for each in hops[:-1]:
-        found += standing.install_mode(move.new, move.package, each, move.group)
-    for doubt in dependency_doubts(move.package, start, hops, move.neighbours):
-        found.append(warning("dependency", move.place, f"OLM may not take this route: {doubt}"))
+    if (hops := passage.hops(move.new.approvers, graph, start, pin)) is None:
+        yield _unreached(move, passage.why_unreached(move.new.approvers, graph, start, pin))
+        return
 
     shown = [f"{each} (deprecated)" if each in move.package.release_deprecations else each for each in hops]
-    major = "; a new major version" if hook_needs.crosses_major(graph, [start, *hops]) else ""
+    major = "; a new major version" if passage.crosses_major(graph, [start, *hops]) else ""
     yield Finding("route", Level.PASS, move.place, f"{title}: {' -> '.join([start, *shown])}{_in_channel(move)}{major}")
-    yield from found
+    yield from _hooks(move, hops)
+    for each in hops[:-1]:
+        yield from standing.install_mode(move.new, move.package, each, move.group)
+    yield from _dependencies(move, hops)
 
 
-def _hook(move: Move, approver: Approver, passage: Passage) -> Iterator[Finding]:
-    start, pin, job = move.old.pin, move.new.pin, approver.hook.job.title
-    graph = move.package.graph(move.new.channel)
-    reasons = {}
-    if "step" in passage.added:
-        reasons["step"] = f"it takes {len(passage.hops)} hops"
-    if "steer" in passage.added:
-        pairs = zip([start, *passage.hops], passage.hops, strict=False)
-        offer = next(graph.successors(one)[0] for one, following in pairs if graph.successors(one)[0] != following)
-        reasons["steer"] = f"OLM would offer {offer} instead"
-    for setting, what in hook_needs.stops(approver, move.package, move.new.channel, start, passage.hops).items():
-        reasons[setting] = f"it stops at {what}"
-
-    pending = hook_needs.offers(move.old_package, move.old.channel, start)
-    stale = hook_needs.plans_in_the_way(pending or [], move.package, move.new.channel, pin, passage.reach)
-    if move.old.source != move.new.source and not passage.reach.replan:
-        # A plan from another catalog is refused, whatever it holds.
-        stale = pending or []
-    if move.switches and pending and pending[0] in stale:
-        reasons["replan"] = f"OLM keeps the plan for {pending[0]} that is pending from before the change"
-    elif stale or (pending is None and not passage.reach.replan):
-        message = (
-            f"{job} is refused if a plan for {listing(stale, limit=3) or 'another version'} is still pending, as OLM "
-            f"does not replace one; see wavegate pending, or {hook_needs.advice(approver, ['replan'])}"
-        )
-        yield warning("pending-plan", move.place, message)
-
-    if reasons:
-        why = ", and ".join(dict.fromkeys(reasons.values()))
-        message = f"{job} cannot go from {start} to {pin}: {why}; {hook_needs.advice(approver, reasons)}"
-        yield error("hook-cannot-reach", move.place, message)
-    if not passage.reach.steer:
-        yield from _shared_plan(move, approver, passage)
+def _has_a_route_back(move: Move) -> bool:
+    for package, channel in ((move.package, move.new.channel), (move.old_package, move.old.channel)):
+        if package and package.is_usable(channel) and package.graph(channel).route(move.new.pin, move.old.pin).hops:
+            return True
+    return False
 
 
-def _shared_plan(move: Move, approver: Approver, passage: Passage) -> Iterator[Finding]:
-    fix = hook_needs.advice(approver, ["steer"])
-    for neighbour in (each for each in move.neighbours if each.operator.is_manual):
-        other = neighbour.operator
-        shares = f"{move.new.pin} shares each plan with {other.subscription.title}"
-        if neighbour.package is None or not other.pin:
-            message = f"{shares}, which was not checked; if that has an upgrade on offer, {fix}"
-            yield warning("shared-plan", move.place, message)
-        elif offer := unwanted_offer(neighbour, len(passage.hops), steps=passage.reach.steps):
-            message = f"{shares}, for which OLM offers {offer}, not its pin; move that pin too, or {fix}"
-            if other.build is move.new.build:
-                yield error("shared-plan", move.place, message)
-            else:
-                yield warning("shared-plan", move.place, f"if both roots go to one cluster, {message}")
+def _unreached(move: Move, why: str) -> Finding:
+    message = f"{move.new.subscription.title} cannot go from {move.old.pin} to {move.new.pin} in one sync: {why}"
+    return error("hook-cannot-reach", move.place, message)
+
+
+def _hooks(move: Move, hops: list[str]) -> Iterator[Finding]:
+    old, new, title = move.old, move.new, move.new.subscription.title
+    if not new.approvers:
+        why = "its hook's settings cannot be told" if new.unclear_hooks else "no hook of its root approves it"
+        yield warning("not-checked", move.place, f"{title}: {why}, so one with the default settings was assumed")
+    for approver in new.approvers:
+        if stops := passage.stops(approver, move.package, new.channel, old.pin, hops):
+            what = " and ".join(dict.fromkeys(stops.values()))
+            yield _unreached(move, f"{approver.hook.job.title} stops at {what}; {passage.advice(approver, stops)}")
+    # A plan from another catalog is refused, whatever it holds.
+    wanted = hops[0] if old.source == new.source else ""
+    if why := passage.stale_plan(new.approvers, passage.offer_of(move.old_package, old.channel, old.pin), wanted):
+        yield _unreached(move, why)
+    if doubt := passage.doubt_of_neighbours(new, [each.operator for each in move.neighbours]):
+        yield warning("not-checked", move.place, f"{title}: {doubt}")
+
+
+def _dependencies(move: Move, hops: list[str]) -> Iterator[Finding]:
+    conflicts = list(range_conflicts(move.new, move.package.releases[move.new.pin], move.neighbours))
+    for conflict in conflicts:
+        yield error("dependency", move.place, f"{conflict}; choose pins that fit together")
+    if not conflicts:
+        for doubt in dependency_doubts(move.package, move.old.pin, hops, move.neighbours):
+            yield warning("dependency", move.place, f"OLM may not take this route: {doubt}")
