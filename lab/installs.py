@@ -1,4 +1,4 @@
-"""`python -m lab.installs`: `approve` as installed from a wheel and from a git URL, on the oldest and newest Python.
+"""`python -m lab.installs`: `init` and `approve` from a wheel and a git URL, on the oldest and newest Python.
 
 Both hold the last commit. Their dependencies are resolved afresh, as a user's are, and not from `requirements/`.
 """
@@ -33,6 +33,8 @@ def main() -> None:
                 home = folder / f"{kind}-{version.replace('.', '-')}"
                 run(python, "-m", "venv", home)
                 _pip(home / "bin/python", "install", "--no-compile", source)
+                run(home / "bin/wavegate", "init", home / "hook", "--image=registry.example.com/wavegate")
+                cluster.kubectl("apply", "--dry-run=server", "-k", home / "hook/cluster/kubernetes")
                 _approve(cluster, home)
                 print(f"{run(python, '--version').strip()}, from {kind}: approved {_PIN}", flush=True)
 

@@ -26,6 +26,8 @@ def _helm_is_installed():
 @pytest.fixture(scope="module")
 def cluster(cluster_with_node):
     node.load_image(cluster_with_node, images.BASE)
+    # The approver's right to read bundles goes there.
+    cluster_with_node.new_namespace("openshift-marketplace")
     return cluster_with_node
 
 

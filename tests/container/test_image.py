@@ -226,6 +226,11 @@ print(len(cached) > 200, [path for path in cached if not os.path.exists(path)], 
     assert inside(image, f"python -B -c '{script}'").strip() == "True [] True"
 
 
+def test_init_needs_no_checkout(image):
+    script = "wavegate init /tmp/wavegate --image example.com/wavegate >/dev/null && cat /tmp/wavegate/*/*-health.yaml"
+    assert "operators.coreos.com_Subscription" in inside(image, script)
+
+
 def test_its_user_is_numeric_and_it_is_labelled(image):
     [config] = (each["Config"] for each in json.loads(images.podman("inspect", image)))
     assert int(config["User"]) > 0

@@ -1,6 +1,7 @@
 """The kustomize components, built by kustomize."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -10,23 +11,23 @@ from lab import ROOT
 from lab.processes import run
 from lab.programs import program
 from lab.stand_in import objects
-from tests.support.gitops import REMOTE
+from lab.tools import tool
+from tests.support import gitops
+from tests.support.gitops import REMOTE, write
 from tests.support.shared import real_subscriptions
 from wavegate.gitops import shipped
 from wavegate.gitops.model import kustomize
 from wavegate.gitops.model.files import Files
 from wavegate.gitops.model.manifests import every_text
+from wavegate.rules import marks
 
 WAVE = "argocd.argoproj.io/sync-wave"
 SHIPPED = sorted(each.name for each in (ROOT / "kustomize/components").iterdir())
 EVERY = (
     "approve",
-    "inspect-plans",
     "inspect-objects",
     "cluster-reader",
     "network-policy",
-    "replan",
-    "steer",
     "preflights-from-configmap",
     "preflights-from-secret",
 )
@@ -62,6 +63,27 @@ def together(folder, bases):
     return build(folder)
 
 
+def binds_the_set_up(manifest):
+    return manifest.get("roleRef", {}).get("name") == shipped.SET_UP_ROLE
+
+
+def without_hash(manifest):
+    """lint leaves that out of the binding's name."""
+    if not binds_the_set_up(manifest):
+        return manifest
+    return manifest | {"metadata": manifest["metadata"] | {"name": manifest["metadata"]["name"].rpartition("-")[0]}}
+
+
+def subscription_of(job):
+    """As the kubelet resolves it. The hook must have no copy of the pin, which a patch would leave stale."""
+    pod = job["spec"]["template"]
+    variables = {each["name"]: each for each in pod["spec"]["containers"][0]["env"]}
+    assert "WAVEGATE_EXPECT" not in variables
+    assert marks.JOB_VARIABLE in variables
+    path = variables["WAVEGATE_SUBSCRIPTIONS"]["valueFrom"]["fieldRef"]["fieldPath"]
+    return pod["metadata"]["annotations"][re.fullmatch(r"metadata\.annotations\['(.*)'\]", path)[1]]
+
+
 def check_hook(built, manifest, namespace):
     """Each of the hook's objects is in the Subscription's namespace and wave, and they refer to each other."""
     name = f"wavegate-{manifest['metadata']['name']}"
@@ -86,9 +108,10 @@ def check_hook(built, manifest, namespace):
         == own["RoleBinding"]["roleRef"]["name"]
         == name
     )
-    variables = {each["name"]: each.get("value") for each in pod["containers"][0]["env"]}
-    assert variables["WAVEGATE_SUBSCRIPTIONS"] == manifest["metadata"]["name"]
-    assert variables["WAVEGATE_EXPECT"] == manifest["spec"]["startingCSV"]
+    assert subscription_of(own["Job"]) == manifest["metadata"]["name"]
+    [binding] = [each for each in built if binds_the_set_up(each) and each["subjects"][0]["name"] == name]
+    assert binding["subjects"][0]["namespace"] == (namespace or "no.namespace")
+    assert binding["metadata"]["annotations"][WAVE] == wave
     return pod
 
 
@@ -103,6 +126,152 @@ def check_hook(built, manifest, namespace):
 def test_the_hook_follows_its_subscription(tmp_path, metadata, fields, namespace):
     manifest = subscription("my-op", **metadata)
     check_hook(build(operator(tmp_path, manifest, **fields)), manifest, namespace)
+
+
+def listing(name="op", **fields):
+    """A kustomization with the one line, and a Subscription that names no namespace."""
+    own = {"resources": ["operator.yaml"], "components": ["../wavegate"], **fields}
+    return {"operator.yaml": subscription(name), "kustomization.yaml": own}
+
+
+def over(*bases, **fields):
+    return {"kustomization.yaml": {"resources": [f"../{each}" for each in bases], **fields}}
+
+
+def setting(field, value):
+    patch = f"- {{op: replace, path: /spec/{field}, value: {value}}}"
+    return [{"target": {"kind": "Subscription"}, "patch": patch}]
+
+
+NEW_PIN = setting("startingCSV", "op.v2.0.0")
+AS_WRITTEN = ("op.v1.0.0", "Manual")
+# The folders, of which root is built, and the pin and mode of each Subscription by its namespace and name.
+LAYOUTS = {
+    "a namespace line": ({"root": listing(namespace="east")}, {("east", "op"): AS_WRITTEN}),
+    "a namespace line over the Subscription's own": (
+        {"root": listing(namespace="east") | {"operator.yaml": subscription("op", namespace="west")}},
+        {("east", "op"): AS_WRITTEN},
+    ),
+    "a pin patched beside it": (
+        {"root": listing(namespace="east", patches=NEW_PIN)},
+        {("east", "op"): ("op.v2.0.0", "Manual")},
+    ),
+    "a pin patched in an overlay": (
+        {"base": listing(), "root": over("base", namespace="east", patches=NEW_PIN)},
+        {("east", "op"): ("op.v2.0.0", "Manual")},
+    ),
+    "prefixes and a suffix": (
+        {"base": listing(namespace="east", namePrefix="a-"), "root": over("base", namePrefix="b-", nameSuffix="-c")},
+        {("east", "b-a-op-c"): AS_WRITTEN},
+    ),
+    "an overlay that switches to Automatic": (
+        {"base": listing(namespace="east"), "root": over("base", patches=setting("installPlanApproval", "Automatic"))},
+        {("east", "op"): ("op.v1.0.0", "Automatic")},
+    ),
+    "a second base in the namespace": (
+        {"one": listing(), "two": listing("my-op"), "root": over("one", "two", namespace="east")},
+        {("east", "op"): AS_WRITTEN, ("east", "my-op"): ("my-op.v1.0.0", "Manual")},
+    ),
+    "one base in two namespaces": (
+        {
+            "base": listing(),
+            "east": over("base", namespace="east"),
+            "west": over("base", namespace="west", patches=NEW_PIN),
+            "root": over("east", "west"),
+        },
+        {("east", "op"): AS_WRITTEN, ("west", "op"): ("op.v2.0.0", "Manual")},
+    ),
+    # Two hooks in one namespace need Subscriptions whose names differ by the time that the component is listed.
+    "one Subscription under two prefixes": (
+        {
+            "base": listing(namespace="east", components=[]),
+            "a": over("base", namePrefix="a-"),
+            "b": over("base", namePrefix="b-"),
+            "hooked-a": over("a", components=["../wavegate"]),
+            "hooked-b": over("b", components=["../wavegate"]),
+            "root": over("hooked-a", "hooked-b"),
+        },
+        {("east", "a-op"): AS_WRITTEN, ("east", "b-op"): AS_WRITTEN},
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def submit(cluster):
+    for name in ("east", "west"):
+        cluster.new_namespace(name)
+    return lambda text: cluster.kubectl("apply", "--dry-run=server", "--validate=strict", "-f", "-", stdin=text)
+
+
+def built_with_init(folder, folders, builder="kubectl"):
+    gitops.run(folder, "init", "wavegate", "--image=registry.example.com/own:2", code=0)
+    for name, files in folders.items():
+        write(folder / name, files)
+    command = (program("kubectl"), "kustomize") if builder == "kubectl" else (tool("kustomize"), "build")
+    return run(*command, folder / "root")
+
+
+@pytest.mark.parametrize("builder", ["kubectl", "kustomize"])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_one_line_works_beside(tmp_path, submit, layout, builder):
+    folders, wanted = LAYOUTS[layout]
+    text = built_with_init(tmp_path, folders, builder)
+    built = list(yaml.load_all(text, yaml.CSafeLoader))
+    assert submit(text).count("(server dry run)") == len(built) == 7 * len(wanted)
+    by_name = {(each["kind"], each["metadata"]["namespace"], each["metadata"]["name"]): each for each in built}
+    bindings = list(filter(binds_the_set_up, built))
+    assert len({each["metadata"]["name"] for each in bindings}) == len(wanted)
+    found = {}
+    for job in (each for each in built if each["kind"] == "Job"):
+        namespace, pod = job["metadata"]["namespace"], job["spec"]["template"]["spec"]
+        own = by_name["Subscription", namespace, subscription_of(job)]
+        found[namespace, subscription_of(job)] = (own["spec"]["startingCSV"], own["spec"]["installPlanApproval"])
+        image = own["metadata"]["annotations"][marks.IMAGE]
+        assert image == pod["containers"][0]["image"] == "registry.example.com/own:2"
+        account = pod["serviceAccountName"]
+        assert {(kind, namespace, account) for kind in ("ServiceAccount", "Role")} <= by_name.keys()
+        subjects = [{"kind": "ServiceAccount", "name": account, "namespace": namespace}]
+        binding = by_name["RoleBinding", namespace, account]
+        assert (binding["roleRef"]["name"], binding["subjects"]) == (account, subjects)
+        assert [each["kind"] for each in bindings if each["subjects"] == subjects] == ["ClusterRoleBinding"]
+    assert found == wanted
+
+
+def optional(*names):
+    return [f"../wavegate/components/{each}" for each in names]
+
+
+GENERATED = {
+    key: [{"name": "wavegate-preflights", "literals": ["spec.yaml=text"]}]
+    for key in ("configMapGenerator", "secretGenerator")
+}
+
+
+@pytest.mark.parametrize("metadata", [{}, {"namespace": "west"}])
+def test_the_optional_components_follow_a_prefix_and_a_namespace_line(tmp_path, submit, metadata):
+    beside = optional("network-policy", "preflights-from-configmap", "preflights-from-secret")
+    base = listing(namespace="east", namePrefix="a-", components=["../wavegate", *beside], **GENERATED)
+    folders = {
+        "base": base | {"operator.yaml": subscription("op", **metadata)},
+        # These name the account in a ClusterRoleBinding, so they come where its name and namespace are final.
+        "root": over("base", components=optional("cluster-reader", "inspect-objects")),
+    }
+    text = built_with_init(tmp_path, folders)
+    submit(text)
+    built = list(yaml.load_all(text, yaml.CSafeLoader))
+    names = {(each["kind"], each["metadata"].get("namespace"), each["metadata"]["name"]) for each in built}
+    [pod] = [each["spec"]["template"]["spec"] for each in built if each["kind"] == "Job"]
+    secret, config_map = pod["volumes"]
+    assert {
+        ("ConfigMap", "east", config_map["configMap"]["name"]),
+        ("Secret", "east", secret["secret"]["secretName"]),
+        ("NetworkPolicy", "east", "a-wavegate-op-egress"),
+    } <= names
+    bindings = [each for each in built if each["kind"] == "ClusterRoleBinding"]
+    assert [each["subjects"] for each in bindings] == 3 * [
+        [{"kind": "ServiceAccount", "name": pod["serviceAccountName"], "namespace": "east"}]
+    ]
+    assert all(binds_the_set_up(each) or ("ClusterRole", None, each["roleRef"]["name"]) in names for each in bindings)
 
 
 def test_real_subscriptions(tmp_path):
@@ -134,7 +303,6 @@ def test_every_component_twice_in_one_namespace(tmp_path, cluster):
             ("ConfigMap", "default", config_map["configMap"]["name"]),
             ("Secret", "default", secret["secret"]["secretName"]),
             ("NetworkPolicy", "default", f"{account}-egress"),
-            ("RoleBinding", "olm", f"wavegate-inspect.default.{account}"),
             ("ClusterRoleBinding", None, f"wavegate-reader.default.{account}"),
         } <= names
     cluster.kubectl("apply", "--dry-run=server", "-f", "-", stdin=yaml.safe_dump_all(built))
@@ -160,24 +328,26 @@ def by_url(folder, manifest, components, **fields):
 
 def test_lint_knows_what_the_component_makes_when_it_is_remote(tmp_path):
     def essence(manifests):
-        job = next(each for each in manifests if each["kind"] == "Job")["spec"]
+        [job] = [each["spec"] for each in manifests if each["kind"] == "Job" and subscription_of(each) == "op"]
         variables = {each["name"]: each.get("value") for each in job["template"]["spec"]["containers"][0]["env"]}
         limits = [int(job[key]) for key in ("backoffLimit", "activeDeadlineSeconds")]
         objects = {
             (each["kind"], each["metadata"]["name"], each["metadata"]["annotations"][WAVE]) for each in manifests
         }
-        return objects, limits, [variables[f"WAVEGATE_{key}"] for key in ("TIMEOUT", "SUBSCRIPTIONS", "EXPECT")]
+        return objects, limits, variables
 
     manifest = subscription("op", namespace="own", annotations={WAVE: "3"})
     ours = by_url(tmp_path / "remote", manifest, ["approve"]).manifests
-    assert essence([each.data for each in ours]) == essence(build(operator(tmp_path, manifest)))
+    assert essence([each.data for each in ours]) == essence(
+        list(map(without_hash, build(operator(tmp_path, manifest))))
+    )
     assert all(shipped.component_named_by(f"x/kustomize/components/{each}") for each in SHIPPED)
 
 
 def test_inspect_objects_grants_the_groups_that_a_patch_names(tmp_path):
     target = {"kind": "ClusterRole", "labelSelector": "app.kubernetes.io/component=inspect-objects"}
     patches = [{"target": target, "patch": "- {op: replace, path: /rules/0/apiGroups, value: [example.com]}"}]
-    components = ("approve", "inspect-plans", "inspect-objects")
+    components = ("approve", "inspect-objects")
     built = build(operator(tmp_path, subscription("op", namespace="ops"), components, patches=patches))
     own = {each["kind"]: each for each in built if each["metadata"]["name"] == "wavegate-objects.ops.wavegate-op"}
     assert own["ClusterRole"]["rules"] == [{"apiGroups": ["example.com"], "resources": ["*"], "verbs": ["list"]}]
@@ -204,14 +374,14 @@ def test_lint_builds_a_remote_component_as_kustomize_does(tmp_path, component):
         return found
 
     manifest = subscription("op", namespace="own", annotations={WAVE: "3"})
-    used = list(dict.fromkeys(["approve", component])) if component != "approve-live" else [component]
-    by_index = "- {op: replace, path: /spec/template/spec/containers/0/env/2/value, value: patched}"
+    used = list(dict.fromkeys(["approve", component]))
+    by_index = "- {op: replace, path: /spec/template/spec/containers/0/env/1/value, value: patched}"
     fields = {"patches": [{"target": {"kind": "Job"}, "patch": by_index}]}
     fields["images"] = [{"name": "wavegate", "newName": "registry.example.com:5000/own", "newTag": "2"}]
     ours = by_url(tmp_path / "remote", manifest, used, **fields)
     assert ours.unevaluated == []
     real = build(operator(tmp_path / "local", manifest, used, **fields))
-    assert compared(each.data for each in ours.manifests) == compared(real)
+    assert compared(each.data for each in ours.manifests) == compared(map(without_hash, real))
     files = {each.at(text).file for each in ours.manifests for text in every_text(each.data)}
     assert files == {str(tmp_path / "remote" / name) for name in ("kustomization.yaml", "operator.yaml")}
 
@@ -240,5 +410,4 @@ def test_make_components_names_the_image_once_and_the_policy_takes_a_port(tmp_pa
     built = build(operator(tmp_path / "app", manifest, map(str, components), patches=patches))
     assert check_hook(built, manifest, "own")["containers"][0]["image"].startswith("registry.example.com/own:")
     by_kind = {each["kind"]: each for each in built}
-    assert by_kind["ClusterRole"]["metadata"]["name"] == "wavegate-inspect.own.wavegate-op"
     assert [each["port"] for each in by_kind["NetworkPolicy"]["spec"]["egress"][0]["ports"]] == [443, 2040]

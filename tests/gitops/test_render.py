@@ -89,8 +89,6 @@ def test_a_hook_gets_what_the_health_check_needs(render, tmp_path):
         assert f"give Subscription {name} the annotations {{wavegate/hooked:" in done.log
     assert "example.com/own:2" in done.log
     assert made["Job"]["spec"]["template"]["metadata"]["annotations"] == {"wavegate/image": "example.com/own:2"}
-    named = {(*each["verbs"], *each["resourceNames"]) for each in made["Role"]["rules"] if "resourceNames" in each}
-    assert named == {("wavegate-policy", "wavegate-constraint")}
     after = made["ConfigMap"]["metadata"]
     assert (after["namespace"], after["annotations"]) == (
         "x",
@@ -98,12 +96,11 @@ def test_a_hook_gets_what_the_health_check_needs(render, tmp_path):
     )
 
 
-def test_a_configs_hook_may_patch_subscriptions_too(render, tmp_path):
+def test_a_configs_hook_is_bound_to_the_set_up_too(render, tmp_path):
     (tmp_path / "config.yaml").write_text("version: 1\nsteps: [approve]")
     done = render(tmp_path, "--inspect=false")
-    [role] = [each for each in rendered(done) if each["kind"] == "Role"]
-    [rule] = [each for each in role["rules"] if each["resources"] == ["subscriptions"]]
-    assert (rule["verbs"], "resourceNames" in rule) == (["list", "patch", "watch"], False)
+    [binding] = [each for each in rendered(done) if each.get("roleRef", {}).get("kind") == "ClusterRole"]
+    assert (binding["kind"], binding["roleRef"]["name"]) == ("RoleBinding", "wavegate-hook")
     assert "give each Subscription that the hook approves the annotations" in done.log
 
 
@@ -182,8 +179,7 @@ class Hook:
         self.commands = []
 
     def rules(self):
-        """All but the admission policy's marker, which no request has."""
-        return [(role, rule) for role in self.roles for rule in role["rules"] if rule["verbs"] != ["wavegate-policy"]]
+        return [(role, rule) for role in self.roles for rule in role["rules"]]
 
     def under(self, without=None):
         account = f"hook-{secrets.token_hex(4)}"
@@ -286,29 +282,27 @@ def test_the_role_of_a_subscription_is_enough_and_no_rule_can_go(cluster, olm, h
     olm.install(old)
     olm.pin(name, new)
     rendered_hook = hook(subscriptions(tmp_path / "s.yaml", (name, olm.api.namespace, "0")))
-    olm.api.patch("Subscription", name, metadata={"annotations": {"wavegate/hooked": "true"}})
-    after_approval = ("events", "pods")
+    # What a dry run never uses, or can do without unsaid.
+    unmissed = ("events", "pods", "jobs")
     with crds.as_openshift(cluster.api, "4.16.0"):
         for _, rule in rendered_hook.rules():
-            # A dry run writes no verdict.
-            if rule["resources"][0] not in after_approval and rule["verbs"] != ["patch"]:
+            if rule["resources"][0] not in unmissed:
                 result = rendered_hook.under(without=rule)("approve", "--dry-run")
                 result.process.wait(60)
                 assert f"may not {rule['verbs'][0]} {rule['resources'][0]}" in result.stdout, rule
 
         command = rendered_hook.under()
         with olm.running(pace=0.1):
-            waiting = command("approve")
+            waiting = command("approve", HOOK_JOB="wavegate", WAVEGATE_SETTLE="1")
             eventually(lambda: olm.phases().get(new) == "Installing", "the new CSV")
             olm.api.set_status("ClusterServiceVersion", new, phase="Succeeded")
             assert waiting.ends(0).messages("warn") == []
     rendered_hook.check_all_was_used(command)
 
 
-@pytest.mark.parametrize(("resource", "verb"), [("events", "create"), ("pods", "list"), ("subscriptions", "patch")])
+@pytest.mark.parametrize(("resource", "verb"), [("events", "create"), ("pods", "list")])
 def test_the_rules_that_matter_after_an_approval_are_missed_too(olm, hook, tmp_path, resource, verb):
     olm.subscribe("broken", "broken.v1.0.0")
-    olm.api.patch("Subscription", "broken", metadata={"annotations": {"wavegate/hooked": "true"}})
     rendered_hook = hook(subscriptions(tmp_path / "s.yaml", ("broken", olm.api.namespace, "0")), "--inspect=false")
     [rule] = [rule for _, rule in rendered_hook.rules() if rule["resources"] == [resource]]
     rule["verbs"].remove(verb)

@@ -1,4 +1,4 @@
-# What has been released. Add to it with each release, and never take anything out.
+# What has been released. Add to it with each release. A name may go only if using it gives its upgrade step.
 flags:
   run: [--allow-unpinned, --automatic-neighbours, --config, --context, --dry-run, --expect, --fail-on-warn, --format, --grace,
     --kubeconfig, --kubeconfig-context, --log-format, --major, --namespace, --preflights, --request-timeout, --require-verified,

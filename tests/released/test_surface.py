@@ -8,7 +8,7 @@ import yaml
 
 from lab import ROOT, sample_providers
 from tests.support.gitops import group, run, subscription, write
-from wavegate.config import commands
+from wavegate.config import commands, removed
 from wavegate.core.errors import ExitCode
 from wavegate.gitops.lint.rules import NAMES
 from wavegate.rules.severities import Rule
@@ -51,7 +51,8 @@ def test_names_and_exit_codes():
 
 
 def test_paths():
-    assert [path for path in RELEASED["paths"] if not (ROOT / path).is_file()] == []
+    with_a_step = [f"kustomize/components/{name}/kustomization.yaml" for name in removed.COMPONENTS]
+    assert dropped([path for path in RELEASED["paths"] if not (ROOT / path).is_file()], with_a_step) == []
 
 
 def test_chart_values():

@@ -10,14 +10,17 @@ from lab import ROOT
 from lab.processes import inherited, run
 from lab.tools import tool
 from tests.shipped.charts import EXAMPLE, of_kind, rendered
+from wavegate.gitops import shipped
+from wavegate.steps.approve import permissions
 
 PATCHES = [path for path in sorted(ROOT.glob("manifests/argocd/*.yaml")) if "--patch-file" in path.read_text()]
 SOURCES = [
     str(path.relative_to(ROOT))
-    for pattern in ("manifests/**/*.yaml", "kustomize/base", "kustomize/examples/*/", "charts/*/")
+    for pattern in ("manifests/**/*.yaml", "kustomize/base", "kustomize/cluster", "kustomize/examples/*/", "charts/*/")
     for path in sorted(ROOT.glob(pattern))
     if path not in PATCHES
 ]
+COMPONENT_ROLES = [str(path.relative_to(ROOT)) for path in sorted(ROOT.glob("kustomize/components/*/rbac.yaml"))]
 # The token, the UID, and the two checks that a digest satisfies.
 MAY_BE_SKIPPED = {"CKV_K8S_38", "CKV_K8S_40", "CKV_K8S_43", "CKV_K8S_15"}
 # Pod Security only warns about a Job, and only when asked to.
@@ -56,6 +59,22 @@ def test_the_api_server_accepts_it(cluster, submit, source):
     assert submit(manifests).count("(server dry run)") == len(manifests) > 0
 
 
+@pytest.mark.parametrize("source", [*SOURCES, *COMPONENT_ROLES])
+def test_only_the_set_up_grants_steerings_rights_and_nothing_grants_to_a_group(source):
+    def allows(rule, needed, verb):
+        wanted = {"apiGroups": needed.resource.group, "resources": needed.resource.plural, "verbs": verb}
+        return all({value, "*"} & set(rule.get(key, [])) for key, value in wanted.items())
+
+    guarded = [(each, verb) for each in (*permissions.STEERING, permissions.POLICY_MARKER) for verb in each.verbs]
+    rules = [rule for each in of_kind(built(source), "Role", "ClusterRole") for rule in each["rules"]]
+    held = [(each, verb) for each, verb in guarded if any(allows(rule, each, verb) for rule in rules)]
+    assert held == (guarded if source == "kustomize/cluster" else [])
+    own = {each["metadata"]["name"] for each in of_kind(built(source), "Role", "ClusterRole")}
+    for binding in of_kind(built(source), "RoleBinding", "ClusterRoleBinding"):
+        assert {each["kind"] for each in binding["subjects"]} == {"ServiceAccount"}
+        assert binding["roleRef"]["name"] in {*own, shipped.SET_UP_ROLE}
+
+
 # The others are for kinds that only the GitOps operator serves.
 @pytest.mark.parametrize("path", [each for each in PATCHES if "-argocd" not in each.name], ids=lambda each: each.name)
 def test_the_api_server_accepts_a_patch_of_a_config_map(cluster, path):
@@ -83,9 +102,7 @@ def test_checkov_passes_it_all_but_for_the_skips_that_give_a_reason(tmp_path):
     results = json.loads(run(tool("checkov"), f"--directory={tmp_path}", *flags, environment=environment))["results"]
     assert [(each["file_path"], each["resource"], each["check_id"]) for each in results["failed_checks"]] == []
     assert results["parsing_errors"] == []
-    # checkov has no check for an admission policy or its binding.
-    unchecked = {"/manifests-steering-policy.yaml.yaml"}
-    assert {each["file_path"] for each in results["passed_checks"]} == set(files) - unchecked
+    assert {each["file_path"] for each in results["passed_checks"]} == set(files)
     assert {each["check_id"] for each in results["skipped_checks"]} == MAY_BE_SKIPPED
     assert len(results["skipped_checks"]) == len(MAY_BE_SKIPPED) * sum(
         len(of_kind(each, "Job")) for each in files.values()

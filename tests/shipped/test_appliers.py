@@ -1,17 +1,17 @@
 """The examples, applied under stand-ins for the roles of OpenShift GitOps, on a cluster with the policy."""
 
 import re
-import shutil
 
 import pytest
 import yaml
 
 from lab import ROOT
 from lab.api import Api, ApiError
-from lab.cluster import control_plane, shipped_rules
+from lab.cluster import control_plane
 from lab.processes import eventually
 from lab.stand_in import crds, gitops_operator
-from tests.support.gitops import built, subscription, write
+from tests.shipped.set_up import SET_UP, built_hook, may
+from tests.support.gitops import built
 
 OLM, RBAC = "operators.coreos.com", "rbac.authorization.k8s.io"
 WRITE = ["get", "list", "watch", "create", "update", "patch", "delete"]
@@ -38,7 +38,7 @@ def cluster(tmp_path_factory):
     """Its own, as the examples name their namespaces."""
     with control_plane(tmp_path_factory.mktemp("appliers")) as started:
         crds.install(started.api)
-        started.kubectl("apply", "-f", ROOT / "manifests/steering")
+        started.kubectl("apply", "-k", SET_UP / "kubernetes")
         for name in (*MANAGED, "openshift-marketplace", "team-gitops", "team", "widgets"):
             started.new_namespace(name)
         started.grant("openshift-gitops", "default-instance", gitops_operator.CLUSTER_RULES, cluster_wide=True)
@@ -57,44 +57,19 @@ def apply(cluster, user, manifests, *flags):
     cluster.kubectl(user, "apply", "--validate=false", *flags, "-f", "-", stdin=yaml.safe_dump_all(manifests))
 
 
-def test_a_namespace_scoped_instance_needs_the_grant_and_no_more(cluster):
+def test_a_namespace_scoped_instance_needs_the_grant_and_the_patch_and_is_not_confined(cluster, tmp_path):
     account, namespace = "team-argocd-application-controller", "team"
     user = f"team-gitops:{account}"
     cluster.grant("team-gitops", account, ADMIN, within=namespace)
-    own = [each for each in example("with-preflights") if each["metadata"].get("namespace") == "openshift-logging"]
-    for each in own:
-        each["metadata"]["namespace"] = namespace
+    [patch] = re.findall(r"```yaml\n(patches:\n[^`]*RoleBinding[^`]*)```", (ROOT / "docs/permissions.md").read_text())
+    manifests = built_hook(tmp_path / "patched", namespace, own_lines=patch)
+    assert {each["metadata"]["namespace"] for each in manifests} == {namespace}
     with pytest.raises(RuntimeError, match="not currently held"):
-        apply(cluster, user, own, "--dry-run=server")
+        apply(cluster, user, manifests, "--dry-run=server")
     cluster.kubectl("-n", namespace, "apply", "-f", ROOT / "manifests/argocd/namespace-grant.yaml")
-    attributes = {"namespace": namespace, "group": OLM, "resource": "installplans", "verb": "patch"}
-    review = {"spec": {"user": f"system:serviceaccount:{user}", "resourceAttributes": attributes}}
-    reviews = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
-    eventually(lambda: cluster.api.call("POST", reviews, review)["status"]["allowed"], "the grant")
-    apply(cluster, user, own)
-
-
-def granted_instance(cluster, namespace):
-    account = f"{namespace}-application-controller"
-    cluster.new_namespace(namespace)
-    for rules in (ADMIN, shipped_rules("manifests/argocd/namespace-grant.yaml")):
-        cluster.grant("team-gitops", account, rules, within=namespace)
-    return account
-
-
-def operator(folder, namespace, *components):
-    shutil.copytree(ROOT / "kustomize", folder / "wavegate")
-    listed = [f"wavegate/components/{each}" for each in ("approve", *components)]
-    kustomization = {"resources": ["operator.yaml"], "components": listed}
-    write(folder, {"operator.yaml": subscription("widgets", namespace), "kustomization.yaml": kustomization})
-    return list(yaml.safe_load_all(built(folder)))
-
-
-@pytest.mark.parametrize(("namespace", "components"), [("approving", []), ("replanning", ["replan"])])
-def test_the_policy_confines_the_hook_and_not_the_instance_that_made_it(cluster, tmp_path, namespace, components):
-    account = granted_instance(cluster, namespace)
-    user = f"team-gitops:{account}"
-    manifests = operator(tmp_path, namespace, *components)
+    eventually(lambda: may(cluster, user, "patch", "installplans", namespace), "the grant")
+    with pytest.raises(RuntimeError, match=r'"clusterrolebindings" .* at the cluster scope'):
+        apply(cluster, user, built_hook(tmp_path / "as-shipped", namespace), "--dry-run=server")
     apply(cluster, user, manifests)
 
     hook, instance = (
@@ -111,25 +86,12 @@ def test_the_policy_confines_the_hook_and_not_the_instance_that_made_it(cluster,
         return False
 
     eventually(hook_is_denied, "the policy")
+    assert may(cluster, f"{namespace}:wavegate-widgets", "delete", "installplans", namespace)
     instance.patch("Subscription", "widgets", **change)
     assert instance.get("Subscription", "widgets")["spec"]["channel"] == "other"
     instance.delete("Subscription", "widgets")
     apply(cluster, user, manifests)
     assert list(instance.all("Subscription")) == ["widgets"]
-
-
-def test_to_steer_a_namespace_scoped_instance_also_needs_the_rule_in_the_manual(cluster, tmp_path):
-    namespace = "steering"
-    account = granted_instance(cluster, namespace)
-    user = f"team-gitops:{account}"
-    manifests = operator(tmp_path, namespace, "steer")
-    with pytest.raises(
-        RuntimeError, match=r'(?s)not currently held.*wavegate-constraint"\], Verbs:\["create" "patch"\]'
-    ):
-        apply(cluster, user, manifests, "--dry-run=server")
-    [more] = re.findall(r"^- .*escalate.*", (ROOT / "docs/permissions.md").read_text(), re.MULTILINE)
-    cluster.grant("team-gitops", account, yaml.safe_load(more), within=namespace)
-    apply(cluster, user, manifests)
 
 
 @pytest.mark.parametrize("name", ["with-preflights", "several-operators", "presync-gate"])

@@ -8,11 +8,12 @@ import yaml
 
 import wavegate
 from lab import ROOT
-from lab.cluster import shipped_rules
+from lab.cluster import set_up_rules, shipped_rules
 from tests.shipped.charts import CHART, EXAMPLE, helm, of_kind, parent_chart, rendered, with_preflight
 from tests.support.gitops import WAVE
 from tests.support.shared import shared
 from tests.support.specs import PASSING
+from wavegate.config import removed
 from wavegate.core.scalars import parse_duration
 from wavegate.formats.yamldoc import read_documents
 from wavegate.rules import marks
@@ -173,19 +174,18 @@ def test_the_approver_may_list_objects_in_named_groups():
     manifests = approver(inspectObjects=["example.com"], catalogNamespace="olm")
     [bundles] = [each for each in of_kind(manifests, "Role") if each["metadata"]["namespace"] == "olm"]
     assert bundles["rules"] == [{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get"]}]
-    [role] = of_kind(manifests, "ClusterRole")
-    assert role["rules"] == [
-        {"apiGroups": ["example.com"], "resources": ["*"], "verbs": ["list"]},
-        {"apiGroups": ["apiextensions.k8s.io"], "resources": ["customresourcedefinitions"], "verbs": ["get"]},
-    ]
+    more = granted(of_kind(manifests, "ClusterRole")) - granted(of_kind(approver(), "ClusterRole"))
+    assert more == {("", "example.com", "*", "list", "")}
 
 
-def test_inspect_plans_grants_what_the_component_does():
-    component = yaml.safe_load_all((ROOT / "kustomize/components/inspect-plans/rbac.yaml").read_text())
+def test_the_approver_may_look_inside_plans_and_read_only_the_catalogs_config_maps():
     base = {"metadata": {"namespace": "home"}, "rules": shipped_rules()}
-    manifests = approver(inspectPlans=True)
-    wanted = granted([base, *of_kind(component, "Role", "ClusterRole")])
-    assert granted(of_kind(manifests, "Role", "ClusterRole")) == wanted
+    reads = {
+        ("openshift-marketplace" if resource == "configmaps" else "", group, resource, verb, name)
+        for _, group, resource, verb, name in granted([{"metadata": {}, "rules": set_up_rules()}])
+        if verb == "get"
+    }
+    assert granted(of_kind(approver(), "Role", "ClusterRole")) == granted([base]) | reads
 
 
 def test_a_preflight_is_given_no_flag_that_wavegate_warns_of():
@@ -195,16 +195,22 @@ def test_a_preflight_is_given_no_flag_that_wavegate_warns_of():
 
 def test_the_approver_has_the_bases_role_where_its_subscriptions_are():
     own = [{"name": "WAVEGATE_TIMEOUT", "value": "1m"}]
-    manifests = approver(**EXAMPLE["approver"], namespace="away", env=own)
+    manifests = approver(**EXAMPLE["approver"], namespace="away", env=own, inspectPlans=False)
     base = {"metadata": {"namespace": "away"}, "rules": shipped_rules()}
-    assert granted(of_kind(manifests, "Role", "ClusterRole")) == granted([base])
+    # Its Job is in the release's namespace.
+    wanted = {("home", *each[1:]) if each[2] == "jobs" else each for each in granted([base])}
+    assert granted(of_kind(manifests, "Role", "ClusterRole")) == wanted
+    [binding] = [each for each in manifests if each.get("roleRef", {}).get("kind") == "ClusterRole"]
+    assert (binding["kind"], binding["metadata"]["namespace"]) == ("RoleBinding", "away")
+    assert binding["subjects"] == [{"kind": "ServiceAccount", "name": "shop-wavegate-approver", "namespace": "home"}]
     [job] = of_kind(manifests, "Job")
     assert [tuple(each.values()) for each in container(job)["env"]] == [
-        (marks.IMAGE_VARIABLE, {"fieldRef": {"fieldPath": f"metadata.annotations['{marks.IMAGE}']"}}),
         ("WAVEGATE_EXPECT", "cluster-logging=cluster-logging.v6.6.0"),
         ("WAVEGATE_NAMESPACE", "away"),
         ("WAVEGATE_REQUIRE_VERIFIED", "true"),
         ("WAVEGATE_SUBSCRIPTIONS", "cluster-logging"),
+        (marks.IMAGE_VARIABLE, {"fieldRef": {"fieldPath": f"metadata.annotations['{marks.IMAGE}']"}}),
+        (marks.JOB_VARIABLE, {"fieldRef": {"fieldPath": "metadata.labels['job-name']"}}),
         ("WAVEGATE_TIMEOUT", "1m"),
     ]
 
@@ -232,7 +238,7 @@ def test_that_config_map_changes_with_the_approver_and_not_otherwise():
         [after] = of_kind(manifests, "ConfigMap")
         return after["data"]["checksum"]
 
-    edits = [{}, {"image": "other:1"}, {"expect": {"a": "a.v1"}}, {"timeoutSeconds": 60}, {"inspectPlans": True}]
+    edits = [{}, {"image": "other:1"}, {"expect": {"a": "a.v1"}}, {"timeoutSeconds": 60}, {"inspectPlans": False}]
     checksums = [checksum(approver(**each)) for each in edits]
     assert len(set(checksums)) == len(edits)
     assert checksum(rendered({**with_preflight(PASSING), "approver": {"enabled": True}})) == checksums[0]
@@ -245,7 +251,8 @@ def test_helm_and_argo_cd_each_get_their_phase_and_both_keep_only_the_jobs(examp
         notes, is_job = each["metadata"]["annotations"], each["kind"] == "Job"
         component = each["metadata"]["labels"]["app.kubernetes.io/component"]
         assert (notes["helm.sh/hook"], notes["argocd.argoproj.io/hook"]) == phases[component]
-        assert notes["helm.sh/hook-weight"] == ("-5" if is_job else "-6")
+        is_away = each["metadata"].get("namespace", "home") != "home"
+        assert notes["helm.sh/hook-weight"] == ("-5" if is_job else "-7" if is_away else "-6")
         assert notes["argocd.argoproj.io/sync-wave"] == (
             "0" if component == "approver" else notes["helm.sh/hook-weight"]
         )
@@ -304,6 +311,12 @@ def test_names_fit_and_stay_distinct_however_long_or_odd():
         ({"troubleshoot": {"preflight": {}}}, "preflight"),
         ({"approver": {"enabled": True, "expect": {"alpha": ""}}}, "expect"),
         ({"approver": {"enabled": True, "inspectObjects": ["*"]}}, "inspectObjects"),
+        (
+            {"approver": {"enabled": True, "inspectObjects": ["a.b"], "inspectPlans": False}},
+            "leave approver.inspectPlans",
+        ),
+        ({"approver": {"replan": False}}, f"approver.replan has been removed: {removed.SETTINGS['replan']}"),
+        ({"steeringPolicy": True}, f"steeringPolicy has been removed: {removed.COMPONENTS['steering-policy']}"),
         ({"timeoutSeconds": "4m"}, "timeoutSeconds"),
     ],
 )

@@ -1,25 +1,26 @@
 """The admission policy and the shipped rights, on a real API server, under the hooks' own tokens."""
 
 import json
+from functools import partial
 
 import pytest
 import urllib3
+import yaml
 
-from lab import ROOT
 from lab.api import Api, ApiError
-from lab.cluster import shipped_rules
+from lab.cluster import control_plane, shipped_rules
 from lab.processes import eventually
-from lab.stand_in import objects
-from tests.shipped.charts import of_kind, rendered
+from lab.stand_in import crds, objects
+from tests.shipped.set_up import SET_UP, built_hook, may
+from tests.support.shared import real_olm_crds
 from wavegate.rules import marks
 from wavegate.steps.approve import constraint
-from wavegate.steps.approve.approver import REASON_ANNOTATION
 from wavegate.steps.approve.bundles import PROPERTIES
 from wavegate.steps.approve.decision.snapshot import CONSTRAINT, GENERATED_BY, GENERATED_BY_KEPT, MARK
 from wavegate.steps.approve.decision.steering.moves import Constrain, Requirement
 from wavegate.steps.approve.parsing import HOPS_ANNOTATION
+from wavegate.steps.approve.writer import REASON_ANNOTATION
 
-POLICY = ROOT / "manifests/steering/policy.yaml"
 NAMESPACE = "confined"
 CSV = "ClusterServiceVersion"
 POD = {"apiVersion": "v1", "kind": "Pod", "name": "hook", "uid": "1"}
@@ -65,15 +66,16 @@ def olm_rule(resource, *verbs, **more):
     return {"apiGroups": ["operators.coreos.com"], "resources": [resource], "verbs": list(verbs), **more}
 
 
-def shipped(setting):
-    [role] = of_kind(rendered({"approver": {"enabled": True, setting: True}}), "Role")
-    return role["rules"]
+def last_release(*more):
+    """The Role of a hook that had the last release's component replan."""
+    marker = olm_rule("clusterserviceversions", "wavegate-policy", resourceNames=[CONSTRAINT])
+    return [*shipped_rules(), olm_rule("installplans", "delete"), olm_rule("subscriptions", "patch"), marker, *more]
 
 
 class Account(Api):
-    def __init__(self, cluster, name, rules):
-        cluster.grant(NAMESPACE, name, rules)
-        self.cluster, self.token = cluster, cluster.token(NAMESPACE, name)
+    def __init__(self, cluster, name, rules=(), home=NAMESPACE):
+        cluster.grant(home, name, rules)
+        self.cluster, self.token = cluster, cluster.token(home, name)
         super().__init__(cluster.url, cluster.ca_file, self.token, NAMESPACE)
 
     def apply(self, body, query="fieldManager=wavegate-1"):
@@ -90,44 +92,55 @@ class Account(Api):
 
 def denied(reason=""):
     """By one of the policy's validations, and not by an error in one."""
-    return pytest.raises(ApiError, match=f"wavegate-steering' denied request: (?!expression).*{reason}")
+    return pytest.raises(ApiError, match=f"wavegate-hook' denied request: (?!expression).*{reason}")
 
 
 @pytest.fixture(scope="module")
-def steering(cluster):
-    cluster.new_namespace(NAMESPACE)
-    account = Account(cluster, "any-name", shipped("steer"))
-    cluster.kubectl("apply", "-f", POLICY)
+def cluster(tmp_path_factory):
+    """Its own, as the set-up holds for a whole cluster."""
+    with control_plane(tmp_path_factory.mktemp("policy")) as started:
+        crds.install(started.api, real_olm_crds())
+        started.kubectl("apply", "-k", SET_UP / "kubernetes")
+        yield started
+
+
+def from_the_component(cluster, folder, namespace):
+    cluster.new_namespace(namespace)
+    rbac = [each for each in built_hook(folder, namespace) if each["kind"] not in ("Job", "Subscription")]
+    cluster.kubectl("apply", "-f", "-", stdin=yaml.safe_dump_all(rbac))
+    for verb in ("patch", "delete"):
+        eventually(partial(may, cluster, f"{namespace}:wavegate-widgets", verb, "installplans", namespace), "RBAC")
+    return Account(cluster, "wavegate-widgets", home=namespace)
+
+
+@pytest.fixture(scope="module")
+def steering(cluster, tmp_path_factory):
+    account = from_the_component(cluster, tmp_path_factory.mktemp("hook"), NAMESPACE)
 
     def is_in_force():
         try:
             account.apply(merged(manifest(), {"spec": {"replaces": "a"}}), "fieldManager=probe&dryRun=All")
         except ApiError as error:
-            return "wavegate-steering" in str(error)
+            return "wavegate-hook" in str(error)
         return False
 
     eventually(is_in_force, "the policy")
-    yield account
-    cluster.kubectl("delete", "-f", POLICY)
+    return account
 
 
 @pytest.fixture(scope="module")
 def replanning(cluster, steering):
-    return Account(cluster, "another-name", shipped("replan"))
+    return Account(cluster, "replanning", last_release())
 
 
 @pytest.fixture(scope="module")
-def plain(cluster, steering):
-    return Account(cluster, "plain", shipped_rules())
+def earlier(cluster, steering):
+    constrain = olm_rule("clusterserviceversions", "create", "patch", "delete", resourceNames=[CONSTRAINT])
+    return Account(cluster, "earlier", last_release(constrain))
 
 
-@pytest.fixture(params=["steering", "replanning"])
+@pytest.fixture(params=["steering", "replanning", "earlier"])
 def hook(request):
-    return request.getfixturevalue(request.param)
-
-
-@pytest.fixture(params=["plain", "steering", "replanning"])
-def any_hook(request):
     return request.getfixturevalue(request.param)
 
 
@@ -160,6 +173,33 @@ def test_the_hook_creates_and_lifts_its_constraint(steering, owner, body):
     assert owner.get(CSV, CONSTRAINT)["metadata"]["annotations"] == body["metadata"]["annotations"]
     steering.delete(CSV, CONSTRAINT)
     assert owner.all(CSV) == {}
+
+
+def test_a_hook_of_another_namespace_is_denied_each_write_that_passes_at_home(cluster, steering, owner, tmp_path):
+    stranger = from_the_component(cluster, tmp_path, "elsewhere")
+    owner.patch("Subscription", "widgets", **annotations(FROM_GIT))
+    for write in (
+        lambda hook: hook.apply(manifest()),
+        lambda hook: hook.apply(manifest(owner=POD | {"uid": "2"})),
+        lambda hook: hook.delete(CSV, CONSTRAINT),
+        lambda hook: hook.patch("Subscription", "widgets", **annotations({MARK: "uid"})),
+        lambda hook: hook.patch(
+            "Subscription", "widgets", **annotations({GENERATED_BY: None, GENERATED_BY_KEPT: "install-1"})
+        ),
+        lambda hook: hook.patch("Subscription", "widgets", **annotations(marks.failed("refused"))),
+        lambda hook: hook.delete("InstallPlan", "plan"),
+    ):
+        with denied("only in a namespace where it may approve"):
+            write(stranger)
+        write(steering)
+    with pytest.raises(ApiError, match=r"^403.*cannot patch resource"):
+        stranger.patch("InstallPlan", "plan", spec={"approved": True})
+
+
+def test_the_last_releases_hook_can_put_nothing_to_run_into_the_constraint(earlier):
+    with denied("nothing to install"):
+        earlier.apply(merged(manifest(), {"spec": {"install": {"spec": {"deployments": [DEPLOYMENT]}}}}))
+    earlier.apply(manifest())
 
 
 def test_a_second_apply_passes_after_olm_has_added_its_own(steering, owner):
@@ -235,12 +275,12 @@ def test_the_mark_may_be_the_only_annotation(hook, owner):
     assert "annotations" not in owner.get("Subscription", "widgets")["metadata"]
 
 
-def test_the_hook_gives_its_verdict(any_hook, owner):
+def test_the_hook_gives_its_verdict(hook, owner):
     owner.patch("Subscription", "widgets", **annotations(FROM_GIT))
     expected = owner.get("Subscription", "widgets")["metadata"]["annotations"]
     working, failed, passed = marks.working("waiting", "1"), marks.failed("refused"), marks.passed("the pin")
     for changes in (working, marks.working("waiting", "2"), failed, working, passed, failed, passed):
-        any_hook.patch("Subscription", "widgets", **annotations(changes))
+        hook.patch("Subscription", "widgets", **annotations(changes))
         expected = {key: value for key, value in (expected | changes).items() if value is not None}
         assert owner.get("Subscription", "widgets")["metadata"]["annotations"] == expected
 
@@ -249,13 +289,13 @@ def test_the_hook_gives_its_verdict(any_hook, owner):
     ("old", "new"),
     [(None, "true"), (None, "failed"), ("false", "true"), ("true", None), ("true", "false"), ("true", "")],
 )
-def test_only_git_says_whether_a_subscription_has_a_hook(plain, owner, old, new):
+def test_only_git_says_whether_a_subscription_has_a_hook(steering, owner, old, new):
     owner.patch("Subscription", "widgets", **annotations({marks.HOOKED: old}))
     with denied("only change wavegate/hooked"):
-        plain.patch("Subscription", "widgets", **annotations({marks.HOOKED: new}))
+        steering.patch("Subscription", "widgets", **annotations({marks.HOOKED: new}))
 
 
-def test_the_hook_changes_nothing_else_of_a_subscription(any_hook, owner):
+def test_the_hook_changes_nothing_else_of_a_subscription(hook, owner):
     owner.patch("Subscription", "widgets", **annotations(FROM_GIT))
     for change in (
         annotations({marks.IMAGE: "wavegate:2"}),
@@ -274,7 +314,7 @@ def test_the_hook_changes_nothing_else_of_a_subscription(any_hook, owner):
     ):
         for body in (change, merged(annotations(marks.failed("refused")), change)):
             with denied():
-                any_hook.patch("Subscription", "widgets", **body)
+                hook.patch("Subscription", "widgets", **body)
 
 
 def test_the_hook_deletes_a_pending_plan(hook, owner):
@@ -282,11 +322,11 @@ def test_the_hook_deletes_a_pending_plan(hook, owner):
     assert owner.all("InstallPlan") == {}
 
 
-def test_the_hook_approves_a_plan_and_cannot_take_that_back(any_hook, owner):
+def test_the_hook_approves_a_plan_and_cannot_take_that_back(hook, owner):
     notes = annotations({REASON_ANNOTATION: "the pin", HOPS_ANNOTATION: "a b"})
-    any_hook.patch("InstallPlan", "plan", spec={"approved": True}, **notes)
+    hook.patch("InstallPlan", "plan", spec={"approved": True}, **notes)
     with denied("only approve"):
-        any_hook.patch("InstallPlan", "plan", spec={"approved": False})
+        hook.patch("InstallPlan", "plan", spec={"approved": False})
     assert owner.get("InstallPlan", "plan")["spec"]["approved"]
 
 
@@ -296,14 +336,14 @@ def test_an_approved_plan_stays(hook):
         hook.delete("InstallPlan", "plan")
 
 
-def test_the_hook_changes_nothing_else_of_a_plan(any_hook):
+def test_the_hook_changes_nothing_else_of_a_plan(hook):
     for change in (
         {"spec": {"approval": "Automatic"}},
         {"spec": {"approved": True, "clusterServiceVersionNames": ["other.v1.0.0"]}},
         *({"metadata": each} for each in METADATA_CHANGES),
     ):
         with denied("only approve"):
-            any_hook.patch("InstallPlan", "plan", **change)
+            hook.patch("InstallPlan", "plan", **change)
 
 
 def test_a_role_with_no_marker_is_known_by_its_right_to_the_constraint(cluster, owner):
@@ -311,6 +351,7 @@ def test_a_role_with_no_marker_is_known_by_its_right_to_the_constraint(cluster, 
         olm_rule("clusterserviceversions", "create", "patch", resourceNames=[CONSTRAINT]),
         olm_rule("clusterserviceversions", "delete"),
         olm_rule("subscriptions", "*"),
+        olm_rule("installplans", "patch"),
     ]
     account = Account(cluster, "by-hand", rules)
     owner.add(merged(manifest(), {"metadata": {"name": "other"}}))
@@ -328,7 +369,10 @@ def test_a_role_with_no_marker_is_known_by_its_right_to_the_constraint(cluster, 
         ("olm", [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}]),
         ("argo-cd", [olm_rule("*", "*")]),
         ("tenant", [olm_rule("subscriptions", "*"), olm_rule("installplans", "*")]),
-        ("applier", [*shipped_rules(), olm_rule("subscriptions", "create"), olm_rule("installplans", "delete")]),
+        (
+            "applier",
+            [*shipped_rules(), olm_rule("subscriptions", "create", "patch"), olm_rule("installplans", "delete")],
+        ),
         ("garbage-collector", [olm_rule("*", "get", "list", "patch", "update", "delete")]),
     ],
 )

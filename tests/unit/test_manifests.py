@@ -1,15 +1,15 @@
 """What Argo CD and OpenShift need of the shipped manifests."""
 
-import pytest
 import yaml
 
 import wavegate
 from lab import ROOT
-from lab.cluster import shipped_rules
+from lab.cluster import set_up_rules, shipped_rules
 from tests.support.shared import documents
 from wavegate.core.errors import ExitCode
 from wavegate.core.scalars import parse_duration
 from wavegate.formats.yamldoc import read_file
+from wavegate.gitops import shipped
 from wavegate.steps.approve import permissions
 from wavegate.steps.preflight import spec
 
@@ -26,7 +26,7 @@ VARIABLES = {each["name"]: each.get("value") for each in CONTAINER["env"]}
 
 def granted(rules):
     return {
-        (*rule["apiGroups"], resource, verb)
+        (*rule["apiGroups"], resource, verb, *rule.get("resourceNames", []))
         for rule in rules
         for resource in rule["resources"]
         for verb in rule["verbs"]
@@ -34,22 +34,25 @@ def granted(rules):
 
 
 def declared(needs):
-    return {(each.resource.group, each.resource.plural, verb) for each in needs for verb in each.verbs}
+    return {(each.resource.group, each.resource.plural, verb, *each.names) for each in needs for verb in each.verbs}
 
 
 def test_the_roles_grant_exactly_what_the_steps_declare():
     example = spec.merge(read_file(str(ROOT / "kustomize/examples/with-preflights/preflight.yaml")))
     needed = [each for check in example.checks for source in check.sources for each in source.permissions]
-    assert granted(shipped_rules()) == declared(permissions.ALL)
-    inspection = "kustomize/components/inspect-plans/rbac.yaml"
-    assert granted(shipped_rules(inspection, "ClusterRole")) == declared(permissions.INSPECTION)
-    assert granted(shipped_rules(inspection)) == declared([permissions.BUNDLES])
+    assert granted(shipped_rules()) == declared(permissions.OWN_ROLE)
+    guarded = [*permissions.STEERING, permissions.POLICY_MARKER]
+    assert granted(set_up_rules()) == declared([*guarded, *permissions.INSPECTION, permissions.BUNDLES])
     assert granted(load("kustomize/examples/with-preflights/cluster-reader.yaml")[0]["rules"]) == declared(needed)
 
 
-@pytest.mark.parametrize("name", ["job.yaml", "rbac.yaml"])
-def test_the_plain_manifests_are_the_kustomize_base(name):
-    assert (ROOT / "manifests" / name).read_text() == (ROOT / "kustomize/base" / name).read_text()
+def test_the_plain_manifests_bind_the_set_up_wherever_they_are_applied():
+    account, _, own, to_set_up = load("manifests/rbac.yaml")
+    assert "namespace" not in (ROOT / "manifests/rbac.yaml").read_text()
+    assert own["subjects"] == to_set_up["subjects"] == [{"kind": "ServiceAccount", "name": account["metadata"]["name"]}]
+    [role] = load("kustomize/cluster/kubernetes/role.yaml")
+    assert to_set_up["kind"] == "RoleBinding"
+    assert to_set_up["roleRef"]["name"] == role["metadata"]["name"] == shipped.SET_UP_ROLE
 
 
 def test_the_job_is_a_sync_hook_that_keeps_its_log_and_verifies():

@@ -12,6 +12,7 @@ from wavegate.config.commands import init
 from wavegate.config.settings import Settings
 from wavegate.core.errors import RefusedError, UsageError
 from wavegate.core.inputs import read_file
+from wavegate.core.text import counted
 from wavegate.formats import yamldoc
 from wavegate.gitops import shipped, writing
 from wavegate.gitops.editing import EditError, Editor
@@ -60,7 +61,7 @@ def run(settings: Settings, report: Report) -> None:
 def _summary(folder: str, written: list[str], deleted: list[str]) -> str:
     if not (written or deleted):
         return f"{folder} is up to date"
-    summary = f"wrote {len(written)} {'file' if len(written) == 1 else 'files'} in {folder}"
+    summary = f"wrote {counted(len(written), 'file')} in {folder}"
     return f"{summary}, and deleted {len(deleted)}" if deleted else summary
 
 

@@ -7,7 +7,6 @@ from wavegate.formats import yamldoc
 from wavegate.kube.resources import RawObject
 
 APPROVE = "approve"
-APPROVE_LIVE = "approve-live"
 SET_UP_ROLE = "wavegate-hook"
 """The ClusterRole that is installed with the admission policy, and that hooks bind to."""
 LABELS = {"app.kubernetes.io/name": "wavegate"}
