@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from lab.programs import program
+from tests.support.catalogs import entry, package
 from tests.support.gitops import REMOTE, WAVE, built, group, init_folder, lint, overlay, run, subscription, write
 from wavegate.config import removed
 from wavegate.gitops.model.files import Files
@@ -74,6 +75,28 @@ LAYOUTS = {
 }
 
 
+def lay_out(repository, layout):
+    settings, live = LAYOUTS[layout]
+    application(repository / "base", str, components=["../wavegate"], **settings)
+    write(repository / "live", live)
+    if layout == "second-base":
+        application(repository / "gears", str, components=["../wavegate"], operator=[subscription("gears")])
+    for name in ("east", "west") if layout == "two-namespaces" else ():
+        write(repository / name, based("base", namespace=name))
+
+
+# bump holds back a pin whose line an Automatic overlay shares.
+@pytest.mark.parametrize("layout", [each for each in LAYOUTS if each != "automatic"])
+def test_bump_edits_the_pin_beside_one_line(repository, layout):
+    lay_out(repository, layout)
+    versions = [entry("1.2.3"), entry("2.0.0", "1.2.3"), entry("2.1.0", "2.0.0")]
+    catalog = [*package("widgets", *versions), *package("gears", entry("1.2.3"))]
+    run(repository, "bump", ".", "--catalog=-", "--policy=major", "--write", stdin=yaml.safe_dump_all(catalog), code=0)
+    made = yaml.safe_load_all(built(repository / "live"))
+    pins = {each["spec"]["startingCSV"] for each in made if each["kind"] == "Subscription"}
+    assert pins - {"gears.v1.2.3"} == {"widgets.v2.1.0"}
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_one_line_is_clean_and_comes_out_as_kustomize_builds_it(repository, layout):
     def essence(manifests):
@@ -91,13 +114,7 @@ def test_one_line_is_clean_and_comes_out_as_kustomize_builds_it(repository, layo
             for each in manifests
         )
 
-    settings, live = LAYOUTS[layout]
-    application(repository / "base", str, components=["../wavegate"], **settings)
-    write(repository / "live", live)
-    if layout == "second-base":
-        application(repository / "gears", str, components=["../wavegate"], operator=[subscription("gears")])
-    for name in ("east", "west") if layout == "two-namespaces" else ():
-        write(repository / name, based("base", namespace=name))
+    lay_out(repository, layout)
     output = built(repository / "live")
     assert lint(repository, images=True) == lint(repository, "-", stdin=output, images=True) == []
     ours = build(Files(), str(repository / "live/kustomization.yaml"))

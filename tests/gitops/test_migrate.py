@@ -8,7 +8,6 @@ import yaml
 from tests.support.gitops import (
     APPROVE,
     CATALOG_JOB,
-    LIVE,
     REMOTE,
     SCRIPT,
     bash_approver,
@@ -16,6 +15,7 @@ from tests.support.gitops import (
     contents,
     group,
     homelab,
+    init_folder,
     lint,
     overlay,
     run,
@@ -57,9 +57,10 @@ def walled(policy, namespace="walled"):
 
 
 def job_of(text):
+    """The one hook's image and Subscription."""
     [job] = [each for each in yaml.safe_load_all(text) if each["kind"] == "Job"]
-    [container] = job["spec"]["template"]["spec"]["containers"]
-    return container["image"], {each["name"]: each.get("value") for each in container["env"]}
+    pod = job["spec"]["template"]
+    return pod["spec"]["containers"][0]["image"], pod["metadata"]["annotations"]["wavegate/subscription"]
 
 
 def test_a_repository_of_26_copies(tmp_path):
@@ -78,8 +79,7 @@ def test_a_repository_of_26_copies(tmp_path):
     assert {each[2].split("/")[0] for each in lint(repository)} == {"op00", "op02", "op03"}
 
     output = built(repository / "op01/overlays/home")
-    image, variables = job_of(output)
-    assert (image, variables["WAVEGATE_EXPECT"]) == (IMAGE, "op01.v1.2.3")
+    assert job_of(output) == (IMAGE, "op01")
     assert "installplan-approver" not in output
     assert lint(tmp_path, "-", stdin=output) == []
 
@@ -120,40 +120,39 @@ def test_layouts_of_a_kustomization(tmp_path):
         assert not (tmp_path / name / "approver.yaml").exists()
 
 
-def test_a_hook_is_rendered_where_the_component_does_not_fit(tmp_path):
-    second = "---" + bash_approver("gears").rpartition("\n---")[2]
-    write(tmp_path / "several", app(bash_approver() + second, [subscription("gears")]))
-    bump = {"target": {"kind": "Subscription"}, "patch": "- {op: replace, path: /spec/startingCSV, value: a.v2.0.0}"}
-    write(tmp_path / "bumped/base", app(namespace="mall"))
-    write(tmp_path / "bumped/live", {"kustomization.yaml": {"resources": ["../base"], "patches": [bump]}})
-    said = migrate(tmp_path, ".", "--write").stdout
-    assert (said.count("a rendered hook"), said.count("the approve-live component")) == (1, 1)
-    outputs = {f"{number}.txt": built(tmp_path / each) for number, each in enumerate(("several", "bumped/live"))}
-    image, variables = job_of(outputs["0.txt"])
-    assert (image, sorted(variables["WAVEGATE_SUBSCRIPTIONS"].replace(",", " ").split())) == (
-        IMAGE,
-        ["gears", "widgets"],
-    )
-    write(tmp_path, outputs)
-    assert lint(tmp_path, ".", *outputs) == []
+@pytest.mark.parametrize("flags", [[], ["--component=wavegate"], ["--component=wavegate/", f"--image={IMAGE}"]])
+def test_the_folder_that_init_wrote_is_all_that_is_listed(tmp_path, flags):
+    init_folder(tmp_path / "wavegate")
+    write(tmp_path / "app", app())
+    done = run(tmp_path, "migrate", ".", "--write", "--fail-on-warn", *flags, code=0)
+    assert ("--image is not used" in done.stderr) == (len(flags) == 2)
+    own = yaml.safe_load((tmp_path / "app/kustomization.yaml").read_text())
+    assert own == {"resources": ["operator.yaml"], "components": ["../wavegate"]}
+    output = built(tmp_path / "app")
+    assert job_of(output) == ("registry.example.com/wavegate:0.1.0", "widgets")
+    assert lint(tmp_path, images=True) == lint(tmp_path, "-", stdin=output, images=True) == []
 
 
-@pytest.mark.parametrize("flags", [[], ["--image-in=image"]])
-def test_subscriptions_with_a_rendered_hook_are_marked_with_its_image_in_every_overlay(tmp_path, flags):
+def test_several_subscriptions_get_a_hook_each_and_its_image_in_every_overlay(tmp_path):
     second = "---" + bash_approver("gears.io").rpartition("\n---")[2]
-    others = [subscription("gears.io"), subscription("gears-io", installPlanApproval="Automatic")]
-    write(tmp_path / "base", app(bash_approver() + second, others))
-    (tmp_path / "base/wavegate-marks").mkdir()
-    migrate(tmp_path, ".", "--write", "--fail-on-warn", *flags)
+    operators = [
+        group(),
+        subscription(),
+        subscription("gears.io"),
+        subscription("eager", installPlanApproval="Automatic"),
+    ]
+    together = bash_approver() + second + "---\n" + yaml.safe_dump_all(operators)
+    write(tmp_path / "base", {"all.yaml": together, "kustomization.yaml": {"resources": ["all.yaml"]}})
+    migrate(tmp_path, ".", "--write", "--fail-on-warn")
     mirror = {"resources": ["../base"], "images": [{"name": IMAGE[:-4], "newName": "mirror.example.com/w"}]}
     write(tmp_path, {"mirror/kustomization.yaml": mirror})
     for folder, image in (("base", IMAGE), ("mirror", "mirror.example.com/w:1.0")):
         made = list(yaml.safe_load_all(built(tmp_path / folder)))
         found = {each["metadata"]["name"]: each["metadata"] for each in made if each["kind"] == "Subscription"}
-        marks = {"wavegate/hooked": "true", "wavegate/image": image}
-        assert [found[each].get("annotations") for each in ("widgets", "gears.io", "gears-io")] == [marks, marks, None]
-        [pod] = [each["spec"]["template"] for each in made if each["kind"] == "Job"]
-        assert pod["metadata"]["annotations"]["wavegate/image"] == pod["spec"]["containers"][0]["image"] == image
+        named = [found[each].get("annotations", {}).get("wavegate/image") for each in ("widgets", "gears.io", "eager")]
+        assert named == [image, image, None]
+        hooks = [job_of(yaml.safe_dump(each)) for each in made if each["kind"] == "Job"]
+        assert hooks == [(image, "gears.io"), (image, "widgets")]
     assert lint(tmp_path) == []
 
 
@@ -175,22 +174,17 @@ def test_applications_under_one_root_get_what_the_root_does_to_them(tmp_path):
     }
     write(tmp_path, {"kustomization.yaml": {"resources": ["all"], "patches": [bump]}})
     said = json.loads(migrate(tmp_path, ".", "--write", "--fail-on-warn", "--format=json").stdout)["pass"]
-    assert [each["message"] for each in said] == [
-        "now uses the approve component",
-        "now uses the approve-live component",
-    ]
+    assert [each["message"] for each in said] == [f"now uses {APPROVE}"] * 2
     assert [each for each in lint(tmp_path, "-", stdin=built(tmp_path)) if each[0] == "fail"] == []
 
 
-def test_two_applications_under_one_root_never_get_objects_of_one_name(tmp_path):
+def test_two_applications_under_one_root_may_share_a_namespace(tmp_path):
     several(tmp_path / "a", ["a1", "a2"], "east")
     several(tmp_path / "b", ["b1", "b2"], "west")
     write(tmp_path, {"kustomization.yaml": {"resources": ["a", "b"], "namespace": "openshift-operators"}})
-    built(tmp_path)
-    found = reasons(migrate(tmp_path, ".", "--write", "--format=json"))
-    assert list(found) == ["b"]
-    assert "openshift-operators/wavegate twice" in found["b"]
-    assert "name: wavegate\n" in built(tmp_path)
+    migrate(tmp_path, ".", "--write", "--fail-on-warn")
+    jobs = [each["metadata"]["name"] for each in yaml.safe_load_all(built(tmp_path)) if each["kind"] == "Job"]
+    assert jobs == ["wavegate-a1", "wavegate-a2", "wavegate-b1", "wavegate-b2"]
 
 
 def test_an_account_that_another_root_uses_where_an_overlay_puts_it_stays(tmp_path):
@@ -216,7 +210,7 @@ def test_what_is_not_fully_understood_is_left_alone(tmp_path):
     }
     selected = policy(matchLabels={"app": "installplan-approver"})
     expression = policy(matchExpressions=[{"key": "app", "operator": "Exists"}])
-    no_catalog = [subscription(sourceNamespace=None), subscription("gears")]
+    in_base = {"a.yaml": [subscription(), subscription("gears")], "kustomization.yaml": {"resources": ["a.yaml"]}}
     patch = {"target": {"kind": "Job"}, "patch": "- {op: add, path: /spec/backoffLimit, value: 3}"}
     cases = {
         "script": (altered("exit 1", "exit 0"), "script differs"),
@@ -235,11 +229,10 @@ def test_what_is_not_fully_understood_is_left_alone(tmp_path):
         "patch": (above(app(), patches=[patch]), "patch/live/kustomization.yaml"),
         "policy": (app(bash_approver(namespace="walled")) | walled(selected), "network-policy component"),
         "expression": (app(bash_approver(namespace="fenced")) | walled(expression, "fenced"), "expression/operator"),
-        "no-catalog": (app() | {"operator.yaml": no_catalog}, "sourceNamespace is missing"),
+        "in-a-base": (above(in_base, resources=["../base", "a.yaml"]) | {"live/a.yaml": bash_approver()}, "the base"),
+        "wave": (app(patches=LATER) | {"operator.yaml": [subscription(wave=0)]}, "in the Subscription's own file"),
         "plugin": (above(app(), transformers=["plugin.yaml"]), "could not be evaluated"),
         "unpinned": (app() | {"operator.yaml": [subscription(startingCSV=None)]}, "not Manual with a startingCSV"),
-        "taken": (app(more=[subscription("gears")]) | {"wavegate.yaml": "a: b"}, "in the way"),
-        "marks": (app(more=[subscription("gears")]) | {"wavegate-marks/Kustomization": "{}"}, "in the way"),
         "one-line": (app() | {"kustomization.yaml": json.dumps({"resources": BOTH})}, "cannot be edited safely"),
         "old-mac": (app() | {"kustomization.yaml": "resources:\r- operator.yaml\r- approver.yaml\r"}, "line break"),
         "suspended": (altered("suspend: false", "suspend: True"), "it is suspended"),
@@ -264,23 +257,16 @@ def test_what_does_not_concern_the_job_raises_no_warning(tmp_path):
     assert "would migrate 2 kustomizations, 0 left alone" in done.stderr
 
 
-def test_the_command_in_the_header_makes_the_file_again(tmp_path):
-    write(tmp_path, app(more=[subscription("gears", installPlanApproval="Automatic")]))
-    migrate(tmp_path, ".", "--write")
-    text = (tmp_path / "wavegate.yaml").read_text()
-    arguments = text.splitlines()[1].partition("kustomize build . | wavegate ")[2].split()
-    again = run(tmp_path, *arguments, stdin=built(tmp_path), code=0)
-    assert "give Subscription" not in again.stderr
-    assert list(yaml.safe_load_all(again.stdout)) == list(yaml.safe_load_all(text))
-
-
 def test_missing_flags_stop_it_before_any_write(tmp_path):
     write(tmp_path, app())
     before = contents(tmp_path)
-    assert "--image" in run(tmp_path, "migrate", ".", "--write", code=2).stderr
+    assert "--image" in run(tmp_path, "migrate", ".", "--write", "--component", APPROVE, code=2).stderr
     assert "--component" in run(tmp_path, "migrate", ".", "--write", "--image", IMAGE, code=2).stderr
     assert "not the folder" in migrate(tmp_path, ".", "--write", component="nowhere", code=2).stderr
-    assert "not the folder" in migrate(tmp_path, ".", "--write", component=APPROVE.with_name("steer"), code=2).stderr
+    for name, said in (("network-policy", "not the folder"), ("approve-live", "has been removed")):
+        assert said in migrate(tmp_path, ".", "--write", component=APPROVE.with_name(name), code=2).stderr
+    for flag in ("--image-in=image", "--inspect-plans"):
+        assert "has been removed" in migrate(tmp_path, ".", "--write", flag, code=2).stderr
     assert migrate(tmp_path, ".", "--write", "--dry-run").stdout.startswith("--- a/kustomization.yaml")
     assert contents(tmp_path) == before
 
@@ -314,14 +300,13 @@ def test_every_overlay_builds_and_keeps_its_operator(tmp_path, source):
         source, {"job/a.yaml": bash_approver(), "job/kustomization.yaml": {"resources": ["a.yaml"]}}
     )
     write(tmp_path / "base", files | {"kustomization.yaml": {"resources": ["operator.yaml", reference]}})
-    assert "approve-live" in migrate(tmp_path, ".", "--write", "--fail-on-warn").stdout
+    migrate(tmp_path, ".", "--write", "--fail-on-warn")
     assert "github.com" not in (tmp_path / "base/kustomization.yaml").read_text()
     for name in overlays:
         # The component's marks are the one change.
         before[name][1]["metadata"]["annotations"] |= {"wavegate/hooked": "true", "wavegate/image": IMAGE}
         assert others(tmp_path / name) == before[name]
-        image, variables = job_of(built(tmp_path / name))
-        assert (image, variables["WAVEGATE_SUBSCRIPTIONS"], "WAVEGATE_EXPECT" in variables) == (IMAGE, "widgets", False)
+        assert job_of(built(tmp_path / name)) == (IMAGE, "widgets")
 
 
 def test_every_approver_that_stays_is_named_and_counted_apart_from_missing_files(tmp_path):
@@ -411,24 +396,6 @@ def test_a_script_that_may_do_more_is_not_shown_to_only_approve(more):
         subscription_named_by(job)
 
 
-def test_the_image_is_named_once_and_inspection_is_added_where_it_works(tmp_path):
-    write(tmp_path / "plain", app())
-    moved = {"operator.yaml": [group(namespace="b"), subscription("b", "b")], "approver.yaml": bash_approver("b", "b")}
-    write(tmp_path / "moved", app(namespace="b") | moved)
-    flags = ("--image-in=shared/image", "--inspect-plans", "--format=json")
-    assert "+++ b/shared/image/kustomization.yaml" in json.loads(migrate(tmp_path, ".", *flags).stdout)["diff"]
-    assert not (tmp_path / "shared").exists()
-    said = json.loads(migrate(tmp_path, ".", "--write", *flags).stdout)["pass"]
-    assert ["without plan inspection" in each["message"] for each in said] == [True, False]
-    after = contents(tmp_path)
-    assert [name for name, data in after.items() if b"example.com:5000" in data] == ["shared/image/kustomization.yaml"]
-    for name, inspects in (("plain", True), ("moved", False)):
-        text = built(tmp_path / name)
-        assert (job_of(text)[0], "wavegate-inspect" in text) == (IMAGE, inspects)
-    migrate(tmp_path, ".", "--write", *flags)
-    assert contents(tmp_path) == after
-
-
 def with_catalog_job(*more, **settings):
     own = {"resources": ["operator.yaml", CATALOG_JOB], "namespace": "shop", **settings}
     return {"operator.yaml": [group(), subscription(), *more], "kustomization.yaml": own}
@@ -483,30 +450,13 @@ def test_a_job_stays_where_the_hook_would_mean_something_else(tmp_path, files, r
     assert contents(tmp_path) == before
 
 
-def test_the_hook_follows_a_wave_that_its_own_kustomization_patches(tmp_path):
-    write(tmp_path, app(patches=LATER) | {"operator.yaml": [group(), subscription(wave=0)]})
-    migrate(tmp_path, ".", "--write", "--fail-on-warn")
-    assert lint(tmp_path, "-", stdin=built(tmp_path)) == []
-
-
-def test_with_no_namespace_the_result_builds_and_has_no_inspection(tmp_path):
+def test_a_job_stays_until_its_subscription_has_a_namespace(tmp_path):
     approver = bash_approver().replace("  namespace: shop\n", "\n")
-    write(tmp_path, app(approver) | {"operator.yaml": [subscription(namespace=None)]})
-    assert "without plan inspection" in migrate(tmp_path, ".", "--write", "--inspect-plans").stdout
-    assert job_of(built(tmp_path))[0] == IMAGE
-
-
-@pytest.mark.parametrize("why", ["asked-for", "application", "no-pin-in-the-overlay"])
-def test_approve_live_is_also_picked(tmp_path, why):
-    write(tmp_path / "base", app())
-    if why == "application":
-        source = {"path": "base", "kustomize": {"patches": setting("Subscription", "/spec/startingCSV", "a.v2.0.0")}}
-        common = {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "a"}}
-        write(tmp_path, {"apps/a.yaml": common | {"spec": {"source": source}}})
-    if why == "no-pin-in-the-overlay":
-        write(tmp_path / "live", overlay(installPlanApproval="Automatic", startingCSV=None))
-    migrate(tmp_path, ".", "--write", "--fail-on-warn", component=LIVE if why == "asked-for" else APPROVE)
-    assert "WAVEGATE_EXPECT" not in job_of(built(tmp_path / "base"))[1]
+    write(tmp_path / "base", app(approver) | {"operator.yaml": [subscription(namespace=None)]})
+    assert "give the Subscription a namespace" in reasons(migrate(tmp_path, ".", "--format=json"))["base"]
+    write(tmp_path, {"live/kustomization.yaml": {"resources": ["../base"], "namespace": "shop"}})
+    migrate(tmp_path, ".", "--write", "--fail-on-warn")
+    assert job_of(built(tmp_path / "live")) == (IMAGE, "widgets")
 
 
 def test_an_approver_that_is_a_component_is_replaced_where_it_is_used(tmp_path):

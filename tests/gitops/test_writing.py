@@ -143,18 +143,17 @@ def bump(tmp_path):
 
 @pytest.fixture
 def migrate(tmp_path):
-    """Four files are made, one is edited and one is deleted."""
+    """Two files are made in a new folder, one is edited and two are deleted."""
     files = {
-        "app/operator.yaml": [group(), subscription(), subscription("gears", "depot", installPlanApproval="Automatic")],
+        "app/operator.yaml": [group(), subscription("gears", "depot", installPlanApproval="Automatic")],
+        "app/widgets.yaml": subscription(),
         "app/approver.yaml": script_job(),
-        "app/kustomization.yaml": {"resources": ["operator.yaml", "approver.yaml"]},
+        "app/kustomization.yaml": {"resources": ["operator.yaml", "widgets.yaml", "approver.yaml"]},
     }
-    flags = ("--other-scripts", "--image=example.com/wavegate:1", "--image-in=image", f"--component={APPROVE}")
+    flags = ("--other-scripts", "--image=example.com/wavegate:1", f"--component={APPROVE}")
     case = Case(tmp_path, files, "migrate", ".", *flags)
-    marks = {"app/wavegate-marks/kustomization.yaml", "app/wavegate-marks/image-annotation.yaml"}
-    assert case.new.keys() - case.old.keys() == {"app/wavegate.yaml", "image/kustomization.yaml", *marks}
-    assert case.old.keys() - case.new.keys() == {"app/approver.yaml"}
-    assert case.new["app/wavegate.yaml"][1] == case.old["app/kustomization.yaml"][1]
+    assert case.new.keys() - case.old.keys() == {"app/widgets/kustomization.yaml", "app/widgets/subscription.yaml"}
+    assert case.old.keys() - case.new.keys() == {"app/approver.yaml", "app/widgets.yaml"}
     return case
 
 
@@ -187,6 +186,12 @@ def test_a_failed_sync_is_undone(bump):
     for done in bump.each_fault("ENOSPC", "fsync"):
         assert "unchanged, as its files cannot be written: No space left on device" in done.stderr
         assert (bump.changed(), bump.leftovers()) == ([], [])
+
+
+def test_a_failed_write_leaves_no_new_folder(migrate):
+    for done in migrate.each_fault("ENOSPC", "mkdir"):
+        assert "the repository is unchanged" in done.stderr
+        assert not (migrate.folder / "app/widgets").exists()
 
 
 def test_a_deleted_file_comes_back_with_its_mode(migrate):
@@ -277,9 +282,9 @@ def test_a_link_in_the_stages_place_is_not_followed(bump, tmp_path):
     assert contents(tmp_path / "elsewhere") == {".git/wavegate-notes": b"mine"}
 
 
-def test_a_missing_folder_leaves_everything_as_it_was(tmp_path):
+def test_a_folder_that_cannot_be_made_leaves_everything_as_it_was(tmp_path):
     write(tmp_path, {"changed": "old", "deleted": "old"})
-    edits = {"changed": b"new", "deleted": None, "added": b"new", "no/such/folder": b"new"}
+    edits = {"changed": b"new", "deleted": None, "added": b"new", "a/new/one": b"new", "changed/below/it": b"new"}
     with pytest.raises(RefusedError, match="cannot be written"):
         writing.write({str(tmp_path / name): data for name, data in edits.items()})
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"changed": "old", "deleted": "old"}

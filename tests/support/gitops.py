@@ -2,7 +2,6 @@
 
 import copy
 import json
-import shutil
 import subprocess
 
 import yaml
@@ -125,8 +124,7 @@ def homelab(folder):
 
 def init_folder(folder):
     """The folder that users list, with the image registry.example.com/wavegate:0.1.0."""
-    shutil.copytree(ROOT / "kustomize", folder, ignore=shutil.ignore_patterns("examples"))
-    (folder / "kustomization.yaml.in").rename(folder / "kustomization.yaml")
+    run(ROOT, "init", folder, "--image=registry.example.com/wavegate", code=0)
 
 
 def shipped_hook():

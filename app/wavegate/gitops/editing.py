@@ -8,7 +8,7 @@ from typing import Any
 
 from wavegate.core.errors import UsageError
 from wavegate.formats import yamldoc
-from wavegate.gitops.model.manifests import data_of, every_text
+from wavegate.gitops.model.manifests import data_of, every_text, objects_in
 
 _BOM = "\ufeff"
 _MARKER = re.compile(r"---(\s|$)")
@@ -88,14 +88,35 @@ class Editor:
         if not set(first_lines) <= {each.line for each in documents}:
             raise EditError(f"{self.path} holds it in a list")
         wanted = [each.data(typed=False) for each in documents if each.line not in first_lines]
-        markers = [index for index, line in enumerate(self.lines) if _MARKER.match(line)]
-        for start, end in reversed(list(pairwise(sorted({0, *markers, len(self.lines)})))):
+        for start, end in reversed(self._spans()):
             if any(start < line <= end for line in first_lines):
                 chunk = self.lines[start:end]
-                marker = chunk.pop(0) if start in markers else ""
+                marker = chunk.pop(0) if _MARKER.match(chunk[0]) else ""
                 body = [index for index, line in enumerate(chunk) if line.strip() and not line.startswith("#")] or [0]
                 self.lines[start:end] = [*_comment_of(marker), *chunk[: body[0]], *chunk[body[-1] + 1 :]]
         self._expect(wanted)
+
+    def take_document(self, first_line: int) -> bytes:
+        """Cut out the document that starts at this line, with its comments. The last one takes all that is left."""
+        documents = self.documents
+        taken = [each for each in documents if each.line == first_line and objects_in([each]) == [each]]
+        if len(taken) != 1:
+            raise EditError(f"{self.path} holds it in a list")
+        if len(documents) == 1:
+            whole, self.lines = self.data, []
+            return whole
+        self._check_line_breaks()
+        start, end = next((span for span in self._spans() if span[0] < first_line <= span[1]), (0, 0))
+        part = Editor("".join(self.lines[start:end]).encode(), self.path)
+        del self.lines[start:end]
+        part._expect([taken[0].data(typed=False)])
+        self._expect([each.data(typed=False) for each in documents if each.line != first_line])
+        return part.data
+
+    def _spans(self) -> list[tuple[int, int]]:
+        """Give the indexes at which each document's lines start and end."""
+        markers = [index for index, line in enumerate(self.lines) if _MARKER.match(line)]
+        return list(pairwise(sorted({0, *markers, len(self.lines)})))
 
     def remove_entry(self, key: str, value: str) -> None:
         """Remove a value from a top-level list, in a file of one document."""
@@ -132,10 +153,13 @@ class Editor:
                 self._insert(end, [self._indent(start if root[key].items() else 0) + line for line in block])
         self._expect([wanted])
 
-    def _only_document(self) -> yamldoc.Node:
+    def _check_line_breaks(self) -> None:
         # YAML counts these as line breaks and git does not, so the two disagree on every later line's number.
         if re.search("\r(?!\n)|[\x85\u2028\u2029]", "".join(self.lines)):
             raise EditError(f"{self.path} has a line break that is neither LF nor CRLF")
+
+    def _only_document(self) -> yamldoc.Node:
+        self._check_line_breaks()
         if len(documents := self.documents) != 1:
             raise EditError(f"{self.path} holds {len(documents)} documents, not one")
         return documents[0]

@@ -79,8 +79,11 @@ def write(edits: Edits) -> None:
     if not edits:
         return
     changes: list[_Change] = []
+    new_folders = sorted({folder for path in edits for folder in _missing_above(path)})
     try:
         try:
+            for folder in new_folders:
+                os.mkdir(folder)
             planned = [_Change(path, _read(path), edits[path], _mode_for(path)) for path in _in_order(edits)]
             _write_journal(planned)
             changes = planned
@@ -90,6 +93,9 @@ def write(edits: Edits) -> None:
     except (OSError, Interruption) as error:
         if not (state := _undo(changes)):
             _clear(map(folder_of, edits))
+            for folder in reversed(new_folders):
+                with contextlib.suppress(OSError):
+                    os.rmdir(folder)
             state = "the repository is unchanged"
         if isinstance(error, Interruption):
             raise Interruption(f"{error}; {state}", error.exit_code) from error
@@ -99,8 +105,16 @@ def write(edits: Edits) -> None:
     _clear(map(folder_of, edits))
 
 
+def _missing_above(path: str) -> Iterator[str]:
+    while not os.path.lexists(path := folder_of(path)):
+        yield path
+
+
 def _in_order(edits: Edits) -> list[str]:
-    """A file is there before a kustomization lists it, and until none does. So each step leaves one that builds."""
+    """A file is there before a kustomization lists it, and until none does.
+
+    So no step builds without an object. One that moves out of a file that stays is briefly in both, which fails.
+    """
     return sorted(
         edits,
         key=lambda path: (os.path.exists(path), edits[path] is None, os.path.basename(path) not in KUSTOMIZATIONS),

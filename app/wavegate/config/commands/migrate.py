@@ -14,10 +14,14 @@ def _parse_image(image: str) -> str:
 
 
 REPOSITORY = texts("repository", "a repository's folder, or a folder or file in it", metavar="PATH", positional=True)
-COMPONENT = text("component", "wavegate's kustomize/components/approve, as a folder or a git URL", metavar="PATH|URL")
-IMAGE = text("image", "the wavegate image for the new hooks", parse=_parse_image)
-IMAGE_IN = text("image-in", "name the image once, in a Component in this folder", metavar="FOLDER")
-INSPECT = switch("inspect-plans", "also grant the new hooks the rights to look inside a plan")
+COMPONENT = text(
+    "component", "the folder that wavegate init wrote (default: the repository's only one)", metavar="FOLDER"
+)
+IMAGE = text(
+    "image",
+    "the hooks' image, if --component is the path or git URL of kustomize/components/approve",
+    parse=_parse_image,
+)
 OTHER_SCRIPTS = switch("other-scripts", "also replace a Job with an unknown script, if that does nothing but approve")
 WRITE = switch("write", "change the files (default: only show the changes)")
 
@@ -25,6 +29,6 @@ WRITE = switch("write", "change the files (default: only show the changes)")
 COMMAND = OfflineCommand(
     "migrate",
     "replace the shell-script Jobs that approve InstallPlans with wavegate hooks",
-    (REPOSITORY, COMPONENT, IMAGE, IMAGE_IN, INSPECT, OTHER_SCRIPTS, WRITE),
+    (REPOSITORY, COMPONENT, IMAGE, OTHER_SCRIPTS, WRITE),
     (options.DRY_RUN, options.FAIL_ON_WARN),
 )

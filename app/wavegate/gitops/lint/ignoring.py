@@ -10,14 +10,14 @@ from wavegate.gitops.model.manifests import Manifest, dig
 ANNOTATION = "wavegate/ignore"
 
 
-def _reasons(manifest: Manifest) -> dict[str, str]:
+def reasons(manifest: Manifest) -> dict[str, str]:
     lines = (each.partition(":") for each in manifest.annotation(ANNOTATION).splitlines() if each.strip())
     return {name.strip(): reason.strip() for names, _, reason in lines for name in names.split(",")}
 
 
 def applied(finding: Finding, about: list[Manifest]) -> Finding:
     for each in about:
-        if reason := _reasons(each).get(finding.name):
+        if reason := reasons(each).get(finding.name):
             return finding._replace(level=Level.PASS, ignored_because=reason)
     return finding
 
@@ -26,7 +26,7 @@ def check(manifests: list[Manifest], known: Collection[str]) -> Iterator[Finding
     for each in manifests:
         if (text := dig(each.data, "metadata", "annotations", ANNOTATION)) is None:
             continue
-        for name, reason in (_reasons(each) or {"": ""}).items():
+        for name, reason in (reasons(each) or {"": ""}).items():
             start = f"{each.title} ignores {name!r}"
             if name not in known:
                 message = f"{start}, which is not a finding{suggestion(name, known)}; write NAME: REASON"

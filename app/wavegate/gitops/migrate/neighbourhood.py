@@ -44,9 +44,6 @@ class Neighbourhood:
         """List the parts of one root that take in something that was not read."""
         return self._under(("unread", home.root))
 
-    def deploying(self, title: str) -> list[Build]:
-        return self._under(("title", title))
-
     def rebuild(self, kustomization: str, files: Files) -> None:
         for position in list(self._index.get(("file", kustomization), ())):
             before = self._builds[position]
@@ -64,7 +61,6 @@ class Neighbourhood:
 
     def _keys_of(self, one: Build) -> Iterator[Hashable]:
         yield from (("file", each) for each in one.input_files)
-        yield from (("title", each.title) for each in one.manifests)
         for policy in (each for each in one.manifests if each.kind == "NetworkPolicy"):
             yield from (("policy", policy.namespace), "any policy")
         root = root_of(one)

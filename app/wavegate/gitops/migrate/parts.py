@@ -16,6 +16,8 @@ def parts_of(whole: Build, files: Files) -> list[Build]:
     """Split at the first kustomization that lists several folders. Each part still gets what the root does to it."""
     if not os.path.isfile(whole.root) or any(each.fails_kustomize for each in whole.unevaluated):
         return [whole]
+    if len(subscriptions_in(whole.manifests)) < 2:
+        return [whole]
     path, route = whole.root, whole.only
     for reference in route:
         path = files.locate(path, reference).kustomization
@@ -32,6 +34,9 @@ def parts_of(whole: Build, files: Files) -> list[Build]:
     rest = [
         build(files, whole.root, only=(*route[:depth], OWN_FILES)) for depth in range(len(whole.only), len(route) + 1)
     ]
+    # A Subscription that is moved into a folder of its own would be in no part.
+    if any(subscriptions_in(each.manifests) for each in rest):
+        return [whole]
     if any(map(_approves, rest)) or any(_approves(each) and not subscriptions_in(each.manifests) for each in parts):
         # The approver serves another part, so they must be seen together.
         return [whole]

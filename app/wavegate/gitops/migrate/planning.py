@@ -1,19 +1,19 @@
-"""Decides whether one kustomization's approvers can be replaced, and by which kind of hook."""
+"""Decides whether one kustomization's approvers can be replaced, and plans that."""
 
 from typing import NamedTuple
 
-from wavegate.gitops import shipped
-from wavegate.gitops.migrate import leftovers, trial
+from wavegate.gitops.migrate import leftovers, placing, replacing, trial
 from wavegate.gitops.migrate.inclusions import Inclusion, check_unpatched
 from wavegate.gitops.migrate.neighbourhood import Neighbourhood, serves
+from wavegate.gitops.migrate.placing import Plan
 from wavegate.gitops.migrate.recognition import (
     LeftAloneError,
     has_known_script,
     subscription_named_by,
     subscriptions_read_by,
 )
-from wavegate.gitops.migrate.replacing import RENDERED, Goal, MissingFlagError, edits_for
-from wavegate.gitops.model.files import Edits, Files, folder_of, is_within
+from wavegate.gitops.migrate.replacing import Goal
+from wavegate.gitops.model.files import Files
 from wavegate.gitops.model.hooks import hooks_in
 from wavegate.gitops.model.inclusions import settings_of
 from wavegate.gitops.model.kustomize import Build, build
@@ -30,13 +30,6 @@ from wavegate.gitops.model.manifests import (
 from wavegate.gitops.model.ordering import moment_of
 from wavegate.gitops.model.roots import root_of
 
-_UNACCEPTABLE_WARNINGS = ("hooked-annotation", "silent-hook", "missing-rbac")
-
-
-class Plan(NamedTuple):
-    edits: Edits
-    summary: str
-
 
 class _Work(NamedTuple):
     """What one kustomization loses, and what the new hook must serve."""
@@ -45,7 +38,6 @@ class _Work(NamedTuple):
     jobs: list[Manifest]
     """The approvers as the kustomization builds them."""
     subscriptions: list[Manifest]
-    suits_a_component: bool
 
 
 def plan(
@@ -53,32 +45,12 @@ def plan(
 ) -> Plan:
     """Plan to replace these approvers, given as their files have them. Raises LeftAloneError or EditError."""
     work = _work(path, files, approvers, included, near, goal)
-    if not goal.image:
-        raise MissingFlagError("say where wavegate's image is, with --image; none is published")
-
-    def attempt(component: str, *, inspect: bool) -> tuple[Edits, str]:
-        hook = component or work.subscriptions
-        edits = edits_for(path, files, work.going, included, hook, goal._replace(inspect=inspect))
-        strict = (*_UNACCEPTABLE_WARNINGS, "misplaced-rbac") if inspect else _UNACCEPTABLE_WARNINGS
-        return edits, trial.new_problem(near.holding(path), near, files.edited(edits), strict)
-
-    # approve copies the pin before any patch of it, so where that fails, a hook that names no pin may serve.
-    components = (shipped.APPROVE_LIVE,) if goal.is_live else (shipped.APPROVE, shipped.APPROVE_LIVE)
-    for component in (*components, "") if work.suits_a_component else ("",):
-        edits, problem = attempt(component, inspect=False)
-        if not problem:
-            break
-    else:
-        raise LeftAloneError(f"with wavegate in its place, {problem}")
-    summary = f"the {component} component" if component else f"a rendered hook in {RENDERED}"
-    if goal.inspect and not all(each.namespace for each in work.subscriptions):
-        summary += ", without plan inspection, which needs the Subscription to have a metadata.namespace"
-    elif goal.inspect:
-        inspecting, problem = attempt(component, inspect=True)
-        if problem:
-            summary += f", without plan inspection, as {problem}"
-        else:
-            edits, summary = inspecting, f"{summary}, with plan inspection"
+    roots, titles = near.holding(path), [each.title for each in work.subscriptions]
+    edits = replacing.removal(path, files, work.going, included)
+    edits |= replacing.naming(goal.image, path, files.edited(edits))
+    hooking, summary = placing.hooks_for(path, files.edited(edits), titles, goal.component, near)
+    edits |= hooking
+    trial.check(roots, files.edited(edits), "with wavegate in its place")
     if {moment_of(each) for each in work.jobs} - {moment_of(each) for each in work.subscriptions}:
         summary += ", which runs in its Subscription's wave, as the Job did not"
     return Plan(edits, summary)
@@ -104,19 +76,17 @@ def _work(
         wanted.append((text_at(settings_of(files, path), "namespace"), ""))
     served = {each.place: each for namespace, name in wanted for each in _subscriptions(namespace, name, own)}
     subscriptions = list(served.values())
-    unread = [gap for gap in own.unevaluated if gap.place not in {each.place for each in included}]
-    _check_pinned(subscriptions, roots or [own])
+    manual = _pinned(subscriptions, roots or [own])
     for job in (each for each in scripts if not has_known_script(each)):
         _check_other_script(job, subscriptions, goal)
     if not all(name for _, name in wanted):
-        _check_serves_no_other(subscriptions, roots, near)
+        _check_serves_no_other(manual, roots, near)
     rbac = leftovers.rbac_of(built[: len(approvers)], own)
     leftovers.check_unused([*rbac, *carried], places, [own, *roots], near)
     _check_undisturbed(rbac, path, [own, *roots], near)
     for job in (each for root in roots or [own] for each in root.manifests if each.place in places):
         leftovers.check_unselected(job, near.with_network_policies(job.namespace))
-    # What was not read may hold a second Subscription.
-    return _Work([*approvers, *rbac], built, subscriptions, len(subscriptions_in(own.manifests)) == 1 and not unread)
+    return _Work([*approvers, *rbac], built, manual)
 
 
 def _check_other_script(job: Manifest, subscriptions: list[Manifest], goal: Goal) -> None:
@@ -128,30 +98,31 @@ def _check_other_script(job: Manifest, subscriptions: list[Manifest], goal: Goal
         raise LeftAloneError("its script differs from the known ones, but only approves; --other-scripts replaces it")
 
 
-def _check_pinned(subscriptions: list[Manifest], roots: list[Build]) -> None:
-    """The overlays decide, as a base may leave the pin to them."""
+def _pinned(subscriptions: list[Manifest], roots: list[Build]) -> list[Manifest]:
+    """List those that need a hook. The overlays decide, as a base may leave the pin to them."""
+    found = []
     for subscription in subscriptions:
         deployed = [(root, each) for root in roots for each in root.manifests if each.place == subscription.place]
         for root, each in deployed:
             if is_manual(each) and not pin_of(each):
                 raise LeftAloneError(f"{each.title} is not Manual with a startingCSV in {root.root}")
-        is_ever_manual = is_manual(subscription) or any(is_manual(each) for _, each in deployed)
-        if not is_ever_manual and len(subscriptions) == 1:
-            raise LeftAloneError(f"{subscription.title} is not Manual with a startingCSV")
+        if is_manual(subscription) or any(is_manual(each) for _, each in deployed):
+            found.append(subscription)
+    if not found:
+        raise LeftAloneError(f"{subscriptions[0].title} is not Manual with a startingCSV")
+    return found
 
 
 def _check_serves_no_other(subscriptions: list[Manifest], roots: list[Build], near: Neighbourhood) -> None:
     """A Job that approves for a whole namespace may be all that an overlay's or a neighbour's operator has."""
     places = {each.place for each in subscriptions}
-    # A hook for several names only the Manual ones.
-    kept = {each.place for each in subscriptions if is_manual(each) or len(subscriptions) == 1}
     for root in roots:
         for namespace in sorted({each.namespace for each in root.manifests if each.place in places}):
             for gap in (each for part in near.with_unread_sources(root) for each in root_of(part).unread):
                 if may_share_namespace(gap.namespace, namespace):
                     raise LeftAloneError(f"it may also approve for {gap.what} at {gap.place}, which was not read")
             for other in (root, *near.with_unhooked_subscriptions(namespace, root)):
-                _check_served(other, namespace, kept, loses_the_job=other in roots)
+                _check_served(other, namespace, places, loses_the_job=other in roots)
 
 
 def _check_served(other: Build, namespace: str, kept: set[Place], *, loses_the_job: bool) -> None:
@@ -176,10 +147,7 @@ def _check_undisturbed(going: list[Manifest], path: str, roots: list[Build], nea
             raise LeftAloneError(f"{gap.what} at {gap.place} could not be evaluated")
     _check_unpatched(going, roots)
     for file in {each.place.file for each in going}:
-        if others := sorted({one for each in near.holding(file) for one in each.listed_by.get(file, ())} - {path}):
-            raise LeftAloneError(f"{others[0]} also lists {file}")
-        if not is_within(file, folder_of(path)):
-            raise LeftAloneError(f"{file} is outside the kustomization's folder")
+        placing.check_own(file, path, near.holding(file))
 
 
 def _subscriptions(namespace: str, name: str, own: Build) -> list[Manifest]:

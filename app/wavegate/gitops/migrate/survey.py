@@ -3,6 +3,7 @@
 import os
 
 from wavegate.core.errors import UsageError
+from wavegate.core.results import Level, Result
 from wavegate.gitops.migrate.inclusions import Inclusion, inclusions_of
 from wavegate.gitops.model.approvers import approvers_in
 from wavegate.gitops.model.files import (
@@ -11,17 +12,10 @@ from wavegate.gitops.model.files import (
     is_within,
 )
 from wavegate.gitops.model.inclusions import settings_of
-from wavegate.gitops.model.kustomize import Build, Unevaluated
-from wavegate.gitops.model.manifests import Manifest, Place, dig, every_text
+from wavegate.gitops.model.kustomize import Build
+from wavegate.gitops.model.manifests import Manifest, Place
 from wavegate.gitops.model.remote_approvers import remote_approvers_of
 from wavegate.gitops.model.repository import Repository, is_template
-
-
-def an_application_patches_pins(repository: Repository) -> bool:
-    """An Application's own patches come after every kustomization, so no build shows them."""
-    manifests = [*(each for one in repository.builds for each in one.manifests), *repository.not_included]
-    specs = [dig(each.data, "spec") for each in manifests if each.kind in ("Application", "ApplicationSet")]
-    return any("startingCSV" in text or "installPlanApproval" in text for text in every_text(specs))
 
 
 def check_readable(repository: Repository, files: Files, scope: str) -> None:
@@ -73,7 +67,7 @@ def the_rest(repository: Repository, files: Files) -> dict[Place, str]:
     }
 
 
-def gaps(repository: Repository) -> list[Unevaluated]:
+def not_read(repository: Repository, scope: str) -> list[Result]:
     # A Component that nothing uses has nothing to patch or copy from.
     broken = [
         gap
@@ -81,4 +75,5 @@ def gaps(repository: Repository) -> list[Unevaluated]:
         for gap in root.unevaluated
         if gap.fails_kustomize and not (root.is_component and gap.may_change_objects)
     ]
-    return list(dict.fromkeys((*repository.unread, *broken)))
+    gaps = [each for each in dict.fromkeys((*repository.unread, *broken)) if is_within(each.place.file, scope)]
+    return [Result(Level.WARN, f"{each.place}: not read", each.what) for each in gaps]

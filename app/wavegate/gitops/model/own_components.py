@@ -7,7 +7,13 @@ from collections import Counter
 from wavegate.config import removed
 from wavegate.gitops import shipped
 from wavegate.gitops.model import jobs
+from wavegate.gitops.model.files import KUSTOMIZATIONS
 from wavegate.gitops.model.manifests import Manifest, subscriptions_in
+
+
+def made(manifest: Manifest) -> bool:
+    """A component's objects are placed at the line that lists it."""
+    return os.path.basename(manifest.place.file) in KUSTOMIZATIONS
 
 
 def removal(reference: str, path: str) -> str:

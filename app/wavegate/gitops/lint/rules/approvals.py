@@ -6,6 +6,7 @@ from itertools import permutations
 from wavegate.core.text import listing, suggestion
 from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.lint.rules.other_approvers import is_loose, is_loose_beside_wavegate
+from wavegate.gitops.model import own_components
 from wavegate.gitops.model.hooks import Hook, hooks_for, is_obscured
 from wavegate.gitops.model.intent import Target
 from wavegate.gitops.model.manifests import Manifest, dig, is_manual, mapping_at, pin_of
@@ -116,9 +117,12 @@ def _deadlock(job: Manifest, moment: Moment, subscription: Manifest, due: Moment
     cause = "a first install waits for an approval that never starts" if moment > due else "it never sees a new one"
     wave = job.annotation(WAVE) or job.name
     place = job.at(wave if moment.phase == due.phase else job.annotation(HOOK) or job.annotation(HELM_HOOK))
+    fix = f"make it a {due.phase.name} hook in wave {due.wave}"
+    if own_components.made(job):
+        fix += ", or write the wave in the Subscription's own file, as the component copies it before any patch"
     message = (
         f"{job.title} runs in {moment}, {'after' if moment > due else 'before'} {subscription.title} in {due}, "
-        f"so {cause}; make it a {due.phase.name} hook in wave {due.wave}"
+        f"so {cause}; {fix}"
     )
     if moment > due and job.annotation(HELM_HOOK) and not job.annotation(HOOK):
         return warning("wave-deadlock", place, f"right for Helm, but under Argo CD {message}")

@@ -1,11 +1,9 @@
 """Rules on what the health check for Argo CD needs: to know which Subscriptions have a hook, and to hear from it."""
 
-import os
 from collections.abc import Iterator
 
 from wavegate.gitops.lint.findings import Finding, error
-from wavegate.gitops.model import images, jobs
-from wavegate.gitops.model.files import KUSTOMIZATIONS
+from wavegate.gitops.model import images, jobs, own_components
 from wavegate.gitops.model.hooks import Hook, hooks_for, is_obscured
 from wavegate.gitops.model.manifests import Manifest, is_manual, is_marked_hooked, marks_for
 from wavegate.gitops.model.ordering import HOOK, moment_of
@@ -69,8 +67,7 @@ def _is_outdated(job: Manifest, root: Root) -> bool:
 
 
 def _upgrade(job: Manifest) -> Finding:
-    # A component's objects are placed at the line that lists it.
-    if os.path.basename(job.place.file) in KUSTOMIZATIONS:
+    if own_components.made(job):
         step = "run `wavegate init` again"
     else:
         step = "run `wavegate render` again, or `wavegate init` for copied components, or update the chart"
