@@ -17,9 +17,9 @@ from lab.programs import program
 from lab.stand_in import crds
 from lab.stand_in.controller import StandIn
 
-_ONE_REQUEST = """
+ONE_REQUEST = """
 import http.client, os, ssl
-home = "/var/run/secrets/kubernetes.io/serviceaccount"
+home = os.environ.get("WAVEGATE_SERVICE_ACCOUNT_DIR", "/var/run/secrets/kubernetes.io/serviceaccount")
 tls = ssl.create_default_context(cafile=home + "/ca.crt")
 connection = http.client.HTTPSConnection("127.0.0.1", os.environ["KUBERNETES_SERVICE_PORT"], context=tls)
 connection.request("GET", "/version", headers={"Authorization": "Bearer " + open(home + "/token").read()})
@@ -61,7 +61,7 @@ def main() -> None:
         Contender("wavegate", image := images.build_wavegate(), ours, shipped_rules(), {}),
     ]
     floor = Contender("bare Python, one request", image, ours, [], {}, ("--entrypoint=python",))
-    floor = floor._replace(container=ours | {"command": ["-c", _ONE_REQUEST]})
+    floor = floor._replace(container=ours | {"command": ["-c", ONE_REQUEST]})
     with tempfile.TemporaryDirectory() as folder, control_plane(Path(folder)) as cluster:
         crds.install(cluster.api)
         for title, pin, field in (

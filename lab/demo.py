@@ -8,7 +8,7 @@ import textwrap
 import time
 from pathlib import Path
 
-from lab import ROOT, argocd, gitops
+from lab import argocd, gitops
 from lab.application import Repository
 from lab.cluster import Cluster
 from lab.processes import run
@@ -97,8 +97,15 @@ def play(cluster: Cluster, repository: Repository) -> None:
 
     heading("1. A first install")
     say("Git adds a Subscription and the hook, which runs a preflight check and approves the one plan that matches.")
-    run("make", "-C", ROOT, "components", "IMAGE=registry.example.com/wavegate", f"INTO={repository.folder}/wavegate")
-    cluster.kubectl("apply", "-f", ROOT / "manifests/steering")
+    run(
+        sys.executable,
+        "-m",
+        "wavegate",
+        "init",
+        repository.folder / "wavegate",
+        "--image=registry.example.com/wavegate",
+    )
+    cluster.kubectl("apply", "-k", repository.folder / "wavegate/cluster/kubernetes")
     folder.mkdir()
     for name, text in {"operator": OPERATOR, "kustomization": KUSTOMIZATION, "preflight": PREFLIGHT}.items():
         (folder / f"{name}.yaml").write_text(text)
@@ -111,13 +118,13 @@ def play(cluster: Cluster, repository: Repository) -> None:
     commit("Healthy")
 
     heading("3. A refusal")
-    say("Git asks for 1.2.1, but OLM would jump past it to 1.2.10. The hook leaves that plan unapproved, and says why.")
-    edit("operator.yaml", "v1.2.0", "v1.2.1")
+    say("Git names a version that does not exist. The hook approves nothing, and says why.")
+    edit("operator.yaml", "v1.2.0", "v1.21.0")
     commit("Degraded")
 
     heading("4. Its cure")
-    say("Git adds the steer component. Argo CD syncs by itself, and the hook has OLM plan 1.2.1 and approves that.")
-    edit("kustomization.yaml", "  - ../wavegate\n", "  - ../wavegate\n  - ../wavegate/components/steer\n")
+    say("Git asks for 1.2.1. OLM would jump past it to 1.2.10, so the hook has OLM plan 1.2.1, and approves that.")
+    edit("operator.yaml", "v1.21.0", "v1.2.1")
     commit("Healthy")
 
     heading("What the cluster has now")

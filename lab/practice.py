@@ -83,7 +83,6 @@ def practice_cluster(folder: Path) -> Iterator[dict[str, str]]:
             "PATH": f"{folder / 'bin'}:{os.environ['PATH']}",
             "KUBECONFIG": str(cluster.kubeconfig),
             "LAB_PRACTICE": str(folder),
-            "CHECKOUT": str(ROOT),
         }
 
 

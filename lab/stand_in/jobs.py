@@ -123,8 +123,8 @@ def _variables(pod: Object, container: Object) -> dict[str, str]:
     found: dict[str, str] = {}
     for variable in container.get("env", []):
         field = variable.get("valueFrom", {}).get("fieldRef", {}).get("fieldPath", "")
-        if annotation := re.fullmatch(r"metadata\.annotations\['(.*)'\]", field):
-            found[variable["name"]] = pod["metadata"].get("annotations", {}).get(annotation[1], "")
+        if entry := re.fullmatch(r"metadata\.(annotations|labels)\['(.*)'\]", field):
+            found[variable["name"]] = pod["metadata"].get(entry[1], {}).get(entry[2], "")
         else:
             text = variable.get("value", "")
             found[variable["name"]] = re.sub(r"\$\((\w+)\)", lambda match: found.get(match[1], match[0]), text)

@@ -58,7 +58,7 @@ def _approving(
                 return left
             return f"the CSVs are {olm.phases()}" if succeeds and set(olm.phases().values()) != {"Succeeded"} else ""
 
-        arguments = ["approve", f"--expect={pin}", f"--grace={20 if succeeds or flags else 0}", *flags]
+        arguments = ["approve", f"--expect={pin}", "--grace=20", *flags]
         with olm.running(pace=0.05):
             yield Scene(olm.api.namespace, arguments, 0 if succeeds else 3, verdict, problem, olm)
 
@@ -197,22 +197,30 @@ SHARING_A_CLUSTER: dict[str, Stage] = {
     "unsafe plan": _approving(
         _bumped("dropper.v1.1.0", "dropper.v1.0.0"), "dropper.v1.1.0", "drops version v1", [["dropper.v1.0.0"]]
     ),
-    "shared plan": _approving(
+    "shared plan, with steering off": _approving(
         _bumped("gamma.v0.2.0", "delta.v0.1.0", "gamma.v0.1.0"),
         "gamma.v0.2.0",
         "also holds delta",
         [["delta.v0.1.0", "gamma.v0.1.0"]],
+        "--steer=false",
+        "--grace=0",
     ),
-    "replan": _approving(_first_pin_changed, "gamma.v0.2.0", "is running", [["gamma.v0.2.0"]], "--replan"),
-    "steer": _approving(
+    "changed first pin": _approving(_first_pin_changed, "gamma.v0.2.0", "is running", [["gamma.v0.2.0"]]),
+    "offer past the pin": _approving(
         _leaping("op.v1.1.0", "op.v1.0.0", "other.v1.0.0"),
         "op.v1.1.0",
         "is running",
         [["op.v1.0.0", "other.v1.0.0"], ["op.v1.1.0"]],
-        "--steer",
         "op",
     ),
-    "no route": _approving(_leaping("op.v1.0.5", "op.v1.0.0"), "op.v1.0.5", "no route", [["op.v1.0.0"]], "--steer"),
+    "two hops beside a neighbour": _approving(
+        _bumped("alpha.v1.2.0", "alpha.v1.0.0", "gamma.v0.1.0"),
+        "alpha.v1.2.0",
+        "is running",
+        [["alpha.v1.0.0", "gamma.v0.1.0"], ["alpha.v1.1.0"], ["alpha.v1.2.0"]],
+        "alpha",
+    ),
+    "no route": _approving(_leaping("op.v1.0.5", "op.v1.0.0"), "op.v1.0.5", "no route", [["op.v1.0.0"]]),
     "crds": _crds,
     "collector": _collector,
 }

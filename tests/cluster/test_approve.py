@@ -72,9 +72,11 @@ def test_step_takes_one_version_at_a_time_and_stops_at_the_pin(olm, wavegate):
     olm.catalog = catalog.Catalog(catalog.chain("alpha", "1.0.0", "1.1.0", "1.2.0", "1.3.0"))
     olm.flap = True
     pending_upgrade(olm, "alpha.v1.2.0")
-    wavegate("approve", "--grace=0").ends(3, "alpha.v1.1.0, which lies between", "WAVEGATE_STEP=true")
+    wavegate("approve", "--grace=0", WAVEGATE_STEP="false").ends(
+        3, "alpha.v1.1.0, which lies between", "WAVEGATE_STEP=true"
+    )
     with olm.running():
-        run = wavegate("approve", "--step", "alpha").ends(0, "alpha.v1.2.0 is running")
+        run = wavegate("approve", "alpha").ends(0, "alpha.v1.2.0 is running")
     assert olm.approved() == [["alpha.v1.0.0"], ["alpha.v1.1.0"], ["alpha.v1.2.0"]]
     assert run.log.index("alpha.v1.1.0 has replaced") < run.log.index("approved: alpha.v1.2.0")
 
@@ -84,16 +86,16 @@ def test_a_run_killed_between_steps_does_not_hurry_the_next(olm, wavegate):
     olm.catalog = catalog.Catalog([releases[0], releases[1]._replace(fault="never-starts"), releases[2]])
     pending_upgrade(olm, "alpha.v1.2.0")
     with olm.running():
-        killed = wavegate("approve", "--step")
+        killed = wavegate("approve")
         killed.logs("is Installing")
         killed.process.kill()
-        wavegate("approve", "--step", "--grace=0", "--timeout=4").ends(5, "alpha.v1.1.0 is Installing")
+        wavegate("approve", "--grace=0", "--timeout=4").ends(5, "alpha.v1.1.0 is Installing")
     assert olm.approved() == [["alpha.v1.0.0"], ["alpha.v1.1.0"]]
 
 
 def test_an_offer_that_only_starts_with_the_pin_is_refused(olm, wavegate):
     pending_upgrade(olm, "beta.v1.2.1", installed="beta.v1.2.0")
-    wavegate("approve", "--step", "--grace=0.5").ends(3, "beta.v1.2.0", "beta.v1.2.1 is pinned", "offers beta.v1.2.10")
+    wavegate("approve", "--grace=0.5").ends(3, "beta.v1.2.0", "beta.v1.2.1 is pinned", "offers beta.v1.2.10")
     assert wavegate.writes_but_events() == []
 
 
@@ -163,10 +165,11 @@ def test_a_dry_run_decides_the_same_and_writes_nothing(olm, wavegate):
     plan = olm.plan_for("alpha.v1.1.0")
     wavegate("approve", "--dry-run").ends(0, f"would approve InstallPlan {plan}")
     olm.pin("alpha", "alpha.v1.2.0")
-    wavegate("approve", "--dry-run", "--step").ends(0, f"{plan} for alpha.v1.1.0, a step toward alpha.v1.2.0")
-    rehearsed = wavegate("approve", "--dry-run", "--grace=0").ends(3).verdict
+    wavegate("approve", "--dry-run").ends(0, f"{plan} for alpha.v1.1.0, a step toward alpha.v1.2.0")
+    refusing = "approve", "--grace=0", "--step=false", "--steer=false"
+    rehearsed = wavegate(*refusing, "--dry-run").ends(3).verdict
     assert wavegate.writes() == []
-    assert wavegate("approve", "--grace=0").ends(3).verdict == rehearsed
+    assert wavegate(*refusing).ends(3).verdict == rehearsed
 
 
 def test_sigterm_says_what_was_pending(olm, wavegate):

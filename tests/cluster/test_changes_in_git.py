@@ -41,7 +41,7 @@ def test_a_plan_from_before_the_change_is_no_step_and_the_advice_leads_to_the_pi
     assert listed["subscriptions"][0]["edit"] == ""
     assert [each["title"] for each in listed["findings"]["fail"]] == ["stale"]
 
-    refusal = wavegate("approve", "--step", "--grace=0").ends(3, "old channel or catalog")
+    refusal = wavegate("approve", "--grace=0").ends(3, "old channel or catalog")
     assert olm.approved() == [["op.v1.0.0"]]
     follow_advice(cluster, refusal)
     with olm.running():
@@ -54,7 +54,7 @@ def test_a_step_that_is_withdrawn_while_the_hook_waits_is_not_taken(olm, wavegat
     olm.install("op.v1.0.0")
     olm.pin("op", "op.v1.0.2")
     olm.api.set_status("ClusterServiceVersion", "op.v1.0.0", phase="Installing")
-    run = wavegate("approve", "--step", "--grace=30", "--timeout=6")
+    run = wavegate("approve", "--grace=30", "--timeout=6")
     run.logs("letting it finish")
     olm.catalog = FORKED.with_changed("op.v1.0.1", channels=())
     olm.publish("op")
@@ -82,7 +82,9 @@ def test_whatever_git_changes_each_approval_is_the_pin_or_on_its_way_in_the_pres
         olm.settle()
         allowed[olm] = source, {name for name in entries if names.index(name) <= names.index(pin)}
 
-    admin("approve", "--step", "--grace=0", "--timeout=5", *(f"{olm.api.namespace}/op" for olm in allowed)).ends(3)
+    admin("approve", "--steer=false", "--grace=0", "--timeout=5", *(f"{olm.api.namespace}/op" for olm in allowed)).ends(
+        3
+    )
     moved = 0
     for olm, (source, on_the_way) in allowed.items():
         for plan in olm.api.all("InstallPlan").values():

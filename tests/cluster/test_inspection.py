@@ -252,23 +252,11 @@ def test_rules_that_are_off_read_nothing(olm, wavegate):
     assert {verb for verb, _ in wavegate.requests()} == {"list"}
 
 
-def test_the_component_grants_what_inspection_needs(cluster, olm, with_role, tmp_path):
+def test_the_set_up_grants_what_inspection_needs(cluster, olm, with_role, tmp_path):
     namespace = olm.api.namespace
-    account = {
-        "kind": "ServiceAccount",
-        "metadata": {"name": "wavegate", "annotations": {"wavegate/catalog-namespace": "olm"}},
-    }
-    (tmp_path / "base").mkdir()
-    layers = {
-        "base": {"namespace": namespace, "resources": [os.path.relpath(ROOT / "kustomize/base", tmp_path / "base")]},
-        ".": {
-            "resources": ["base"],
-            "components": [os.path.relpath(ROOT / "kustomize/components/inspect-plans", tmp_path)],
-        },
-    }
-    layers["base"]["patches"] = [{"patch": yaml.safe_dump({"apiVersion": "v1", **account})}]
-    for folder, layer in layers.items():
-        (tmp_path / folder / "kustomization.yaml").write_text(yaml.safe_dump(layer))
+    layer = {"namespace": namespace, "resources": [os.path.relpath(ROOT / "kustomize/base", tmp_path)]}
+    (tmp_path / "kustomization.yaml").write_text(yaml.safe_dump(layer))
+    cluster.kubectl("apply", "-f", ROOT / "kustomize/cluster/kubernetes/role.yaml")
     cluster.kubectl("apply", "-k", tmp_path)
     olm.install("dropper.v1.0.0")
     olm.pin("dropper", "dropper.v1.1.0")
@@ -313,7 +301,7 @@ def test_pending_lists_offers_by_plan_and_writes_nothing(olm, inspecting, plural
     table = inspecting("pending", "--format=human").ends(0).stdout
     for fragment in (
         "startingCSV: op.v2.0.0\n",
-        "WAVEGATE_STEP",
+        "keep the pin",
         "Also in the plan: helper",
         "    - v1.spec.size: integer\n",
     ):

@@ -1,6 +1,7 @@
 """Things that happen between the read and the write, arranged by a relay in front of the real API server."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -91,3 +92,13 @@ def test_nothing_is_approved_on_the_word_of_a_stalled_watch(olm, wavegate, relay
     olm.pin("alpha", "alpha.v1.0.0")
     run.ends(0, "alpha.v1.0.0 is running")
     assert wavegate.writes() == []
+
+
+@pytest.mark.parametrize("job", ["hook", "unknown"])
+def test_argo_cds_time_is_counted_from_the_creation_of_the_job(olm, wavegate, job):
+    pod = {"restartPolicy": "Never", "containers": [{"name": "a", "image": "a"}]}
+    olm.api.create("Job", "hook", spec={"template": {"spec": pod}})
+    olm.install("solo.v1.0.0")
+    time.sleep(3)
+    log = wavegate("approve", "solo", "--settle=3", HOOK_JOB=job).ends(0).log
+    assert ("for Argo CD to update it" in log) is (job == "unknown")

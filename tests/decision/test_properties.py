@@ -10,6 +10,8 @@ from collections import Counter
 import pytest
 
 from tests.support.scenes import NO_CSVS, Timeline, bundle, channel, csv, plan, scene, sub
+from wavegate.steps.approve.decision.decide import if_done
+from wavegate.steps.approve.decision.memory import Memory
 from wavegate.steps.approve.decision.snapshot import Channel, Constraint, Copy, Pod
 from wavegate.steps.approve.decision.steering.moves import Annotate, Constrain, DeletePlan, Lift
 
@@ -181,6 +183,14 @@ def test_done_means_that_every_pin_is_installed_and_succeeded(decisions):
             assert owner.installed_csv == (owner.pin if owner.manual and owner.pin else owner.current_csv)
             assert not snapshot.sees_csvs or snapshot.csvs[owner.installed_csv].phase == "Succeeded"
             assert owner.installed_csv not in snapshot.pods
+
+
+def test_the_quick_answer_is_the_same(decisions):
+    pairs = [(if_done(snapshot, Memory(0.0), 0), decision) for snapshot, decision in decisions[::2]]
+    pairs = [(quick, full) for quick, full in pairs if quick]
+    assert len(pairs) >= 50
+    for quick, full in pairs:
+        assert (quick.answer, quick.findings) == (full.answer, full.findings)
 
 
 def test_nothing_is_first_installed_where_its_package_already_serves_from_elsewhere(decisions):

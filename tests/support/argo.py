@@ -22,10 +22,10 @@ QUICK = {"WAVEGATE_STEADY": "2", "WAVEGATE_SETTLE": "2", "WAVEGATE_GRACE": "20",
 
 @contextlib.contextmanager
 def whole_argo_cd(folder, catalog=CATALOG, **options):
-    """With OpenShift GitOps' default roles, and the admission policy. OLM and the kubelet are stand-ins."""
+    """With OpenShift GitOps' default roles, and the set-up. OLM and the kubelet are stand-ins."""
     started = gitops.whole_cluster(folder, catalog, real_crds=real_olm_crds(), as_openshift_gitops=True, **options)
     with started as (cluster, jobs):
-        cluster.kubectl("apply", "-f", ROOT / "manifests/steering")
+        cluster.kubectl("apply", "-k", ROOT / "kustomize/cluster/kubernetes")
         cluster.jobs = jobs
         yield cluster
 
@@ -89,7 +89,7 @@ class Site:
     def write(self):
         self.put("operator.yaml", *self.operator())
         (self.folder / "preflight.yaml").write_text(preflight(self.analyzer))
-        components = ("approve", "inspect-plans", "preflights-from-configmap")
+        components = ("approve", "preflights-from-configmap")
         kustomization = {
             "resources": ["operator.yaml"],
             "configMapGenerator": [{"name": "wavegate-preflights", "files": ["preflight.yaml"]}],

@@ -22,11 +22,11 @@ from wavegate.core.errors import WarnedError, WavegateError
 from wavegate.kube.mirror import wait_for
 from wavegate.steps.approve import events, messenger
 from wavegate.steps.approve.cluster_lists import ClusterLists
-from wavegate.steps.approve.decision.decide import Decision, decide
+from wavegate.steps.approve.decision.decide import Decision, decide, if_done
 from wavegate.steps.approve.decision.findings import Answer, Approval
 from wavegate.steps.approve.decision.memory import Memory
 from wavegate.steps.approve.decision.snapshot import CONSTRAINT, Request, Snapshot
-from wavegate.steps.approve.decision.steering import course, moves
+from wavegate.steps.approve.decision.steering import moves
 from wavegate.steps.approve.observer import Observer, read_for_clean_up
 from wavegate.steps.approve.progress import Progress
 from wavegate.steps.approve.writer import Writer
@@ -112,8 +112,11 @@ class Gate:
     def clean_up(self, deadline: Deadline) -> None:
         """Lift this run's constraint and wake OLM, as far as the time allows. The next run does what is left."""
         last = self._snapshot
-        is_owed = self._has_steered or (self._judged and course.needs_clean_up(last, self._judged))
-        if not is_owed or not last.steers or self._request.dry_run:
+        if not (self._judged or self._has_steered) or not last.steers or self._request.dry_run:
+            return
+        from wavegate.steps.approve.decision.steering import course
+
+        if not (self._has_steered or course.needs_clean_up(last, self._judged)):
             return
         stopping.allow_overrun(deadline.remaining())
         client = self._context.client.fork(deadline)
@@ -151,8 +154,12 @@ class Gate:
 
     def _first_read(self) -> Phase:
         # Lists from before the end of settling would show the other namespaces their old pins.
-        self._decide(self.observer.read_essentials(self._lists.take if self._has_settled() else None))
-        return Phase.FINISH if self._decision.answer is Answer.DONE else Phase.CONFIRM
+        snapshot = self.observer.read_essentials(self._lists.take if self._has_settled() else None)
+        if done := if_done(snapshot, self._decision.memory, time.monotonic()):
+            self._snapshot, self._decision = snapshot, done
+            return Phase.FINISH
+        self._decide(snapshot)
+        return Phase.CONFIRM
 
     def _watch(self) -> Phase | _Pause:
         if not self._is_followed:

@@ -1,10 +1,8 @@
 """Whether every CSV in a plan is one that git allows. OLM approves all of a plan or none of it."""
 
-from collections.abc import Iterable
-
 from wavegate.steps.approve.decision import ordering, states, stepping
 from wavegate.steps.approve.decision.findings import Approval, Situation
-from wavegate.steps.approve.decision.snapshot import Bundle, Plan, Snapshot, Subscription
+from wavegate.steps.approve.decision.snapshot import Bundle, Plan, Snapshot, Subscription, dependencies
 from wavegate.steps.approve.decision.states import Objection
 
 
@@ -36,19 +34,6 @@ def review(situation: Situation, plan: Plan) -> Approval | Objection:
 def is_current(snapshot: Snapshot, plan: Plan) -> bool:
     bundles = plan.bundles.values()
     return not any(_staleness(snapshot, plan, each, owner) for each in bundles for owner in snapshot.owners_of(each))
-
-
-def dependencies(roots: Iterable[Bundle], candidates: Iterable[Bundle]) -> dict[str, str]:
-    """The candidates that the roots need, directly or not, each with the name of a bundle that needs it."""
-    found: dict[str, str] = {}
-    candidates = list(candidates)
-    queue = list(roots)
-    for bundle in queue:
-        for candidate in candidates:
-            if candidate.name not in found and candidate.name != bundle.name and bundle.requires & candidate.provides:
-                found[candidate.name] = bundle.name
-                queue.append(candidate)
-    return found
 
 
 def _staleness(snapshot: Snapshot, plan: Plan, bundle: Bundle, owner: Subscription) -> Objection | None:

@@ -101,7 +101,7 @@ def _in_the_way(
     snapshot: Snapshot, subscription: Subscription, target: str, newest_first: list[states.Objection]
 ) -> State:
     """What counts is the plan that the Subscription waits for. OLM keeps superseded ones too."""
-    if problem := diagnosis.operator_group_problem(snapshot):
+    if problem := frozen.operator_group_problem(snapshot):
         return states.OlmStuck(problem)
     for objection in newest_first:
         if objection.plan.name == subscription.plan_name:
@@ -139,7 +139,7 @@ def _without_a_plan(snapshot: Snapshot, subscription: Subscription, target: str)
     """The causes are ordered so that one which flickers cannot restart the grace period of one which stands."""
     offer, installed = subscription.current_csv, subscription.installed_csv
     broken: Finding | None = (
-        diagnosis.operator_group_problem(snapshot)
+        frozen.operator_group_problem(snapshot)
         or frozen.lost_generated_plan(snapshot)
         or frozen.deleted_csv(snapshot, subscription)
         or frozen.dangling_reference(snapshot, subscription)

@@ -3,12 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from wavegate.steps.approve.decision import diagnosis, scope, words
-from wavegate.steps.approve.decision.classify import classify
+from wavegate.steps.approve.decision import readiness, scope
 from wavegate.steps.approve.decision.findings import FINAL_SECONDS, Answer, Approval, Finding, Situation, wait
 from wavegate.steps.approve.decision.memory import Memory, Timers, hop_of
-from wavegate.steps.approve.decision.snapshot import Snapshot
-from wavegate.steps.approve.decision.steering import course
+from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
 from wavegate.steps.approve.decision.steering.moves import Move
 
 
@@ -32,16 +30,17 @@ class Decision(NamedTuple):
 
 def decide(snapshot: Snapshot, memory: Memory, now: float) -> Decision:
     """Each Subscription gets one state, the states give the namespace's next move, and then they are put into words."""
-    snapshot = diagnosis.without_old_blame(snapshot)
-    memory = memory.seeing(snapshot, now)
-    unpacking = diagnosis.is_unpacking(snapshot)
-    timers = Timers(memory, now, paused=unpacking)
-    situation = Situation(snapshot, memory, timers, scope.targets(snapshot, memory))
+    # Only now: most runs have nothing to do, and end with `if_done`.
+    from wavegate.steps.approve.decision import diagnosis, words
+    from wavegate.steps.approve.decision.classify import classify
+    from wavegate.steps.approve.decision.steering import course
 
+    snapshot = diagnosis.without_old_blame(snapshot)
+    situation = _situation(snapshot, memory, now, paused=diagnosis.is_unpacking(snapshot))
+    subscriptions = snapshot.subscriptions
     if held := scope.not_ready_to_judge(situation):
         chosen, findings = course.while_held(snapshot), held
     else:
-        subscriptions = snapshot.subscriptions
         chosen = course.choose(
             situation, {name: classify(situation, subscriptions[name]) for name in situation.targets}
         )
@@ -52,14 +51,42 @@ def decide(snapshot: Snapshot, memory: Memory, now: float) -> Decision:
         return decide(snapshot, remembering, now)
     if chosen.unfinished and all(each.answer is not Answer.WAIT for each in findings.values()):
         findings[scope.WHOLE_NAMESPACE] = wait(chosen.unfinished)
-    return Decision(
-        answer=_answer(situation, findings, chosen.move),
-        findings=findings,
-        move=chosen.move,
-        memory=memory._replace(timers=timers.running, paused_at=now if unpacking else None),
-        wake_at=timers.wake_at,
-        judged=not held,
-    )
+    return _decision(situation, findings, chosen.move, judged=not held)
+
+
+def if_done(snapshot: Snapshot, memory: Memory, now: float) -> Decision | None:
+    """Give what `decide` would, if every target runs and steering has left nothing. It loads far less code."""
+    subscriptions = snapshot.subscriptions
+    if (
+        snapshot.constraint
+        or snapshot.copies
+        or any(each.mark or each.blames_constraint for each in subscriptions.values())
+    ):
+        return None
+    situation = _situation(snapshot, memory, now, paused=False)
+    if scope.not_ready_to_judge(situation):
+        return None
+    findings = {}
+    for name, target in situation.targets.items():
+        subscription = subscriptions[name]
+        if not target or target != subscription.installed_csv or not snapshot.has_csv(subscription, target):
+            return None
+        if subscription.manual and not subscription.pin:
+            return None
+        findings[name] = readiness.arrival(situation, subscription, target)
+    decision = _decision(situation, findings, None, judged=True)
+    return decision if decision.answer is Answer.DONE else None
+
+
+def _situation(snapshot: Snapshot, memory: Memory, now: float, *, paused: bool) -> Situation:
+    memory = memory.seeing(snapshot, now)
+    return Situation(snapshot, memory, Timers(memory, now, paused=paused), scope.targets(snapshot, memory))
+
+
+def _decision(situation: Situation, findings: Mapping[str, Finding], move: Move | None, *, judged: bool) -> Decision:
+    timers = situation.timers
+    memory = situation.memory._replace(timers=timers.running, paused_at=timers.paused_at)
+    return Decision(_answer(situation, findings, move), findings, move, memory, timers.wake_at, judged)
 
 
 def _answer(situation: Situation, findings: Mapping[str, Finding], move: Move | None) -> Answer:
@@ -79,7 +106,7 @@ def _after_grace(situation: Situation, name: str, finding: Finding) -> Finding:
         return finding
     snapshot, timers, key = situation.snapshot, situation.timers, f"{name}: {finding.cause}"
     subscription = snapshot.subscriptions.get(name)
-    if subscription and course.is_olm_planning_anew(situation, subscription):
+    if subscription and _is_olm_planning_anew(situation, subscription):
         finding = finding._replace(final=False)
     if subscription and snapshot.lacks_pin(subscription):
         # Whatever OLM may be unpacking, it is nothing that could be approved.
@@ -90,6 +117,12 @@ def _after_grace(situation: Situation, name: str, finding: Finding) -> Finding:
     if finding.final and timers.outlasted_grace(f"{key}, final", FINAL_SECONDS):
         is_over = True
     return finding._replace(answer=Answer.REFUSE) if is_over else finding
+
+
+def _is_olm_planning_anew(situation: Situation, subscription: Subscription) -> bool:
+    snapshot = situation.snapshot
+    has_lost_its_plan = hop_of(subscription) in situation.memory.replans and not subscription.current_csv
+    return snapshot.steers and (snapshot.constraint is not None or has_lost_its_plan)
 
 
 def _with_refusal_under_constraint(situation: Situation, findings: Mapping[str, Finding]) -> Memory | None:

@@ -2,7 +2,7 @@
 
 from wavegate.core.text import listing
 from wavegate.steps.approve.decision import acceptance, ordering
-from wavegate.steps.approve.decision.snapshot import Plan, Snapshot, Subscription
+from wavegate.steps.approve.decision.snapshot import Plan, Snapshot, Subscription, dependencies
 
 
 def awaits_offer(snapshot: Snapshot, subscription: Subscription) -> bool:
@@ -20,7 +20,7 @@ def awaits_offer(snapshot: Snapshot, subscription: Subscription) -> bool:
 def automatic_dependencies(snapshot: Snapshot, subscription: Subscription) -> list[Subscription]:
     """Of the installed version, as nothing in the cluster tells what the pin requires."""
     installed = [csv.bundle for csv in snapshot.csvs.values()]
-    needed = acceptance.dependencies([snapshot.csvs[subscription.installed_csv].bundle], installed)
+    needed = dependencies([snapshot.csvs[subscription.installed_csv].bundle], installed)
     return [
         each for _, each in sorted(snapshot.subscriptions.items()) if not each.manual and each.installed_csv in needed
     ]

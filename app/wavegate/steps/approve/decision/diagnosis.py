@@ -3,7 +3,6 @@
 import re
 from enum import Enum, auto
 
-from wavegate.core.text import listing
 from wavegate.steps.approve.decision import dependency_moves, frozen, remedies, stepping
 from wavegate.steps.approve.decision.findings import Finding, refuse_if_it_lasts
 from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
@@ -89,7 +88,7 @@ def is_unpacking(snapshot: Snapshot) -> bool:
     if not any("BundleUnpacking" in each.conditions for each in subscriptions if not each.awaits_plan):
         return False
     # With either, OLM stops before it could unpack anything, or clear anything.
-    if operator_group_problem(snapshot) or frozen.lost_generated_plan(snapshot):
+    if frozen.operator_group_problem(snapshot) or frozen.lost_generated_plan(snapshot):
         return False
     return not any(_has_failed_since_unpacking(snapshot, each) for each in subscriptions)
 
@@ -108,25 +107,6 @@ def _has_failed_since_unpacking(snapshot: Snapshot, subscription: Subscription) 
 def _came_before(subscription: Subscription, first: str, second: str) -> bool:
     order = list(subscription.conditions)
     return first in order and second in order and order.index(first) < order.index(second)
-
-
-def operator_group_problem(snapshot: Snapshot) -> Finding | None:
-    """Counted directly, because with any number but one OLM stops and says nothing."""
-    groups = snapshot.operator_groups
-    if "operator_groups" in snapshot.unreadable or len(groups) == 1:
-        return None
-    if not groups:
-        return refuse_if_it_lasts(
-            "no OperatorGroup",
-            f"namespace {snapshot.namespace} has no OperatorGroup",
-            "add one, in the Subscription's sync wave or an earlier one",
-        )
-    return refuse_if_it_lasts(
-        "several OperatorGroups",
-        f"namespace {snapshot.namespace} has {len(groups)} OperatorGroups ({listing(groups)})",
-        "OLM needs exactly one: delete the others",
-        final=True,
-    )
 
 
 def _unpack_failure(snapshot: Snapshot, subscription: Subscription) -> Finding | None:

@@ -2,7 +2,7 @@
 
 from wavegate.core.text import listing
 from wavegate.rules.severities import Concern, Lasts, Rule, Severity, way_out
-from wavegate.steps.approve.decision import diagnosis, health, ordering, plan_checks, readiness
+from wavegate.steps.approve.decision import frozen, health, ordering, plan_checks, readiness
 from wavegate.steps.approve.decision.findings import (
     Answer,
     Approval,
@@ -17,7 +17,7 @@ from wavegate.steps.approve.decision.snapshot import Csv, Plan, Snapshot, Subscr
 
 def before_approving(situation: Situation, approval: Approval) -> Finding:
     snapshot, plan = situation.snapshot, approval.plan
-    if problem := diagnosis.operator_group_problem(snapshot):
+    if problem := frozen.operator_group_problem(snapshot):
         return problem
     if plan.unpacking:
         return wait(f"InstallPlan {plan.name} cannot be inspected yet")

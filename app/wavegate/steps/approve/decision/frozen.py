@@ -1,5 +1,6 @@
 """States from which OLM does not move on by itself, each with the way out."""
 
+from wavegate.core.text import listing
 from wavegate.steps.approve.decision import health, remedies
 from wavegate.steps.approve.decision.findings import Finding, refuse_if_it_lasts, wait
 from wavegate.steps.approve.decision.snapshot import CONSTRAINT, Csv, Snapshot, Subscription
@@ -18,6 +19,25 @@ def stays_frozen(snapshot: Snapshot, subscription: Subscription) -> bool:
         if each.plan_name != subscription.plan_name and each.manual and each.current_csv == each.pin:
             return False
     return is_frozen(snapshot)
+
+
+def operator_group_problem(snapshot: Snapshot) -> Finding | None:
+    """Counted directly, because with any number but one OLM stops and says nothing."""
+    groups = snapshot.operator_groups
+    if "operator_groups" in snapshot.unreadable or len(groups) == 1:
+        return None
+    if not groups:
+        return refuse_if_it_lasts(
+            "no OperatorGroup",
+            f"namespace {snapshot.namespace} has no OperatorGroup",
+            "add one, in the Subscription's sync wave or an earlier one",
+        )
+    return refuse_if_it_lasts(
+        "several OperatorGroups",
+        f"namespace {snapshot.namespace} has {len(groups)} OperatorGroups ({listing(groups)})",
+        "OLM needs exactly one: delete the others",
+        final=True,
+    )
 
 
 def served_from_elsewhere(snapshot: Snapshot, subscription: Subscription, target: str) -> Finding | None:

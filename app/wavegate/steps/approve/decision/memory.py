@@ -82,7 +82,7 @@ class Timers:
         self._earlier = memory.timers
         self._now = now
         self._pause = 0.0 if memory.paused_at is None else now - memory.paused_at
-        self._paused = paused
+        self.paused_at = now if paused else None
         self.running: dict[str, float] = {}
         self.wake_at = math.inf
 
@@ -99,4 +99,4 @@ class Timers:
     def outlasted_grace(self, cause: str, seconds: float) -> bool:
         """As `lasted`, but time during which a bundle unpacks does not count."""
         self.running[cause] = self._earlier[cause] + self._pause if cause in self._earlier else self._now
-        return not self._paused and self.reached(self.running[cause] + seconds)
+        return self.paused_at is None and self.reached(self.running[cause] + seconds)

@@ -2,11 +2,10 @@
 
 from wavegate.core.text import listing
 from wavegate.rules.severities import Rule, Severity, summarised
-from wavegate.steps.approve.decision import diagnosis, frozen, health, remedies
-from wavegate.steps.approve.decision.acceptance import dependencies
+from wavegate.steps.approve.decision import frozen, health, remedies
 from wavegate.steps.approve.decision.findings import Answer, Finding, Situation, refuse, refuse_if_it_lasts, wait
 from wavegate.steps.approve.decision.plan_checks import deprecations
-from wavegate.steps.approve.decision.snapshot import Bundle, Csv, Plan, Snapshot, Subscription
+from wavegate.steps.approve.decision.snapshot import Bundle, Csv, Plan, Snapshot, Subscription, dependencies
 
 _HANDOVER_SECONDS = 2.0
 """Deleting the old CSV can take the new one through Failed and back within a second."""
@@ -29,7 +28,7 @@ def arrival(situation: Situation, subscription: Subscription, target: str) -> Fi
     """Done, or what is still missing, for a target that needs no more approving."""
     snapshot = situation.snapshot
     # OLM fails the CSV for this, but only some time after a sync has added the second group.
-    if problem := diagnosis.operator_group_problem(snapshot):
+    if problem := frozen.operator_group_problem(snapshot):
         return problem
     if leaving := other_version_arriving(situation, subscription, target):
         return leaving
@@ -156,7 +155,7 @@ def _plan_obstacle(
     if failed := failed_plan(snapshot, subscription, csv_name):
         return failed
     if (plan := _troubled_plan(snapshot, csv_name)) and plan.under_way:
-        return diagnosis.operator_group_problem(snapshot) or wait(f"InstallPlan {plan.name} is stuck: {plan.error}")
+        return frozen.operator_group_problem(snapshot) or wait(f"InstallPlan {plan.name} is stuck: {plan.error}")
     if csv is None and (plan := snapshot.plan_installing(csv_name)):
         if not plan.phase:
             # What approving too early leaves behind. OLM will never carry it out.

@@ -1,6 +1,6 @@
 """A namespace at one moment, cut down to what the decision reads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -127,6 +127,19 @@ class Bundle(NamedTuple):
     requires: frozenset[str] = frozenset()
     """Package names, and APIs as `group/version/Kind`."""
     max_openshift: frozenset[str] = frozenset()
+
+
+def dependencies(roots: Iterable[Bundle], candidates: Iterable[Bundle]) -> dict[str, str]:
+    """The candidates that the roots need, directly or not, each with the name of a bundle that needs it."""
+    found: dict[str, str] = {}
+    candidates = list(candidates)
+    queue = list(roots)
+    for bundle in queue:
+        for candidate in candidates:
+            if candidate.name not in found and candidate.name != bundle.name and bundle.requires & candidate.provides:
+                found[candidate.name] = bundle.name
+                queue.append(candidate)
+    return found
 
 
 class Plan(NamedTuple):

@@ -113,7 +113,7 @@ class _Inspector:
                 self._not_permitted(check.subject.format(found.bundle.name), error)
 
     def _not_permitted(self, subject: str, error: ForbiddenError) -> None:
-        self._not_checked(subject, f"{error}, as the inspect-plans component does")
+        self._not_checked(subject, f"{error}; with kustomize, wavegate's set-up grants that")
 
     def _not_checked(self, subject: str, why: str) -> None:
         self._concerns.append(Concern(Rule.NOT_CHECKED, subject, f"was not checked: {why}"))

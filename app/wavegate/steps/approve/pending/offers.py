@@ -13,7 +13,7 @@ from wavegate.steps.approve.decision import (
     remedies,
     stepping,
 )
-from wavegate.steps.approve.decision.snapshot import EMPTY, Bundle, Plan, Snapshot, Subscription
+from wavegate.steps.approve.decision.snapshot import EMPTY, Bundle, Plan, Snapshot, Subscription, dependencies
 
 
 class Offer(NamedTuple):
@@ -114,7 +114,7 @@ def _offer(snapshot: Snapshot, subscription: Subscription, plan_name: str) -> Of
 
 
 def _others(snapshot: Snapshot, plan: Plan, listed: list[Subscription]) -> tuple[Other, ...]:
-    needed_by = acceptance.dependencies(plan.bundles.values(), plan.bundles.values())
+    needed_by = dependencies(plan.bundles.values(), plan.bundles.values())
     others = []
     for name, bundle in plan.bundles.items():
         owners = snapshot.owners_of(bundle)

@@ -116,13 +116,6 @@ def needs_clean_up(snapshot: Snapshot, own: Collection[str]) -> bool:
     return any(each.mark for each in snapshot.subscriptions.values())
 
 
-def is_olm_planning_anew(situation: Situation, subscription: Subscription) -> bool:
-    """Then no cause is final."""
-    snapshot = situation.snapshot
-    has_lost_its_plan = hop_of(subscription) in situation.memory.replans and not subscription.current_csv
-    return snapshot.steers and (snapshot.constraint is not None or has_lost_its_plan)
-
-
 def _approving(states: States) -> Course:
     approvals = [each.approval for each in states.values() if isinstance(each, Acceptable)]
     return Course(states, max(approvals, key=lambda approval: approval.plan.generation, default=None))
@@ -191,7 +184,7 @@ def _can_be_steered(situation: Situation, name: str, state: State) -> bool:
     snapshot, subscription = situation.snapshot, situation.snapshot.subscriptions[name]
     if not is_steerable(state) or not subscription.binding_pin or snapshot.lacks_pin(subscription):
         return False
-    if diagnosis.operator_group_problem(snapshot) or frozen.half_done_upgrade(snapshot, subscription):
+    if frozen.operator_group_problem(snapshot) or frozen.half_done_upgrade(snapshot, subscription):
         return False
     if subscription.catalog_healthy is False or _plans_under_way(snapshot):
         return False
