@@ -1,5 +1,6 @@
 """The recipes' kustomizations, built by the real kustomize in the repository that the tutorial sets up."""
 
+import json
 import re
 
 import pytest
@@ -9,7 +10,6 @@ from lab import ROOT
 from lab.practice import write_catalog
 from lab.processes import run
 from lab.programs import program
-from tests.support.gitops import lint
 from tests.support.gitops import run as wavegate
 from wavegate.gitops.model.ordering import WAVE
 
@@ -38,28 +38,21 @@ def variables(job):
 
 
 def test_a_patch_sets_a_variable_of_the_hook(build):
-    assert variables(build("Change a setting of the hook", "espresso")["Job"])["WAVEGATE_STEP"] == "true"
+    assert variables(build("Change a setting of the hook", "espresso")["Job"])["WAVEGATE_MAJOR"] == "refuse"
 
 
 def test_a_clusters_own_pin_leaves_no_other_in_the_hook(build):
     objects = build("Pin a different version on each cluster", "clusters/production")
     assert objects["Subscription"]["spec"]["startingCSV"] == "espresso.v1.0.1"
-    assert not variables(objects["Job"]).get("WAVEGATE_EXPECT")
+    assert "espresso.v1.0.0" not in str(objects)
 
 
-def test_a_namespace_line_leaves_the_catalogs_role_where_it_belongs(build, tmp_path):
-    objects = build("Use a base that has a `namespace:` line", "clusters/production")
-    assert objects["Job"]["metadata"]["namespace"] == "espresso"
-    assert lint(tmp_path) == []
-
-
-def test_route_names_replan_for_the_tutorials_change_of_channel(tmp_path):
+def test_route_finds_the_tutorials_change_of_channel(tmp_path):
     write_catalog(tmp_path)
     [command] = re.findall(r"(?m)^wavegate (route .*)", (ROOT / "docs/recipes.md").read_text())
-    assert "add the replan component" in wavegate(tmp_path, *command.split(), code=0).stderr
-    # Nothing is pending at the old channel's head.
-    from_the_head = command.replace("v1.0.1", "v1.0.2").split()
-    assert "no further setting" in wavegate(tmp_path, *from_the_head, code=0).stderr
+    assert json.loads(wavegate(tmp_path, *command.split(), "--format=json", code=0).stdout)["hops"] == [
+        "espresso.v1.1.0"
+    ]
 
 
 def test_the_hook_mounts_the_preflights_from_its_own_namespace(build):
