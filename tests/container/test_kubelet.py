@@ -109,6 +109,7 @@ def test_a_container_that_really_crashes_is_not_called_running(cluster):
 
 @pytest.fixture(scope="module")
 def argo_cd(cluster):
+    cluster.kubectl("apply", "-k", ROOT / "kustomize/cluster/kubernetes")
     argocd.install(cluster)
     with argocd.running_for(cluster, cluster.admin_token):
         yield
