@@ -84,6 +84,8 @@ class _Work:
 
     def attempt(self, path: str, *, only_manual: bool) -> bool:
         """Plan what one kustomization needs, and say whether anything is left to do there."""
+        if self._is_done(path):
+            return False
         own, roots = build(self._files, path), self._near.holding(path)
         needy = self._needy(own)
         chosen = [each for each in needy if is_manual(each) or not only_manual]
@@ -110,7 +112,7 @@ class _Work:
     def left_over(self, paths: list[str]) -> list[Result]:
         """Give each Subscription that still has no hook the reason of the lowest kustomization that holds it."""
         found: dict[object, Result] = {}
-        for path in paths:
+        for path in (each for each in paths if not self._is_done(each)):
             own = build(self._files, path)
             for each in self._needy(own) if path in self._reasons else ():
                 found.setdefault(each.place, finishing.left_alone(each.place, self._reasons[path]))
@@ -119,6 +121,11 @@ class _Work:
                 failure = f"kustomize fails, as {why.partition('; ')[0]}"
                 found.setdefault(place, Result(Level.WARN, f"{place}: left to do", failure))
         return list(found.values())
+
+    def _is_done(self, path: str) -> bool:
+        """This spares building the component again, which is most of a run."""
+        roots = self._near.holding(path)
+        return not (_unhooked(roots) or any(each.component_errors for each in roots))
 
     def _needy(self, own: Build) -> list[Manifest]:
         """The overlays decide, as a base may leave the pin to them."""
