@@ -91,7 +91,7 @@ spec:
         -- With a refresh every three minutes, six is within ten. A hook that names no image may be one that never speaks.
         local minutes = (image or verdict) and 6 or 20
         if unedited_for(minutes) then
-          local cause = "the hook never ran, or it died"
+          local cause = "the hook never ran, or it died, or the cluster lacks wavegate's set-up"
           if verdict == nil and passed == nil and installed ~= nil and pin ~= nil and installed ~= pin then
             cause = cause .. ", or that version was approved by hand"
           end

@@ -85,11 +85,10 @@ class Earlier(Base):
 
     def write(self):
         self.put("operator.yaml", *self.operator(**{"wavegate/hooked": "true"}))
-        account, role, binding = yaml.safe_load_all((ROOT / "manifests/rbac.yaml").read_text())
-        role["rules"] = [each for each in role["rules"] if each["verbs"] not in (["patch"], ["wavegate-policy"])]
+        account, role, binding, _ = yaml.safe_load_all((ROOT / "manifests/rbac.yaml").read_text())
         job = yaml.safe_load((ROOT / "manifests/job.yaml").read_text())
         [container] = job["spec"]["template"]["spec"]["containers"]
-        container["env"] = [each for each in container["env"] if each["name"] != "HOOK_IMAGE"]
+        container["env"] = [each for each in container["env"] if not each["name"].startswith("HOOK_")]
         self.put("hook.yaml", account, role, binding, job)
         self.kustomization("hook.yaml", namespace=self.namespace)
 

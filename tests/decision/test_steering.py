@@ -162,7 +162,7 @@ def test_a_role_that_sees_no_csvs_leaves_a_plan_that_a_neighbour_could_step_by()
 
 def test_olm_gets_its_full_time_after_another_hooks_constraint_has_gone():
     locked = steering(sub("a", A11, A10, ""), sub("b", B2, B1, ""), csv(B1), constraint=THEIRS)
-    timeline, free = Timeline(), locked._replace(constraint=None)
+    timeline, free = Timeline(), locked._replace(constraint=None, may_not_steer="delete installplans")
     timeline.at(0, locked)
     timeline.at(GRACE - 1, locked)
     check(timeline.at(GRACE + 1, free), "wait")
@@ -204,9 +204,10 @@ def test_each_state_has_its_words():
     assert kinds == words._WORDS.keys() >= states.MOVES.keys()
 
 
-def test_with_no_offer_olm_is_asked_only_if_a_neighbours_may_be_in_the_way():
+def test_with_no_offer_olm_is_asked_after_a_moment_but_not_in_a_dry_run():
     silent, resting = sub("a", A11, A10), (sub("b", B1, B1, B2, "p", PENDING), csv(B1), plan("p", B2))
-    check(in_the_end(steering(silent)), "refuse", "offers no upgrade")
+    assert in_the_end(steering(silent)).move.summary == "a at 1.1.0"
+    check(in_the_end(steering(silent, dry_run=True)), "refuse", "offers no upgrade")
     assert at_once(steering(silent, *resting)).move is None
     assert in_the_end(steering(silent, *resting)).move.summary == "a at 1.1.0, b at 0.1.0"
     unaided = in_the_end(steering(silent, *resting, steer=False))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from wavegate.kube import resources
-from wavegate.kube.resources import Permission, Resource
+from wavegate.kube.resources import OWN, Permission, Resource
 from wavegate.steps.approve.decision.snapshot import CONSTRAINT
 
 _OLM = "operators.coreos.com"
@@ -51,4 +51,4 @@ def objects_of(resource: Resource) -> Permission:
 def needed(namespaces: Sequence[str], catalog_namespaces: Sequence[str] | None) -> list[Permission]:
     """List what a hook's own roles must grant. With no catalogs, plans are not looked into."""
     inspection = [] if catalog_namespaces is None else [*INSPECTION, BUNDLES.within(*catalog_namespaces)]
-    return [*(each.within(*namespaces) for each in OWN_ROLE), *inspection]
+    return [*(each.within(*namespaces) for each in OWN_ROLE if each != JOBS), JOBS.within(OWN), *inspection]

@@ -30,28 +30,30 @@ class Decision(NamedTuple):
 
 def decide(snapshot: Snapshot, memory: Memory, now: float) -> Decision:
     """Each Subscription gets one state, the states give the namespace's next move, and then they are put into words."""
-    # Only now: most runs have nothing to do, and end with `if_done`.
+    situation = _situation(snapshot, memory, now, paused=False)
+    held = scope.not_ready_to_judge(situation)
+    if held and snapshot.constraint is None:
+        return _decision(situation, _after_grace(situation, held), None, judged=False)
+    # Only now: most runs wait for Argo CD, have nothing to do, and end with `if_done`.
     from wavegate.steps.approve.decision import diagnosis, words
     from wavegate.steps.approve.decision.classify import classify
     from wavegate.steps.approve.decision.steering import course
 
+    if held:
+        return _decision(situation, _after_grace(situation, held), course.move_while_held(snapshot), judged=False)
     snapshot = diagnosis.without_old_blame(snapshot)
     situation = _situation(snapshot, memory, now, paused=diagnosis.is_unpacking(snapshot))
     subscriptions = snapshot.subscriptions
-    if held := scope.not_ready_to_judge(situation):
-        chosen, findings = course.while_held(snapshot), held
-    else:
-        chosen = course.choose(
-            situation, {name: classify(situation, subscriptions[name]) for name in situation.targets}
-        )
-        findings = {name: words.for_state(snapshot, subscriptions[name], each) for name, each in chosen.states.items()}
-    findings = {name: _after_grace(situation, name, finding) for name, finding in findings.items()}
 
-    if not held and (remembering := _with_refusal_under_constraint(situation, findings)):
+    chosen = course.choose(situation, {name: classify(situation, subscriptions[name]) for name in situation.targets})
+    findings = {name: words.for_state(snapshot, subscriptions[name], each) for name, each in chosen.states.items()}
+    findings = _after_grace(situation, findings)
+
+    if remembering := _with_refusal_under_constraint(situation, findings):
         return decide(snapshot, remembering, now)
     if chosen.unfinished and all(each.answer is not Answer.WAIT for each in findings.values()):
         findings[scope.WHOLE_NAMESPACE] = wait(chosen.unfinished)
-    return _decision(situation, findings, chosen.move, judged=not held)
+    return _decision(situation, findings, chosen.move, judged=True)
 
 
 def if_done(snapshot: Snapshot, memory: Memory, now: float) -> Decision | None:
@@ -101,7 +103,11 @@ def _answer(situation: Situation, findings: Mapping[str, Finding], move: Move | 
     return Answer.DONE if scope.is_complete(situation) else Answer.WAIT
 
 
-def _after_grace(situation: Situation, name: str, finding: Finding) -> Finding:
+def _after_grace(situation: Situation, findings: Mapping[str, Finding]) -> dict[str, Finding]:
+    return {name: _refused_if_overdue(situation, name, finding) for name, finding in findings.items()}
+
+
+def _refused_if_overdue(situation: Situation, name: str, finding: Finding) -> Finding:
     if not finding.cause:
         return finding
     snapshot, timers, key = situation.snapshot, situation.timers, f"{name}: {finding.cause}"

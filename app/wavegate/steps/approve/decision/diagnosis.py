@@ -11,12 +11,15 @@ _ORPHAN = r"clusterserviceversion (\S+) exists and is not referenced by a subscr
 _OLMS_OWN_ADVICE = r"\.? (Auto-retry|Common causes|Manual retry).*"
 
 
-class Distraction(Enum):
-    """What OLM may be doing in place of offering the pin."""
+class Silence(Enum):
+    """What OLM is doing while it offers a Subscription nothing."""
 
-    UNPACKING = auto()
-    FAILING_TO_UNPACK = auto()
+    IDLE = auto()
     OFFERING_A_NEIGHBOUR = auto()
+    AT_WORK_ON_THE_PIN = auto()
+    UNPACKING = auto()
+    """A bundle that may be an unwanted one."""
+    FAILING_TO_UNPACK = auto()
 
 
 def why_no_offer(snapshot: Snapshot, subscription: Subscription, target: str) -> Finding:
@@ -24,7 +27,7 @@ def why_no_offer(snapshot: Snapshot, subscription: Subscription, target: str) ->
         _unpack_failure(snapshot, subscription)
         or _unhealthy_catalog(subscription)
         or _resolution_failure(snapshot, subscription)
-        or _silence(snapshot, subscription, target)
+        or _no_word(snapshot, subscription, target)
     )
 
 
@@ -36,18 +39,19 @@ def is_resolving(snapshot: Snapshot, subscription: Subscription) -> bool:
     return not has_failed and not _unhealthy_catalog(subscription)
 
 
-def distraction(snapshot: Snapshot, subscription: Subscription) -> Distraction | None:
+def silence_of(snapshot: Snapshot, subscription: Subscription) -> Silence:
     """OLM does not say which bundle it unpacks, but that can be an unwanted one only if it has some to choose from."""
-    neighbours = [each for each in snapshot.subscriptions.values() if each is not subscription and each.installed_csv]
-    can_overshoot = subscription.installed_csv and list(snapshot.channel_of(subscription).heads) != [subscription.pin]
-    if can_overshoot or any(each.manual for each in neighbours):
-        if _unpack_failure(snapshot, subscription) or _unpacking_trouble(snapshot, subscription):
-            return Distraction.FAILING_TO_UNPACK
-        if is_unpacking(snapshot):
-            return Distraction.UNPACKING
+    is_failing = _unpack_failure(snapshot, subscription) or _unpacking_trouble(snapshot, subscription)
+    if is_failing or is_unpacking(snapshot):
+        others = [each for each in snapshot.subscriptions.values() if each is not subscription]
+        is_pin_last = list(snapshot.channel_of(subscription).heads) == [subscription.pin]
+        can_overshoot = subscription.installed_csv and not is_pin_last
+        if not (can_overshoot or any(each.manual and each.installed_csv for each in others)):
+            return Silence.AT_WORK_ON_THE_PIN
+        return Silence.FAILING_TO_UNPACK if is_failing else Silence.UNPACKING
     if any(each.manual for each, _ in dependency_moves.plans_for_others(snapshot, subscription)):
-        return Distraction.OFFERING_A_NEIGHBOUR
-    return None
+        return Silence.OFFERING_A_NEIGHBOUR
+    return Silence.IDLE
 
 
 def without_old_blame(snapshot: Snapshot) -> Snapshot:
@@ -169,7 +173,7 @@ def _orphans(snapshot: Snapshot, subscription: Subscription) -> list[str]:
     return sorted(name for name in named if frozen.is_orphan(snapshot, name))
 
 
-def _silence(snapshot: Snapshot, subscription: Subscription, target: str) -> Finding:
+def _no_word(snapshot: Snapshot, subscription: Subscription, target: str) -> Finding:
     installed = subscription.installed_csv
     missing = stepping.missing_pin(snapshot, subscription)
     if failure := subscription.conditions.get("InstallPlanFailed"):

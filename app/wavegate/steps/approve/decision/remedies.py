@@ -23,7 +23,7 @@ def let_it_steer(snapshot: Snapshot) -> str:
         return f"{snapshot.request.wording.advise('steer')} to have OLM plan what git asks for"
     return (
         f"the hook would have OLM plan what git asks for, but may not {snapshot.may_not_steer}: {SET_UP} "
-        "(it takes Kubernetes 1.30 or OpenShift 4.17, and the hook's binding to ClusterRole wavegate-hook)"
+        "(it takes Kubernetes 1.30 or OpenShift 4.17, and the hook's binding to its ClusterRole)"
     )
 
 

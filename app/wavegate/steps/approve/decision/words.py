@@ -23,9 +23,9 @@ def for_state(snapshot: Snapshot, subscription: Subscription, state: State) -> F
 def _would_be_steered(snapshot: Snapshot, subscription: Subscription, state: State) -> bool:
     if snapshot.steers or not states.is_steerable(state) or not subscription.binding_pin:
         return False
-    # OLM has said all that it can of these, unless something else is on its mind.
+    # For the others, steering would most likely only confirm that there is no route.
     if isinstance(state, states.NoOffer):
-        return bool(diagnosis.distraction(snapshot, subscription))
+        return diagnosis.silence_of(snapshot, subscription) is diagnosis.Silence.FAILING_TO_UNPACK
     return not isinstance(state, states.OfferBetween | states.PinMayBeBehind)
 
 

@@ -9,11 +9,11 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from wavegate.steps.approve.decision import acceptance, dependency_moves, diagnosis, frozen, stepping
+from wavegate.steps.approve.decision.diagnosis import Silence
 from wavegate.steps.approve.decision.findings import FINAL_SECONDS, Approval, Situation
 from wavegate.steps.approve.decision.memory import hop_of
 from wavegate.steps.approve.decision.snapshot import (
     CONSTRAINT,
-    EMPTY,
     GENERATED_BY,
     GENERATED_BY_KEPT,
     MARK,
@@ -60,7 +60,7 @@ States = Mapping[str, State]
 
 
 class Course(NamedTuple):
-    states: States = EMPTY
+    states: States
     """By Subscription name, as steering leaves them."""
     move: Move | None = None
     unfinished: str = ""
@@ -82,12 +82,12 @@ def choose(situation: Situation, states: States) -> Course:
     return _under_anothers(situation, states, constraint)
 
 
-def while_held(snapshot: Snapshot) -> Course:
+def move_while_held(snapshot: Snapshot) -> Move | None:
     """Without its Subscription, a constraint could have OLM install the package again, and with no approval."""
     constraint = snapshot.constraint
     if not snapshot.steers or snapshot.request.dry_run or constraint is None:
-        return Course()
-    return Course() if constraint.subscription in snapshot.subscriptions else Course(move=clean_up(snapshot))
+        return None
+    return None if constraint.subscription in snapshot.subscriptions else clean_up(snapshot)
 
 
 def clean_up(snapshot: Snapshot) -> Annotate | Lift | None:
@@ -233,16 +233,17 @@ def _plan_in_the_way(snapshot: Snapshot, subscription: Subscription, state: Stat
 
 
 def _is_time_to_ask(situation: Situation, subscription: Subscription) -> bool:
-    """With no offer, OLM gets a moment to make one. Its silence is its answer, unless something distracts it."""
-    snapshot, timers, key = situation.snapshot, situation.timers, f"no offer for {subscription.name}"
-    if subscription.current_csv not in ("", subscription.installed_csv):
+    """With no offer, OLM gets a moment to make one. Only a constraint gets it to say that it cannot."""
+    snapshot = situation.snapshot
+    silence = diagnosis.silence_of(snapshot, subscription)
+    if subscription.current_csv not in ("", subscription.installed_csv) or silence is Silence.AT_WORK_ON_THE_PIN:
         return False
-    distraction = diagnosis.distraction(snapshot, subscription)
-    if distraction is None:
+    # A dry run could not tell whether there is a route, and must not pass as if there were.
+    if snapshot.request.dry_run and silence in (Silence.IDLE, Silence.OFFERING_A_NEIGHBOUR):
         return False
-    if distraction is diagnosis.Distraction.UNPACKING:
-        return timers.lasted(key, _SLOW_UNPACK_SECONDS)
-    return timers.lasted(key, min(snapshot.request.grace, FINAL_SECONDS))
+    seconds = {Silence.UNPACKING: _SLOW_UNPACK_SECONDS, Silence.IDLE: FINAL_SECONDS}
+    patience = seconds.get(silence, min(snapshot.request.grace, FINAL_SECONDS))
+    return situation.timers.lasted(f"{silence} for {subscription.name}", patience)
 
 
 def _plain_replans_to_try(
