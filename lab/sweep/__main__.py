@@ -16,7 +16,7 @@ from lab.stand_in import crds
 from lab.sweep import scenes, trials
 from lab.sweep.trials import Disturbance, Event, Outcome
 
-_AT_ONCE = 4
+_AT_ONCE = 8
 
 _Finding = tuple[str, Disturbance, Outcome]
 
@@ -71,6 +71,8 @@ def _chosen(undisturbed: list[_Finding], options: argparse.Namespace) -> Iterato
     chance = random.Random(options.seed)
     for name, _, outcome in undisturbed:
         every = [each for each in trials.disturbances(outcome.requests) if options.only in ("", name, each.what)]
+        if name in scenes.WITH_READS_SPARED:
+            every = [each for each in every if each.what in (*trials.AT_WRITES, Event.TWIN)]
         yield from ((name, each) for each in chance.sample(every, min(options.sample or len(every), len(every))))
 
 

@@ -224,3 +224,5 @@ SHARING_A_CLUSTER: dict[str, Stage] = {
     "crds": _crds,
     "collector": _collector,
 }
+WITH_READS_SPARED = ("two hops beside a neighbour",)
+"""Their many reads are of the same kinds as those of the shorter scenes."""

@@ -40,7 +40,7 @@ class Disturbance(NamedTuple):
     def concerns(self, request: Request) -> bool:
         if self.what is Fault.EXPIRED:
             return request.is_watch
-        return request.is_write or self.what not in _AT_WRITES
+        return request.is_write or self.what not in AT_WRITES
 
 
 class Outcome(NamedTuple):
@@ -50,7 +50,7 @@ class Outcome(NamedTuple):
     requests: list[Request]
 
 
-_AT_WRITES = (Fault.LOST_REPLY, Event.SIGTERM, Event.SIGKILL, Event.PLAN_REPLACED, Event.PLAN_EDITED, Event.RESTART)
+AT_WRITES = (Fault.LOST_REPLY, Event.SIGTERM, Event.SIGKILL, Event.PLAN_REPLACED, Event.PLAN_EDITED, Event.RESTART)
 
 
 def disturbances(undisturbed: list[Request]) -> Iterator[Disturbance]:

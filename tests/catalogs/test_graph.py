@@ -165,6 +165,7 @@ def test_route_as_json(route, name, start, end, offered, hops, steer):
         "offered": [f"{name}.v{each}" for each in offered.split()],
         "hops": [f"{name}.v{each}" for each in hops.split()],
         "steer": steer,
+        "settings": [],
     }
 
 

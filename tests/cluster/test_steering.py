@@ -288,13 +288,15 @@ def test_a_dead_end_that_olm_offers_is_not_entered(olm, steering, withdrawn):
     check_nothing_is_left(olm)
 
 
-def test_a_renumbered_channel_is_followed_in_steps_beside_a_held_neighbour(olm, steering):
-    olm.catalog = Catalog([*chain("op", "2026.4.1", "2026.5.1", "2.0.0", "2.1.0", "2.2.0"), *chain("other", *VERSIONS)])
-    olm.install("op.v2026.4.1", "other.v1.0.0")
+@pytest.mark.parametrize("way", ["2026.4.1 2026.5.1 2.0.0 2.1.0", "0.0.3 0.1.2 0.0.5 2.1.0"])
+def test_lower_numbers_are_stepped_through_beside_a_held_neighbour(olm, steering, way):
+    first, *hops = way.split()
+    olm.catalog = Catalog([*chain("op", first, *hops, "2.2.0"), *chain("other", *VERSIONS)])
+    olm.install(f"op.v{first}", "other.v1.0.0")
     olm.pin("op", "op.v2.1.0")
     with olm.running():
         steering("approve", "op").ends(0, "op.v2.1.0 is running")
-    assert olm.approved()[1:] == [["op.v2026.5.1"], ["op.v2.0.0"], ["op.v2.1.0"]]
+    assert olm.approved()[1:] == [[f"op.v{each}"] for each in hops]
 
 
 def test_after_a_timeout_olm_is_woken_though_a_finalizer_holds_the_constraint_for_a_while(olm, steering):

@@ -10,6 +10,7 @@ from collections import Counter
 import pytest
 
 from tests.support.scenes import NO_CSVS, Timeline, bundle, channel, csv, plan, scene, sub
+from wavegate.rules.marks import Marks
 from wavegate.steps.approve.decision.decide import if_done
 from wavegate.steps.approve.decision.memory import Memory
 from wavegate.steps.approve.decision.snapshot import Channel, Constraint, Copy, Pod
@@ -57,6 +58,7 @@ def random_scene(rng):
                 f"p{rng.randrange(3)}",
                 conditions={"InstallPlanPending": ("", "")} if rng.random() < 0.9 else {},
                 manual=rng.random() < 0.75,
+                marks=Marks("true"),
                 # Git may have changed the source, the channel or the catalog since the plans were made.
                 catalog=sources[package] if rng.random() < 0.9 else rng.choice(SOURCES),
             )

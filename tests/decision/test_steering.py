@@ -20,6 +20,7 @@ from tests.support.scenes import (
     scene,
     sub,
 )
+from wavegate.rules.marks import Marks
 from wavegate.steps.approve.decision import states, words
 from wavegate.steps.approve.decision.memory import hop_of
 from wavegate.steps.approve.decision.snapshot import MARK, Channel, Constraint, Needs
@@ -65,8 +66,14 @@ def test_a_plan_is_not_deleted_before_olm_has_recorded_it_everywhere(neighbour):
 
 @pytest.mark.parametrize("pin", ["", B3])
 def test_a_plan_that_a_neighbours_hook_could_approve_is_left_alone(pin):
-    objects = sub("a", A11, A10, A11, "p", PENDING), sub("b", pin, B1, B2, "p", PENDING), csv(B1), plan("p", A11, B2)
+    neighbour = sub("b", pin, B1, B2, "p", PENDING, marks=Marks("true"))
+    objects = sub("a", A11, A10, A11, "p", PENDING), neighbour, csv(B1), plan("p", A11, B2)
     check(in_the_end(steering(*objects)), "refuse", "a hook for b could approve it")
+
+
+def test_a_neighbour_with_neither_pin_nor_hook_is_held():
+    objects = sub("a", A11, A10, A11, "p", PENDING), sub("b", "", B1, B2, "p", PENDING), csv(B1), plan("p", A11, B2)
+    assert at_once(steering(*objects)).move.summary == "a at 1.1.0, b at 0.1.0"
 
 
 @pytest.mark.parametrize(
@@ -236,7 +243,10 @@ def test_the_failure_of_an_earlier_constraint_is_not_this_ones():
     conditions = {"BundleUnpacking": ("UnpackingInProgress", ""), "ResolutionFailed": ("ConstraintsNotSatisfiable", "")}
     blamed = sub("a", A11, A10, "", "", conditions, mark="uid", blames_constraint=True, blamed_rules=frozenset("x"))
     check(in_the_end(steering(blamed, constraint=OURS._replace(rules=frozenset("y")))), "wait", "unpacking")
-    timeline, same = Timeline(), steering(blamed, constraint=OURS._replace(rules=frozenset("x")))
+    timeline, same = (
+        Timeline(unaided_offers={hop_of(blamed): ""}),
+        steering(blamed, constraint=OURS._replace(rules=frozenset("x"))),
+    )
     timeline.at(0, same)
     decision = timeline.at(GRACE, same)
     assert decision.move == Lift(same.constraint)
@@ -265,6 +275,7 @@ def test_a_step_that_jumps_over_others_is_taken_only_if_olm_cannot_be_asked_for_
         ("2026.4.1", "2.0.0", "2026.5.1", "2.2.0", False),
         ("2026.5.1", "2.1.0", "2.0.0", "2.2.0", False),
         ("1.0.0", "9.0.0", "1.1.0", "1.2.0", False),
+        ("0.1.2", "0.0.5", "0.1.0", "1.0.0", False),
     ],
 )
 def test_direction_comes_from_olms_offer_and_the_channels_head(installed, offer, pin, head, is_step):
@@ -276,3 +287,43 @@ def test_direction_comes_from_olms_offer_and_the_channels_head(installed, offer,
     )
     entries = channel(head, pin, offer, installed)._replace(heads={head: Needs()})
     assert (approved(in_the_end(scene(*objects, channels={"a": entries}, step="checked"))) == "p") is is_step
+
+
+@pytest.mark.parametrize("offer", ["", "a.v2.1.0"])
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_a_pin_that_has_run_before_is_behind_whatever_the_channel_now_ends_at(offer, dry_run):
+    first, second, installed, head = A11, "a.v1.9.0", "a.v2.0.0", "a.v1.1.1"
+    earlier = plan("old", bundle(second, replaces=first), phase="Complete")
+    pending = [plan("p", bundle(offer, replaces=installed), generation=2)] if offer else []
+    objects = sub("a", first, installed, offer or None, "p", PENDING), csv(installed, replaces=second), earlier
+    entries = channel("a.v2.1.0", installed, head, first)._replace(heads={head: Needs()})
+    snapshot = scene(*objects, *pending, channels={"a": entries}, step="checked", steer=True, dry_run=dry_run)
+    check(at_once(snapshot), "refuse", "git is behind")
+
+
+def test_no_earlier_build_is_steered_to_though_a_skip_range_would_allow_it():
+    def builds(package):
+        return [f"{package}.v4.16.0-20240{month}" for month in (3, 2, 1)]
+
+    newest, installed, oldest = builds("a")
+    reverted = sub("a", oldest, installed, newest, "p", PENDING), csv(installed), plan("p", newest)
+    check(in_the_end(steering(*reverted, channels={"a": channel(*builds("a"))})), "refuse", "git is behind")
+
+    _, installed, oldest = builds("b")
+    channels = {"a": channel(A12, A11, A10), "b": channel(*builds("b"))}
+    beside = steering(JUMPING, plan("p", A12), sub("b", oldest, installed), csv(installed), channels=channels)
+    assert at_once(beside).move.summary == "a at 1.1.0, b at 4.16.0-202402"
+
+
+def test_no_route_is_not_concluded_while_the_channel_is_unknown():
+    blamed = sub("a", A11, A10, "", mark="uid", blames_constraint=True)
+    snapshot = steering(blamed, constraint=OURS, channels={"a": Channel(unknown="restarting")})
+    timeline = Timeline(unaided_offers={hop_of(blamed): ""})
+    for now in (0, 10, 20, 30):
+        decision = timeline.at(now, snapshot)
+    check(decision, "wait", "restarting")
+
+
+def test_a_plan_that_olm_will_never_carry_out_does_not_keep_the_constraint():
+    objects = sub("a", A11, A10, A11, "q", mark="uid"), plan("q", A11, phase="", approved=True), HELD, csv(B1)
+    assert in_the_end(steering(*objects, constraint=OURS)).move == Lift(OURS)

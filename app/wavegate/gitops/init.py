@@ -38,18 +38,17 @@ def run(settings: Settings, report: Report) -> None:
     folder = canonical(settings[init.FOLDER][0])
     if is_within(folder, shipped.FOLDER):
         raise UsageError(f"{folder} is wavegate's own; name a folder in your GitOps repository")
-    _make_folders([folder])
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        raise RefusedError(f"the folder {folder} cannot be made: {error.strerror}") from error
     with writing.recovered(folder, report, will_write=True):
         if not shipped.is_copy(folder) and (foreign := _files_below(folder)):
             raise RefusedError(f"{folder} holds {foreign[0]}, and is not wavegate's; name a new or empty folder")
         is_earlier_release = shipped.is_copy(folder) and not os.path.isdir(os.path.join(folder, "cluster"))
         edits = _edits(folder, settings[init.IMAGE])
-        folders = {folder_of(path) for path in edits}
-        try:
-            _make_folders(folders)
-            writing.write(edits)
-        finally:
-            _remove_if_empty(folders, folder)
+        writing.write(edits)
+        _remove_if_empty({folder_of(path) for path in edits}, folder)
     written = sorted(path for path, data in edits.items() if data is not None)
     deleted = sorted(edits.keys() - written)
     steps = _next_steps(folder, is_earlier_release=is_earlier_release)
@@ -205,14 +204,6 @@ def _files_below(top: str) -> list[str]:
         links = [each for each in inner if os.path.islink(os.path.join(folder, each))]
         found += [os.path.relpath(os.path.join(folder, name), top) for name in (*names, *links)]
     return sorted(found)
-
-
-def _make_folders(folders: Iterable[str]) -> None:
-    for folder in folders:
-        try:
-            os.makedirs(folder, exist_ok=True)
-        except OSError as error:
-            raise RefusedError(f"the folder {folder} cannot be made: {error.strerror}") from error
 
 
 def _remove_if_empty(folders: Iterable[str], top: str) -> None:

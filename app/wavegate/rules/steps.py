@@ -29,9 +29,19 @@ class Listing(NamedTuple):
         """Every upgrade leads toward the head, so a number above the head's comes before all those that are not."""
         return bool(self.heads) and all(self.is_earlier_release(head, csv_name) for head in self.heads)
 
+    def may_be_renumbered(self, installed: str, pin: str) -> bool:
+        """Tell whether the pin's channel ends below the installed version, as after a change from calendar versions."""
+        return pin in self.entries and self.is_of_an_old_numbering(installed) and not self.is_of_an_old_numbering(pin)
+
+    def is_behind(self, installed: str, pin: str) -> bool:
+        """Tell whether the numbers put the pin before the installed version. Only OLM's offer of it outweighs that."""
+        if self.is_of_an_old_numbering(pin) != self.is_of_an_old_numbering(installed):
+            return self.is_earlier_release(pin, installed) and not self.may_be_renumbered(installed, pin)
+        return self._is_surely_before(pin, installed)
+
     def is_step(self, installed: str, csv_name: str, pin: str) -> bool:
         """Tell whether a CSV that OLM offers is sure to come before the pin."""
-        if csv_name == pin:
+        if csv_name == pin or self.is_behind(installed, pin):
             return False
         if list(self.heads) == [pin] and csv_name in self.entries:
             return True
@@ -51,7 +61,7 @@ class Listing(NamedTuple):
         """
         steps = self._between(installed, pin)
         cautious = [pin, *steps[-1:]]
-        if offer not in ("", installed, *steps) and self.is_step(installed, offer, pin):
+        if offer in self.entries and offer not in (installed, *steps) and self.is_step(installed, offer, pin):
             cautious.append(offer)
         counts = [1]
         while counts[-1] < len(steps) - 1:
@@ -73,7 +83,8 @@ class Listing(NamedTuple):
         pair = self.versions_of(first, second)
         if pair is None:
             return False
-        are_listed = first in self.entries and second in self.entries
+        # The order in the list counts only within one release, and is slow to look up.
+        are_listed = release_of(pair[0]) == release_of(pair[1]) and first in self.entries and second in self.entries
         in_order = are_listed and self.entries.index(second) < self.entries.index(first)
         return is_surely_before(*pair, are_listed_in_order=in_order)
 

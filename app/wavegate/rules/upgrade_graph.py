@@ -179,8 +179,7 @@ class UpgradeGraph:
         # With one successor, asking OLM for another step only comes back to its offer.
         if is_step and (not steer or len(successors) == 1 or listing.is_cautious(installed, offer, pin)):
             return offer
-        is_behind = listing.is_earlier_release(pin, installed) and not listing.is_of_an_old_numbering(installed)
-        if not steer or is_behind:
+        if not steer or listing.is_behind(installed, pin):
             return ""
         for choice in listing.choices(installed, pin, offer) if step else [[pin]]:
             if allowed := [each for each in successors if each in choice]:

@@ -36,6 +36,7 @@ def run(settings: Settings, report: Report) -> None:
         report.text += "\n" + _drawn(f"The route to {end}", package, graph, start, found.hops)
     summary = f"{counted(len(found.hops), 'hop')} to {end}"
     hops = passage.hops((), graph, start, end)
+    report.data["settings"] = None if hops is None else []
     if graph.is_behind(end, start):
         summary += ", which is a downgrade: it leads away from the channel's head"
     elif hops is None:

@@ -13,7 +13,6 @@ from wavegate.gitops.model.index import Indexed
 from wavegate.gitops.model.manifests import OLM_GROUP, Manifest, list_at, may_share_namespace, text_at, texts_at
 from wavegate.kube.resources import Permission
 
-SET_UP_ROLE = "wavegate-hook"
 _EVERY_ACCOUNT = ("system:serviceaccounts", "system:authenticated")
 
 
@@ -50,7 +49,7 @@ def role_of(binding: Manifest, manifests: list[Manifest]) -> Manifest | None:
     """An administrator applies the set-up's ClusterRole, so it is seldom in the input, and is known all the same."""
     reference = [text_at(binding.data, "roleRef", key) for key in ("kind", "name")]
     found = jobs.role_of(binding, manifests)
-    return _set_up_role() if not found and reference == ["ClusterRole", SET_UP_ROLE] else found
+    return _set_up_role() if not found and reference == ["ClusterRole", shipped.SET_UP_ROLE] else found
 
 
 @functools.cache

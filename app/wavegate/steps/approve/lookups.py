@@ -141,10 +141,7 @@ def _phases(csvs: Mapping[str, Csv]) -> dict[str, str]:
 
 def _is_at_rest(snapshot: Snapshot) -> bool:
     """With nothing to install, plans and copies have no say, and a run that does nothing asks nothing about them."""
-    return all(
-        snapshot.has_csv(each, each.pin if each.manual and each.pin else each.current_csv)
-        for each in in_scope(snapshot)
-    )
+    return all(snapshot.has_csv(each, each.binding_pin or each.current_csv) for each in in_scope(snapshot))
 
 
 def _needs_copies(snapshot: Snapshot) -> bool:
@@ -152,7 +149,7 @@ def _needs_copies(snapshot: Snapshot) -> bool:
 
 
 def _with_channels_of_interest(snapshot: Snapshot) -> list[Subscription]:
-    found = [each for each in in_scope(snapshot) if each.manual and each.pin]
+    found = [each for each in in_scope(snapshot) if each.binding_pin]
     is_at_rest = _is_at_rest(snapshot)
     # A constraint lets a neighbour go to its own pin, which takes that pin's version.
     if not is_at_rest:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from wavegate.gitops import shipped
 from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.model import jobs, references, rights
 from wavegate.gitops.model.hooks import Hook
@@ -11,7 +12,7 @@ from wavegate.gitops.model.roots import Root
 from wavegate.steps.approve import permissions
 
 _RENEW = "run wavegate init or wavegate render again, or update the chart"
-_BIND = f"bind its account to the ClusterRole {rights.SET_UP_ROLE}, or {_RENEW}"
+_BIND = f"bind its account to the ClusterRole {shipped.SET_UP_ROLE}, or {_RENEW}"
 
 
 def check(root: Root) -> Iterator[Finding]:
@@ -27,7 +28,7 @@ def check(root: Root) -> Iterator[Finding]:
         # With no Subscription at all, this is a base that waits for an overlay.
         if root.subscriptions and any(map(_binds_nobody, bindings)):
             message = (
-                f"{hook.job.title} has no namespace, so its binding to {rights.SET_UP_ROLE} binds nobody and Argo CD "
+                f"{hook.job.title} has no namespace, so its binding to {shipped.SET_UP_ROLE} binds nobody and Argo CD "
                 "never hears its verdict; give the Subscription a namespace, or the kustomization a `namespace:`"
             )
             yield error("misplaced-rbac", hook.job.place, message)
@@ -40,7 +41,7 @@ def _is_unguarded(role: Manifest) -> bool:
     steers = any(rights.is_granted(each, rules) for each in (permissions.DELETE_PLANS, permissions.CONSTRAIN))
     # The bash approver's role may patch Subscriptions too, and a hook may keep it.
     annotates = role.has_our_labels and rights.is_granted(permissions.ANNOTATE, rules)
-    return role.name != rights.SET_UP_ROLE and (steers or annotates)
+    return role.name != shipped.SET_UP_ROLE and (steers or annotates)
 
 
 def _binds_nobody(binding: Manifest) -> bool:

@@ -39,21 +39,19 @@ def classify(situation: Situation, subscription: Subscription) -> State:
 
 
 def _pin_behind(snapshot: Snapshot, subscription: Subscription) -> State | None:
-    pin, installed = subscription.pin, subscription.installed_csv
-    if not (subscription.manual and pin and installed and pin != installed):
+    pin, installed = subscription.binding_pin, subscription.installed_csv
+    if not pin or installed in ("", pin) or not snapshot.has_csv(subscription, installed):
         return None
-    if not snapshot.has_csv(subscription, installed) or stepping.offers_step(snapshot, subscription):
+    # Within one release a suffix may mean a hotfix, so there OLM's word is enough.
+    is_offered = pin == subscription.current_csv and not ordering.is_downgrade(snapshot, subscription)
+    if is_offered or stepping.offers_step(snapshot, subscription):
         return None
-    # Toward a pin of a new numbering, the number says nothing of what is being installed or steered already.
-    is_under_way = snapshot.is_hop(installed) or snapshot.is_past_approval(subscription, pin)
-    if ordering.is_downgrade(snapshot, subscription):
-        if not ordering.may_be_renumbered(snapshot, subscription):
-            return states.PinBehind()
-        return None if is_under_way else states.PinMayBeBehind()
-    # Within one release a suffix may mean a hotfix.
-    if pin != subscription.current_csv and ordering.is_before(snapshot, subscription, pin, installed):
-        return None if is_under_way else states.PinMayBeBehind()
-    return None
+    if ordering.is_pin_behind(snapshot, subscription):
+        return states.PinBehind()
+    is_step_installed = snapshot.is_hop(installed)
+    if is_step_installed or snapshot.is_past_approval(subscription, pin):
+        return None
+    return states.PinMayBeBehind() if ordering.is_before(snapshot, subscription, pin, installed) else None
 
 
 def _by_its_plans(situation: Situation, subscription: Subscription, target: str) -> State:

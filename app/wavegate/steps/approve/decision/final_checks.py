@@ -80,7 +80,7 @@ def _unchecked(snapshot: Snapshot, problem: str) -> Finding | str | None:
 def _major_change(snapshot: Snapshot, owner: Subscription, csv_name: str) -> Finding | str | None:
     refusing = snapshot.request.major == "refuse"
     # Look ahead to the pin, rather than take a few steps and then refuse halfway.
-    destination = owner.pin if refusing and owner.manual and owner.pin else csv_name
+    destination = owner.pin if refusing and owner.binding_pin else csv_name
     if not (problem := ordering.major_change(snapshot, owner, destination)):
         return None
     if not refusing:

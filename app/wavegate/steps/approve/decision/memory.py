@@ -38,6 +38,8 @@ class Memory(NamedTuple):
     """How many constraints it has created."""
     failed_choices: Mapping[Hop, int] = MappingProxyType({})
     """For how many choices of steps OLM could make no plan."""
+    unaided_offers: Mapping[Hop, str] = MappingProxyType({})
+    """The last offer, if any, of each hop that has been seen with no constraint."""
     between_constraints: str = ""
     """The Subscription whose constraint this run has just lifted, to replace it."""
     refusals: Mapping[Hop, str] = MappingProxyType({})
@@ -60,8 +62,14 @@ class Memory(NamedTuple):
                 successors |= {each.pin if each.manual else "", each.current_csv} - {each.installed_csv, ""}
         at_their_pins = {each.name for each in subscriptions if each.pin and each.installed_csv == each.pin}
         has_one_arrived = self.first_pins is not None and not at_their_pins <= self.at_their_pins
+        offers = dict(self.unaided_offers)
+        for each in subscriptions:
+            if snapshot.constraint is None and not each.mark:
+                offer = each.current_csv if each.current_csv != each.installed_csv else ""
+                offers[hop_of(each)] = offer or offers.get(hop_of(each), "")
         return self._replace(
             first_pins=first_pins,
+            unaided_offers=offers,
             refusals={} if has_one_arrived else self.refusals,
             at_their_pins=self.at_their_pins | at_their_pins,
             updated=self.updated | {name for name, pin in pins.items() if first_pins.get(name) != pin},

@@ -40,12 +40,24 @@ def is_offered(snapshot: Snapshot, subscription: Subscription, csv_name: str) ->
     return subscription.current_csv == csv_name and replaces_it
 
 
-def may_be_renumbered(snapshot: Snapshot, subscription: Subscription) -> bool:
-    """Tell whether the pin's channel ends below the installed version, as after a change from calendar versions."""
-    channel = listing_for(snapshot, subscription)
-    if subscription.pin not in channel.entries or channel.is_of_an_old_numbering(subscription.pin):
+def is_pin_behind(snapshot: Snapshot, subscription: Subscription) -> bool:
+    """Tell whether the pin comes before the installed version, by its number or because it has run already."""
+    pin, installed = subscription.pin, subscription.installed_csv
+    if installed in ("", pin) or is_offered(snapshot, subscription, pin):
         return False
-    return channel.is_of_an_old_numbering(subscription.installed_csv)
+    return pin in _predecessors(snapshot, installed) or listing_for(snapshot, subscription).is_behind(installed, pin)
+
+
+def _predecessors(snapshot: Snapshot, csv_name: str) -> set[str]:
+    """Follow `replaces` back, as far as the plans that OLM has kept tell."""
+    bundles = [
+        bundle for plan in snapshot.plans.values() if plan.phase == "Complete" for bundle in plan.bundles.values()
+    ]
+    replaced = {each.name: each.replaces for each in (*bundles, *(csv.bundle for csv in snapshot.csvs.values()))}
+    found: set[str] = set()
+    while (csv_name := replaced.get(csv_name, "")) and csv_name not in found:
+        found.add(csv_name)
+    return found
 
 
 def is_older(first: Bundle, second: Bundle) -> bool:

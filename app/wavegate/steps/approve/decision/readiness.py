@@ -72,9 +72,9 @@ def step_obstacle(situation: Situation, subscription: Subscription) -> Finding |
     snapshot, name = situation.snapshot, subscription.installed_csv
     finding = obstacle(situation, subscription, name)
     if finding and not finding.fix and subscription.manual and health.is_broken(snapshot, snapshot.csvs[name]):
-        return finding._replace(
-            fix=f"fix that intermediate version or, to skip it, {remedies.reinstall(snapshot, subscription)}"
-        )
+        go_on = f"pin the next and {snapshot.request.wording.advise('step', 'false')} for one sync"
+        skip = remedies.reinstall(snapshot, subscription)
+        return finding._replace(fix=f"fix that intermediate version; or {go_on}; or, to skip it, {skip}")
     return finding
 
 

@@ -43,7 +43,7 @@ def targets(snapshot: Snapshot, memory: Memory) -> dict[str, str]:
 
 
 def _target(subscription: Subscription, memory: Memory) -> str:
-    if subscription.manual and subscription.pin:
+    if subscription.binding_pin:
         return subscription.pin
     # With no pin, take one offer in a run: following each next one would walk to the channel's head.
     if subscription.manual and subscription.installed_csv in memory.approved:

@@ -14,7 +14,7 @@ class Unpinned(NamedTuple):
 
 
 class PinBehind(NamedTuple):
-    """The pin is an earlier release than the installed one, in a channel that goes on from there."""
+    """It comes before the installed version."""
 
 
 class PinMayBeBehind(NamedTuple):
@@ -186,7 +186,6 @@ State = (
 
 
 class Action(Enum):
-    APPROVE = auto()
     REPLAN = auto()
     """Delete the plan, since OLM would now make another. If that is no better, constrain."""
     CONSTRAIN = auto()
@@ -194,7 +193,6 @@ class Action(Enum):
 
 
 MOVES: dict[type[State], Action] = {
-    Acceptable: Action.APPROVE,
     StaleOffer: Action.REPLAN,
     StalePlan: Action.REPLAN,
     FirstPinChanged: Action.REPLAN,
@@ -209,8 +207,8 @@ MOVES: dict[type[State], Action] = {
     HeldNeighbour: Action.CONSTRAIN,
     AutomaticNeighbour: Action.CONSTRAIN,
 }
-"""In any other state there is nothing to do but wait or refuse."""
+"""An Acceptable plan is approved. In any other state there is nothing to do but wait or refuse."""
 
 
 def is_steerable(state: State) -> bool:
-    return MOVES.get(type(state)) in (Action.REPLAN, Action.CONSTRAIN)
+    return type(state) in MOVES

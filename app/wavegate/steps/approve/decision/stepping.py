@@ -27,6 +27,8 @@ def is_between(snapshot: Snapshot, subscription: Subscription, csv_name: str) ->
     installed, pin = subscription.installed_csv, subscription.binding_pin
     if not pin or installed in ("", pin) or not snapshot.has_csv(subscription, installed):
         return False
+    if ordering.is_pin_behind(snapshot, subscription):
+        return False
     channel = ordering.listing_for(snapshot, subscription)
     if channel.is_earlier_release(csv_name, installed) and not ordering.is_offered(snapshot, subscription, csv_name):
         return False
@@ -42,9 +44,10 @@ def leaps(situation: Situation, subscription: Subscription, step: str) -> bool:
     return step not in present_choice(situation, subscription)
 
 
-def choices(snapshot: Snapshot, subscription: Subscription) -> list[list[str]]:
-    channel = ordering.listing_for(snapshot, subscription)
-    offer = subscription.current_csv if is_between(snapshot, subscription, subscription.current_csv) else ""
+def _choices(situation: Situation, subscription: Subscription) -> list[list[str]]:
+    """OLM's offer may be a step that no number shows. It is remembered, as it goes with its plan."""
+    offer = situation.memory.unaided_offers.get(hop_of(subscription), "")
+    channel = ordering.listing_for(situation.snapshot, subscription)
     return channel.choices(subscription.installed_csv, subscription.pin, offer)
 
 
@@ -52,7 +55,7 @@ def present_choice(situation: Situation, subscription: Subscription) -> list[str
     """Name the CSVs that OLM is to choose from next."""
     if why_not_step(situation.snapshot, subscription):
         return [subscription.pin]
-    in_turn = choices(situation.snapshot, subscription)
+    in_turn = _choices(situation, subscription)
     return in_turn[min(situation.memory.failed_choices.get(hop_of(subscription), 0), len(in_turn) - 1)]
 
 
@@ -60,7 +63,12 @@ def has_wider_choice(situation: Situation, subscription: Subscription) -> bool:
     snapshot = situation.snapshot
     if not subscription.installed_csv or why_not_step(snapshot, subscription):
         return False
-    return present_choice(situation, subscription) != choices(snapshot, subscription)[-1]
+    return present_choice(situation, subscription) != _choices(situation, subscription)[-1]
+
+
+def has_steps(snapshot: Snapshot, subscription: Subscription) -> bool:
+    channel = ordering.listing_for(snapshot, subscription)
+    return len(channel.choices(subscription.installed_csv, subscription.pin, "")[-1]) > 1
 
 
 def why_not_step(snapshot: Snapshot, subscription: Subscription) -> str:

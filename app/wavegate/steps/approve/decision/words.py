@@ -38,11 +38,12 @@ def _unpinned(snapshot: Snapshot, subscription: Subscription, _: states.Unpinned
 def _pin_behind(snapshot: Snapshot, subscription: Subscription, state: State) -> Finding:
     pin, installed = subscription.pin, subscription.installed_csv
     csv = snapshot.csvs.get(installed)
-    if csv and not health.is_running(snapshot, csv) and ordering.is_downgrade(snapshot, subscription):
+    if isinstance(state, states.PinBehind) and csv and not health.is_running(snapshot, csv):
         return _way_back(snapshot, subscription, csv)
     message = f"git is behind the cluster: it pins {pin}, but {installed} is installed, and OLM cannot downgrade"
     fix = f"set startingCSV: {installed}"
-    if isinstance(state, states.PinBehind):
+    # OLM may be yet to offer a rebuild, or a pin of a new numbering, if this sync has changed the channel.
+    if isinstance(state, states.PinBehind) and ordering.is_downgrade(snapshot, subscription):
         return refuse(message, fix)
     return refuse_if_it_lasts("behind", f"{message}, unless it offers the pin as an upgrade", fix)
 
@@ -229,10 +230,10 @@ def _not_steered(snapshot: Snapshot, subscription: Subscription, state: states.N
 
 def _no_route(snapshot: Snapshot, subscription: Subscription, state: states.NoRoute) -> Finding:
     installed, pin = subscription.installed_csv, subscription.pin
-    fix = "pin a version that the catalog's upgrades lead to, and that fits the pins of its neighbours"
     if installed and ordering.is_before(snapshot, subscription, pin, installed):
-        fix = f"git is behind the cluster, and OLM cannot downgrade: set startingCSV: {installed}"
-    elif not snapshot.request.stepping and len(stepping.choices(snapshot, subscription)[-1]) > 1:
+        return _pin_behind(snapshot, subscription, states.PinBehind())._replace(answer=Answer.REFUSE)
+    fix = "pin a version that the catalog's upgrades lead to, and that fits the pins of its neighbours"
+    if not snapshot.request.stepping and stepping.has_steps(snapshot, subscription):
         fix = f"{snapshot.request.wording.advise('step')} to install the versions in between, or {fix}"
     return refuse(
         f"there is no route from {installed or 'a first install'} to {pin} in {subscription.channel_title}: "

@@ -35,6 +35,7 @@ from wavegate.steps.approve.decision.states import (
     OfferBetween,
     PastApproval,
     PinBehind,
+    PinMayBeBehind,
     Rehearsed,
     State,
     Unpinned,
@@ -315,8 +316,13 @@ def _next_move(
     # The condition may be left from an earlier constraint.
     if not situation.timers.outlasted_grace(f"no route {constraint.uid}", FINAL_SECONDS):
         return BeingSteered("so far OLM finds no route to the pin")
+    if unknown := snapshot.channel_of(subscription).unknown:
+        return _for_a_while(situation, f"OLM finds no route so far, and the channel's entries are unknown ({unknown})")
     if stepping.has_wider_choice(situation, subscription):
         return Lift(constraint, is_replaced=True, has_failed=True)
+    # Left to itself, OLM may offer a step that no number shows, or a dependency that must move first.
+    if hop not in situation.memory.unaided_offers:
+        return Lift(constraint)
     return NoRoute(constraint)
 
 
@@ -343,6 +349,8 @@ def _neighbour_who_may_approve(situation: Situation, plan: Plan) -> Subscription
         for owner in snapshot.owners_of(bundle)
         if owner.name not in situation.targets and not owner.generated
     ]
+    # With no pin, only a hook of its own would approve anything for it.
+    neighbours = [each for each in neighbours if each.pin or each.marks.has_hook or not each.manual]
     if snapshot.request.automatic_neighbours == "refuse":
         neighbours = [each for each in neighbours if each.manual]
     if not neighbours:
@@ -394,9 +402,8 @@ def _patience(snapshot: Snapshot) -> float:
 
 
 def _plans_under_way(snapshot: Snapshot) -> list[Plan]:
-    """An old plan that was approved before it had a status is never carried out."""
-    newest = max((plan.generation for plan in snapshot.plans.values()), default=0)
-    return [plan for plan in snapshot.plans.values() if plan.under_way and (plan.phase or plan.generation == newest)]
+    """A plan that was approved before it had a status is never carried out."""
+    return [plan for plan in snapshot.plans.values() if plan.under_way and plan.phase]
 
 
 def _is_plan_landing(snapshot: Snapshot) -> bool:
@@ -407,6 +414,8 @@ def _is_plan_landing(snapshot: Snapshot) -> bool:
 def _rehearsed(situation: Situation, name: str, state: State) -> State:
     """Tell what the first round would be. What OLM would make of it cannot be known."""
     snapshot = situation.snapshot
+    if isinstance(state, PinMayBeBehind):
+        return state
     outcome = _first_move(situation, name, state)
     if not isinstance(outcome, Constrain | DeletePlan | Annotate):
         return outcome

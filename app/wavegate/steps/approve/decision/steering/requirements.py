@@ -1,6 +1,6 @@
 """What the constraint asks of OLM. It names only installed packages, as OLM would install any other."""
 
-from wavegate.steps.approve.decision import stepping
+from wavegate.steps.approve.decision import ordering, stepping
 from wavegate.steps.approve.decision.findings import Situation
 from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
 from wavegate.steps.approve.decision.steering.moves import Constrain, Requirement
@@ -36,7 +36,8 @@ def _versions_to_hold(snapshot: Snapshot, neighbour: Subscription) -> tuple[str,
     is_free = not (neighbour.manual or neighbour.misspelt_approval) and snapshot.request.automatic_neighbours == "allow"
     if is_free or csv is None or not csv.bundle.version or csv.deleting or neighbour.deleting:
         return ()
-    pinned = _version_of(snapshot, neighbour, neighbour.pin) if neighbour.manual else ""
+    may_move = neighbour.manual and not ordering.is_pin_behind(snapshot, neighbour)
+    pinned = _version_of(snapshot, neighbour, neighbour.pin) if may_move else ""
     return tuple(dict.fromkeys(filter(None, (csv.bundle.version, pinned))))
 
 
