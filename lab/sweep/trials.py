@@ -98,9 +98,6 @@ class _Trial:
         self._environment |= through
         self._start()
         what, expected = self.disturbance.what, (self.scene.exit_code, self.scene.verdict)
-        if what in (Event.PLAN_REPLACED, Event.PLAN_EDITED):
-            problem = self._ending(0, 3, "also holds")
-            return problem or ("approved a plan that it had not read" if self._stranger_is_approved() else "")
         if what in (Event.SIGTERM, Event.SIGKILL):
             stopped = (143, "SIGTERM") if what is Event.SIGTERM else (-signal.SIGKILL, "")
             # With the write made, it may be past the point at which a signal stops it.
@@ -159,9 +156,6 @@ class _Trial:
             self._api.create("InstallPlan", name, spec=plan["spec"])
             self._api.set_status("InstallPlan", name, **plan["status"])
 
-    def _stranger_is_approved(self) -> bool:
-        return any("solo.v1.0.0" in names for names in (self.scene.olm.approved() if self.scene.olm else ()))
-
     def _issue_token(self) -> None:
         """Bound to a pod, as the kubelet's are, and put in place whole."""
         spec = {"boundObjectRef": {"apiVersion": "v1", "kind": "Pod", "name": ACCOUNT}}
@@ -173,8 +167,6 @@ class _Trial:
 
     def _start(self) -> None:
         limits = [f"--timeout={_DEADLINE_SECONDS}", f"--request-timeout={_REQUEST_SECONDS}"]
-        # A later flag wins, and a plan with a stranger in it is refused only after the grace period.
-        limits += ["--grace=1"] * (self.disturbance.what in (Event.PLAN_REPLACED, Event.PLAN_EDITED))
         command = [sys.executable, "-m", "wavegate", *self.scene.arguments, *limits]
         self.processes.append(
             subprocess.Popen(

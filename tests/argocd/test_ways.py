@@ -41,18 +41,19 @@ class Render(Base):
 
 
 class Migrate(Base):
-    """With two Subscriptions, for which it writes a hook of its own."""
+    """With two Subscriptions, which it moves into a folder each."""
 
     def write(self):
         *others, subscription = self.operator()
         neighbour = subscription | {"metadata": subscription["metadata"] | {"name": "neighbour"}}
         neighbour["spec"] = objects.subscription_spec("neighbour", "neighbour.v1.0.0")
-        self.put("operator.yaml", *others, subscription, neighbour)
         if not (self.folder / "kustomization.yaml").exists():
+            self.put("operator.yaml", *others, subscription, neighbour)
             self.put("kustomization.yaml", {"resources": ["operator.yaml", CATALOG_JOB], "namespace": self.namespace})
-            flags = ("--component=wavegate/components/approve", f"--image={self.image}", "--write")
-            wavegate(self.repository.folder, "migrate", "app", *flags, code=0)
-        assert (self.folder / "wavegate.yaml").exists()
+            wavegate(self.repository.folder, "init", "wavegate", f"--image={self.image}", code=0)
+            wavegate(self.repository.folder, "migrate", "app", "--write", code=0)
+        [moved] = [each for each in (self.folder / "op").iterdir() if each.name != "kustomization.yaml"]
+        moved.write_text(yaml.safe_dump(subscription))
         assert CATALOG_JOB not in (self.folder / "kustomization.yaml").read_text()
 
     def running(self):
@@ -65,7 +66,7 @@ class Chart(Base):
         (self.folder / "templates").mkdir(exist_ok=True)
         self.put("templates/operator.yaml", *self.marked())
         self.put("Chart.yaml", {"apiVersion": "v2", "name": "op", "version": "1.0.0"})
-        approver = {"enabled": True, "subscriptions": ["op"], "expect": {"op": self.pin}}
+        approver = {"enabled": True, "subscriptions": ["op"], "expect": {"op": self.pin}, "catalogNamespace": "olm"}
         self.put("values.yaml", {"wavegate": {"image": self.image, "approver": approver}})
 
     def deployed(self):
