@@ -308,3 +308,15 @@ def test_after_a_timeout_olm_is_woken_though_a_finalizer_holds_the_constraint_fo
     olm.api.patch("ClusterServiceVersion", constraint.NAME, metadata={"finalizers": None})
     run.ends(5)
     check_nothing_is_left(olm, op="op.v1.2.0", other="other.v1.2.0")
+
+
+def test_a_step_that_an_earlier_catalog_offered_is_planned_anew(olm, steering):
+    olm.catalog = Catalog(chain("op", "1.0.0", "1.1.0"))
+    olm.install("op.v1.0.0")
+    fixed = Release("op", "1.1.1", "op.v1.1.1", "op.v1.0.0")
+    olm.catalog = Catalog([*olm.catalog.with_changed("op.v1.1.0", skipped=True).releases.values(), fixed])
+    olm.publish("op")
+    olm.pin("op", "op.v1.1.1")
+    with olm.running():
+        steering("approve").ends(0, "op.v1.1.1 is running")
+    assert olm.approved()[1:] == [["op.v1.1.1"]]

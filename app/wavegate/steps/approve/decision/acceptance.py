@@ -101,6 +101,8 @@ def _permission(situation: Situation, plan: Plan, bundle: Bundle, owner: Subscri
     if stepping.is_between(snapshot, owner, bundle.name) and not stepping.why_not_step(snapshot, owner):
         if stepping.leaps(situation, owner, bundle.name):
             return states.StepLeaps(plan, bundle, owner)
+        if stepping.may_be_outdated(situation, owner, plan.name):
+            return states.EarlierStep(plan, bundle, owner)
         return f"a step toward {owner.pin}, the pin of Subscription {owner.name}"
     if snapshot.has_csv(owner, owner.installed_csv):
         return states.HeldNeighbour(plan, bundle, owner)

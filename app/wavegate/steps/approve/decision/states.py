@@ -69,6 +69,10 @@ class StalePlan(_Planned):
     pass
 
 
+class EarlierStep(_Planned):
+    """OLM planned it before this run, and may not choose it now."""
+
+
 class StepLeaps(_Planned):
     """It jumps over versions, and so may land in a dead end."""
 
@@ -203,6 +207,7 @@ MOVES: dict[type[State], Action] = {
     OfferPastPin: Action.CONSTRAIN,
     OfferUnordered: Action.CONSTRAIN,
     PinMayBeBehind: Action.CONSTRAIN,
+    EarlierStep: Action.REPLAN,
     StepLeaps: Action.CONSTRAIN,
     HeldNeighbour: Action.CONSTRAIN,
     AutomaticNeighbour: Action.CONSTRAIN,

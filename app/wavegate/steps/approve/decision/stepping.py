@@ -19,7 +19,17 @@ def offers_step(snapshot: Snapshot, subscription: Subscription) -> bool:
 def offers_cautious_step(situation: Situation, subscription: Subscription) -> bool:
     """Whatever the settings say of steps."""
     offer = subscription.current_csv
+    # A neighbour's hook may have seen the plan being made.
+    if subscription.name in situation.targets and may_be_outdated(situation, subscription, subscription.plan_name):
+        return False
     return is_between(situation.snapshot, subscription, offer) and not leaps(situation, subscription, offer)
+
+
+def may_be_outdated(situation: Situation, subscription: Subscription, plan_name: str) -> bool:
+    """A pending plan outlives its channel and its catalog. In today's, its step may be skipped, and lead nowhere."""
+    snapshot = situation.snapshot
+    is_steered = snapshot.constraint is not None or subscription.mark
+    return snapshot.steers and not is_steered and plan_name in situation.memory.first_plans
 
 
 def is_between(snapshot: Snapshot, subscription: Subscription, csv_name: str) -> bool:

@@ -151,6 +151,15 @@ def _stale_plan(snapshot: Snapshot, _: Subscription, state: states.StalePlan) ->
     )
 
 
+def _earlier_step(snapshot: Snapshot, _: Subscription, state: states.EarlierStep) -> Finding:
+    plan, bundle, owner = state
+    return refuse_if_it_lasts(
+        f"earlier {bundle.name}",
+        f"InstallPlan {plan.name} is from before this sync, and {bundle.name} may no longer lead to {owner.pin}",
+        remedies.refresh_plan(snapshot, plan.name),
+    )
+
+
 def _step_leaps(_snapshot: Snapshot, _: Subscription, state: states.StepLeaps) -> Finding:
     plan, bundle, owner = state
     return refuse_if_it_lasts(
@@ -259,6 +268,7 @@ _WORDS: dict[type[State], Callable[[Snapshot, Subscription, Any], Finding]] = {
     states.OfferUnordered: _offer_unordered,
     states.PlanNotRecorded: _plan_not_recorded,
     states.StalePlan: _stale_plan,
+    states.EarlierStep: _earlier_step,
     states.StepLeaps: _step_leaps,
     states.HeldNeighbour: _held_neighbour,
     states.UninstalledNeighbour: _held_neighbour,
