@@ -6,4 +6,5 @@
   # A file can only be judged with the kustomizations that include it.
   args: [.]
   pass_filenames: false
-  files: (\.(ya?ml|json)|(^|/)Kustomization)$
+  # A commit that only deletes a file matches no pattern.
+  always_run: true

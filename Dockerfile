@@ -24,6 +24,7 @@ RUN python3 -m venv /opt/tools \
 COPY prune.sh ./
 RUN IMAGE_BUILD=1 bash prune.sh libraries
 COPY pyproject.toml README.md ./
+COPY charts/wavegate charts/wavegate
 COPY kustomize kustomize
 COPY manifests/argocd manifests/argocd
 COPY app app

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from lab.cluster import Cluster
 from lab.processes import inherited, run
 from lab.programs import program
+from lab.tools import search_path
 
 # A child's peak starts from its parent's size, so a small process stands between.
 _METER = (
@@ -51,7 +52,7 @@ def wavegate(cluster: Cluster, *arguments: str | Path) -> Cost:
 
 
 def offline(*arguments: str | Path) -> Cost:
-    return _measured([sys.executable, "-m", "wavegate", *arguments], {})
+    return _measured([sys.executable, "-m", "wavegate", *arguments], {"PATH": search_path()})
 
 
 def refusal(environment: dict[str, str], *arguments: str | Path) -> Cost:

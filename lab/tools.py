@@ -17,3 +17,8 @@ def tool(name: str) -> Path:
     """Installs it at first use, which needs the network: ask before entering that of lab.node."""
     packages = _PACKAGES[name]
     return from_conda_forge(packages[0].replace("==", "-"), packages) / name
+
+
+def search_path() -> str:
+    """A PATH on which the offline commands find kustomize, Helm and git."""
+    return os.pathsep.join([str(tool("kustomize").parent), str(tool("helm").parent), os.defpath])

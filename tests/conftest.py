@@ -8,6 +8,7 @@ from lab.cluster import control_plane, set_up_rules, shipped_rules
 from lab.stand_in import crds
 from lab.stand_in.controller import StandIn
 from tests.support.command import Wavegate
+from tests.support.gitops import programs
 from tests.support.shared import real_olm_crds
 
 settings.register_profile(
@@ -24,6 +25,13 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"skipped in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture
+def with_programs(monkeypatch):
+    """For a test that reads a repository in its own process."""
+    for name, value in programs().items():
+        monkeypatch.setenv(name, value)
 
 
 @pytest.fixture(scope="session")

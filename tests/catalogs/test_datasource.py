@@ -73,7 +73,8 @@ def test_a_version_that_does_not_fit_the_operator_group_is_not_listed(tmp_path):
 def test_another_catalogs_versions_are_never_listed(tmp_path):
     write_catalog(tmp_path / "catalog.yaml", leaping("widgets", "1.0.0", "1.1.0"))
     application(tmp_path, "app", "1.0.0", source="certified")
-    assert listed(tmp_path, "app") == {}
+    application(tmp_path, "other", "1.0.0")
+    assert listed(tmp_path, "app", "other") == {}
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import random
 from itertools import pairwise, product
 
 import pytest
@@ -13,6 +14,7 @@ from tests.support.catalogs import (
     forked,
     leaping,
     misleading,
+    needing,
     package,
     rebuilt,
     with_releases,
@@ -22,7 +24,7 @@ from tests.support.gitops import run
 from tests.support.shared import shared
 from wavegate.gitops.catalogs import reading
 from wavegate.rules import olm_ranges
-from wavegate.rules.upgrade_graph import BrokenChannelError, Entry, targets_of
+from wavegate.rules.upgrade_graph import BrokenChannelError, Entry, UpgradeGraph, targets_of
 from wavegate.rules.versions import version_in_name
 
 
@@ -34,13 +36,13 @@ def answers():
     catalogs = reading.load(
         [f"{name}={shared(f'catalogs/{name}')}" for name in {row["catalog"] for row in rows}], packages
     )
-    return [(row, catalogs.serving(row["catalog"]).packages[row["package"]].graph(row["channel"])) for row in rows]
+    return [(row, catalogs.by_source[row["catalog"]].packages[row["package"]].graph(row["channel"])) for row in rows]
 
 
 def test_it_agrees_with_olm_on_every_row(answers):
     assert len(answers) == 362
     for row, graph in answers:
-        successors = graph.successors(row["installed"])
+        successors = list(graph.successors(row["installed"]))
         assert successors[:1] == row["offered"].split(), row
         assert sorted(successors) == sorted(row["when_required"].replace(",", " ").split()), row
 
@@ -60,8 +62,8 @@ def test_a_route_follows_olms_answers(answers):
 
 def real_channels():
     for folder in (each for each in sorted(shared("catalogs").iterdir()) if each.is_dir()):
-        names = reading.load([str(folder)], ()).serving("").package_names
-        for each in reading.load([str(folder)], names).serving("").packages.values():
+        names = reading.load([str(folder)], ()).by_source[""].package_names
+        for each in reading.load([str(folder)], names).by_source[""].packages.values():
             for channel in filter(each.is_usable, each.channels):
                 yield each.entries_of(channel), each.graph(channel)
 
@@ -196,10 +198,10 @@ def test_route_says_whether_one_sync_takes_it(route, name, start, end, verdict):
 @pytest.mark.parametrize(
     ("name", "start", "flag", "why"),
     [
-        ("chain", "1.0.0", "--to=chain.v1.0.1", "another entry skips"),
+        ("chain", "1.0.0", "--to=chain.v1.0.1", "chain.v1.1.0 skips chain.v1.0.1"),
         ("chain", "1.0.0", "--to=chain.v3.0.0", "but in fast"),
         ("chain", "1.0.0", "--to=chain.v2.0.O", "did you mean chain.v2.0.0"),
-        ("chain", "1.1.0", "--to=chain.v1.0.0", "no upgrades lead"),
+        ("chain", "1.1.0", "--to=chain.v1.0.0", "it goes back from chain.v1.1.0"),
         ("chain", "0.1.0", "--format=json", "nothing in the channel upgrades from"),
         ("chain", "1.0.0", "--channel=stabel", "did you mean stable"),
         ("chian", "1.0.0", "--format=json", "did you mean chain"),
@@ -216,3 +218,28 @@ def test_releases_of_one_version_are_steps_in_their_numbers_order(tmp_path):
     route = ("route", "op", "--catalog", catalog, "--channel=stable", "--from=op.v1.0.0")
     assert run(tmp_path, *route, code=0).stderr.endswith("3 hops to op-v1.1.0-1\n")
     assert str(version_in_name("op-v1.0.0-2")) == "1.0.0+2"
+
+
+def test_the_short_cuts_for_long_channels_change_no_hop():
+    chance = random.Random(1)
+    for _ in range(60):
+        versions = {f"op.v1.{each}.0": Version(1, each) for each in range(14)}
+        names, entries = list(versions), []
+        for index, name in enumerate(names[2:], start=2):
+            skips = (names[index - 1],) * (chance.random() < 0.1)
+            span = f">=1.{max(0, index - chance.randint(1, 7))}.0 <1.{index + chance.choice([0, 0, 0, 3])}.0"
+            entries.append(Entry(name, names[index - 1], skips, span if chance.random() < 0.5 else ""))
+        quick, slow = UpgradeGraph([entries], versions), UpgradeGraph([entries], versions)
+        assert quick._in_order
+        slow._in_order = []
+        for start, pin, step, steer in product(names[:6], names[2:], (True, False), (True, False)):
+            hops = [each.hops_of_a_hook(start, pin, step=step, steer=steer) for each in (quick, slow)]
+            assert hops[0] == hops[1], (entries, start, pin, step, steer)
+
+
+def test_a_bundle_with_the_property_olm_deprecated_is_never_installed(tmp_path):
+    withdrawn = entry("1.2.0", "1.1.0", skip_range="<1.2.0", properties=needing("deprecated", {}))
+    write_catalog(tmp_path / "catalog.yaml", package("op", entry("1.0.0"), entry("1.1.0", "1.0.0"), withdrawn))
+    route = ("route", "op", "--catalog=catalog.yaml", "--from=op.v1.0.0")
+    assert run(tmp_path, *route, code=0).stderr.endswith("1 hop to op.v1.1.0\n")
+    assert "has the property olm.deprecated" in run(tmp_path, *route, "--to=op.v1.2.0", code=3).stderr

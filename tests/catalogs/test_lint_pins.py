@@ -2,13 +2,14 @@
 
 import json
 import shutil
-import subprocess
 
 import pytest
 import yaml
 
+from lab.tools import tool
 from tests.support.catalogs import (
     chain,
+    constraining,
     entry,
     forked,
     leaping,
@@ -16,12 +17,13 @@ from tests.support.catalogs import (
     needing,
     package,
     rebuilt,
+    requiring,
     with_releases,
     write_catalog,
 )
-from tests.support.gitops import bash_approver, contents, hooked, pinned_at, run, write
+from tests.support.gitops import bash_approver, contents, git, hooked, pinned_at, run, write
 from wavegate.core.errors import UsageError
-from wavegate.gitops.lint.pins import NAMES, judging
+from wavegate.gitops.lint import pins
 from wavegate.gitops.model import repository
 
 CHAIN = package("op", entry("1.0.0"), entry("1.1.0", "1.0.0"), entry("1.2.0", "1.1.0"), entry("2.0.0", "1.2.0"))
@@ -44,13 +46,8 @@ DIPPING = chain("op", "0.0.3", "0.1.2", "0.0.5", "0.0.6")
 OWN_NAMESPACE = needing("csv.metadata", {"installModes": [{"type": "OwnNamespace", "supported": True}]})
 
 
-def git(*arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
-    subprocess.run(["git", *identity, *map(str, arguments)], check=True, capture_output=True)
-
-
 @pytest.fixture
-def repo(tmp_path, monkeypatch):
+def repo(tmp_path, monkeypatch, with_programs):
     git("init", tmp_path / "repo")
     monkeypatch.chdir(tmp_path / "repo")
     return tmp_path / "repo"
@@ -65,8 +62,10 @@ def commit(repo, files):
 def judged(repo, *packages, path=".", base="HEAD", source=""):
     """Each finding as `LEVEL NAME: MESSAGE`."""
     catalog = write_catalog(repo.parent / "catalog.yaml", *packages)
-    found = judging.judge({path: repository.read(path)}, [f"{source}{catalog}"], base)
-    assert {each.name for each in found} <= set(NAMES)
+    found = sorted(
+        pins.judge({path: repository.read(path)}, [f"{source}{catalog}"], base)[path], key=lambda each: each.place
+    )
+    assert {each.name for each in found} <= set(pins.NAMES)
     return [f"{each.level} {each.name}: {each.message}" for each in found]
 
 
@@ -98,7 +97,11 @@ def assert_found(found, *expected):
             hooked(pinned_at("1.0.0")),
             ["fail install-mode...does not support AllNamespaces"],
         ),
-        (CHAIN, hooked(pinned_at("9.0.0", source="other")), ["warn not-checked...--catalog other=PATH"]),
+        (
+            CHAIN,
+            hooked(pinned_at("1.0.0"), pinned_at("9.0.0", "db", source="other")),
+            ["warn not-checked...--catalog other=PATH"],
+        ),
     ],
 )
 def test_a_pin_as_it_stands(repo, catalog, manifests, expected):
@@ -144,20 +147,20 @@ UNREACHED = "fail hook-cannot-reach..."
         ),
         (CHAIN, "0.9.0", "1.1.0", {}, ["fail no-route...nothing in the channel upgrades from op.v0.9.0"]),
         (CHAIN, "1.2.0", "2.0.0", {}, [f"{ROUTE}...a new major version"]),
-        (CHAIN, "1.2.0", "2.0.0", {"major": "refuse"}, [ROUTE, f"{UNREACHED}WAVEGATE_MAJOR=warn"]),
+        (CHAIN, "1.2.0", "2.0.0", {"major": "refuse"}, [f"{UNREACHED}WAVEGATE_MAJOR=warn"]),
         (RETIRED, "1.0.0", "1.2.0", {}, [f"{ROUTE}...op.v1.1.0 (deprecated)"]),
         (
             RETIRED,
             "1.0.0",
             "1.2.0",
             {"rules": "deprecated=refuse"},
-            [ROUTE, f"{UNREACHED}deprecated=warn"],
+            [f"{UNREACHED}deprecated=warn"],
         ),
         (LEAPING, "1.0.0", "1.1.0", {"steer": "false"}, [f"{UNREACHED}WAVEGATE_STEER is false"]),
         (LEAPING, "1.0.0", "1.1.0", {}, [ROUTE]),
         (LEAPING, "1.0.0", "1.2.0", {}, [ROUTE]),
         (LEAPING, "1.0.0", "1.2.0", {"step": "false", "steer": "false"}, [ROUTE]),
-        (CHANNELS, "1.0.0 op old", "1.1.0 op new", {"steer": "false"}, [ROUTE, f"{UNREACHED}WAVEGATE_STEER is false"]),
+        (CHANNELS, "1.0.0 op old", "1.1.0 op new", {"steer": "false"}, [f"{UNREACHED}WAVEGATE_STEER is false"]),
         (CHANNELS, "1.0.0 op old", "1.1.0 op new", {}, [f"{ROUTE}...now in channel new"]),
         (CHANNELS, "1.0.1 op old", "1.1.0 op new", {"steer": "false"}, [ROUTE]),
         (CHANNELS, "1.0.1 op gone", "1.1.0 op new", {}, [ROUTE]),
@@ -203,25 +206,28 @@ def test_a_held_neighbour_is_in_the_way_only_of_a_hook_that_may_not_steer(repo, 
     assert_found(judged(repo, CHAIN, leaping("db", "1.0.0", "1.1.0")), *expected)
 
 
-def requiring(name, versions):
-    return needing("package.required", {"packageName": name, "versionRange": versions})
-
-
 @pytest.mark.parametrize(
     ("own", "others", "expected"),
     [
-        (requiring("db", ">=1.0.0"), requiring("op", "<2.0.0"), []),
-        (requiring("db", ">=2.0.0"), [], ["fail dependency...but the repository has db.v1.0.0"]),
-        (requiring("cache", ">=1.0.0"), [], ["warn dependency...op.v1.1.0 requires package cache"]),
-        (needing("gvk.required", {"group": "a.io", "version": "v1", "kind": "A"}), [], ["warn dependency...a.io/v1/A"]),
-        ([], requiring("op", "<1.1.0"), ["fail dependency...db.v1.0.0 requires package op <1.1.0"]),
+        (requiring("db", ">=1.0.0"), requiring("op", "<2.0.0"), [ROUTE]),
+        (requiring("db", ">=2.0.0"), [], ["fail dependency...which db.v1.0.0 does not meet"]),
+        (constraining("db", ">=2.0.0"), [], ["fail dependency...op.v1.1.0 requires db >=2.0.0"]),
+        (constraining("db", ">=2.0.0", under="all"), [], ["fail dependency"]),
+        (constraining("db", ">=2.0.0", under="any"), [], [ROUTE]),
+        (requiring("cache", ">=1.0.0"), [], [ROUTE, "warn dependency...op.v1.1.0 requires cache"]),
+        (
+            needing("gvk.required", {"group": "a.io", "version": "v1", "kind": "A"}),
+            [],
+            [ROUTE, "warn dependency...a.io/v1/A"],
+        ),
+        ([], requiring("op", "<1.1.0"), ["fail dependency...db.v1.0.0 requires op <1.1.0"]),
     ],
 )
 def test_pins_that_break_a_required_range_fail_and_other_dependencies_are_doubts(repo, own, others, expected):
     commit(repo, {"app.yaml": hooked(pinned_at("1.0.0"), pinned_at("1.0.0", "db"))})
     write(repo, {"app.yaml": hooked(pinned_at("1.1.0"), pinned_at("1.0.0", "db"))})
     catalog = package("op", entry("1.0.0"), entry("1.1.0", "1.0.0", properties=own))
-    assert_found(judged(repo, catalog, package("db", entry("1.0.0", properties=others))), ROUTE, *expected)
+    assert_found(judged(repo, catalog, package("db", entry("1.0.0", properties=others))), *expected)
 
 
 def overlay(version):
@@ -270,7 +276,7 @@ def test_a_new_root_is_a_first_install_unless_the_operator_was_elsewhere(overlay
 def test_a_file_that_was_broken_is_not_taken_for_a_new_operator(repo):
     commit(repo, {"app.yaml": "apiVersion: operators.coreos.com/v1alpha1\nkind: [\n"})
     write(repo, {"app.yaml": hooked(pinned_at("1.1.0"))})
-    assert_found(judged(repo, CHAIN), "warn not-checked...app.yaml could not be evaluated")
+    assert_found(judged(repo, CHAIN), "warn not-checked...did not build")
 
 
 def test_a_base_in_a_submodule_is_read_at_the_commit_that_was_recorded(repo):
@@ -295,6 +301,7 @@ def test_a_revision_that_cannot_be_read_is_bad_input(overlays, monkeypatch):
     for base, message in (
         ("nowhere", "no such commit"),
         ("--output=x", "not a git revision"),
+        ("^HEAD", "not a git revision"),
         ("HEAD:base", "no such"),
     ):
         with pytest.raises(UsageError, match=message):
@@ -303,7 +310,7 @@ def test_a_revision_that_cannot_be_read_is_bad_input(overlays, monkeypatch):
     git("clone", "--depth=1", overlays.as_uri(), "../shallow")
     with pytest.raises(UsageError, match="the clone is shallow"):
         judged(overlays, CHAIN, path="../shallow", base="HEAD~1")
-    monkeypatch.setenv("PATH", str(overlays))
+    monkeypatch.setenv("PATH", str(tool("kustomize").parent))
     with pytest.raises(UsageError, match="needs git"):
         judged(overlays, CHAIN)
 

@@ -19,7 +19,7 @@ from tests.support.gitops import hooked, pinned_at, run, write
 from tests.support.shared import shared
 from wavegate.core.errors import UsageError
 from wavegate.gitops.catalogs import reading
-from wavegate.gitops.catalogs.operators import operators_in
+from wavegate.gitops.catalogs.operators import Neighbours, operators_in
 from wavegate.gitops.model import repository
 from wavegate.gitops.readiness.judging import Upgrade, assess
 from wavegate.gitops.readiness.platform import platforms
@@ -36,9 +36,9 @@ RENAMED = package("op", entry("1.1.0", skip_range="<1.1.0", channels=["candidate
 def assessed(folder, now, following, subscription=None, **variables):
     write(folder, {"app.yaml": hooked(subscription or pinned_at("1.0.0"), **variables)})
     builds = repository.read(str(folder / "app.yaml")).builds
-    catalogs = [reading.load([str(write_catalog(folder / "catalog.yaml", each))], ["op"]) for each in (now, following)]
     operators = operators_in(builds)
-    return assess(operators[0], Upgrade(builds, operators, *catalogs, *platforms("", "4.20")))
+    catalogs = [reading.load_for(operators, [str(write_catalog(folder / "c.yaml", each))]) for each in (now, following)]
+    return assess(operators[0], Upgrade(Neighbours(operators), *catalogs, *platforms("", "4.20")))
 
 
 def edits(assessment):
@@ -101,7 +101,7 @@ def test_a_hook_that_refuses_a_major_version_is_told_what_to_change(tmp_path):
 
 
 def test_without_a_pin_the_head_is_assumed(tmp_path):
-    automatic = pinned_at("1.0.0", installPlanApproval="Automatic")
+    automatic = pinned_at("", startingCSV="", installPlanApproval="Automatic")
     found = assessed(tmp_path, LIMITED, LATER, automatic)
     assert (found.status, found.reason) == ("ready", "OLM goes from op.v1.1.0 to op.v1.2.0 after the upgrade")
     assert "channel's head" in found.notes[0]

@@ -10,6 +10,8 @@ from tests.support.catalogs import entry, leaping, package, write_catalog
 from tests.support.gitops import run, write
 from wavegate.core.errors import UsageError
 from wavegate.gitops.catalogs import documents, reading
+from wavegate.gitops.catalogs.operators import Operator
+from wavegate.gitops.model.manifests import Manifest
 
 DOCUMENTS = [*leaping("other", "1.0.0"), *leaping("op", "1.0.0", "1.1.0"), {"schema": "example.com/note", "a": "é😀"}]
 FORMS = {
@@ -23,7 +25,7 @@ FORMS = {
 
 
 def load(path, name="op"):
-    return reading.load([str(path)], [name]).serving("any")
+    return reading.load([str(path)], [name]).by_source[""]
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -70,16 +72,26 @@ def test_what_a_bundle_says_in_the_old_form_and_the_new(tmp_path):
     found = load(tmp_path).packages["op"]
     first, second = found.releases.values()
     assert first.needs == second.needs == ("1.30.0", {"AllNamespaces"})
-    assert (second.required_ranges, second.bundle.max_openshift) == ({"b": ">1.0.0"}, {"4.10"})
+    assert (second.required_ranges, second.bundle.max_openshift) == ((("b", ">1.0.0"),), {"4.10"})
     assert (found.deprecation, found.channel_deprecations) == ("gone", {"stable": "old"})
     assert found.release_deprecations == {"op.v1.0.0": "bad"}
 
 
 def test_a_source_has_its_own_catalog_or_the_unnamed_one(tmp_path):
     paths = [write_catalog(tmp_path / name, leaping(name, "1.0.0")) for name in "ab"]
-    assert reading.load([f"mine={paths[0]}"], "ab").serving("theirs") is None
-    catalogs = reading.load([f"mine={paths[0]}", str(paths[1])], "ab")
-    assert [list(catalogs.serving(source).packages) for source in ("mine", "theirs")] == [["a"], ["b"]]
+    operators = [
+        Operator(None, Manifest({"spec": {"name": name, "source": source}}, None))
+        for name, source in (("a", "mine"), ("b", "theirs"))
+    ]
+    assert list(reading.load_for(operators, [f"mine={paths[0]}"]).by_source) == ["mine"]
+    catalogs = reading.load_for(operators, [f"mine={paths[0]}", str(paths[1])])
+    assert [list(catalogs.by_source[source].packages) for source in ("mine", "theirs")] == [["a"], ["b"]]
+
+
+def test_a_json_document_over_the_limit_is_refused(tmp_path):
+    (tmp_path / "c.json").write_text(json.dumps({"schema": "other", "text": "x" * 17 * 2**20}))
+    with pytest.raises(UsageError, match="larger than the limit"):
+        load(tmp_path / "c.json")
 
 
 CHANNEL = "schema: olm.channel\npackage: op\nname: stable\n"

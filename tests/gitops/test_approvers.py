@@ -3,8 +3,9 @@
 import pytest
 
 from tests.support.gitops import (
-    CATALOG_JOB,
+    ABSENT_REMOTE,
     REMOTE,
+    REMOTE_JOB,
     SCRIPT,
     account_with,
     group,
@@ -16,6 +17,8 @@ from tests.support.gitops import (
 )
 from wavegate.gitops.lint.judging import judge_repository
 from wavegate.gitops.model import repository
+
+pytestmark = pytest.mark.usefixtures("with_programs")
 
 PLANS = {"apiGroups": ["operators.coreos.com"], "resources": ["installplans"], "verbs": ["patch"]}
 ANYTHING = {"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}
@@ -130,8 +133,7 @@ CASES = {
     "policy": ([policy("enforce")], APPROVES),
     "informing-policy": ([policy("inform")], ABSENT),
     "wrapped-policy": ([wrapped(policy("inform"), "enforce")], APPROVES),
-    "catalog-url": (CATALOG_JOB, APPROVES),
-    "other-url": ("https://git.example.com/a/b/installplan-approver/base", UNKNOWN),
+    "by-url": (REMOTE_JOB, APPROVES),
 }
 
 
@@ -216,10 +218,9 @@ def test_an_approver_for_every_namespace_in_another_root(tmp_path):
     assert levels(tmp_path, "two-hooks") == ["warn"]
 
 
-def test_what_was_not_read_beside_a_hook_may_hold_an_approver(tmp_path):
-    beside_a_hook(tmp_path, "https://git.example.com/a/b//base")
-    [(level, name, _, _, message)] = lint(tmp_path)
-    assert (level, name, "could hold another approver" in message) == ("warn", "not-evaluated", True)
+def test_a_remote_base_that_cannot_be_fetched_may_hold_an_approver(tmp_path):
+    beside_a_hook(tmp_path, ABSENT_REMOTE)
+    assert [each[:3] for each in lint(tmp_path)] == [("fail", "build-failed", "a/kustomization.yaml")]
 
 
 def test_many_roots_in_one_namespace_give_a_finding_each_and_not_one_for_each_pair(tmp_path):

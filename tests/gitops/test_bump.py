@@ -18,10 +18,11 @@ from tests.support.catalogs import (
     needing,
     package,
     rebuilt,
+    requiring,
     with_releases,
     write_catalog,
 )
-from tests.support.gitops import APPROVE, REMOTE, built, contents, group, run, subscription, write
+from tests.support.gitops import APPROVE, REMOTE_GEARS, built, contents, group, run, subscription, write
 
 OLD, NEW = "widgets.v1.2.3", "widgets.v1.4.0"
 WIDGETS = leaping("widgets", "1.2.3", "1.2.4", "1.4.0")
@@ -51,10 +52,6 @@ def hook(*arguments, **variables):
         "metadata": {"name": "approve", "namespace": "shop", "annotations": {"argocd.argoproj.io/hook": "Sync"}},
         "spec": {"template": {"spec": {"containers": [container]}}},
     }
-
-
-def requiring(name, versions):
-    return needing("package.required", {"packageName": name, "versionRange": versions})
 
 
 class Repository:
@@ -116,7 +113,21 @@ CONFIGURED["spec"]["template"]["spec"] = {
     ],
     "volumes": [{"name": "c", "configMap": {"name": "c"}}],
 }
+VERSIONS = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "versions"}, "data": {"pin": OLD}}
+COPY = {
+    "source": {"kind": "ConfigMap", "fieldPath": "data.pin"},
+    "targets": [{"select": TARGET, "fieldPaths": ["spec.startingCSV"]}],
+}
+GENERATOR = {"name": "versions", "literals": [f"pin={OLD}"]}
+TEST = f"- {{op: test, path: /spec/startingCSV, value: {OLD}}}"
 LAYOUTS = {
+    "an anchor": {
+        "app/a.yaml": f"{HEAD}{SPEC}  note: &pin {OLD}\n  startingCSV: *pin\n",
+        "app/kustomization.yaml": {"resources": ["a.yaml"]},
+    },
+    "a replacement": alone(operator(version="1.0.0"), VERSIONS, replacements=[COPY]),
+    "a generator's literal": overlay(configMapGenerator=[GENERATOR], replacements=[COPY]),
+    "a patch that tests the pin": alone(operator(), patches=[{"patch": TEST, "target": TARGET}]),
     "a base": overlay() | {"base/operator.yaml": PLAIN},
     "a merge patch in a file": overlay(patches=[{"path": "pin.yaml"}]) | {"app/pin.yaml": MERGE},
     "an inline merge patch": overlay(patches=[{"patch": MERGE}]),
@@ -197,7 +208,7 @@ def test_the_charts_values_can_turn_steps_off(repository, values):
     }
     pins, reasons = repository.holds(files, chain("widgets", "1.2.3", "1.3.0", "1.4.0")).bump()
     assert pins == ["widgets.v1.3.0"]
-    assert "approver.step is false" in reasons
+    assert "WAVEGATE_STEP is false" in reasons
 
 
 @pytest.mark.parametrize("pin", [OLD, "{{ .Values.pin | quote }}"])
@@ -218,11 +229,13 @@ def test_a_parent_charts_pin_is_edited_in_its_template_or_its_values(repository,
     repository.leaves_alone()
 
 
-def test_a_chart_that_takes_helm_to_evaluate_is_not_guessed_at(repository):
-    repository.holds(
-        {"Chart.yaml": {"name": "a"}, "templates/a.yaml": f"{{{{ if .Values.on }}}}\n{PLAIN}{{{{ end }}}}"}
-    )
-    assert "do more than fill in values" in repository.run("--write", code=2).stderr
+def test_a_pin_that_a_template_puts_together_moves_by_its_version(repository):
+    template = f"{{{{ if .Values.enabled }}}}\n{PLAIN.replace('1.2.3', '{{ .Values.version }}')}{{{{ end }}}}"
+    chart = {"Chart.yaml": {"name": "a", "version": "1.2.3"}, "templates/a.yaml": template}
+    repository.holds(chart | {"values.yaml": "enabled: true\nversion: 1.2.3\nimage: 1.2.3\n"})
+    before = contents(repository.folder)
+    assert repository.bump() == ([NEW], "")
+    assert contents(repository.folder) == before | {"values.yaml": b"enabled: true\nversion: 1.4.0\nimage: 1.2.3\n"}
 
 
 @pytest.mark.parametrize(
@@ -251,18 +264,16 @@ def test_without_write_it_prints_a_diff_that_applies(repository):
     assert contents(repository.folder) == {"operator.yaml": PLAIN.replace(OLD, NEW).encode()}
 
 
-VERSIONS = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "versions"}, "data": {"pin": OLD}}
-COPY = {
-    "source": {"kind": "ConfigMap", "fieldPath": "data.pin"},
-    "targets": [{"select": TARGET, "fieldPaths": ["spec.startingCSV"]}],
+CHOOSING = {
+    "Chart.yaml": {"name": "a", "version": "1.0.0"},
+    "values.yaml": {"pin": OLD},
+    "templates/a.yaml": PLAIN.replace(OLD, "{{ .Values.pin }}"),
+    "templates/b.yaml": '{{ if contains "1.2" .Values.pin }}\n' + yaml.safe_dump(group()) + "{{ end }}",
 }
-TEST = f"- {{op: test, path: /spec/startingCSV, value: {OLD}}}"
 UNSAFE = {
-    "an anchor": ({"a.yaml": f"{HEAD}{SPEC}  startingCSV: &pin {OLD}\n  note: *pin\n"}, "changed alone"),
-    "an alias": ({"a.yaml": f"{HEAD}{SPEC}  note: &pin {OLD}\n  startingCSV: *pin\n"}, "changed alone"),
-    "a replacement": (alone(operator(), VERSIONS, replacements=[COPY]), "further effect on ConfigMap versions"),
-    "a patch that tests the pin": (alone(operator(), patches=[{"patch": TEST, "target": TARGET}]), "would break"),
-    "a remote component": (alone(operator(), components=[REMOTE.replace("approve", "x")]), "a remote component"),
+    "a remote base": ({"kustomization.yaml": {"resources": [REMOTE_GEARS]}}, "if a remote base sets it, patch it here"),
+    "a value that chooses an object": (CHOOSING, "would change what Chart.yaml deploys"),
+    "a channel that is a number": ({"a.yaml": PLAIN.replace("stable", "1.40")}, "as a number; quote it"),
     "a hook's unknown config": (alone(operator(), CONFIGURED), "may expect the present pin"),
     "no pin": ({"a.yaml": HEAD + SPEC}, "it has no pin"),
     "an unknown package": ({"a.yaml": operator("widget")}, "did you mean widgets"),
@@ -272,13 +283,13 @@ UNSAFE = {
 
 @pytest.mark.parametrize(("files", "reason"), UNSAFE.values(), ids=UNSAFE)
 def test_what_cannot_be_edited_safely_is_left_with_a_reason(repository, files, reason):
-    assert reason in repository.holds(files).leaves_alone()
+    assert reason in repository.holds(files, WIDGETS, leaping("gears", "1.0.0", "1.1.0")).leaves_alone()
 
 
 def test_one_that_is_left_alone_does_not_stop_another_namespace(repository):
-    files = UNSAFE["an anchor"][0] | {"b.yaml": operator(namespace="depot")}
+    files = {f"chart/{name}": each for name, each in CHOOSING.items()} | {"b/b.yaml": operator(namespace="depot")}
     assert repository.holds(files).bump()[0] == [NEW]
-    assert OLD in (repository.folder / "a.yaml").read_text()
+    assert OLD in (repository.folder / "chart/values.yaml").read_text()
 
 
 def test_a_base_outside_the_path_is_not_edited(repository):
@@ -304,7 +315,7 @@ def test_a_shared_line_gets_the_newest_pin_that_every_overlay_can_take(repositor
         ("patch", (), ["widgets.v1.2.4"], "the policy is patch"),
         ("patch", ("--steer=false",), [], "--steer is false"),
         ("major", (), ["widgets.v2.0.0"], ""),
-        ("major", ("--major=refuse",), [NEW], "the hook refuses a new major version"),
+        ("major", ("--major=refuse",), [NEW], "stops at a new major version"),
     ],
 )
 def test_the_policy_and_the_hook_limit_the_version(repository, policy, flags, pins, reason):
@@ -405,7 +416,7 @@ def test_a_version_waits_for_the_neighbour_that_it_requires(repository):
     gears = package("gears", entry("1.2.3"), entry("1.3.0", "1.2.3", properties=requiring("widgets", ">=1.4.0")))
     repository.holds(alone(operator(), operator("gears"), hook()), WIDGETS, gears)
     assert "gears.v1.3.0 requires widgets >=1.4.0" in repository.leaves_alone("--only=gears")
-    assert repository.bump()[0] == [NEW, "gears.v1.3.0"]
+    assert sorted(repository.bump()[0]) == ["gears.v1.3.0", NEW]
 
 
 CHANNELS = package(
@@ -446,7 +457,7 @@ def test_a_subscription_with_no_channel_heeds_the_default_ones_deprecation(repos
     del own["spec"]["channel"]
     catalog = chain("widgets", "1.2.3", "1.4.0", deprecations=[("olm.channel", "stable", "it ends")])
     repository.holds(alone(own, hook("--rules=deprecated=refuse")), catalog)
-    assert "refuses the deprecated channel stable of widgets; for it, " in repository.leaves_alone()
+    assert "stops at the deprecated channel stable of widgets; " in repository.leaves_alone()
 
 
 def test_without_a_commit_it_warns_that_the_next_run_goes_further(repository):
@@ -485,12 +496,12 @@ def test_fail_on_warn_writes_nothing(repository):
 @pytest.mark.parametrize(
     ("files", "flags", "message"),
     [
-        ({}, (), "holds no Subscription"),
+        ({}, (), "holds no manifests"),
         ({"a.yaml": VERSIONS}, (), "holds no Subscription"),
         (
-            {"kustomization.yaml": {"resources": ["https://git.example.com/a/b//base"]}},
+            {"a.yaml": PLAIN, "b/kustomization.yaml": "resources:\n\t- a"},
             (),
-            "not read: a remote resource",
+            "b/kustomization.yaml:2",
         ),
         ({"a.yaml": operator(installPlanApproval="Automatic")}, (), "holds no Manual Subscription"),
         ({"a.yaml": PLAIN}, ("--only=widget",), "did you mean widgets"),

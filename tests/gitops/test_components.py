@@ -13,12 +13,9 @@ from lab.programs import program
 from lab.stand_in import objects
 from lab.tools import tool
 from tests.support import gitops
-from tests.support.gitops import REMOTE, write
+from tests.support.gitops import write
 from tests.support.shared import real_subscriptions
 from wavegate.gitops import shipped
-from wavegate.gitops.model import kustomize
-from wavegate.gitops.model.files import Files
-from wavegate.gitops.model.manifests import every_text
 from wavegate.rules import marks
 
 WAVE = "argocd.argoproj.io/sync-wave"
@@ -321,29 +318,6 @@ def test_it_works_as_a_remote_git_reference(tmp_path):
     check_hook(build(folder), manifest, "own")
 
 
-def by_url(folder, manifest, components, **fields):
-    urls = [REMOTE.replace("approve", each) for each in components]
-    return kustomize.build(Files(), str(operator(folder, manifest, urls, **fields) / "kustomization.yaml"))
-
-
-def test_lint_knows_what_the_component_makes_when_it_is_remote(tmp_path):
-    def essence(manifests):
-        [job] = [each["spec"] for each in manifests if each["kind"] == "Job" and subscription_of(each) == "op"]
-        variables = {each["name"]: each.get("value") for each in job["template"]["spec"]["containers"][0]["env"]}
-        limits = [int(job[key]) for key in ("backoffLimit", "activeDeadlineSeconds")]
-        objects = {
-            (each["kind"], each["metadata"]["name"], each["metadata"]["annotations"][WAVE]) for each in manifests
-        }
-        return objects, limits, variables
-
-    manifest = subscription("op", namespace="own", annotations={WAVE: "3"})
-    ours = by_url(tmp_path / "remote", manifest, ["approve"]).manifests
-    assert essence([each.data for each in ours]) == essence(
-        list(map(without_hash, build(operator(tmp_path, manifest))))
-    )
-    assert all(shipped.component_named_by(f"x/kustomize/components/{each}") for each in SHIPPED)
-
-
 def test_inspect_objects_grants_the_groups_that_a_patch_names(tmp_path):
     target = {"kind": "ClusterRole", "labelSelector": "app.kubernetes.io/component=inspect-objects"}
     patches = [{"target": target, "patch": "- {op: replace, path: /rules/0/apiGroups, value: [example.com]}"}]
@@ -356,37 +330,7 @@ def test_inspect_objects_grants_the_groups_that_a_patch_names(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("component", SHIPPED)
-def test_lint_builds_a_remote_component_as_kustomize_does(tmp_path, component):
-    def as_text(data):
-        if isinstance(data, dict):
-            return {key: as_text(each) for key, each in data.items() if each != ""}
-        if isinstance(data, list):
-            return [as_text(each) for each in data]
-        return str(data).lower()
-
-    def compared(manifests):
-        found = {(each["kind"], each["metadata"]["name"]): as_text(each) for each in manifests}
-        # kustomize spells out a subject's namespace, where lint leaves it to default to the binding's.
-        for each in found.values():
-            for subject in each.get("subjects", []):
-                subject.setdefault("namespace", each["metadata"].get("namespace"))
-        return found
-
-    manifest = subscription("op", namespace="own", annotations={WAVE: "3"})
-    used = list(dict.fromkeys(["approve", component]))
-    by_index = "- {op: replace, path: /spec/template/spec/containers/0/env/1/value, value: patched}"
-    fields = {"patches": [{"target": {"kind": "Job"}, "patch": by_index}]}
-    fields["images"] = [{"name": "wavegate", "newName": "registry.example.com:5000/own", "newTag": "2"}]
-    ours = by_url(tmp_path / "remote", manifest, used, **fields)
-    assert ours.unevaluated == []
-    real = build(operator(tmp_path / "local", manifest, used, **fields))
-    assert compared(each.data for each in ours.manifests) == compared(map(without_hash, real))
-    files = {each.at(text).file for each in ours.manifests for text in every_text(each.data)}
-    assert files == {str(tmp_path / "remote" / name) for name in ("kustomization.yaml", "operator.yaml")}
-
-
-def test_lint_follows_the_image_into_annotations_only_as_far_as_kustomize_does(tmp_path):
+def test_the_image_is_followed_into_annotations(tmp_path):
     def named(manifests):
         found = [each["metadata"] for each in manifests if each["kind"] == "Subscription"]
         return {each["name"]: each["annotations"]["wavegate/image"] for each in found}
@@ -397,8 +341,7 @@ def test_lint_follows_the_image_into_annotations_only_as_far_as_kustomize_does(t
     images = [{"name": "first", "newTag": "2"}, {"name": "wavegate", "digest": "sha256:12"}]
     top = tmp_path / "kustomization.yaml"
     top.write_text(yaml.safe_dump({"resources": ["hooked", "plain"], "images": images}))
-    ours = [each.data for each in kustomize.build(Files(), str(top)).manifests]
-    assert named(ours) == named(build(tmp_path)) == {"hooked": "first:2", "plain": "wavegate@sha256:12"}
+    assert named(build(tmp_path)) == {"hooked": "first:2", "plain": "wavegate@sha256:12"}
 
 
 def test_make_components_names_the_image_once_and_the_policy_takes_a_port(tmp_path):

@@ -8,7 +8,6 @@ import pytest
 import yaml
 
 from tests.support.gitops import (
-    CATALOG_JOB,
     WAVE,
     built,
     contents,
@@ -211,8 +210,6 @@ def test_what_cannot_be_done_safely_is_left_alone_with_the_reason(repository):
         "wave": (app(TWO, patches=[later]), "in the Subscription's own file"),
         "no-namespace": (app([subscription(namespace=None)]), "give the Subscription a namespace"),
         "list": (app({"apiVersion": "v1", "kind": "List", "items": TWO}), "holds it in a list"),
-        "approver": (app(TWO[:2], resources=["all.yaml", CATALOG_JOB], namespace="shop"), "two-hooks"),
-        "old-mac": (app(yaml.safe_dump_all(TWO).replace("\n", "\r")), "neither LF nor CRLF"),
         "odd-name": (app([*TWO, subscription("../up")]), "not a valid name"),
         "shared-file": (
             app(TWO) | {"kustomization.yaml": {"resources": ["app/all.yaml"]}},
@@ -237,7 +234,7 @@ def test_a_failing_line_stays_until_each_subscription_can_have_its_hook(reposito
 
 
 def test_bad_input_stops_it_before_any_write(repository):
-    write(repository, app(TWO) | app("a: b\n  c: d\n", "broken"))
+    write(repository, app(TWO) | app("startingCSV: b\n  c: d\n", "broken"))
     init_folder(repository / "second")
     before = contents(repository)
     for arguments, complaint in (

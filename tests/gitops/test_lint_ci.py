@@ -1,4 +1,4 @@
-"""What a CI job needs of lint: exact doubt, ignoring, grouping, formats and bounded work."""
+"""What a CI job needs of lint: ignoring, grouping, formats and bounded work."""
 
 import json
 import shutil
@@ -52,11 +52,8 @@ def test_findings(tmp_path):
         "plain-argo": (app(thing("Namespace", "shop"), **hooked), []),
         "ignored": (app(own=ignoring("no-approver: by hand")), []),
         "no-reason": (app(own=ignoring("no-approver")), ["fail bad-ignore", "fail no-approver"]),
-        "far-gap": (app(resources=["o.yaml", "p"]) | other, ["fail no-approver"]),
-        "generator": (
-            app(configMapGenerator=[{"name": "a", "files": ["https://example.com/a"]}]),
-            ["fail no-approver"],
-        ),
+        "broken-part": (app(resources=["o.yaml", "p"]) | other, ["fail build-failed"]),
+        "generator": (app(configMapGenerator=[{"name": "a", "literals": ["a=b"]}]), ["fail no-approver"]),
         "copy": (
             app(own=subscription(), **hooked | {"components": ["wavegate/components/approve"]}) | {"o.yaml": [group()]},
             ["fail component-misused"],
@@ -87,18 +84,36 @@ def test_repeats_are_grouped(tmp_path):
     assert "(2 more at a.yaml:" in text
 
 
-def test_nested_diamonds_are_refused(tmp_path):
-    for level in range(29):
+def test_a_build_that_never_ends_is_stopped(tmp_path):
+    """Each level doubles the work."""
+    for level in range(40):
+        both = {"resources": [f"../a{level + 1}", f"../b{level + 1}"]}
+        write(tmp_path, {f"{side}{level}/kustomization.yaml": both for side in "ab"})
+    empty = {"namespace": "shop", "commonAnnotations": {"startingCSV": "none"}}
+    write(tmp_path, {f"{side}40/kustomization.yaml": empty for side in "ab"})
+    assert "timed out" in run(tmp_path, "lint", ".", "--timeout=2", code=5).stderr
+
+
+def test_a_broken_kustomization_is_an_error_that_hides_no_other(tmp_path):
+    write(tmp_path, {"a/kustomization.yaml": "resources: [", "b/all.yaml": [group(), subscription()]})
+    assert [each[:4] for each in lint(tmp_path)] == [
+        ("fail", "build-failed", "a/kustomization.yaml", 2),
+        ("fail", "no-approver", "b/all.yaml", 15),
+    ]
+
+
+def test_ignoring_reaches_only_its_own_root(tmp_path):
+    for name, own in (("dev", ignoring("not-included: later")), ("prod", subscription())):
         write(
-            tmp_path,
-            {
-                f"{side}{level}/kustomization.yaml": {"resources": [f"../a{level + 1}", f"../b{level + 1}"]}
-                for side in "ab"
-            },
+            tmp_path / name,
+            {"stray.yaml": own, "group.yaml": group(), "kustomization.yaml": {"resources": ["group.yaml"]}},
         )
-    assert "a0/kustomization.yaml:1: includes more than" in run(tmp_path, "lint", ".", code=2).stderr
+    assert [each[1:3] for each in lint(tmp_path)] == [("not-included", "prod/stray.yaml")]
 
 
-def test_a_broken_kustomization_is_bad_input(tmp_path):
-    write(tmp_path, {"kustomization.yaml": "resources: ["})
-    assert "kustomization.yaml:2: not valid YAML" in run(tmp_path, "lint", ".", code=2).stderr
+def test_a_finding_has_its_roots_and_objects_as_data(tmp_path):
+    write(tmp_path / "base", app())
+    write(tmp_path, {f"{name}/kustomization.yaml": {"resources": ["../base"]} for name in ("east", "west")})
+    [finding] = json.loads(run(tmp_path, "lint", ".", "--format=json", code=3).stdout)["findings"]
+    assert finding["roots"] == ["east/kustomization.yaml", "west/kustomization.yaml"]
+    assert finding["objects"] == [{"kind": "Subscription", "namespace": "shop", "name": "widgets"}]

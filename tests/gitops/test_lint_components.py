@@ -10,8 +10,6 @@ from lab.programs import program
 from tests.support.catalogs import entry, package
 from tests.support.gitops import REMOTE, WAVE, built, group, init_folder, lint, overlay, run, subscription, write
 from wavegate.config import removed
-from wavegate.gitops.model.files import Files
-from wavegate.gitops.model.kustomize import build
 
 NO_NAMESPACE = [group(namespace=None), subscription(namespace=None)]
 MISTAKES = {
@@ -49,10 +47,7 @@ def test_what_makes_kustomize_fail_is_an_error_at_the_users_line(repository, cas
     application(repository / "remote", remote, **settings)
     assert subprocess.run([program("kubectl"), "kustomize", repository / "local"], capture_output=True).returncode == 1
     errors = [(name, file, advice in text) for level, name, file, _, text in lint(repository) if level == "fail"]
-    wanted = [("misplaced-rbac", False)] * (case == "no-namespace") + [("component-misused", True)]
-    assert errors == [
-        (name, f"{each}/kustomization.yaml", says) for each in ("local", "remote") for name, says in wanted
-    ]
+    assert errors == [("component-misused", f"{each}/kustomization.yaml", True) for each in ("local", "remote")]
 
 
 def based(*bases, **settings):
@@ -85,10 +80,10 @@ def lay_out(repository, layout):
         write(repository / name, based("base", namespace=name))
 
 
-# bump holds back a pin whose line an Automatic overlay shares.
-@pytest.mark.parametrize("layout", [each for each in LAYOUTS if each != "automatic"])
+@pytest.mark.parametrize("layout", LAYOUTS)
 def test_bump_edits_the_pin_beside_one_line(repository, layout):
     lay_out(repository, layout)
+    write(repository / "manual", based("base") if layout == "automatic" else {})
     versions = [entry("1.2.3"), entry("2.0.0", "1.2.3"), entry("2.1.0", "2.0.0")]
     catalog = [*package("widgets", *versions), *package("gears", entry("1.2.3"))]
     run(repository, "bump", ".", "--catalog=-", "--policy=major", "--write", stdin=yaml.safe_dump_all(catalog), code=0)
@@ -98,28 +93,9 @@ def test_bump_edits_the_pin_beside_one_line(repository, layout):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_one_line_is_clean_and_comes_out_as_kustomize_builds_it(repository, layout):
-    def essence(manifests):
-        return sorted(
-            (
-                each["kind"],
-                each["metadata"].get("namespace"),
-                # Without the hash.
-                each["subjects"][0]["name"] if each["kind"] == "ClusterRoleBinding" else each["metadata"]["name"],
-                each["apiVersion"],
-                each["metadata"].get("annotations"),
-                each["subjects"] if each["kind"] == "ClusterRoleBinding" else None,
-                each.get("spec", {}).get("template", {}).get("metadata"),
-            )
-            for each in manifests
-        )
-
+def test_one_line_is_clean(repository, layout):
     lay_out(repository, layout)
-    output = built(repository / "live")
-    assert lint(repository, images=True) == lint(repository, "-", stdin=output, images=True) == []
-    ours = build(Files(), str(repository / "live/kustomization.yaml"))
-    assert ours.unevaluated == []
-    assert essence(each.data for each in ours.manifests) == essence(yaml.safe_load_all(output))
+    assert lint(repository, images=True) == lint(repository, "-", stdin=built(repository / "live"), images=True) == []
 
 
 def test_the_folder_that_init_writes_is_clean(repository):
@@ -163,7 +139,7 @@ def test_a_removed_component_in_the_users_own_folder_is_reported_there(repositor
 
 
 def test_a_component_of_the_users_may_have_a_removed_ones_name(repository):
-    write(repository / "kustomize/components/steer", {"kustomization.yaml": {"kind": "Component"}})
+    write(repository / "kustomize/components/steer", {"kustomization.yaml": {"kind": "Component", "namePrefix": "a-"}})
     application(repository / "app", str, components=["../wavegate", "../kustomize/components/steer"])
     assert lint(repository) == []
 
@@ -189,12 +165,16 @@ def test_a_generator_that_is_named_like_the_subscription_takes_no_right_away(rep
     assert lint(repository, "-", stdin=built(repository / "app")) == []
 
 
-def test_what_was_not_read_may_come_in_a_later_wave(tmp_path):
+def test_what_a_chart_adds_may_come_in_a_later_wave(tmp_path):
     application(tmp_path / "app", remote, components=["approve"], commonAnnotations={WAVE: "0"})
     assert [each[:2] for each in lint(tmp_path)] == [("fail", "silent-hook")]
-    chart = {"namespace": "elsewhere", "helmCharts": [{"name": "shop"}]}
-    write(tmp_path, {"chart/kustomization.yaml": chart, "kustomization.yaml": {"resources": ["app", "chart"]}})
-    assert [each[:2] for each in lint(tmp_path)] == [("warn", "silent-hook")]
+    later = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "annotations": {WAVE: "1"}}}
+    write(
+        tmp_path / "charts/shop",
+        {"Chart.yaml": {"name": "shop", "version": "1.0.0"}, "values.yaml": "{}", "templates/a.yaml": later},
+    )
+    write(tmp_path, {"kustomization.yaml": {"resources": ["app"], "helmCharts": [{"name": "shop"}]}})
+    assert lint(tmp_path) == []
 
 
 def test_a_finding_in_a_base_names_the_overlays_that_have_it(tmp_path):
@@ -213,22 +193,20 @@ def test_annotations_give_paths_from_the_top_of_the_checkout(tmp_path):
 
 
 @pytest.mark.parametrize("broken", ["kustomization.yaml", "pin.yaml"])
-def test_an_overlay_that_cannot_be_parsed_is_bad_input(tmp_path, broken):
+def test_an_overlay_that_cannot_be_parsed_fails_lint_and_stops_every_edit(tmp_path, broken):
     application(tmp_path / "base", remote, components=["approve"])
     write(tmp_path / "right", overlay())
     write(tmp_path / "wrong", {"kustomization.yaml": {"resources": ["../base"], "patches": [{"path": "pin.yaml"}]}})
     write(tmp_path / "wrong", {broken: "spec:\n\tstartingCSV: a"})
-    for command in ("lint", "migrate"):
-        assert f"wrong/{broken}:2" in run(tmp_path, command, ".", code=2).stderr
+    for command, code in ((["lint"], 3), (["migrate"], 2), (["bump", "--catalog=none"], 2)):
+        assert f"wrong/{broken}:2" in run(tmp_path, *command, ".", code=code).stderr
 
 
-def test_the_inputs_of_a_policy_generator_give_only_warnings(tmp_path):
+def test_the_inputs_of_a_policy_generator_need_no_hook(tmp_path):
     policies = [{"manifests": [{"path": "library/a/operator.yaml"}]}]
     generator = {"apiVersion": "policy.open-cluster-management.io/v1", "kind": "PolicyGenerator", "policies": policies}
     write(tmp_path, {"hub/generator.yaml": generator | {"metadata": {"name": "all"}}})
+    write(tmp_path, {"hub/kustomization.yaml": {"generators": ["generator.yaml"]}})
     for folder in ("hub/library/a", "plain"):
         write(tmp_path / folder, {"operator.yaml": [group(), subscription()]})
-    assert [each[:3] for each in lint(tmp_path)] == [
-        ("fail", "no-approver", "plain/operator.yaml"),
-        ("warn", "no-approver", "hub/library/a/operator.yaml"),
-    ]
+    assert [each[:3] for each in lint(tmp_path)] == [("fail", "no-approver", "plain/operator.yaml")]

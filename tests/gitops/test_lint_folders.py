@@ -7,6 +7,7 @@ import yaml
 
 from lab import ROOT
 from tests.support.gitops import (
+    ABSENT_REMOTE,
     APPROVE,
     REMOTE,
     bash_approver,
@@ -19,8 +20,6 @@ from tests.support.gitops import (
     subscription,
     write,
 )
-from wavegate.gitops.model.files import Files
-from wavegate.gitops.model.kustomize import build
 
 EXAMPLES = sorted(path.parent for path in ROOT.glob("kustomize/examples/*/kustomization.yaml"))
 BASH_HABITS = "--skip=delete-policy,restart-policy,deadline-order"
@@ -43,25 +42,6 @@ def test_our_own_manifests_are_clean(tmp_path):
     write(tmp_path, outputs)
     assert outputs
     assert lint(tmp_path, *outputs, *EXAMPLES, ROOT / "kustomize", ROOT / "manifests") == []
-
-
-@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
-def test_hooks_come_out_as_kustomize_makes_them(example):
-    def essence(manifests):
-        return sorted(
-            (
-                each["kind"],
-                each["metadata"]["name"],
-                each["metadata"].get("namespace") or "",
-                each["metadata"].get("annotations"),
-            )
-            for each in manifests
-            if each["kind"] in ("Job", "Subscription", "ServiceAccount")
-        )
-
-    ours = build(Files(), str(example / "kustomization.yaml"))
-    assert ours.unevaluated == []
-    assert essence(each.data for each in ours.manifests) == essence(yaml.safe_load_all(built(example)))
 
 
 def bump(pin):
@@ -87,7 +67,7 @@ def cases(local):
     to_manual = {
         "apiVersion": "operators.coreos.com/v1alpha1",
         "kind": "Subscription",
-        "metadata": {"name": "widgets"},
+        "metadata": {"name": "widgets", "namespace": "shop"},
         "spec": {"installPlanApproval": "Manual"},
     }
     preflights = REMOTE.replace("approve", "preflights-from-secret")
@@ -123,13 +103,13 @@ def cases(local):
             | {"operator.yaml": [group(), subscription(installPlanApproval="Automatic")], "manual.yaml": to_manual},
             ["fail no-approver"],
         ),
-        "remote-base": (app(resources=["operator.yaml", "https://git.example.com/a/b//hook"]), ["warn no-approver"]),
-        "chart": (app(helmCharts=[{"name": "hook"}]), ["warn no-approver"]),
-        "transformer": (app(components=[REMOTE], transformers=["plugin.yaml"]), ["warn not-evaluated"]),
-        "missing-file": (app(resources=["operator.yaml", "gone.yaml"]), ["warn no-approver", "warn not-evaluated"]),
+        "remote-base": (app(resources=["operator.yaml", ABSENT_REMOTE]), ["fail build-failed"]),
+        "chart": (app(helmCharts=[{"name": "hook"}]), ["fail build-failed"]),
+        "transformer": (app(components=[REMOTE], transformers=["plugin.yaml"]), ["fail build-failed"]),
+        "missing-file": (app(resources=["operator.yaml", "gone.yaml"]), ["fail build-failed"]),
         "cycle": (
-            {"a/kustomization.yaml": {"resources": ["../b"]}, "b/kustomization.yaml": {"resources": ["../a"]}},
-            ["warn not-evaluated"],
+            below("a", app(resources=["operator.yaml", "../b"])) | {"b/kustomization.yaml": {"resources": ["../a"]}},
+            ["fail build-failed"],
         ),
         "other-yaml": (
             app(components=[REMOTE])
@@ -172,8 +152,6 @@ def test_kustomizations(tmp_path):
     }
     assert by_case == {name: expected for name, (_, expected) in table.items()}
     assert len(found) == sum(map(len, by_case.values()))
-    for _, _, file, _, message in (each for each in found if each[:2] == ("warn", "no-approver")):
-        assert ("in another root" if file.startswith("plain-subfolders/") else "was not evaluated") in message
 
 
 @pytest.mark.parametrize("remote", [False, True])
@@ -200,12 +178,16 @@ def test_links_to_folders_charts_and_other_encodings(tmp_path):
     write(tmp_path, {"outside/operator.yaml": unapproved})
     repository = tmp_path / "repository"
     write(repository, app(components=[REMOTE]) | {"node_modules/a.yaml": unapproved, ".hidden/a.yaml": unapproved})
-    write(repository / "chart", {"Chart.yaml": "name: a", "values.yaml": unapproved, "templates/a/b.yaml": unapproved})
+    write(
+        repository / "chart",
+        {"Chart.yaml": "name: a\nversion: 1.0.0", "values.yaml": "{}", "templates/a/b.yaml": unapproved},
+    )
     (repository / "link").symlink_to(tmp_path / "outside")
     (repository / "latin.yaml").write_bytes("a: café".encode("latin-1"))
     (repository / "wide.yaml").write_bytes(unapproved.encode("utf-16-le"))
     assert [each[1:3] for each in lint(repository)] == [
-        ("not-evaluated", "chart/Chart.yaml"),
+        ("no-approver", ".hidden/a.yaml"),
+        ("no-approver", "chart/templates/a/b.yaml"),
         ("not-evaluated", "wide.yaml"),
     ]
 

@@ -7,8 +7,9 @@ import yaml
 
 from tests.support.gitops import (
     APPROVE,
-    CATALOG_JOB,
     REMOTE,
+    REMOTE_GEARS,
+    REMOTE_JOB,
     SCRIPT,
     bash_approver,
     built,
@@ -231,7 +232,7 @@ def test_what_is_not_fully_understood_is_left_alone(tmp_path):
         "expression": (app(bash_approver(namespace="fenced")) | walled(expression, "fenced"), "expression/operator"),
         "in-a-base": (above(in_base, resources=["../base", "a.yaml"]) | {"live/a.yaml": bash_approver()}, "the base"),
         "wave": (app(patches=LATER) | {"operator.yaml": [subscription(wave=0)]}, "in the Subscription's own file"),
-        "plugin": (above(app(), transformers=["plugin.yaml"]), "could not be evaluated"),
+        "plugin": (above(app(), transformers=["plugin.yaml"]), "plugin.yaml does not exist"),
         "unpinned": (app() | {"operator.yaml": [subscription(startingCSV=None)]}, "not Manual with a startingCSV"),
         "one-line": (app() | {"kustomization.yaml": json.dumps({"resources": BOTH})}, "cannot be edited safely"),
         "old-mac": (app() | {"kustomization.yaml": "resources:\r- operator.yaml\r- approver.yaml\r"}, "line break"),
@@ -291,17 +292,16 @@ def test_every_overlay_builds_and_keeps_its_operator(tmp_path, source):
     overlays = {"same": {}, "newer": {"startingCSV": "widgets.v2.0.0"}, "eager": {"installPlanApproval": "Automatic"}}
     for name, spec in overlays.items():
         write(tmp_path / name, overlay(**spec))
-    # With nothing in the URL's place, as kustomize would fetch it.
     write(tmp_path / "base", {"operator.yaml": [group(), subscription(wave=0)]})
     write(tmp_path / "base", {"kustomization.yaml": {"resources": ["operator.yaml"]}})
     before = {name: others(tmp_path / name) for name in overlays}
-    reference = {"file": "approver.yaml", "folder": "job", "url": CATALOG_JOB}[source]
+    reference = {"file": "approver.yaml", "folder": "job", "url": REMOTE_JOB}[source]
     files = {"file": {"approver.yaml": bash_approver()}, "url": {}}.get(
         source, {"job/a.yaml": bash_approver(), "job/kustomization.yaml": {"resources": ["a.yaml"]}}
     )
     write(tmp_path / "base", files | {"kustomization.yaml": {"resources": ["operator.yaml", reference]}})
-    migrate(tmp_path, ".", "--write", "--fail-on-warn")
-    assert "github.com" not in (tmp_path / "base/kustomization.yaml").read_text()
+    migrate(tmp_path, ".", "--write", "--other-scripts", "--fail-on-warn")
+    assert "git.example.com" not in (tmp_path / "base/kustomization.yaml").read_text()
     for name in overlays:
         # The component's marks are the one change.
         before[name][1]["metadata"]["annotations"] |= {"wavegate/hooked": "true", "wavegate/image": IMAGE}
@@ -310,9 +310,9 @@ def test_every_overlay_builds_and_keeps_its_operator(tmp_path, source):
 
 
 def test_every_approver_that_stays_is_named_and_counted_apart_from_missing_files(tmp_path):
-    by_url = {"kustomization.yaml": {"resources": ["operator.yaml", CATALOG_JOB]}}
+    by_url = {"kustomization.yaml": {"resources": ["operator.yaml", REMOTE_JOB]}}
     write(tmp_path / "unpinned", by_url | {"operator.yaml": [subscription(namespace="a", startingCSV=None)]})
-    write(tmp_path / "remote", {"kustomization.yaml": {"resources": ["https://example.com/a/installplan-approver"]}})
+    write(tmp_path / "remote", {"kustomization.yaml": {"resources": [REMOTE_JOB]}})
     write(tmp_path / "script", app([script_job()]))
     write(tmp_path / "gone", {"kustomization.yaml": {"resources": ["gone.yaml"]}})
     ingress = policy(matchLabels={"app": "installplan-approver"})
@@ -397,7 +397,7 @@ def test_a_script_that_may_do_more_is_not_shown_to_only_approve(more):
 
 
 def with_catalog_job(*more, **settings):
-    own = {"resources": ["operator.yaml", CATALOG_JOB], "namespace": "shop", **settings}
+    own = {"resources": ["operator.yaml", REMOTE_JOB], "namespace": "shop", **settings}
     return {"operator.yaml": [group(), subscription(), *more], "kustomization.yaml": own}
 
 
@@ -407,8 +407,10 @@ def above(base, **settings):
     }
 
 
-def setting(kind, path, value):
-    return [{"target": {"kind": kind}, "patch": yaml.safe_dump([{"op": "add", "path": path, "value": value}])}]
+def setting(kind, path, value, name=""):
+    return [
+        {"target": {"kind": kind, "name": name}, "patch": yaml.safe_dump([{"op": "add", "path": path, "value": value}])}
+    ]
 
 
 LATER = setting("Subscription", "/metadata/annotations/argocd.argoproj.io~1sync-wave", "3")
@@ -419,18 +421,18 @@ EAGER = subscription("gears", installPlanApproval="Automatic")
 @pytest.mark.parametrize(
     ("files", "reason"),
     [
-        (lambda: with_catalog_job(EAGER), "need approval beside a Manual one"),
+        (lambda: with_catalog_job(EAGER), "for which of several Subscriptions"),
         (
             lambda: above(with_catalog_job(), resources=["../base", "more.yaml"]) | {"live/more.yaml": EAGER},
-            "shop/gears",
+            "shop/gears at app/live/more.yaml:1, whose plans need approval beside a Manual one",
         ),
         (
-            lambda: above(with_catalog_job(), resources=["../base", "https://git.example.com/a//b"]),
-            "which was not read",
+            lambda: above(with_catalog_job(), resources=["../base", REMOTE_GEARS]),
+            "shop/gears",
         ),
         (lambda: above(app() | {"operator.yaml": [group(), subscription(wave=0)]}, patches=LATER), "wave-deadlock"),
         (lambda: above(app(), patches=setting("Role", "/rules", [])), "would also change the hook"),
-        (lambda: above(app(), patches=setting("Role", "/absent/key", "a")), "would fail"),
+        (lambda: above(app(), patches=setting("Role", "/absent/key", "a", "wave.*")), "would fail"),
         (lambda: app(kind="Component"), "Component that nothing uses"),
     ],
     ids=[
@@ -446,7 +448,7 @@ EAGER = subscription("gears", installPlanApproval="Automatic")
 def test_a_job_stays_where_the_hook_would_mean_something_else(tmp_path, files, reason):
     write(tmp_path / "app", files())
     before = contents(tmp_path)
-    assert reason in reasons(migrate(tmp_path, ".", "--write", "--format=json"))["app"]
+    assert reason in reasons(migrate(tmp_path, ".", "--write", "--other-scripts", "--format=json"))["app"]
     assert contents(tmp_path) == before
 
 
@@ -475,13 +477,13 @@ def test_what_a_sibling_under_one_root_needs_stays_though_nothing_names_a_namesp
         other = script_job("date") | {"metadata": {"name": "nod"}}
         other["spec"]["template"]["spec"]["serviceAccountName"] = "installplan-approver-job"
     else:
-        write(tmp_path / "a", {"kustomization.yaml": {"resources": ["operator.yaml", CATALOG_JOB]}})
+        write(tmp_path / "a", {"kustomization.yaml": {"resources": ["operator.yaml", REMOTE_JOB]}})
         other = subscription("gears", namespace=None)
     write(tmp_path / "a", {"operator.yaml": [subscription(namespace=None)]})
-    listed = "https://git.example.com/a//b" if sibling == "remote" else "other.yaml"
+    listed = REMOTE_GEARS if sibling == "remote" else "other.yaml"
     write(tmp_path / "b", {"other.yaml": other, "kustomization.yaml": {"resources": [listed]}})
     write(tmp_path, {"kustomization.yaml": {"resources": ["a", "b"]}})
-    assert " at b/" in reasons(migrate(tmp_path, ".", "--format=json"))["a"]
+    assert " at b/" in reasons(migrate(tmp_path, ".", "--other-scripts", "--format=json"))["a"]
 
 
 @pytest.mark.parametrize(("own", "other"), [("shop", None), (None, "shop")])
@@ -489,7 +491,7 @@ def test_a_sibling_that_names_no_namespace_may_share_any(tmp_path, own, other):
     write(tmp_path / "a", with_catalog_job(namespace=own) | {"operator.yaml": subscription(namespace=own)})
     write(tmp_path / "b", {"b.yaml": subscription("gears", other), "kustomization.yaml": {"resources": ["b.yaml"]}})
     write(tmp_path, {"kustomization.yaml": {"resources": ["a", "b"]}})
-    assert "gears at b/b.yaml" in reasons(migrate(tmp_path, ".", "--format=json"))["a"]
+    assert "gears at b/b.yaml" in reasons(migrate(tmp_path, ".", "--other-scripts", "--format=json"))["a"]
 
 
 def test_an_approver_that_stays_in_a_sibling_is_named_as_work_to_do(tmp_path):
@@ -505,4 +507,4 @@ def test_an_approver_that_stays_in_a_sibling_is_named_as_work_to_do(tmp_path):
 def test_a_template_that_is_no_yaml_stops_nothing(tmp_path):
     write(tmp_path / "app", app())
     write(tmp_path / "other", {"p.yaml": "a: {% if b %}", "kustomization.yaml": {"patches": [{"path": "p.yaml"}]}})
-    assert "1 kustomization, 0 left alone, 1 not read" in migrate(tmp_path, ".").stderr
+    assert "1 kustomization, 0 left alone" in migrate(tmp_path, ".").stderr

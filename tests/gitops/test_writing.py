@@ -22,6 +22,7 @@ from tests.support.gitops import (
     group,
     hooked,
     pinned_at,
+    programs,
     run,
     script_job,
     subscription,
@@ -42,6 +43,8 @@ del sys.argv[1:4]
 def faulty(call):
     def instead(*arguments, **options):
         global seen
+        if sys._getframe(1).f_globals["__name__"] != "wavegate.gitops.writing":
+            return call(*arguments, **options)
         seen += 1
         if seen == nth or (lasts and seen > nth):
             if not fault.startswith("SIG"):
@@ -90,7 +93,7 @@ class Case:
         return subprocess.run(
             [*command, *self.arguments, "--write", "--format=json"],
             cwd=self.folder,
-            env=inherited(),
+            env=inherited() | programs(),
             capture_output=True,
             text=True,
         )
@@ -261,7 +264,9 @@ def test_a_run_waits_for_another_that_is_writing(bump):
     name = bump.kill_half_way()
     other = os.open(bump.folder, os.O_RDONLY)
     fcntl.flock(other, fcntl.LOCK_EX)
-    with subprocess.Popen([PROGRAM, *bump.arguments, "--write"], cwd=bump.folder, env=inherited()) as process:
+    with subprocess.Popen(
+        [PROGRAM, *bump.arguments, "--write"], cwd=bump.folder, env=inherited() | programs()
+    ) as process:
 
         def is_waiting():
             with Path("/proc/locks").open() as locks:

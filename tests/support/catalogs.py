@@ -100,3 +100,12 @@ def write_catalog(path, *packages):
 def needing(kind, value):
     """A bundle's properties, with one of this type."""
     return [{"type": f"olm.{kind}", "value": value}]
+
+
+def requiring(name, versions):
+    return needing("package.required", {"packageName": name, "versionRange": versions})
+
+
+def constraining(name, versions, under=""):
+    constraint = {"package": {"packageName": name, "versionRange": versions}}
+    return needing("constraint", {under: {"constraints": [constraint]}} if under else constraint)

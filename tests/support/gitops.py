@@ -1,22 +1,30 @@
 """Small GitOps repositories, and the offline commands run inside them."""
 
+import atexit
 import copy
+import functools
 import json
+import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 import yaml
 
 from lab import ROOT
 from lab.processes import inherited
 from lab.programs import program
+from lab.tools import search_path
 from tests.support.command import PROGRAM
 from tests.support.shared import shared
 
 APPROVE = ROOT / "kustomize/components/approve"
-REMOTE = "https://git.example.com/platform/wavegate//kustomize/components/approve?ref=v1"
+REMOTE = "git@git.example.com:platform/wavegate//kustomize/components/approve?ref=v1"
+REMOTE_JOB = "git@git.example.com:platform/wavegate//installplan-approver?ref=v1"
+"""A stand-in for the Job in redhat-cop's catalog: it takes any plan in its namespace, and names none."""
+REMOTE_GEARS = REMOTE_JOB.replace("installplan-approver", "gears")
+ABSENT_REMOTE = "git@git.example.com:platform/absent//base"
 WAVE = "argocd.argoproj.io/sync-wave"
-CATALOG_JOB = "https://github.com/redhat-cop/gitops-catalog/installplan-approver/base?ref=main"
-"""Never to be given to kustomize, which would fetch it."""
 SCRIPT = """\
 for plan in $(kubectl get installplans -o name); do
   kubectl patch "$plan" --type merge -p '{"spec": {"approved": true}}'
@@ -24,14 +32,49 @@ done
 """
 
 
+def git(*arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    subprocess.run(["git", *identity, *map(str, arguments)], check=True, capture_output=True)
+
+
+def commit(folder):
+    for words in (["init"], ["add", "--all"], ["commit", "--allow-empty", "--message=Change"]):
+        git("-C", folder, *words)
+
+
+@functools.cache
+def programs():
+    """The variables with which kustomize and Helm are found, and git takes the remote bases from a local folder."""
+    server = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, server)
+    remote = server / "platform/wavegate"
+    shutil.copytree(ROOT / "kustomize", remote / "kustomize")
+    rule = {"apiGroups": ["operators.coreos.com"], "resources": ["installplans"], "verbs": ["list", "patch"]}
+    job = yaml.safe_dump_all(each | {"metadata": {"name": "nod"}} for each in (script_job(), *account_with(rule)))
+    job = job.replace(": nod\n", ": installplan-approver\n")
+    write(remote / "installplan-approver", {"all.yaml": job, "kustomization.yaml": {"resources": ["all.yaml"]}})
+    write(
+        remote / "gears", {"all.yaml": pinned_at("1.0.0", "gears"), "kustomization.yaml": {"resources": ["all.yaml"]}}
+    )
+    commit(remote)
+    git("-C", remote, "tag", "v1")
+    return {
+        "PATH": search_path(),
+        "GIT_ALLOW_PROTOCOL": "file",
+        "GIT_CONFIG_COUNT": "1",
+        "GIT_CONFIG_KEY_0": f"url.{server.as_uri()}/.insteadOf",
+        "GIT_CONFIG_VALUE_0": "git@git.example.com:",
+    }
+
+
 def run(folder, *arguments, stdin="", code=None):
     done = subprocess.run(
         [PROGRAM, *map(str, arguments)],
         cwd=folder,
-        env=inherited(),
+        env=inherited() | programs(),
         input=stdin.encode(),
         capture_output=True,
-        timeout=60,
+        timeout=180,
     )
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert "this is a bug" not in done.stderr
@@ -54,7 +97,8 @@ def lint(folder, *arguments, stdin="", images=False):
 
 
 def built(folder):
-    done = subprocess.run([program("kubectl"), "kustomize", folder], capture_output=True, text=True, timeout=60)
+    command = [program("kubectl"), "kustomize", folder]
+    done = subprocess.run(command, env=programs(), capture_output=True, text=True, timeout=60)
     assert done.returncode == 0, done.stderr
     return done.stdout
 

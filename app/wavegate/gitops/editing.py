@@ -8,7 +8,7 @@ from typing import Any
 
 from wavegate.core.errors import UsageError
 from wavegate.formats import yamldoc
-from wavegate.gitops.model.manifests import data_of, every_text, objects_in
+from wavegate.gitops.model.manifests import objects_in
 
 _BOM = "\ufeff"
 _MARKER = re.compile(r"---(\s|$)")
@@ -51,36 +51,11 @@ class Editor:
             raise EditError(f"{self.path} is laid out in a way that cannot be edited safely")
 
     def replace_scalar(self, line: int, old: str, new: str) -> None:
-        """Replace `old` in the one value at this line, which is its key's line, as in a `Place`.
-
-        The value may be longer than `old`, as an inline patch or NAME=CSV is, if it holds `old` only once.
-        """
-        # No anchor reaches into another document, so the rest of a long file need not be read each time.
-        markers = [index for index, each in enumerate(self.lines) if _MARKER.match(each)]
-        start = max((each for each in markers if each < line), default=0)
-        end = min((each for each in markers if each >= line), default=len(self.lines))
-        word = re.compile(rf"(?<![-+.\w]){re.escape(old)}(?![-+.\w])")
-        text, results = "".join(self.lines[start:end]), []
-        # The parser gives no columns, so each occurrence is tried, and judged by what the file then reads as.
-        for found in word.finditer(text, sum(map(len, self.lines[start : line - 1]))):
-            is_quoted = text[: found.start()].endswith(("'", '"'))
-            spelling = new if is_quoted else yamldoc.dump(new).strip()
-            edited = text[: found.start()] + spelling + text[found.end() :]
-            try:
-                pairs = zip(self._scalars(text), self._scalars(edited), strict=True)
-                [(was, now)] = [pair for pair in pairs if pair[0] != pair[1]]
-            except (UsageError, ValueError):
-                continue
-            if was.place.line + start == line and now == (new if was == old else spelling.join(word.split(was))):
-                results.append(edited)
-        if len(results) != 1:
-            raise EditError(f"{self.path}:{line} does not hold {old} as one value that can be changed alone")
-        self.lines[start:end] = lines_of(results[0])
-
-    def _scalars(self, text: str) -> list[Any]:
-        # What a Helm template fills in is no YAML, and is never what is edited.
-        plain = re.sub(r"\{\{.*?\}\}", "filled", text)
-        return list(every_text([data_of(each) for each in yamldoc.read_documents(plain.encode(), self.path)]))
+        """The caller reads the result again."""
+        before, found, after = self.lines[line - 1].rpartition(old)
+        if not found:
+            raise EditError(f"{self.path}:{line} does not hold {old} as it is read")
+        self.lines[line - 1] = before + spelt(new, before) + after
 
     def remove_documents(self, first_lines: Collection[int]) -> None:
         """Remove the documents that start at these lines. Comments around one stay: they may be about another."""
@@ -184,6 +159,11 @@ class Editor:
         if index and not self.lines[index - 1].endswith("\n"):
             self.lines[index - 1] += self.newline
         self.lines[index:index] = [line + self.newline for line in lines]
+
+
+def spelt(value: str, before: str) -> str:
+    """Quote a value that YAML would read as a number, unless the text before it shows it to be in a string already."""
+    return value if before.endswith(("'", '"', "=")) else yamldoc.dump(value).strip()
 
 
 def lines_of(text: str) -> list[str]:

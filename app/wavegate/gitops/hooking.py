@@ -1,28 +1,30 @@
 """`wavegate hook`: gives each pinned Manual Subscription that has none a hook, through the folder that init wrote."""
 
+import contextlib
 import os
 
 from wavegate.config.commands import migrate
 from wavegate.config.settings import Settings
 from wavegate.core.errors import UsageError
-from wavegate.core.results import Level, Result
+from wavegate.core.results import Result
 from wavegate.core.text import counted
-from wavegate.gitops import shipped, writing
+from wavegate.gitops import writing
 from wavegate.gitops.editing import EditError
 from wavegate.gitops.lint import ignoring
 from wavegate.gitops.migrate import finishing, placing, survey, trial
-from wavegate.gitops.migrate.neighbourhood import Neighbourhood, serves
-from wavegate.gitops.migrate.parts import parts_of
+from wavegate.gitops.migrate.layout import Layout
 from wavegate.gitops.migrate.placing import Plan
 from wavegate.gitops.migrate.recognition import LeftAloneError
-from wavegate.gitops.model.files import KUSTOMIZATIONS, Edits, Files, canonical, checkout_of, is_within, scope_of
+from wavegate.gitops.model import repository
+from wavegate.gitops.model.builds import Build
+from wavegate.gitops.model.files import Edits, canonical, checkout_of, is_within, scope_of
 from wavegate.gitops.model.hooks import is_obscured
-from wavegate.gitops.model.inclusions import settings_of
-from wavegate.gitops.model.kustomize import Build, build
-from wavegate.gitops.model.manifests import Manifest, is_manual, pin_of, place_of, subscriptions_in, texts_at
-from wavegate.gitops.model.repository import read_folder
+from wavegate.gitops.model.manifests import Manifest, is_manual, pin_of, subscriptions_in
+from wavegate.gitops.model.repository import Repository
 from wavegate.gitops.model.roots import root_of
 from wavegate.steps.context import Report
+
+_Key = tuple[str, str]
 
 
 def run(settings: Settings, report: Report) -> None:
@@ -34,115 +36,132 @@ def run(settings: Settings, report: Report) -> None:
     # The whole checkout is read, as the pin may come from an overlay elsewhere in it.
     top, write = checkout_of(scope), finishing.will_write(settings)
     with writing.recovered(top, report, will_write=write):
-        disk = Files()
-        repository = read_folder(disk, top)
-        survey.check_readable(repository, disk, scope)
+        before = repository.read(top)
+        before.require_parsed(scope)
         component = canonical(given) if given else placing.init_folder_in(top)
-        roots = [part for each in repository.roots for part in parts_of(each, disk)]
-        work = _Work(Neighbourhood(roots), disk, component)
-        paths = unfinished = _kustomizations(roots, disk, scope)
-        # The hook goes where a Subscription is Manual, so that overlays that leave it Automatic get none. Only if
-        # that fails does it go in a base of theirs.
-        for only_manual in (True, False):
-            unfinished = [path for path in unfinished if work.attempt(path, only_manual=only_manual)]
-        report.results += work.left_over(paths)
-        plain = "it is in no kustomization; add the output of wavegate render"
-        for each in (each for each in _unhooked(repository.folders) if is_within(each.place.file, scope)):
-            report.results.append(finishing.left_alone(each.place, plain))
-        report.results += survey.not_read(repository, scope)
-        done = f"{'changed' if write else '--write would change'} {counted(len(dict(work.plans)), 'kustomization')}"
+        reasons: dict[_Key, Result] = {}
+        kept: set[str] = set()
+        while True:
+            work = _Work(before, component, scope, top, kept)
+            reasons = work.reasons | reasons
+            # With a failing line gone and no hook in its place, the build would pass and the operator never install.
+            if not (unfinished := work.unfinished()):
+                break
+            kept |= unfinished
+        left = {_key(each) for build in work.state.builds for each in _unhooked(build)}
+        report.results += [result for key, result in reasons.items() if kept or key in left]
+        plain = (each for build in before.builds if not build.kustomizations for each in _unhooked(build))
+        for place in (each.place for each in plain if is_within(each.place.file, scope)):
+            report.results.append(
+                finishing.left_alone(place, "it is in no kustomization; add the output of wavegate render")
+            )
+        report.results += [*survey.not_read(work.state, scope), *work.to_do]
+        done = f"{'changed' if write else '--write would change'} {counted(len(work.plans), 'kustomization')}"
         finishing.carry_out(work.plans, top, settings, report, done, "no pinned Manual Subscription lacks a hook")
 
 
-def _kustomizations(roots: list[Build], files: Files, scope: str) -> list[str]:
-    """List those that may be edited, bases before their overlays: an overlay takes in all of its base's files."""
-    paths = {path for each in roots for path in each.input_files if os.path.basename(path) in KUSTOMIZATIONS}
-    builds = (build(files, path) for path in sorted(paths) if is_within(path, scope))
-    sizes = {each.root: len(each.input_files) for each in builds if subscriptions_in(each.manifests)}
-    return sorted(sizes, key=lambda path: sizes[path])
+def _key(subscription: Manifest) -> _Key:
+    """Its line moves when another document leaves its file."""
+    return subscription.place.file, (subscription.source or subscription).title
 
 
-def _unhooked(builds: list[Build]) -> list[Manifest]:
+def _unhooked(build: Build) -> list[Manifest]:
+    root = root_of(build)
     return [
         each
-        for root in (root_of(one) for one in builds if not one.is_component)
-        for each in root.subscriptions
+        for each in (root.subscriptions if build.is_applied else ())
         if is_manual(each) and pin_of(each) and "no-approver" not in ignoring.reasons(each)
-        if not (serves(root.hooks, each) or is_obscured(each, root.hooks))
+        if not (trial.serves(root.hooks, each) or is_obscured(each, root.hooks))
     ]
 
 
 class _Work:
-    """The repository as it would be after the plans so far."""
+    """Plans in rounds, each on the repository as the last one leaves it."""
 
-    def __init__(self, near: Neighbourhood, files: Files, component: str) -> None:
-        self.plans: list[tuple[str, Plan]] = []
-        self._near = near
-        self._files = files
-        self._component = component
-        self._reasons: dict[str, str] = {}
+    def __init__(self, state: Repository, component: str, scope: str, top: str, kept: set[str]) -> None:
+        """`kept` are the kustomizations whose failing line is to stay."""
+        self.state, self._component, self._scope, self._top = state, component, scope, top
+        self.plans: dict[str, Plan] = {}
+        self.reasons: dict[_Key, Result] = {}
+        """Of the first attempt for each Subscription."""
+        self.to_do: list[Result] = []
+        self._tried: set[tuple[str, _Key]] = set()
+        while self._drop_failing_lines(kept):
+            pass
+        self._without_line = set(self.plans)
+        while self._round():
+            pass
 
-    def attempt(self, path: str, *, only_manual: bool) -> bool:
-        """Plan what one kustomization needs, and say whether anything is left to do there."""
-        if self._is_done(path):
-            return False
-        own, roots = build(self._files, path), self._near.holding(path)
-        needy = self._needy(own)
-        chosen = [each for each in needy if is_manual(each) or not only_manual]
-        try:
-            edits = self._without_failing_line(own)
-            # With that line gone and no hook in its place, the build would pass and the operator never install.
-            if not (chosen or edits) or (edits and len(chosen) < len(needy)):
-                return bool(needy)
-            titles = [each.title for each in chosen]
-            if titles:
-                plan = placing.hooks_for(path, self._files.edited(edits), titles, self._component, self._near)
+    def unfinished(self) -> set[str]:
+        needy = [*self.state.failed, *filter(_unhooked, self.state.builds)]
+        return self._without_line & {each.path for build in needy for each in build.kustomizations}
+
+    def _add(self, path: str, plan: Plan) -> None:
+        self.plans[path] = plan._replace(edits=self.plans.get(path, plan).edits | plan.edits)
+
+    def _drop_failing_lines(self, kept: set[str]) -> bool:
+        """Take the hook's component off each kustomization that holds several Subscriptions, where kustomize fails."""
+        places = {each.failure.place for each in self.state.failed if each.failure and each.failure.needs_a_hook_each}
+        files, edits = self.state.builder.files, Edits()
+        for place in (each for each in sorted(places) if is_within(each.file, self._scope) and each.file not in kept):
+            entry = next(
+                each for each in self.state.builder.known[place.file].included if each.place == place and each.is_ours
+            )
+            with contextlib.suppress(LeftAloneError, EditError):
+                editor = placing.editor_of(place.file, files)
+                editor.remove_entry(entry.key, entry.text)
+                self._add(
+                    place.file,
+                    placing.check_writable(Plan({place.file: editor.data}, "the hooks of its bases"), self._top),
+                )
+                edits |= self.plans[place.file].edits
+        if edits:
+            self.state = repository.read(self._top, files.edited(edits))
+        return bool(edits)
+
+    def _round(self) -> bool:
+        """Try each Subscription's next place. Say whether any had one."""
+        layout = Layout(self.state)
+        needy = [
+            (each, self._places_for(each, build, layout)) for build in self.state.builds for each in _unhooked(build)
+        ]
+        builds = self.state.builder.kustomizations(list(dict.fromkeys(path for _, paths in needy for path in paths)))
+        chosen: dict[str, dict[_Key, Manifest]] = {}
+        for subscription, paths in needy:
+            options = [(path, _in(builds[path], subscription)) for path in paths]
+            # Where it is Manual first, so that overlays that leave it Automatic get no hook.
+            for path, own in sorted(options, key=lambda option: not is_manual(option[1]))[:1]:
+                chosen.setdefault(path, {})[_key(subscription)] = own
+        later = {each for path in chosen for each in layout.above(path)}
+        chosen = {path: each for path, each in chosen.items() if path not in later}
+        plans, reasons = {}, {}
+        for path, subscriptions in chosen.items():
+            self._tried.update((path, each) for each in subscriptions)
+            try:
+                placing.roots_of(builds[path], layout)
+                plan = placing.hooks_for(
+                    builds[path], layout.files, list(subscriptions.values()), self._component, layout
+                )
+                plans[path] = placing.check_writable(plan, self._top)
+            except (LeftAloneError, EditError, UsageError) as reason:
+                reasons[path] = str(reason)
+        self.state, refused, to_do = trial.run(self.state, plans, self._top)
+        self.to_do += to_do
+        reasons |= {path: f"with the hook, {why}" for path, why in refused.items()}
+        for path, subscriptions in chosen.items():
+            if path in reasons:
+                for key, each in subscriptions.items():
+                    self.reasons.setdefault(key, finishing.left_alone(each.place, reasons[path]))
             else:
-                plan = Plan({}, "the hooks of its bases")
-            plan = plan._replace(edits=edits | plan.edits)
-            trial.check(roots, self._files.edited(plan.edits), "with the hook")
-        except (LeftAloneError, EditError, UsageError) as reason:
-            self._reasons[path] = str(reason)
-            return True
-        self.plans.append((path, plan))
-        self._files = self._files.edited(plan.edits)
-        self._near.rebuild(path, self._files)
-        return len(chosen) < len(needy)
+                self._add(path, plans[path])
+        return bool(chosen)
 
-    def left_over(self, paths: list[str]) -> list[Result]:
-        """Give each Subscription that still has no hook the reason of the lowest kustomization that holds it."""
-        found: dict[object, Result] = {}
-        for path in (each for each in paths if not self._is_done(each)):
-            own = build(self._files, path)
-            for each in self._needy(own) if path in self._reasons else ():
-                found.setdefault(each.place, finishing.left_alone(each.place, self._reasons[path]))
-            for place, why in own.component_errors:
-                # Its fix may be this very command.
-                failure = f"kustomize fails, as {why.partition('; ')[0]}"
-                found.setdefault(place, Result(Level.WARN, f"{place}: left to do", failure))
-        return list(found.values())
+    def _places_for(self, subscription: Manifest, root: Build, layout: Layout) -> list[str]:
+        """List the kustomizations that may be edited and have not been tried, bases before their overlays."""
+        file, own = subscription.place.file, {each.path for each in root.kustomizations}
+        paths = (each for each in (file, *layout.above(file)) if each in own and is_within(each, self._scope))
+        return [each for each in paths if (each, _key(subscription)) not in self._tried]
 
-    def _is_done(self, path: str) -> bool:
-        """This spares building the component again, which is most of a run."""
-        roots = self._near.holding(path)
-        return not (_unhooked(roots) or any(each.component_errors for each in roots))
 
-    def _needy(self, own: Build) -> list[Manifest]:
-        """The overlays decide, as a base may leave the pin to them."""
-        places = {each.place for each in _unhooked(self._near.holding(own.root))}
-        return [each for each in subscriptions_in(own.manifests) if each.place in places]
-
-    def _without_failing_line(self, own: Build) -> Edits:
-        """Take the hook's component off a kustomization that holds several Subscriptions, where kustomize fails."""
-        failing = {place for place, _ in own.component_errors}
-        if not failing or len(subscriptions_in(own.manifests)) < 2:
-            return {}
-        for entry in texts_at(settings_of(self._files, own.root), "components"):
-            target = self._files.locate(own.root, entry)
-            name = shipped.component_named_by(os.path.abspath(target.path) if target.kustomization else entry)
-            is_hook = name == shipped.APPROVE or placing.is_init_folder(target.path)
-            if is_hook and place_of(entry, min(failing)) in failing:
-                kustomization = placing.editor_of(own.root, self._files)
-                kustomization.remove_entry("components", entry)
-                return {own.root: kustomization.data}
-        return {}
+def _in(build: Build, subscription: Manifest) -> Manifest:
+    return next((each for each in subscriptions_in(build.manifests) if each.place == subscription.place), subscription)

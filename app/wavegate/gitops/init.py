@@ -16,8 +16,8 @@ from wavegate.core.text import counted
 from wavegate.formats import yamldoc
 from wavegate.gitops import shipped, writing
 from wavegate.gitops.editing import EditError, Editor
-from wavegate.gitops.model import images
 from wavegate.gitops.model.files import KUSTOMIZATIONS, Edits, canonical, folder_of, is_within, kustomization_in
+from wavegate.gitops.model.sources import image_entry
 from wavegate.steps.context import Report
 
 _PARTS = ("base", "cluster", "components", "internal")
@@ -151,11 +151,10 @@ def _drop_removed_components(editor: Editor) -> None:
 
 def _name_image(editor: Editor, image: str) -> None:
     """With no tag and no digest, the base's tag stays, which is wavegate's version."""
-    name = images.name_of(image)
-    tag, _, digest = image.removeprefix(name).partition("@")
-    wanted = {"newName": name, "newTag": tag.removeprefix(":"), "digest": digest}
+    given = image_entry("wavegate", image)
+    wanted = {key: given.get(key, "") for key in ("newName", "newTag", "digest")}
     if _image_entry(editor) is None:
-        editor.add_entry("images", {"name": "wavegate", "newName": name})
+        editor.add_entry("images", {"name": "wavegate", "newName": given["newName"]})
     for key, value in wanted.items():
         entry = _image_entry(editor) or {}
         if key in entry and value and entry[key].text() != value:

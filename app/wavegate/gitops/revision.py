@@ -9,35 +9,12 @@ from typing import IO, NamedTuple
 
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
-from wavegate.gitops.model import repository
 from wavegate.gitops.model.files import Files, canonical, folder_of, is_within
-from wavegate.gitops.model.repository import Repository
+from wavegate.gitops.model.programs import GIT_LOCATIONS
 
 _LINK, _SUBMODULE = "120000", "160000"
 # A partial clone would otherwise download what it lacks.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
-# A git hook sets these, relative to a folder that is not the one asked about.
-_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-
-
-class Revision(NamedTuple):
-    top: str
-    """Of the work tree."""
-    copy: str
-
-    def read(self, path: str) -> Repository:
-        """Read what was at a path of the work tree, which may be nothing."""
-        then = os.path.normpath(os.path.join(self.copy, os.path.relpath(os.path.realpath(path), self.top)))
-        if os.path.isdir(then):
-            return repository.read_folder(Files(), then)
-        # A change may be the repair of a broken file.
-        with contextlib.suppress(UsageError):
-            return repository.read(then)
-        return Repository([], [], [], [])
-
-    def path_now(self, path: str) -> str:
-        """Give the path in the work tree for one in the copy."""
-        return canonical(os.path.join(self.top, os.path.relpath(path, self.copy)))
 
 
 class _Entry(NamedTuple):
@@ -47,9 +24,9 @@ class _Entry(NamedTuple):
 
 
 @contextlib.contextmanager
-def copied(path: str, ref: str) -> Iterator[Revision]:
+def copied(path: str, ref: str) -> Iterator[Files]:
     """Copy all of the git repository that holds the path, as a kustomization's bases may be anywhere in it."""
-    if ref.startswith("-") or not ref.isprintable():
+    if ref.startswith(("-", "^")) or not ref.isprintable():
         raise UsageError(f"--base {ref!r}: not a git revision; give a branch, a tag or a commit")
     real = os.path.realpath(path)
     folder = real if os.path.isdir(real) else folder_of(real)
@@ -65,7 +42,7 @@ def copied(path: str, ref: str) -> Iterator[Revision]:
             ) from error
         except OSError as error:
             raise UsageError(f"--base {ref}: cannot be copied to a temporary folder: {error.strerror}") from error
-        yield Revision(top, copy)
+        yield Files(top, copy)
 
 
 def _commit(top: str, ref: str) -> str:
@@ -98,7 +75,7 @@ def _copy(top: str, commit: str, copy: str) -> None:
                 with open(target, "wb") as file:
                     file.write(data)
     for each in entries:
-        # One that is not at hand shows as a gap in the builds that use it.
+        # One that is not at hand fails the builds that use it.
         if each.mode == _SUBMODULE and os.path.exists(os.path.join(top, each.path, ".git")):
             with contextlib.suppress(UsageError):
                 _copy(os.path.join(top, each.path), each.object_name, os.path.join(copy, each.path))
@@ -120,17 +97,14 @@ def _entries(top: str, commit: str) -> list[_Entry]:
 
 
 def _git(folder: str, *arguments: str, given: str = "", output: IO[bytes] | int = subprocess.PIPE) -> str:
-    environment = {name: value for name, value in os.environ.items() if name not in _LOCATIONS} | _OFFLINE
+    environment = {name: value for name, value in os.environ.items() if name not in GIT_LOCATIONS} | _OFFLINE
     command = ["git", "-C", folder, *arguments]
     try:
         done = subprocess.run(
             command, input=given.encode(), stdout=output, stderr=subprocess.PIPE, env=environment, check=False
         )
     except OSError as error:
-        raise UsageError(
-            f"--base needs git, which cannot be run here ({error.strerror}); wavegate's image has none, "
-            "so install wavegate with pip where git is"
-        ) from error
+        raise UsageError(f"--base needs git, which cannot be run here ({error.strerror}); install it") from error
     if done.returncode:
         raise UsageError(f"--base: git cannot read {folder}: {done.stderr.decode(errors='replace').strip()}")
     return os.fsdecode(done.stdout or b"")

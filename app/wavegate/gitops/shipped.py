@@ -12,11 +12,16 @@ SET_UP_ROLE = "wavegate-hook"
 LABELS = {"app.kubernetes.io/name": "wavegate"}
 IMAGE_FIELDS = "image-annotation.yaml"
 """The file of the base that, under `configurations:`, makes `images:` change the annotations that name the image."""
+FOLLOW_IMAGES = f"list a copy of wavegate's kustomize/base/{IMAGE_FIELDS} under `configurations:`"
+NO_NAMESPACE = "no.namespace"
+"""The namespace of the binding's subject, where kustomize is never told the hook's."""
 
 FOLDER = os.path.realpath(os.path.join(os.path.dirname(__file__), "kustomize"))
 """In a checkout this is a link to the top-level folder. A wheel holds the files themselves."""
 ARGOCD_FOLDER = os.path.realpath(os.path.join(os.path.dirname(__file__), "argocd"))
 """Likewise for manifests/argocd."""
+CHART_FOLDER = os.path.realpath(os.path.join(os.path.dirname(__file__), "chart"))
+"""Likewise for charts/wavegate."""
 
 
 def component_folder(name: str) -> str:

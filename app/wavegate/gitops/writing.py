@@ -23,6 +23,7 @@ from wavegate.gitops.model.files import (
     Edits,
     Files,
     canonical,
+    checkout_of,
     folder_of,
     is_within,
     kustomization_in,
@@ -48,12 +49,34 @@ def diff(edits: Edits, files: Files, top: str) -> str:
     for path, new in edits.items():
         old = files.read(path) if os.path.exists(path) else None
         name = os.path.relpath(path, top)
-        if " " in name:
-            # The tab tells patch where the name ends.
-            name += "\t"
-        labels = (os.devnull if old is None else f"a/{name}", os.devnull if new is None else f"b/{name}")
+        # The tab tells patch where the name ends.
+        label = "{}/{}" + "\t" * (" " in name) if name.isprintable() else '"{}/{}"'
+        name = name if name.isprintable() else _escaped(name)
+        labels = (
+            os.devnull if old is None else label.format("a", name),
+            os.devnull if new is None else label.format("b", name),
+        )
         lines += difflib.unified_diff(lines_of((old or b"").decode()), lines_of((new or b"").decode()), *labels)
     return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+
+
+def _escaped(name: str) -> str:
+    """As git quotes a name."""
+    return "".join(
+        chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in os.fsencode(name)
+    )
+
+
+def why_not_to_edit(path: str, top: str) -> str:
+    """Continue a sentence that starts with the file. Empty if nothing speaks against replacing it."""
+    if not os.path.exists(path):
+        return ""
+    if is_within(path, top) and (inner := checkout_of(path)) != top and os.path.exists(os.path.join(inner, ".git")):
+        return f"is in the submodule {inner}, where it must be changed and committed first"
+    status = os.stat(path)
+    if status.st_nlink > 1:
+        return "has a hard link, which would keep the old content"
+    return "" if status.st_mode & 0o222 else "is read-only"
 
 
 @contextlib.contextmanager
@@ -133,6 +156,11 @@ def _make(changes: list[_Change]) -> None:
         for each in changes
         if each.new is not None
     }
+    for path, stage in staged.items():
+        # Only root may give a file away, and anyone else's stays their own.
+        with contextlib.suppress(PermissionError):
+            like = os.stat(path if os.path.exists(path) else folder_of(path))
+            os.chown(stage, like.st_uid, like.st_gid)
     for each in changes:
         if each.new is None:
             os.unlink(each.path)

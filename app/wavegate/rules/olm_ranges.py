@@ -28,6 +28,15 @@ def holds(expression: str, version: Version) -> bool:
     return any(all(compare(version, bound) for compare, bound in terms) for terms in _alternatives(expression))
 
 
+def span(expression: str) -> tuple[Version | None, Version | None]:
+    """Give two versions outside which the range holds nothing. None where it may be open."""
+    alternatives = _alternatives(expression)
+    terms = alternatives[0] if len(alternatives) == 1 else []
+    lower = [bound for compare, bound in terms if compare in (operator.eq, operator.gt, operator.ge)]
+    upper = [bound for compare, bound in terms if compare in (operator.eq, operator.lt, operator.le)]
+    return max(lower, default=None), min(upper, default=None)
+
+
 @cache
 def _alternatives(expression: str) -> list[list[_Term]]:
     # A space after an operator does not end the term.

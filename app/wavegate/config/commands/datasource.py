@@ -1,9 +1,13 @@
 """The settings of `wavegate datasource`."""
 
+from wavegate.config import options
 from wavegate.config.command import OfflineCommand
 from wavegate.config.commands.lint import MANIFESTS
 from wavegate.config.commands.route import CATALOG
 
 COMMAND = OfflineCommand(
-    "datasource", "print the versions that each operator can upgrade to, as JSON for Renovate", (MANIFESTS, CATALOG)
+    "datasource",
+    "print the versions that each operator can upgrade to, as JSON for Renovate",
+    (MANIFESTS, CATALOG),
+    (options.TIMEOUT,),
 )

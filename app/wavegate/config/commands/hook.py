@@ -8,5 +8,5 @@ COMMAND = OfflineCommand(
     "hook",
     "give each Subscription of a kustomization its hook, however many it holds",
     (REPOSITORY, COMPONENT, WRITE),
-    (options.DRY_RUN, options.FAIL_ON_WARN),
+    (options.TIMEOUT, options.DRY_RUN, options.FAIL_ON_WARN),
 )

@@ -19,5 +19,5 @@ COMMAND = OfflineCommand(
     "lint",
     "find mistakes in a GitOps repository's hooks and Subscriptions",
     (MANIFESTS, SKIP, CATALOG, BASE),
-    (options.FAIL_ON_WARN,),
+    (options.TIMEOUT, options.FAIL_ON_WARN),
 )

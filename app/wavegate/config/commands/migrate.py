@@ -30,5 +30,5 @@ COMMAND = OfflineCommand(
     "migrate",
     "replace the shell-script Jobs that approve InstallPlans with wavegate hooks",
     (REPOSITORY, COMPONENT, IMAGE, OTHER_SCRIPTS, WRITE),
-    (options.DRY_RUN, options.FAIL_ON_WARN),
+    (options.TIMEOUT, options.DRY_RUN, options.FAIL_ON_WARN),
 )

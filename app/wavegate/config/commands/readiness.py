@@ -16,5 +16,5 @@ COMMAND = OfflineCommand(
     "readiness",
     "list the edits that a repository's operators need for an OpenShift upgrade",
     (MANIFESTS, CATALOG, NEXT_CATALOG, OPENSHIFT, CURRENT_OPENSHIFT),
-    (options.FAIL_ON_WARN,),
+    (options.TIMEOUT, options.FAIL_ON_WARN),
 )

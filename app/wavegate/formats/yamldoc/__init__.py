@@ -4,6 +4,7 @@ from wavegate.formats.yamldoc.limits import MAX_DEPTH
 from wavegate.formats.yamldoc.nodes import Node, only_document, read_documents, read_file
 from wavegate.formats.yamldoc.objects import read_objects
 from wavegate.formats.yamldoc.syntax import dump
+from wavegate.formats.yamldoc.typed import typed_scalar
 
 __all__ = [
     "MAX_DEPTH",
@@ -13,4 +14,5 @@ __all__ = [
     "read_documents",
     "read_file",
     "read_objects",
+    "typed_scalar",
 ]

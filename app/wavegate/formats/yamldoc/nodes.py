@@ -50,6 +50,12 @@ class Node:
         return isinstance(self._raw.value, list)
 
     @property
+    def is_typed(self) -> bool:
+        """Whether Kubernetes reads it as a number or a boolean, and not as text."""
+        value = self._raw.value
+        return isinstance(value, str) and not self._raw.quoted and not isinstance(typed_scalar(value), str)
+
+    @property
     def line(self) -> int:
         """Of its key, if it has one."""
         return self._raw.line
@@ -101,10 +107,10 @@ class Node:
             for key, raw, value in zip(keys, values[::2], values[1::2], strict=True)
         ]
 
-    def mapping(self) -> dict[str, "Node"]:
+    def mapping(self, *, last_key_wins: bool = False) -> dict[str, "Node"]:
         own: dict[str, Node] = {}
         for key, node in self.pairs():
-            if key in own:
+            if key in own and not last_key_wins:
                 # Keeping only one of them would silently drop a check or a setting.
                 raise node.error(REPEATED_KEY)
             own[key] = node

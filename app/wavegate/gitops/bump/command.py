@@ -11,10 +11,12 @@ from wavegate.core.deadline import Deadline
 from wavegate.core.errors import UsageError, WarnedError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.gitops import writing
-from wavegate.gitops.bump import committed, from_catalogs, markdown, outcome, planning, survey
+from wavegate.gitops.bump import markdown, outcome, survey
+from wavegate.gitops.bump.planning import Planner
 from wavegate.gitops.bump.subjects import Subject
-from wavegate.gitops.model.files import Files, checkout_of, scope_of, walk
-from wavegate.gitops.model.repository import without_our_copies
+from wavegate.gitops.catalogs import reading
+from wavegate.gitops.model import repository
+from wavegate.gitops.model.files import checkout_of, is_within, scope_of
 from wavegate.steps.context import Report
 
 
@@ -28,27 +30,33 @@ def run(settings: Settings, report: Report, deadline: Deadline) -> None:
 
 
 def _bump(settings: Settings, report: Report, deadline: Deadline, scope: str, top: str, *, write: bool) -> None:
-    files = Files()
-    paths = survey.without_catalogs(without_our_copies(walk(top), scope), settings[bump.CATALOG], scope)
-    repository = survey.read(paths, files)
-    subjects = survey.subjects_in(repository, paths, files)
-    unread = survey.unread_in(repository, scope)
-    if not (inside := [each for each in subjects if survey.is_in(each, scope)]):
-        hint = f"; {unread[0].what} is {unread[0].reason}" if unread else ""
-        raise UsageError(f"{scope}: holds no Subscription{hint}")
+    read = repository.read(top)
+    read.require_parsed(scope)
+    subjects = survey.subjects_in(read)
+    failed = [each for each in read.failed if is_within(each.root, scope)]
+    unread = [
+        outcome.Left(str(each.place), "", f"not read: {each.what}")
+        for each in read.gaps
+        if is_within(each.place.file, scope)
+    ]
+    inside = [each for each in subjects if survey.is_in(each, scope)]
+    if not any(each.operator.is_manual for each in inside) and not failed:
+        lack = "no Manual Subscription, so no pin has any effect" if inside else "no Subscription"
+        raise UsageError(f"{scope}: holds {lack}" + (f"; {unread[0].what} is {unread[0].reason}" if unread else ""))
     survey.ask_for(inside, settings[bump.ONLY], settings[bump.TO_CHANNEL])
-    if not any(each.is_asked_for for each in inside):
-        raise UsageError(f"{scope}: holds no Manual Subscription, so no pin has any effect")
 
     if settings[bump.FROM_CLUSTER]:
         _learn_from_cluster(subjects, settings, deadline)
     else:
-        committed.start_from_head(subjects, top)
-        from_catalogs.learn(subjects, settings[bump.CATALOG])
-    plan = planning.plan(subjects, settings[bump.POLICY], files, repository.builds, scope)
-    bumps, left = outcome.bumps_in(plan.choices), [*outcome.left_in(plan.choices), *unread]
-    diff = writing.diff(plan.edits, files, top)
-    report.results += _results(bumps, left)
+        survey.start_from_head(subjects, top)
+        asked, everyone = [each.operator for each in inside if each.is_asked_for], [each.operator for each in subjects]
+        survey.learn_from(
+            reading.load_for(asked, settings[bump.CATALOG], others=everyone, is_whole=not read.failed), subjects
+        )
+    plan = Planner(read, subjects, scope, top).plan(settings[bump.POLICY])
+    bumps, left = list(outcome.bumps_in(plan.choices)), [*outcome.left_in(plan.choices), *unread]
+    diff = writing.diff(plan.edits, read.builder.files, top)
+    report.results += [*(each.result for each in dict.fromkeys([*failed, *plan.stopped_by])), *_results(bumps, left)]
     report.data |= {
         "diff": diff,
         "written": False,
@@ -66,10 +74,10 @@ def _bump(settings: Settings, report: Report, deadline: Deadline, scope: str, to
     elif diff and not write:
         report.text = diff
         # The diff has stdout to itself.
-        for each in report.results:
+        for each in () if at_level(report.results, Level.FAIL) else report.results:
             (log.warning if each.level is Level.WARN else log.info)(each.line)
-    asked = sum(each.is_asked_for for each in subjects)
-    report.summaries.append(f"{'bumped' if write else '--write would bump'} {len(bumps)} of {asked} Subscriptions")
+    count = sum(each.is_asked_for for each in subjects)
+    report.summaries.append(f"{'bumped' if write else '--write would bump'} {len(bumps)} of {count} Subscriptions")
 
 
 def _scope(settings: Settings) -> str:

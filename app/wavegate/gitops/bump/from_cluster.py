@@ -7,6 +7,7 @@ from wavegate.formats.semantic_version import parse_version
 from wavegate.gitops.bump.subjects import Subject
 from wavegate.gitops.catalogs.model import Package, Release
 from wavegate.kube.client import Client
+from wavegate.rules.severities import Rule
 from wavegate.rules.upgrade_graph import Entry
 from wavegate.rules.versions import version_in_name
 from wavegate.steps.approve.decision.snapshot import Bundle, Needs, Request, Snapshot, Subscription
@@ -64,7 +65,7 @@ def _package(snapshot: Snapshot, live: Subscription, offer: Offer) -> Package:
     entries = package.channels.setdefault(live.channel, [])
     for name, replaces in ((offer.installed, ""), (offer.offered, offer.installed)):
         if name and (version := _version(snapshot, live, name)):
-            package.releases[name] = Release(Bundle(name), version, Needs(), {})
+            package.releases[name] = Release(Bundle(name), version, Needs())
             entries.append(Entry(name, replaces))
     if not entries:
         package.channels.clear()
@@ -84,7 +85,8 @@ def _refusal(subject: Subject, group: Group) -> str:
 
 
 def _stops_the_hook(subject: Subject, finding: Result) -> bool:
+    targets = [each.target for each in subject.operator.approvers]
     if finding.level is not Level.FAIL:
-        return subject.refuses(finding.title)
-    waivers = [each.hook.intent.waivers for each in subject.operator.approvers]
-    return not waivers or not all(any(f" {finding.title}=" in each for each in own) for own in waivers)
+        return any(each.fails_on_warn or finding.title in each.refused for each in targets)
+    can_be_waived = bool(targets) and finding.title in set(Rule)
+    return not can_be_waived or any(finding.title in each.refused for each in targets)

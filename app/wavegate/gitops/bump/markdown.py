@@ -2,9 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from itertools import accumulate
 
-from wavegate.core.text import one_line, shorten
+from wavegate.core.text import listing, one_line, shorten
 from wavegate.gitops.bump.outcome import Bump, Left
+
+_LONGEST_TABLE = 15_000
+"""There are up to four, and GitHub takes 65,536 characters."""
 
 
 def body(bumps: list[Bump], left: list[Left]) -> str:
@@ -31,7 +35,7 @@ def body(bumps: list[Bump], left: list[Left]) -> str:
 def _row(bump: Bump) -> tuple[str, ...]:
     hops = str(len(bump.hops))
     if steps := bump.hops[:-1]:
-        hops += f", by way of {', '.join(map(_code, steps))}"
+        hops += f", by way of {listing(map(_code, steps))}"
     notes = ["**A new major version**"] if bump.is_major else []
     if bump.channel != bump.old_channel:
         notes.append(f"From channel {_code(bump.old_channel)} to {_code(bump.channel)}")
@@ -39,8 +43,10 @@ def _row(bump: Bump) -> tuple[str, ...]:
 
 
 def _table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
-    lines = [headings, ("---",) * len(headings), *dict.fromkeys(rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    lines = [f"| {' | '.join(each)} |" for each in (headings, ("---",) * len(headings), *dict.fromkeys(rows))]
+    fitting = sum(size <= _LONGEST_TABLE for size in accumulate(len(each) + 1 for each in lines))
+    rest = [f"\nAnd {len(lines) - fitting} more; `--format json` lists all."] if lines[fitting:] else []
+    return "\n".join([*lines[:fitting], *rest])
 
 
 def _code(text: str) -> str:

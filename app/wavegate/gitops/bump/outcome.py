@@ -1,16 +1,16 @@
 """What a plan comes to, for people and for programs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from wavegate.core.results import Level, Result, as_document
 from wavegate.core.text import counted, listing
-from wavegate.gitops.bump import conflicts, limits
-from wavegate.gitops.bump.choosing import Choice
-from wavegate.gitops.bump.limits import Limit
+from wavegate.gitops.bump.choosing import Choice, Limit, neighbours_of
 from wavegate.gitops.bump.subjects import Goal, Subject
-from wavegate.gitops.catalogs import passage
+from wavegate.gitops.catalogs import hook_limits
+from wavegate.gitops.catalogs.forecast import doubts, forecast
 from wavegate.gitops.catalogs.model import Package
+from wavegate.gitops.catalogs.moves import Kind
 
 
 class Bump(NamedTuple):
@@ -62,52 +62,58 @@ class Left(NamedTuple):
         return Result(Level.PASS if self.is_intended else Level.WARN, self.what, message)
 
 
-def bumps_in(choices: dict[Subject, Choice]) -> list[Bump]:
-    found = []
+def bumps_in(choices: dict[Subject, Choice]) -> Iterator[Bump]:
     for subject, (goal, held) in choices.items():
-        operator = subject.operator
-        if subject.package and subject.is_changed_by(goal):
-            findings = (*subject.findings, *_unchecked_neighbours(subject, list(choices)))
-            if not subject.is_remembered and held.keys() & {Limit.HOOK, Limit.NEIGHBOUR, Limit.SHARED_LINE}:
-                findings += _next_run(subject.package, goal)
-            found.append(
-                Bump(
-                    subject.name,
-                    operator.build.root,
-                    operator.pin,
-                    goal.pin,
-                    operator.channel,
-                    goal.channel,
-                    goal.hops,
-                    limits.is_major(subject, goal),
-                    limits.deprecations(subject.package, goal),
-                    findings,
-                )
-            )
-    return found
+        package, (channel, pin) = subject.package, subject.present
+        if not (package and subject.is_asked_for and goal != subject.present):
+            continue
+        move, neighbours = subject.move_to(goal), neighbours_of(subject, lambda each: choices[each].goal)
+        hops, findings = forecast(move, neighbours).hops, list(subject.findings)
+        findings += [
+            Result(Level.WARN, str(kind), text)
+            for kind, text in doubts(move, hops, neighbours)
+            if kind is Kind.NOT_CHECKED
+        ]
+        is_limited = held.keys() & {Limit.SYNC, Limit.NEIGHBOUR, Limit.SHARED_LINE}
+        if is_limited and not subject.is_remembered and package.graph(goal.channel).successors(goal.pin):
+            message = f"with no git commit to go by, the next run takes {goal.pin} for installed and may go on"
+            findings.append(Result(Level.WARN, "sync-first", f"{message}; sync before it"))
+        is_major = hook_limits.crosses_major(package, [subject.installed, goal.pin])
+        root, notices = subject.operator.build.title, _deprecations(package, goal, hops)
+        yield Bump(
+            subject.name, root, pin, goal.pin, channel, goal.channel, tuple(hops), is_major, notices, tuple(findings)
+        )
 
 
 def left_in(choices: dict[Subject, Choice]) -> Iterator[Left]:
     for subject, (goal, held) in choices.items():
         if not subject.is_asked_for:
-            continue
-        if subject.left_alone:
+            if goal != subject.present:
+                reason = f"it is Automatic, and shares a line, so its startingCSV becomes {goal.pin}"
+                yield Left(subject.title, "", reason, is_intended=True)
+        elif subject.left_alone or not subject.package:
             yield Left(subject.title, "", f"left alone: {subject.left_alone}")
-            continue
-        for limit, each in held.items():
-            yield Left(subject.title, each.csv, each.reason, limit in (Limit.POLICY, Limit.DEPRECATED))
-        if goal.channel != subject.wanted_channel:
-            yield Left(subject.title, "", f"it stays off channel {subject.wanted_channel}: no version there will do")
-        elif newer := _newer_channels(subject, goal.channel):
-            reason = f"newer versions are in channel {listing(newer, limit=3)}; see --to-channel"
-            yield Left(subject.title, "", reason, is_intended=True)
-        if subject.package and not subject.is_changed_by(goal):
-            yield from (Left(subject.title, "", each) for each in limits.deprecations(subject.package, goal))
+        else:
+            for limit, (csv_name, reason) in held.items():
+                yield Left(subject.title, csv_name, reason, limit in (Limit.POLICY, Limit.DEPRECATED))
+            if goal.channel != subject.wanted_channel:
+                yield Left(
+                    subject.title, "", f"it stays off channel {subject.wanted_channel}: no version there will do"
+                )
+            elif newer := _newer_channels(subject.package, goal.channel):
+                reason = f"newer versions are in channel {listing(newer, limit=3)}; see --to-channel"
+                yield Left(subject.title, "", reason, is_intended=True)
+            if goal == subject.present:
+                yield from (Left(subject.title, "", each) for each in _deprecations(subject.package, goal, ()))
 
 
-def _newer_channels(subject: Subject, channel: str) -> list[str]:
-    package = subject.package
-    if package is None or not (channel and package.is_usable(channel)):
+def _deprecations(package: Package, goal: Goal, hops: Sequence[str]) -> list[str]:
+    notices = [each for name in (*hops, goal.pin) for each in package.deprecations_of(goal.channel, name)]
+    return [f"{what} is deprecated: {notice}" for what, notice in dict.fromkeys(notices)]
+
+
+def _newer_channels(package: Package, channel: str) -> list[str]:
+    if not (channel and package.is_usable(channel)):
         return []
     graphs = {name: package.graph(name) for name in sorted(package.channels) if package.is_usable(name)}
 
@@ -115,18 +121,5 @@ def _newer_channels(subject: Subject, channel: str) -> list[str]:
         head = graphs[earlier].head
         return bool(graphs[later].ahead_of(head)) and not graphs[earlier].is_behind(graphs[later].head, head)
 
-    newer = [name for name in graphs if follows(name, channel)]
+    newer = [name for name in graphs if name != channel and follows(name, channel)]
     return sorted(newer, key=lambda name: sum(follows(each, name) for each in newer))
-
-
-def _next_run(package: Package, goal: Goal) -> tuple[Result, ...]:
-    if not package.graph(goal.channel).successors(goal.pin):
-        return ()
-    message = f"with no git commit to go by, the next run takes {goal.pin} for installed and may go on; sync before it"
-    return (Result(Level.WARN, "sync-first", message),)
-
-
-def _unchecked_neighbours(subject: Subject, subjects: list[Subject]) -> list[Result]:
-    neighbours = [each.operator for each in conflicts.manual_neighbours(subject, subjects)]
-    doubt = passage.doubt_of_neighbours(subject.operator, neighbours)
-    return [Result(Level.WARN, "not-checked", doubt)] if doubt else []

@@ -1,50 +1,141 @@
-"""Finds goals that can all be written."""
+"""Finds goals that can all be written, and proves the edits by building again."""
 
+import re
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from wavegate.gitops.bump.choosing import Choice, choose
-from wavegate.gitops.bump.edits import Moves, edits_for
-from wavegate.gitops.bump.subjects import Subject
-from wavegate.gitops.editing import EditError
-from wavegate.gitops.model.files import Edits, Files
-from wavegate.gitops.model.kustomize import Build
+from wavegate.gitops import writing
+from wavegate.gitops.bump import spots
+from wavegate.gitops.bump.choosing import Choice, choose, sharing_lines
+from wavegate.gitops.bump.subjects import Goal, Spot, Subject
+from wavegate.gitops.catalogs.operators import operators_in
+from wavegate.gitops.model import repository
+from wavegate.gitops.model.builds import Build
+from wavegate.gitops.model.files import Edits, is_within
+from wavegate.gitops.model.manifests import every_text, is_number
+from wavegate.gitops.model.repository import Repository
+
+_HASH = re.compile(r"\b[0-9a-f]{32,}\b|-[245-9bcdfghkmt]{10}\b")
+"""A chart's checksum, or the suffix that kustomize gives a generated name."""
+
+Moves = Mapping[Subject, Goal]
 
 
 class Plan(NamedTuple):
     choices: dict[Subject, Choice]
     edits: Edits
+    stopped_by: list[Build]
+    """The roots that do not build, and would be reached by an edit."""
 
 
-def plan(subjects: list[Subject], policy: str, files: Files, builds: list[Build], scope: str) -> Plan:
-    """An operator whose lines cannot be edited is left alone. It may hold others back, so all choose again."""
-    while True:
-        choices = choose(subjects, policy)
-        moves = {each: choice.goal for each, choice in choices.items() if each.is_changed_by(choice.goal)}
-        try:
-            return Plan(choices, edits_for(moves, files, builds, scope))
-        except EditError as error:
-            problems = dict.fromkeys(moves, str(error))
-        at_fault: dict[Subject, str] = {}
-        for group in _sharing_lines(moves):
-            try:
-                edits_for(group, files, builds, scope)
-            except EditError as error:
-                at_fault |= dict.fromkeys(group, str(error))
-        for subject, problem in (at_fault or problems).items():
-            subject.left_alone = f"{moves[subject].pin} is not written, as {problem}"
+class Planner:
+    def __init__(self, before: Repository, subjects: list[Subject], scope: str, top: str) -> None:
+        self._before, self._subjects, self._scope, self._top = before, subjects, scope, top
+        self._files = before.builder.files
+        self._broken = {path: each for each in before.failed for path in each.files}
+        self._stopped_by: dict[Build, None] = {}
+
+    def plan(self, policy: str) -> Plan:
+        """An operator whose lines cannot be edited is left alone. It may hold others back, so all choose again."""
+        spots.find(self._subjects, self._files, self._top)
+        while True:
+            choices = choose(self._subjects, policy)
+            moves = {each: choice.goal for each, choice in choices.items() if choice.goal != each.present}
+            if not (problems := self._unwritable(moves) or self._unproved(moves)):
+                return Plan(choices, spots.edits_for(_values(moves), self._files), list(self._stopped_by))
+            for subject, problem in problems.items():
+                subject.left_alone = f"{moves[subject].pin} is not written, as {problem}"
+
+    def _unwritable(self, moves: Moves) -> dict[Subject, str]:
+        staying = {
+            spot: each
+            for each in self._subjects
+            for spot in each.channel_spots
+            if moves.get(each, each.present).channel == each.operator.channel
+        }
+        found = {each: next(self._why_unwritable(each, goal, staying), "") for each, goal in moves.items()}
+        return {each: problem for each, problem in found.items() if problem}
+
+    def _why_unwritable(self, subject: Subject, goal: Goal, staying: dict[Spot, Subject]) -> Iterator[str]:
+        channel, pin = subject.present
+        if goal.pin != pin and not subject.pin_spots:
+            yield f"{pin} stands in no UTF-8 file of its root; if a remote base sets it, patch it here"
+        if goal.channel != channel and not subject.channel_spots:
+            yield "no file of its root holds its spec.channel as it is built; write it there, in quotes"
+        for spot in _values({subject: goal}):
+            path = spot.place.file
+            if spot in staying:
+                yield f"{spot.place} also sets the channel of {staying[spot].title}, which cannot move"
+            if not is_within(path, self._scope):
+                yield f"{spot.place} holds {spot.text}, and is outside {self._scope}"
+            if path in self._broken:
+                self._stopped_by[self._broken[path]] = None
+                yield f"{self._broken[path].title} also reads {path}, and does not build"
+            if why := writing.why_not_to_edit(path, self._top):
+                yield f"{path} {why}"
+
+    def _unproved(self, moves: Moves) -> dict[Subject, str]:
+        if not (moves and (surprises := self._surprises(moves))):
+            return {}
+        found: dict[Subject, str] = {}
+        suspects = {path for each in surprises for path in each.files}
+        for team in sharing_lines(list(moves)):
+            own = {each: moves[each] for each in team}
+            if any(each.place.file in suspects for each in _values(own)) and (alone := self._surprises(own)):
+                found |= dict.fromkeys(team, next(iter(alone.values())))
+        return found or dict.fromkeys(moves, next(iter(surprises.values())))
+
+    def _surprises(self, moves: Moves) -> dict[Build, str]:
+        """Find the roots that would change in more, or in less, than these pins and channels."""
+        values = _values(moves)
+        after = repository.read(self._top, self._files.edited(spots.edits_for(values, self._files)))
+        builds = {each.title: each for each in (*after.builds, *after.failed)}
+        operators = {spots.key_of(each): each for each in operators_in(after.builds)}
+        found: dict[Build, str] = {}
+        for subject in self._subjects:
+            was, now = subject.operator, operators.get(spots.key_of(subject.operator))
+            goal = moves.get(subject, subject.present)
+            if not now:
+                found[was.build] = f"{subject.title} would be gone"
+            elif goal != (now.channel, now.pin) or (goal.channel != was.channel and is_number(now.channel)):
+                kind = "the number" if is_number(now.channel) else "channel"
+                found[was.build] = f"{subject.title} would come out with {now.pin} and {kind} {now.channel}"
+            elif [was.pin in each.hook.expects(was.subscription) for each in was.approvers] != [
+                now.pin in each.hook.expects(now.subscription) for each in now.approvers
+            ]:
+                found[was.build] = f"what the hook of {subject.title} expects cannot be kept in step"
+        changes = {(spot.text, new) for spot, new in values.items()}
+        for old in self._before.builds:
+            if problem := _further_change(old, builds.get(old.title), changes):
+                found[old] = problem
+        return found
 
 
-def _sharing_lines(moves: Moves) -> list[Moves]:
-    """Split the moves into the smallest groups that can be made on their own."""
-    groups: list[tuple[set[object], list[Subject]]] = []
+def _values(moves: Moves) -> dict[Spot, str]:
+    found: dict[Spot, str] = {}
     for subject, goal in moves.items():
-        lines: set[object] = {(each, subject.operator.pin) for each in subject.mentions}
-        if goal.channel != subject.operator.channel:
-            lines.add(subject.channel_place)
-        members = [subject]
-        for group in [each for each in groups if each[0] & lines]:
-            groups.remove(group)
-            lines |= group[0]
-            members += group[1]
-        groups.append((lines, members))
-    return [{each: moves[each] for each in members} for _, members in groups]
+        channel, pin = subject.present
+        if goal.pin != pin:
+            found |= {each: goal.pin.removeprefix(pin.removesuffix(each.text)) for each in subject.pin_spots}
+        if goal.channel != channel:
+            found |= dict.fromkeys(subject.channel_spots, goal.channel)
+    return found
+
+
+def _further_change(old: Build, new: Build | None, changes: set[tuple[str, str]]) -> str:
+    """Another object may hold a changed value, as the ConfigMap does from which a replacement copies it."""
+    if new and new.failure:
+        return f"{old.title} would not build: {new.failure.cause}"
+    if not new or len(old.manifests) != len(new.manifests):
+        return f"the edit would change what {old.title} deploys"
+    for was, now in zip(old.manifests, new.manifests, strict=True):
+        if was.data != now.data and _masked(was.data, changes) != _masked(now.data, changes):
+            return f"the edit would have a further effect on {was.title} in {old.title}"
+    return ""
+
+
+def _masked(data: object, changes: set[tuple[str, str]]) -> str:
+    text = _HASH.sub("", "\n".join(every_text(data)))
+    for value in sorted({each for pair in changes for each in pair if each in text}, key=len, reverse=True):
+        text = re.sub(f"""["']?{re.escape(value)}["']?""", "", text)
+    return text

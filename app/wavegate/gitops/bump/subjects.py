@@ -2,35 +2,35 @@
 
 from typing import NamedTuple
 
-from semver import Version
-
 from wavegate.core.results import Result
 from wavegate.gitops.catalogs.model import Package
+from wavegate.gitops.catalogs.moves import Move, Position
 from wavegate.gitops.catalogs.operators import Operator
-from wavegate.gitops.model.manifests import Manifest, Place
-from wavegate.rules.versions import version_in_name
+from wavegate.gitops.model.manifests import Place
 
 
 class Goal(NamedTuple):
     channel: str
     pin: str
-    hops: tuple[str, ...] = ()
-    """What the sync would approve, from the installed CSV on."""
 
 
-class Mention(NamedTuple):
-    """A value that holds a pin."""
+class Spot(NamedTuple):
+    """Where a pin or a channel is written."""
 
     place: Place
-    prefix: str = ""
-    """`NAME=`, where that tells it from other pins in the value."""
+    start: int
+    """In bytes."""
+    text: str
+    """The whole value, or only the version of a pin that a template puts together."""
 
 
 class Subject:
-    def __init__(self, operator: Operator, mentions: list[Mention]) -> None:
+    def __init__(self, operator: Operator) -> None:
         self.operator = operator
-        self.mentions = mentions
-        """The pin's own line, and then each expectation of it."""
+        self.pin_spots: list[Spot] = []
+        """The pin's own, and each copy that an approver has of it."""
+        self.channel_spots: list[Spot] = []
+        self.neighbours: list[Subject] = []
         self.installed = operator.pin
         self.is_remembered = True
         """Whether a later run could tell what is installed, once the pin is edited."""
@@ -39,7 +39,6 @@ class Subject:
         self.wanted_channel = operator.channel
         self.package: Package | None = None
         """None if nothing is known of its upgrades."""
-        self.group: Manifest | None = None
         self.is_asked_for = False
         self.left_alone = ""
         """Why its lines must stay as they are."""
@@ -54,23 +53,20 @@ class Subject:
 
     @property
     def title(self) -> str:
-        return f"{self.name} in {self.operator.build.root}"
+        return f"{self.name} in {self.operator.build.title}"
 
     @property
-    def channel_place(self) -> Place:
-        return self.operator.subscription.at(self.operator.channel)
+    def present(self) -> Goal:
+        return Goal(self.operator.channel, self.operator.pin)
 
-    def refuses(self, warning: str) -> bool:
-        """Say whether a hook stops at the warning of this name: `major`, or a rule's."""
-        strict = {"--fail-on-warn", f"--{warning}=refuse", f"--rules {warning}=refuse"}
-        return any(guard.name in strict for each in self.operator.approvers for guard in each.hook.intent.guards)
+    @property
+    def may_move(self) -> bool:
+        return self.is_asked_for and not self.left_alone and self.package is not None
 
-    def version_of(self, csv_name: str) -> Version | None:
-        return (self.package.versions.get(csv_name) if self.package else None) or version_in_name(csv_name)
-
-    def is_behind(self, csv_name: str, other: str) -> bool:
-        package, channel = self.package, self.wanted_channel
-        return package is not None and package.is_usable(channel) and package.graph(channel).is_behind(csv_name, other)
-
-    def is_changed_by(self, goal: Goal) -> bool:
-        return (goal.channel, goal.pin) != (self.operator.channel, self.operator.pin)
+    def move_to(self, goal: Goal) -> Move:
+        """To an Automatic Subscription, its startingCSV matters only in a first install."""
+        operator, before = self.operator, Position(self.package, self.subscribed_channel, self.installed)
+        after = Position(self.package, *goal)
+        return Move(
+            before if operator.is_manual else None, after, operator.approvers, operator.group, operator.is_pinned
+        )

@@ -1,56 +1,42 @@
-"""Reads a repository's operators, and marks those that the user asks to move."""
+"""Learns from git and from catalogs what each operator is and could become, and marks those that are to move."""
 
 import os
 from collections.abc import Sequence
 
 from wavegate.core.errors import UsageError
 from wavegate.core.text import suggestion
-from wavegate.gitops.bump import charts, distant_hooks
-from wavegate.gitops.bump.mentions import mentions_of
-from wavegate.gitops.bump.outcome import Left
+from wavegate.gitops import revision
 from wavegate.gitops.bump.subjects import Subject
-from wavegate.gitops.catalogs.groups import group_of
-from wavegate.gitops.catalogs.operators import Operator, operators_in
-from wavegate.gitops.catalogs.reading import split_argument
-from wavegate.gitops.model.files import CHART, Files, canonical, is_within
-from wavegate.gitops.model.repository import Repository, read_paths
+from wavegate.gitops.catalogs import absence, history
+from wavegate.gitops.catalogs.forecast import why_no_route
+from wavegate.gitops.catalogs.model import Catalogs, Package
+from wavegate.gitops.catalogs.operators import Neighbours, Operator, operators_in
+from wavegate.gitops.model.files import folder_of, is_within
+from wavegate.gitops.model.manifests import is_number
+from wavegate.gitops.model.repository import Repository
 
 
-def without_catalogs(paths: list[str], arguments: Sequence[str], scope: str) -> list[str]:
-    """A catalog may lie in the checkout, and is far too large to be read as manifests."""
-    catalogs = [canonical(split_argument(each)[1]) for each in arguments]
-    apart = [each for each in catalogs if not is_within(scope, each)]
-    return [path for path in paths if not any(is_within(path, each) for each in apart)]
+def subjects_in(repository: Repository) -> list[Subject]:
+    operators = operators_in(repository.builds)
+    subjects, neighbours = {id(each): Subject(each) for each in operators}, Neighbours(operators)
+    for subject in subjects.values():
+        subject.left_alone = _doubt(subject.operator)
+        subject.neighbours = [subjects[id(each)] for each in neighbours.of(subject.operator)]
+    return list(subjects.values())
 
 
-def read(paths: list[str], files: Files) -> Repository:
-    """Read the repository as `lint` does, and also those of its charts that are simple enough."""
-    repository = read_paths(files, paths)
-    folders, unread = list(repository.folders), []
-    for gap in repository.unread:
-        is_a_chart = os.path.basename(gap.place.file) == CHART
-        builds = charts.builds_of(gap.place.file, files) if is_a_chart else []
-        folders += builds
-        if not builds:
-            unread.append(
-                gap._replace(what="a Helm chart whose templates do more than fill in values") if is_a_chart else gap
-            )
-    return repository._replace(folders=folders, unread=unread)
-
-
-def subjects_in(repository: Repository, paths: list[str], files: Files) -> list[Subject]:
-    hooks = [
-        *distant_hooks.hooks_without_subscriptions(repository.builds),
-        *distant_hooks.hooks_in_values(paths, files),
-    ]
-    subjects = []
-    for own in operators_in(repository.builds):
-        operator = distant_hooks.with_hooks(own, hooks)
-        subject = Subject(operator, mentions_of(operator, files) if operator.pin else [])
-        subject.left_alone = _doubt(operator)
-        subject.group = group_of(operator, repository.builds)
-        subjects.append(subject)
-    return subjects
+def _doubt(operator: Operator) -> str:
+    if operator.policy:
+        return f"{operator.policy.title} declares it, and has it approved in its own way"
+    if operator.is_manual and not operator.pin:
+        return "it has no pin; set spec.startingCSV to the installed CSV"
+    if is_number(operator.channel):
+        return f"YAML reads its channel {operator.channel} as a number; quote it"
+    if gap := next(iter(operator.build.gaps), None):
+        return f"{gap.what} at {gap.place} was not evaluated, and may bear on the pin"
+    for hook in (each for each in operator.unclear_hooks if not each.script):
+        return f"{hook.job.title} may expect the present pin, but {hook.unknown or hook.fault}"
+    return ""
 
 
 def is_in(subject: Subject, scope: str) -> bool:
@@ -61,41 +47,78 @@ def is_in(subject: Subject, scope: str) -> bool:
 
 def ask_for(subjects: list[Subject], only: Sequence[str], channels: Sequence[str]) -> None:
     for subject in [each for name in only for each in _named(subjects, name, "--only")] or subjects:
-        subject.is_asked_for = bool(only) or subject.operator.is_manual
+        subject.is_asked_for = subject.operator.is_manual
     for name, _, channel in (each.partition("=") for each in channels):
         for subject in _named(subjects, name, "--to-channel"):
-            if only and not subject.is_asked_for:
+            if only and subject.operator.is_manual and not subject.is_asked_for:
                 raise UsageError(f"--to-channel: --only leaves out {subject.name}")
-            subject.is_asked_for, subject.wanted_channel = True, channel
-
-
-def unread_in(repository: Repository, scope: str) -> list[Left]:
-    """List the parts that may hold further Subscriptions."""
-    gaps = [gap for root in repository.roots if not root.is_component for gap in root.unevaluated]
-    return [
-        Left(str(gap.place), "", f"not read: {gap.what}")
-        for gap in dict.fromkeys((*repository.unread, *gaps))
-        if is_within(gap.place.file, scope)
-    ]
+            subject.wanted_channel = channel
 
 
 def _named(subjects: list[Subject], word: str, flag: str) -> list[Subject]:
     names = {each: (each.name, each.operator.subscription.name, each.operator.package) for each in subjects}
-    if found := [each for each in subjects if word in names[each]]:
-        return found
-    hint = suggestion(word, [name for own in names.values() for name in own])
-    raise UsageError(f"{flag}: there is no Subscription or package {word}{hint}")
+    found = [each for each in subjects if word in names[each]]
+    if not found:
+        hint = suggestion(word, [name for own in names.values() for name in own])
+        raise UsageError(f"{flag}: there is no Subscription or package {word}{hint}")
+    if not any(each.operator.is_manual for each in found):
+        raise UsageError(f"{flag}: {word} is not Manual, so OLM upgrades it whatever its pin")
+    return found
 
 
-def _doubt(operator: Operator) -> str:
-    if not operator.is_manual:
-        return "it is not Manual, so OLM upgrades it whatever its pin"
-    if not operator.pin:
-        return "it has no pin; set spec.startingCSV to the installed CSV"
-    for gap in operator.build.unevaluated:
-        if gap.may_change_objects or gap.fails_kustomize:
-            return f"{gap.what} at {gap.place} was not evaluated, and may bear on the pin"
-    for hook in operator.unclear_hooks:
-        if not hook.script:
-            return f"{hook.job.title} may expect the present pin, but {hook.unknown or hook.fault}"
-    return ""
+def start_from_head(subjects: list[Subject], top: str) -> None:
+    """Take the committed pins for the installed ones, so that an edit which no sync has seen is not built upon."""
+    try:
+        if not (os.path.exists(os.path.join(top, ".git")) and revision.has_commits(top)):
+            for subject in subjects:
+                subject.is_remembered = False
+            return
+        changed = set(revision.uncommitted(top))
+        touched = {each for each in subjects if each.operator.is_manual and _depends_on(each, changed)}
+        pasts = history.pasts_of([each.operator for each in subjects], top, "HEAD") if touched else []
+    except UsageError as error:
+        raise UsageError(f"bump starts from the pins at HEAD, as lint --base does: {error}") from error
+    for subject, past in (pair for pair in zip(subjects, pasts, strict=False) if pair[0] in touched):
+        courses = {(each.pin, each.channel, each.source) for each in past.operators if each.is_manual}
+        [(pin, channel, source)] = courses if len(courses) == 1 else [("", "", "")]
+        if pin and source == subject.operator.source:
+            subject.installed, subject.subscribed_channel = pin, channel
+        else:
+            subject.left_alone = subject.left_alone or "it has changes that are not committed yet; commit them first"
+
+
+def _depends_on(subject: Subject, changed: set[str]) -> bool:
+    # git names a changed submodule by its folder.
+    paths = set(subject.operator.build.files)
+    while changed and changed.isdisjoint(paths) and (above := set(map(folder_of, paths))) != paths:
+        paths = above
+    return not changed.isdisjoint(paths)
+
+
+def learn_from(catalogs: Catalogs, subjects: list[Subject]) -> None:
+    for subject in subjects:
+        operator = subject.operator
+        if problem := absence.of_source(operator, catalogs):
+            problem = f"not checked, as {problem}"
+        elif package := catalogs.package(operator.source, operator.package):
+            problem = absence.of_channel(package, subject.wanted_channel)
+            if problem and subject.wanted_channel != operator.channel:
+                raise UsageError(f"--to-channel: {problem}")
+            subject.package = package
+            problem = problem or _lost_pin(subject, package)
+        else:
+            problem = absence.of_package(catalogs.by_source[operator.source], operator.package)
+        subject.left_alone = subject.left_alone or problem
+
+
+def _lost_pin(subject: Subject, package: Package) -> str:
+    """A catalog may drop a version that still has upgrades. One with none must not pass for the newest."""
+    channel, pin = subject.present
+    if not subject.operator.is_pinned or subject.wanted_channel != channel:
+        return ""
+    graph = package.graph(channel)
+    if pin in graph.targets or graph.successors(pin):
+        return ""
+    if pin not in package.releases:
+        return f"{absence.of_csv(package, channel, pin)}, and nothing there upgrades from it"
+    return why_no_route(package, channel, pin, graph.head)

@@ -1,1 +1,1 @@
-"""File-based catalogs: reading them, and `route`."""
+"""Catalogs, the operators that they serve, and what a sync would do with both."""

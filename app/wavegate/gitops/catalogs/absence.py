@@ -1,15 +1,20 @@
 """What to say of a package, a channel or a CSV that a catalog does not have. Each gives nothing if it has."""
 
 from wavegate.core.text import listing, suggestion
-from wavegate.gitops.catalogs.model import Catalog, Package
+from wavegate.gitops.catalogs.model import Catalog, Catalogs, Package
+from wavegate.gitops.catalogs.operators import Operator
 from wavegate.rules.upgrade_graph import BrokenChannelError
 
 
-def of_source(source: str, flag: str) -> str:
-    """Unlike the others, this is only for a source that is known to have no catalog."""
-    if not source:
+def of_source(operator: Operator, catalogs: Catalogs, flag: str = "--catalog") -> str:
+    """Say why no catalog can be consulted."""
+    if not operator.is_legible:
+        return "a template fills in its package, channel, source or pin, which only the cluster knows"
+    if operator.source in catalogs.by_source:
+        return ""
+    if not operator.source:
         return "it names no source, so no catalog was consulted; set spec.source"
-    return f"no catalog was given for source {source}; add {flag} {source}=PATH"
+    return f"no catalog was given for source {operator.source}; add {flag} {operator.source}=PATH"
 
 
 def of_package(catalog: Catalog, name: str) -> str:
@@ -37,7 +42,9 @@ def of_csv(package: Package, channel: str, csv_name: str) -> str:
     entries = package.entries_of(channel)
     if csv_name in entries:
         return ""
-    if others := package.channels_with(csv_name):
+    if csv_name in package.withdrawn:
+        return f"{csv_name} has the property olm.deprecated, so OLM never installs it"
+    if others := [each for each in package.channels if csv_name in package.entries_of(each)]:
         return f"{csv_name} is not in channel {channel}, but in {listing(sorted(others))}"
     where = f"channel {channel}" if channel else f"package {package.name}"
     return f"{csv_name} is not in {where}{suggestion(csv_name, entries)}"

@@ -32,9 +32,13 @@ def read(stream: TextIO, origin: str, wants: Callable[[str], bool]) -> Iterator[
     return _yaml_documents(stream, start, origin, wants)
 
 
-def _more(stream: TextIO, text: str, place: str) -> str:
-    if len(text) > inputs.MAX_BYTES:
+def _check_size(size: int, place: str) -> None:
+    if size > inputs.MAX_BYTES:
         raise UsageError(f"{place}: a document is larger than the limit of {inputs.MAX_BYTES // 2**20} MiB")
+
+
+def _more(stream: TextIO, text: str, place: str) -> str:
+    _check_size(len(text), place)
     # As much again, so that a long document is not gone over many times.
     return stream.read(max(_CHUNK, len(text)))
 
@@ -60,6 +64,7 @@ def _json_documents(stream: TextIO, text: str, origin: str) -> Iterator[Document
             raise UsageError(f"{origin}:{line}: not valid JSON: {error.msg.removesuffix(' at')}") from error
         except (ValueError, RecursionError) as error:
             raise UsageError(f"{origin}:{line}: a number is too long, or the nesting too deep") from error
+        _check_size(position - start, f"{origin}:{line}")
         yield Document(f"{origin}:{line}", data)
         line += text.count("\n", start, position)
 

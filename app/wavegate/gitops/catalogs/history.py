@@ -1,102 +1,110 @@
 """Finds what each Subscription was at an earlier git revision."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from wavegate.core.errors import UsageError
 from wavegate.gitops import revision
 from wavegate.gitops.catalogs.operators import Operator, operators_in
-from wavegate.gitops.model.files import canonical, is_within
+from wavegate.gitops.model import repository
+from wavegate.gitops.model.builds import Build
+from wavegate.gitops.model.files import Files, checkout_of, is_within, scope_of
 from wavegate.gitops.model.manifests import may_share_namespace
-from wavegate.gitops.model.repository import Repository
-from wavegate.gitops.revision import Revision
 
 
 class Past(NamedTuple):
     operators: Sequence[Operator] = ()
-    """None if it is new. Several if it has moved, and could be any of them."""
+    """Empty if it is new. Several if it has moved, and could be any of them."""
     former_root: str = ""
     """Where it was, if it has moved."""
     doubt: str = ""
     """Why this may not be what was deployed."""
 
 
+class _Index:
+    """OLM knows an operator by its package and namespace, whatever the Subscription is called."""
+
+    def __init__(self, operators: Iterable[Operator]) -> None:
+        self._by_key: dict[tuple[str, object], list[Operator]] = {}
+        for each in operators:
+            for key in (None, *_keys_of(each.build), *_parts(each.build)):
+                self._by_key.setdefault((each.package, key), []).append(each)
+
+    def like(self, operator: Operator, key: object = None) -> list[Operator]:
+        namespace, named = operator.subscription.namespace, self._by_key.get((operator.package, key), [])
+        exact = [each for each in named if each.subscription.namespace == namespace]
+        return exact or [each for each in named if may_share_namespace(each.subscription.namespace, namespace)]
+
+    def in_the_same_root(self, operator: Operator) -> list[Operator]:
+        return next(filter(None, (self.like(operator, key) for key in _keys_of(operator.build))), [])
+
+    def in_the_likeliest_root(self, operator: Operator) -> list[Operator]:
+        """Of overlays that were moved together, each comes from the one whose path is most like its own."""
+        parts = _parts(operator.build)
+        shared = [each for each in sorted(parts) if (operator.package, each) in self._by_key]
+        rarest = min(shared, key=lambda each: len(self._by_key[operator.package, each]), default=None)
+        same = self.like(operator, rarest) or self.like(operator)
+        most = max((len(parts & _parts(each.build)) for each in same), default=0)
+        return [each for each in same if len(parts & _parts(each.build)) == most]
+
+
+def _keys_of(build: Build) -> list[tuple[str, ...]]:
+    """An Application that is pointed at another folder keeps its cluster, but each cluster may use the same name."""
+    if not build.application:
+        return [("root", build.root)]
+    return [(build.application, build.root, ""), (build.application, build.files[0], "", ""), ("root", build.root)]
+
+
+def _parts(build: Build) -> set[str]:
+    return set(build.root.split(os.sep))
+
+
 def pasts_of(operators: Sequence[Operator], path: str, ref: str) -> list[Past]:
     """Give one for each of the operators, which are those at this path."""
     with revision.copied(path, ref) as then:
-        earlier = operators_in(then.read(path).builds)
-        found = [_in_the_same_root(each, earlier, then) for each in operators]
-        if all(found):
-            return [each for each in found if each]
+        earlier, failed = _read(path, then)
+        index = _Index(earlier)
+        same = [index.in_the_same_root(each) for each in operators]
+        if all(same):
+            return [Past(each) for each in same]
         # A root may have come from anywhere, the path itself included.
-        whole = then.read(then.top)
-        anywhere = [*earlier, *operators_in(whole.builds)]
-        gone = [each for each in anywhere if _is_gone(each, operators, path, then)]
-        return [
-            past or _moved(each, gone, then) or _new(each, anywhere, whole, then)
-            for each, past in zip(operators, found, strict=True)
-        ]
+        if (top := checkout_of(path)) != scope_of(path):
+            more, also_failed = _read(top, then)
+            earlier, failed = [*earlier, *more], failed | also_failed
+    now, scope = _Index(operators), scope_of(path)
+    gone = _Index(each for each in earlier if _is_gone(each, now, scope))
+    anywhere = _Index({(each.package, each.subscription.namespace, each.pin): each for each in earlier}.values())
+    return [
+        Past(found) if found else _elsewhere(each, gone, anywhere, failed)
+        for each, found in zip(operators, same, strict=True)
+    ]
 
 
-def _same(operator: Operator, candidates: Sequence[Operator]) -> list[Operator]:
-    """OLM knows an operator by its package and namespace, whatever the Subscription is called."""
-    namespace = operator.subscription.namespace
-    named = [each for each in candidates if each.package == operator.package]
-    exact = [each for each in named if each.subscription.namespace == namespace]
-    return exact or [each for each in named if may_share_namespace(each.subscription.namespace, namespace)]
+def _read(path: str, then: Files) -> tuple[list[Operator], set[str]]:
+    """Also give the roots that failed. The change may be their repair, or the path may be new."""
+    if not (then.is_file(path) or then.is_folder(path)):
+        return [], set()
+    try:
+        old = repository.read(path, then)
+    except UsageError:
+        return [], {path}
+    return operators_in(old.builds), {each.root for each in old.failed}
 
 
-def _in_the_same_root(operator: Operator, earlier: Sequence[Operator], then: Revision) -> Past | None:
-    root = canonical(operator.build.root)
-    same = _same(operator, [each for each in _of_package(operator, earlier) if then.path_now(each.build.root) == root])
-    return Past(same, doubt=_unread_patch(same, then)) if same else None
+def _is_gone(old: Operator, now: _Index, scope: str) -> bool:
+    if is_within(old.build.root, scope):
+        return not now.in_the_same_root(old)
+    return not (os.path.exists(old.build.root) and os.path.exists(old.subscription.place.file))
 
 
-def _of_package(operator: Operator, candidates: Sequence[Operator]) -> list[Operator]:
-    return [each for each in candidates if each.package == operator.package]
-
-
-def _is_gone(old: Operator, operators: Sequence[Operator], path: str, then: Revision) -> bool:
-    root = then.path_now(old.build.root)
-    if is_within(root, os.path.realpath(path)):
-        return not _same(old, [each for each in _of_package(old, operators) if canonical(each.build.root) == root])
-    return not (os.path.exists(root) and os.path.exists(then.path_now(old.subscription.place.file)))
-
-
-def _moved(operator: Operator, gone: Sequence[Operator], then: Revision) -> Past | None:
-    """Of several overlays that were moved together, each comes from the one whose path is most like its own."""
-    parts = set(canonical(operator.build.root).split(os.sep))
-
-    def likeness(old: Operator) -> int:
-        return len(parts & set(then.path_now(old.build.root).split(os.sep)))
-
-    if not (same := _same(operator, gone)):
-        return None
-    most = max(map(likeness, same))
-    likeliest = [each for each in same if likeness(each) == most]
-    roots = " or ".join(dict.fromkeys(then.path_now(each.build.root) for each in likeliest))
-    return Past(likeliest, roots, _unread_patch(likeliest, then))
-
-
-def _new(operator: Operator, anywhere: Sequence[Operator], whole: Repository, then: Revision) -> Past:
-    for old in _same(operator, anywhere):
-        if old.pin != operator.pin:
-            root = then.path_now(old.build.root)
-            return Past(doubt=f"it is taken for a first install, but {root} had it at {old.pin or 'no pin'}")
-    root = canonical(operator.build.root)
-    gaps = [gap for gap in whole.unread if then.path_now(gap.place.file) == canonical(operator.subscription.place.file)]
-    for build in whole.builds:
-        if (old_root := then.path_now(build.root)) == root or not os.path.exists(old_root):
-            gaps += build.unevaluated
-    if gaps:
-        return Past(doubt=f"it seems new, but {then.path_now(gaps[0].place.file)} could not be evaluated in full")
+def _elsewhere(operator: Operator, gone: _Index, anywhere: _Index, failed: set[str]) -> Past:
+    if any(is_within(operator.build.root, each) for each in failed):
+        return Past(doubt=f"{operator.build.root} did not build, so git does not tell what is installed")
+    if moved := gone.in_the_likeliest_root(operator):
+        return Past(moved, " or ".join(dict.fromkeys(each.build.root for each in moved)))
+    if old := next((each for each in anywhere.like(operator) if each.pin != operator.pin), None):
+        return Past(doubt=f"it is taken for a first install, but {old.build.root} had it at {old.pin or 'no pin'}")
+    if vanished := [each for each in sorted(failed) if not os.path.exists(each)]:
+        return Past(doubt=f"it seems new, but {vanished[0]} did not build")
     return Past()
-
-
-def _unread_patch(earlier: Sequence[Operator], then: Revision) -> str:
-    gaps = [gap for each in earlier for gap in each.build.unevaluated if gap.may_change_objects]
-    return (
-        f"its pin may have been another, as {then.path_now(gaps[0].place.file)} could not be evaluated in full"
-        if gaps
-        else ""
-    )

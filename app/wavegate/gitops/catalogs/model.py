@@ -7,6 +7,7 @@ from typing import NamedTuple
 from semver import Version
 
 from wavegate.rules.upgrade_graph import BrokenChannelError, Entry, UpgradeGraph
+from wavegate.rules.versions import version_in_name
 from wavegate.steps.approve.decision.snapshot import Bundle, Needs
 
 
@@ -16,8 +17,8 @@ class Release(NamedTuple):
     version: Version
     needs: Needs
     """Its `minKubeVersion` and install modes."""
-    required_ranges: Mapping[str, str]
-    """The versions that will do, for each package that it requires by name."""
+    required_ranges: tuple[tuple[str, str], ...] = ()
+    """Each package that it requires by name, with the versions that will do."""
 
 
 class Package:
@@ -30,24 +31,35 @@ class Package:
         self.deprecation = ""
         self.channel_deprecations: dict[str, str] = {}
         self.release_deprecations: dict[str, str] = {}
-        self._graphs: dict[str, UpgradeGraph] = {}
+        self.withdrawn: set[str] = set()
+        """The bundles with the property `olm.deprecated`. Unlike a notice, that makes OLM refuse them."""
+        self._entries: dict[str, dict[str, None]] = {}
+        self._graphs: dict[tuple[str, frozenset[str]], UpgradeGraph] = {}
 
     @cached_property
     def versions(self) -> dict[str, Version]:
         return {name: release.version for name, release in self.releases.items()}
 
-    def entries_of(self, channel: str) -> list[str]:
+    @cached_property
+    def required_packages(self) -> set[str]:
+        return {name for release in self.releases.values() for name, _ in release.required_ranges}
+
+    def version_of(self, csv_name: str) -> Version | None:
+        return self.versions.get(csv_name) or version_in_name(csv_name)
+
+    def entries_of(self, channel: str) -> Collection[str]:
         """Name a channel's CSVs, or those of all channels for the empty name. A first install can be any of them."""
-        return list(dict.fromkeys(entry.name for name in self._chosen(channel) for entry in self.channels[name]))
+        if channel not in self._entries:
+            names = (entry.name for name in self._chosen(channel) for entry in self.channels[name])
+            self._entries[channel] = dict.fromkeys(each for each in names if each not in self.withdrawn)
+        return self._entries[channel]
 
-    def channels_with(self, csv_name: str) -> list[str]:
-        return [name for name in self.channels if csv_name in self.entries_of(name)]
-
-    def graph(self, channel: str) -> UpgradeGraph:
+    def graph(self, channel: str, barred: frozenset[str] = frozenset()) -> UpgradeGraph:
         """The channel must exist, or be the empty name. Raises BrokenChannelError as OLM would fail."""
-        if channel not in self._graphs:
-            self._graphs[channel] = UpgradeGraph([self.channels[name] for name in self._chosen(channel)], self.versions)
-        return self._graphs[channel]
+        if (channel, barred) not in self._graphs:
+            channels = [self.channels[name] for name in self._chosen(channel)]
+            self._graphs[channel, barred] = UpgradeGraph(channels, self.versions, self.withdrawn, barred)
+        return self._graphs[channel, barred]
 
     def deprecations_of(self, channel: str, csv_name: str) -> list[tuple[str, str]]:
         """List which of the package, the channel and the CSV are deprecated, each with the catalog's notice."""
@@ -81,16 +93,6 @@ class Catalog(NamedTuple):
 
 class Catalogs(NamedTuple):
     by_source: Mapping[str, Catalog]
-    """The one under the empty name serves every other source."""
-
-    @property
-    def sources(self) -> Collection[str]:
-        return self.by_source.keys()
-
-    def serving(self, source: str) -> Catalog | None:
-        """None means that a Subscription of this source cannot be checked."""
-        return self.by_source.get(source) or self.by_source.get("")
 
     def package(self, source: str, name: str) -> Package | None:
-        catalog = self.serving(source)
-        return catalog.packages.get(name) if catalog else None
+        return self.by_source[source].packages.get(name) if source in self.by_source else None

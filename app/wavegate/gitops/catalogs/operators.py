@@ -1,16 +1,27 @@
 """A repository's operators, as every command that reads a catalog sees them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from wavegate.config import options
-from wavegate.config.commands import approve
-from wavegate.gitops.model.hooks import Hook, hooks_in
-from wavegate.gitops.model.intent import Guard, Target
-from wavegate.gitops.model.kustomize import Build
-from wavegate.gitops.model.manifests import Manifest, is_manual, pin_of, subscriptions_in, text_at
-from wavegate.gitops.model.ordering import moment_of
-from wavegate.rules.severities import Rule
+from wavegate.gitops.model import policies
+from wavegate.gitops.model.builds import Build
+from wavegate.gitops.model.hooks import Hook, hooks_for
+from wavegate.gitops.model.index import Indexed
+from wavegate.gitops.model.intent import Target
+from wavegate.gitops.model.manifests import (
+    UNKNOWN,
+    Manifest,
+    is_manual,
+    mapping_at,
+    may_share_namespace,
+    of_kind,
+    pin_of,
+    text_at,
+    texts_at,
+)
+from wavegate.gitops.model.roots import root_of
+
+_WITH_GLOBAL_OPERATORS = ("openshift-operators", "operators")
 
 
 class Approver(NamedTuple):
@@ -18,6 +29,7 @@ class Approver(NamedTuple):
 
     hook: Hook
     target: Target
+    build: Build
 
     @property
     def steps(self) -> bool:
@@ -28,17 +40,14 @@ class Approver(NamedTuple):
     def steers(self) -> bool:
         return self.target.steer and not self.hook.script
 
-    @property
-    def refuses_major(self) -> bool:
-        return Guard(f"{approve.MAJOR.flag}=refuse") in self.hook.intent.guards
 
-    @property
-    def refuses_deprecated(self) -> bool:
-        return Guard(f"--rules {Rule.DEPRECATED}=refuse") in self.hook.intent.guards
+class Group(NamedTuple):
+    """An OperatorGroup."""
 
-    @property
-    def fails_on_warn(self) -> bool:
-        return Guard(options.FAIL_ON_WARN.flag) in self.hook.intent.guards
+    name: str
+    namespace: str
+    watched: tuple[str, ...]
+    """Empty for all namespaces."""
 
 
 class Operator(NamedTuple):
@@ -46,10 +55,13 @@ class Operator(NamedTuple):
 
     build: Build
     subscription: Manifest
-    approvers: tuple[Approver, ...]
-    """Empty if no hook of this root is known to cover it."""
-    unclear_hooks: tuple[Hook, ...]
+    approvers: tuple[Approver, ...] = ()
+    unclear_hooks: tuple[Hook, ...] = ()
     """The root's hooks whose settings cannot be told or are faulty. Any of them may be meant for it."""
+    group: Group | None = None
+    """None if only the cluster can tell."""
+    policy: Manifest | None = None
+    """The ACM policy that declares it, if one does."""
 
     @property
     def source(self) -> str:
@@ -71,21 +83,87 @@ class Operator(NamedTuple):
     def is_manual(self) -> bool:
         return is_manual(self.subscription)
 
+    @property
+    def is_pinned(self) -> bool:
+        return self.is_manual and bool(self.pin)
 
-def operators_in(builds: Iterable[Build]) -> list[Operator]:
-    """A base's Subscription is listed once for each overlay. A component that nothing uses deploys none."""
+    @property
+    def is_legible(self) -> bool:
+        return not any(UNKNOWN in each or "{{" in each for each in (self.source, self.package, self.channel, self.pin))
+
+
+def operators_in(builds: Sequence[Build]) -> list[Operator]:
+    """A base's Subscription is listed once for each overlay."""
+    roots = {each: root_of(each) for each in builds}
+    # A hook may be a root of its own, as the chart is.
+    homes = {id(hook): build for build, root in roots.items() if not root.subscriptions for hook in root.hooks}
+    distant = Indexed(hook for root in roots.values() for hook in root.hooks if id(hook) in homes and hook.moment)
+    groups: dict[str, set[Group | None]] = {}
+    for each in (one for root in roots.values() for one in root.manifests if one.is_olm("OperatorGroup")):
+        groups.setdefault(each.namespace, set()).add(_group(each, each.namespace))
     found = []
-    for build in (each for each in builds if not each.is_component):
-        deployed = [each for each in build.manifests if moment_of(each)]
-        hooks = hooks_in(deployed)
-        unclear = tuple(hook for hook in hooks if hook.unknown or hook.fault)
-        found += [Operator(build, each, _approvers(each, hooks), unclear) for each in subscriptions_in(deployed)]
+    for build, root in roots.items():
+        unclear = tuple(hook for hook in root.hooks if hook.unknown or hook.fault)
+        for each in root.subscriptions:
+            approvers = [_approver(hook, each, build) for hook in hooks_for(each, root.hooks) if hook.moment]
+            others = (_approver(hook, each, homes[id(hook)]) for hook in hooks_for(each, distant))
+            approvers += [one for one in others if _is_meant(one, each, is_needed=not approvers)]
+            found.append(Operator(build, each, tuple(approvers), unclear, _group_of(each, root.manifests, groups)))
+        for policy in root.manifests:
+            found += [Operator(build, each, policy=policy) for each in policies.subscriptions_declared_by(policy)]
     return found
 
 
-def _approvers(subscription: Manifest, hooks: list[Hook]) -> tuple[Approver, ...]:
-    found = []
-    for hook in hooks:
-        covering = [Approver(hook, each) for each in hook.intent.targets if each.covers(subscription)]
-        found += covering[:1]
-    return tuple(found)
+def _approver(hook: Hook, subscription: Manifest, build: Build) -> Approver:
+    return Approver(hook, next(each for each in hook.intent.targets if each.covers(subscription)), build)
+
+
+def _is_meant(distant: Approver, subscription: Manifest, *, is_needed: bool) -> bool:
+    """Another root's hook counts if it expects this very pin, or else names the Subscription or its namespace."""
+    if expected := distant.hook.expects(subscription):
+        return pin_of(subscription) in expected
+    return is_needed and bool(distant.target.name or distant.target.namespace)
+
+
+def _group_of(subscription: Manifest, own: list[Manifest], everywhere: dict[str, set[Group | None]]) -> Group | None:
+    """The one in its own root, or else the only one that any root brings to its namespace."""
+    namespace = subscription.namespace
+    near = [each for each in of_kind(own, "OperatorGroup", namespace) if each.is_olm("OperatorGroup")]
+    found = {_group(each, namespace) for each in [one for one in near if one.namespace == namespace] or near}
+    if not found and namespace:
+        found = everywhere.get(namespace, found)
+    if not found and namespace in _WITH_GLOBAL_OPERATORS:
+        return Group("global-operators", namespace, ())
+    return next(iter(found)) if len(found) == 1 else None
+
+
+def _group(manifest: Manifest, namespace: str) -> Group | None:
+    watched = tuple(dict.fromkeys(texts_at(manifest.data, "spec", "targetNamespaces")))
+    has_selector = any(mapping_at(manifest.data, "spec", "selector").values())
+    return None if has_selector and not watched else Group(manifest.name, namespace, watched)
+
+
+class Neighbours:
+    """Finds the operators that share a namespace, and so OLM's plans."""
+
+    def __init__(self, operators: Sequence[Operator]) -> None:
+        self._by_build: dict[Build, list[Operator]] = {}
+        for each in operators:
+            self._by_build.setdefault(each.build, []).append(each)
+        # Of overlays that are alike, one stands for all.
+        self._by_namespace: dict[str, dict[tuple[frozenset[str], object], Operator]] = {}
+        for together in self._by_build.values():
+            packages = frozenset(each.package for each in together)
+            for each in (one for one in together if one.subscription.namespace):
+                state = each.package, each.source, each.channel, each.pin, each.is_manual
+                self._by_namespace.setdefault(each.subscription.namespace, {}).setdefault((packages, state), each)
+
+    def of(self, operator: Operator) -> list[Operator]:
+        """Another root counts if it names the namespace, unless it has this operator too: it is another cluster's."""
+        namespace = operator.subscription.namespace
+        own = [each for each in self._by_build[operator.build] if each.package != operator.package]
+        others = self._by_namespace.get(namespace, {}).items()
+        return [
+            *(each for each in own if may_share_namespace(each.subscription.namespace, namespace)),
+            *(each for (packages, _), each in others if operator.package not in packages),
+        ]

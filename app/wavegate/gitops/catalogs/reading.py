@@ -10,10 +10,13 @@ from pathspec import PathSpec
 
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
+from wavegate.core.text import listing, shorten, suggestion
 from wavegate.formats import json_shapes
 from wavegate.formats.semantic_version import parse_version
 from wavegate.gitops.catalogs import documents
 from wavegate.gitops.catalogs.model import Catalog, Catalogs, Package, Release
+from wavegate.gitops.catalogs.operators import Operator
+from wavegate.gitops.model.files import ignore_file
 from wavegate.kube.resources import NAME_PATTERN, RawObject
 from wavegate.rules.upgrade_graph import Entry
 from wavegate.steps.approve import bundles, parsing
@@ -30,12 +33,38 @@ _SHAPES = {
     "olm.deprecations": {"package": str, "entries?": [{"message": str, "reference": {"schema": str, "name?": str}}]},
 }
 _CSV_SPEC = {"installModes?": [dict]}
+_RANGE = {"packageName": str, "versionRange": str}
+_CONSTRAINT = {"package?": _RANGE, "all?": {"constraints?": [dict]}}
 _PROPERTY_SHAPES = {
     "olm.package": {"packageName": str, "version": str, "release?": str},
-    "olm.package.required": {"packageName": str, "versionRange": str},
+    "olm.package.required": _RANGE,
+    "olm.constraint": _CONSTRAINT,
     "olm.csv.metadata": _CSV_SPEC,
     "olm.bundle.object": {"data?": str},
 }
+
+
+def load_for(
+    operators: Sequence[Operator],
+    arguments: Sequence[str],
+    flag: str = "--catalog",
+    *,
+    others: Sequence[Operator] = (),
+    is_whole: bool = True,
+) -> Catalogs:
+    """Give each source its catalog. `others` are only neighbours. A root that does not build may have any source."""
+    everyone = [*operators, *others]
+    named = {split_argument(each)[0] for each in arguments}
+    known = {each.source for each in everyone}
+    if is_whole and (stray := sorted(named - known - {""})):
+        raise UsageError(f"{flag}: no Subscription has the source {stray[0]}{suggestion(stray[0], known)}")
+    rest = sorted({each.source for each in operators if each.is_legible} - named) or [""]
+    if "" in named and len(rest) > 1:
+        raise UsageError(
+            f"{flag}: a catalog serves one source, but there are {listing(rest)}; write {flag} SOURCE=PATH"
+        )
+    catalogs = load(arguments, {each.package for each in everyone})
+    return Catalogs({source or rest[0]: each for source, each in catalogs.by_source.items()})
 
 
 def load(arguments: Sequence[str], packages: Collection[str]) -> Catalogs:
@@ -78,21 +107,12 @@ def _files(path: str) -> Iterator[str]:
         for depth in range(len(parts)):
             folder = os.path.join(path, *parts[:depth])
             if folder not in ignores:
-                ignores[folder] = _ignore_file_of(folder)
+                ignores[folder] = ignore_file(os.path.join(folder, _IGNORE_FILE))
             verdict = ignores[folder].check_file("/".join(parts[depth:])).include
             is_ignored = is_ignored if verdict is None else verdict
         # Opening a pipe or a device would block.
         if not is_ignored and os.path.isfile(file):
             yield file
-
-
-def _ignore_file_of(folder: str) -> PathSpec[Any]:
-    path = os.path.join(folder, _IGNORE_FILE)
-    text = inputs.decode(inputs.read_file(path), path) if os.path.isfile(path) else ""
-    try:
-        return PathSpec.from_lines("gitignore", text.splitlines())
-    except ValueError as error:
-        raise UsageError(f"{path}: {error}") from error
 
 
 def _read_file(path: str, catalog: Catalog, packages: Collection[str]) -> None:
@@ -130,9 +150,11 @@ def _add(package: Package, schema: str, data: RawObject, place: str) -> None:
         ]
     elif schema == "olm.bundle":
         package.releases[name] = _release(name, data["properties"])
+        if any(each["type"] == "olm.deprecated" for each in data["properties"]):
+            package.withdrawn.add(name)
     else:
         for each in data.get("entries") or ():
-            _deprecate(package, each["reference"], each["message"].strip() or "no reason given")
+            _deprecate(package, each["reference"], shorten(each["message"].strip()) or "no reason given")
 
 
 def _deprecate(package: Package, reference: RawObject, message: str) -> None:
@@ -154,8 +176,18 @@ def _release(name: str, properties: list[RawObject]) -> Release:
     if (version := parse_version(bundle.version)) is None:
         raise ValueError(f"bundle {name} has no olm.package property with a version")
     described = values.get("olm.csv.metadata") or [_csv_spec(name, values.get("olm.bundle.object", []))]
-    ranges = {each["packageName"]: each["versionRange"] for each in values.get("olm.package.required", [])}
+    required = [*values.get("olm.package.required", []), *_packages_in(values.get("olm.constraint", []))]
+    ranges = tuple((each["packageName"], each["versionRange"]) for each in required)
     return Release(bundle, version, parsing.needs(described[0]), ranges)
+
+
+def _packages_in(constraints: list[RawObject]) -> Iterator[RawObject]:
+    """Give the ranges that must hold, whatever else does."""
+    for each in constraints:
+        json_shapes.check(each, _CONSTRAINT, "olm.constraint")
+        if package := each.get("package"):
+            yield package
+        yield from _packages_in((each.get("all") or {}).get("constraints") or [])
 
 
 def _csv_spec(name: str, objects: list[RawObject]) -> RawObject:
@@ -174,6 +206,6 @@ def _check_is_whole(package: Package) -> None:
     if not package.channels:
         raise UsageError(f"package {package.name} has no channel in the catalog; give the whole catalog")
     for channel, place in package.channel_places.items():
-        for name in package.entries_of(channel):
+        for name in (each.name for each in package.channels[channel]):
             if name not in package.releases:
                 raise UsageError(f"{place}: channel {channel} lists {name}, but the catalog has no such bundle")

@@ -4,9 +4,11 @@ from wavegate.config.commands import route
 from wavegate.config.settings import Settings
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
-from wavegate.core.text import counted, listing, one_line, suggestion
-from wavegate.gitops.catalogs import absence, passage, reading
+from wavegate.core.text import counted, one_line
+from wavegate.gitops.catalogs import absence, reading
+from wavegate.gitops.catalogs.forecast import forecast
 from wavegate.gitops.catalogs.model import Catalog, Package
+from wavegate.gitops.catalogs.moves import Kind, Move, Position
 from wavegate.rules.upgrade_graph import UpgradeGraph
 from wavegate.rules.versions import changes_major
 from wavegate.steps.context import Report
@@ -29,18 +31,18 @@ def run(settings: Settings, report: Report) -> None:
     found = graph.route(start, end)
     report.data = {"offered": offered, "hops": found.hops, "steer": found.needs_steering}
     report.text = _drawn("Unaided, OLM offers", package, graph, start, offered)
-    if start != end and not found.hops:
-        report.results.append(Result(Level.FAIL, "No route", why_no_route(package, channel, start, end)))
+    hops, obstacle = forecast(Move(Position(package, channel, start), Position(package, channel, end)))
+    if obstacle and start != end and not found.hops:
+        report.results.append(Result(Level.FAIL, "No route", obstacle.explain()))
         return
     if found.hops != offered and found.hops:
         report.text += "\n" + _drawn(f"The route to {end}", package, graph, start, found.hops)
     summary = f"{counted(len(found.hops), 'hop')} to {end}"
-    hops = passage.hops((), graph, start, end)
-    report.data["settings"] = None if hops is None else []
-    if graph.is_behind(end, start):
+    report.data["settings"] = None if obstacle else []
+    if obstacle and obstacle.kind is Kind.DOWNGRADE:
         summary += ", which is a downgrade: it leads away from the channel's head"
-    elif hops is None:
-        summary += f", but not in one sync: {passage.why_unreached((), graph, start, end)}"
+    elif obstacle:
+        summary += f", but not in one sync: {obstacle.explain()}"
     elif hops != found.hops:
         report.text += "\n" + _drawn("A hook, which sees no edges, takes", package, graph, start, hops)
     report.summaries.append(summary)
@@ -51,18 +53,6 @@ def _end_of(graph: UpgradeGraph, start: str, offered: list[str]) -> str:
     if not offered or (graph.head in (start, *offered) and graph.is_behind(offered[-1], graph.head)):
         return graph.head
     return offered[-1]
-
-
-def why_no_route(package: Package, channel: str, start: str, end: str) -> str:
-    graph = package.graph(channel)
-    if problem := absence.of_csv(package, channel, end):
-        return problem
-    if not graph.is_target(end):
-        return f"another entry skips {end}, so it can be installed, but is never upgraded to"
-    if not graph.successors(start):
-        hint = "" if start in package.releases else suggestion(start, package.releases)
-        return f"nothing in the channel upgrades from {start}{hint}"
-    return f"no upgrades lead from {start} to {end}; it can go to {listing(graph.successors(start), limit=5)}"
 
 
 def _holding(name: str, catalogs: list[Catalog]) -> Catalog:
@@ -76,7 +66,7 @@ def _drawn(heading: str, package: Package, graph: UpgradeGraph, start: str, hops
     lines = [f"{one_line(heading)}:", f"  {one_line(start)}"]
     for before, after in zip([start, *hops], hops, strict=False):
         notes = [graph.reason_for(before, after)]
-        if (offer := graph.successors(before)[0]) != after:
+        if (offer := graph.offer(before)) != after:
             notes.append(f"steered, as OLM would offer {offer}")
         old, new = graph.version_of(before), graph.version_of(after)
         if old is not None and new is not None and changes_major(old, new):

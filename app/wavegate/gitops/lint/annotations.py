@@ -49,7 +49,10 @@ def _from_the_top(file: str) -> str:
 
 
 def _escaped(text: str, separators: str = "") -> str:
-    return "".join(f"%{ord(char):02X}" if char in f"%\r\n{separators}" else char for char in text)
+    return "".join(
+        f"%{ord(char):02X}" if char in f"%{separators}" or char < " " or "\x7f" <= char <= "\x9f" else char
+        for char in text
+    )
 
 
 WRITERS = {"sarif": sarif, "github": github}

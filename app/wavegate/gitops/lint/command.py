@@ -8,13 +8,11 @@ from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
 from wavegate.core.text import counted, listing, suggestion
 from wavegate.gitops.catalogs import reading
-from wavegate.gitops.lint import annotations, repeats
+from wavegate.gitops.lint import annotations, pins, repeats
 from wavegate.gitops.lint.judging import judge_repository
-from wavegate.gitops.lint.pins import judging as pins
 from wavegate.gitops.lint.rules import NAMES
 from wavegate.gitops.model import repository
-from wavegate.gitops.model.hooks import hooks_in
-from wavegate.gitops.model.manifests import subscriptions_in
+from wavegate.gitops.model.roots import root_of
 from wavegate.steps.context import Report
 
 
@@ -36,13 +34,11 @@ def run(settings: Settings, report: Report) -> None:
         raise UsageError("--base needs a folder or a file that git knows, not stdin")
     reading.check_stdin_is_read_once(paths, catalogs)
     by_path = {path: repository.read(path) for path in dict.fromkeys(paths)}
-    repositories = by_path.values()
-    for one in repositories:
-        repository.require_readable(one)
-    found = [each for one in repositories for each in judge_repository(one)]
-    if catalogs:
-        found += pins.judge(by_path, catalogs, base)
-    wanted = [each for each in repeats.once(found) if each.name not in skipped]
+    of_pins = pins.judge(by_path, catalogs, base) if catalogs else {}
+    found = [each for path, one in by_path.items() for each in (*judge_repository(one), *of_pins.get(path, ()))]
+    builds = [each for one in by_path.values() for each in one.builds]
+    failed = [each for one in by_path.values() for each in one.failed]
+    wanted = [each for each in repeats.once(found, [*builds, *failed]) if each.name not in skipped]
     findings = [each for each in wanted if not each.ignored_because]
     ordered = sorted(findings, key=lambda each: each.level is not Level.FAIL)
     report.results += (
@@ -54,13 +50,9 @@ def run(settings: Settings, report: Report) -> None:
         report.data["ignored"] = [
             {"name": each.name, **each.place._asdict(), "reason": each.ignored_because} for each in ignored
         ]
-    report.data["findings"] = [
-        {"name": each.name, "level": each.level.value, "file": each.place.file, "line": each.place.line}
-        for each in findings
-    ]
-    builds = [each for one in repositories for each in one.builds if not each.is_component]
-    subscriptions = sum(len(subscriptions_in(each.manifests)) for each in builds)
-    hooks = sum(len(hooks_in(each.manifests)) for each in builds)
+    report.data["findings"] = [each.data for each in findings]
+    subscriptions = sum(len(root_of(each).subscriptions) for each in builds)
+    hooks = sum(len(root_of(each).hooks) for each in builds)
     checked = f"{counted(subscriptions, 'Subscription')} and {counted(hooks, 'hook')}"
     summary = f"checked {checked} in {counted(len(builds), 'root')}"
     summary += f", and ignored {counted(len(ignored), 'finding')}" if ignored else ""

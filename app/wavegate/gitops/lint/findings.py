@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from wavegate.core.results import Level, Result
-from wavegate.gitops.model.manifests import Place
+from wavegate.gitops.model.manifests import Manifest, Place
 
 
 class Finding(NamedTuple):
@@ -11,26 +11,30 @@ class Finding(NamedTuple):
     level: Level
     place: Place
     message: str
-    is_about_missing_object: bool = False
-    """Whether one more object could make it untrue."""
-    doubt: str = ""
-    """What follows the message when something unevaluated could make it untrue."""
-    ignored_because: str = ""
+    about: tuple[Manifest, ...] = ()
+    """Every object that the message names. An annotation on any of them can set it aside."""
+    roots: tuple[str, ...] = ()
+    """Those that have it."""
     overlays: str = ""
     """What follows the message when only some of the roots that use its file have the finding."""
-
-    @property
-    def identity(self) -> tuple[str, Place, str]:
-        return self.name, self.place, self.message
+    ignored_because: str = ""
 
     @property
     def result(self) -> Result:
-        return Result(self.level, f"{self.place}: {self.name}", self.message + self.overlays + self.doubt)
+        return Result(self.level, f"{self.place}: {self.name}", self.message + self.overlays)
+
+    @property
+    def data(self) -> dict[str, object]:
+        objects = [
+            {"kind": str(each.kind), "namespace": str(each.namespace), "name": str(each.name)} for each in self.about
+        ]
+        where = {"file": self.place.file, "line": self.place.line, "roots": list(self.roots), "objects": objects}
+        return {"name": self.name, "level": self.level.value, **where}
 
 
-def error(name: str, place: Place, message: str, *, is_about_missing_object: bool = False) -> Finding:
-    return Finding(name, Level.FAIL, place, message, is_about_missing_object)
+def error(name: str, place: Place, message: str, *about: Manifest) -> Finding:
+    return Finding(name, Level.FAIL, place, message, about)
 
 
-def warning(name: str, place: Place, message: str, *, is_about_missing_object: bool = False) -> Finding:
-    return Finding(name, Level.WARN, place, message, is_about_missing_object)
+def warning(name: str, place: Place, message: str, *about: Manifest) -> Finding:
+    return Finding(name, Level.WARN, place, message, about)

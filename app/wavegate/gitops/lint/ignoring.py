@@ -15,8 +15,8 @@ def reasons(manifest: Manifest) -> dict[str, str]:
     return {name.strip(): reason.strip() for names, _, reason in lines for name in names.split(",")}
 
 
-def applied(finding: Finding, about: list[Manifest]) -> Finding:
-    for each in about:
+def applied(finding: Finding) -> Finding:
+    for each in finding.about:
         if reason := reasons(each).get(finding.name):
             return finding._replace(level=Level.PASS, ignored_because=reason)
     return finding
@@ -30,6 +30,6 @@ def check(manifests: list[Manifest], known: Collection[str]) -> Iterator[Finding
             start = f"{each.title} ignores {name!r}"
             if name not in known:
                 message = f"{start}, which is not a finding{suggestion(name, known)}; write NAME: REASON"
-                yield error("bad-ignore", each.at(text), message)
+                yield error("bad-ignore", each.at(text), message, each)
             elif not reason:
-                yield error("bad-ignore", each.at(text), f"{start} with no reason; write {name}: REASON")
+                yield error("bad-ignore", each.at(text), f"{start} with no reason; write {name}: REASON", each)

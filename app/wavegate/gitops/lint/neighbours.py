@@ -91,7 +91,7 @@ class Neighbours:
             if marks.is_unrelated(use.marks):
                 yield from (each for each in use.others if not each.job)
                 for hook in hooks_for(subscription, use.hooks):
-                    yield Approver(hook.job.title, hook.job.place, (), "approves in its namespace")
+                    yield Approver(hook.job, (), "approves in its namespace")
         yield from (each for its, each in self._roaming if marks.is_unrelated(its))
 
 
@@ -133,7 +133,9 @@ def _is_ours(hook: Hook) -> bool:
 
 
 def _beside_wavegate(other: Approver, hook: Hook, namespace: str) -> Finding:
-    return warning("two-hooks", other.place, f"{_IF}, {other_approvers.clash(other, hook, namespace)}")
+    return warning(
+        "two-hooks", other.place, f"{_IF}, {other_approvers.clash(other, hook, namespace)}", other.manifest, hook.job
+    )
 
 
 def _two_hooks(namespace: str, first: Hook, second: Hook) -> Finding:
@@ -144,9 +146,9 @@ def _two_hooks(namespace: str, first: Hook, second: Hook) -> Finding:
         f"{_IF}, {lax.job.title} shares namespace {namespace}, and so InstallPlans, with {strict.job.title} at "
         f"{strict.job.place}{risk}; {approvals.ONE_HOOK}"
     )
-    return warning("two-hooks", lax.job.place, message)
+    return warning("two-hooks", lax.job.place, message, lax.job, strict.job)
 
 
 def _two_groups(first: Manifest, second: Manifest) -> Finding:
     message = f"{_IF}, {second.title} joins {first.title} at {first.place}, so OLM installs nothing there; keep one"
-    return warning("several-operator-groups", second.place, message)
+    return warning("several-operator-groups", second.place, message, second, first)

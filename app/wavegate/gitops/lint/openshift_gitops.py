@@ -30,13 +30,13 @@ def check(roots: list[Root]) -> Iterator[Finding]:
             message = (
                 f"OpenShift GitOps may not create {job.title} by default; label its Namespace {_LABEL}: {_DEFAULT}"
             )
-            yield warning("argocd-rights", job.place, message)
+            yield warning("argocd-rights", job.place, message, job)
         elif manager != _DEFAULT:
             message = (
                 f"the Argo CD in {manager}, if it is namespace-scoped, may not create the Role of {job.title}; "
                 "grant it patch on InstallPlans there"
             )
-            yield warning("argocd-rights", job.place, message)
+            yield warning("argocd-rights", job.place, message, job)
     for root in roots:
         yield from _late_labels(root, granted)
 
@@ -53,7 +53,7 @@ def _late_labels(root: Root, granted: set[str]) -> Iterator[Finding]:
                 f"{namespace.title} does not come before {hook.job.title}, so the first sync may find that OpenShift "
                 f"GitOps has no rights there yet; move the Namespace to wave {hook.moment.wave - 1} or earlier"
             )
-            yield warning("argocd-rights", namespace.place, message)
+            yield warning("argocd-rights", namespace.place, message, namespace, hook.job)
 
 
 def _shows_use(manifest: Manifest) -> bool:

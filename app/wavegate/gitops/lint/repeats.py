@@ -1,34 +1,39 @@
-"""Says each finding once, and gathers those that differ only in their object."""
+"""Says each finding once, and gathers those that differ only in their objects."""
 
-import re
+from collections import Counter
 from collections.abc import Iterable
 
 from wavegate.core.results import Level, Result
+from wavegate.core.text import listing
 from wavegate.gitops.lint.findings import Finding
+from wavegate.gitops.model.builds import Build
+from wavegate.gitops.model.files import KUSTOMIZATIONS
 
 _FEWEST_GROUPED = 3
-_TITLE = re.compile(r"\b(Job|Subscription|OperatorGroup|ServiceAccount|Role|RoleBinding) [^\s,;:]+")
 
 
-def once(findings: Iterable[Finding]) -> list[Finding]:
-    """A base's mistake is the same in each of its overlays. Keep the one that is surest of it."""
-    kept: dict[object, Finding] = {}
+def once(findings: Iterable[Finding], builds: list[Build]) -> list[Finding]:
+    """A base's mistake is the same in each of its overlays. Name those that have it, unless all do."""
+    same: dict[object, list[Finding]] = {}
     for each in findings:
-        key = each.identity
-        if key not in kept or _weakness(each) < _weakness(kept[key]):
-            kept[key] = each
-    return list(kept.values())
-
-
-def _weakness(finding: Finding) -> tuple[bool, bool]:
-    return bool(finding.ignored_because), bool(finding.doubt)
+        same.setdefault((each.name, each.place, each.message, each.level), []).append(each)
+    users = Counter(file for build in builds for file in build.files)
+    found = []
+    for together in same.values():
+        roots = tuple(dict.fromkeys(root for each in together for root in each.roots))
+        is_partial = 0 < len(roots) < users[together[0].place.file]
+        names = listing((each.replace(f"/{KUSTOMIZATIONS[0]}", "") for each in roots), limit=3)
+        found.append(together[0]._replace(roots=roots, overlays=f" (in {names})" if is_partial else ""))
+    return sorted(found, key=lambda each: (each.place, each.name))
 
 
 def grouped(findings: list[Finding]) -> list[Result]:
     groups: dict[object, list[Finding]] = {}
-    for each in findings:
-        shape = each if each.level is Level.PASS else _TITLE.sub(r"\1", each.message + each.doubt)
-        groups.setdefault((each.name, each.level, shape), []).append(each)
+    for index, each in enumerate(findings):
+        shape = each.message
+        for one in each.about:
+            shape = shape.replace(one.title, one.kind)
+        groups.setdefault(index if each.level is Level.PASS else (each.name, each.level, shape), []).append(each)
     results = []
     for first, *rest in groups.values():
         if 1 + len(rest) < _FEWEST_GROUPED:

@@ -6,21 +6,18 @@ from wavegate.config.commands import migrate
 from wavegate.config.settings import Settings
 from wavegate.core import log
 from wavegate.core.errors import UsageError
-from wavegate.core.results import Level, Result
 from wavegate.core.text import counted
 from wavegate.gitops import shipped, writing
 from wavegate.gitops.editing import EditError
 from wavegate.gitops.migrate import finishing, placing, planning, survey, trial
 from wavegate.gitops.migrate.finishing import left_alone
-from wavegate.gitops.migrate.neighbourhood import Neighbourhood
-from wavegate.gitops.migrate.parts import parts_of
+from wavegate.gitops.migrate.layout import Layout
+from wavegate.gitops.migrate.planning import Goal
 from wavegate.gitops.migrate.recognition import LeftAloneError
-from wavegate.gitops.migrate.replacing import Goal
-from wavegate.gitops.model import own_components
-from wavegate.gitops.model.files import Files, canonical, checkout_of, is_within, kustomization_in, scope_of
-from wavegate.gitops.model.kustomize import Build, is_remote
-from wavegate.gitops.model.manifests import Place
-from wavegate.gitops.model.repository import read_folder
+from wavegate.gitops.model import failures, repository
+from wavegate.gitops.model.files import canonical, checkout_of, is_within, kustomization_in, scope_of
+from wavegate.gitops.model.index import Indexed
+from wavegate.gitops.model.kustomizations import is_remote
 from wavegate.steps.context import Report
 
 
@@ -38,45 +35,37 @@ def run(settings: Settings, report: Report) -> None:
 
 def _migrate(settings: Settings, report: Report, scope: str, top: str, *, write: bool) -> None:
     [path] = settings[migrate.REPOSITORY]
-    disk = Files()
-    repository = read_folder(disk, top)
-    survey.check_readable(repository, disk, scope)
-    roots = [part for each in repository.roots for part in parts_of(each, disk)]
-    listed, included = survey.candidates(roots, disk, scope)
+    before = repository.read(top, also=trial.MAY_DEPEND_ON_AN_APPROVER)
+    before.require_parsed(scope)
+    layout = Layout(before)
+    candidates = survey.candidates(layout, scope)
     # A repository with nothing to replace needs no component.
-    given = settings[migrate.COMPONENT]
-    goal = _goal(settings, top) if given or listed or included else Goal("", "")
-    near = Neighbourhood([*roots, *repository.folders, Build(top, repository.not_included)])
+    goal = _goal(settings, top) if settings[migrate.COMPONENT] or candidates else Goal("", "")
+    policies = Indexed(each for build in before.builds for each in build.manifests if each.kind == "NetworkPolicy")
 
-    # All is planned before anything is written, so that bad input stops the run with nothing done.
-    files, plans, named = disk, {}, set[Place]()
-    for kustomization in sorted({*listed, *included}):
-        approvers, taken = listed.get(kustomization, []), included.get(kustomization, [])
-        places = [*(each.place for each in approvers), *(each.place for each in taken)]
-        named.update(places, (each.place for one in taken for each in one.manifests))
+    plans, reasons = {}, {}
+    for kustomization, own in before.builder.kustomizations(list(candidates)).items():
         try:
             if not is_within(kustomization, scope if os.path.isdir(scope) else top):
                 raise LeftAloneError(f"{kustomization} lists it, and is outside {path}")
-            plans[kustomization] = planning.plan(kustomization, files, approvers, taken, near, goal)
+            plan = planning.plan(own, candidates[kustomization], layout, policies, goal)
+            plans[kustomization] = placing.check_writable(plan, top)
         except (LeftAloneError, EditError, UsageError) as reason:
-            together = f" (a kustomization's {len(places)} approvers go together)" if len(places) > 1 else ""
-            report.results += [left_alone(place, f"{reason}{together}") for place in places]
-            continue
-        files = files.edited(plans[kustomization].edits)
-        near.rebuild(kustomization, files)
-    rest = survey.the_rest(repository, disk)
-    report.results[:0] = [
-        left_alone(at, why) for at, why in rest.items() if at not in named and is_within(at.file, scope)
-    ]
-    report.results += survey.not_read(repository, scope)
+            reasons[kustomization] = str(reason)
+    outcome = trial.run(before, plans, top)
+    reasons |= {each: f"with wavegate in its place, {why}" for each, why in outcome.refused.items()}
+    plans = {each: plan for each, plan in plans.items() if each not in reasons}
 
-    split = {each.root for each in roots if each.only}
-    for whole in (each for each in repository.roots if each.root in split and each.input_files & plans.keys()):
-        for each in trial.errors_of_the_whole(whole, files):
-            report.results.append(Result(Level.WARN, f"{each.place}: left to do", f"{each.name}: {each.message}"))
+    named = {one.place for found in candidates.values() for each in found for one in (each.job, *each.carried)}
+    rest = survey.the_rest(before)
+    report.results += [left_alone(at, why) for at, why in rest.items() if at not in named and is_within(at.file, scope)]
+    for kustomization, approvers in ((each, found) for each, found in candidates.items() if each in reasons):
+        together = f" (a kustomization's {len(approvers)} approvers go together)" if approvers[1:] else ""
+        report.results += [left_alone(each.place, reasons[kustomization] + together) for each in approvers]
+    report.results += [*survey.not_read(before, scope), *outcome.to_do]
 
     done = f"{'migrated' if write else '--write would migrate'} {counted(len(plans), 'kustomization')}"
-    finishing.carry_out(list(plans.items()), top, settings, report, done, "found no approver")
+    finishing.carry_out(plans, top, settings, report, done, "found no approver")
 
 
 def _goal(settings: Settings, top: str) -> Goal:
@@ -85,7 +74,7 @@ def _goal(settings: Settings, top: str) -> Goal:
         if image:
             log.warning(f"--image is not used, as {kustomization_in(component)} names the image")
         return Goal(canonical(component), "", settings[migrate.OTHER_SCRIPTS])
-    if step := own_components.removal(component, component):
+    if step := failures.removal(component, component):
         raise UsageError(f"--component {component}: {step}")
     reference = os.path.realpath(component) if kustomization_in(component) else component
     is_usable = kustomization_in(component) or is_remote(component)

@@ -23,18 +23,16 @@ def left_alone(place: Place, why: str) -> Result:
     return Result(Level.WARN, f"{place}: left alone", why)
 
 
-def carry_out(
-    plans: list[tuple[str, Plan]], top: str, settings: Settings, report: Report, done: str, idle: str
-) -> None:
-    """`plans` are by kustomization, each made on top of those before it. `done` or `idle` starts the summary."""
+def carry_out(plans: dict[str, Plan], top: str, settings: Settings, report: Report, done: str, idle: str) -> None:
+    """`plans` are by kustomization. `done` or `idle` starts the summary."""
     write = will_write(settings)
-    edits = {path: data for _, plan in plans for path, data in plan.edits.items()}
+    edits = {path: data for plan in plans.values() for path, data in plan.edits.items()}
     diff = writing.diff(edits, Files(), top)
     report.data |= {"diff": diff, "written": False}
     if write:
         writing.write(edits)
         report.data["written"] = True
-    for kustomization, plan in plans:
+    for kustomization, plan in plans.items():
         uses = "now uses" if write else "would use"
         report.results.append(Result(Level.PASS, kustomization, f"{uses} {plan.summary}"))
     report.text = "" if write else diff

@@ -1,11 +1,11 @@
-"""The account and the bindings that go with a bash approver, provided that nothing else uses them or its pod."""
+"""The account and the bindings that go with a bash approver, and the policies that choose its pod."""
 
 from typing import Any
 
-from wavegate.gitops.migrate.neighbourhood import Neighbourhood
+from wavegate.gitops.migrate.layout import Layout
 from wavegate.gitops.migrate.recognition import LeftAloneError
 from wavegate.gitops.model import jobs
-from wavegate.gitops.model.kustomize import Build
+from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.manifests import (
     Manifest,
     Place,
@@ -13,21 +13,20 @@ from wavegate.gitops.model.manifests import (
     find,
     list_at,
     mapping_at,
-    may_share_namespace,
     text_at,
 )
 
 _OLM_RESOURCES = {"installplans", "subscriptions", "clusterserviceversions", "operatorgroups", "catalogsources"}
 
 
-def rbac_of(approvers: list[Manifest], own: Build) -> list[Manifest]:
+def rbac_of(approvers: list[Manifest], own: Build, layout: Layout) -> list[Manifest]:
     """Find the accounts and bindings to remove with these Jobs. What comes from a base is left to the base."""
     found: dict[Place, Manifest] = {}
     for job in approvers:
         pod = jobs.pod_of(job)
         name = text_at(pod, "serviceAccountName") or text_at(pod, "serviceAccount")
         account = find(own.manifests, "ServiceAccount", name, job.namespace)
-        if account is None or own.root not in own.listed_by.get(account.place.file, ()):
+        if account is None or own.root not in layout.listers(account.place.file):
             continue
         if extra := [key for key in ("imagePullSecrets", "secrets") if account.data.get(key)]:
             raise LeftAloneError(f"{account.title} sets {extra[0]}, which would be lost")
@@ -35,29 +34,17 @@ def rbac_of(approvers: list[Manifest], own: Build) -> list[Manifest]:
         for binding in jobs.bindings_of(name, job.namespace, own.manifests):
             if len(list_at(binding.data, "subjects")) != 1:
                 raise LeftAloneError(f"{binding.title} at {binding.place} has other subjects")
-            if own.root in own.listed_by.get(binding.place.file, ()) and _is_for_approving(binding, own):
+            if own.root in layout.listers(binding.place.file) and _is_for_approving(binding, own):
                 found[binding.place] = binding
     return list(found.values())
 
 
-def check_unused(going: list[Manifest], jobs_going: list[Place], roots: list[Build], near: Neighbourhood) -> None:
-    """Check that nothing that stays uses an account that goes, in any namespace to which an overlay moves it."""
-    places = {*jobs_going, *(each.place for each in going)}
-    for root in roots:
-        for account in (each for each in root.manifests if each.kind == "ServiceAccount" and each.place in places):
-            for build in (root, *near.borrowing(account, root)):
-                _check_unused(account, build, places)
-
-
-def check_unselected(job: Manifest, builds: list[Build]) -> None:
+def check_unselected(job: Manifest, policies: list[Manifest]) -> None:
     """The new pod has other labels, so a NetworkPolicy that lets the old one out would no longer apply."""
     labels = mapping_at(job.data, "spec", "template", "metadata", "labels")
     labels = labels | dict.fromkeys(("job-name", "batch.kubernetes.io/job-name"), job.name)
-    for policy in (each for build in builds for each in build.manifests if each.kind == "NetworkPolicy"):
-        selector = mapping_at(policy.data, "spec", "podSelector")
-        if _is_ingress_only(policy):
-            continue
-        if may_share_namespace(policy.namespace, job.namespace) and _depends_on(selector, labels):
+    for policy in policies:
+        if not _is_ingress_only(policy) and _depends_on(mapping_at(policy.data, "spec", "podSelector"), labels):
             raise LeftAloneError(
                 f"{policy.title} at {policy.place} may select its pod by labels that wavegate's lacks; drop that "
                 "selector, run this again, and add the network-policy component"
@@ -90,27 +77,3 @@ def _is_for_approving(binding: Manifest, own: Build) -> bool:
             if isinstance(rule, dict)
         )
     return "installplan" in name
-
-
-def _check_unused(account: Manifest, build: Build, going: set[Place]) -> None:
-    twins = [each for each in build.manifests if each.kind == account.kind and set(each.names) & set(account.names)]
-    here = next((each for each in twins if each.place == account.place), None)
-    if here is None and any(each.namespace == account.namespace for each in twins):
-        return
-    here = here or account
-    bindings = {each.place for each in jobs.bindings_of(here.name, here.namespace, build.manifests)}
-    for each in build.manifests:
-        # A Subscription names no account, though its package may be called like one.
-        if each.place in going or each.kind == account.kind or each.is_olm("Subscription"):
-            continue
-        if each.kind.endswith("RoleBinding"):
-            uses = each.place in bindings
-        else:
-            texts = set(
-                every_text(each.data | {"metadata": each.data.get("metadata") if each.kind == "Secret" else None})
-            )
-            uses = f"system:serviceaccount:{here.namespace}:{here.name}" in texts or (
-                each.namespace == here.namespace and bool(texts & set(here.names))
-            )
-        if uses:
-            raise LeftAloneError(f"{each.title} at {each.place} also uses {account.title}")

@@ -2,35 +2,35 @@
 
 import itertools
 import os
-from collections.abc import Collection
 from typing import NamedTuple
 
 from wavegate.core.errors import UsageError
 from wavegate.core.text import listing
 from wavegate.formats import yamldoc
-from wavegate.gitops import shipped
+from wavegate.gitops import shipped, writing
 from wavegate.gitops.editing import Editor
-from wavegate.gitops.migrate.neighbourhood import Neighbourhood
+from wavegate.gitops.migrate.layout import Layout
 from wavegate.gitops.migrate.recognition import LeftAloneError
+from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.files import (
     KUSTOMIZATIONS,
     Edits,
     Files,
     canonical,
     folder_of,
+    is_kustomization,
     is_within,
     kustomization_in,
-    walk,
 )
-from wavegate.gitops.model.inclusions import settings_of
-from wavegate.gitops.model.kustomize import Build, build, resources_of
-from wavegate.gitops.model.manifests import Manifest, is_valid_name, subscriptions_in
+from wavegate.gitops.model.manifests import Manifest, Place, is_valid_name, subscriptions_in
 
 
 class Plan(NamedTuple):
     edits: Edits
     summary: str
     """What the kustomization uses after the edits."""
+    going: tuple[Place, ...] = ()
+    """Of the objects that it removes."""
 
 
 def is_init_folder(folder: str) -> bool:
@@ -38,7 +38,7 @@ def is_init_folder(folder: str) -> bool:
 
 
 def init_folder_in(top: str) -> str:
-    folders = [folder_of(path) for path in walk(top) if os.path.basename(path) in KUSTOMIZATIONS]
+    folders = [folder_of(path) for path in Files().below(top) if is_kustomization(path)]
     found = list(filter(is_init_folder, folders))
     if not found:
         raise UsageError(f"{top} holds no folder that wavegate init wrote; run that, or name one with --component")
@@ -53,36 +53,46 @@ def editor_of(path: str, files: Files) -> Editor:
     return Editor(files.read(path), path)
 
 
-def hooks_for(path: str, files: Files, titles: Collection[str], component: str, near: Neighbourhood) -> Plan:
-    """Plan a hook for each of these Subscriptions, as the kustomization builds them.
+def roots_of(own: Build, layout: Layout) -> list[Build]:
+    """List the roots that take in a kustomization. Nothing can be tried on one that does not build."""
+    for each in (*layout.holding(own.root), own):
+        if each.failure:
+            raise LeftAloneError(f"{each.title} does not build: {each.failure.cause}")
+    return layout.holding(own.root)
 
-    Raises LeftAloneError or EditError.
-    """
-    own, kustomization = build(files, path), editor_of(path, files)
-    held = subscriptions_in(own.manifests)
-    # What was not read may hold a second Subscription.
-    if len(held) == 1 and not own.unevaluated:
+
+def hooks_for(own: Build, files: Files, subscriptions: list[Manifest], component: str, layout: Layout) -> Plan:
+    """Plan a hook for each of these Subscriptions of a kustomization. Raises LeftAloneError or EditError."""
+    path, kustomization = own.root, editor_of(own.root, files)
+    if place := layout.stray_patch(path):
+        raise LeftAloneError(f"the patch at {place} would also change the hook")
+    if len(subscriptions_in(own.manifests)) == 1:
         kustomization.add_entry("components", _reference(component, folder_of(path)))
         return Plan({path: kustomization.data}, component)
 
-    moving = [each for each in held if each.title in titles]
     edits: Edits = {}
-    folders: list[str] = []
-    for subscription in moving:
-        check_own(subscription.place.file, path, [own, *near.holding(subscription.place.file)])
-        folders.append(_free_folder(path, subscription, folders))
+    moving, folders = [], list[str]()
+    for source in (each.source for each in sorted(subscriptions, key=lambda each: each.place)):
+        if source is None:
+            raise LeftAloneError(
+                "a remote base or a chart holds its Subscription; list that in a kustomization of its own"
+            )
+        check_own(source.place.file, path, layout)
+        # An approver may have been taken out of the file.
+        moving.append(next(each for each in files.manifests(source.place.file) if each.data == source.data))
+        folders.append(_free_folder(path, source.name, folders))
         kustomization.add_entry("resources", os.path.basename(folders[-1]))
     # From the last, so that the lines of the others stay as they were read.
     for subscription, folder in sorted(zip(moving, folders, strict=True), key=lambda pair: -pair[0].place.line):
         edits |= _moved(subscription, folder, files.edited(edits), component, kustomization.newline)
-    unlist_deleted(kustomization, edits, files)
+    unlist_deleted(kustomization, edits, layout)
     names = listing((os.path.basename(each) for each in folders), limit=99)
     return Plan({path: kustomization.data, **edits}, f"{component}, in a subfolder for each Subscription: {names}")
 
 
-def check_own(file: str, path: str, roots: list[Build]) -> None:
+def check_own(file: str, path: str, layout: Layout) -> None:
     """Raise LeftAloneError unless this kustomization alone lists the file, so that it may take objects out of it."""
-    listers = {each for root in roots for each in root.listed_by.get(file, ())}
+    listers = set(layout.listers(file))
     if others := sorted(listers - {path}):
         if path in listers:
             raise LeftAloneError(f"{others[0]} also lists {file}")
@@ -91,17 +101,20 @@ def check_own(file: str, path: str, roots: list[Build]) -> None:
         raise LeftAloneError(f"{file} is outside the kustomization's folder")
 
 
-def unlist_deleted(kustomization: Editor, edits: Edits, files: Files) -> None:
-    settings = settings_of(files, kustomization.path)
-    for entry in resources_of(settings):
-        file = files.locate(kustomization.path, entry).path
-        if file in edits and edits[file] is None:
-            kustomization.remove_entry("resources" if entry in (settings.get("resources") or ()) else "bases", entry)
+def check_writable(plan: Plan, top: str) -> Plan:
+    for path in plan.edits:
+        if why := writing.why_not_to_edit(path, top):
+            raise LeftAloneError(f"{path} {why}")
+    return plan
 
 
-def _free_folder(path: str, subscription: Manifest, taken: list[str]) -> str:
-    # As its file has it, before any prefix.
-    name = subscription.names[-1]
+def unlist_deleted(kustomization: Editor, edits: Edits, layout: Layout) -> None:
+    for each in layout.known[kustomization.path].included:
+        if each.path in edits and edits[each.path] is None:
+            kustomization.remove_entry(each.key, each.text)
+
+
+def _free_folder(path: str, name: str, taken: list[str]) -> str:
     if not is_valid_name(name):
         raise LeftAloneError(f"{name!r} is not a valid name for a Subscription")
     names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))

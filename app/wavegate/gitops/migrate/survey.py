@@ -1,55 +1,83 @@
-"""What a repository holds that bears on a migration: its approvers, and what could not be read."""
+"""The approvers of a repository, by the kustomization in which each would be replaced."""
 
-import os
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
-from wavegate.gitops.migrate.inclusions import Inclusion, inclusions_of
+from wavegate.gitops.migrate.layout import Layout
 from wavegate.gitops.model.approvers import approvers_in
-from wavegate.gitops.model.files import (
-    KUSTOMIZATIONS,
-    Files,
-    is_within,
-)
-from wavegate.gitops.model.inclusions import settings_of
-from wavegate.gitops.model.kustomize import Build
+from wavegate.gitops.model.builds import Build
+from wavegate.gitops.model.files import is_within
+from wavegate.gitops.model.kustomizations import Reference
 from wavegate.gitops.model.manifests import Manifest, Place
-from wavegate.gitops.model.remote_approvers import remote_approvers_of
-from wavegate.gitops.model.repository import Repository, is_template
+from wavegate.gitops.model.repository import Repository
+from wavegate.gitops.model.roots import root_of
+
+_PARTS = {"Job", "ServiceAccount", "Role", "RoleBinding"}
+_BARE_KEYS = {"apiVersion", "kind", "resources"}
 
 
-def check_readable(repository: Repository, files: Files, scope: str) -> None:
-    """Raise for a kustomization, or a file that one lists, that cannot be parsed: it could hide anything."""
-    for root in (each for each in repository.roots if any(gap.fails_kustomize for gap in each.unevaluated)):
-        for file in sorted(each for each in root.input_files if is_within(each, scope) and os.path.isfile(each)):
-            if os.path.basename(file) in KUSTOMIZATIONS:
-                settings_of(files, file)
-            elif file in root.broken and not is_template(files, file):
-                raise UsageError(root.broken[file])
+class Old(NamedTuple):
+    """An approver Job, as it is written."""
+
+    job: Manifest
+    reference: Reference | None = None
+    """Set if it is taken in whole: by URL, or as a folder that holds nothing else."""
+    carried: tuple[Manifest, ...] = ()
+    """All that such a reference brings."""
+
+    @property
+    def place(self) -> Place:
+        return self.reference.place if self.reference else self.job.place
 
 
-def candidates(
-    roots: list[Build], files: Files, scope: str
-) -> tuple[dict[str, list[Manifest]], dict[str, list[Inclusion]]]:
-    """Return the approver Jobs that each kustomization lists in files, and those that it takes in whole."""
-    listed: dict[str, dict[Place, Manifest]] = {}
-    paths: set[str] = set()
-    for root in roots:
-        places = [each.place for each in approvers_in(root.manifests) if each.job]
-        if places or remote_approvers_of(root, files):
-            paths.update(each for each in root.input_files if os.path.basename(each) in KUSTOMIZATIONS)
-        for place in (each for each in places if is_within(each.file, scope)):
-            for owner in root.listed_by.get(place.file, ()):
-                listed.setdefault(owner, {}).update(
-                    {e.place: e for e in files.manifests(place.file) if e.place == place}
-                )
-    included = {path: found for path in paths if is_within(path, scope) and (found := inclusions_of(path, files))}
-    # A folder that is only an approver is replaced where it is used.
-    carried = {each.place for found in included.values() for one in found for each in one.manifests}
-    return {owner: list(found.values()) for owner, found in listed.items() if found.keys() - carried}, included
+def candidates(layout: Layout, scope: str) -> dict[str, list[Old]]:
+    found: dict[str, dict[Place, Old]] = {}
+    for root in layout.repository.builds:
+        for job in (each.job for each in root_of(root).approvers if each.job and root.kustomizations):
+            for path, old in _uses_of(job, root, layout):
+                if is_within(old.place.file, scope):
+                    found.setdefault(path, {})[old.place] = old
+    return {path: list(found[path].values()) for path in sorted(found)}
 
 
-def the_rest(repository: Repository, files: Files) -> dict[Place, str]:
+def _uses_of(job: Manifest, root: Build, layout: Layout) -> Iterator[tuple[str, Old]]:
+    if job.source is None:
+        carried = tuple(each for each in root.manifests if each.place == job.place)
+        remote = [
+            one for each in root.kustomizations for one in each.included if one.is_remote and one.place == job.place
+        ]
+        if remote and _is_one_approver(carried):
+            yield job.place.file, Old(job, remote[0], carried)
+        return
+    waiting = [(each, Old(job.source)) for each in layout.listers(job.place.file)]
+    for path, old in waiting:
+        if (carried := _if_bare(path, layout)) and (listers := layout.listers(path)):
+            references = (one for each in listers for one in layout.known[each].included if one.kustomization == path)
+            waiting += [(each.place.file, Old(job.source, each, carried)) for each in references]
+        else:
+            yield path, old
+
+
+def _if_bare(path: str, layout: Layout) -> tuple[Manifest, ...]:
+    """Give a kustomization's objects, if they are one approver and nothing else."""
+    own = layout.known[path]
+    references = [one for each in layout.known.reached_from(own) for one in each.included if not one.kustomization]
+    # A Component may also change the objects of the kustomization that lists it.
+    if any(each.is_remote for each in references) or (
+        own.settings.get("kind") == "Component" and own.settings.keys() - _BARE_KEYS
+    ):
+        return ()
+    objects = tuple(one for each in references for one in layout.files.manifests(each.path))
+    return objects if _is_one_approver(objects) else ()
+
+
+def _is_one_approver(objects: tuple[Manifest, ...]) -> bool:
+    kinds = [each.kind for each in objects]
+    return set(kinds) <= _PARTS and kinds.count("Job") == 1
+
+
+def the_rest(repository: Repository) -> dict[Place, str]:
     """Give every approver the reason that holds if no plan was tried for it."""
     plain = "it is in no kustomization; replace it with the output of wavegate render"
     groups = [
@@ -57,8 +85,11 @@ def the_rest(repository: Repository, files: Files) -> dict[Place, str]:
             approvers_in(repository.not_included),
             "no kustomization includes it; include it and run this again, or delete it",
         ),
-        *((approvers_in(each.manifests), plain) for each in repository.folders),
-        *(([*approvers_in(each.manifests), *remote_approvers_of(each, files)], "") for each in repository.roots),
+        (
+            approvers_in(repository.unused),
+            "it is in a Component that nothing uses; use it and run this again, or delete it",
+        ),
+        *((root_of(each).approvers, "" if each.kustomizations else plain) for each in repository.builds),
     ]
     return {
         each.place: why if each.job and why else f"{each.title} {each.evidence}; only a known Job can be converted"
@@ -68,12 +99,6 @@ def the_rest(repository: Repository, files: Files) -> dict[Place, str]:
 
 
 def not_read(repository: Repository, scope: str) -> list[Result]:
-    # A Component that nothing uses has nothing to patch or copy from.
-    broken = [
-        gap
-        for root in repository.roots
-        for gap in root.unevaluated
-        if gap.fails_kustomize and not (root.is_component and gap.may_change_objects)
-    ]
-    gaps = [each for each in dict.fromkeys((*repository.unread, *broken)) if is_within(each.place.file, scope)]
-    return [Result(Level.WARN, f"{each.place}: not read", each.what) for each in gaps]
+    failures = [(each.failure.place, each.failure.cause) for each in repository.failed if each.failure]
+    gaps = [each for each in dict.fromkeys([*failures, *repository.gaps]) if is_within(each[0].file, scope)]
+    return [Result(Level.WARN, f"{place}: not read", what) for place, what in gaps]

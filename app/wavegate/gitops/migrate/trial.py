@@ -1,83 +1,156 @@
-"""Tries a change in memory on every root that includes it, and says what it would break."""
+"""Builds the repository with every plan made in a copy, and drops the plans that would break something."""
 
-from collections import Counter
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
+from typing import NamedTuple
 
-from wavegate.core.results import Level
-from wavegate.gitops.lint import subjects
+from wavegate.core.results import Level, Result
 from wavegate.gitops.lint.findings import Finding
 from wavegate.gitops.lint.judging import judge
-from wavegate.gitops.migrate.recognition import LeftAloneError
-from wavegate.gitops.model.files import Files
-from wavegate.gitops.model.kustomize import Build, build
+from wavegate.gitops.migrate.placing import Plan
+from wavegate.gitops.model import repository
+from wavegate.gitops.model.builds import Build
+from wavegate.gitops.model.hooks import Hook, hooks_for
+from wavegate.gitops.model.manifests import Manifest, every_text, is_manual, list_at, may_share_namespace, text_at
+from wavegate.gitops.model.repository import Repository
 from wavegate.gitops.model.roots import root_of
 
-_BETWEEN_PARTS = ("two-hooks", "blocked-egress")
-_UNACCEPTABLE = (
-    "hooked-annotation",
-    "silent-hook",
-    "missing-rbac",
-    "misplaced-rbac",
-    "unknown-subscription",
-    "wave-deadlock",
-)
-"""These count even as warnings, which is what a gap in the build makes of errors."""
+MAY_DEPEND_ON_AN_APPROVER = re.compile(rb"(?i)serviceaccount|NetworkPolicy")
+
+_BETWEEN_APPLICATIONS = ("two-hooks", "blocked-egress")
+_GRAVE_WARNINGS = ("missing-rbac", "misplaced-rbac", "wave-deadlock")
+_ACCOUNT_AS_USER = "system:serviceaccount:"
+
+_Fault = tuple[Iterable[str], str]
+"""The kustomizations whose plans are to blame, and what they would do."""
 
 
-def check(roots: list[Build], files: Files, change: str) -> None:
-    """Raise LeftAloneError if these files would break one of the roots. `change` starts its message."""
-    rebuilt = [build(files, each.root, only=each.only) for each in roots]
-    for before, after in zip(roots, rebuilt, strict=True):
-        if problem := _new_failure(before, after) or _new_error(before, after):
-            raise LeftAloneError(f"{change}, {problem}")
-    if twice := _duplicates(rebuilt) - _duplicates(roots):
-        raise LeftAloneError("{}, {} would hold {} twice".format(change, *min(twice)))
+class Outcome(NamedTuple):
+    after: Repository
+    refused: dict[str, str]
+    """The reasons, by kustomization."""
+    to_do: list[Result]
 
 
-def _new_failure(before: Build, after: Build) -> str:
-    if gap := next((each for each in after.unevaluated if each.fails_kustomize), None):
-        return f"{gap.what} at {gap.place} would fail"
-    if mistakes := [each for each in after.component_errors if each not in before.component_errors]:
-        return mistakes[0][1]
-    if stray := after.stray_patches[len(before.stray_patches) :]:
-        return f"the patch at {stray[0]} would also change the hook"
-    return ""
+def run(before: Repository, plans: Mapping[str, Plan], top: str) -> Outcome:
+    refused: dict[str, str] = {}
+    while kept := {path: plan for path, plan in plans.items() if path not in refused}:
+        files = before.builder.files.edited({path: data for plan in kept.values() for path, data in plan.edits.items()})
+        trial = _Trial(before, repository.read(top, files, before.also), kept)
+        if not (faults := list(trial.faults())):
+            return Outcome(trial.after, refused, list(dict.fromkeys(trial.to_do)))
+        for paths, reason in reversed(faults):
+            refused |= dict.fromkeys(paths, reason)
+    return Outcome(before, refused, [])
 
 
-def errors_of_the_whole(before: Build, files: Files) -> list[Finding]:
-    """List lint's new errors in a root whose parts were tried one by one, such as an approver that stays in one."""
-    after = build(files, before.root)
-    errors = [each for each in _findings(after) if each.level is Level.FAIL and each.name in _BETWEEN_PARTS]
-    known = {(each.name, each.message) for each in _findings(before)} if errors else set()
-    return [each for each in errors if (each.name, each.message) not in known]
+def serves(hooks: list[Hook], subscription: Manifest) -> bool:
+    """A script that names no Subscription approves an Automatic one's plans too."""
+    scripted = (each for hook in hooks if hook.script for each in hook.intent.targets)
+    takes_all = (not each.name and each.namespace == subscription.namespace for each in scripted)
+    return bool(hooks_for(subscription, hooks)) or any(takes_all)
 
 
-def _new_error(before: Build, after: Build) -> str:
-    new = list(filter(_is_grave, _findings(after)))
-    if not new:
-        return ""
-    # The change may close a gap, and so make sure of a fault that was there all along.
-    known = Counter(each.name for each in _findings(before) if _is_grave(each) or each.doubt)
-    old_titles = {each.title for each in before.manifests}
-    new_jobs = subjects.by_title(
-        [each for each in after.manifests if each.kind == "Job" and each.title not in old_titles]
-    )
-    for finding in new:
-        known[finding.name] -= 1
-        # That the old Job had the same fault does not excuse the new one.
-        if known[finding.name] < 0 or subjects.named_in(finding, new_jobs):
-            return f"{after.root} would have {finding.name}: {finding.message}"
-    return ""
+class _Trial:
+    def __init__(self, before: Repository, after: Repository, plans: Mapping[str, Plan]) -> None:
+        self.after, self._before, self._plans = after, before, plans
+        self.to_do: list[Result] = []
+        self._editors = {file: path for path, plan in plans.items() for file in plan.edits}
+        self._removers = {place: path for path, plan in plans.items() for place in plan.going}
+
+    def faults(self) -> Iterator[_Fault]:
+        if self._removers:
+            yield from self._unserved()
+            yield from self._without_account()
+        builds = {each.title: each for each in (*self.after.builds, *self.after.failed)}
+        for old in self._before.builds:
+            if paths := [each.path for each in old.kustomizations if each.path in self._plans]:
+                yield from self._of_root(old, builds.get(old.title) or Build(old.root), paths)
+
+    def _of_root(self, old: Build, new: Build, paths: list[str]) -> Iterator[_Fault]:
+        if new.failure:
+            yield self._blamed([new.failure.place.file]) or paths, f"{old.title} would fail: {new.failure.cause}"
+            return
+        titles = {each.title for each in new.manifests}
+        for each in (one for one in old.manifests if one.title not in titles and one.place not in self._removers):
+            yield self._blamed([each.place.file]) or paths, f"{old.title} would lose {each.title}"
+        grave = list(filter(_is_grave, judge(new, root_of(new))))
+        known = set(map(_identity, judge(old, root_of(old)))) if grave else set()
+        for finding in (each for each in grave if _identity(each) not in known):
+            files = [each.place.file for each in finding.about]
+            blamed = self._blamed(files)
+            if blamed and finding.name in _BETWEEN_APPLICATIONS and not set(files) <= self._files_of(blamed):
+                self.to_do.append(
+                    Result(Level.WARN, f"{finding.place}: left to do", f"{finding.name}: {finding.message}")
+                )
+            else:
+                yield blamed or paths, f"{old.title} would have {finding.name}: {finding.message}"
+
+    def _blamed(self, files: list[str]) -> list[str]:
+        return [self._editors[each] for each in files if each in self._editors]
+
+    def _files_of(self, paths: list[str]) -> set[str]:
+        known = self.after.builder.known
+        return set(known.files_of(known.reached_from(known[paths[0]])))
+
+    def _unserved(self) -> Iterator[_Fault]:
+        """A Job that approves for a whole namespace may be all that an overlay's or a neighbour's operator has."""
+        waiting: dict[object, list[Manifest]] = {}
+        for build, root in ((each, root_of(each)) for each in self.after.builds):
+            for each in (one for one in root.subscriptions if not serves(root.hooks, one)):
+                for key in filter(None, (each.namespace, build.title)):
+                    waiting.setdefault(key, []).append(each)
+        for old in self._before.builds:
+            for job, target in ((each.job, one) for each in root_of(old).hooks for one in each.intent.targets):
+                near = [*waiting.get(old.title, ()), *waiting.get(target.namespace, ())]
+                if job.place in self._removers and not target.name:
+                    for each in [one for one in near if may_share_namespace(one.namespace, target.namespace)][:1]:
+                        why = (
+                            ""
+                            if is_manual(each)
+                            else ", whose plans need approval beside a Manual one; pin it as Manual"
+                        )
+                        yield (
+                            [self._removers[job.place]],
+                            f"nothing would approve for {each.title} at {each.place}{why}",
+                        )
+
+    def _without_account(self) -> Iterator[_Fault]:
+        """An account goes wherever an overlay puts it. What names no namespace may be in any of its root."""
+        going: dict[tuple[str, str], dict[str, Manifest]] = {}
+        for old in self._before.builds:
+            for each in (one for one in old.manifests if one.kind == "ServiceAccount" and one.place in self._removers):
+                for key in product((each.namespace or old.title, old.title), each.names):
+                    going.setdefault(key, {})[old.title] = each
+        for build in (*self.after.builds, Build("", self.after.not_included)):
+            own = {(each.namespace, each.name) for each in build.manifests if each.kind == "ServiceAccount"}
+            for each, (namespace, name) in ((it, one) for it in build.manifests for one in _mentions(it)):
+                if (namespace, name) not in own and (by_root := going.get((namespace or build.title, name))):
+                    for account in [by_root[build.title]] if build.title in by_root else by_root.values():
+                        yield (
+                            [self._removers[account.place]],
+                            f"{each.title} at {each.place} would lack {account.title}",
+                        )
 
 
-def _findings(one: Build) -> list[Finding]:
-    return judge(one, root_of(one), [])
+def _mentions(manifest: Manifest) -> Iterator[tuple[str, str]]:
+    """Give whatever in an object could be an account's name, with the namespace that it would be in."""
+    # A Subscription names no account, though its package may be called like one.
+    if manifest.is_olm("Subscription") or manifest.has_our_labels:
+        return
+    for subject in list_at(manifest.data, "subjects"):
+        yield text_at(subject, "namespace") or manifest.namespace, text_at(subject, "name")
+    passed_over = ("subjects", "roleRef") if manifest.kind == "Secret" else ("subjects", "roleRef", "metadata")
+    for text in every_text(manifest.data | dict.fromkeys(passed_over)):
+        namespace, _, name = text.removeprefix(_ACCOUNT_AS_USER).partition(":")
+        yield (namespace, name) if text.startswith(_ACCOUNT_AS_USER) else (manifest.namespace, text)
 
 
 def _is_grave(finding: Finding) -> bool:
-    return finding.level is Level.FAIL or (finding.level is Level.WARN and finding.name in _UNACCEPTABLE)
+    return finding.level is Level.FAIL or (finding.level is Level.WARN and finding.name in _GRAVE_WARNINGS)
 
 
-def _duplicates(builds: list[Build]) -> set[tuple[str, str]]:
-    """Give each root and title that would make kustomize fail. The parts of one root count together."""
-    counts = Counter((one.root, each.title) for one in builds for each in one.manifests)
-    return {key for key, count in counts.items() if count > 1}
+def _identity(finding: Finding) -> tuple[str, ...]:
+    """So that a fault of the old Job does not excuse the same in the new one."""
+    return finding.name, *(each.title for each in finding.about)

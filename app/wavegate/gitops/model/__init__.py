@@ -1,1 +1,1 @@
-"""A GitOps repository as Argo CD would deploy it, read offline and without kustomize: its objects and its hooks."""
+"""A GitOps repository as Argo CD would deploy it: its roots, their objects and their hooks."""

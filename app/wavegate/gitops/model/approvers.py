@@ -9,9 +9,6 @@ from wavegate.gitops.model.manifests import Manifest, Place, dig, list_at, mappi
 from wavegate.gitops.model.scripts import ANYWHERE, ITS_OWN
 
 _WELL_KNOWN = re.compile(r"(?i)install-?plans?[-_](incremental-)?approv|approve[-_]install-?plan|operators-installer")
-_CATALOG_JOB = re.compile(
-    r"github\.com[/:](redhat-cop/gitops-catalog|redhat-canada-gitops/catalog)(\.git)?/+installplan-approver/base/?(\?.*)?$"
-)
 _TEMPLATED_KINDS = (
     "Job",
     "Deployment",
@@ -30,8 +27,7 @@ _POD_PATHS = {
 
 
 class Approver(NamedTuple):
-    title: str
-    place: Place
+    manifest: Manifest
     namespaces: tuple[str, ...]
     """Where it approves. ANYWHERE if that is every namespace, or cannot be told."""
     evidence: str
@@ -44,6 +40,14 @@ class Approver(NamedTuple):
     container: Any = None
     roams: bool = False
     """Whether it is made to approve in namespaces that it does not name, wherever it is deployed."""
+
+    @property
+    def title(self) -> str:
+        return self.manifest.title
+
+    @property
+    def place(self) -> Place:
+        return self.manifest.place
 
     def reaches(self, namespace: str) -> bool:
         return any(may_share_namespace(each, namespace) for each in self.namespaces)
@@ -66,20 +70,6 @@ def approvers_in(manifests: list[Manifest], shared_roles: Collection[str] = ()) 
                 found.append(located._replace(is_certain=order.is_certain, checks_pin=order.checks_pin))
     found += filter(None, (_unexplained(each) for each in allowed.explicit if id(each) not in explained))
     return found
-
-
-def is_catalog_job(reference: str) -> bool:
-    """Say whether a URL is that of the approver in redhat-cop's gitops-catalog."""
-    return bool(_CATALOG_JOB.search(reference))
-
-
-def named_by(reference: str, place: Place, namespace: str) -> Approver | None:
-    """Recognise a remote resource or a chart by its name, as it cannot be read."""
-    if is_catalog_job(reference):
-        return Approver(reference, place, (namespace,), "is redhat-cop's Job, which approves every plan")
-    if _WELL_KNOWN.search(reference):
-        return Approver(reference, place, (namespace,), "has an approver's name, and was not read", is_certain=False)
-    return None
 
 
 def _as_job(workload: Manifest) -> Manifest:
@@ -191,4 +181,4 @@ def _reach_of(bindings: list[Manifest]) -> tuple[str, ...]:
 
 def _located(manifest: Manifest, namespaces: tuple[str, ...], evidence: str) -> Approver:
     where = tuple(dict.fromkeys(ANYWHERE if each == ITS_OWN else each for each in namespaces))
-    return Approver(manifest.title, manifest.place, where, evidence, roams=ANYWHERE in namespaces)
+    return Approver(manifest, where, evidence, roams=ANYWHERE in namespaces)

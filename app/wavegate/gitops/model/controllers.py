@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from wavegate.gitops.model import scripts
+from wavegate.gitops.model import policies, scripts
 from wavegate.gitops.model.manifests import Manifest, dig, every_text, list_at, text_at, texts_at
 from wavegate.gitops.model.scripts import ANYWHERE, ITS_OWN
 
@@ -37,7 +37,8 @@ def orders_in(manifest: Manifest) -> Iterator[Order]:
         for script in filter(scripts.approves, every_text(manifest.data | {"metadata": None})):
             yield Order(scripts.approves_in(script, {}, own), "holds a script that approves plans")
     else:
-        yield from _policy(manifest.data)
+        for policy, action in policies.policies_in(manifest.data):
+            yield from _policy(policy) if action == "enforce" else ()
 
 
 def _mutates(manifest: Manifest) -> bool:
@@ -46,18 +47,8 @@ def _mutates(manifest: Manifest) -> bool:
     return not rules or any(dig(each, "mutate") for each in rules)
 
 
-def _policy(data: Any, action: str = "") -> Iterator[Order]:
-    """Read a policy of Open Cluster Management. A Policy's remediationAction overrides that of its templates."""
-    if not text_at(data, "apiVersion").startswith("policy.open-cluster-management.io/"):
-        return
+def _policy(data: Any) -> Iterator[Order]:
     kind, spec = text_at(data, "kind"), dig(data, "spec")
-    if text_at(spec, "disabled").lower() == "true":
-        return
-    action = action or text_at(spec, "remediationAction").lower()
-    for template in list_at(spec, "policy-templates"):
-        yield from _policy(dig(template, "objectDefinition"), action)
-    if action != "enforce" or text_at(spec, "complianceType").lower() == "mustnothave":
-        return
     if kind == "OperatorPolicy":
         namespace = text_at(spec, "subscription", "namespace")
         if "{{" in namespace:

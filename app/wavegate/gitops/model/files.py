@@ -1,15 +1,23 @@
-"""Finds a repository's files and parses each once, with room for edits that are not written yet."""
+"""A repository's files: on disk, as they were at a revision, or with edits that are not written yet."""
 
+import functools
 import os
-from typing import NamedTuple
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pathspec import PathSpec
 
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.formats import yamldoc
-from wavegate.gitops.model.manifests import Manifest, manifests_in
+from wavegate.gitops.model.manifests import Manifest, data_of, manifests_in
 
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 CHART = "Chart.yaml"
+
+_NO_PART_OF_IT = (".git", "node_modules")
+_CATALOG = re.compile(rb"""schema["']?: *["']?olm\.(package|channel|bundle)""")
 
 Edits = dict[str, bytes | None]
 """Each file's new content by its canonical path, or None to delete it."""
@@ -17,20 +25,27 @@ Edits = dict[str, bytes | None]
 
 def canonical(path: str) -> str:
     """Give each file one spelling: its real path, relative if it is below the working directory."""
-    real = os.path.realpath(path)
-    relative = os.path.relpath(real)
-    return real if relative.split(os.sep)[0] == os.pardir else relative
+    return _shortened(os.path.realpath(path))
+
+
+def _shortened(absolute: str) -> str:
+    relative = os.path.relpath(absolute)
+    return absolute if relative.split(os.sep)[0] == os.pardir else relative
 
 
 def folder_of(path: str) -> str:
     return os.path.dirname(path) or os.curdir
 
 
+def is_kustomization(path: str) -> bool:
+    return os.path.basename(path) in KUSTOMIZATIONS
+
+
 def scope_of(path: str) -> str:
     """Give what a command may edit. A kustomization stands for its folder."""
     if not os.path.exists(path):
         raise UsageError(f"{path}: there is no such folder or file")
-    return canonical(folder_of(path) if os.path.basename(path) in KUSTOMIZATIONS else path)
+    return canonical(folder_of(path) if is_kustomization(path) else path)
 
 
 def is_within(path: str, top: str) -> bool:
@@ -46,90 +61,107 @@ def checkout_of(path: str) -> str:
     return canonical(folder)
 
 
-def walk(top: str) -> list[str]:
-    """List every file that may hold manifests, and of a Helm chart only its Chart.yaml. A folder's own come first."""
-
-    def enters(folder: str) -> bool:
-        # What a link leads to is either found by its own path, or no part of the repository.
-        return not (os.path.islink(folder) or os.path.basename(folder) == "node_modules" or _is_in_chart(folder))
-
-    def is_wanted(path: str) -> bool:
-        name = os.path.basename(path)
-        if _is_in_chart(path):
-            return name == CHART
-        return (name in KUSTOMIZATIONS or inputs.is_yaml_or_json(name)) and os.path.isfile(path)
-
-    found = sorted(filter(is_wanted, inputs.files_below(top, enters)), key=lambda path: path.split(os.sep)[:-1])
-    return list(dict.fromkeys(map(canonical, found)))
+def kustomization_in(folder: str) -> str:
+    """Return the path of a folder's kustomization, or nothing if it has none."""
+    return Files().kustomization_in(canonical(folder))
 
 
-def _is_in_chart(path: str) -> bool:
-    return os.path.isfile(os.path.join(folder_of(path), CHART)) and not kustomization_in(folder_of(path))
-
-
-class Location(NamedTuple):
-    """Where a reference in a kustomization leads."""
-
-    path: str
-    kustomization: str
-    """Empty unless the path is a folder that has one."""
+def ignore_file(path: str) -> PathSpec[Any]:
+    text = inputs.decode(inputs.read_file(path), path) if os.path.isfile(path) else ""
+    try:
+        return PathSpec.from_lines("gitignore", text.splitlines())
+    except ValueError as error:
+        raise UsageError(f"{path}: {error}") from error
 
 
 class Files:
-    def __init__(self) -> None:
+    def __init__(self, top: str = os.sep, copy: str = os.sep) -> None:
+        """What is below `top` is read from `copy` instead. Both are real paths."""
+        self._top, self._copy = top, copy
         self._edits: Edits = {}
-        self._parsed: dict[tuple[str, bytes | None], list[Manifest]] = {}
-        """By path and edited content, so that every edited copy can share it."""
-        self._on_disk: dict[str, bytes] = {}
-        self._locations: dict[tuple[str, str], Location] = {}
+        self._located: dict[tuple[str, str], str] = {}
 
     def edited(self, edits: Edits) -> "Files":
-        """Return the files as they would be after these edits."""
-        other = Files()
-        other._edits = {**self._edits, **edits}
-        other._parsed, other._on_disk, other._locations = self._parsed, self._on_disk, self._locations
+        other = Files(self._top, self._copy)
+        other._edits, other._located = {**self._edits, **edits}, self._located
         return other
 
-    def locate(self, kustomization: str, reference: str) -> Location:
-        key = (kustomization, reference)
-        if key not in self._locations:
-            path = canonical(os.path.join(folder_of(kustomization), reference))
-            unwritten = os.path.join(path, KUSTOMIZATIONS[0])
-            self._locations[key] = Location(path, unwritten if self._edits.get(unwritten) else kustomization_in(path))
-        return self._locations[key]
+    def _on_disk(self, path: str) -> str:
+        return path if self._top == self._copy else _moved(os.path.abspath(path), self._top, self._copy)
+
+    def locate(self, folder: str, reference: str) -> str:
+        """Give the canonical path that a reference leads to, whether or not anything is there."""
+        if (folder, reference) not in self._located:
+            path = os.path.abspath(os.path.join(folder, reference.replace("\0", "")))
+            real = _moved(os.path.realpath(self._on_disk(path)), self._copy, self._top)
+            self._located[folder, reference] = _shortened(real)
+        return self._located[folder, reference]
+
+    def is_file(self, path: str) -> bool:
+        """A pipe or a device is none, as opening it would block."""
+        return self._edits[path] is not None if path in self._edits else os.path.isfile(self._on_disk(path))
+
+    def is_folder(self, path: str) -> bool:
+        return os.path.isdir(self._on_disk(path))
+
+    def kustomization_in(self, folder: str) -> str:
+        paths = (os.path.normpath(os.path.join(folder, name)) for name in KUSTOMIZATIONS)
+        return next(filter(self.is_file, paths), "")
+
+    def below(self, top: str) -> list[str]:
+        """List the files in a folder and below it, a folder's own first. A link to a folder is not followed."""
+        found = {*self._walk(top), *(each for each in self._edits if is_within(each, top))}
+        return sorted(filter(self.is_file, found), key=lambda path: (path.split(os.sep)[:-1], path))
+
+    def _walk(self, top: str) -> Iterator[str]:
+        start = self._on_disk(top)
+        ignored = ignore_file(os.path.join(start, ".gitignore"))
+        for folder, inner, names in os.walk(start):
+            relative = os.path.relpath(folder, start)
+            # Hidden folders are deployed too, but most hold some tool's own files.
+            is_hidden = relative != os.curdir and os.path.basename(folder).startswith(".")
+            if "pyvenv.cfg" in names or (is_hidden and ignored.match_file(f"{relative}/")):
+                inner.clear()
+                continue
+            inner[:] = [each for each in inner if each not in _NO_PART_OF_IT]
+            yield from (os.path.normpath(os.path.join(top, relative, name)) for name in names)
 
     def read(self, path: str) -> bytes:
-        if (edit := self._edits.get(path)) is not None:
-            return edit
-        if path in self._on_disk and path not in self._edits:
-            return self._on_disk[path]
-        # Opening a pipe or a device would block.
-        if path in self._edits or not os.path.isfile(path):
+        if not self.is_file(path):
             raise UsageError(f"{path}: there is no such file")
-        data = inputs.read_file(path)
-        # Many builds read the same few of these. Files of manifests are far larger, and are kept once parsed.
-        if os.path.basename(path) in KUSTOMIZATIONS:
-            self._on_disk[path] = data
-        return data
+        edit = self._edits.get(path)
+        return inputs.read_file(self._on_disk(path)) if edit is None else edit
 
-    def text(self, path: str) -> str:
-        """Read a file as text, as far as it is text: a repository holds binary files and old encodings too."""
-        data = self.read(path)
+    def holds(self, path: str, pattern: re.Pattern[bytes]) -> bool:
+        """What cannot be read could hold anything. A catalog quotes manifests, but deploys none."""
         try:
-            return inputs.decode(data, path)
+            # UTF-16 has a zero byte beside each letter.
+            data = self.read(path).replace(b"\0", b"")
         except UsageError:
-            return data.decode(errors="replace")
+            return True
+        return bool(pattern.search(data)) and not (b"olm." in data and _CATALOG.search(data))
 
     def manifests(self, path: str) -> list[Manifest]:
-        key = (path, self.read(path) if path in self._edits else None)
-        if key not in self._parsed:
-            self._parsed[key] = manifests_in(yamldoc.read_documents(self.read(path), path))
-        return self._parsed[key]
+        return _manifests(self.read(path), path)
+
+    def settings(self, path: str) -> dict[str, Any]:
+        """Read a kustomization or a chart's values. As in Go's tools, the last of a repeated key counts."""
+        documents = documents_in(self.read(path), path)
+        if documents and not isinstance(documents[0], dict):
+            raise UsageError(f"{path}:1: is not a mapping")
+        return documents[0] if documents else {}
 
 
-def kustomization_in(folder: str) -> str:
-    """Return the path of a folder's kustomization, or nothing if it has none."""
-    for name in KUSTOMIZATIONS:
-        if os.path.isfile(os.path.join(folder, name)):
-            return os.path.join(canonical(folder), name).removeprefix("./")
-    return ""
+def _moved(path: str, old: str, new: str) -> str:
+    return os.path.normpath(os.path.join(new, os.path.relpath(path, old))) if is_within(path, old) else path
+
+
+@functools.cache
+def documents_in(content: bytes, origin: str) -> list[Any]:
+    """Many roots read the same files. The result is never changed in place."""
+    return [data_of(each, last_key_wins=True) for each in yamldoc.read_documents(content, origin)]
+
+
+@functools.cache
+def _manifests(content: bytes, origin: str) -> list[Manifest]:
+    return manifests_in(yamldoc.read_documents(content, origin))

@@ -1,15 +1,16 @@
 """Finds the approver hooks among some manifests, other people's Jobs included, and says what each would do."""
 
 import posixpath
+import re
 from typing import Any, NamedTuple
 
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import parse_duration
-from wavegate.gitops.model import jobs
+from wavegate.gitops.model import jobs, scripts
 from wavegate.gitops.model.approvers import Approver, approvers_in
 from wavegate.gitops.model.index import Indexed, candidates
 from wavegate.gitops.model.intent import Guard, Intent, Target, intent_of
-from wavegate.gitops.model.manifests import Manifest, Place, may_share_namespace, text_at, texts_at
+from wavegate.gitops.model.manifests import Manifest, Place, may_share_namespace, pin_of, text_at, texts_at
 from wavegate.gitops.model.ordering import Moment, moment_of
 
 
@@ -17,7 +18,7 @@ class Hook(NamedTuple):
     job: Manifest
     intent: Intent
     given: tuple[str, ...]
-    """Its arguments, variables and config."""
+    """Its arguments, variables, and its config or its script."""
     unknown: str = ""
     """Why what it approves cannot be told."""
     fault: str = ""
@@ -28,6 +29,14 @@ class Hook(NamedTuple):
     @property
     def moment(self) -> Moment | None:
         return moment_of(self.job)
+
+    def expects(self, subscription: Manifest) -> list[str]:
+        """List its copies of a pin. A script may hold one anywhere, so whatever is named like the pin counts."""
+        if not self.script:
+            return [pin for each in self.intent.targets if each.covers(subscription) for pin in each.expected]
+        name = re.match(r"(.+?[-.]v?)[0-9]+\.[0-9]", pin_of(subscription))
+        pattern = rf"(?<![-./\w]){re.escape(name[1])}[0-9]+\.[0-9]+\.[0-9](?:[-.\w]*\w)?" if name else "(?!)"
+        return list(dict.fromkeys(re.findall(pattern, " ".join(self.given))))
 
     def place_of(self, word: str) -> Place:
         """Say where a name or a pin is written in the hook's settings, or else where its Job starts."""
@@ -43,10 +52,10 @@ def hooks_in(manifests: list[Manifest], approvers: list[Approver] | None = None)
     """`approvers` are those among the manifests, if they are known already."""
     if approvers is None:
         approvers = approvers_in(manifests)
-    scripts = {id(each.job): each for each in approvers if each.job}
+    by_job = {id(each.job): each for each in approvers if each.job}
     found = []
     for job in manifests:
-        if script := scripts.get(id(job)):
+        if script := by_job.get(id(job)):
             found.append(_scripted(job, script, manifests))
         elif container := jobs.wavegate_container(job):
             found.append(_ours(job, container, manifests))
@@ -90,7 +99,8 @@ def _scripted(job: Manifest, script: Approver, manifests: list[Manifest]) -> Hoo
     targets = tuple(
         Target(namespace, name, allow_unpinned=not script.checks_pin) for namespace in namespaces for name in names
     )
-    return Hook(job, Intent(targets, settle=sleep), tuple(values.values()), script=script)
+    given = (*values.values(), scripts.code_of(scripts.script_of(job, script.container, manifests)))
+    return Hook(job, Intent(targets, settle=sleep), given, script=script)
 
 
 def _ours(job: Manifest, container: Any, manifests: list[Manifest]) -> Hook:

@@ -35,6 +35,9 @@ class Target(NamedTuple):
     """With no name, the only ones that count."""
     step: bool = True
     steer: bool = True
+    refused: frozenset[str] = frozenset()
+    """The rules at which it stops, with `major` as one of them."""
+    fails_on_warn: bool = False
 
     def covers(self, subscription: Manifest) -> bool:
         if self.among and subscription.name not in self.among:
@@ -128,7 +131,17 @@ def _targets(settings: Settings, own_namespace: str) -> list[Target]:
             targets.append(Target(namespace, "", request.expected_somewhere))
         elif request.expected_somewhere:
             targets.append(Target(namespace, "", request.expected_somewhere, among=request.names))
-    return [each._replace(step=settings[approve.STEP] != "off", steer=settings[approve.STEER]) for each in targets]
+    refused = {str(rule) for rule, level in for_plans(settings[options.RULES]).items() if level is Severity.REFUSE}
+    refused |= {approve.MAJOR.name} if settings[approve.MAJOR] == "refuse" else set()
+    return [
+        each._replace(
+            step=settings[approve.STEP] != "off",
+            steer=settings[approve.STEER],
+            refused=frozenset(refused),
+            fails_on_warn=bool(settings[options.FAIL_ON_WARN]),
+        )
+        for each in targets
+    ]
 
 
 def _strictness(settings: Settings) -> tuple[set[str], set[str]]:

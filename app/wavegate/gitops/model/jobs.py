@@ -7,7 +7,16 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from wavegate.gitops.model.index import candidates
-from wavegate.gitops.model.manifests import Manifest, dig, find, list_at, mapping_at, text_at, texts_at
+from wavegate.gitops.model.manifests import (
+    Manifest,
+    dig,
+    find,
+    list_at,
+    mapping_at,
+    may_share_namespace,
+    text_at,
+    texts_at,
+)
 
 LONGEST_JOB_NAME = 63
 PROGRAMS = ("wavegate", "preflight")
@@ -52,6 +61,15 @@ def wavegate_container(manifest: Manifest) -> Any:
 
 def image_of(job: Manifest) -> str:
     return text_at(wavegate_container(job), "image")
+
+
+def repository_of(image: str) -> str:
+    """Take off the tag and the digest. A colon before the last slash is a registry's port."""
+    return re.sub(r":[^:/]*$", "", image.partition("@")[0])
+
+
+def is_placeholder(image: str) -> bool:
+    return repository_of(image) == "wavegate"
 
 
 def expanded(text: str, values: Mapping[str, str]) -> str:
@@ -172,17 +190,14 @@ def _by_subject(binding: Manifest) -> list[tuple[str, str]]:
 
 
 def bindings_of(account: str, namespace: str, manifests: list[Manifest]) -> list[Manifest]:
-    found = find(manifests, "ServiceAccount", account, namespace)
-    names = found.names if found else (account,)
-    spaces = ("", namespace, *(found.former_namespaces if found else ()))
     return [
         each
-        for each in candidates(manifests, _by_subject, names, namespace, *filter(None, spaces))
+        for each in candidates(manifests, _by_subject, [account], namespace)
         if each.kind in ("RoleBinding", "ClusterRoleBinding")
         and any(
             text_at(subject, "kind") == "ServiceAccount"
-            and text_at(subject, "name") in names
-            and (not namespace or (text_at(subject, "namespace") or each.namespace) in spaces)
+            and text_at(subject, "name") == account
+            and may_share_namespace(text_at(subject, "namespace") or each.namespace, namespace)
             for subject in list_at(each.data, "subjects")
         )
     ]

@@ -1,16 +1,18 @@
-"""Manifests as data whose every scalar is text that knows its place, so that a patched value points at the patch."""
+"""Manifests as data whose every scalar is text, and knows its place if that is where it was written."""
 
 import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from wavegate.formats.yamldoc import Node
+from wavegate.formats.yamldoc import Node, typed_scalar
 from wavegate.gitops import shipped
 from wavegate.gitops.model.index import candidates
 from wavegate.kube.resources import NAME_PATTERN
 from wavegate.rules import marks
 
 OLM_GROUP = "operators.coreos.com"
+UNKNOWN = "onlytheclusterknows"
+"""Stands for a value that git does not have, such as an ApplicationSet's parameter. Any name may hold it."""
 
 
 class Place(NamedTuple):
@@ -21,38 +23,63 @@ class Place(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
+class Gap(NamedTuple):
+    """Something that may bear on an operator, and was not read."""
+
+    place: Place
+    what: str
+
+
 class Text(str):
     # A large repository holds hundreds of thousands of these, and a dict for each would be most of its memory.
-    __slots__ = ("place",)
-    place: Place
+    __slots__ = ("is_typed", "key", "place")
+    place: Place | None
+    """None in a build's output."""
+    key: str
+    is_typed: bool
+    """Whether YAML reads it as a number or a boolean."""
 
 
-def placed(text: str, place: Place) -> Text:
+def placed(text: str, place: Place | None, key: str = "", *, is_typed: bool = False) -> Text:
     value = Text(text)
-    value.place = place
+    value.place, value.key, value.is_typed = place, key, is_typed
     return value
 
 
+def is_number(value: object) -> bool:
+    """Or a boolean."""
+    return isinstance(value, Text) and value.is_typed
+
+
 def place_of(value: object, otherwise: Place) -> Place:
-    return value.place if isinstance(value, Text) else otherwise
+    return (value.place if isinstance(value, Text) else None) or otherwise
 
 
-def data_of(node: Node, place: Place | None = None) -> Any:
-    """Turn a node into data. For YAML that is itself a value in another file, `place` stands for every line."""
-    if node.is_mapping:
-        return {key: data_of(each, place) for key, each in node.mapping().items()}
-    if node.is_list:
-        return [data_of(each, place) for each in node.items()]
-    return None if node.is_null else placed(node.text(), place or Place(node.origin, node.line))
+def data_of(node: Node, key: str = "", *, last_key_wins: bool = False, has_place: bool = True) -> Any:
+    def convert(inner: Node, own: str) -> Any:
+        if inner.is_mapping:
+            return {name: convert(each, name) for name, each in inner.mapping(last_key_wins=last_key_wins).items()}
+        if inner.is_list:
+            return [convert(each, own) for each in inner.items()]
+        place = Place(inner.origin, inner.line) if has_place else None
+        return None if inner.is_null else placed(inner.text(), place, own, is_typed=inner.is_typed)
+
+    return convert(node, key)
 
 
-def relocated(data: Any, move: Callable[[Place], Place]) -> Any:
-    """Copy some data, with `move` applied to the place of each of its scalars."""
+def typed(data: Any) -> Any:
+    """Give the data with its numbers and booleans back."""
     if isinstance(data, dict):
-        return {key: relocated(each, move) for key, each in data.items()}
+        return {key: typed(each) for key, each in data.items()}
     if isinstance(data, list):
-        return [relocated(each, move) for each in data]
-    return placed(data, move(data.place)) if isinstance(data, Text) else data
+        return list(map(typed, data))
+    return typed_scalar(data) if is_number(data) else data
+
+
+def merged(base: Any, patch: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(patch, dict)):
+        return patch
+    return base | {key: merged(base.get(key), value) for key, value in patch.items()}
 
 
 def dig(data: Any, *keys: str) -> Any:
@@ -85,17 +112,24 @@ def every_text(data: Any) -> Iterator[str]:
             yield from every_text(each)
 
 
+def has_labels(selector: Any, labels: dict[str, Any]) -> bool:
+    """Say whether a Kubernetes label selector, as in a NetworkPolicy, selects these labels."""
+    for each in list_at(selector, "matchExpressions"):
+        key, operator = text_at(each, "key"), text_at(each, "operator")
+        found = labels.get(key) in texts_at(each, "values") if operator in ("In", "NotIn") else key in labels
+        if found != (operator in ("In", "Exists")):
+            return False
+    return all(labels.get(key) == value for key, value in mapping_at(selector, "matchLabels").items())
+
+
 class Manifest(NamedTuple):
     data: dict[str, Any]
     """Shared between builds, so never changed in place."""
     place: Place
-    former_names: tuple[str, ...] = ()
-    """Patches and references still find it by these."""
-    former_namespaces: tuple[str, ...] = ()
-    doubts: tuple[Place, ...] = ()
-    """The parts of kustomizations that were not evaluated, and could have changed it."""
-    image_fields: tuple[tuple[str, str], ...] = ()
-    """The kinds and paths that `configurations` add to `images`, for this object and all that are built with it."""
+    source: "Manifest | None" = None
+    """The object as its file has it, if kustomize built it from one of the user's."""
+    search: Callable[[str, str], Text | None] | None = None
+    """Finds a value and its key in its root's patches and values."""
 
     @property
     def kind(self) -> str:
@@ -106,8 +140,9 @@ class Manifest(NamedTuple):
         return text_at(self.data, "metadata", "name")
 
     @property
-    def names(self) -> tuple[str, ...]:
-        return (self.name, *self.former_names)
+    def names(self) -> set[str]:
+        """As it is built, and as its file has it."""
+        return {self.name, (self.source or self).name}
 
     @property
     def namespace(self) -> str:
@@ -129,17 +164,22 @@ class Manifest(NamedTuple):
     def annotation(self, key: str) -> str:
         return text_at(self.data, "metadata", "annotations", key)
 
+    @property
+    def is_from_kustomization(self) -> bool:
+        """What a component or a generator makes is placed at the line that lists it."""
+        return self.place.file.lower().rpartition("/")[2].startswith("kustomization")
+
+    def written(self, value: object) -> Text | None:
+        """Find one of its values as it is written. An overlay may set the very pin that the base has."""
+        if not isinstance(value, Text):
+            return None
+        if self.search and value and (value.place is None or value.key == "startingCSV"):
+            return self.search(value, value.key) or value
+        return value
+
     def at(self, value: object) -> Place:
         """Say where one of this object's values was written, or else where the object starts."""
-        return place_of(value, self.place)
-
-    def changed(self, data: dict[str, Any]) -> "Manifest":
-        new = self._replace(data=data)
-        if new.name != self.name:
-            new = new._replace(former_names=self.names)
-        if new.namespace != self.namespace:
-            new = new._replace(former_namespaces=(*self.former_namespaces, self.namespace))
-        return new
+        return place_of(self.written(value), self.place)
 
 
 def objects_in(documents: list[Node]) -> list[Node]:
@@ -157,14 +197,18 @@ def objects_in(documents: list[Node]) -> list[Node]:
     return found
 
 
-def manifests_in(documents: list[Node]) -> list[Manifest]:
-    """Read the documents that have a kind and an apiVersion. A repeated key in one of them is an error."""
+def manifests_in(documents: list[Node], *, is_built: bool = False) -> list[Manifest]:
+    """Read the documents that have a kind and an apiVersion. A repeated key is an error, unless Helm let it through."""
     found = []
     for node in objects_in(documents):
         if {"kind", "apiVersion"} <= {key for key, _ in node.pairs()}:
+            fields = node.mapping(last_key_wins=is_built)
             # A schema is most of a repository's bytes, and no rule reads it.
-            unread = ("spec",) if node["kind"].text() == "CustomResourceDefinition" else ()
-            data = {key: data_of(each) for key, each in node.mapping().items() if key not in unread}
+            if fields["kind"].text() == "CustomResourceDefinition":
+                fields.pop("spec", None)
+            data = {
+                key: data_of(each, key, last_key_wins=is_built, has_place=not is_built) for key, each in fields.items()
+            }
             found.append(Manifest(data, Place(node.origin, node.line)))
     return found
 
@@ -180,7 +224,7 @@ def may_share_namespace(left: str, right: str) -> bool:
 
 
 def _by_name(manifest: Manifest) -> list[tuple[tuple[str, str], str]]:
-    return [((manifest.kind, name), manifest.namespace) for name in manifest.names]
+    return [((manifest.kind, manifest.name), manifest.namespace)]
 
 
 def _by_kind(manifest: Manifest) -> list[tuple[str, str]]:
@@ -197,17 +241,17 @@ def of_kind(manifests: list[Manifest], kind: str, *namespaces: str) -> list[Mani
 
 
 def named(manifests: list[Manifest], kind: str, name: str, namespace: str) -> list[Manifest]:
-    """List the objects of a kind that have or had this name, and may be in this namespace."""
+    """List the objects of a kind that have this name, and may be in this namespace."""
     return [
         each
         for each in candidates(manifests, _by_name, [(kind, name)], namespace)
-        if each.kind == kind and name in each.names and may_share_namespace(each.namespace, namespace)
+        if each.kind == kind and each.name == name and may_share_namespace(each.namespace, namespace)
     ]
 
 
 def find(manifests: list[Manifest], kind: str, name: str, namespace: str) -> Manifest | None:
     near = named(manifests, kind, name, namespace)
-    return min(near, key=lambda each: (each.namespace != namespace, each.name != name), default=None)
+    return min(near, key=lambda each: each.namespace != namespace, default=None)
 
 
 def subscriptions_in(manifests: list[Manifest]) -> list[Manifest]:

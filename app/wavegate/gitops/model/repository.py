@@ -1,131 +1,368 @@
-"""Sorts a folder into what Argo CD would deploy, root by root, and what is left over."""
+"""Finds the roots of a repository, and builds those that may hold an operator or a hook."""
 
+import contextlib
 import os
 import re
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.formats import yamldoc
 from wavegate.gitops import shipped
-from wavegate.gitops.model.files import CHART, KUSTOMIZATIONS, Files, canonical, folder_of, is_within, walk
-from wavegate.gitops.model.inclusions import included_by
-from wavegate.gitops.model.kustomize import Build, Unevaluated, build
-from wavegate.gitops.model.manifests import Manifest, Place, manifests_in, subscriptions_in
+from wavegate.gitops.model import applications, failures
+from wavegate.gitops.model.applications import Application, Tree
+from wavegate.gitops.model.builds import Build, Builder, Recipe
+from wavegate.gitops.model.files import (
+    CHART,
+    Files,
+    canonical,
+    checkout_of,
+    documents_in,
+    folder_of,
+    is_kustomization,
+    is_within,
+)
+from wavegate.gitops.model.manifests import (
+    Gap,
+    Manifest,
+    manifests_in,
+    mapping_at,
+    merged,
+    subscriptions_in,
+    text_at,
+    texts_at,
+)
+from wavegate.gitops.model.sources import MAY_HOLD_APPLICATION, MAY_HOLD_OPERATOR, Source, policy_entries
 
-_RELEVANT = re.compile(r"(?i)operators\.coreos\.com/v1|installplan|startingCSV|WAVEGATE_|\x00")
-"""What a file that holds a Subscription or a hook would contain. One with a zero byte could hide anything."""
-_TEMPLATE = re.compile(r"\{[{%]")
+_TEMPLATE = re.compile(rb"\{[{%]")
+_ANYTHING = re.compile(rb"")
+_POLICY_GENERATOR = re.compile(rb"kind: *PolicyGenerator")
+_READS_ANYWHERE = re.compile(rb"LoadRestrictionsNone")
+_CHART_FOLDERS = ("templates", "charts", "crds", "files", "ci")
 _OUR_FOLDERS = ("base", "components", "examples", "internal")
 
 
 class Repository(NamedTuple):
-    roots: list[Build]
-    """The kustomizations that no other includes."""
-    folders: list[Build]
-    """Plain folders of manifests."""
+    builds: list[Build]
+    failed: list[Build]
     not_included: list[Manifest]
     """Beside or below a kustomization, and included by none."""
-    unread: list[Unevaluated]
-    """Templates and broken files that seem to hold a Subscription or a hook."""
+    unused: list[Manifest]
+    """In a Component that nothing lists."""
+    gaps: list[Gap]
+    """What may hold an operator, and was not read."""
+    builder: Builder
+    also: re.Pattern[bytes] = MAY_HOLD_OPERATOR
+    """What made further roots worth building."""
 
-    @property
-    def builds(self) -> list[Build]:
-        return [*self.roots, *self.folders]
+    def require_parsed(self, scope: str) -> None:
+        """Before any edit. A file that cannot be parsed could name any other, so no edit can be shown to miss it."""
+        for failure in (each.failure for each in self.failed if each.failure and each.failure.is_syntax):
+            if is_kustomization(failure.place.file) or is_within(failure.place.file, scope):
+                raise UsageError(f"{failure.place}: {failure.cause}")
 
 
-def read(path: str) -> Repository:
-    """Read a folder, a kustomization, a file of manifests, or stdin for `-`."""
-    if path != inputs.STDIN and os.path.isdir(path):
-        repository = read_folder(Files(), path)
-        if not any(repository):
-            raise UsageError(f"{path}: holds no manifests and no kustomization")
-        return repository
-    if os.path.basename(path) in KUSTOMIZATIONS and os.path.isfile(path):
-        return Repository([build(Files(), canonical(path))], [], [], [])
-    [(origin, data)] = inputs.read(path)
+def read(path: str, files: Files | None = None, also: re.Pattern[bytes] = MAY_HOLD_OPERATOR) -> Repository:
+    """Read a folder, a kustomization, a file of manifests, or stdin for `-`. Roots that hold `also` are built too."""
+    files = files or Files()
+    if path != inputs.STDIN:
+        own = files.locate(os.curdir, folder_of(path) if is_kustomization(path) else path)
+        if files.is_folder(own):
+            only = files.kustomization_in(own) if is_kustomization(path) else ""
+            return _Survey(files, own, also).repository(only)
+    [(origin, data)] = (
+        [(canonical(path), files.read(own))] if path != inputs.STDIN and files.is_file(own) else inputs.read(path)
+    )
     # Else a kustomize build that failed would pass for a clean one.
     if not (manifests := manifests_in(yamldoc.read_documents(data, origin))):
         raise UsageError(f"{origin}: holds no manifests")
-    return Repository([Build(origin, manifests)], [], [], [])
+    build = Build(origin, manifests)
+    build.files = [origin]
+    return Repository([build], [], [], [], [], Builder(files))
 
 
-def read_folder(files: Files, top: str) -> Repository:
-    return read_paths(files, without_our_copies(walk(top), top))
+class _Survey:
+    def __init__(self, files: Files, scope: str, also: re.Pattern[bytes]) -> None:
+        self._files, self._scope, self._also = files, scope, also
+        # An Application anywhere in the checkout may deploy something that is here.
+        self._tree = Tree(files, top := checkout_of(scope), everything := files.below(top))
+        self._everywhere = _manifest_files(everything, files, scope)
+        self._here = [each for each in self._everywhere if is_within(each, scope)]
+        self._here = self._here or _manifest_files(files.below(scope), files, scope)
+        reads_anywhere = any(files.holds(each, _READS_ANYWHERE) for each in self._everywhere)
+        self._builder = Builder(files, reads_anywhere=reads_anywhere)
+        self._holding: dict[tuple[str, re.Pattern[bytes]], bool] = {}
+
+    def repository(self, only: str) -> Repository:
+        """With `only`, that kustomization is the one root, as its Applications deploy it."""
+        if not self._here:
+            raise UsageError(f"{self._scope}: holds no manifests and no kustomization")
+        named = [each for each in self._named() if self._is_here(each, only)]
+        taken = {source.path for each in named for source in each.sources}
+        unnamed = [Recipe((Source(only, {}),))] if only else self._unnamed(self._here)
+        recipes = [*named, *(each for each in unnamed if each.sources[0].path not in taken)]
+        recipes += [] if only else self._with_other_values(recipes)
+        unused = [each for each in recipes if self._is_component(each)]
+        templates = [each for each in recipes if self._is_template(each)]
+        recipes = [each for each in recipes if not (self._is_component(each) or self._is_template(each))]
+        policy_inputs = tuple(self._policy_inputs())
+        used = {path for each in (*recipes, *unused, *templates) for path in self._files_of(each)}
+        loose = [] if only else [each for each in self._here if each not in used]
+        plain, not_included, gaps = self._plain(loose, policy_inputs)
+        recipes = [
+            each._replace(is_applied=False) if each.root.startswith(policy_inputs) and not each.application else each
+            for each in recipes
+        ]
+        wanted = [each for each in recipes if self._matters(each) or self._holds(each, self._also)]
+        builds, failed = plain, []
+        for recipe, build in zip(wanted, self._builder.build(wanted), strict=True):
+            if not build.failure:
+                builds.append(build)
+                gaps += build.gaps
+            elif build.failure.needs_values and not recipe.application:
+                others = [
+                    each for each in wanted if each is not recipe and each.sources[0].path == recipe.sources[0].path
+                ]
+                gaps += (
+                    [] if others else [Gap(build.failure.place, f"a chart that lacks values ({build.failure.cause})")]
+                )
+            elif self._may_hold_operator(recipe):
+                failed.append(build)
+        failed += [each for each in builds if each.failure]
+        builds = sorted((each for each in builds if not each.failure), key=lambda each: each.root)
+        _name_apart([*builds, *failed])
+        spare = [one for each in unused for one in self._own_objects(each)]
+        return Repository(builds, failed, not_included, spare, list(dict.fromkeys(gaps)), self._builder, self._also)
+
+    def _policy_inputs(self) -> Iterator[str]:
+        """Give how the paths of PolicyGenerators' inputs start. Under ZTP they lie beside the generator's folder."""
+        for path in (each for each in self._everywhere if self._files.holds(each, _POLICY_GENERATOR)):
+            with contextlib.suppress(UsageError):
+                for entry in policy_entries(documents_in(self._files.read(path), path)):
+                    library = re.sub(r"(?<=[^./])/.*", "", text_at(entry, "path"))
+                    places = (self._files.locate(folder_of(path), os.path.join(each, library)) for each in (".", ".."))
+                    yield from [each for each in places if self._files.is_folder(each) or self._files.is_file(each)][:1]
+
+    def _files_of(self, recipe: Recipe) -> list[str]:
+        return [path for each in self._builder.prepared(recipe) for path in each.files]
+
+    def _holds(self, recipe: Recipe, pattern: re.Pattern[bytes]) -> bool:
+        for path in self._files_of(recipe):
+            if (path, pattern) not in self._holding:
+                self._holding[path, pattern] = self._files.holds(path, pattern)
+            if self._holding[path, pattern]:
+                return True
+        return False
+
+    def _may_hold_operator(self, recipe: Recipe) -> bool:
+        is_opaque = any(each.is_opaque for each in self._builder.prepared(recipe))
+        settings = str([each.settings.get(key) for each in recipe.sources for key in ("helm", "kustomize")])
+        return is_opaque or self._holds(recipe, MAY_HOLD_OPERATOR) or bool(MAY_HOLD_OPERATOR.search(settings.encode()))
+
+    def _matters(self, recipe: Recipe) -> bool:
+        has_gaps = any(each.gaps for each in self._builder.prepared(recipe))
+        return has_gaps or self._may_hold_operator(recipe) or self._holds(recipe, MAY_HOLD_APPLICATION)
+
+    def _is_component(self, recipe: Recipe) -> bool:
+        path = recipe.sources[0].path
+        return is_kustomization(path) and self._builder.known[path].settings.get("kind") == "Component"
+
+    def _is_template(self, recipe: Recipe) -> bool:
+        """Such as Ansible's or Backstage's, which some other program fills in."""
+        path = recipe.sources[0].path
+        if recipe.application or not is_kustomization(path):
+            return False
+        return bool(self._builder.known[path].problem) and self._files.holds(path, _TEMPLATE)
+
+    def _is_here(self, recipe: Recipe, only: str) -> bool:
+        if only:
+            return only in [each.path for each in recipe.sources]
+        paths = [recipe.written_in[0], recipe.root, *(each.path for each in recipe.sources if each.path)]
+        return any(is_within(each, self._scope) for each in paths)
+
+    def _own_objects(self, recipe: Recipe) -> Iterator[Manifest]:
+        for reference in self._builder.known[recipe.root].included:
+            with contextlib.suppress(UsageError):
+                yield from self._files.manifests(reference.path)
+
+    def _unnamed(self, paths: list[str]) -> list[Recipe]:
+        """List the kustomizations and the charts that nothing else includes."""
+        known = self._builder.known
+        kustomizations = list(filter(is_kustomization, paths))
+        included = {one.kustomization for each in kustomizations for one in known[each].references}
+        recipes, used = [], set[str]()
+        # The members of a cycle include each other, and must still be reported.
+        for path in sorted(kustomizations, key=lambda each: each in included):
+            if path not in used:
+                recipes.append(Recipe((Source(path, {}),)))
+                used.update(self._files_of(recipes[-1]))
+        charts = [Recipe((Source(each, {}),)) for each in paths if os.path.basename(each) == CHART and each not in used]
+        inner = {path for each in charts for path in self._files_of(each) if path != each.root}
+        return [*recipes, *(each for each in charts if each.root not in inner)]
+
+    def _with_other_values(self, recipes: list[Recipe]) -> list[Recipe]:
+        """A values file that no Application names is taken to be for the unnamed charts that know most of its keys."""
+        charts = [each for each in recipes if each.sources[0].is_chart and not each.application]
+        keys = {each.root: set(self._values(os.path.join(folder_of(each.root), "values.yaml"))) for each in charts}
+        owners = {path: each.root for each in recipes for path in self._files_of(each)}
+        beside = [path for each in charts for path in self._files_of(each) if folder_of(path) == folder_of(each.root)]
+        found = []
+        for path in dict.fromkeys([*beside, *(each for each in self._here if each not in owners)]):
+            is_default = path in beside and os.path.basename(path) == "values.yaml"
+            if (
+                is_default
+                or "values" not in os.path.relpath(path, self._tree.top)
+                or not (values := self._values(path))
+            ):
+                continue
+            shared = {chart: len(values.keys() & each) for chart, each in keys.items()}
+            likeliest = [each for each in shared if 0 < shared[each] == max(shared.values())]
+            helm = {"helm": {"valueFiles": [path]}}
+            if path in beside:
+                found.append(Recipe((Source(owners[path], helm),)))
+            elif mapping_at(values, "approver").keys() & {"enabled", "expect"}:
+                found.append(Recipe((Source(os.path.join(shipped.CHART_FOLDER, CHART), helm),), is_applied=False))
+            else:
+                found += [Recipe((Source(each, helm),)) for each in likeliest]
+        return found
+
+    def _values(self, path: str) -> dict[str, Any]:
+        with contextlib.suppress(UsageError):
+            values = self._files.settings(os.path.normpath(path)) if path.endswith((".yaml", ".yml")) else {}
+            return {} if {"kind", "apiVersion"} <= values.keys() else values
+        return {}
+
+    def _plain(self, paths: list[str], policy_inputs: tuple[str, ...]) -> tuple[list[Build], list[Manifest], list[Gap]]:
+        """Sort the files that no root reads into folders of plain manifests, and what a kustomization leaves out."""
+        governed = {folder_of(each) for each in self._here if is_kustomization(each)}
+        folders: dict[tuple[str, bool], Build] = {}
+        gaps = []
+        for path in (each for each in paths if self._files.holds(each, _ANYTHING)):
+            is_applied = not path.startswith(policy_inputs)
+            build = folders.setdefault((folder_of(path), is_applied), Build(folder_of(path)))
+            build.is_applied = is_applied
+            build.files.append(path)
+            try:
+                build.manifests += self._files.manifests(path)
+            except UsageError as error:
+                failure = failures.of_syntax(str(error), path)
+                if not self._files.holds(path, MAY_HOLD_OPERATOR):
+                    continue
+                if build.root in governed or self._files.holds(path, _TEMPLATE):
+                    gaps.append(Gap(failure.place, f"a template or a broken file ({failure.cause})"))
+                else:
+                    build.failure = failure
+        builds, not_included = [], []
+        tops = tuple(os.path.join(os.path.abspath(each), "") for each in governed)
+        for build in folders.values():
+            is_below = os.path.abspath(build.root).startswith(tops) and not subscriptions_in(build.manifests)
+            if build.is_applied and not build.failure and (build.root in governed or is_below):
+                not_included += build.manifests
+            elif build.manifests or build.failure:
+                builds.append(build)
+        return builds, not_included, gaps
+
+    def _named(self) -> list[Recipe]:
+        """Follow Applications from the files that hold them, and from the roots that make more of them."""
+        holders = [each for each in self._everywhere if self._files.holds(each, MAY_HOLD_APPLICATION)]
+        waiting = self._unnamed(self._everywhere) if holders or CHART in map(os.path.basename, self._everywhere) else []
+        waiting = [each for each in waiting if not self._is_component(each)]
+        used = {path for each in waiting for path in self._files_of(each)}
+        waiting += [Recipe((Source(each, {}),)) for each in holders if each not in used]
+        found: list[Application] = []
+        recipes: dict[str, Recipe] = {}
+        while waiting:
+            for build in self._builder.build([each for each in waiting if self._holds(each, MAY_HOLD_APPLICATION)]):
+                for manifest in filter(applications.is_application, self._declared_by(build)):
+                    made = applications.applications_of(manifest, self._tree)
+                    found += [
+                        each._replace(written_in=(*each.written_in, *build.settings_files), parent=build.root)
+                        for each in made
+                    ]
+            known, recipes = recipes, {}
+            ours = self._own_urls(found)
+            for recipe in filter(None, (self._recipe_of(each, ours) for each in found)):
+                recipes.setdefault(repr(recipe[:3]), recipe)
+            waiting = [each for key, each in recipes.items() if key not in known]
+        return list(recipes.values())
+
+    def _declared_by(self, build: Build) -> Iterator[Manifest]:
+        """If it does not build, its Applications are taken as they are written."""
+        yield from build.manifests
+        for path in build.files if build.failure else ():
+            with contextlib.suppress(UsageError):
+                yield from self._files.manifests(path)
+
+    def _own_urls(self, found: list[Application]) -> set[str]:
+        """A checkout may be a fork or a mirror, so it is known by its paths. Every repository has the path `.`."""
+        urls, ours = set(), set()
+        for source in (one for each in found for one in each.sources if not one.get("chart")):
+            url, path = text_at(source, "repoURL"), os.path.normpath(text_at(source, "path"))
+            urls.add(url)
+            if path != os.curdir and self._files.is_folder(self._tree.locate(path)):
+                ours.add(url)
+        return ours or (urls if len(urls) == 1 else set())
+
+    def _recipe_of(self, application: Application, ours: set[str]) -> Recipe | None:
+        sources = []
+        for settings in application.sources:
+            folder = self._tree.locate(text_at(settings, "path"))
+            if settings.get("chart"):
+                path = ""
+            elif settings.get("path") and text_at(settings, "repoURL") in ours and self._files.is_folder(folder):
+                chart = self._files.locate(folder, CHART)
+                path = chart if self._files.is_file(chart) else self._files.kustomization_in(folder) or folder
+                settings = merged(settings, self._values(os.path.join(folder, ".argocd-source.yaml")))
+            else:
+                continue
+            kept: dict[str, Any] = {
+                key: settings[key] for key in ("kustomize", "directory", "plugin") if key in settings
+            }
+            if Source(path, {}).is_chart:
+                helm = {"releaseName": application.name.lower()[:53], **mapping_at(settings, "helm")}
+                helm["valueFiles"] = [self._values_file(each, folder) for each in texts_at(helm, "valueFiles")]
+                kept = ({} if path else settings) | {"helm": helm}
+            sources.append(Source(path, kept))
+        if not sources:
+            return None
+        return Recipe(
+            tuple(sources), application.namespace, application.name, application.written_in, application.parent
+        )
+
+    def _values_file(self, path: str, chart: str) -> str:
+        if path.startswith(("$", "/")):
+            return self._tree.locate(path.partition("/")[2])
+        return self._files.locate(chart, path)
 
 
-def read_paths(files: Files, paths: list[str]) -> Repository:
-    kustomizations = [path for path in paths if os.path.basename(path) in KUSTOMIZATIONS]
-    included = {each for path in kustomizations for each in included_by(files, path) if each != path}
-    roots = [build(files, path) for path in kustomizations if path not in included]
-    # The members of a cycle include each other, and must still be reported.
-    used = {path for each in roots for path in each.input_files}
-    for path in kustomizations:
-        if path not in used:
-            roots.append(build(files, path))
-            used |= roots[-1].input_files
-    governed = {folder_of(path) for path in kustomizations}
-
-    loose: dict[str, Build] = {}
-    unread = []
+def _manifest_files(paths: list[str], files: Files, scope: str) -> list[str]:
+    """Of a chart, only its Chart.yaml. A copy of our kustomize folder counts only where something includes it."""
+    folders = {folder_of(each) for each in paths if is_kustomization(each)}
+    charts = {folder_of(each) for each in paths if os.path.basename(each) == CHART} - folders
+    parents = {folder_of(each) for each in folders if os.path.basename(each) == "base"}
+    copies = [each for each in parents if shipped.is_copy(each) and not is_within(scope, each)]
+    passed_over = tuple(os.path.join(os.path.abspath(each), name, "") for each in copies for name in _OUR_FOLDERS)
+    passed_over += tuple(os.path.join(os.path.abspath(each), name, "") for each in charts for name in _CHART_FOLDERS)
+    found = []
     for path in paths:
-        if path in used or os.path.basename(path) in KUSTOMIZATIONS:
-            continue
-        folder = loose.setdefault(folder_of(path), Build(folder_of(path)))
-        if gap := _read_into(folder, files, path):
-            folder.unevaluated.append(gap)
-            unread.append(gap)
-
-    folders, not_included = [], []
-    tops = tuple(os.path.join(os.path.abspath(each), "") for each in governed)
-    for name, folder in loose.items():
-        below = os.path.abspath(name).startswith(tops)
-        if name in governed or (below and not subscriptions_in(folder.manifests)):
-            not_included += folder.manifests
-        elif folder.manifests:
-            folders.append(folder)
-    return Repository(roots, folders, not_included, unread)
+        if folder_of(path) in charts:
+            is_wanted = os.path.basename(path) == CHART
+        else:
+            is_wanted = is_kustomization(path) or inputs.is_yaml_or_json(path)
+        if is_wanted and not os.path.abspath(path).startswith(passed_over):
+            found.append(path if is_kustomization(path) else files.locate(os.curdir, path))
+    return list(dict.fromkeys(found))
 
 
-def without_our_copies(paths: list[str], top: str) -> list[str]:
-    """A copy of our kustomize folder counts only as far as something includes it, unless it is what was named."""
-    parents = {folder_of(folder_of(path)) for path in paths if os.path.basename(folder_of(path)) == "base"}
-    copies = [each for each in parents if shipped.is_copy(each) and not is_within(canonical(top), each)]
-    ours = tuple(os.path.join(each, name, "") for each in copies for name in _OUR_FOLDERS)
-    return [path for path in paths if not path.startswith(ours)]
-
-
-def require_readable(repository: Repository) -> None:
-    """Refuse an included file that cannot be parsed, if it could hide a Subscription or a hook and is no template."""
-    files = Files()
-    for path, problem in (each for root in repository.roots for each in root.broken.items()):
-        matters = os.path.basename(path) in KUSTOMIZATIONS or _may_hold_olm_objects(files, path)
-        if matters and not is_template(files, path):
-            raise UsageError(problem)
-
-
-def is_template(files: Files, path: str) -> bool:
-    return bool(_TEMPLATE.search(files.text(path)))
-
-
-def _read_into(folder: Build, files: Files, path: str) -> Unevaluated | None:
-    if os.path.basename(path) == CHART:
-        templates = walk(inner) if os.path.isdir(inner := os.path.join(folder.root, "templates")) else ()
-        matters = any(_may_hold_olm_objects(files, each) for each in templates)
-        what = "a Helm chart; to check it, pipe the output of helm template into wavegate lint -"
-        return Unevaluated(Place(path, 1), what) if matters else None
-    try:
-        folder.manifests += files.manifests(path)
-    except UsageError as error:
-        if _may_hold_olm_objects(files, path):
-            line, _, problem = str(error).removeprefix(f"{path}:").partition(" ")
-            number = int(line[:-1]) if line[:-1].isdecimal() else 1
-            return Unevaluated(Place(path, number), f"a template or a broken file ({problem})")
-    return None
-
-
-def _may_hold_olm_objects(files: Files, path: str) -> bool:
-    try:
-        return bool(_RELEVANT.search(files.text(path)))
-    except UsageError:
-        return True
+def _name_apart(builds: list[Build]) -> None:
+    for detail in ("Application {0.application}", "Application {0.application} of {0.parent}"):
+        counts = Counter(each.title for each in builds)
+        for each in (one for one in builds if counts[one.title] > 1 and one.application):
+            each.title = f"{each.root} ({detail.format(each)})"
+    # Such as a values file that fits two charts.
+    seen: Counter[str] = Counter()
+    for each in builds:
+        seen[each.title] += 1
+        each.title += f" ({seen[each.title]})" if seen[each.title] > 1 else ""

@@ -56,27 +56,27 @@ def _files_named_in(text: str, job: Manifest, container: Any, manifests: list[Ma
 
 
 def approves(script: str) -> bool:
-    text = _code_of(script)
+    text = code_of(script)
     return bool(_SETS_APPROVED.search(text) and _PLAN.search(text) and _WRITES.search(text))
 
 
 def may_approve(script: str) -> bool:
     """Say whether it speaks of plans and their approval, and writes something."""
-    text = _code_of(script)
+    text = code_of(script)
     return bool("approved" in text and _PLAN.search(text) and _WRITES.search(text))
 
 
 def makes_automatic(script: str) -> bool:
     """Say whether it may switch a Subscription to Automatic, after which OLM waits for no approval."""
-    text = _code_of(script)
+    text = code_of(script)
     return bool("installplanapproval" in text and "automatic" in text and _WRITES.search(text))
 
 
 def reads_pin(script: str) -> bool:
-    return "startingcsv" in _code_of(script)
+    return "startingcsv" in code_of(script)
 
 
-def _code_of(script: str) -> str:
+def code_of(script: str) -> str:
     return _MESSAGE.sub("", _COMMENT.sub("", script.lower()))
 
 

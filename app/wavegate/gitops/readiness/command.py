@@ -1,7 +1,6 @@
 """Reads a repository and both releases' catalogs, and reports on each operator."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from wavegate.config.commands import lint, readiness, route
 from wavegate.config.settings import Settings
@@ -9,9 +8,8 @@ from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.core.text import one_line
 from wavegate.gitops.catalogs import reading
-from wavegate.gitops.catalogs.operators import operators_in
+from wavegate.gitops.catalogs.operators import Neighbours, operators_in
 from wavegate.gitops.model import repository
-from wavegate.gitops.model.repository import Repository
 from wavegate.gitops.readiness import platform, reporting
 from wavegate.gitops.readiness.judging import Upgrade, assess
 from wavegate.steps.context import Report
@@ -25,15 +23,16 @@ def run(settings: Settings, report: Report) -> None:
     current, target = platform.platforms(settings[readiness.CURRENT_OPENSHIFT], openshift)
     reading.check_stdin_is_read_once(paths, [*now, *following])
     read = repository.read(paths[0])
-    if not (operators := operators_in(read.builds)):
-        raise UsageError(f"{paths[0]}: holds no Subscription; for a chart or a remote base, pipe in what it renders")
-    packages = {each.package for each in operators}
-    upgrade = Upgrade(
-        read.builds, operators, reading.load(now, packages), reading.load(following, packages), current, target
-    )
+    unread = [each.result for each in read.failed]
+    unread += [Result(Level.FAIL, str(each.place), f"not checked: {each.what}") for each in read.gaps]
+    if not ((operators := operators_in(read.builds)) or unread):
+        raise UsageError(f"{paths[0]}: holds no Subscription")
+    catalogs = reading.load_for(operators, now, is_whole=not unread)
+    next_catalogs = reading.load_for(operators, following, "--next-catalog", is_whole=not unread)
+    upgrade = Upgrade(Neighbours(operators), catalogs, next_catalogs, current, target)
 
     assessments = [assess(each, upgrade) for each in operators]
-    results = [*map(reporting.result_of, assessments), *_gaps(read)]
+    results = [*map(reporting.result_of, assessments), *dict.fromkeys(unread)]
     report.results += sorted(results, key=lambda each: list(Level).index(each.level), reverse=True)
     report.data = {"openshift": target.openshift, "operators": [reporting.data_of(each) for each in assessments]}
     report.text = reporting.edits_text(assessments, target.openshift)
@@ -43,11 +42,3 @@ def run(settings: Settings, report: Report) -> None:
     counts = Counter(reporting.WORDS[each.status] for each in assessments)
     tally = ", ".join(f"{count} {word}" for word, count in counts.items())
     report.summaries.append(f"for OpenShift {target.openshift}, {tally}")
-
-
-def _gaps(read: Repository) -> Iterator[Result]:
-    """Any of these may hold a Subscription."""
-    gaps = [gap for build in read.builds if not build.is_component for gap in build.unevaluated]
-    for gap in dict.fromkeys([*read.unread, *gaps]):
-        if not gap.may_change_objects or gap.fails_kustomize:
-            yield Result(Level.WARN, str(gap.place), f"not checked: {gap.what}")

@@ -4,23 +4,22 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from wavegate.core.text import listing, shorten
-from wavegate.gitops.catalogs import absence, groups, passage
+from wavegate.core.text import listing
+from wavegate.gitops.catalogs import absence, hook_limits
+from wavegate.gitops.catalogs.forecast import doubts, forecast
 from wavegate.gitops.catalogs.model import Catalogs, Package
-from wavegate.gitops.catalogs.neighbours import dependency_doubts, neighbours_of
-from wavegate.gitops.catalogs.operators import Operator
-from wavegate.gitops.model.kustomize import Build
+from wavegate.gitops.catalogs.moves import Kind, Move, Position, staying
+from wavegate.gitops.catalogs.operators import Neighbours, Operator
 from wavegate.gitops.model.manifests import Place
 from wavegate.gitops.readiness import search
 from wavegate.gitops.readiness.platform import Platform
-from wavegate.gitops.readiness.search import Edit, Position, Problem, Side
+from wavegate.gitops.readiness.search import Edit, Problem, Side, Stage
 
 
 class Upgrade(NamedTuple):
     """All that is known of the repository and of the two releases."""
 
-    builds: Sequence[Build]
-    operators: Sequence[Operator]
+    neighbours: Neighbours
     catalogs: Catalogs
     next_catalogs: Catalogs
     current: Platform
@@ -56,18 +55,10 @@ class Assessment(NamedTuple):
 
 
 def assess(operator: Operator, upgrade: Upgrade) -> Assessment:
-    found = _assess(operator, upgrade)
-    gaps = [
-        f"{gap.what} at {gap.place} was not evaluated" for gap in operator.build.unevaluated if gap.may_change_objects
-    ]
-    return found._replace(notes=list(dict.fromkeys([*found.notes, *gaps])))
-
-
-def _assess(operator: Operator, upgrade: Upgrade) -> Assessment:
-    if (next_catalog := upgrade.next_catalogs.serving(operator.source)) is None:
-        return Assessment(operator, Status.NOT_CHECKED, absence.of_source(operator.source, "--next-catalog"))
-    if (catalog := upgrade.catalogs.serving(operator.source)) is None:
-        return Assessment(operator, Status.NOT_CHECKED, absence.of_source(operator.source, "--catalog"))
+    lack = absence.of_source(operator, upgrade.next_catalogs, "--next-catalog")
+    if lack := lack or absence.of_source(operator, upgrade.catalogs):
+        return Assessment(operator, Status.NOT_CHECKED, lack)
+    catalog, next_catalog = (each.by_source[operator.source] for each in (upgrade.catalogs, upgrade.next_catalogs))
     if (following := next_catalog.packages.get(operator.package)) is None:
         if operator.package not in catalog.packages:
             return Assessment(
@@ -77,63 +68,69 @@ def _assess(operator: Operator, upgrade: Upgrade) -> Assessment:
         return Assessment(operator, Status.BLOCKED, reason)
 
     package = catalog.packages.get(operator.package) or Package(operator.package)
-    is_pinned = operator.is_manual and bool(operator.pin)
-    if not (is_pinned or package.is_usable(operator.channel)):
+    if not (operator.is_pinned or package.is_usable(operator.channel)):
         lack = absence.of_package(catalog, package.name) or absence.of_channel(package, operator.channel)
-        reason = f"it is not held at a pin, and today {lack}"
-        return Assessment(
-            operator, Status.NOT_CHECKED if following.is_usable(operator.channel) else Status.BLOCKED, reason
-        )
-    problem = Problem(
-        Side(package, upgrade.current),
-        Side(following, upgrade.target),
-        Position(
-            is_after=False,
-            channel=operator.channel,
-            csv=operator.pin if is_pinned else package.graph(operator.channel).head,
-        ),
-        operator.approvers,
-        is_pinned,
-        groups.group_of(operator, upgrade.builds),
-        operator.subscription.namespace,
-    )
-    return _planned(operator, problem, upgrade)
+        status = Status.NOT_CHECKED if following.is_usable(operator.channel) else Status.BLOCKED
+        return Assessment(operator, status, f"it is not held at a pin, and today {lack}")
+    csv_name = operator.pin if operator.is_pinned else package.graph(operator.channel).head
+    start = Stage(is_after=False, channel=operator.channel, csv=csv_name)
+    return _planned(Problem(Side(package, upgrade.current), Side(following, upgrade.target), start, operator), upgrade)
 
 
-def _planned(operator: Operator, problem: Problem, upgrade: Upgrade) -> Assessment:
-    csv_name = problem.start.csv
-    notes = list(_assumptions(operator, problem))
-    obstacles = "; ".join(_obstacles(problem))
+def _planned(problem: Problem, upgrade: Upgrade) -> Assessment:
+    operator, csv_name = problem.operator, problem.start.csv
+    notes, obstacles = list(_assumptions(problem)), list(_obstacles(problem))
     if (edits := search.edits_for(problem)) is None:
-        return Assessment(operator, Status.BLOCKED, f"{obstacles}; {_dead_end(problem)}", notes=notes)
+        return Assessment(operator, Status.BLOCKED, "; ".join([*obstacles, _dead_end(problem)]), notes=notes)
 
     changes: list[Change] = []
     for edit in edits:
-        catalogs = upgrade.next_catalogs if edit.end.is_after else upgrade.catalogs
-        neighbours = neighbours_of(operator, upgrade.operators, catalogs)
-        notes += dependency_doubts(problem.side(edit.end).package, edit.start.csv, edit.hops, neighbours)
-        if problem.is_pinned or edit.start.channel != edit.end.channel:
-            changes.append(_change(operator, problem, edit, is_first_after=not any(each.is_after for each in changes)))
-    notes += _notes_on_the_end(problem, edits[-1].end if edits else problem.start, operator, upgrade)
+        notes += _notes_on_neighbours(problem, edit, upgrade)
+        if operator.is_pinned or edit.start.channel != edit.end.channel:
+            changes.append(_change(problem, edit, changes))
+    end = edits[-1].end if edits else problem.start
+    # A first install needs its startingCSV, Automatic or not, so a cluster that is rebuilt would fail.
+    if (written := _starting_csv(operator, changes)) and written not in problem.after.package.entries_of(end.channel):
+        if operator.pin != csv_name:
+            obstacles.append(f"the next catalog has no {written}, its startingCSV, in {_channel(end.channel)}")
+        is_after = any(each.is_after for each in changes) or end.csv not in problem.before.package.entries_of(
+            end.channel
+        )
+        changes.append(Change(is_after, operator.subscription.at(operator.pin), "", end.csv, [], [], ""))
+    notes = list(dict.fromkeys([*notes, *_notes_on_the_end(problem, end, upgrade)]))
     if changes:
-        if problem.is_pinned and not operator.approvers:
+        if operator.is_pinned and not operator.approvers:
             notes.append("no hook is known to approve it; one with the default settings is assumed")
-        return Assessment(operator, Status.EDITS, obstacles, changes, notes)
+        return Assessment(operator, Status.EDITS, "; ".join(obstacles), changes, notes)
     reason = f"the next catalog has {csv_name} in {_channel(operator.channel)}"
     if edits:
-        reason = f"OLM goes from {csv_name} to {edits[-1].end.csv} after the upgrade"
+        reason = f"OLM goes from {csv_name} to {end.csv} after the upgrade"
     # An unpinned Manual one may have been left at any version.
-    is_known = problem.is_pinned or not operator.is_manual
+    is_known = operator.is_pinned or not operator.is_manual
     return Assessment(operator, Status.READY if is_known else Status.NOT_CHECKED, reason, notes=notes)
+
+
+def _starting_csv(operator: Operator, changes: list[Change]) -> str:
+    return next((each.pin for each in reversed(changes) if each.pin), operator.pin)
+
+
+def _notes_on_neighbours(problem: Problem, edit: Edit, upgrade: Upgrade) -> list[str]:
+    """They may move too, so what their present pins rule out is no obstacle."""
+    catalogs = upgrade.next_catalogs if edit.end.is_after else upgrade.catalogs
+    neighbours = [staying(each, catalogs) for each in upgrade.neighbours.of(problem.operator)]
+    move = problem.move(edit.start, edit.end)
+    if (obstacle := forecast(move, neighbours).obstacle) and obstacle.kind is Kind.DEPENDENCY:
+        return [obstacle.explain()]
+    return [text for _, text in doubts(move, edit.hops, neighbours)]
 
 
 def _channel(name: str) -> str:
     return f"channel {name}" if name else "its package"
 
 
-def _assumptions(operator: Operator, problem: Problem) -> Iterator[str]:
-    csv_name = problem.start.csv
-    if not problem.is_pinned:
+def _assumptions(problem: Problem) -> Iterator[str]:
+    operator, csv_name = problem.operator, problem.start.csv
+    if not operator.is_pinned:
         kind = "has no pin" if operator.is_manual else "is Automatic"
         yield f"it {kind}, so it is taken to be at its channel's head, {csv_name}"
     elif csv_name not in problem.before.package.releases and csv_name not in problem.after.package.releases:
@@ -155,8 +152,9 @@ def _obstacles(problem: Problem) -> Iterator[str]:
 
 
 def _dead_end(problem: Problem) -> str:
-    if not passage.steers(problem.approvers) and search.edits_for(problem._replace(approvers=())) is not None:
-        cause, cure = passage.switched_off(problem.approvers, ["steer"])
+    approvers, usual = problem.operator.approvers, problem._replace(operator=problem.operator._replace(approvers=()))
+    if not all(each.steers for each in approvers) and search.edits_for(usual) is not None:
+        cause, cure = hook_limits.switched_off(approvers, ["steer"])
         return f"OLM offers no version that will do, and {cause}; {cure}"
     csv_name = problem.start.csv
     # A version that stops the upgrade must be left before it.
@@ -164,7 +162,9 @@ def _dead_end(problem: Problem) -> str:
     for side in sides:
         for channel in filter(side.package.is_usable, side.package.channels):
             for name in side.package.graph(channel).offered(csv_name):
-                if why := problem.stops_install(side, name):
+                first = Move(None, Position(side.package, channel, name), group=problem.operator.group)
+                misfit = forecast(first).obstacle
+                if why := side.platform.too_old_for(side.package.releases[name]) or (misfit and misfit.explain()):
                     return f"no upgrade gets round that: {why}"
     if len(sides) == 1:
         return (
@@ -173,30 +173,26 @@ def _dead_end(problem: Problem) -> str:
     return "no upgrades, in any channel, lead to a version that the next catalog has and that allows the new release"
 
 
-def _change(operator: Operator, problem: Problem, edit: Edit, *, is_first_after: bool) -> Change:
-    start, end = edit.start, edit.end
+def _change(problem: Problem, edit: Edit, earlier: list[Change]) -> Change:
+    operator, (start, end, hops) = problem.operator, edit
     channel = end.channel if end.channel != start.channel else ""
-    pin = end.csv if problem.is_pinned and end.csv != start.csv else ""
-    # The plan that is pending was made from the catalog and the channel of the time.
-    planned_from = problem.before if is_first_after else problem.side(start)
-    pending = passage.offer_of(planned_from.package, start.channel, start.csv)
-    settings: dict[str, None] = {}
-    advice = []
-    for approver in operator.approvers if pin else ():
-        needed = list(passage.stops(approver, problem.side(end).package, end.channel, start.csv, edit.hops))
-        if passage.stale_plan([approver], pending, edit.hops[0]):
-            needed.append("steer")
-        settings |= dict.fromkeys(needed)
-        advice.append(passage.advice(approver, needed))
+    if operator.is_pinned:
+        pin = end.csv if end.csv != start.csv else ""
+    else:
+        is_dead = operator.pin and _starting_csv(operator, earlier) not in problem.side(end).package.entries_of(channel)
+        pin = end.csv if is_dead else ""
+    # The plan that is pending was made from the catalog of the time.
+    move = problem.move(start._replace(is_after=any(each.is_after for each in earlier)), end)
+    obstacle = forecast(move).obstacle
+    settings, advice = (list(obstacle.settings), obstacle.explain()) if obstacle else ([], "")
     place = operator.subscription.at(operator.pin if pin else operator.channel)
-    ways = "; ".join(dict.fromkeys(filter(None, advice)))
-    return Change(end.is_after, place, channel, pin, edit.hops, list(settings), ways)
+    return Change(end.is_after, place, channel, pin, hops, settings, advice)
 
 
-def _notes_on_the_end(problem: Problem, end: Position, operator: Operator, upgrade: Upgrade) -> Iterator[str]:
+def _notes_on_the_end(problem: Problem, end: Stage, upgrade: Upgrade) -> Iterator[str]:
     package = problem.after.package
     for what, notice in package.deprecations_of(end.channel, end.csv):
-        yield f"in the next catalog, {what} is deprecated: {shorten(notice)}"
+        yield f"in the next catalog, {what} is deprecated: {notice}"
     offered = {name for each in upgrade.next_catalogs.by_source.values() for name in each.package_names}
-    if missing := sorted(package.releases[end.csv].required_ranges.keys() - offered):
+    if missing := sorted({name for name, _ in package.releases[end.csv].required_ranges} - offered):
         yield f"{end.csv} requires {listing(missing)}, which no next catalog has"

@@ -10,7 +10,7 @@ from wavegate.gitops.readiness.judging import Assessment, Change, Status
 _LEVELS = {
     Status.READY: Level.PASS,
     Status.EDITS: Level.WARN,
-    Status.NOT_CHECKED: Level.WARN,
+    Status.NOT_CHECKED: Level.FAIL,
     Status.BLOCKED: Level.FAIL,
 }
 WORDS = {Status.READY: "ready", Status.EDITS: "to edit", Status.NOT_CHECKED: "not checked", Status.BLOCKED: "blocked"}
@@ -25,7 +25,7 @@ def result_of(assessment: Assessment) -> Result:
 
 
 def _title(operator: Operator) -> str:
-    return f"{operator.subscription.title} in {operator.build.root}"
+    return f"{operator.subscription.title} in {operator.build.title}"
 
 
 def edits_text(assessments: Sequence[Assessment], openshift: str) -> str:
@@ -50,7 +50,7 @@ def _lines(number: int, change: Change) -> list[str]:
     if change.hops[1:] or (change.hops and not change.pin):
         lines.append(f"       {one_line('it goes to ' + ' -> '.join(change.hops))}")
     if change.advice:
-        lines.append(f"       for the hook, {one_line(change.advice)}")
+        lines.append(f"       {one_line(change.advice)}")
     return lines
 
 

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from semver import Version
 
-from wavegate.gitops.catalogs import groups, passage
+from wavegate.gitops.catalogs import hook_limits
+from wavegate.gitops.catalogs.forecast import forecast
 from wavegate.gitops.catalogs.model import Package
-from wavegate.gitops.catalogs.operators import Approver
-from wavegate.gitops.model.manifests import Manifest
+from wavegate.gitops.catalogs.moves import Move, Position
+from wavegate.gitops.catalogs.operators import Operator
 from wavegate.gitops.readiness.platform import Platform
 
 
@@ -23,7 +24,7 @@ class Side(NamedTuple):
     platform: Platform
 
 
-class Position(NamedTuple):
+class Stage(NamedTuple):
     is_after: bool
     channel: str
     csv: str
@@ -32,23 +33,20 @@ class Position(NamedTuple):
 class Edit(NamedTuple):
     """What one sync does."""
 
-    start: Position
-    end: Position
+    start: Stage
+    end: Stage
     hops: list[str]
 
 
 class Problem(NamedTuple):
     before: Side
     after: Side
-    start: Position
-    approvers: tuple[Approver, ...]
-    is_pinned: bool
-    """Otherwise only the channel can be chosen, and OLM goes to its end."""
-    group: Manifest | None
-    namespace: str
+    start: Stage
+    operator: Operator
+    """Unless it is pinned, only its channel can be chosen, and OLM goes to that one's end."""
 
-    def side(self, position: Position) -> Side:
-        return self.after if position.is_after else self.before
+    def side(self, stage: Stage) -> Side:
+        return self.after if stage.is_after else self.before
 
     def stops_upgrade(self, csv_name: str) -> str:
         """Either catalog's word counts, as a limit may have been added to only one."""
@@ -60,10 +58,9 @@ class Problem(NamedTuple):
                 return why
         return ""
 
-    def stops_install(self, side: Side, csv_name: str) -> str:
-        release = side.package.releases[csv_name]
-        misfit = groups.misfit(release, self.group, self.namespace)
-        return side.platform.too_old_for(release) or (misfit and f"{csv_name} {misfit}")
+    def move(self, start: Stage, end: Stage) -> Move:
+        before, after = (Position(self.side(each).package, each.channel, each.csv) for each in (start, end))
+        return Move(before, after, self.operator.approvers, self.operator.group, self.operator.is_pinned)
 
 
 class _Cost(NamedTuple):
@@ -86,48 +83,70 @@ class _Cost(NamedTuple):
 
 def edits_for(problem: Problem) -> list[Edit] | None:
     """None if there is no way. Of ways that cost the same, the one to the lowest versions is taken."""
-    order = itertools.count()
-    waiting: list[tuple[_Cost, list[Version], int, Position, list[Edit]]] = [(_Cost(), [], -1, problem.start, [])]
-    seen = set()
+    order, ends, seen = itertools.count(), _Ends(problem), set[Stage]()
+    waiting: list[tuple[_Cost, list[Version], int, Stage, list[Edit], _Cost | None]] = []
+    waiting.append((_Cost(), [], next(order), problem.start, [], None))
     while waiting:
-        cost, versions, _, position, edits = heapq.heappop(waiting)
-        if position in seen:
-            continue
-        seen.add(position)
-        if _is_settled(problem, position):
-            return edits
-        if not position.is_after and not problem.stops_upgrade(position.csv):
-            crossing = _Cost(without_channel=not problem.after.package.is_usable(position.channel))
-            heapq.heappush(
-                waiting, (cost.plus(crossing), versions, next(order), position._replace(is_after=True), edits)
-            )
-        for edit in _edits_from(problem, position, seen):
-            version = problem.side(position).package.versions[edit.end.csv]
-            total = cost.plus(_cost_of(problem, edit))
-            heapq.heappush(waiting, (total, [*versions, version], next(order), edit.end, [*edits, edit]))
+        cost, versions, _, stage, edits, spent = heapq.heappop(waiting)
+        if spent is not None:
+            for edit in ends.edits_from(stage, len(edits) + 1):
+                version = problem.side(stage).package.versions[edit.end.csv]
+                total = spent.plus(_cost_of(problem, edit))
+                heapq.heappush(waiting, (total, [*versions, version], next(order), edit.end, [*edits, edit], None))
+        elif stage not in seen:
+            seen.add(stage)
+            if _is_settled(problem, stage):
+                return edits
+            if not stage.is_after and not problem.stops_upgrade(stage.csv):
+                total = cost.plus(_Cost(without_channel=not problem.after.package.is_usable(stage.channel)))
+                heapq.heappush(waiting, (total, versions, next(order), stage._replace(is_after=True), edits, None))
+            # Its own edits are many, so they wait until nothing is left that is cheaper than the least of them.
+            least = cost.plus(_Cost(edits=1, early_edits=not stage.is_after))
+            heapq.heappush(waiting, (least, versions, next(order), stage, edits, cost))
     return None
 
 
-def _is_settled(problem: Problem, position: Position) -> bool:
+def _is_settled(problem: Problem, stage: Stage) -> bool:
     package = problem.after.package
-    is_listed = package.is_usable(position.channel) and position.csv in package.entries_of(position.channel)
-    return position.is_after and is_listed and not problem.stops_upgrade(position.csv)
+    is_listed = package.is_usable(stage.channel) and stage.csv in package.entries_of(stage.channel)
+    return stage.is_after and is_listed and not problem.stops_upgrade(stage.csv)
 
 
-def _edits_from(problem: Problem, start: Position, seen: set[Position]) -> Iterator[Edit]:
-    side = problem.side(start)
-    for channel in filter(side.package.is_usable, dict.fromkeys([start.channel, *sorted(side.package.channels)])):
-        graph, entries = side.package.graph(channel), side.package.entries_of(channel)
-        offered = graph.offered(start.csv)
-        if not offered and start.csv not in entries:
-            continue
-        for csv_name in entries if problem.is_pinned else [start.csv, *offered][-1:]:
-            end = start._replace(channel=channel, csv=csv_name)
-            if end in seen or (problem.is_pinned and graph.is_behind(csv_name, start.csv)):
-                continue
-            hops = passage.hops(problem.approvers, graph, start.csv, csv_name) if problem.is_pinned else offered
-            if hops is not None and not any(problem.stops_install(side, each) for each in hops):
-                yield Edit(start, end, hops)
+class _Ends:
+    """Lists the edits from a stage, but for those to where fewer edits have led."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._fewest = {problem.start: 0}
+        self._open: dict[tuple[Side, str, int], list[Stage]] = {}
+        self._too_new = {
+            side: {name for name, each in side.package.releases.items() if side.platform.too_old_for(each)}
+            for side in (problem.before, problem.after)
+        }
+
+    def edits_from(self, start: Stage, count: int) -> Iterator[Edit]:
+        side = self._problem.side(start)
+        for channel in filter(side.package.is_usable, dict.fromkeys([start.channel, *sorted(side.package.channels)])):
+            graph, here = side.package.graph(channel), start._replace(channel=channel)
+            if not self._problem.operator.is_pinned:
+                ends = [here._replace(csv=[start.csv, *graph.offered(start.csv)][-1])]
+            elif (ends := self._open_ends(side, here, count)) and not graph.successors(start.csv):
+                ends = [here]
+            for end in (each for each in ends if each != start):
+                hops, obstacle = forecast(self._problem.move(start, end))
+                is_too_new = self._too_new[side] and not self._too_new[side].isdisjoint(hops)
+                # A setting can be changed for one sync.
+                if not is_too_new and (obstacle is None or obstacle.settings):
+                    self._fewest.setdefault(end, count)
+                    yield Edit(start, end, hops)
+
+    def _open_ends(self, side: Side, here: Stage, count: int) -> list[Stage]:
+        if (key := (side, here.channel, count)) not in self._open:
+            graph, first = side.package.graph(here.channel), self._problem.start.csv
+            names = (each for each in side.package.entries_of(here.channel) if each not in self._too_new[side])
+            ends = (here._replace(csv=each) for each in names if not graph.is_behind(each, first))
+            self._open[key] = [each for each in ends if self._fewest.get(each, count) >= count]
+        return self._open[key]
 
 
 def _cost_of(problem: Problem, edit: Edit) -> _Cost:
@@ -139,8 +158,8 @@ def _cost_of(problem: Problem, edit: Edit) -> _Cost:
         strangeness=_strangeness(edit.start.channel, channel, package),
         deprecated=csv_name in package.release_deprecations or channel in package.channel_deprecations,
         early_edits=not edit.end.is_after,
-        majors=passage.crosses_major(graph, [edit.start.csv, *edit.hops]),
-        unoffered=csv_name not in (edit.start.csv, *graph.offered(edit.start.csv)),
+        majors=hook_limits.crosses_major(package, [edit.start.csv, csv_name]),
+        unoffered=csv_name != edit.start.csv and csv_name not in graph.offered(edit.start.csv),
     )
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from wavegate.core import log
 from wavegate.core.errors import UsageError
-from wavegate.gitops.model import images
+from wavegate.gitops import shipped
+from wavegate.gitops.model import jobs
 from wavegate.gitops.model.manifests import (
     Manifest,
     is_manual,
@@ -78,8 +79,8 @@ def grouped(subscriptions: Iterable[Manifest]) -> list[Group]:
 def warn_of_unmarked(groups: Sequence[Group], image: str) -> None:
     """With no groups, the hook's config names Subscriptions that were not given."""
     advice = f"the annotations {marks_for(image)}, or Argo CD never hears the hook's verdict"
-    if is_placeholder := images.is_placeholder(image):
-        advice += f"; so that `images:` changes them too, {images.FOLLOW}"
+    if is_placeholder := jobs.is_placeholder(image):
+        advice += f"; so that `images:` changes them too, {shipped.FOLLOW_IMAGES}"
     if not groups:
         log.warning(f"give each Subscription that the hook approves {advice}")
     for each in (member for group in groups for member in group.members):

@@ -20,7 +20,7 @@ from wavegate.gitops.model.roots import Root
 RULES: dict[Callable[[Root], Iterator[Finding]], tuple[str, ...]] = {
     approvals.check: ("unknown-subscription", "expect-mismatch", "no-approver", "wave-deadlock", "two-hooks"),
     other_approvers.check: ("two-hooks",),
-    other_approvers.check_unread: ("not-evaluated",),
+    operators.check_channels: ("unquoted-channel",),
     operators.check_subscriptions: ("misspelt-approval", "missing-pin", "malformed-pin"),
     operators.check_groups: ("no-operator-group", "several-operator-groups", "wave-deadlock"),
     lifecycle.check_settings: ("bad-settings", "not-evaluated", "not-a-hook"),
@@ -34,5 +34,6 @@ RULES: dict[Callable[[Root], Iterator[Finding]], tuple[str, ...]] = {
 }
 """Each with the names of its findings. Those are stable, as CI setups refer to them."""
 
-NAMES = sorted({"not-included", "component-misused", "bad-ignore", "argocd-rights", *pins.NAMES}.union(*RULES.values()))
+_OF_REPOSITORIES = ("build-failed", "component-misused", "not-included", "bad-ignore", "argocd-rights")
+NAMES = sorted({*_OF_REPOSITORIES, *pins.NAMES}.union(*RULES.values()))
 """With those that come from reading a repository, and those that need a catalog."""

@@ -6,7 +6,6 @@ from itertools import permutations
 from wavegate.core.text import listing, suggestion
 from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.lint.rules.other_approvers import is_loose, is_loose_beside_wavegate
-from wavegate.gitops.model import own_components
 from wavegate.gitops.model.hooks import Hook, hooks_for, is_obscured
 from wavegate.gitops.model.intent import Target
 from wavegate.gitops.model.manifests import Manifest, dig, is_manual, mapping_at, pin_of
@@ -23,16 +22,18 @@ def check(root: Root) -> Iterator[Finding]:
         for namespace in {target.namespace for target in hook.intent.targets}:
             by_namespace.setdefault(namespace, []).append(hook)
         for target in hook.intent.targets:
-            yield from _target(hook, target, root.subscriptions)
+            yield from _target(hook, target, root)
     for subscription in root.subscriptions:
         yield from _approvers(subscription, root)
     for namespace, together in by_namespace.items():
         yield from _crowd(namespace, [each for each in together if each.moment])
 
 
-def _target(hook: Hook, target: Target, subscriptions: list[Manifest]) -> Iterator[Finding]:
+def _target(hook: Hook, target: Target, root: Root) -> Iterator[Finding]:
+    subscriptions = root.subscriptions
     covered = target.chosen_from(subscriptions)
     if target.name and not covered:
+        is_elsewhere = any((each, target.name) in root.operated_elsewhere for each in (target.namespace, ""))
         elsewhere = [each.namespace for each in subscriptions if each.name == target.name]
         hint = (
             f" (there is one in {elsewhere[0]})"
@@ -43,12 +44,22 @@ def _target(hook: Hook, target: Target, subscriptions: list[Manifest]) -> Iterat
             f"{hook.job.title} names Subscription {target.name}, which is not deployed with it in "
             f"{target.namespace or 'its namespace'}{hint}; correct the name, or remove the Job"
         )
-        yield error("unknown-subscription", hook.place_of(target.name), message, is_about_missing_object=True)
+        level = (
+            warning
+            if is_elsewhere or (root.operated_elsewhere and not target.namespace and not subscriptions)
+            else error
+        )
+        yield level("unknown-subscription", hook.place_of(target.name), message, hook.job)
     # With no Subscription at all, this is a base that waits for an overlay.
     elif subscriptions and not covered and not hook.script:
         message = f"{hook.job.title} finds no pinned Manual Subscription in its namespace; pin one, or move the Job"
-        yield error("unknown-subscription", hook.job.place, message, is_about_missing_object=True)
+        yield error("unknown-subscription", hook.job.place, message, hook.job)
     pins = [pin_of(each) for each in covered]
+    for each in covered if hook.script else ():
+        copies = hook.expects(each)
+        if copies and is_manual(each) and pin_of(each) not in copies:
+            message = f"{hook.job.title} names {copies[-1]}, but {each.title} pins {pin_of(each)}; make them equal"
+            yield error("expect-mismatch", hook.place_of(copies[-1]), message, hook.job, each)
     for expected in target.expected if covered else ():
         if automatic := [each for each in covered if target.name and not is_manual(each)]:
             yield from _expecting_automatic(hook, expected, automatic[0])
@@ -57,7 +68,7 @@ def _target(hook: Hook, target: Target, subscriptions: list[Manifest]) -> Iterat
                 f"{each.title} pins {pin_of(each) or 'nothing'} at {each.at(pin_of(each))}" for each in covered
             )
             message = f"{hook.job.title} expects {expected}, but {has}; make them equal, or expect nothing"
-            yield error("expect-mismatch", hook.place_of(expected), message, is_about_missing_object=not target.name)
+            yield error("expect-mismatch", hook.place_of(expected), message, hook.job, *covered)
 
 
 def _expecting_automatic(hook: Hook, expected: str, subscription: Manifest) -> Iterator[Finding]:
@@ -71,7 +82,7 @@ def _expecting_automatic(hook: Hook, expected: str, subscription: Manifest) -> I
         f"{hook.job.title} expects {expected}, but {subscription.title} is not Manual and so has no pin, "
         f"which the hook refuses in every sync; {fix}"
     )
-    yield error("expect-mismatch", subscription.at(mode), message)
+    yield error("expect-mismatch", subscription.at(mode), message, hook.job, subscription)
 
 
 def _approvers(subscription: Manifest, root: Root) -> Iterator[Finding]:
@@ -107,10 +118,10 @@ def _unattended(subscription: Manifest, root: Root) -> Iterator[Finding]:
             f"whether anything approves {subscription.title} is unknown: {others[0].title} at {others[0].place} "
             f"{others[0].evidence}; if it does not, {fix}"
         )
-        yield warning("no-approver", place, message)
+        yield warning("no-approver", place, message, subscription, others[0].manifest)
     else:
         message = f"{subscription.title} is Manual and no hook approves it, so it never installs; {fix}"
-        yield error("no-approver", place, message, is_about_missing_object=True)
+        yield error("no-approver", place, message, subscription)
 
 
 def _deadlock(job: Manifest, moment: Moment, subscription: Manifest, due: Moment) -> Finding:
@@ -118,15 +129,15 @@ def _deadlock(job: Manifest, moment: Moment, subscription: Manifest, due: Moment
     wave = job.annotation(WAVE) or job.name
     place = job.at(wave if moment.phase == due.phase else job.annotation(HOOK) or job.annotation(HELM_HOOK))
     fix = f"make it a {due.phase.name} hook in wave {due.wave}"
-    if own_components.made(job):
+    if job.is_from_kustomization:
         fix += ", or write the wave in the Subscription's own file, as the component copies it before any patch"
     message = (
         f"{job.title} runs in {moment}, {'after' if moment > due else 'before'} {subscription.title} in {due}, "
         f"so {cause}; {fix}"
     )
     if moment > due and job.annotation(HELM_HOOK) and not job.annotation(HOOK):
-        return warning("wave-deadlock", place, f"right for Helm, but under Argo CD {message}")
-    return error("wave-deadlock", place, message)
+        return warning("wave-deadlock", place, f"right for Helm, but under Argo CD {message}", job, subscription)
+    return error("wave-deadlock", place, message, job, subscription)
 
 
 def bypassed(strict: Hook, lax: Hook) -> list[str]:
@@ -165,7 +176,7 @@ def _sharing_a_namespace(first: Hook, second: Hook, namespace: str) -> Iterator[
                 f"{lax.job.title} shares {where}, and so InstallPlans, with {strict.job.title} at {strict.job.place}, "
                 f"and could approve a plan without {listing(lost)}; {ONE_HOOK}"
             )
-            yield error("two-hooks", lax.job.place, message)
+            yield error("two-hooks", lax.job.place, message, lax.job, strict.job)
             return
     message = f"{second.job.title} and {first.job.title} both approve in {where}, where plans are shared; {ONE_HOOK}"
-    yield warning("two-hooks", second.job.place, message)
+    yield warning("two-hooks", second.job.place, message, second.job, first.job)

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from wavegate.gitops import shipped
 from wavegate.gitops.lint.findings import Finding, error
-from wavegate.gitops.model import images, jobs, own_components
+from wavegate.gitops.model import jobs
 from wavegate.gitops.model.hooks import Hook, hooks_for, is_obscured
 from wavegate.gitops.model.manifests import Manifest, is_manual, is_marked_hooked, marks_for
 from wavegate.gitops.model.ordering import HOOK, moment_of
@@ -21,13 +22,13 @@ def check_marks(root: Root) -> Iterator[Finding]:
                     "Argo CD shows it as Degraded for want of a verdict; remove the annotation, or add a hook"
                 )
                 place = subscription.at(subscription.annotation(marks.HOOKED))
-                yield error("hooked-annotation", place, message, is_about_missing_object=True)
+                yield error("hooked-annotation", place, message, subscription)
         elif is_manual(subscription) and (jobs_under_argo := [each.job for each in hooks if each.job.annotation(HOOK)]):
             message = (
                 f"{subscription.title} is not marked as hooked, so Argo CD never hears its hook's verdict; "
                 f"give it the annotations {marks_for(jobs.image_of(jobs_under_argo[0]))}"
             )
-            yield error("hooked-annotation", subscription.place, message)
+            yield error("hooked-annotation", subscription.place, message, subscription)
 
 
 def check_hooks(root: Root) -> Iterator[Finding]:
@@ -47,7 +48,7 @@ def check_hooks(root: Root) -> Iterator[Finding]:
                 f"nothing comes after {subscription.title} in {due}, so Argo CD reads its old health and fails the "
                 f"sync that cures a refusal; put wavegate's ConfigMap, or an empty one, in {due.next_wave}"
             )
-            yield error("silent-hook", subscription.place, message, is_about_missing_object=True)
+            yield error("silent-hook", subscription.place, message, subscription)
 
 
 def _our_hooks(subscription: Manifest, root: Root) -> list[Hook]:
@@ -67,7 +68,7 @@ def _is_outdated(job: Manifest, root: Root) -> bool:
 
 
 def _upgrade(job: Manifest) -> Finding:
-    if own_components.made(job):
+    if job.is_from_kustomization:
         step = "run `wavegate init` again"
     else:
         step = "run `wavegate render` again, or `wavegate init` for copied components, or update the chart"
@@ -75,7 +76,7 @@ def _upgrade(job: Manifest) -> Finding:
         f"{job.title} has no {marks.IMAGE_VARIABLE}, so it is from an earlier wavegate's manifests and cannot tell "
         f"Argo CD its verdict; {step}"
     )
-    return error("silent-hook", job.place, message)
+    return error("silent-hook", job.place, message, job)
 
 
 def _image(job: Manifest, subscription: Manifest) -> Iterator[Finding]:
@@ -84,7 +85,7 @@ def _image(job: Manifest, subscription: Manifest) -> Iterator[Finding]:
         return
     cause = f"names the image {named}, not that of" if named else "does not name the image of"
     fix = f'annotate it {marks.IMAGE}: "{image}"'
-    if images.is_placeholder(named):
-        fix += f", or, so that `images:` changes it, {images.FOLLOW}"
+    if jobs.is_placeholder(named):
+        fix += f", or, so that `images:` changes it, {shipped.FOLLOW_IMAGES}"
     message = f"{subscription.title} {cause} {job.title}, so a commit that corrects the image starts no sync; {fix}"
-    yield error("silent-hook", subscription.at(named), message)
+    yield error("silent-hook", subscription.at(named), message, subscription, job)

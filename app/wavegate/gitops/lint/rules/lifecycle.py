@@ -28,14 +28,18 @@ def check_settings(root: Root) -> Iterator[Finding]:
     for hook in root.hooks:
         job = hook.job
         if hook.fault:
-            yield error("bad-settings", job.place, f"{job.title} would exit 2: {hook.fault}")
+            yield error("bad-settings", job.place, f"{job.title} would exit 2: {hook.fault}", job)
         if hook.unknown:
-            yield warning("not-evaluated", job.place, f"what {job.title} approves was not checked, as {hook.unknown}")
+            yield warning(
+                "not-evaluated", job.place, f"what {job.title} approves was not checked, as {hook.unknown}", job
+            )
         # With these, Argo CD makes a plain Job anew in each sync.
         is_remade = all(each in job.annotation(_SYNC_OPTIONS) for each in ("Force=true", "Replace=true"))
         if hook.intent.targets and not ((is_hook(job) or is_remade) and hook.moment):
             fate = "runs once, and not for the next pin" if hook.moment else "does not run in a sync"
-            yield warning("not-a-hook", job.at(job.annotation(HOOK)), f"{job.title} {fate}; annotate it {HOOK}: Sync")
+            yield warning(
+                "not-a-hook", job.at(job.annotation(HOOK)), f"{job.title} {fate}; annotate it {HOOK}: Sync", job
+            )
 
 
 def check_jobs(root: Root) -> Iterator[Finding]:
@@ -59,7 +63,7 @@ def _name(hook: Hook) -> Iterator[Finding]:
             f"{job.title} has a name of {length} characters{' with the suffix that Argo CD adds' if suffix else ''}, "
             f"and the API server allows {jobs.LONGEST_JOB_NAME}; shorten it"
         )
-        yield error("job-name-too-long", job.at(name), message)
+        yield error("job-name-too-long", job.at(name), message, job)
 
 
 def _deletion(job: Manifest) -> Iterator[Finding]:
@@ -72,23 +76,25 @@ def _deletion(job: Manifest) -> Iterator[Finding]:
     if job.name and not policies & {"BeforeHookCreation", "HookFailed"}:
         message = f"{job.title} stays after a failure, and blocks the next sync"
         if ttl is None:
-            yield error("delete-policy", place, f"{message}; {fix}")
+            yield error("delete-policy", place, f"{message}; {fix}", job)
         else:
-            yield warning("delete-policy", place, f"{message} for {format_duration(ttl)}; {fix}")
+            yield warning("delete-policy", place, f"{message} for {format_duration(ttl)}; {fix}", job)
     elif "HookFailed" in policies:
-        yield warning("delete-policy", place, f"{job.title} is deleted with its log when a sync fails; {fix}")
+        yield warning("delete-policy", place, f"{job.title} is deleted with its log when a sync fails; {fix}", job)
     elif job.name and "BeforeHookCreation" in policies and ttl is not None and ttl < _SHORTEST_TTL:
         message = f"{job.title} is deleted with its log {format_duration(ttl)} after it ends; {fix}"
-        yield warning("delete-policy", job.at(ttl_text), message)
+        yield warning("delete-policy", job.at(ttl_text), message, job)
 
 
 def _restarts(job: Manifest) -> Iterator[Finding]:
     policy = text_at(jobs.pod_of(job), "restartPolicy")
     start = f"{job.title} has restartPolicy {policy or 'Always'}"
     if policy == "OnFailure" and not dig(job.data, "spec", "podFailurePolicy"):
-        yield warning("restart-policy", job.at(policy), f"{start}, so a failed pod is deleted with its log; use Never")
+        yield warning(
+            "restart-policy", job.at(policy), f"{start}, so a failed pod is deleted with its log; use Never", job
+        )
     elif policy != "Never":
-        yield error("restart-policy", job.at(policy), f"{start}, which the API server refuses here; use Never")
+        yield error("restart-policy", job.at(policy), f"{start}, which the API server refuses here; use Never", job)
 
 
 def _deadlines(hook: Hook) -> Iterator[Finding]:
@@ -105,23 +111,23 @@ def _deadlines(hook: Hook) -> Iterator[Finding]:
         )
         if need >= limit:
             message = f"{start}, so it is killed before it can say why; raise the deadline, or lower the {what}"
-            yield error("deadline-order", job.at(texts[owner]), message)
+            yield error("deadline-order", job.at(texts[owner]), message, job)
         elif owner == "Job" and timeout and (attempts := _attempts(job)) * timeout >= limit:
             message = f"{start}, too short for {attempts} attempts; raise the deadline, or lower backoffLimit"
-            yield warning("deadline-order", job.at(texts[owner]), message)
+            yield warning("deadline-order", job.at(texts[owner]), message, job)
     if timeout and settle >= timeout:
         message = (
             f"{job.title} settles for {format_duration(settle)}, which uses up its timeout; lower --settle or SLEEP"
         )
-        yield error("deadline-order", job.place, message)
+        yield error("deadline-order", job.place, message, job)
     if timeout and timeout >= HELM_TIMEOUT and job.annotation(HELM_HOOK):
         message = f"{job.title} may take {format_duration(timeout)}, and Helm gives up after 5m; lower WAVEGATE_TIMEOUT"
-        yield warning("deadline-order", job.at(job.annotation(HELM_HOOK)), message)
+        yield warning("deadline-order", job.at(job.annotation(HELM_HOOK)), message, job)
     if list(limits) == ["pod"]:
         message = (
             f"{job.title} has a deadline only on its pod, so a pod that never starts hangs the sync; put it on the Job"
         )
-        yield warning("deadline-order", job.at(texts["pod"]), message)
+        yield warning("deadline-order", job.at(texts["pod"]), message, job)
 
 
 def _attempts(job: Manifest) -> int:

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from wavegate.core.text import listing, shorten
 from wavegate.gitops.lint.findings import Finding, error, warning
+from wavegate.gitops.model import policies
 from wavegate.gitops.model.hooks import Hook, hooks_for
 from wavegate.gitops.model.index import Indexed
 from wavegate.gitops.model.manifests import (
     Manifest,
     dig,
     is_manual,
+    is_number,
     is_valid_name,
     of_kind,
     pin_of,
@@ -33,6 +35,20 @@ def check_subscriptions(root: Root) -> Iterator[Finding]:
         yield from _pin(subscription, root.hooks)
 
 
+def check_channels(root: Root) -> Iterator[Finding]:
+    declared = (each for one in root.manifests for each in policies.subscriptions_declared_by(one))
+    for subscription in (*root.subscriptions, *declared):
+        channel = dig(subscription.data, "spec", "channel")
+        # A template may quote what YAML has already made 4.1 of.
+        written = subscription.written(channel)
+        if is_number(channel) or (written and written != channel):
+            message = (
+                f"the channel {written} of {subscription.title} is not quoted, so YAML makes a number of it"
+                f'{"" if written == channel else f", {channel}"}; write "{written}", and quote it in any template'
+            )
+            yield error("unquoted-channel", subscription.at(channel), message, subscription)
+
+
 def check_groups(root: Root) -> Iterator[Finding]:
     groups = Indexed(each for each in root.manifests if each.is_olm("OperatorGroup"))
     for subscription in root.subscriptions:
@@ -42,10 +58,10 @@ def check_groups(root: Root) -> Iterator[Finding]:
         if not (has_one or namespace in _BUILT_IN_GROUPS or namespace in root.grouped_elsewhere):
             message = f"{subscription.title} has no OperatorGroup, so OLM makes no plan and does not say why; add one"
             if namespace:
-                yield error("no-operator-group", subscription.place, message, is_about_missing_object=True)
+                yield error("no-operator-group", subscription.place, message, subscription)
             else:
                 message += ", unless it goes to openshift-operators"
-                yield warning("no-operator-group", subscription.place, message, is_about_missing_object=True)
+                yield warning("no-operator-group", subscription.place, message, subscription)
     for namespace in dict.fromkeys(each.namespace for each in groups):
         own = [each for each in of_kind(groups, "OperatorGroup", namespace) if each.namespace == namespace]
         names = {each.name for each in own}
@@ -56,7 +72,7 @@ def check_groups(root: Root) -> Iterator[Finding]:
                 f"{namespace or 'the namespace'} would have {len(names)} OperatorGroups ({listing(sorted(names))}), "
                 f"so OLM installs nothing there; remove {own[-1].title}"
             )
-            yield error("several-operator-groups", own[-1].place, message)
+            yield error("several-operator-groups", own[-1].place, message, own[-1])
 
 
 def _approval(subscription: Manifest) -> Iterator[Finding]:
@@ -65,10 +81,10 @@ def _approval(subscription: Manifest) -> Iterator[Finding]:
         return
     if mistake := approval_mode.misspelling(spec):
         place = subscription.at(spec.get(approval_mode.KEY) or pin_of(subscription))
-        yield error("misspelt-approval", place, f"{subscription.title} {mistake}; {approval_mode.FIX}")
+        yield error("misspelt-approval", place, f"{subscription.title} {mistake}; {approval_mode.FIX}", subscription)
     elif pin_of(subscription) and not spec.get(approval_mode.KEY):
         message = f"{subscription.title} {approval_mode.UNSTATED}; {approval_mode.FIX}, or Automatic if that is meant"
-        yield warning("misspelt-approval", subscription.at(pin_of(subscription)), message)
+        yield warning("misspelt-approval", subscription.at(pin_of(subscription)), message, subscription)
 
 
 def _pin(subscription: Manifest, hooks: list[Hook]) -> Iterator[Finding]:
@@ -80,15 +96,15 @@ def _pin(subscription: Manifest, hooks: list[Hook]) -> Iterator[Finding]:
             message = (
                 f"{subscription.title} is Manual and has no pin, so nothing says what to approve; set spec.startingCSV"
             )
-            yield error("missing-pin", subscription.place, message)
+            yield error("missing-pin", subscription.place, message, subscription)
         return
     start = f"{subscription.title} pins {shorten(pin, 100)!r}, which"
     fix = "copy the CSV's whole name from the catalog, as in example-operator.v1.2.3"
     if fault := _fault(pin):
-        yield error("malformed-pin", subscription.at(pin), f"{start} {fault}; {fix}")
+        yield error("malformed-pin", subscription.at(pin), f"{start} {fault}; {fix}", subscription)
     # A CSV may be called anything, so this is only unusual.
     elif not re.search(r"[-._]v?[0-9]+\.[0-9]+\.[0-9]", pin):
-        yield warning("malformed-pin", subscription.at(pin), f"{start} holds no full version; {fix}")
+        yield warning("malformed-pin", subscription.at(pin), f"{start} holds no full version; {fix}", subscription)
 
 
 def _fault(pin: str) -> str:
@@ -109,4 +125,4 @@ def _late_group(subscription: Manifest, groups: list[Manifest]) -> Iterator[Find
                 f"{group.title} comes in {moment}, but {subscription.title} cannot finish {due} without it; "
                 f"move it to {due} or earlier"
             )
-            yield error("wave-deadlock", group.at(group.annotation(WAVE)), message)
+            yield error("wave-deadlock", group.at(group.annotation(WAVE)), message, group, subscription)

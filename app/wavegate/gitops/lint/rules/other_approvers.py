@@ -6,7 +6,6 @@ from itertools import permutations
 from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.model.approvers import Approver
 from wavegate.gitops.model.hooks import Hook
-from wavegate.gitops.model.manifests import may_share_namespace
 from wavegate.gitops.model.roots import Root
 
 
@@ -18,19 +17,10 @@ def check(root: Root) -> Iterator[Finding]:
     for other in (each for each in root.approvers if is_loose(each)):
         if (namespace := next((each for each in guards if other.reaches(each)), None)) is not None:
             is_sure = other.is_certain and namespace in other.namespaces
-            yield (error if is_sure else warning)("two-hooks", other.place, clash(other, guards[namespace], namespace))
-
-
-def check_unread(root: Root) -> Iterator[Finding]:
-    """What was not read may hold an approver, whatever it is called."""
-    hooks = [each for each in root.hooks if each.moment and each.intent.targets and not each.script]
-    for gap in root.unread:
-        if hook := next((each for each in hooks if may_share_namespace(gap.namespace, each.job.namespace)), None):
-            message = (
-                f"not evaluated: {gap.what}, which could hold another approver beside {hook.job.title}; "
-                "to be sure, pipe in the output of kustomize build"
+            message = clash(other, guards[namespace], namespace)
+            yield (error if is_sure else warning)(
+                "two-hooks", other.place, message, other.manifest, guards[namespace].job
             )
-            yield warning("not-evaluated", gap.place, message)
 
 
 def is_loose(approver: Approver) -> bool:

@@ -29,14 +29,14 @@ def _check_hook(hook: Hook, manifests: list[Manifest], strays: dict[str, list[Ma
     )
     if lacks and hook.intent.targets and not rights.is_argocd_controller(name):
         message = f"{job.title} runs as ServiceAccount {name}, which {lacks}; add what wavegate render prints"
-        yield warning("missing-rbac", job.at(name), message, is_about_missing_object=True)
+        yield warning("missing-rbac", job.at(name), message, job, *filter(None, [account]))
     roles = [jobs.role_of(each, manifests) for each in bindings]
     known = [rights.role_of(each, manifests) for each in bindings]
     if hook.intent.targets and known and all(each and rights.lacks_plans(each) for each in known):
         message = (
             f"{job.title} has no role that lets it patch InstallPlans; see that no patch replaces its Role's rules"
         )
-        yield warning("missing-rbac", job.place, message, is_about_missing_object=True)
+        yield warning("missing-rbac", job.place, message, job)
     mounted = [find(manifests, each.kind, each.name, job.namespace) for each in jobs.sources_of(job)]
     # Not its Namespace: Argo CD moves one ahead of whatever is in it.
     for needed in filter(None, (account, *bindings, *roles, *mounted)):
@@ -57,7 +57,7 @@ def _late(needed: Manifest, hook: Hook) -> Iterator[Finding]:
             f"{needed.title} comes in {moment}, after {hook.job.title} in {hook.moment}, which needs it; "
             f"{fix} wave {hook.moment.wave} or earlier"
         )
-        yield error("late-rbac", needed.at(needed.annotation(WAVE)), message)
+        yield error("late-rbac", needed.at(needed.annotation(WAVE)), message, needed, hook.job)
 
 
 def _missing_sources(job: Manifest, manifests: list[Manifest]) -> Iterator[Finding]:
@@ -65,7 +65,7 @@ def _missing_sources(job: Manifest, manifests: list[Manifest]) -> Iterator[Findi
         kinds = (kind, *(_SECRET_MAKERS if kind == "Secret" else ()))
         if not (optional or name in _IN_EVERY_NAMESPACE or any(find(manifests, k, name, job.namespace) for k in kinds)):
             message = f"{job.title} cannot start without {kind} {name}, which is not deployed with it; add it"
-            yield warning("missing-mount", job.at(name), message, is_about_missing_object=True)
+            yield warning("missing-mount", job.at(name), message, job)
 
 
 def _moved_catalog_role(hook: Hook, roles: list[Manifest], manifests: list[Manifest]) -> Iterator[Finding]:
@@ -82,7 +82,7 @@ def _moved_catalog_role(hook: Hook, roles: list[Manifest], manifests: list[Manif
                 f"{role.title} belongs in the catalog's namespace, {listing(catalogs)}, or {hook.job.title} cannot "
                 "look inside a plan; add it in an overlay of the kustomization whose `namespace:` moves it"
             )
-            yield warning("misplaced-rbac", role.at(role.namespace), message)
+            yield warning("misplaced-rbac", role.at(role.namespace), message, role, hook.job)
 
 
 def _reads_config_maps(role: Manifest) -> bool:
@@ -107,7 +107,7 @@ def _stale_subjects(
     job: Manifest, account: Manifest, manifests: list[Manifest], strays: list[Manifest]
 ) -> Iterator[Finding]:
     # kustomize moves a subject with its account only from the namespace that the account's file gives.
-    followed = {"", account.namespace, *(each or "default" for each in account.former_namespaces[:1])}
+    followed = {"", account.namespace, *([account.source.namespace or "default"] if account.source else [])}
     for binding in strays:
         named = [
             text_at(each, "namespace")
@@ -122,4 +122,4 @@ def _stale_subjects(
                 f"{account.namespace}, so it grants the hook nothing; correct the subject, or add the binding in "
                 "an overlay of the kustomization whose `namespace:` moves the hook"
             )
-            yield warning("misplaced-rbac", binding.at(named[0]), message)
+            yield warning("misplaced-rbac", binding.at(named[0]), message, binding, job, account)

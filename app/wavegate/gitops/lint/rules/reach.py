@@ -4,8 +4,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from wavegate.gitops.lint.findings import Finding, error, warning
-from wavegate.gitops.model import images, jobs, patches
-from wavegate.gitops.model.manifests import Manifest, dig, find, list_at, mapping_at, of_kind, text_at, texts_at
+from wavegate.gitops.model import jobs
+from wavegate.gitops.model.manifests import (
+    Manifest,
+    dig,
+    find,
+    has_labels,
+    list_at,
+    mapping_at,
+    of_kind,
+    text_at,
+    texts_at,
+)
 from wavegate.gitops.model.ordering import WAVE, moment_of
 from wavegate.gitops.model.roots import Root
 
@@ -16,9 +26,9 @@ def check(root: Root) -> Iterator[Finding]:
     for hook in root.hooks:
         image = jobs.image_of(hook.job)
         # With no Subscription at all, this is a base that waits for an overlay.
-        if images.is_placeholder(image) and (root.subscriptions or not hook.intent.targets):
+        if jobs.is_placeholder(image) and (root.subscriptions or not hook.intent.targets):
             message = f"{hook.job.title} has the image {image}, which names no registry; set it under `images:`"
-            yield warning("placeholder-image", hook.job.at(image), message)
+            yield warning("placeholder-image", hook.job.at(image), message, hook.job)
         yield from _egress(hook.job, root.manifests)
     for subscription in root.subscriptions:
         yield from _late_catalog(subscription, root.manifests)
@@ -32,7 +42,7 @@ def _late_catalog(subscription: Manifest, manifests: list[Manifest]) -> Iterator
             f"{catalog.title} comes in {moment}, but {subscription.title} cannot finish {due} without it; "
             f"move it to {due} or earlier"
         )
-        yield error("wave-deadlock", catalog.at(catalog.annotation(WAVE)), message)
+        yield error("wave-deadlock", catalog.at(catalog.annotation(WAVE)), message, catalog, subscription)
 
 
 def _egress(job: Manifest, manifests: list[Manifest]) -> Iterator[Finding]:
@@ -43,14 +53,14 @@ def _egress(job: Manifest, manifests: list[Manifest]) -> Iterator[Finding]:
             f"{policies[0].title} keeps {job.title} from the API server; "
             "add the network-policy component, or a policy that lets it out"
         )
-        yield error("blocked-egress", policies[0].place, message, is_about_missing_object=True)
+        yield error("blocked-egress", policies[0].place, message, policies[0], job)
 
 
 def _limits_egress(policy: Manifest, labels: dict[str, Any]) -> bool:
     spec = mapping_at(policy.data, "spec")
     types = texts_at(spec, "policyTypes")
     is_egress = "Egress" in types if types else bool(list_at(spec, "egress"))
-    return is_egress and patches.has_labels(dig(spec, "podSelector"), labels)
+    return is_egress and has_labels(dig(spec, "podSelector"), labels)
 
 
 def _may_reach_api(rule: Any) -> bool:

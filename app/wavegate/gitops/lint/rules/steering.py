@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from wavegate.gitops import shipped
 from wavegate.gitops.lint.findings import Finding, error, warning
-from wavegate.gitops.model import jobs, references, rights
+from wavegate.gitops.model import jobs, rights
 from wavegate.gitops.model.hooks import Hook
 from wavegate.gitops.model.manifests import Manifest, is_marked_hooked, list_at, text_at
 from wavegate.gitops.model.ordering import HOOK
@@ -24,14 +24,14 @@ def check(root: Root) -> Iterator[Finding]:
                 f"{role.title} lets {hook.job.title} change what OLM installs, even where no policy limits that; "
                 f"take those rules out and {_BIND}"
             )
-            yield warning("unguarded-rbac", role.place, message)
+            yield warning("unguarded-rbac", role.place, message, role, hook.job)
         # With no Subscription at all, this is a base that waits for an overlay.
         if root.subscriptions and any(map(_binds_nobody, bindings)):
             message = (
                 f"{hook.job.title} has no namespace, so its binding to {shipped.SET_UP_ROLE} binds nobody and Argo CD "
                 "never hears its verdict; give the Subscription a namespace, or the kustomization a `namespace:`"
             )
-            yield error("misplaced-rbac", hook.job.place, message)
+            yield error("misplaced-rbac", hook.job.place, message, hook.job)
         else:
             yield from _lacks(hook, root)
 
@@ -45,7 +45,7 @@ def _is_unguarded(role: Manifest) -> bool:
 
 
 def _binds_nobody(binding: Manifest) -> bool:
-    return any(text_at(each, "namespace") == references.NO_NAMESPACE for each in list_at(binding.data, "subjects"))
+    return any(text_at(each, "namespace") == shipped.NO_NAMESPACE for each in list_at(binding.data, "subjects"))
 
 
 def _lacks(hook: Hook, root: Root) -> Iterator[Finding]:
@@ -61,8 +61,8 @@ def _lacks(hook: Hook, root: Root) -> Iterator[Finding]:
         ]
         if unheard and job.annotation(HOOK):
             message = f"{job.title} may not patch {unheard[0].title}, so Argo CD never hears its verdict; {_BIND}"
-            yield error("silent-hook", job.place, message, is_about_missing_object=True)
+            yield error("silent-hook", job.place, message, job, unheard[0])
         elif target.steer and not all(rights.is_granted(each, rules) for each in permissions.STEERING):
             where = f" in {target.namespace}" if target.namespace else ""
             message = f"{job.title} lacks the rights{where} to reach a pin that OLM does not offer; {_BIND}"
-            yield warning("missing-steering-rbac", job.place, message, is_about_missing_object=True)
+            yield warning("missing-steering-rbac", job.place, message, job)

@@ -11,4 +11,4 @@ def check(root: Root) -> Iterator[Finding]:
     for each in (*root.subscriptions, *(hook.job for hook in root.hooks)):
         if (wave := each.annotation(WAVE)) and not is_wave(wave):
             message = f"{each.title} has wave {wave!r}, which Argo CD ignores; write a whole number"
-            yield warning("malformed-wave", each.at(wave), message)
+            yield warning("malformed-wave", each.at(wave), message, each)

@@ -1,0 +1,136 @@
+"""What a sync would do with an operator: the hops that its hook approves, or what is in the way."""
+
+import functools
+from collections.abc import Iterator, Sequence
+
+from wavegate.core.text import listing, suggestion
+from wavegate.gitops.catalogs import absence, dependencies, hook_limits
+from wavegate.gitops.catalogs.model import Package
+from wavegate.gitops.catalogs.moves import Forecast, Kind, Move, Obstacle, Position
+from wavegate.gitops.catalogs.operators import Group
+from wavegate.steps.approve.decision.plan_checks import install_mode
+
+
+def forecast(move: Move, neighbours: Sequence[Move] = ()) -> Forecast:
+    """`neighbours` are the namespace's other operators, in the same sync.
+
+    Of several obstacles it gives the one that no setting removes, so that the remedy works.
+    """
+    package, channel, pin, _ = move.after
+    assert package is not None
+    if obstacle := _absent(package, channel, pin):
+        return Forecast([], obstacle)
+    graph = package.graph(channel)
+    if move.before is None:
+        first = pin or graph.head
+        return Forecast([first], _misfit(move, [first]) or dependencies.clash_of_pins(move, neighbours))
+    start = move.before.csv
+    if not move.is_pinned:
+        if not graph.offered(start) and start not in package.entries_of(channel):
+            return Forecast([], _no_route(package, channel, start, graph.head))
+        return Forecast(graph.offered(start), _misfit(move, graph.offered(start)))
+    if graph.is_behind(pin, start):
+        return Forecast([], _downgrade(start, pin))
+
+    barred = dependencies.barred(package, neighbours)
+    allowed = package.graph(channel, barred.names)
+    if (hops := hook_limits.hops(move.approvers, allowed, start, pin)) is not None:
+        obstacle = _misfit(move, hops) or dependencies.clash_of_pins(move, neighbours)
+        return Forecast(hops, obstacle or hook_limits.settings_in_the_way(move, hops))
+    way = hook_limits.hops((), graph, start, pin) or graph.route(start, pin).hops
+    if not way:
+        is_back = any(_leads(each, pin, start) for each in (move.after, move.before))
+        return Forecast([], _downgrade(start, pin) if is_back else _no_route(package, channel, start, pin))
+    obstacle = _misfit(move, way) or dependencies.clash_of_pins(move, neighbours)
+    if not obstacle and barred.names and not allowed.route(start, pin).hops:
+        obstacle = next(barred.obstacles[each] for each in way if each in barred.names)
+    unreached = Obstacle(Kind.HOOK, lambda: hook_limits.why_unreached(move.approvers, allowed, start, pin))
+    return Forecast([], obstacle or unreached)
+
+
+def doubts(move: Move, hops: Sequence[str], neighbours: Sequence[Move]) -> Iterator[tuple[Kind, str]]:
+    """Say what could make a forecast with no obstacle untrue."""
+    if not hops:
+        # The sync passes, but git no longer shows why the next one will not.
+        if stale := hook_limits.stale_plan(move, hops):
+            yield Kind.NOT_CHECKED, stale
+        return
+    names = [each.after.package.name if each.after.package else each.after.csv for each in neighbours if each.is_pinned]
+    if names and not all(each.steers for each in move.approvers):
+        cause, _ = hook_limits.switched_off(move.approvers, ["steer"])
+        yield Kind.NOT_CHECKED, f"{cause}, so the sync fails if OLM's plan also takes {listing(names)} past its pin"
+    yield from dependencies.doubts(move, hops, neighbours)
+
+
+def _absent(package: Package, channel: str, pin: str) -> Obstacle | None:
+    if problem := absence.of_channel(package, channel):
+        is_unknown = channel and channel not in package.channels
+        return Obstacle(Kind.UNKNOWN_CHANNEL if is_unknown else Kind.BROKEN_CHANNEL, lambda: problem)
+    if pin and pin not in package.entries_of(channel):
+        return Obstacle(Kind.UNKNOWN_PIN, lambda: absence.of_csv(package, channel, pin))
+    return None
+
+
+def _leads(position: Position, start: str, end: str) -> bool:
+    package, channel, *_ = position
+    if not (package and package.is_usable(channel) and end in package.graph(channel).targets):
+        return False
+    return not package.graph(channel).is_behind(end, start) and bool(package.graph(channel).route(start, end).hops)
+
+
+def _downgrade(start: str, pin: str) -> Obstacle:
+    reason = f"it goes back from {start} to {pin}, but OLM only upgrades; restore the pin, or reinstall"
+    return Obstacle(Kind.DOWNGRADE, lambda: reason)
+
+
+def _no_route(package: Package, channel: str, start: str, end: str) -> Obstacle:
+    return Obstacle(Kind.NO_ROUTE, lambda: why_no_route(package, channel, start, end))
+
+
+def why_no_route(package: Package, channel: str, start: str, end: str) -> str:
+    graph = package.graph(channel)
+    if end not in graph.targets:
+        return f"{_why_closed(package, channel, end)}, so it can be installed, but is never upgraded to"
+    last = [start, *graph.offered(start)][-1]
+    if last == start:
+        hint = "" if start in package.releases else suggestion(start, package.releases)
+        reason = f"nothing in the channel upgrades from {start}{hint}"
+    else:
+        reason = f"no upgrades lead from {start} to {end}; it can go to {listing(graph.successors(start), limit=5)}"
+    if closed := graph.closed_to(last):
+        reason += f"; {closed[0]} has an edge from {last}, but {_why_closed(package, channel, closed[0])}"
+    others = [each for each in sorted(package.channels) if each != channel and package.is_usable(each)]
+    if ways_on := [each for each in others if _leads(Position(package, each, ""), start, package.graph(each).head)]:
+        remedy = f"bump --to-channel {package.name}={ways_on[0]}"
+        reason += f"; channel {listing(ways_on, limit=3)} leads on from {start} ({remedy})"
+    return reason
+
+
+def _why_closed(package: Package, channel: str, csv_name: str) -> str:
+    if csv_name in package.withdrawn:
+        return absence.of_csv(package, channel, csv_name)
+    if skipping := package.graph(channel).skipping(csv_name):
+        return f"{skipping[0]} skips {csv_name}"
+    return f"{csv_name} is off the chain of `replaces` from the channel's head"
+
+
+def _misfit(move: Move, hops: Sequence[str]) -> Obstacle | None:
+    misfits = _misfits(move.after.package, move.group) if move.group else {}
+    if not misfits or misfits.keys().isdisjoint(hops):
+        return None
+    name = next(each for each in hops if each in misfits)
+    remedy = "change the OperatorGroup's targetNamespaces, or use another namespace"
+    return Obstacle(Kind.INSTALL_MODE, lambda: f"{name} {misfits[name]}; {remedy}")
+
+
+@functools.cache
+def _misfits(package: Package, group: Group) -> dict[str, str]:
+    # With no namespace given, the operator may go to a watched one or to any other.
+    homes = [group.namespace] if group.namespace else ["", *group.watched[:1]]
+    found = {}
+    for name, release in package.releases.items():
+        if (supported := release.needs.install_modes) is not None:
+            details = [install_mode.misfit(group.name, home, group.watched or ("",), supported) for home in homes]
+            if all(details):
+                found[name] = details[0]
+    return found

@@ -1,0 +1,121 @@
+"""The rules that need a catalog: on each pin as it stands, and on the way to it from an earlier revision."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from wavegate.core.results import Level
+from wavegate.gitops.catalogs import absence, history, hook_limits, reading
+from wavegate.gitops.catalogs.forecast import doubts, forecast
+from wavegate.gitops.catalogs.history import Past
+from wavegate.gitops.catalogs.model import Catalogs
+from wavegate.gitops.catalogs.moves import Kind, Move, Obstacle, position_of, staying
+from wavegate.gitops.catalogs.operators import Neighbours, Operator, operators_in
+from wavegate.gitops.lint import ignoring
+from wavegate.gitops.lint.findings import Finding, error, warning
+from wavegate.gitops.model.manifests import Place
+from wavegate.gitops.model.repository import Repository
+
+NAMES = ("unknown-package", "deprecated", "route", *map(str, Kind))
+
+
+def judge(repositories: Mapping[str, Repository], arguments: Sequence[str], base: str) -> dict[str, list[Finding]]:
+    """`repositories` and the findings are by their paths. With no `base`, each pin is only judged as it stands."""
+    by_path = {path: operators_in(each.builds) for path, each in repositories.items()}
+    everyone = [each for operators in by_path.values() for each in operators]
+    is_whole = not any(each.failed for each in repositories.values())
+    catalogs = reading.load_for(everyone, arguments, is_whole=is_whole)
+    found: dict[str, list[Finding]] = {path: [] for path in by_path}
+    for path, operators in by_path.items():
+        pasts = history.pasts_of(operators, path, base) if base else [Past([each]) for each in operators]
+        pasts_by_id = {id(each): past for each, past in zip(operators, pasts, strict=True)}
+        neighbours = Neighbours(operators)
+        for operator, past in zip(operators, pasts, strict=True):
+            near = [(each, _move(each, pasts_by_id[id(each)].operators, catalogs)) for each in neighbours.of(operator)]
+            about = (operator.subscription, *filter(None, [operator.policy]))
+            for each in _Pin(operator, catalogs, near).check(past, base):
+                found[path].append(ignoring.applied(each._replace(about=about, roots=(operator.build.title,))))
+    return found
+
+
+def _move(new: Operator, earlier: Sequence[Operator], catalogs: Catalogs) -> Move:
+    before = position_of(earlier[0], catalogs) if earlier and earlier[0].is_pinned else None
+    return staying(new, catalogs)._replace(before=before)
+
+
+class _Pin:
+    def __init__(self, operator: Operator, catalogs: Catalogs, near: list[tuple[Operator, Move]]) -> None:
+        self._new, self._catalogs = operator, catalogs
+        self._title, self._at = operator.subscription.title, operator.subscription.at
+        self._beside = [move for each, move in near if each.build is operator.build]
+        self._near = [move for _, move in near]
+
+    def check(self, past: Past, base: str) -> Iterator[Finding]:
+        new, title, at = self._new, self._title, self._at
+        if problem := absence.of_source(new, self._catalogs):
+            yield warning("not-checked", at(new.source), f"{title}: {problem}")
+            return
+        if not (package := self._catalogs.package(new.source, new.package)):
+            problem = absence.of_package(self._catalogs.by_source[new.source], new.package)
+            yield error("unknown-package", at(new.package), f"{title}: {problem}")
+            return
+        # As a new cluster would install it. What a neighbour's move breaks is told there.
+        resting = [each for each in self._beside if each.before in (None, each.after)]
+        hops, obstacle = forecast(_move(new, (), self._catalogs), resting)
+        if obstacle:
+            yield self._refusal(obstacle, at(new.channel if "channel" in obstacle.kind else new.pin))
+            return
+        for what, notice in package.deprecations_of(new.channel, hops[0]):
+            yield warning("deprecated", at(new.pin), f"{what} is deprecated: {notice}")
+        if past.doubt:
+            yield warning("not-checked", at(new.pin), f"{title}, at {base}: {past.doubt}")
+        elif not past.operators:
+            yield Finding(
+                "route", Level.PASS, at(new.pin), f"{title} is new since {base}: a first install of {hops[0]}"
+            )
+        note = f" (compared with {past.former_root} at {base})" if past.former_root else ""
+        for old in past.operators:
+            changed = [now for before, now in zip(_course(old), _course(new), strict=True) if before != now]
+            if changed or (new.is_manual and not old.is_manual):
+                found = self._since(old, at(next(iter(changed), new.pin)))
+                yield from (each._replace(message=each.message + note) for each in found)
+
+    def _refusal(self, obstacle: Obstacle, place: Place, start: str = "") -> Finding:
+        cannot = f" cannot go from {start} to {self._new.pin} in one sync" if obstacle.kind is Kind.HOOK else ""
+        return error(obstacle.kind.value, place, f"{self._title}{cannot}: {obstacle.explain()}")
+
+    def _since(self, old: Operator, place: Place) -> Iterator[Finding]:
+        new, title, move = self._new, self._title, _move(self._new, [old], self._catalogs)
+        if not old.is_pinned:
+            unknown = "was not Manual with a pin, so git does not tell what is installed"
+            yield warning("not-checked", place, f"{title} {unknown}; try wavegate route --from CSV")
+            return
+        hops, obstacle = forecast(move, self._beside)
+        # A policy's controller is no hook, and takes the versions that the policy lists.
+        if obstacle and not (new.policy and obstacle.kind is Kind.HOOK):
+            yield self._refusal(obstacle, place, old.pin)
+        elif not new.is_pinned:
+            end = [old.pin, *hops][-1]
+            yield warning("not-checked", place, f"{title} is no longer held at a pin; OLM goes on to {end}")
+        else:
+            if not obstacle:
+                yield Finding("route", Level.PASS, place, title + _route(move, hops))
+            if hops and not new.approvers:
+                why = "its hook's settings cannot be told" if new.unclear_hooks else "no hook is known to approve it"
+                yield warning("not-checked", place, f"{title}: {why}, so one with the default settings was assumed")
+            elif obstacle := forecast(move, self._near).obstacle:
+                yield warning(obstacle.kind.value, place, f"{title}, beside another root: {obstacle.explain()}")
+            yield from (warning(kind.value, place, f"{title}: {text}") for kind, text in doubts(move, hops, self._near))
+
+
+def _course(operator: Operator) -> tuple[str, str, str]:
+    return operator.pin, operator.channel, operator.source
+
+
+def _route(move: Move, hops: list[str]) -> str:
+    before, (package, channel, pin, source) = move.before, move.after
+    assert before is not None
+    assert package is not None
+    shown = [f"{each} (deprecated)" if each in package.release_deprecations else each for each in hops]
+    text = f": {' -> '.join([before.csv, *shown])}" if hops else f" stays at {pin}"
+    if (before.channel, before.source) != (channel, source):
+        text += f", now in channel {channel or '(any)'} of {source or 'its source'}"
+    return text + ("; a new major version" if hook_limits.crosses_major(package, [before.csv, *hops]) else "")

@@ -1,0 +1,202 @@
+"""What Argo CD's Applications and ApplicationSets deploy from this repository."""
+
+import contextlib
+import fnmatch
+import os
+import re
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, NamedTuple
+
+from wavegate.core.errors import UsageError
+from wavegate.formats.go_templates.execution import render
+from wavegate.gitops.model.files import Files, documents_in
+from wavegate.gitops.model.manifests import (
+    UNKNOWN,
+    Manifest,
+    dig,
+    has_labels,
+    list_at,
+    mapping_at,
+    merged,
+    text_at,
+    texts_at,
+)
+
+_ACTION = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
+
+Parameters = dict[str, Any]
+
+
+class Application(NamedTuple):
+    name: str
+    namespace: str
+    """Its destination. Empty if that is not known."""
+    sources: list[dict[str, Any]]
+    written_in: tuple[str, ...]
+    """Its own file first, and then those that may have given it values."""
+    parent: str = ""
+    """The root that deploys it."""
+
+
+class Tree:
+    """The files and folders of a checkout, spelt from its top as Argo CD spells them."""
+
+    def __init__(self, files: Files, top: str, paths: list[str]) -> None:
+        self.files, self.top = files, top
+        self.paths = [os.path.relpath(each, top) for each in paths]
+        parts = [each.split("/") for each in self.paths]
+        self.folders = sorted({"/".join(each[:depth]) for each in parts for depth in range(1, len(each))})
+
+    def locate(self, path: str) -> str:
+        return self.files.locate(self.top, path.lstrip("/"))
+
+
+def is_application(manifest: Manifest) -> bool:
+    is_argo = text_at(manifest.data, "apiVersion").startswith("argoproj.io/")
+    return is_argo and manifest.kind in ("Application", "ApplicationSet")
+
+
+def applications_of(manifest: Manifest, tree: Tree) -> Iterator[Application]:
+    if manifest.kind == "Application":
+        yield _application(manifest.data, (manifest.place.file,))
+        return
+    spec = mapping_at(manifest.data, "spec")
+    is_go = text_at(spec, "goTemplate").lower() == "true"
+    for generator in list_at(spec, "generators"):
+        own: Any = next((each["template"] for each in mapping_at(generator).values() if dig(each, "template")), {})
+        for parameters, read in _generated(generator, tree, is_go=is_go):
+            data = _filled(merged(mapping_at(spec, "template"), own), parameters, is_go=is_go)
+            with contextlib.suppress(UsageError):
+                patch = _filled(text_at(spec, "templatePatch"), parameters, is_go=is_go)
+                data = merged(data, mapping_at(next(iter(documents_in(patch.encode(), manifest.place.file)), {})))
+            yield from _guessed(_application(data, (manifest.place.file, *read)), tree)
+
+
+def _application(data: Any, written_in: tuple[str, ...]) -> Application:
+    spec = mapping_at(data, "spec")
+    sources = list_at(spec, "sources") or [spec.get("source") or dig(spec, "sourceHydrator", "drySource")]
+    namespace = text_at(spec, "destination", "namespace")
+    return Application(
+        text_at(data, "metadata", "name"),
+        "" if UNKNOWN in namespace else namespace,
+        [each for each in sources if isinstance(each, dict)],
+        written_in,
+    )
+
+
+def _guessed(application: Application, tree: Tree) -> Iterator[Application]:
+    """Where only the cluster knows a part of a path, such as its own name, try each value that leads somewhere."""
+    patterns = []
+    for source in application.sources:
+        folder = text_at(source, "path")
+        files = texts_at(source, "helm", "valueFiles")
+        patterns += [
+            each.partition("/")[2] if each.startswith(("$", "/")) else os.path.join(folder, each) for each in files
+        ]
+        patterns.append(folder)
+    values: set[str] = set()
+    for pattern in (os.path.normpath(each) for each in patterns if UNKNOWN in each):
+        expression = re.escape(pattern).replace(UNKNOWN, "([^/]+)", 1).replace(UNKNOWN, r"\1")
+        values |= {found[1] for each in (*tree.folders, *tree.paths) if (found := re.fullmatch(expression, each))}
+    if not values:
+        yield application
+    for value in sorted(values):
+        sources = []
+        for source in application.sources:
+            known: dict[str, Any] = {"path": text_at(source, "path").replace(UNKNOWN, value)}
+            if files := texts_at(source, "helm", "valueFiles"):
+                known["helm"] = {"valueFiles": [each.replace(UNKNOWN, value) for each in files]}
+            sources.append(merged(source, known))
+        yield application._replace(name=application.name.replace(UNKNOWN, value), sources=sources)
+
+
+def _generated(generator: Any, tree: Tree, *, is_go: bool) -> list[tuple[Parameters, tuple[str, ...]]]:
+    """Give each set of parameters, with the files that it came from. A generator that asks a server gives one."""
+    found: list[tuple[Parameters, tuple[str, ...]]] = [({}, ())]
+    if "list" in mapping_at(generator):
+        found = [(mapping_at(each), ()) for each in list_at(generator, "list", "elements")]
+    elif git := mapping_at(generator, "git"):
+        found = [*_git_folders(git, tree), *_git_files(git, tree)]
+        values = {"values": git.get("values")}
+        found = [(each | _filled(values, each, is_go=is_go), read) for each, read in found]
+    elif parts := list_at(generator, "matrix", "generators"):
+        for part in parts:
+            found = [
+                (merged(second, first), (*read, *more))
+                for first, read in found
+                for second, more in _generated(_filled(part, first, is_go=is_go, keep=True), tree, is_go=is_go)
+            ]
+    elif parts := list_at(generator, "merge", "generators"):
+        keys = [each.split(".") for each in texts_at(generator, "merge", "mergeKeys")]
+        found, *others = (_generated(each, tree, is_go=is_go) for each in parts)
+        for other in others:
+            for index, (own, more) in product(range(len(found)), other):
+                if all(dig(found[index][0], *key) == dig(own, *key) for key in keys):
+                    found[index] = merged(found[index][0], own), (*found[index][1], *more)
+    selector = dig(generator, "selector")
+    return [(each, read) for each, read in found if not each or has_labels(selector, each)]
+
+
+def _git_folders(git: Any, tree: Tree) -> Iterator[tuple[Parameters, tuple[str, ...]]]:
+    def matches(path: str, pattern: str) -> bool:
+        # A star stops at a slash, and Argo CD lists no hidden folder.
+        return path.count("/") == pattern.count("/") and fnmatch.fnmatchcase(path, pattern) and "/." not in f"/{path}"
+
+    for folder in tree.folders:
+        if _is_chosen([each for each in list_at(git, "directories") if matches(folder, _pattern_of(each))]):
+            yield _path_parameters(git, folder), ()
+
+
+def _git_files(git: Any, tree: Tree) -> Iterator[tuple[Parameters, tuple[str, ...]]]:
+    for path in tree.paths:
+        if _is_chosen([each for each in list_at(git, "files") if fnmatch.fnmatchcase(path, _pattern_of(each))]):
+            file = tree.locate(path)
+            with contextlib.suppress(UsageError):
+                content: Any = next(iter(documents_in(tree.files.read(file), file)), {})
+                where = _path_parameters(git, os.path.dirname(path), os.path.basename(path))
+                for each in content if isinstance(content, list) else [content]:
+                    yield mapping_at(each) | where, (file,)
+
+
+def _pattern_of(entry: Any) -> str:
+    return os.path.normpath(text_at(entry, "path")).replace(UNKNOWN, "*")
+
+
+def _is_chosen(matching: list[Any]) -> bool:
+    return bool(matching) and not any(text_at(each, "exclude").lower() == "true" for each in matching)
+
+
+def _path_parameters(git: Any, folder: str, filename: str = "") -> Parameters:
+    path: Parameters = {"path": folder or ".", "segments": folder.split("/")}
+    for key, name in (("basename", os.path.basename(folder)), ("filename", filename)):
+        path |= {key: name, f"{key}Normalized": re.sub("[^-a-z0-9.]", "-", name.lower()).strip("-.")}
+    prefix = text_at(git, "pathParamPrefix")
+    return {prefix: {"path": path}} if prefix else {"path": path}
+
+
+def _filled(data: Any, parameters: Parameters, *, is_go: bool, keep: bool = False) -> Any:
+    """With `keep`, what these parameters leave open is left for the next generator."""
+    if isinstance(data, dict):
+        return {
+            key: each if keep and key == "values" else _filled(each, parameters, is_go=is_go, keep=keep)
+            for key, each in data.items()
+        }
+    if isinstance(data, list):
+        return [_filled(each, parameters, is_go=is_go, keep=keep) for each in data]
+    if not isinstance(data, str) or "{{" not in data:
+        return data
+    if is_go:
+        with contextlib.suppress(ValueError):
+            return render(data, parameters).replace("<no value>", UNKNOWN)
+    return _ACTION.sub(lambda action: _value_of(action[1].strip(" -."), parameters), data)
+
+
+def _value_of(name: str, parameters: Parameters) -> str:
+    """Look up a name such as `cluster.name`, `path` or `path[1]`."""
+    name, _, index = name.removesuffix("]").partition("[")
+    value = parameters.get(name, dig(parameters, *name.split(".")))
+    if isinstance(value, dict):
+        segments = dict(enumerate(list_at(value, "segments")))
+        value = segments.get(int(index)) if index.isdecimal() else value.get("path")
+    return value if isinstance(value, str) else UNKNOWN
