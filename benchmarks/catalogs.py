@@ -14,7 +14,7 @@ from benchmarks import metering
 from lab import ROOT
 from lab.api import Object
 
-_PACKAGES, _SUBSCRIPTIONS, _RUNS = 150, 30, 3
+PACKAGES, _SUBSCRIPTIONS, _RUNS = 150, 30, 3
 _VERSIONS = {"yaml": 30, "json": 23}
 """In each package, to make 60 MB."""
 
@@ -22,12 +22,12 @@ _VERSIONS = {"yaml": 30, "json": 23}
 def main() -> None:
     print("| Catalog | Packages | MB | Parser, s | bump, s | Ratio | Peak MiB |\n" + "|---" * 7 + "|", flush=True)
     with tempfile.TemporaryDirectory() as name:
-        repository = _write_repository(Path(name, "repository"))
+        repository = write_repository(Path(name, "repository"))
         for kind, parse in (("yaml", _parse_yaml), ("json", _parse_json)):
             catalog = Path(name, kind)
-            _write_catalog(catalog, kind, range(_PACKAGES))
+            write_catalog(catalog, kind, range(PACKAGES))
             _compare(repository, catalog, parse)
-            _write_catalog(catalog, kind, range(_PACKAGES, 10 * _PACKAGES))
+            write_catalog(catalog, kind, range(PACKAGES, 10 * PACKAGES))
             _compare(repository, catalog, None)
 
 
@@ -59,7 +59,7 @@ def _parse_json(text: str) -> None:
         position = decoder.raw_decode(text, position)[1] + 1
 
 
-def _write_catalog(folder: Path, kind: str, numbers: range) -> None:
+def write_catalog(folder: Path, kind: str, numbers: range) -> None:
     documents = _package("PACKAGE", _VERSIONS[kind])
     if kind == "yaml":
         text = yaml.dump_all(documents, Dumper=yaml.CSafeDumper, explicit_start=True)
@@ -112,12 +112,12 @@ def _bundle(package: str, version: str) -> Object:
     }
 
 
-def _write_repository(folder: Path) -> Path:
+def write_repository(folder: Path) -> Path:
     """An application for each Subscription, with the shipped hook."""
     folder.mkdir()
     shutil.copytree(ROOT / "kustomize", folder / "wavegate")
     for number in range(_SUBSCRIPTIONS):
-        name = f"operator-{number * (_PACKAGES // _SUBSCRIPTIONS)}"
+        name = f"operator-{number * (PACKAGES // _SUBSCRIPTIONS)}"
         spec = {"name": name, "channel": "stable", "source": "catalog", "sourceNamespace": "olm"}
         subscription = {
             "apiVersion": "operators.coreos.com/v1alpha1",

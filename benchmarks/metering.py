@@ -51,8 +51,12 @@ def wavegate(cluster: Cluster, *arguments: str | Path) -> Cost:
     return _measured([sys.executable, "-m", "wavegate", *arguments], cluster.pod_environment("default", "hook"))
 
 
-def offline(*arguments: str | Path) -> Cost:
-    return _measured([sys.executable, "-m", "wavegate", *arguments], {"PATH": search_path()})
+def offline_environment() -> dict[str, str]:
+    return {**inherited(), "PATH": search_path()}
+
+
+def offline(*arguments: str | Path, environment: dict[str, str] | None = None) -> Cost:
+    return _measured([sys.executable, "-m", "wavegate", *arguments], offline_environment() | (environment or {}))
 
 
 def refusal(environment: dict[str, str], *arguments: str | Path) -> Cost:

@@ -1,8 +1,9 @@
 # An example for a GitOps repository: save it as .github/workflows/operators.yaml.
 #
-# Variables: WAVEGATE_SOURCE, where pip finds wavegate (git+https://HOST/PATH@TAG), and INDEX_IMAGE, the catalog's image.
-# Secret: PULL_SECRET, the auth.json that may pull it. Pull requests from forks do not get it.
-# Let Actions create pull requests in the repository's settings. Those start no workflow, so the bump lints itself.
+# Variables: WAVEGATE_SOURCE, where pip finds wavegate (git+https://HOST/PATH@TAG), and OPENSHIFT, the release, as in 4.20.
+# With the variable ONE_PR_EACH set to true, each operator gets a pull request of its own.
+# Secret: PULL_SECRET, the auth.json that may pull the catalogs. Pull requests from forks do not get it.
+# Let Actions create pull requests in the repository's settings. Their own checks wait for your approval.
 name: operators
 
 on:
@@ -14,65 +15,61 @@ on:
 permissions:
   contents: read
 
-defaults:
-  run:
-    shell: bash
+env:
+  SOURCE: ${{ vars.WAVEGATE_SOURCE }}
+  WAVEGATE_OPENSHIFT: ${{ vars.OPENSHIFT }}
+  REGISTRY_AUTH_FILE: /tmp/auth.json
 
 jobs:
   lint:
     if: github.event_name == 'pull_request'
     runs-on: ubuntu-24.04
-    timeout-minutes: 15
+    timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-        with:
-          fetch-depth: 0
-          persist-credentials: false
-      - uses: redhat-actions/openshift-tools-installer@v1
-        with:
-          oc: "4"
-      - name: Get wavegate and the catalog
-        env:
-          SOURCE: ${{ vars.WAVEGATE_SOURCE }}
-          INDEX_IMAGE: ${{ vars.INDEX_IMAGE }}
-          PULL_SECRET: ${{ secrets.PULL_SECRET }}
-        run: |
-          pipx install "$SOURCE"
-          cd "$RUNNER_TEMP" && mkdir catalog && printenv PULL_SECRET > auth.json
-          oc image extract "$INDEX_IMAGE" --registry-config auth.json --filter-by-os linux/amd64 --path /configs/:catalog
-      - name: Check each pin, and the route to it
-        env:
-          BASE: ${{ github.event.pull_request.base.sha }}
-        run: wavegate lint . --catalog "redhat-operators=$RUNNER_TEMP/catalog" --base "$BASE"
+      - uses: actions/checkout@v5
+        with: {fetch-depth: 0, persist-credentials: false}
+      - run: pipx install "$SOURCE" && echo "${PULL_SECRET:-{\}}" > "$REGISTRY_AUTH_FILE"
+        env: {PULL_SECRET: "${{ secrets.PULL_SECRET }}"}
+      - run: wavegate lint . --catalog auto --base "$BASE" --format github
+        env: {BASE: "${{ github.event.pull_request.base.sha }}"}
 
-  bump:
+  list:
     if: github.event_name != 'pull_request'
     runs-on: ubuntu-24.04
-    timeout-minutes: 15
-    permissions:
-      contents: write
-      pull-requests: write
+    timeout-minutes: 30
+    outputs:
+      packages: ${{ steps.list.outputs.packages || '[""]' }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: redhat-actions/openshift-tools-installer@v1
-        with:
-          oc: "4"
-      - name: Get wavegate and the catalog
-        env:
-          SOURCE: ${{ vars.WAVEGATE_SOURCE }}
-          INDEX_IMAGE: ${{ vars.INDEX_IMAGE }}
-          PULL_SECRET: ${{ secrets.PULL_SECRET }}
+      - uses: actions/checkout@v5
+        with: {persist-credentials: false}
+      - id: list
+        if: vars.ONE_PR_EACH == 'true'
+        env: {PULL_SECRET: "${{ secrets.PULL_SECRET }}"}
         run: |
-          pipx install "$SOURCE"
-          cd "$RUNNER_TEMP" && mkdir catalog && printenv PULL_SECRET > auth.json
-          oc image extract "$INDEX_IMAGE" --registry-config auth.json --filter-by-os linux/amd64 --path /configs/:catalog
-      - name: Move the pins, and check the result
-        run: |
-          wavegate bump . --catalog "redhat-operators=$RUNNER_TEMP/catalog" --write --format markdown > "$RUNNER_TEMP/body.md"
-          wavegate lint . --catalog "redhat-operators=$RUNNER_TEMP/catalog" --base HEAD
+          pipx install "$SOURCE" && echo "${PULL_SECRET:-{\}}" > "$REGISTRY_AUTH_FILE"
+          wavegate bump . --format json > /tmp/bumps.json || [ $? -eq 3 ]
+          echo "packages=$(jq -c '[.bumps[].package] | unique' /tmp/bumps.json)" >> "$GITHUB_OUTPUT"
+
+  bump:
+    needs: list
+    if: needs.list.outputs.packages != '[]'
+    strategy:
+      fail-fast: false
+      matrix:
+        package: ${{ fromJSON(needs.list.outputs.packages) }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    permissions: {contents: write, pull-requests: write}
+    steps:
+      - uses: actions/checkout@v5
+      - run: pipx install "$SOURCE" && echo "${PULL_SECRET:-{\}}" > "$REGISTRY_AUTH_FILE"
+        env: {PULL_SECRET: "${{ secrets.PULL_SECRET }}"}
+      # bump proves its own edits. Exit 3 is for a root that did not build before, which the pull request names.
+      - run: wavegate bump . ${ONLY:+--only "$ONLY"} --write --format markdown > /tmp/body.md || [ $? -eq 3 ]
+        env: {ONLY: "${{ matrix.package }}"}
       - uses: peter-evans/create-pull-request@v7
         with:
-          branch: bump-operators
-          title: Bump operators
-          commit-message: Bump operators
-          body-path: ${{ runner.temp }}/body.md
+          branch: bump-${{ matrix.package || 'operators' }}
+          title: Bump ${{ matrix.package || 'operators' }}
+          commit-message: Bump ${{ matrix.package || 'operators' }}
+          body-path: /tmp/body.md

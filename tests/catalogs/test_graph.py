@@ -36,7 +36,7 @@ def answers():
     catalogs = reading.load(
         [f"{name}={shared(f'catalogs/{name}')}" for name in {row["catalog"] for row in rows}], packages
     )
-    return [(row, catalogs.by_source[row["catalog"]].packages[row["package"]].graph(row["channel"])) for row in rows]
+    return [(row, catalogs[row["catalog"]].packages[row["package"]].graph(row["channel"])) for row in rows]
 
 
 def test_it_agrees_with_olm_on_every_row(answers):
@@ -62,8 +62,8 @@ def test_a_route_follows_olms_answers(answers):
 
 def real_channels():
     for folder in (each for each in sorted(shared("catalogs").iterdir()) if each.is_dir()):
-        names = reading.load([str(folder)], ()).by_source[""].package_names
-        for each in reading.load([str(folder)], names).by_source[""].packages.values():
+        names = reading.load([str(folder)], ())[""].package_names
+        for each in reading.load([str(folder)], names)[""].packages.values():
             for channel in filter(each.is_usable, each.channels):
                 yield each.entries_of(channel), each.graph(channel)
 
@@ -86,7 +86,7 @@ def test_in_real_catalogs_a_hook_reaches_each_pin_that_has_a_route_and_takes_no_
 
 
 def test_a_hook_keeps_out_of_the_dead_end_that_olm_offers(tmp_path):
-    graph = reading.load([str(write_catalog(tmp_path / "c.yaml", forked("op")))], ["op"]).package("", "op").graph("")
+    graph = reading.load([str(write_catalog(tmp_path / "c.yaml", forked("op")))], ["op"])[""].packages["op"].graph("")
     assert graph.offered("op.v1.0.0") == ["op.v1.2.0"]
     assert graph.hops_of_a_hook("op.v1.0.0", "op.v1.3.0") == ["op.v1.1.0", "op.v1.3.0"]
 
@@ -213,7 +213,7 @@ def test_no_route_says_why(route, name, start, flag, why):
 
 def test_releases_of_one_version_are_steps_in_their_numbers_order(tmp_path):
     catalog = write_catalog(tmp_path / "catalog.yaml", with_releases("op", "1.0.0", "1.0.0+2", "1.0.0+10", "1.1.0+1"))
-    graph = reading.load([str(catalog)], ["op"]).package("", "op").graph("stable")
+    graph = reading.load([str(catalog)], ["op"])[""].packages["op"].graph("stable")
     assert graph.hops_of_a_hook("op.v1.0.0", "op-v1.0.0-10") == ["op-v1.0.0-2", "op-v1.0.0-10"]
     route = ("route", "op", "--catalog", catalog, "--channel=stable", "--from=op.v1.0.0")
     assert run(tmp_path, *route, code=0).stderr.endswith("3 hops to op-v1.1.0-1\n")

@@ -23,6 +23,7 @@ from tests.support.catalogs import (
 )
 from tests.support.gitops import bash_approver, contents, git, hooked, pinned_at, run, write
 from wavegate.core.errors import UsageError
+from wavegate.gitops.catalogs.places import Request
 from wavegate.gitops.lint import pins
 from wavegate.gitops.model import repository
 
@@ -63,7 +64,8 @@ def judged(repo, *packages, path=".", base="HEAD", source=""):
     """Each finding as `LEVEL NAME: MESSAGE`."""
     catalog = write_catalog(repo.parent / "catalog.yaml", *packages)
     found = sorted(
-        pins.judge({path: repository.read(path)}, [f"{source}{catalog}"], base)[path], key=lambda each: each.place
+        pins.judge({path: repository.read(path)}, Request([f"{source}{catalog}"]), base)[path],
+        key=lambda each: each.place,
     )
     assert {each.name for each in found} <= set(pins.NAMES)
     return [f"{each.level} {each.name}: {each.message}" for each in found]

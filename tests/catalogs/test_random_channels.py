@@ -43,7 +43,7 @@ class Repository:
             folder / "catalog.yaml", *(package(name, *each) for name, each in packages.items())
         )
         catalogs = reading.load([str(self.catalog)], packages)
-        self.graphs = {name: catalogs.package("", name).graph("stable") for name in packages}
+        self.graphs = {name: catalogs[""].packages[name].graph("stable") for name in packages}
         self.installed = {name: f"{name}.v{self.chance.choice(each[:3])['version']}" for name, each in packages.items()}
         run_program("git", "init", "-q", self.folder)
         self.pin({})

@@ -17,8 +17,7 @@ from tests.support.catalogs import (
 )
 from tests.support.gitops import hooked, pinned_at, run, write
 from tests.support.shared import shared
-from wavegate.core.errors import UsageError
-from wavegate.gitops.catalogs import reading
+from wavegate.gitops.catalogs import places
 from wavegate.gitops.catalogs.operators import Neighbours, operators_in
 from wavegate.gitops.model import repository
 from wavegate.gitops.readiness.judging import Upgrade, assess
@@ -37,7 +36,10 @@ def assessed(folder, now, following, subscription=None, **variables):
     write(folder, {"app.yaml": hooked(subscription or pinned_at("1.0.0"), **variables)})
     builds = repository.read(str(folder / "app.yaml")).builds
     operators = operators_in(builds)
-    catalogs = [reading.load_for(operators, [str(write_catalog(folder / "c.yaml", each))]) for each in (now, following)]
+    catalogs = [
+        places.load_for(operators, places.Request([str(write_catalog(folder / "c.yaml", each))]), builds)
+        for each in (now, following)
+    ]
     return assess(operators[0], Upgrade(Neighbours(operators), *catalogs, *platforms("", "4.20")))
 
 
@@ -112,9 +114,9 @@ def test_without_a_pin_the_head_is_assumed(tmp_path):
 @pytest.mark.parametrize(
     ("current", "target"), [("", "4"), ("", "1.33"), ("", "latest"), ("4.20", "4.20"), ("4.23", "5.0")]
 )
-def test_a_release_that_makes_no_sense_is_bad_input(current, target):
-    with pytest.raises(UsageError, match="openshift"):
-        platforms(current, target)
+def test_a_release_that_makes_no_sense_is_bad_input(tmp_path, current, target):
+    flags = [f"--openshift={target}", *([f"--current-openshift={current}"] if current else [])]
+    assert "release" in run(tmp_path, "readiness", ".", *flags, code=2).stderr
 
 
 def real(folder, now, following, openshift, *more, code):

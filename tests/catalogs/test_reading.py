@@ -9,8 +9,9 @@ import yaml
 from tests.support.catalogs import entry, leaping, package, write_catalog
 from tests.support.gitops import run, write
 from wavegate.core.errors import UsageError
-from wavegate.gitops.catalogs import documents, reading
+from wavegate.gitops.catalogs import documents, places, reading
 from wavegate.gitops.catalogs.operators import Operator
+from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.manifests import Manifest
 
 DOCUMENTS = [*leaping("other", "1.0.0"), *leaping("op", "1.0.0", "1.1.0"), {"schema": "example.com/note", "a": "é😀"}]
@@ -25,7 +26,7 @@ FORMS = {
 
 
 def load(path, name="op"):
-    return reading.load([str(path)], [name]).by_source[""]
+    return reading.load([str(path)], [name])[""]
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -80,12 +81,12 @@ def test_what_a_bundle_says_in_the_old_form_and_the_new(tmp_path):
 def test_a_source_has_its_own_catalog_or_the_unnamed_one(tmp_path):
     paths = [write_catalog(tmp_path / name, leaping(name, "1.0.0")) for name in "ab"]
     operators = [
-        Operator(None, Manifest({"spec": {"name": name, "source": source}}, None))
+        Operator(Build("a"), Manifest({"spec": {"name": name, "source": source}}, None))
         for name, source in (("a", "mine"), ("b", "theirs"))
     ]
-    assert list(reading.load_for(operators, [f"mine={paths[0]}"]).by_source) == ["mine"]
-    catalogs = reading.load_for(operators, [f"mine={paths[0]}", str(paths[1])])
-    assert [list(catalogs.by_source[source].packages) for source in ("mine", "theirs")] == [["a"], ["b"]]
+    assert places.load_for(operators, places.Request([f"mine={paths[0]}"]), []).of(operators[1]) is None
+    catalogs = places.load_for(operators, places.Request([f"mine={paths[0]}", str(paths[1])]), [])
+    assert [list(catalogs.of(each).packages) for each in operators] == [["a"], ["b"]]
 
 
 def test_a_json_document_over_the_limit_is_refused(tmp_path):

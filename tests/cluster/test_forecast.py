@@ -18,7 +18,7 @@ def test_what_is_forecast_as_reachable_is_reached(olm, steering, tmp_path, seed)
     chance, reachable = random.Random(seed), []
     while not reachable:
         catalog = write_catalog(tmp_path / "catalog.yaml", package("op", *random_entries(chance)))
-        own = reading.load([str(catalog)], ["op"]).package("", "op")
+        own = reading.load([str(catalog)], ["op"])[""].packages["op"]
         names = list(own.releases)
         start = Position(own, "stable", chance.choice(names[:2]))
         forecasts = [forecast(Move(start, start._replace(csv=each))) for each in names]

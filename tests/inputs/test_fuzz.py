@@ -15,6 +15,7 @@ from wavegate.core.web import WebError
 from wavegate.formats import envsubst, yamldoc
 from wavegate.formats.go_templates.execution import render
 from wavegate.formats.go_templates.functions import FUNCTIONS
+from wavegate.images import registry
 from wavegate.rules import versions
 from wavegate.rules.quantities import parse_quantity
 from wavegate.rules.version_ranges import in_range
@@ -22,7 +23,6 @@ from wavegate.steps.preflight.analyzers import compare, http, node_resources
 from wavegate.steps.preflight.loading.values import render_spec
 from wavegate.steps.preflight.model import outcomes
 from wavegate.steps.preflight.model.nodes import parse_node
-from wavegate.steps.preflight.runtime import registry
 from wavegate.steps.providers import images
 from wavegate.steps.upgrade_check import guard
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wavegate.formats.go_templates.execution import render
+from wavegate.images.registry import parse_image
 from wavegate.steps.preflight.collectors import drivers, pod_specs
 from wavegate.steps.preflight.model import paths
-from wavegate.steps.preflight.runtime.registry import parse_image
 
 DATA = {"name": "web", "n": 2, "list": ["a", "b"], "map": {"y": 2, "x": True}, "none": None}
 

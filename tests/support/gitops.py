@@ -67,11 +67,11 @@ def programs():
     }
 
 
-def run(folder, *arguments, stdin="", code=None):
+def run(folder, *arguments, stdin="", code=None, variables=None):
     done = subprocess.run(
         [PROGRAM, *map(str, arguments)],
         cwd=folder,
-        env=inherited() | programs(),
+        env=inherited() | programs() | (variables or {}),
         input=stdin.encode(),
         capture_output=True,
         timeout=180,

@@ -21,6 +21,7 @@ from lab.processes import eventually, free_ports, run, running
 from lab.programs import from_conda_forge
 
 PASSWORD = "s3cr3t-pw"
+_PASSWORD_HASH = "$2b$04$SMKatAHlYQSILwqAXjKLp.HAeRLiSOj1ULG/gSePBwXFOncfpmPD2"
 # PostgreSQL, MariaDB and ClickHouse refuse to run as root.
 UNPRIVILEGED = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--pdeathsig=KILL"] * (os.geteuid() == 0)
 
@@ -180,9 +181,12 @@ def minio():
 
 
 @contextlib.contextmanager
-def registry():
+def registry(*, with_login=False):
     with _home() as home:
         config = {"version": 0.1, "storage": {"inmemory": {}}, "http": {"addr": f"127.0.0.1:{home.port}"}}
+        if with_login:
+            (home.folder / "users").write_text(f"app:{_PASSWORD_HASH}\n")
+            config["auth"] = {"htpasswd": {"realm": "test", "path": "users"}}
         (home.folder / "config.yml").write_text(json.dumps(config))
         with _listening(home, program("docker-registry"), "serve", "config.yml"):
             yield home
@@ -214,7 +218,7 @@ def web(routes, tls=None):
                 self.send_header(name, value)
             self.end_headers()
             with contextlib.suppress(OSError):
-                self.wfile.write(body.encode())
+                self.wfile.write(body if isinstance(body, bytes) else body.encode())
 
         do_DELETE = do_GET = do_POST = do_PUT = answer  # noqa: N815 - http.server's names
 

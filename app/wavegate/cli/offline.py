@@ -2,7 +2,19 @@
 
 from collections.abc import Callable
 
-from wavegate.config.commands import bump, datasource, hook, init, lint, migrate, providers, readiness, render, route
+from wavegate.config.commands import (
+    bump,
+    datasource,
+    hook,
+    init,
+    lint,
+    migrate,
+    providers,
+    readiness,
+    render,
+    route,
+    status,
+)
 from wavegate.config.settings import Settings
 from wavegate.core.deadline import Deadline
 from wavegate.steps.context import Report
@@ -62,6 +74,12 @@ def _datasource(settings: Settings, report: Report, _deadline: Deadline) -> None
     command.run(settings, report)
 
 
+def _status(settings: Settings, report: Report, _deadline: Deadline) -> None:
+    from wavegate.gitops.catalogs import status as command
+
+    command.run(settings, report)
+
+
 PERFORM: dict[str, Callable[[Settings, Report, Deadline], None]] = {
     bump.COMMAND.name: _bump,
     hook.COMMAND.name: _hook,
@@ -71,6 +89,7 @@ PERFORM: dict[str, Callable[[Settings, Report, Deadline], None]] = {
     readiness.COMMAND.name: _readiness,
     render.COMMAND.name: _render,
     route.COMMAND.name: _route,
+    status.COMMAND.name: _status,
     datasource.COMMAND.name: _datasource,
     providers.IMAGES.name: providers.list_images,
 }

@@ -1,8 +1,10 @@
 """HTTP to servers other than the Kubernetes API."""
 
+import contextlib
 import ssl
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -31,6 +33,16 @@ class Response(NamedTuple):
     headers: Mapping[str, str]
     """By lower-case name."""
     body: bytes
+
+
+class Reply(NamedTuple):
+    """A response whose body is still to be read."""
+
+    status: int
+    headers: Mapping[str, str]
+    read: Callable[[int], bytes]
+    is_from_elsewhere: bool
+    """Whether a redirect led to another host."""
 
 
 def pool_for(url: str, tls: ssl.SSLContext | None = None, proxy: str = "") -> urllib3.PoolManager:
@@ -71,55 +83,86 @@ def fetch(
     body: bytes | None = None,
     tls: ssl.SSLContext | None = None,
     proxy: str = "",
+    is_private: bool = False,
 ) -> Response:
-    """Follows redirects, and sends credentials on only to the same scheme, host and port."""
+    """`seconds` is for the whole exchange."""
     ends_at = time.monotonic() + seconds
+    with opened(
+        method, url, seconds=seconds, headers=headers, body=body, tls=tls, proxy=proxy, is_private=is_private
+    ) as reply:
+        return Response(reply.status, reply.headers, whole(reply, f"{method} {shown(url)}", ends_at - time.monotonic()))
+
+
+def whole(reply: Reply, subject: str, seconds: float) -> bytes:
+    ends_at, content = time.monotonic() + seconds, bytearray()
+    while chunk := reply.read(2**16):
+        content += chunk
+        if len(content) > MAX_BYTES:
+            raise TooLargeError(f"{subject}: the response is over the limit of {MAX_BYTES // 2**20} MiB")
+        if time.monotonic() > ends_at:
+            raise WebError(f"{subject}: timed out")
+    return bytes(content)
+
+
+@contextlib.contextmanager
+def opened(
+    method: str,
+    url: str,
+    *,
+    seconds: float,
+    headers: Mapping[str, str] | None = None,
+    body: bytes | None = None,
+    tls: ssl.SSLContext | None = None,
+    proxy: str = "",
+    is_private: bool = False,
+) -> Iterator[Reply]:
+    """Follows redirects, and sends credentials on only to the same scheme, host and port.
+
+    `seconds` is for the reply to start, and for each read of it. If it `is_private`, plain HTTP is only for loopback.
+    """
+    ends_at, is_elsewhere = time.monotonic() + seconds, False
     sent = {"user-agent": f"wavegate/{__version__}", **{name.lower(): value for name, value in (headers or {}).items()}}
+    for redirects in range(_MOST_REDIRECTS):
+        with contextlib.ExitStack() as stack:
+            with _reported(method, url):
+                parts = urlsplit(url)
+                if parts.scheme not in ("http", "https"):
+                    raise ValueError(url)
+                if is_private and parts.scheme == "http" and not is_loopback(parts.hostname or ""):
+                    raise WebError(f"{method} {shown(url)}: plain HTTP is allowed only on this machine")
+                if parts.password is not None and not redirects:
+                    sent.setdefault(
+                        "authorization", basic_authorization(unquote(parts.username or ""), unquote(parts.password))
+                    )
+                pool, timeout = stack.enter_context(pool_for(url, tls, proxy)), max(ends_at - time.monotonic(), 0.001)
+                reply = pool.request(
+                    method, url, body=body, headers=sent, timeout=timeout, redirect=False, preload_content=False
+                )
+                stack.enter_context(reply)
+                is_redirect = reply.status in (301, 302, 303, 307, 308) and "location" in reply.headers
+                target = urljoin(url, reply.headers["location"]) if is_redirect else ""
+                if target and urlsplit(target)[:2] != parts[:2]:
+                    is_elsewhere = True
+                    sent = {name: value for name, value in sent.items() if name not in _CREDENTIALS}
+            if not target:
+                received = {name.lower(): ",".join(reply.headers.getlist(name)) for name in reply.headers}
+                read = _reported(method, url)(partial(reply.read1, decode_content=True))
+                yield Reply(reply.status, received, read, is_elsewhere)
+                return
+        if reply.status < 307 and method != "HEAD":
+            method, body = "GET", None
+        url = target
+    raise WebError(f"{method} {shown(url)}: more than {_MOST_REDIRECTS} redirects")
+
+
+@contextlib.contextmanager
+def _reported(method: str, url: str) -> Iterator[None]:
     try:
-        if (login := urlsplit(url)).password is not None:
-            sent.setdefault(
-                "authorization", basic_authorization(unquote(login.username or ""), unquote(login.password))
-            )
-        for _ in range(_MOST_REDIRECTS):
-            response = _exchange(method, url, sent, body, pool_for(url, tls, proxy), ends_at)
-            if response.status not in (301, 302, 303, 307, 308) or "location" not in response.headers:
-                return response
-            target = urljoin(url, response.headers["location"])
-            if urlsplit(target)[:2] != urlsplit(url)[:2]:
-                sent = {name: value for name, value in sent.items() if name not in _CREDENTIALS}
-            if response.status < 307 and method != "HEAD":
-                method, body = "GET", None
-            url = target
+        yield
     except (urllib3.exceptions.HTTPError, OSError) as error:
         raise WebError(f"{method} {shown(url)}: {_cause(error)}") from error
     except ValueError as error:
         raise WebError(f"{method} {shown(url)}: the URL or a header is malformed") from error
-    raise WebError(f"{method} {shown(url)}: more than {_MOST_REDIRECTS} redirects")
-
-
-def _exchange(
-    method: str, url: str, headers: dict[str, str], body: bytes | None, pool: urllib3.PoolManager, ends_at: float
-) -> Response:
-    if urlsplit(url).scheme not in ("http", "https"):
-        raise ValueError(url)
-    with pool:
-        timeout = max(ends_at - time.monotonic(), 0.001)
-        reply = pool.request(
-            method, url, body=body, headers=headers, timeout=timeout, redirect=False, preload_content=False
-        )
-        with reply:
-            content = bytearray()
-            while chunk := reply.read1(2**16, decode_content=True):
-                content += chunk
-                if len(content) > MAX_BYTES:
-                    raise TooLargeError(
-                        f"{method} {shown(url)}: the response is over the limit of {MAX_BYTES // 2**20} MiB"
-                    )
-                if time.monotonic() > ends_at:
-                    raise TimeoutError
-    return Response(
-        reply.status, {name.lower(): ",".join(reply.headers.getlist(name)) for name in reply.headers}, bytes(content)
-    )
 
 
 def _cause(error: BaseException) -> str:

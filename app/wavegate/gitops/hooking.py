@@ -10,12 +10,11 @@ from wavegate.core.results import Result
 from wavegate.core.text import counted
 from wavegate.gitops import writing
 from wavegate.gitops.editing import EditError
-from wavegate.gitops.lint import ignoring
 from wavegate.gitops.migrate import finishing, placing, survey, trial
 from wavegate.gitops.migrate.layout import Layout
 from wavegate.gitops.migrate.placing import Plan
 from wavegate.gitops.migrate.recognition import LeftAloneError
-from wavegate.gitops.model import repository
+from wavegate.gitops.model import marks, repository
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.files import Edits, canonical, checkout_of, is_within, scope_of
 from wavegate.gitops.model.hooks import is_obscured
@@ -70,7 +69,7 @@ def _unhooked(build: Build) -> list[Manifest]:
     return [
         each
         for each in (root.subscriptions if build.is_applied else ())
-        if is_manual(each) and pin_of(each) and "no-approver" not in ignoring.reasons(each)
+        if is_manual(each) and pin_of(each) and "no-approver" not in marks.ignored_on(each)
         if not (trial.serves(root.hooks, each) or is_obscured(each, root.hooks))
     ]
 

@@ -28,6 +28,10 @@ def holds(expression: str, version: Version) -> bool:
     return any(all(compare(version, bound) for compare, bound in terms) for terms in _alternatives(expression))
 
 
+def is_valid(expression: str) -> bool:
+    return bool(_alternatives(expression))
+
+
 def span(expression: str) -> tuple[Version | None, Version | None]:
     """Give two versions outside which the range holds nothing. None where it may be open."""
     alternatives = _alternatives(expression)

@@ -163,11 +163,15 @@ class UpgradeGraph:
 
     def is_dead_end(self, installed: str, csv_name: str) -> bool:
         """Tell whether an upgrade to this CSV gives up the last route to a head."""
+        return not self.leads_on(csv_name) and self.leads_on(installed)
 
-        def leads_on(start: str) -> bool:
-            return start in self._leading_on or any(self.route(start, chain[0]).hops for chain in self._chains)
+    def leads_on(self, csv_name: str) -> bool:
+        """Tell whether it is a head, or has a route to one."""
+        return csv_name in self._leading_on or any(self.route(csv_name, chain[0]).hops for chain in self._chains)
 
-        return not leads_on(csv_name) and leads_on(installed)
+    def reachable_from(self, *csv_names: str) -> set[str]:
+        """They count too."""
+        return set(_search("", lambda name: self.successors(name) if name else csv_names)) - {""}
 
     def route(self, installed: str, pin: str) -> Route:
         """Give the unaided route if it comes to the pin, and otherwise a shortest one."""

@@ -18,6 +18,7 @@ from wavegate.config.commands import (
     readiness,
     render,
     route,
+    status,
     upgrade_check,
 )
 from wavegate.config.options import Option
@@ -43,6 +44,7 @@ OFFLINE = {
         lint.COMMAND,
         migrate.COMMAND,
         route.COMMAND,
+        status.COMMAND,
         bump.COMMAND,
         readiness.COMMAND,
         datasource.COMMAND,
@@ -60,7 +62,8 @@ ANY_OUTPUT = options.output_with("markdown", "sarif", "github")
 
 
 def output_of(name: str) -> tuple[Option[Any], ...]:
-    return {bump.COMMAND.name: bump.OUTPUT, lint.COMMAND.name: lint.OUTPUT}.get(name, options.OUTPUT)
+    wider = {bump.COMMAND.name: bump.OUTPUT, lint.COMMAND.name: lint.OUTPUT, status.COMMAND.name: status.OUTPUT}
+    return wider.get(name, options.OUTPUT)
 
 
 def options_of(name: str) -> tuple[Option[Any], ...]:

@@ -25,12 +25,11 @@ ONLY = texts("only", "upgrade only these Subscriptions or packages", metavar="[N
 TO_CHANNEL = texts(
     "to-channel", "move a Subscription or a package to this channel", metavar="NAME=CHANNEL", parse=_parse_move
 )
-FORMAT = choice(options.FORMAT.name, options.FORMAT.help, "human", "json", "yaml", "markdown")
-OUTPUT = tuple(FORMAT if each is options.FORMAT else each for each in options.OUTPUT)
+OUTPUT = options.output_with("markdown")
 
 COMMAND = OfflineCommand(
     "bump",
     "set each startingCSV in a repository to the newest version a sync can reach",
-    (REPOSITORY, CATALOG, FROM_CLUSTER, POLICY, ONLY, TO_CHANNEL, WRITE),
+    (REPOSITORY, CATALOG, route.OPENSHIFT, FROM_CLUSTER, POLICY, ONLY, TO_CHANNEL, WRITE),
     options.COMMON,
 )

@@ -2,7 +2,7 @@
 
 from wavegate.config import options
 from wavegate.config.command import OfflineCommand
-from wavegate.config.commands.route import CATALOG
+from wavegate.config.commands.route import CATALOG, OPENSHIFT
 from wavegate.config.options import text, texts
 
 MANIFESTS = texts("manifests", "a repository's folder, a file, or - for stdin", metavar="PATH", positional=True)
@@ -18,6 +18,6 @@ OUTPUT = options.output_with("sarif", "github")
 COMMAND = OfflineCommand(
     "lint",
     "find mistakes in a GitOps repository's hooks and Subscriptions",
-    (MANIFESTS, SKIP, CATALOG, BASE),
+    (MANIFESTS, SKIP, CATALOG, OPENSHIFT, BASE),
     (options.TIMEOUT, options.FAIL_ON_WARN),
 )

@@ -3,18 +3,19 @@
 from wavegate.config import options
 from wavegate.config.command import OfflineCommand
 from wavegate.config.commands.lint import MANIFESTS
-from wavegate.config.commands.route import CATALOG
+from wavegate.config.commands.route import CATALOG, OPENSHIFT
 from wavegate.config.options import text, texts
 
 NEXT_CATALOG = texts(
-    "next-catalog", "the catalog of the OpenShift release to upgrade to, given like --catalog", metavar="[SOURCE=]PATH"
+    "next-catalog", "the catalog of the OpenShift release to upgrade to, given like --catalog", metavar="[SOURCE=]PLACE"
 )
-OPENSHIFT = text("openshift", "the release of OpenShift to upgrade to", metavar="X.Y")
-CURRENT_OPENSHIFT = text("current-openshift", "the release that runs now (default: the one before)", metavar="X.Y")
+CURRENT_OPENSHIFT = text(
+    "current-openshift", "the release that runs now (default: the one before)", metavar="X.Y", parse=OPENSHIFT.parse
+)
 
 COMMAND = OfflineCommand(
     "readiness",
-    "list the edits that a repository's operators need for an OpenShift upgrade",
+    "list the edits that a repository's operators need for an upgrade to --openshift",
     (MANIFESTS, CATALOG, NEXT_CATALOG, OPENSHIFT, CURRENT_OPENSHIFT),
     (options.TIMEOUT, options.FAIL_ON_WARN),
 )

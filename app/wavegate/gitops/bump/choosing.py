@@ -5,8 +5,11 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from wavegate.gitops.bump.subjects import Goal, Spot, Subject
+from wavegate.gitops.catalogs import outlook
 from wavegate.gitops.catalogs.forecast import doubts, forecast
+from wavegate.gitops.catalogs.model import Package
 from wavegate.gitops.catalogs.moves import Kind, Move
+from wavegate.gitops.model import marks
 from wavegate.rules.versions import release_of
 
 _SHARED_NUMBERS = {"patch": 2, "minor": 1, "major": 0}
@@ -15,6 +18,8 @@ _SHARED_NUMBERS = {"patch": 2, "minor": 1, "major": 0}
 
 class Limit(Enum):
     POLICY = auto()
+    VERSIONS = auto()
+    FOLLOWS = auto()
     DEPRECATED = auto()
     DEAD_END = auto()
     SYNC = auto()
@@ -53,12 +58,13 @@ class _Descent:
     """The pins of operators that share a line, from the newest down to the one that they have already."""
 
     def __init__(self, team: list[Subject], goals: dict[Subject, Goal], policy: str) -> None:
-        self.team, self._goals, self._policy = team, goals, policy
+        # What holds a follower back is then only that it follows.
+        self.team, self._goals, self._policy = sorted(team, key=lambda each: bool(each.follows)), goals, policy
         self.floors = {each: goals[each] for each in team}
         self.held: dict[Subject, dict[Limit, tuple[str, str]]] = {each: {} for each in team}
         self._leaders = [each for each in team if each.may_move]
         # Overlays may follow different channels.
-        courses = {(each.package, each.wanted_channel): each for each in self._leaders}
+        courses = {(each.package, each.wanted_channel, each.promoted_pin): each for each in self._leaders}
         self._remaining = iter(
             dict.fromkeys(pin for each in courses.values() for pin in _newer_than(each, goals[each]))
         )
@@ -129,8 +135,21 @@ def _newer_than(subject: Subject, floor: Goal) -> list[str]:
         return []
     found = package.graph(channel).ahead_of(subject.operator.pin)
     if floor.pin in found:
-        return found[: found.index(floor.pin)]
-    return [*found, floor.pin] if floor.channel != channel and floor.pin in package.entries_of(channel) else found
+        found = found[: found.index(floor.pin)]
+    elif floor.channel != channel and floor.pin in package.entries_of(channel):
+        found = [*found, floor.pin]
+    if not subject.follows:
+        return found
+    # If the catalog has no way there, the forecast says why.
+    is_promoted = _goal(subject, subject.promoted_pin) != floor and not _is_ahead_of_its_leader(subject, package)
+    return [subject.promoted_pin] if is_promoted else []
+
+
+def _is_ahead_of_its_leader(subject: Subject, package: Package) -> bool:
+    graphs = (
+        package.graph(each) for each in (subject.operator.channel, subject.wanted_channel) if package.is_usable(each)
+    )
+    return any(subject.operator.pin in each.ahead_of(subject.promoted_pin) for each in graphs)
 
 
 def _goal(subject: Subject, pin: str) -> Goal:
@@ -144,14 +163,22 @@ def _hold(subject: Subject, pin: str, policy: str) -> _Hold | None:
         return None
     if not package or subject.left_alone or (subject.operator.is_manual and not subject.is_asked_for):
         return Limit.SYNC, lambda: subject.left_alone or "it is not to move; give each a pin of its own"
+    if subject.follows and pin != subject.promoted_pin:
+        return Limit.FOLLOWS, lambda: f"it follows {subject.follows}, which has committed {subject.promoted_pin}"
     if pin != subject.operator.pin and subject.operator.is_manual and pin in package.versions:
+        if not subject.operator.allows(package.versions[pin]):
+            return (
+                Limit.VERSIONS,
+                lambda: f"{marks.VERSIONS} is {subject.operator.subscription.annotation(marks.VERSIONS)}",
+            )
         if notice := package.release_deprecations.get(pin):
             return Limit.DEPRECATED, lambda: f"it is deprecated: {notice}"
         old, new = package.version_of(subject.installed), release_of(package.versions[pin])
         # A lower number does not tell how large the change is.
         is_higher = old is not None and release_of(old) <= new
         kept = [name for name, count in _SHARED_NUMBERS.items() if old and release_of(old)[:count] == new[:count]]
-        if policy not in (allowing := kept if is_higher else ["major"]):
+        # A person has merged what is promoted once already.
+        if policy not in (allowing := kept if is_higher else ["major"]) and not subject.follows:
             return Limit.POLICY, lambda: f"the policy is {policy}; pass --policy {allowing[0]}"
     hops, obstacle = forecast(move := subject.move_to(goal))
     if obstacle:
@@ -159,7 +186,6 @@ def _hold(subject: Subject, pin: str, policy: str) -> _Hold | None:
     stale = "" if hops else next((text for kind, text in doubts(move, hops, ()) if kind is Kind.NOT_CHECKED), "")
     if refusal := subject.refusal or stale:
         return Limit.SYNC, lambda: refusal
-    graph = package.graph(goal.channel)
-    if subject.operator.is_manual and graph.is_dead_end(subject.installed, pin):
-        return Limit.DEAD_END, lambda: f"no upgrades lead from it to the channel's head, {graph.head}"
+    if not subject.operator.accepts_dead_ends and (loss := outlook.what_is_given_up(move)):
+        return Limit.DEAD_END, lambda: f'it {loss}; to accept that, annotate {marks.IGNORE}: "{marks.DEAD_END}: REASON"'
     return None

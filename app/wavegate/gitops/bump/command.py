@@ -3,7 +3,7 @@
 import os
 
 from wavegate.config import options
-from wavegate.config.commands import bump
+from wavegate.config.commands import bump, route
 from wavegate.config.endpoints import Endpoints
 from wavegate.config.settings import Settings
 from wavegate.core import log
@@ -11,12 +11,15 @@ from wavegate.core.deadline import Deadline
 from wavegate.core.errors import UsageError, WarnedError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.gitops import writing
-from wavegate.gitops.bump import markdown, outcome, survey
-from wavegate.gitops.bump.planning import Planner
+from wavegate.gitops.bump import following, outcome, survey
+from wavegate.gitops.bump.outcome import Bump, Left
+from wavegate.gitops.bump.planning import Plan, Planner, deploys_the_same
 from wavegate.gitops.bump.subjects import Subject
-from wavegate.gitops.catalogs import reading
-from wavegate.gitops.model import repository
+from wavegate.gitops.catalogs import places
+from wavegate.gitops.catalogs.places import Catalogs
+from wavegate.gitops.model import marks, repository
 from wavegate.gitops.model.files import checkout_of, is_within, scope_of
+from wavegate.gitops.model.repository import Repository
 from wavegate.steps.context import Report
 
 
@@ -32,31 +35,21 @@ def run(settings: Settings, report: Report, deadline: Deadline) -> None:
 def _bump(settings: Settings, report: Report, deadline: Deadline, scope: str, top: str, *, write: bool) -> None:
     read = repository.read(top)
     read.require_parsed(scope)
-    subjects = survey.subjects_in(read)
     failed = [each for each in read.failed if is_within(each.root, scope)]
     unread = [
-        outcome.Left(str(each.place), "", f"not read: {each.what}")
-        for each in read.gaps
-        if is_within(each.place.file, scope)
+        Left(str(each.place), "", f"not read: {each.what}") for each in read.gaps if is_within(each.place.file, scope)
     ]
+    subjects = survey.subjects_in(read)
     inside = [each for each in subjects if survey.is_in(each, scope)]
     if not any(each.operator.is_manual for each in inside) and not failed:
         lack = "no Manual Subscription, so no pin has any effect" if inside else "no Subscription"
         raise UsageError(f"{scope}: holds {lack}" + (f"; {unread[0].what} is {unread[0].reason}" if unread else ""))
-    survey.ask_for(inside, settings[bump.ONLY], settings[bump.TO_CHANNEL])
 
-    if settings[bump.FROM_CLUSTER]:
-        _learn_from_cluster(subjects, settings, deadline)
-    else:
-        survey.start_from_head(subjects, top)
-        asked, everyone = [each.operator for each in inside if each.is_asked_for], [each.operator for each in subjects]
-        survey.learn_from(
-            reading.load_for(asked, settings[bump.CATALOG], others=everyone, is_whole=not read.failed), subjects
-        )
-    plan = Planner(read, subjects, scope, top).plan(settings[bump.POLICY])
+    plan = _Run(settings, deadline, scope, top).plan(read, subjects)
     bumps, left = list(outcome.bumps_in(plan.choices)), [*outcome.left_in(plan.choices), *unread]
+    failures = [each.result for each in {each.title: each for each in (*failed, *plan.stopped_by)}.values()]
     diff = writing.diff(plan.edits, read.builder.files, top)
-    report.results += [*(each.result for each in dict.fromkeys([*failed, *plan.stopped_by])), *_results(bumps, left)]
+    report.results += [*failures, *_results(bumps, left)]
     report.data |= {
         "diff": diff,
         "written": False,
@@ -66,28 +59,79 @@ def _bump(settings: Settings, report: Report, deadline: Deadline, scope: str, to
     if settings[options.FAIL_ON_WARN] and (warnings := at_level(report.results, Level.WARN)):
         raise WarnedError(f"stopped by a warning, with nothing written: {warnings[0].line}")
 
+    # Before the writing, so that a run which is stopped while it reads bundles has changed nothing.
+    body = _body(bumps, [*(Left(each.title, "", each.message) for each in failures), *left], settings)
     if write:
         writing.write(plan.edits)
         report.data["written"] = True
-    if settings[options.FORMAT] == "markdown":
-        report.text = markdown.body(bumps, left)
+    if body:
+        report.output = body
     elif diff and not write:
         report.text = diff
         # The diff has stdout to itself.
-        for each in () if at_level(report.results, Level.FAIL) else report.results:
+        for each in () if failures else report.results:
             (log.warning if each.level is Level.WARN else log.info)(each.line)
     count = sum(each.is_asked_for for each in subjects)
     report.summaries.append(f"{'bumped' if write else '--write would bump'} {len(bumps)} of {count} Subscriptions")
+
+
+class _Run:
+    def __init__(self, settings: Settings, deadline: Deadline, scope: str, top: str) -> None:
+        self._settings, self._deadline, self._scope, self._top = settings, deadline, scope, top
+        self._catalogs: Catalogs | None = None
+
+    def plan(self, read: Repository, subjects: list[Subject]) -> Plan:
+        """Where a follower shares its leader's line, give it one of its own, and plan again."""
+        first = self._plan(read, subjects)
+        if not (patches := following.own_lines_for(first.in_the_way, read.builder.files)):
+            return first
+        patched = repository.read(self._top, read.builder.files.edited(patches))
+        if not deploys_the_same(read, patched):
+            return first
+        second = self._plan(patched, survey.subjects_in(patched))
+        return second._replace(edits=patches | second.edits) if second.edits != first.edits else first
+
+    def _plan(self, read: Repository, subjects: list[Subject]) -> Plan:
+        settings, inside = self._settings, [each for each in subjects if survey.is_in(each, self._scope)]
+        survey.ask_for(inside, settings[bump.ONLY], settings[bump.TO_CHANNEL])
+        if not settings[bump.FROM_CLUSTER] or any(marks.followed_by(each, read.builder.files) for each in read.builds):
+            survey.start_from_head(subjects, self._top)
+        following.learn(subjects, read.builder.files)
+        if settings[bump.FROM_CLUSTER]:
+            _learn_from_cluster(subjects, settings, self._deadline)
+        else:
+            asked, everyone = (
+                [each.operator for each in inside if each.is_asked_for],
+                [each.operator for each in subjects],
+            )
+            request = places.Request(settings[bump.CATALOG], settings[route.OPENSHIFT])
+            self._catalogs = self._catalogs or places.load_for(
+                asked, request, read.builds, others=everyone, is_whole=not read.failed
+            )
+            survey.learn_from(self._catalogs, subjects)
+        return Planner(read, subjects, self._scope, self._top).plan(settings[bump.POLICY])
+
+
+def _body(bumps: list[Bump], left: list[Left], settings: Settings) -> str:
+    if settings[options.FORMAT] != "markdown":
+        return ""
+    from wavegate.gitops.bump import differences, pull_request
+
+    moves = {(each.installed, each.new): each for each in bumps if each.hops and not settings[bump.FROM_CLUSTER]}
+    found = {
+        key: differences.between(each.package, each.installed, each.hops, each.group) for key, each in moves.items()
+    }
+    return pull_request.body(bumps, left, found)
 
 
 def _scope(settings: Settings) -> str:
     if len(settings[bump.REPOSITORY]) != 1:
         raise UsageError("name one folder or file to bump")
     catalogs, from_cluster = settings[bump.CATALOG], settings[bump.FROM_CLUSTER]
-    if bool(catalogs) == from_cluster:
+    if catalogs and from_cluster:
         raise UsageError("give either --catalog or --from-cluster")
     if settings[bump.TO_CHANNEL] and from_cluster:
-        raise UsageError("--to-channel needs --catalog, as a cluster offers only what the present channel has")
+        raise UsageError("--to-channel needs a catalog, as a cluster offers only what the present channel has")
     [path] = settings[bump.REPOSITORY]
     return scope_of(path)
 
@@ -103,7 +147,7 @@ def _learn_from_cluster(subjects: list[Subject], settings: Settings, deadline: D
         client.close()
 
 
-def _results(bumps: list[outcome.Bump], left: list[outcome.Left]) -> list[Result]:
+def _results(bumps: list[Bump], left: list[Left]) -> list[Result]:
     results = []
     for each in bumps:
         title = f"{each.subscription} in {each.root}"

@@ -7,15 +7,22 @@ from wavegate.core.results import Level, Result, as_document
 from wavegate.core.text import counted, listing
 from wavegate.gitops.bump.choosing import Choice, Limit, neighbours_of
 from wavegate.gitops.bump.subjects import Goal, Subject
-from wavegate.gitops.catalogs import hook_limits
+from wavegate.gitops.catalogs import hook_limits, outlook
 from wavegate.gitops.catalogs.forecast import doubts, forecast
 from wavegate.gitops.catalogs.model import Package
 from wavegate.gitops.catalogs.moves import Kind
+from wavegate.gitops.catalogs.operators import Group
+
+_INTENDED = (Limit.POLICY, Limit.VERSIONS, Limit.FOLLOWS, Limit.DEPRECATED)
 
 
 class Bump(NamedTuple):
     subscription: str
+    package: Package
     root: str
+    follows: str
+    installed: str
+    group: Group | None
     old: str
     new: str
     old_channel: str
@@ -36,6 +43,7 @@ class Bump(NamedTuple):
     def data(self) -> dict[str, object]:
         return {
             "subscription": self.subscription,
+            "package": self.package.name,
             "root": self.root,
             "from": self.old,
             "to": self.new,
@@ -79,9 +87,21 @@ def bumps_in(choices: dict[Subject, Choice]) -> Iterator[Bump]:
             message = f"with no git commit to go by, the next run takes {goal.pin} for installed and may go on"
             findings.append(Result(Level.WARN, "sync-first", f"{message}; sync before it"))
         is_major = hook_limits.crosses_major(package, [subject.installed, goal.pin])
-        root, notices = subject.operator.build.title, _deprecations(package, goal, hops)
         yield Bump(
-            subject.name, root, pin, goal.pin, channel, goal.channel, tuple(hops), is_major, notices, tuple(findings)
+            subscription=subject.name,
+            package=package,
+            root=subject.operator.build.title,
+            follows=subject.follows,
+            installed=subject.installed,
+            group=subject.operator.group,
+            old=pin,
+            new=goal.pin,
+            old_channel=channel,
+            channel=goal.channel,
+            hops=tuple(hops),
+            is_major=is_major,
+            deprecations=_deprecations(package, goal, hops),
+            findings=tuple(findings),
         )
 
 
@@ -95,12 +115,12 @@ def left_in(choices: dict[Subject, Choice]) -> Iterator[Left]:
             yield Left(subject.title, "", f"left alone: {subject.left_alone}")
         else:
             for limit, (csv_name, reason) in held.items():
-                yield Left(subject.title, csv_name, reason, limit in (Limit.POLICY, Limit.DEPRECATED))
-            if goal.channel != subject.wanted_channel:
+                yield Left(subject.title, csv_name, reason, limit in _INTENDED)
+            if goal.channel != subject.wanted_channel and not subject.follows:
                 yield Left(
                     subject.title, "", f"it stays off channel {subject.wanted_channel}: no version there will do"
                 )
-            elif newer := _newer_channels(subject.package, goal.channel):
+            elif not subject.follows and (newer := outlook.open_channels(subject.package, *goal)):
                 reason = f"newer versions are in channel {listing(newer, limit=3)}; see --to-channel"
                 yield Left(subject.title, "", reason, is_intended=True)
             if goal == subject.present:
@@ -110,16 +130,3 @@ def left_in(choices: dict[Subject, Choice]) -> Iterator[Left]:
 def _deprecations(package: Package, goal: Goal, hops: Sequence[str]) -> list[str]:
     notices = [each for name in (*hops, goal.pin) for each in package.deprecations_of(goal.channel, name)]
     return [f"{what} is deprecated: {notice}" for what, notice in dict.fromkeys(notices)]
-
-
-def _newer_channels(package: Package, channel: str) -> list[str]:
-    if not (channel and package.is_usable(channel)):
-        return []
-    graphs = {name: package.graph(name) for name in sorted(package.channels) if package.is_usable(name)}
-
-    def follows(later: str, earlier: str) -> bool:
-        head = graphs[earlier].head
-        return bool(graphs[later].ahead_of(head)) and not graphs[earlier].is_behind(graphs[later].head, head)
-
-    newer = [name for name in graphs if name != channel and follows(name, channel)]
-    return sorted(newer, key=lambda name: sum(follows(each, name) for each in newer))

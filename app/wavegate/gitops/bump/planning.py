@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from wavegate.gitops import writing
 from wavegate.gitops.bump import spots
-from wavegate.gitops.bump.choosing import Choice, choose, sharing_lines
+from wavegate.gitops.bump.choosing import Choice, Limit, choose, sharing_lines
 from wavegate.gitops.bump.subjects import Goal, Spot, Subject
 from wavegate.gitops.catalogs.operators import operators_in
 from wavegate.gitops.model import repository
@@ -26,6 +26,8 @@ class Plan(NamedTuple):
     edits: Edits
     stopped_by: list[Build]
     """The roots that do not build, and would be reached by an edit."""
+    in_the_way: list[Subject]
+    """Those that follow another, and keep it from moving as they share its line."""
 
 
 class Planner:
@@ -42,9 +44,29 @@ class Planner:
             choices = choose(self._subjects, policy)
             moves = {each: choice.goal for each, choice in choices.items() if choice.goal != each.present}
             if not (problems := self._unwritable(moves) or self._unproved(moves)):
-                return Plan(choices, spots.edits_for(_values(moves), self._files), list(self._stopped_by))
+                return Plan(
+                    choices,
+                    spots.edits_for(_values(moves), self._files),
+                    list(self._stopped_by),
+                    self._in_the_way(choices),
+                )
             for subject, problem in problems.items():
                 subject.left_alone = f"{moves[subject].pin} is not written, as {problem}"
+
+    def _in_the_way(self, choices: dict[Subject, Choice]) -> list[Subject]:
+        def shares_a_moving_channel(follower: Subject) -> bool:
+            moving = (each for each in follower.leaders if each.wanted_channel != each.operator.channel)
+            return any(set(each.channel_spots) & set(follower.channel_spots) for each in moving)
+
+        found = [
+            each for each, choice in choices.items() if Limit.FOLLOWS in choice.held or shares_a_moving_channel(each)
+        ]
+        paths = {each: each.operator.build.root for each in found}
+        return [
+            each
+            for each, path in paths.items()
+            if is_within(path, self._scope) and not writing.why_not_to_edit(path, self._top)
+        ]
 
     def _unwritable(self, moves: Moves) -> dict[Subject, str]:
         staying = {
@@ -120,6 +142,11 @@ def _values(moves: Moves) -> dict[Spot, str]:
         if goal.channel != channel:
             found |= dict.fromkeys(subject.channel_spots, goal.channel)
     return found
+
+
+def deploys_the_same(before: Repository, after: Repository) -> bool:
+    builds = {each.title: each for each in (*after.builds, *after.failed)}
+    return not any(_further_change(each, builds.get(each.title), set()) for each in before.builds)
 
 
 def _further_change(old: Build, new: Build | None, changes: set[tuple[str, str]]) -> str:

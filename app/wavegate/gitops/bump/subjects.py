@@ -32,11 +32,17 @@ class Subject:
         self.channel_spots: list[Spot] = []
         self.neighbours: list[Subject] = []
         self.installed = operator.pin
+        self.is_committed = True
         self.is_remembered = True
         """Whether a later run could tell what is installed, once the pin is edited."""
         self.subscribed_channel = operator.channel
         """The one that the cluster follows before the sync."""
         self.wanted_channel = operator.channel
+        self.follows = ""
+        """The root from which it is promoted."""
+        self.leaders: list[Subject] = []
+        self.promoted_pin = ""
+        """What they have committed."""
         self.package: Package | None = None
         """None if nothing is known of its upgrades."""
         self.is_asked_for = False

@@ -9,11 +9,14 @@ from wavegate.gitops import revision
 from wavegate.gitops.bump.subjects import Subject
 from wavegate.gitops.catalogs import absence, history
 from wavegate.gitops.catalogs.forecast import why_no_route
-from wavegate.gitops.catalogs.model import Catalogs, Package
+from wavegate.gitops.catalogs.model import Package
 from wavegate.gitops.catalogs.operators import Neighbours, Operator, operators_in
+from wavegate.gitops.catalogs.places import Catalogs
+from wavegate.gitops.model import marks
 from wavegate.gitops.model.files import folder_of, is_within
 from wavegate.gitops.model.manifests import is_number
 from wavegate.gitops.model.repository import Repository
+from wavegate.rules import olm_ranges
 
 
 def subjects_in(repository: Repository) -> list[Subject]:
@@ -30,6 +33,8 @@ def _doubt(operator: Operator) -> str:
         return f"{operator.policy.title} declares it, and has it approved in its own way"
     if operator.is_manual and not operator.pin:
         return "it has no pin; set spec.startingCSV to the installed CSV"
+    if (wanted := operator.subscription.annotation(marks.VERSIONS)) and not olm_ranges.is_valid(wanted):
+        return f"its {marks.VERSIONS} is no range: {wanted}"
     if is_number(operator.channel):
         return f"YAML reads its channel {operator.channel} as a number; quote it"
     if gap := next(iter(operator.build.gaps), None):
@@ -71,7 +76,7 @@ def start_from_head(subjects: list[Subject], top: str) -> None:
     try:
         if not (os.path.exists(os.path.join(top, ".git")) and revision.has_commits(top)):
             for subject in subjects:
-                subject.is_remembered = False
+                subject.is_remembered = subject.is_committed = False
             return
         changed = set(revision.uncommitted(top))
         touched = {each for each in subjects if each.operator.is_manual and _depends_on(each, changed)}
@@ -84,6 +89,7 @@ def start_from_head(subjects: list[Subject], top: str) -> None:
         if pin and source == subject.operator.source:
             subject.installed, subject.subscribed_channel = pin, channel
         else:
+            subject.is_committed = False
             subject.left_alone = subject.left_alone or "it has changes that are not committed yet; commit them first"
 
 
@@ -98,16 +104,16 @@ def _depends_on(subject: Subject, changed: set[str]) -> bool:
 def learn_from(catalogs: Catalogs, subjects: list[Subject]) -> None:
     for subject in subjects:
         operator = subject.operator
-        if problem := absence.of_source(operator, catalogs):
-            problem = f"not checked, as {problem}"
-        elif package := catalogs.package(operator.source, operator.package):
+        if not (catalog := catalogs.of(operator)):
+            problem = f"not checked: {catalogs.why_none(operator)}"
+        elif package := catalog.packages.get(operator.package):
             problem = absence.of_channel(package, subject.wanted_channel)
-            if problem and subject.wanted_channel != operator.channel:
+            if problem and subject.wanted_channel != operator.channel and not subject.follows:
                 raise UsageError(f"--to-channel: {problem}")
             subject.package = package
             problem = problem or _lost_pin(subject, package)
         else:
-            problem = absence.of_package(catalogs.by_source[operator.source], operator.package)
+            problem = absence.of_package(catalog, operator.package)
         subject.left_alone = subject.left_alone or problem
 
 

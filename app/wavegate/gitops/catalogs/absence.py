@@ -1,20 +1,8 @@
 """What to say of a package, a channel or a CSV that a catalog does not have. Each gives nothing if it has."""
 
 from wavegate.core.text import listing, suggestion
-from wavegate.gitops.catalogs.model import Catalog, Catalogs, Package
-from wavegate.gitops.catalogs.operators import Operator
+from wavegate.gitops.catalogs.model import Catalog, Package
 from wavegate.rules.upgrade_graph import BrokenChannelError
-
-
-def of_source(operator: Operator, catalogs: Catalogs, flag: str = "--catalog") -> str:
-    """Say why no catalog can be consulted."""
-    if not operator.is_legible:
-        return "a template fills in its package, channel, source or pin, which only the cluster knows"
-    if operator.source in catalogs.by_source:
-        return ""
-    if not operator.source:
-        return "it names no source, so no catalog was consulted; set spec.source"
-    return f"no catalog was given for source {operator.source}; add {flag} {operator.source}=PATH"
 
 
 def of_package(catalog: Catalog, name: str) -> str:

@@ -10,11 +10,11 @@ from wavegate.core import log
 from wavegate.core.errors import UsageError
 from wavegate.core.text import counted
 from wavegate.formats.semantic_version import parse_version
-from wavegate.gitops.catalogs import absence, reading
+from wavegate.gitops.catalogs import absence, outlook, places
 from wavegate.gitops.catalogs.forecast import forecast
-from wavegate.gitops.catalogs.model import Catalogs
 from wavegate.gitops.catalogs.moves import Move, staying
 from wavegate.gitops.catalogs.operators import Neighbours, Operator, operators_in
+from wavegate.gitops.catalogs.places import Catalogs
 from wavegate.gitops.model import repository
 from wavegate.steps.context import Report
 
@@ -25,14 +25,14 @@ _PIN = re.compile(
 
 
 def run(settings: Settings, report: Report) -> None:
-    if not (settings[lint.MANIFESTS] and settings[route.CATALOG]):
-        raise UsageError("write wavegate datasource PATH --catalog [SOURCE=]PATH")
+    if not settings[lint.MANIFESTS]:
+        raise UsageError("name a folder or a file")
     repositories = [repository.read(path) for path in settings[lint.MANIFESTS]]
     # A version must suit every pin of its name, so an unseen one could make any list untrue.
     if failures := [each.result for one in repositories for each in one.failed]:
         report.results += failures
         return
-    everyone = operators_in([each for one in repositories for each in one.builds])
+    everyone = operators_in(builds := [each for one in repositories for each in one.builds])
     by_name: dict[str, list[Operator]] = {}
     for operator in everyone:
         if operator.is_manual and (pin := _PIN.fullmatch(operator.pin)):
@@ -40,7 +40,8 @@ def run(settings: Settings, report: Report) -> None:
     if not by_name:
         raise UsageError("found no Manual Subscription with a version in its startingCSV")
     pinned = [each for same in by_name.values() for each in same]
-    catalogs, neighbours = reading.load_for(pinned, settings[route.CATALOG], others=everyone), Neighbours(everyone)
+    request = places.Request(settings[route.CATALOG], settings[route.OPENSHIFT])
+    catalogs, neighbours = places.load_for(pinned, request, builds, others=everyone), Neighbours(everyone)
 
     operators = {}
     for name, same in sorted(by_name.items()):
@@ -53,11 +54,10 @@ def run(settings: Settings, report: Report) -> None:
 
 
 def _why_unknown(catalogs: Catalogs, operator: Operator) -> str:
-    if problem := absence.of_source(operator, catalogs):
-        return problem
-    if package := catalogs.package(operator.source, operator.package):
-        return absence.of_channel(package, operator.channel)
-    return absence.of_package(catalogs.by_source[operator.source], operator.package)
+    if not (catalog := catalogs.of(operator)):
+        return catalogs.why_none(operator)
+    problem = absence.of_package(catalog, operator.package)
+    return problem or absence.of_channel(catalog.packages[operator.package], operator.channel)
 
 
 def _releases(operators: Sequence[Operator], catalogs: Catalogs, neighbours: Neighbours) -> list[dict[str, object]]:
@@ -65,11 +65,14 @@ def _releases(operators: Sequence[Operator], catalogs: Catalogs, neighbours: Nei
     upgrades: dict[str, dict[str, None]] = {}
     deprecated: dict[str, bool] = {}
     for operator in operators:
-        package = catalogs.by_source[operator.source].packages[operator.package]
+        package = catalogs.package_of(operator)
+        assert package is not None
         deprecated |= {each: each in package.release_deprecations for each in package.entries_of(operator.channel)}
         ahead = upgrades.get(operator.pin, package.graph(operator.channel).ahead_of(operator.pin))
         move, others = staying(operator, catalogs), [staying(each, catalogs) for each in neighbours.of(operator)]
-        upgrades[operator.pin] = dict.fromkeys(each for each in ahead if _suits(move, each, others))
+        upgrades[operator.pin] = dict.fromkeys(
+            each for each in ahead if _suits(operator, move.to(operator.channel, each), others)
+        )
     for pin, ahead in upgrades.items():
         if (newest := next(iter(ahead), "")) and not (_looks_newer(newest, pin) and _is_named_alike(newest, pin)):
             log.warning(f"Renovate cannot go from {pin} to {newest}, as it goes by names; use wavegate bump")
@@ -84,11 +87,13 @@ def _releases(operators: Sequence[Operator], catalogs: Catalogs, neighbours: Nei
     return releases
 
 
-def _suits(move: Move, csv_name: str, neighbours: list[Move]) -> bool:
-    package, channel, pin, _ = move.after
-    assert package is not None
-    obstacle = forecast(move.to(channel, csv_name), neighbours).obstacle
-    return not (obstacle or package.graph(channel).is_dead_end(pin, csv_name))
+def _suits(operator: Operator, move: Move, neighbours: list[Move]) -> bool:
+    package, _, pin, _ = move.after
+    if not (package and pin in package.versions and operator.allows(package.versions[pin])):
+        return False
+    return not forecast(move, neighbours).obstacle and (
+        operator.accepts_dead_ends or not outlook.what_is_given_up(move)
+    )
 
 
 def _looks_newer(first: str, second: str) -> bool:

@@ -1,6 +1,6 @@
 """What a catalog says of its packages."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
@@ -31,6 +31,9 @@ class Package:
         self.deprecation = ""
         self.channel_deprecations: dict[str, str] = {}
         self.release_deprecations: dict[str, str] = {}
+        self.bundle_files: dict[str, str] = {}
+        """Where each bundle is written, for the few whose long texts are needed."""
+        self.is_from_image = False
         self.withdrawn: set[str] = set()
         """The bundles with the property `olm.deprecated`. Unlike a notice, that makes OLM refuse them."""
         self._entries: dict[str, dict[str, None]] = {}
@@ -89,10 +92,3 @@ class Catalog(NamedTuple):
     """Only those that were asked for."""
     package_names: set[str]
     """Of every package in it."""
-
-
-class Catalogs(NamedTuple):
-    by_source: Mapping[str, Catalog]
-
-    def package(self, source: str, name: str) -> Package | None:
-        return self.by_source[source].packages.get(name) if source in self.by_source else None

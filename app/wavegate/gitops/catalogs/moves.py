@@ -4,8 +4,9 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
-from wavegate.gitops.catalogs.model import Catalogs, Package
+from wavegate.gitops.catalogs.model import Package
 from wavegate.gitops.catalogs.operators import Approver, Group, Operator
+from wavegate.gitops.catalogs.places import Catalogs
 
 
 class Position(NamedTuple):
@@ -33,8 +34,7 @@ class Move(NamedTuple):
 
 
 def position_of(operator: Operator, catalogs: Catalogs) -> Position:
-    package = catalogs.package(operator.source, operator.package) if operator.is_legible else None
-    return Position(package, operator.channel, operator.pin, operator.source)
+    return Position(catalogs.package_of(operator), operator.channel, operator.pin, operator.source)
 
 
 def staying(operator: Operator, catalogs: Catalogs) -> Move:

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wavegate.gitops.model import policies
+from semver import Version
+
+from wavegate.gitops.model import marks, policies
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.hooks import Hook, hooks_for
 from wavegate.gitops.model.index import Indexed
@@ -20,6 +22,7 @@ from wavegate.gitops.model.manifests import (
     texts_at,
 )
 from wavegate.gitops.model.roots import root_of
+from wavegate.rules import olm_ranges
 
 _WITH_GLOBAL_OPERATORS = ("openshift-operators", "operators")
 
@@ -86,6 +89,15 @@ class Operator(NamedTuple):
     @property
     def is_pinned(self) -> bool:
         return self.is_manual and bool(self.pin)
+
+    @property
+    def accepts_dead_ends(self) -> bool:
+        return bool(marks.ignored_on(self.subscription).get(marks.DEAD_END))
+
+    def allows(self, version: Version) -> bool:
+        """By its annotation. A range that does not parse allows nothing."""
+        wanted = self.subscription.annotation(marks.VERSIONS)
+        return not wanted or olm_ranges.holds(wanted, version)
 
     @property
     def is_legible(self) -> bool:

@@ -1,4 +1,4 @@
-"""Reads file-based catalogs: a folder, a file, or the output of `opm render`."""
+"""Reads file-based catalogs: an index image, a folder, a file, or the output of `opm render`."""
 
 import base64
 import os
@@ -10,17 +10,20 @@ from pathspec import PathSpec
 
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
-from wavegate.core.text import listing, shorten, suggestion
+from wavegate.core.text import shorten
 from wavegate.formats import json_shapes
 from wavegate.formats.semantic_version import parse_version
 from wavegate.gitops.catalogs import documents
-from wavegate.gitops.catalogs.model import Catalog, Catalogs, Package, Release
-from wavegate.gitops.catalogs.operators import Operator
+from wavegate.gitops.catalogs.model import Catalog, Package, Release
 from wavegate.gitops.model.files import ignore_file
+from wavegate.gitops.model.manifests import dig
 from wavegate.kube.resources import NAME_PATTERN, RawObject
 from wavegate.rules.upgrade_graph import Entry
 from wavegate.steps.approve import bundles, parsing
 
+IMAGE = "docker://"
+
+_FOLDER_LABEL = "operators.operatorframework.io.index.configs.v1"
 _IGNORE_FILE = ".indexignore"
 _SHAPES = {
     "olm.package": {"name": str, "defaultChannel?": str},
@@ -44,45 +47,58 @@ _PROPERTY_SHAPES = {
 }
 
 
-def load_for(
-    operators: Sequence[Operator],
-    arguments: Sequence[str],
-    flag: str = "--catalog",
-    *,
-    others: Sequence[Operator] = (),
-    is_whole: bool = True,
-) -> Catalogs:
-    """Give each source its catalog. `others` are only neighbours. A root that does not build may have any source."""
-    everyone = [*operators, *others]
-    named = {split_argument(each)[0] for each in arguments}
-    known = {each.source for each in everyone}
-    if is_whole and (stray := sorted(named - known - {""})):
-        raise UsageError(f"{flag}: no Subscription has the source {stray[0]}{suggestion(stray[0], known)}")
-    rest = sorted({each.source for each in operators if each.is_legible} - named) or [""]
-    if "" in named and len(rest) > 1:
-        raise UsageError(
-            f"{flag}: a catalog serves one source, but there are {listing(rest)}; write {flag} SOURCE=PATH"
-        )
-    catalogs = load(arguments, {each.package for each in everyone})
-    return Catalogs({source or rest[0]: each for source, each in catalogs.by_source.items()})
+def load(arguments: Sequence[str], packages: Collection[str]) -> dict[str, Catalog]:
+    """Give them by source. Each argument is `[SOURCE=]PLACE`, and several for one source add up.
 
-
-def load(arguments: Sequence[str], packages: Collection[str]) -> Catalogs:
-    """Each argument is `[SOURCE=]PATH`, and several for one source add up. Only the named packages are kept."""
+    Only the named packages are kept.
+    """
     by_source: dict[str, Catalog] = {}
     for argument in dict.fromkeys(arguments):
         source, path = split_argument(argument)
         catalog = by_source.setdefault(source, Catalog({}, set()))
         read = Catalog(catalog.packages, set())
-        for file in _files(path):
+        for file in _files(_copy_of(path) if path.startswith(IMAGE) else path):
             _read_file(file, read, packages)
+        for name in read.package_names & read.packages.keys():
+            read.packages[name].is_from_image = path.startswith(IMAGE)
         if not read.package_names:
             raise UsageError(f"{path}: holds no catalog; expected documents such as `schema: olm.package`")
         catalog.package_names.update(read.package_names)
     for catalog in by_source.values():
         for package in catalog.packages.values():
             _check_is_whole(package)
-    return Catalogs(by_source)
+    return by_source
+
+
+def _copy_of(place: str) -> str:
+    from wavegate.images import cache
+
+    return cache.folder_of(place.removeprefix(IMAGE), _FOLDER_LABEL)
+
+
+def bundle_documents(package: Package, names: Collection[str]) -> dict[str, RawObject]:
+    """Read these bundles again, whole. A pipe cannot be, and gives none."""
+    found = {}
+    for path in filter(os.path.isfile, {package.bundle_files.get(each, "") for each in names}):
+        with inputs.text_stream(path) as (origin, stream):
+            for _, data in documents.read(stream, origin, package.name.__eq__):
+                if data["schema"] == "olm.bundle" and data["package"] == package.name and data["name"] in names:
+                    found[data["name"]] = data
+    return found
+
+
+def objects_of(document: RawObject) -> list[RawObject]:
+    """Catalogs up to OpenShift 4.16 hold each manifest of a bundle whole, in base64."""
+    values = (each["value"] for each in document.get("properties", ()) if each["type"] == "olm.bundle.object")
+    return [bundles.json_object(base64.b64decode(each.get("data") or "")) for each in values]
+
+
+def description_of(document: RawObject) -> RawObject:
+    """Give what a bundle's CSV tells people: its `links`, `description` and `annotations`."""
+    described = (each["value"] for each in document["properties"] if each["type"] == "olm.csv.metadata")
+    csvs = (each for each in objects_of(document) if each.get("kind") == "ClusterServiceVersion")
+    whole = (each["spec"] | {"annotations": dig(each, "metadata", "annotations")} for each in csvs)
+    return next(described, None) or next(whole, {})
 
 
 def check_stdin_is_read_once(paths: Sequence[str], catalogs: Sequence[str]) -> None:
@@ -131,7 +147,9 @@ def _read_file(path: str, catalog: Catalog, packages: Collection[str]) -> None:
                 continue
             try:
                 json_shapes.check(data, _SHAPES[schema], schema)
-                _add(catalog.packages.setdefault(str(name), Package(str(name))), schema, data, place)
+                _add(package := catalog.packages.setdefault(str(name), Package(str(name))), schema, data, place)
+                if schema == "olm.bundle":
+                    package.bundle_files[data["name"]] = path
             except ValueError as error:
                 raise UsageError(f"{place}: {error}") from error
 
@@ -191,7 +209,6 @@ def _packages_in(constraints: list[RawObject]) -> Iterator[RawObject]:
 
 
 def _csv_spec(name: str, objects: list[RawObject]) -> RawObject:
-    """Catalogs up to OpenShift 4.16 hold each manifest whole, in base64."""
     for each in objects:
         data = base64.b64decode(each.get("data") or "")
         manifest = bundles.json_object(data) if b"ClusterServiceVersion" in data else {}

@@ -5,7 +5,7 @@ from wavegate.config.settings import Settings
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
 from wavegate.core.text import counted, one_line
-from wavegate.gitops.catalogs import absence, reading
+from wavegate.gitops.catalogs import absence, places, reading
 from wavegate.gitops.catalogs.forecast import forecast
 from wavegate.gitops.catalogs.model import Catalog, Package
 from wavegate.gitops.catalogs.moves import Kind, Move, Position
@@ -16,9 +16,9 @@ from wavegate.steps.context import Report
 
 def run(settings: Settings, report: Report) -> None:
     names, start, channel = settings[route.PACKAGE], settings[route.FROM], settings[route.CHANNEL]
-    if len(names) != 1 or not (start and settings[route.CATALOG]):
-        raise UsageError("write wavegate route PACKAGE --catalog PATH --channel NAME --from CSV [--to CSV]")
-    catalog = _holding(names[0], list(reading.load(settings[route.CATALOG], names).by_source.values()))
+    if len(names) != 1 or not start:
+        raise UsageError("write wavegate route PACKAGE --channel NAME --from CSV [--to CSV]")
+    catalog = _catalog_for(names[0], settings)
     report.data = {"offered": [], "hops": [], "steer": False}
     if problem := absence.of_package(catalog, names[0]) or absence.of_channel(catalog.packages[names[0]], channel):
         report.results.append(Result(Level.FAIL, "No route", problem))
@@ -55,7 +55,17 @@ def _end_of(graph: UpgradeGraph, start: str, offered: list[str]) -> str:
     return offered[-1]
 
 
-def _holding(name: str, catalogs: list[Catalog]) -> Catalog:
+def _catalog_for(name: str, settings: Settings) -> Catalog:
+    given = [each for each in settings[route.CATALOG] if each != places.AUTO]
+    release = settings[route.OPENSHIFT]
+    if not (given or release):
+        raise UsageError("give the catalog with --catalog, or OpenShift's own with --openshift X.Y")
+    catalogs = list(reading.load(given, [name]).values())
+    # With no Subscription to name a source, the first that has the package counts.
+    images = places.openshift_images(release)
+    for image in [] if given else images.values():
+        if not any(name in each.packages for each in catalogs):
+            catalogs += reading.load([reading.IMAGE + image], [name]).values()
     holding = [each for each in catalogs if name in each.packages]
     if len(holding) > 1:
         raise UsageError(f"several catalogs have package {name}; give only the one that its Subscription names")

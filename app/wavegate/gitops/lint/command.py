@@ -7,7 +7,7 @@ from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
 from wavegate.core.text import counted, listing, suggestion
-from wavegate.gitops.catalogs import reading
+from wavegate.gitops.catalogs import places, reading
 from wavegate.gitops.lint import annotations, pins, repeats
 from wavegate.gitops.lint.judging import judge_repository
 from wavegate.gitops.lint.rules import NAMES
@@ -28,13 +28,14 @@ def run(settings: Settings, report: Report) -> None:
     if not paths:
         raise UsageError("name a folder or a file, or - for stdin")
     catalogs, base = settings[route.CATALOG], settings[lint.BASE]
-    if base and not catalogs:
-        raise UsageError("--base needs --catalog, which has the routes between versions")
+    if (base or settings[route.OPENSHIFT]) and not catalogs:
+        flag = "--base" if base else "--openshift"
+        raise UsageError(f"{flag} needs --catalog, as lint reaches no registry unasked; try --catalog auto")
     if base and inputs.STDIN in paths:
         raise UsageError("--base needs a folder or a file that git knows, not stdin")
     reading.check_stdin_is_read_once(paths, catalogs)
     by_path = {path: repository.read(path) for path in dict.fromkeys(paths)}
-    of_pins = pins.judge(by_path, catalogs, base) if catalogs else {}
+    of_pins = pins.judge(by_path, places.Request(catalogs, settings[route.OPENSHIFT]), base) if catalogs else {}
     found = [each for path, one in by_path.items() for each in (*judge_repository(one), *of_pins.get(path, ()))]
     builds = [each for one in by_path.values() for each in one.builds]
     failed = [each for one in by_path.values() for each in one.failed]

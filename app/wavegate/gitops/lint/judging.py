@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from wavegate.gitops.lint import ignoring, neighbours, openshift_gitops
 from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.lint.rules import NAMES, RULES, operators
-from wavegate.gitops.model import jobs, rights
+from wavegate.gitops.model import jobs, marks, rights
 from wavegate.gitops.model.approvers import approvers_in
 from wavegate.gitops.model.builds import Build
-from wavegate.gitops.model.manifests import Manifest, Place, is_manual, text_at
+from wavegate.gitops.model.manifests import Manifest, Place, is_manual, place_of, text_at
 from wavegate.gitops.model.repository import Repository
 from wavegate.gitops.model.roots import Root, root_of
 
@@ -40,6 +40,7 @@ def judge_repository(repository: Repository) -> list[Finding]:
         *_not_included(repository.not_included, certain=True),
         *_not_included([each for each in repository.unused if not jobs.wavegate_container(each)], certain=False),
     ]
+    found += _astray(repository)
     gaps = [warning("not-evaluated", each.place, f"not checked: {each.what}") for each in repository.gaps]
     return [*found, *map(ignoring.applied, across), *gaps]
 
@@ -51,6 +52,17 @@ def judge(build: Build, root: Root) -> list[Finding]:
         *(ignoring.applied(each) for check in rules for each in check(root)),
     ]
     return [each._replace(roots=(build.title,)) for each in found]
+
+
+def _astray(repository: Repository) -> Iterator[Finding]:
+    files = repository.builder.files
+    for build in repository.builds:
+        followed = marks.followed_by(build, files)
+        if followed and (
+            followed.root == build.root or not (files.is_file(followed.root) or files.is_folder(followed.root))
+        ):
+            message = f"{marks.FOLLOWS} names {followed.text}, which is no other root; give its path from this folder"
+            yield error("bad-annotation", place_of(followed.text, Place(build.root, 1)), message)
 
 
 def _failure(build: Build) -> Finding:

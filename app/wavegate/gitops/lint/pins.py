@@ -3,26 +3,28 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from wavegate.core.results import Level
-from wavegate.gitops.catalogs import absence, history, hook_limits, reading
+from wavegate.gitops.catalogs import absence, history, hook_limits, outlook, places
 from wavegate.gitops.catalogs.forecast import doubts, forecast
 from wavegate.gitops.catalogs.history import Past
-from wavegate.gitops.catalogs.model import Catalogs
 from wavegate.gitops.catalogs.moves import Kind, Move, Obstacle, position_of, staying
 from wavegate.gitops.catalogs.operators import Neighbours, Operator, operators_in
+from wavegate.gitops.catalogs.places import Catalogs
 from wavegate.gitops.lint import ignoring
 from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.model.manifests import Place
+from wavegate.gitops.model.marks import DEAD_END
 from wavegate.gitops.model.repository import Repository
 
-NAMES = ("unknown-package", "deprecated", "route", *map(str, Kind))
+NAMES = ("unknown-package", "deprecated", "route", DEAD_END, *map(str, Kind))
 
 
-def judge(repositories: Mapping[str, Repository], arguments: Sequence[str], base: str) -> dict[str, list[Finding]]:
+def judge(repositories: Mapping[str, Repository], request: places.Request, base: str) -> dict[str, list[Finding]]:
     """`repositories` and the findings are by their paths. With no `base`, each pin is only judged as it stands."""
     by_path = {path: operators_in(each.builds) for path, each in repositories.items()}
     everyone = [each for operators in by_path.values() for each in operators]
     is_whole = not any(each.failed for each in repositories.values())
-    catalogs = reading.load_for(everyone, arguments, is_whole=is_whole)
+    builds = [each for one in repositories.values() for each in one.builds]
+    catalogs = places.load_for(everyone, request, builds, is_whole=is_whole)
     found: dict[str, list[Finding]] = {path: [] for path in by_path}
     for path, operators in by_path.items():
         pasts = history.pasts_of(operators, path, base) if base else [Past([each]) for each in operators]
@@ -50,11 +52,11 @@ class _Pin:
 
     def check(self, past: Past, base: str) -> Iterator[Finding]:
         new, title, at = self._new, self._title, self._at
-        if problem := absence.of_source(new, self._catalogs):
-            yield warning("not-checked", at(new.source), f"{title}: {problem}")
+        if not (catalog := self._catalogs.of(new)):
+            yield warning("not-checked", at(new.source), f"{title}: {self._catalogs.why_none(new)}")
             return
-        if not (package := self._catalogs.package(new.source, new.package)):
-            problem = absence.of_package(self._catalogs.by_source[new.source], new.package)
+        if not (package := catalog.packages.get(new.package)):
+            problem = absence.of_package(catalog, new.package)
             yield error("unknown-package", at(new.package), f"{title}: {problem}")
             return
         # As a new cluster would install it. What a neighbour's move breaks is told there.
@@ -98,6 +100,8 @@ class _Pin:
         else:
             if not obstacle:
                 yield Finding("route", Level.PASS, place, title + _route(move, hops))
+            if loss := outlook.what_is_given_up(move):
+                yield warning(DEAD_END, place, f"{title}: {new.pin} {loss}, and OLM cannot go back")
             if hops and not new.approvers:
                 why = "its hook's settings cannot be told" if new.unclear_hooks else "no hook is known to approve it"
                 yield warning("not-checked", place, f"{title}: {why}, so one with the default settings was assumed")

@@ -7,7 +7,7 @@ from wavegate.config.settings import Settings
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.core.text import one_line
-from wavegate.gitops.catalogs import reading
+from wavegate.gitops.catalogs import places, reading
 from wavegate.gitops.catalogs.operators import Neighbours, operators_in
 from wavegate.gitops.model import repository
 from wavegate.gitops.readiness import platform, reporting
@@ -17,9 +17,9 @@ from wavegate.steps.context import Report
 
 def run(settings: Settings, report: Report) -> None:
     paths, now, following = settings[lint.MANIFESTS], settings[route.CATALOG], settings[readiness.NEXT_CATALOG]
-    openshift = settings[readiness.OPENSHIFT]
-    if len(paths) != 1 or not (now and following and openshift):
-        raise UsageError("write wavegate readiness PATH --catalog PATH --next-catalog PATH --openshift X.Y")
+    openshift = settings[route.OPENSHIFT]
+    if len(paths) != 1 or not openshift:
+        raise UsageError("write wavegate readiness PATH --openshift X.Y")
     current, target = platform.platforms(settings[readiness.CURRENT_OPENSHIFT], openshift)
     reading.check_stdin_is_read_once(paths, [*now, *following])
     read = repository.read(paths[0])
@@ -27,8 +27,8 @@ def run(settings: Settings, report: Report) -> None:
     unread += [Result(Level.FAIL, str(each.place), f"not checked: {each.what}") for each in read.gaps]
     if not ((operators := operators_in(read.builds)) or unread):
         raise UsageError(f"{paths[0]}: holds no Subscription")
-    catalogs = reading.load_for(operators, now, is_whole=not unread)
-    next_catalogs = reading.load_for(operators, following, "--next-catalog", is_whole=not unread)
+    requests = places.Request(now, current.openshift), places.Request(following, target.openshift, is_next=True)
+    catalogs, next_catalogs = (places.load_for(operators, each, read.builds, is_whole=not unread) for each in requests)
     upgrade = Upgrade(Neighbours(operators), catalogs, next_catalogs, current, target)
 
     assessments = [assess(each, upgrade) for each in operators]

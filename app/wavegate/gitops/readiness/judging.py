@@ -7,9 +7,10 @@ from typing import NamedTuple
 from wavegate.core.text import listing
 from wavegate.gitops.catalogs import absence, hook_limits
 from wavegate.gitops.catalogs.forecast import doubts, forecast
-from wavegate.gitops.catalogs.model import Catalogs, Package
+from wavegate.gitops.catalogs.model import Package
 from wavegate.gitops.catalogs.moves import Kind, Move, Position, staying
 from wavegate.gitops.catalogs.operators import Neighbours, Operator
+from wavegate.gitops.catalogs.places import Catalogs
 from wavegate.gitops.model.manifests import Place
 from wavegate.gitops.readiness import search
 from wavegate.gitops.readiness.platform import Platform
@@ -55,10 +56,10 @@ class Assessment(NamedTuple):
 
 
 def assess(operator: Operator, upgrade: Upgrade) -> Assessment:
-    lack = absence.of_source(operator, upgrade.next_catalogs, "--next-catalog")
-    if lack := lack or absence.of_source(operator, upgrade.catalogs):
+    catalog, next_catalog = upgrade.catalogs.of(operator), upgrade.next_catalogs.of(operator)
+    if not (catalog and next_catalog):
+        lack = upgrade.next_catalogs.why_none(operator) or upgrade.catalogs.why_none(operator)
         return Assessment(operator, Status.NOT_CHECKED, lack)
-    catalog, next_catalog = (each.by_source[operator.source] for each in (upgrade.catalogs, upgrade.next_catalogs))
     if (following := next_catalog.packages.get(operator.package)) is None:
         if operator.package not in catalog.packages:
             return Assessment(
@@ -193,6 +194,6 @@ def _notes_on_the_end(problem: Problem, end: Stage, upgrade: Upgrade) -> Iterato
     package = problem.after.package
     for what, notice in package.deprecations_of(end.channel, end.csv):
         yield f"in the next catalog, {what} is deprecated: {notice}"
-    offered = {name for each in upgrade.next_catalogs.by_source.values() for name in each.package_names}
+    offered = {name for each in upgrade.next_catalogs.by_key.values() for name in each.package_names}
     if missing := sorted({name for name, _ in package.releases[end.csv].required_ranges} - offered):
         yield f"{end.csv} requires {listing(missing)}, which no next catalog has"

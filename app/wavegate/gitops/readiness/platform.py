@@ -1,6 +1,5 @@
 """A release of OpenShift, and what it rules out."""
 
-import re
 from typing import NamedTuple
 
 from wavegate.core.errors import UsageError
@@ -33,21 +32,16 @@ class Platform(NamedTuple):
 
 
 def platforms(current: str, target: str) -> tuple[Platform, Platform]:
-    """Read the two flags. With no current release, it is the one before the target."""
-    after = _parse("--openshift", target)
-    if current:
-        before = _parse("--current-openshift", current)
-    else:
-        minor = after.kubernetes_minor - 1
-        major = 5 if minor >= _KUBERNETES_AT_ZERO[5] else 4
-        before = Platform(f"{major}.{minor - _KUBERNETES_AT_ZERO[major]}", minor)
+    """Each is X.Y. With no current release, it is the one before the target."""
+    after = _platform(target)
+    minor = after.kubernetes_minor - 1
+    major = 5 if minor >= _KUBERNETES_AT_ZERO[5] else 4
+    before = _platform(current or f"{major}.{minor - _KUBERNETES_AT_ZERO[major]}")
     if before.kubernetes_minor >= after.kubernetes_minor:
         raise UsageError(f"--current-openshift {current} must be an earlier release than --openshift {target}")
     return before, after
 
 
-def _parse(flag: str, text: str) -> Platform:
-    match = re.fullmatch(r"v?([45])\.([0-9]{1,2})(\.[0-9]+)?", text)
-    if match is None or (int(match[1]), int(match[2])) < (4, 3):
-        raise UsageError(f"{flag}: {text!r} is not a release of OpenShift from 4.3 on; write it as in 4.20")
-    return Platform(f"{match[1]}.{int(match[2])}", _KUBERNETES_AT_ZERO[int(match[1])] + int(match[2]))
+def _platform(release: str) -> Platform:
+    major, minor = map(int, release.split("."))
+    return Platform(release, _KUBERNETES_AT_ZERO[major] + minor)

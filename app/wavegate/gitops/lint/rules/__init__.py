@@ -21,7 +21,7 @@ RULES: dict[Callable[[Root], Iterator[Finding]], tuple[str, ...]] = {
     approvals.check: ("unknown-subscription", "expect-mismatch", "no-approver", "wave-deadlock", "two-hooks"),
     other_approvers.check: ("two-hooks",),
     operators.check_channels: ("unquoted-channel",),
-    operators.check_subscriptions: ("misspelt-approval", "missing-pin", "malformed-pin"),
+    operators.check_subscriptions: ("misspelt-approval", "missing-pin", "malformed-pin", "bad-annotation"),
     operators.check_groups: ("no-operator-group", "several-operator-groups", "wave-deadlock"),
     lifecycle.check_settings: ("bad-settings", "not-evaluated", "not-a-hook"),
     lifecycle.check_jobs: ("job-name-too-long", "delete-policy", "restart-policy", "deadline-order"),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from wavegate.core.text import listing, shorten
 from wavegate.gitops.lint.findings import Finding, error, warning
-from wavegate.gitops.model import policies
+from wavegate.gitops.model import marks, policies
 from wavegate.gitops.model.hooks import Hook, hooks_for
 from wavegate.gitops.model.index import Indexed
 from wavegate.gitops.model.manifests import (
@@ -19,7 +19,7 @@ from wavegate.gitops.model.manifests import (
 )
 from wavegate.gitops.model.ordering import WAVE, moment_of
 from wavegate.gitops.model.roots import Root
-from wavegate.rules import approval_mode
+from wavegate.rules import approval_mode, olm_ranges
 
 _BUILT_IN_GROUPS = {
     "openshift-operators": "global-operators",
@@ -33,6 +33,10 @@ def check_subscriptions(root: Root) -> Iterator[Finding]:
     for subscription in root.subscriptions:
         yield from _approval(subscription)
         yield from _pin(subscription, root.hooks)
+        if (wanted := subscription.annotation(marks.VERSIONS)) and not olm_ranges.is_valid(wanted):
+            fix = 'write it as in "<3.18.0 !3.17.2"'
+            message = f"{subscription.title} has {marks.VERSIONS}: {wanted}, which is no range; {fix}"
+            yield error("bad-annotation", subscription.at(wanted), message, subscription)
 
 
 def check_channels(root: Root) -> Iterator[Finding]:

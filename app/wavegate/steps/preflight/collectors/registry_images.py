@@ -4,13 +4,13 @@ from wavegate.core.web import WebError
 from wavegate.formats.go_text import error_text
 from wavegate.formats.go_text.json_text import go_json
 from wavegate.formats.yamldoc import Node
+from wavegate.images import registry
 from wavegate.kube.client import Client
 from wavegate.kube.parallel import in_parallel
 from wavegate.steps.preflight.collectors import common, pods
 from wavegate.steps.preflight.model import paths, pull_secrets
 from wavegate.steps.preflight.model.builtin_kinds import GET_SECRET
 from wavegate.steps.preflight.model.paths import Files
-from wavegate.steps.preflight.runtime import registry
 from wavegate.steps.preflight.runtime.collector import AT_ONCE, Collector
 from wavegate.steps.preflight.runtime.context import CollectorContext
 

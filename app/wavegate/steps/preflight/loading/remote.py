@@ -1,11 +1,9 @@
 """Specs at http, https and oci URLs."""
 
-import hashlib
-
 from wavegate.core import web
 from wavegate.core.errors import UsageError
 from wavegate.formats import json_shapes
-from wavegate.steps.preflight.runtime import registry
+from wavegate.images import registry
 
 _SECONDS = 30.0
 _LAYER = "replicated.preflight.spec"
@@ -35,8 +33,6 @@ def _pull(url: str) -> bytes:
         except ValueError:
             continue
         for digest in (layer["digest"] for layer in layers if layer["mediaType"] == _LAYER):
-            content = repository.blob(digest) or b""
-            if digest != f"sha256:{hashlib.sha256(content).hexdigest()}":
-                raise UsageError(f"{url}: the spec does not match its digest")
-            return content
+            if (content := repository.blob(digest)) is not None:
+                return content
     raise UsageError(f"{url}: the registry has no such spec")
