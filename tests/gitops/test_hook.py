@@ -226,6 +226,17 @@ def test_what_cannot_be_done_safely_is_left_alone_with_the_reason(repository):
     assert contents(repository) == before
 
 
+def test_no_folder_is_added_that_a_generator_would_deploy(repository):
+    template = {"metadata": {"name": "{{path.basename}}"}, "spec": {"source": {"repoURL": "own", "path": "{{path}}"}}}
+    generator = {"git": {"directories": [{"path": "ops/*"}, {"path": "ops/*/*"}]}}
+    spec = {"generators": [generator], "template": template}
+    named = {"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "metadata": {"name": "a"}, "spec": spec}
+    write(repository, app(TWO, "ops/shop") | {"set.yaml": named})
+    before = contents(repository)
+    assert "a new Application" in hook(repository, ".", "--write", "--fail-on-warn", code=4).stdout
+    assert contents(repository) == before
+
+
 def test_a_failing_line_stays_until_each_subscription_can_have_its_hook(repository):
     write(repository, app(TWO, "base") | above("base", **LINE))
     before = contents(repository)

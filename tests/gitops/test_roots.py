@@ -120,6 +120,45 @@ LAYOUTS = {
         application_set({"matrix": {"generators": [{"clusters": {}}, FOLDERS]}}, "{{path.basename}}", path="{{path}}"),
         {"c1.1.0": "1.1.0"},
     ),
+    "a list written as YAML": (
+        BASE,
+        application_set({"list": {"elementsYaml": "- {env: a}"}}, "{{env}}", path="base", kustomize=pinning("1.1.0")),
+        {"a": "1.1.0"},
+    ),
+    "a path of which only the cluster knows two parts": (
+        BASE | {"envs/prod/east/kustomization.yaml": {"resources": ["../../../base"]}},
+        application_set(
+            {"clusters": {}}, "a", path="envs/{{metadata.labels.env}}/{{name}}", kustomize=pinning("1.1.0")
+        ),
+        {"a": "1.1.0"},
+    ),
+    "a kustomization beside a chart": (
+        BASE | {"base/Chart.yaml": CHART["chart/Chart.yaml"]},
+        application(path="base", kustomize=pinning("1.1.0")),
+        {"a": "1.1.0"},
+    ),
+    "Argo CD's file of overrides": (
+        CHART | {"chart/.argocd-source-a.yaml": {"helm": {"parameters": [{"name": "pin", "value": "op.v1.1.0"}]}}},
+        application(path="chart"),
+        {"a": "1.1.0"},
+    ),
+    "a chart that requires its values": (
+        CHART | {"chart/templates/op.yaml": TEMPLATE.replace(".Values.pin", 'required "a pin" .Values.own')},
+        application(path="chart", helm={"valuesObject": {"own": "op.v1.1.0"}}),
+        {"a": "1.1.0"},
+    ),
+    "a version that a dependency has too": (
+        CHART
+        | {
+            "chart/Chart.yaml": CHART["chart/Chart.yaml"]
+            | {"dependencies": [{"name": "lib", "version": "1.0.0", "repository": "file://../lib"}]},
+            "chart/values.yaml": {"channel": "stable", "version": "1.0.0"},
+            "chart/templates/op.yaml": TEMPLATE.replace("{{ .Values.pin }}", "op.v{{ .Values.version }}"),
+            "lib/Chart.yaml": {"apiVersion": "v2", "name": "lib", "version": "1.0.0"},
+        },
+        application(path="chart"),
+        {"a": "1.0.0"},
+    ),
 }
 
 
@@ -157,6 +196,43 @@ def test_a_finding_points_into_the_application_or_the_values(tmp_path):
         ("apps.yaml", True),
         ("env/prod.yaml", True),
     ]
+
+
+def test_a_linked_file_is_edited_where_it_is_and_the_link_stays(tmp_path, bump):
+    write(tmp_path / "r", CHART | {"shared.yaml": values("1.0.0")})
+    write(tmp_path / "r", {"app.yaml": application(path="chart", helm={"valueFiles": ["prod.yaml"]})})
+    (link := tmp_path / "r/chart/prod.yaml").symlink_to("../shared.yaml")
+    bump("--fail-on-warn")
+    assert (link.is_symlink(), deployed(tmp_path / "r")) == (True, {"a": "1.1.0"})
+
+
+def test_two_applications_of_one_name_and_path_are_two_roots(tmp_path, bump):
+    named = application(path="chart", helm={"valuesObject": values("1.0.0")})
+    write(
+        tmp_path / "r", CHART | {"chart/values.yaml": {"channel": "stable"}, "dev/a.yaml": named, "prod/a.yaml": named}
+    )
+    bump("--fail-on-warn")
+    assert ["op.v1.1.0" in (tmp_path / "r" / each / "a.yaml").read_text() for each in ("dev", "prod")] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("source", "why"),
+    [
+        ({"path": "absent"}, "there is no folder absent"),
+        ({"path": "chart", "helm": {"valueFiles": ["$other/values.yaml"]}}, "are not in this repository"),
+    ],
+)
+def test_an_application_that_cannot_be_followed_does_not_pass(tmp_path, source, why):
+    write(tmp_path, CHART | {"app.yaml": application(**source)})
+    assert [(each[2], why in each[4]) for each in lint(tmp_path) if each[1] == "not-evaluated"] == [("app.yaml", True)]
+
+
+def test_a_builds_complaint_quotes_no_secret(tmp_path):
+    secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData:\n  p: {{ .Values.password }}\n"
+    own = CHART["chart/values.yaml"] | {"password": "*open-sesame"}
+    write(tmp_path, CHART | {"chart/templates/secret.yaml": secret, "chart/values.yaml": own})
+    done = run(tmp_path, "lint", ".", code=3)
+    assert ("unknown anchor" in done.stdout, "open-sesame" in done.stdout + done.stderr) == (True, False)
 
 
 def test_a_remote_base_is_fetched(tmp_path):

@@ -50,9 +50,9 @@ def test_a_clusters_own_pin_leaves_no_other_in_the_hook(build):
 def test_route_finds_the_tutorials_change_of_channel(tmp_path):
     write_catalog(tmp_path)
     [command] = re.findall(r"(?m)^wavegate (route .*)", (ROOT / "docs/recipes.md").read_text())
-    assert json.loads(wavegate(tmp_path, *command.split(), "--catalog=.catalog", "--format=json", code=0).stdout)["hops"] == [
-        "espresso.v1.1.0"
-    ]
+    assert json.loads(wavegate(tmp_path, *command.split(), "--catalog=.catalog", "--format=json", code=0).stdout)[
+        "hops"
+    ] == ["espresso.v1.1.0"]
 
 
 def test_the_hook_mounts_the_preflights_from_its_own_namespace(build):

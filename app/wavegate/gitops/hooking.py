@@ -50,7 +50,9 @@ def run(settings: Settings, report: Report) -> None:
         left = {_key(each) for build in work.state.builds for each in _unhooked(build)}
         report.results += [result for key, result in reasons.items() if kept or key in left]
         plain = (each for build in before.builds if not build.kustomizations for each in _unhooked(build))
-        for place in (each.place for each in plain if is_within(each.place.file, scope)):
+        for place in dict.fromkeys(each.place for each in plain if _key(each) not in reasons):
+            if not is_within(place.file, scope):
+                continue
             report.results.append(
                 finishing.left_alone(place, "it is in no kustomization; add the output of wavegate render")
             )

@@ -73,7 +73,9 @@ def why_not_to_edit(path: str, top: str) -> str:
         return ""
     if is_within(path, top) and (inner := checkout_of(path)) != top and os.path.exists(os.path.join(inner, ".git")):
         return f"is in the submodule {inner}, where it must be changed and committed first"
-    status = os.stat(path)
+    status = os.lstat(path)
+    if stat.S_ISLNK(status.st_mode):
+        return "is a link"
     if status.st_nlink > 1:
         return "has a hard link, which would keep the old content"
     return "" if status.st_mode & 0o222 else "is read-only"

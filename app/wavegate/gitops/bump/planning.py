@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import NamedTuple
 
 from wavegate.gitops import writing
@@ -17,6 +18,8 @@ from wavegate.gitops.model.repository import Repository
 
 _HASH = re.compile(r"\b[0-9a-f]{32,}\b|-[245-9bcdfghkmt]{10}\b")
 """A chart's checksum, or the suffix that kustomize gives a generated name."""
+
+_PASSING_ON = ("Subscription", "ConfigMap", "Application", "ApplicationSet")
 
 Moves = Mapping[Subject, Goal]
 
@@ -43,6 +46,10 @@ class Planner:
         while True:
             choices = choose(self._subjects, policy)
             moves = {each: choice.goal for each, choice in choices.items() if choice.goal != each.present}
+            if unsure := [each for each in sharing_lines(list(moves)) if any(one.has_unsure_spots for one in each)]:
+                for team in unsure:
+                    self._narrow({each: moves[each] for each in team})
+                continue
             if not (problems := self._unwritable(moves) or self._unproved(moves)):
                 return Plan(
                     choices,
@@ -52,6 +59,24 @@ class Planner:
                 )
             for subject, problem in problems.items():
                 subject.left_alone = f"{moves[subject].pin} is not written, as {problem}"
+
+    def _narrow(self, moves: Moves) -> None:
+        """Find the one spot that does it. Failing that, a whole pin is so unusual a text that each may be changed."""
+        own = {each: (each.pin_spots, each.channel_spots) for each in moves}
+        pins, channels = ({spot: None for each in own.values() for spot in each[which]} for which in (0, 1))
+        whole = {spot for each in moves for spot in each.pin_spots if spot.text == each.operator.pin}
+        is_switching = any(goal.channel != each.operator.channel for each, goal in moves.items())
+        channel_choices = [{each} for each in channels] if is_switching else []
+        for pin, channel in product([*({each} for each in pins), whole], channel_choices or [set(channels)]):
+            for subject, (pin_spots, channel_spots) in own.items():
+                subject.pin_spots = [each for each in pin_spots if each in pin]
+                subject.channel_spots = [each for each in channel_spots if each in channel]
+                subject.has_unsure_spots = False
+            if not self._surprises(moves):
+                return
+        for subject, goal in moves.items():
+            subject.pin_spots, subject.channel_spots = own[subject]
+            subject.left_alone = f"{goal.pin} is not written, as no edit of one value brings just that about"
 
     def _in_the_way(self, choices: dict[Subject, Choice]) -> list[Subject]:
         def shares_a_moving_channel(follower: Subject) -> bool:
@@ -126,9 +151,10 @@ class Planner:
                 now.pin in each.hook.expects(now.subscription) for each in now.approvers
             ]:
                 found[was.build] = f"what the hook of {subject.title} expects cannot be kept in step"
-        changes = {(spot.text, new) for spot, new in values.items()}
+        pins = {pin for each, goal in moves.items() for pin in (each.operator.pin, goal.pin)}
+        parts = {text for spot, new in values.items() for text in (spot.text, new)}
         for old in self._before.builds:
-            if problem := _further_change(old, builds.get(old.title), changes):
+            if problem := _further_change(old, builds.get(old.title), pins, parts):
                 found[old] = problem
         return found
 
@@ -146,23 +172,24 @@ def _values(moves: Moves) -> dict[Spot, str]:
 
 def deploys_the_same(before: Repository, after: Repository) -> bool:
     builds = {each.title: each for each in (*after.builds, *after.failed)}
-    return not any(_further_change(each, builds.get(each.title), set()) for each in before.builds)
+    return not any(_further_change(each, builds.get(each.title), set(), set()) for each in before.builds)
 
 
-def _further_change(old: Build, new: Build | None, changes: set[tuple[str, str]]) -> str:
-    """Another object may hold a changed value, as the ConfigMap does from which a replacement copies it."""
+def _further_change(old: Build, new: Build | None, pins: set[str], parts: set[str]) -> str:
+    """Any object may hold a pin. A version or a channel could mean anything, but in the kinds that pass it on."""
     if new and new.failure:
         return f"{old.title} would not build: {new.failure.cause}"
     if not new or len(old.manifests) != len(new.manifests):
         return f"the edit would change what {old.title} deploys"
     for was, now in zip(old.manifests, new.manifests, strict=True):
-        if was.data != now.data and _masked(was.data, changes) != _masked(now.data, changes):
+        values = pins | parts if was.kind in _PASSING_ON else pins
+        if was.data != now.data and _masked(was.data, values) != _masked(now.data, values):
             return f"the edit would have a further effect on {was.title} in {old.title}"
     return ""
 
 
-def _masked(data: object, changes: set[tuple[str, str]]) -> str:
+def _masked(data: object, values: set[str]) -> str:
     text = _HASH.sub("", "\n".join(every_text(data)))
-    for value in sorted({each for pair in changes for each in pair if each in text}, key=len, reverse=True):
+    for value in sorted((each for each in values if each in text), key=len, reverse=True):
         text = re.sub(f"""["']?{re.escape(value)}["']?""", "", text)
     return text

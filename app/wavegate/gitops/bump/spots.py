@@ -53,8 +53,9 @@ def _try_out(subjects: list[Subject], files: Files, top: str) -> None:
     operators = {key_of(each): each for each in operators_in(marked.builds)}
     hooks = functools.cache(lambda build: {each.job.title: each for each in root_of(build).hooks})
     builds = {each.title: each for each in marked.builds}
-    # Where the marks break a build, as when a patch tests the old value, all that holds that value is changed.
     for subject, operator in ((each, operators.get(key_of(each.operator))) for each in subjects):
+        # A mark may break a build, as when a patch tests the old value or a chart's schema limits it.
+        subject.has_unsure_spots = operator is None
         if operator:
             seen = operator.pin
             for each in (one for one in subject.operator.approvers if one.build.title in builds):

@@ -30,6 +30,8 @@ class Subject:
         self.pin_spots: list[Spot] = []
         """The pin's own, and each copy that an approver has of it."""
         self.channel_spots: list[Spot] = []
+        self.has_unsure_spots = False
+        """Whether they only hold the same text, and it could not be tried which of them count."""
         self.neighbours: list[Subject] = []
         self.installed = operator.pin
         self.is_committed = True

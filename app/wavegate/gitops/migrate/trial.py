@@ -65,8 +65,14 @@ class _Trial:
             yield from self._without_account()
         builds = {each.title: each for each in (*self.after.builds, *self.after.failed)}
         for old in self._before.builds:
-            if paths := [each.path for each in old.kustomizations if each.path in self._plans]:
+            if paths := self._blamed(old.files):
                 yield from self._of_root(old, builds.get(old.title) or Build(old.root), paths)
+        known = {each.application for each in (*self._before.builds, *self._before.failed)}
+        for new in (each for each in builds.values() if each.application and each.application not in known):
+            yield (
+                self._blamed(new.files) or self._plans,
+                f"a new Application, {new.application}, would deploy {new.root}",
+            )
 
     def _of_root(self, old: Build, new: Build, paths: list[str]) -> Iterator[_Fault]:
         if new.failure:

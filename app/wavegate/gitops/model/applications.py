@@ -37,6 +37,8 @@ class Application(NamedTuple):
     """Its own file first, and then those that may have given it values."""
     parent: str = ""
     """The root that deploys it."""
+    doubt: str = ""
+    """Why its sources cannot be told."""
 
 
 class Tree:
@@ -67,10 +69,13 @@ def applications_of(manifest: Manifest, tree: Tree) -> Iterator[Application]:
         own: Any = next((each["template"] for each in mapping_at(generator).values() if dig(each, "template")), {})
         for parameters, read in _generated(generator, tree, is_go=is_go):
             data = _filled(merged(mapping_at(spec, "template"), own), parameters, is_go=is_go)
-            with contextlib.suppress(UsageError):
-                patch = _filled(text_at(spec, "templatePatch"), parameters, is_go=is_go)
-                data = merged(data, mapping_at(next(iter(documents_in(patch.encode(), manifest.place.file)), {})))
-            yield from _guessed(_application(data, (manifest.place.file, *read)), tree)
+            try:
+                patch = text_at(spec, "templatePatch")
+                patch = render(patch, parameters).replace("<no value>", UNKNOWN) if is_go else patch
+                data, doubt = merged(data, mapping_at(next(iter(documents_in(patch.encode(), "")), {}))), ""
+            except (UsageError, ValueError):
+                doubt = "its templatePatch takes more than wavegate can fill in"
+            yield from _guessed(_application(data, (manifest.place.file, *read))._replace(doubt=doubt), tree)
 
 
 def _application(data: Any, written_in: tuple[str, ...]) -> Application:
@@ -86,40 +91,46 @@ def _application(data: Any, written_in: tuple[str, ...]) -> Application:
 
 
 def _guessed(application: Application, tree: Tree) -> Iterator[Application]:
-    """Where only the cluster knows a part of a path, such as its own name, try each value that leads somewhere."""
-    patterns = []
+    """Where only the cluster knows parts of a path, such as its own name, try all the values that lead somewhere."""
+    fitting: dict[str, set[tuple[str, ...]]] = {}
     for source in application.sources:
         folder = text_at(source, "path")
-        files = texts_at(source, "helm", "valueFiles")
-        patterns += [
-            each.partition("/")[2] if each.startswith(("$", "/")) else os.path.join(folder, each) for each in files
-        ]
-        patterns.append(folder)
-    values: set[str] = set()
-    for pattern in (os.path.normpath(each) for each in patterns if UNKNOWN in each):
-        expression = re.escape(pattern).replace(UNKNOWN, "([^/]+)", 1).replace(UNKNOWN, r"\1")
-        values |= {found[1] for each in (*tree.folders, *tree.paths) if (found := re.fullmatch(expression, each))}
-    if not values:
+        for text in (each for each in (folder, *texts_at(source, "helm", "valueFiles")) if UNKNOWN in each):
+            path = text.partition("/")[2] if text.startswith(("$", "/")) else os.path.join(folder, text)
+            pattern = re.escape(os.path.normpath(folder if text is folder else path)).replace(UNKNOWN, "([^/]+)")
+            found = (re.fullmatch(pattern, each) for each in (tree.folders if text is folder else tree.paths))
+            fitting[text] = {each.groups()[-text.count(UNKNOWN) :] for each in found if each}
+    choices = {frozenset(values) for each in fitting.values() for values in each}
+    if not choices:
         yield application
-    for value in sorted(values):
+
+    def known(text: str, chosen: frozenset[str]) -> str:
+        for value in min((each for each in fitting.get(text, ()) if chosen.issuperset(each)), default=()):
+            text = text.replace(UNKNOWN, value, 1)
+        return text
+
+    widest = [each for each in choices if len(each) > 1]
+    for chosen in sorted((each for each in choices if not any(each < one for one in widest)), key=sorted):
         sources = []
         for source in application.sources:
-            known: dict[str, Any] = {"path": text_at(source, "path").replace(UNKNOWN, value)}
+            filled: dict[str, Any] = {"path": known(text_at(source, "path"), chosen)}
             if files := texts_at(source, "helm", "valueFiles"):
-                known["helm"] = {"valueFiles": [each.replace(UNKNOWN, value) for each in files]}
-            sources.append(merged(source, known))
-        yield application._replace(name=application.name.replace(UNKNOWN, value), sources=sources)
+                filled["helm"] = {"valueFiles": [known(each, chosen) for each in files]}
+            sources.append(merged(source, filled))
+        yield application._replace(name=application.name.replace(UNKNOWN, "-".join(sorted(chosen))), sources=sources)
 
 
 def _generated(generator: Any, tree: Tree, *, is_go: bool) -> list[tuple[Parameters, tuple[str, ...]]]:
     """Give each set of parameters, with the files that it came from. A generator that asks a server gives one."""
     found: list[tuple[Parameters, tuple[str, ...]]] = [({}, ())]
     if "list" in mapping_at(generator):
-        found = [(mapping_at(each), ()) for each in list_at(generator, "list", "elements")]
+        elements = list_at(generator, "list", "elements")
+        with contextlib.suppress(UsageError):
+            written = documents_in(text_at(generator, "list", "elementsYaml").encode(), "")
+            elements = [*elements, *(one for each in written for one in (each if isinstance(each, list) else [{}]))]
+        found = [(mapping_at(each), ()) for each in elements]
     elif git := mapping_at(generator, "git"):
         found = [*_git_folders(git, tree), *_git_files(git, tree)]
-        values = {"values": git.get("values")}
-        found = [(each | _filled(values, each, is_go=is_go), read) for each, read in found]
     elif parts := list_at(generator, "matrix", "generators"):
         for part in parts:
             found = [
@@ -134,8 +145,10 @@ def _generated(generator: Any, tree: Tree, *, is_go: bool) -> list[tuple[Paramet
             for index, (own, more) in product(range(len(found)), other):
                 if all(dig(found[index][0], *key) == dig(own, *key) for key in keys):
                     found[index] = merged(found[index][0], own), (*found[index][1], *more)
-    selector = dig(generator, "selector")
-    return [(each, read) for each, read in found if not each or has_labels(selector, each)]
+    found = [(each, read) for each, read in found if not each or has_labels(dig(generator, "selector"), each)]
+    for values in filter(None, (mapping_at(each, "values") for each in mapping_at(generator).values())):
+        found = [(each | {"values": _filled(values, each, is_go=is_go)}, read) for each, read in found]
+    return found
 
 
 def _git_folders(git: Any, tree: Tree) -> Iterator[tuple[Parameters, tuple[str, ...]]]:

@@ -124,14 +124,17 @@ class Builder:
             objects_from.update(() if prepared.task else prepared.files)
             found = self._objects(source, prepared, outcome, start)
             if isinstance(found, Failure):
-                result.failure = result.failure or found
+                result.failure = result.failure or failures.without_secrets(found, result.files, self.files)
             else:
-                result.manifests += found
+                # Of an object that two sources give, Argo CD takes the last.
+                own = [_sent_to(recipe.namespace, each) for each in found]
+                titles = {each.title for each in own}
+                result.manifests = [*(each for each in result.manifests if each.title not in titles), *own]
         result.files = list(dict.fromkeys(result.files))
         ours = _files_of_our_components(result.kustomizations) | {each for each in result.files if each.endswith(".md")}
         result.settings_files = [each for each in result.files if each not in objects_from and each not in ours]
         search = provenance.Search(self.files, result.settings_files)
-        result.manifests = [_sent_to(recipe.namespace, each)._replace(search=search) for each in result.manifests]
+        result.manifests = [each._replace(search=search) for each in result.manifests]
         return result
 
     def _objects(self, source: Source, prepared: Prepared, outcome: Outcome, start: Place) -> list[Manifest] | Failure:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from wavegate.config import removed
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
-from wavegate.core.text import shorten
+from wavegate.core.text import abridged, concealing
 from wavegate.gitops import shipped
 from wavegate.gitops.model.files import Files, documents_in, folder_of
 from wavegate.gitops.model.kustomizations import Kustomization, Reference
@@ -20,6 +20,10 @@ _QUOTED_INPUT = re.compile(
     r"(?s) with config: `.*`| from \[patch: .*| \[[^]]*\](?=: invalid literal)|(?<=literal source) .*"
 )
 """It could be a secret."""
+_VALUE = r"""\\?["']?\s*[:=] *\\?["'*&]*([^\s"',}\\]+)"""
+_SECRET_VALUE = re.compile(rf"(?i)(?:pass|pwd|token|secret|key|credential)[-\w]*{_VALUE}")
+_ANY_VALUE = re.compile(rf"\b(?!(?:kind|name|namespace|apiVersion|path|op)\b)[-.\w]+{_VALUE}")
+_LONGEST_CAUSE = 800
 _SEVERAL = "finds several Subscriptions; run `wavegate hook . --write`, which gives each its own"
 _MISUSES = {
     "multiple matches for selector Subscription": _SEVERAL,
@@ -49,6 +53,17 @@ class Failure(NamedTuple):
         return self.is_misuse and self.cause.endswith(_SEVERAL)
 
 
+def without_secrets(failure: Failure, paths: Sequence[str], files: Files) -> Failure:
+    """Both programs quote their input. Mask what the root's files hold that may be secret."""
+    texts = [files.read(each).decode(errors="replace") for each in paths if files.is_file(each)]
+    values = [one for each in texts for one in _SECRET_VALUE.findall(each)]
+    # A patch's value and a Secret's data may stand under any key.
+    patches = (each for each in texts if re.search(r"(?i)kind\W+Secret|/(string)?data/", each))
+    values += [one for each in patches for one in _ANY_VALUE.findall(each)]
+    cause = failure.cause if failure.is_misuse else concealing(failure.cause, values, shortest=6)
+    return failure._replace(cause=abridged(cause, _LONGEST_CAUSE))
+
+
 def of_syntax(error: str, path: str) -> Failure:
     line, _, problem = error.removeprefix(f"{path}:").partition(" ")
     return Failure(Place(path, int(line[:-1]) if line[:-1].isdecimal() else 1), problem, is_syntax=True)
@@ -66,7 +81,7 @@ def _in_files(paths: Sequence[str], files: Files) -> Failure | None:
 def of_helm(complaint: str, paths: Sequence[str], files: Files, place: Place) -> Failure:
     named = [each for each in paths if "/templates/" not in f"/{each}" and os.path.basename(each) in complaint]
     cause = complaint.partition("Error: ")[2].partition("\n\nUse --debug")[0] or complaint
-    failure = Failure(place, f"helm: {shorten(cause)}", needs_values="execution error at" in cause)
+    failure = Failure(place, f"helm: {cause}", needs_values="execution error at" in cause)
     return _in_files(named, files) or failure
 
 
@@ -98,9 +113,7 @@ def of_kustomize(complaint: str, reached: Sequence[Kustomization], files: Files)
         mentioned = [place_of(Search(files, patches)(unmatched[1], "name"), Place(own.path, 1))]
     cause = re.sub(r"^(accumulating \w+: |accumulation err=')+", "", cause).replace(os.getcwd() + os.sep, "")
     remedy = _advice(cause, _REMEDIES)
-    failure = Failure(
-        next(iter(mentioned), Place(own.path, 1)), f"kustomize: {shorten(cause)}" + (remedy and f"; {remedy}")
-    )
+    failure = Failure(next(iter(mentioned), Place(own.path, 1)), f"kustomize: {cause}" + (remedy and f"; {remedy}"))
     named = [path for path in own.named.values() if files.is_file(path) and os.path.basename(path) in complaint]
     return _in_files(named, files) or failure
 

@@ -102,29 +102,34 @@ class Files:
         return self._edits[path] is not None if path in self._edits else os.path.isfile(self._on_disk(path))
 
     def is_folder(self, path: str) -> bool:
-        return os.path.isdir(self._on_disk(path))
+        added = (each for each, content in self._edits.items() if content is not None)
+        return os.path.isdir(self._on_disk(path)) or any(is_within(folder_of(each), path) for each in added)
 
     def kustomization_in(self, folder: str) -> str:
         paths = (os.path.normpath(os.path.join(folder, name)) for name in KUSTOMIZATIONS)
         return next(filter(self.is_file, paths), "")
 
-    def below(self, top: str) -> list[str]:
-        """List the files in a folder and below it, a folder's own first. A link to a folder is not followed."""
-        found = {*self._walk(top), *(each for each in self._edits if is_within(each, top))}
+    def below(self, top: str, *, through_links: bool = False) -> list[str]:
+        """List the files in a folder and below it, a folder's own first. A link keeps its own name."""
+        found = {*self._walk(top, through_links=through_links), *(each for each in self._edits if is_within(each, top))}
         return sorted(filter(self.is_file, found), key=lambda path: (path.split(os.sep)[:-1], path))
 
-    def _walk(self, top: str) -> Iterator[str]:
+    def _walk(self, top: str, *, through_links: bool) -> Iterator[str]:
         start = self._on_disk(top)
         ignored = ignore_file(os.path.join(start, ".gitignore"))
-        for folder, inner, names in os.walk(start):
+        for folder, inner, names in os.walk(start, followlinks=through_links):
             relative = os.path.relpath(folder, start)
             # Hidden folders are deployed too, but most hold some tool's own files.
             is_hidden = relative != os.curdir and os.path.basename(folder).startswith(".")
-            if "pyvenv.cfg" in names or (is_hidden and ignored.match_file(f"{relative}/")):
+            is_circle = os.path.islink(folder) and is_within(
+                os.path.realpath(folder_of(folder)), os.path.realpath(folder)
+            )
+            if "pyvenv.cfg" in names or is_circle or (is_hidden and ignored.match_file(f"{relative}/")):
                 inner.clear()
                 continue
             inner[:] = [each for each in inner if each not in _NO_PART_OF_IT]
-            yield from (os.path.normpath(os.path.join(top, relative, name)) for name in names)
+            spelt = _shortened(os.path.abspath(os.path.join(top, relative)))
+            yield from (os.path.normpath(os.path.join(spelt, name)) for name in names)
 
     def read(self, path: str) -> bytes:
         if not self.is_file(path):

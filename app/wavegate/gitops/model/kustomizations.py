@@ -90,7 +90,8 @@ class Kustomizations:
         if settings.get("helmCharts") or settings.get("helmChartInflationGenerator"):
             home = text_at(settings, "helmGlobals", "chartHome") or "charts"
             charts = files.locate(folder, home)
-            named |= {os.path.join(home, os.path.relpath(each, charts)): each for each in files.below(charts)}
+            for each in files.below(charts, through_links=True):
+                named[os.path.join(home, os.path.relpath(each, charts))] = files.locate(os.curdir, each)
         spelt = {os.path.abspath(os.path.join(folder, text)): target for text, target in named.items()}
         return Kustomization(path, settings, references, spelt)
 

@@ -29,11 +29,11 @@ from wavegate.gitops.model.manifests import (
     Manifest,
     manifests_in,
     mapping_at,
-    merged,
     subscriptions_in,
     text_at,
     texts_at,
 )
+from wavegate.gitops.model.recipes import own_names, recipe_of
 from wavegate.gitops.model.sources import MAY_HOLD_APPLICATION, MAY_HOLD_OPERATOR, Source, policy_entries
 
 _TEMPLATE = re.compile(rb"\{[{%]")
@@ -99,7 +99,8 @@ class _Survey:
         """With `only`, that kustomization is the one root, as its Applications deploy it."""
         if not self._here:
             raise UsageError(f"{self._scope}: holds no manifests and no kustomization")
-        named = [each for each in self._named() if self._is_here(each, only)]
+        named, unresolved = self._named()
+        named = [each for each in named if self._is_here(each, only)]
         taken = {source.path for each in named for source in each.sources}
         unnamed = [Recipe((Source(only, {}),))] if only else self._unnamed(self._here)
         recipes = [*named, *(each for each in unnamed if each.sources[0].path not in taken)]
@@ -117,18 +118,16 @@ class _Survey:
         ]
         wanted = [each for each in recipes if self._matters(each) or self._holds(each, self._also)]
         builds, failed = plain, []
+        gaps += [each for each in unresolved if is_within(each.place.file, self._scope) and not only]
         for recipe, build in zip(wanted, self._builder.build(wanted), strict=True):
             if not build.failure:
                 builds.append(build)
                 gaps += build.gaps
-            elif build.failure.needs_values and not recipe.application:
-                others = [
-                    each for each in wanted if each is not recipe and each.sources[0].path == recipe.sources[0].path
-                ]
-                gaps += (
-                    [] if others else [Gap(build.failure.place, f"a chart that lacks values ({build.failure.cause})")]
-                )
-            elif self._may_hold_operator(recipe):
+            elif build.failure.needs_values and not (recipe.application or recipe.sources[0].settings):
+                # Such a chart is judged with the values that are given for it, if any are.
+                if sum(each.sources[0].path == recipe.root for each in wanted) == 1:
+                    gaps.append(Gap(build.failure.place, f"a chart that lacks values ({build.failure.cause})"))
+            elif self._matters(recipe):
                 failed.append(build)
         failed += [each for each in builds if each.failure]
         builds = sorted((each for each in builds if not each.failure), key=lambda each: each.root)
@@ -203,25 +202,26 @@ class _Survey:
         return [*recipes, *(each for each in charts if each.root not in inner)]
 
     def _with_other_values(self, recipes: list[Recipe]) -> list[Recipe]:
-        """A values file that no Application names is taken to be for the unnamed charts that know most of its keys."""
-        charts = [each for each in recipes if each.sources[0].is_chart and not each.application]
-        keys = {each.root: set(self._values(os.path.join(folder_of(each.root), "values.yaml"))) for each in charts}
-        owners = {path: each.root for each in recipes for path in self._files_of(each)}
-        beside = [path for each in charts for path in self._files_of(each) if folder_of(path) == folder_of(each.root)]
+        """A values file that no Application names is for the chart beside it, or those that know most of its keys."""
+        sources = [one for each in recipes for one in each.sources if one.path and one.is_chart]
+        keys = {each.path: set(self._values(os.path.join(folder_of(each.path), "values.yaml"))) for each in sources}
+        given = {path for each in sources for path in texts_at(each.settings, "helm", "valueFiles")}
+        used = {path for each in recipes for path in self._files_of(each)}
+        folders = {folder_of(each): each for each in keys}
+        beside = [
+            each
+            for each in sorted(used - given)
+            if folder_of(each) in folders and os.path.basename(each) != "values.yaml"
+        ]
         found = []
-        for path in dict.fromkeys([*beside, *(each for each in self._here if each not in owners)]):
-            is_default = path in beside and os.path.basename(path) == "values.yaml"
-            if (
-                is_default
-                or "values" not in os.path.relpath(path, self._tree.top)
-                or not (values := self._values(path))
-            ):
+        for path in (*beside, *(each for each in self._here if each not in used)):
+            if "values" not in os.path.relpath(path, self._tree.top) or not (values := self._values(path)):
                 continue
             shared = {chart: len(values.keys() & each) for chart, each in keys.items()}
             likeliest = [each for each in shared if 0 < shared[each] == max(shared.values())]
             helm = {"helm": {"valueFiles": [path]}}
-            if path in beside:
-                found.append(Recipe((Source(owners[path], helm),)))
+            if path in used:
+                found += [Recipe((Source(folders[folder_of(path)], helm),))] if shared[folders[folder_of(path)]] else []
             elif mapping_at(values, "approver").keys() & {"enabled", "expect"}:
                 found.append(Recipe((Source(os.path.join(shipped.CHART_FOLDER, CHART), helm),), is_applied=False))
             else:
@@ -264,15 +264,18 @@ class _Survey:
                 builds.append(build)
         return builds, not_included, gaps
 
-    def _named(self) -> list[Recipe]:
+    def _named(self) -> tuple[list[Recipe], list[Gap]]:
         """Follow Applications from the files that hold them, and from the roots that make more of them."""
         holders = [each for each in self._everywhere if self._files.holds(each, MAY_HOLD_APPLICATION)]
         waiting = self._unnamed(self._everywhere) if holders or CHART in map(os.path.basename, self._everywhere) else []
         waiting = [each for each in waiting if not self._is_component(each)]
         used = {path for each in waiting for path in self._files_of(each)}
-        waiting += [Recipe((Source(each, {}),)) for each in holders if each not in used]
+        # Helm passes over what lies beside a chart's values.
+        beside = [each for each in holders if os.path.join(os.path.dirname(each), CHART) in used]
+        waiting += [Recipe((Source(each, {}),)) for each in holders if each not in used or each in beside]
         found: list[Application] = []
         recipes: dict[str, Recipe] = {}
+        resolved: list[Recipe | Gap | None] = []
         while waiting:
             for build in self._builder.build([each for each in waiting if self._holds(each, MAY_HOLD_APPLICATION)]):
                 for manifest in filter(applications.is_application, self._declared_by(build)):
@@ -281,12 +284,13 @@ class _Survey:
                         each._replace(written_in=(*each.written_in, *build.settings_files), parent=build.root)
                         for each in made
                     ]
+            ours = own_names(found, self._tree)
+            resolved = [recipe_of(each, ours, self._tree) for each in found]
             known, recipes = recipes, {}
-            ours = self._own_urls(found)
-            for recipe in filter(None, (self._recipe_of(each, ours) for each in found)):
-                recipes.setdefault(repr(recipe[:3]), recipe)
+            for recipe in (each for each in resolved if isinstance(each, Recipe)):
+                recipes.setdefault(repr((*recipe[:3], recipe.written_in[0])), recipe)
             waiting = [each for key, each in recipes.items() if key not in known]
-        return list(recipes.values())
+        return list(recipes.values()), [each for each in resolved if isinstance(each, Gap)]
 
     def _declared_by(self, build: Build) -> Iterator[Manifest]:
         """If it does not build, its Applications are taken as they are written."""
@@ -295,50 +299,12 @@ class _Survey:
             with contextlib.suppress(UsageError):
                 yield from self._files.manifests(path)
 
-    def _own_urls(self, found: list[Application]) -> set[str]:
-        """A checkout may be a fork or a mirror, so it is known by its paths. Every repository has the path `.`."""
-        urls, ours = set(), set()
-        for source in (one for each in found for one in each.sources if not one.get("chart")):
-            url, path = text_at(source, "repoURL"), os.path.normpath(text_at(source, "path"))
-            urls.add(url)
-            if path != os.curdir and self._files.is_folder(self._tree.locate(path)):
-                ours.add(url)
-        return ours or (urls if len(urls) == 1 else set())
-
-    def _recipe_of(self, application: Application, ours: set[str]) -> Recipe | None:
-        sources = []
-        for settings in application.sources:
-            folder = self._tree.locate(text_at(settings, "path"))
-            if settings.get("chart"):
-                path = ""
-            elif settings.get("path") and text_at(settings, "repoURL") in ours and self._files.is_folder(folder):
-                chart = self._files.locate(folder, CHART)
-                path = chart if self._files.is_file(chart) else self._files.kustomization_in(folder) or folder
-                settings = merged(settings, self._values(os.path.join(folder, ".argocd-source.yaml")))
-            else:
-                continue
-            kept: dict[str, Any] = {
-                key: settings[key] for key in ("kustomize", "directory", "plugin") if key in settings
-            }
-            if Source(path, {}).is_chart:
-                helm = {"releaseName": application.name.lower()[:53], **mapping_at(settings, "helm")}
-                helm["valueFiles"] = [self._values_file(each, folder) for each in texts_at(helm, "valueFiles")]
-                kept = ({} if path else settings) | {"helm": helm}
-            sources.append(Source(path, kept))
-        if not sources:
-            return None
-        return Recipe(
-            tuple(sources), application.namespace, application.name, application.written_in, application.parent
-        )
-
-    def _values_file(self, path: str, chart: str) -> str:
-        if path.startswith(("$", "/")):
-            return self._tree.locate(path.partition("/")[2])
-        return self._files.locate(chart, path)
-
 
 def _manifest_files(paths: list[str], files: Files, scope: str) -> list[str]:
-    """Of a chart, only its Chart.yaml. A copy of our kustomize folder counts only where something includes it."""
+    """Of a chart, only its Chart.yaml and any Application beside that.
+
+    A copy of our kustomize folder counts only where something includes it.
+    """
     folders = {folder_of(each) for each in paths if is_kustomization(each)}
     charts = {folder_of(each) for each in paths if os.path.basename(each) == CHART} - folders
     parents = {folder_of(each) for each in folders if os.path.basename(each) == "base"}
@@ -348,7 +314,8 @@ def _manifest_files(paths: list[str], files: Files, scope: str) -> list[str]:
     found = []
     for path in paths:
         if folder_of(path) in charts:
-            is_wanted = os.path.basename(path) == CHART
+            is_application = inputs.is_yaml_or_json(path) and files.holds(path, MAY_HOLD_APPLICATION)
+            is_wanted = os.path.basename(path) == CHART or is_application
         else:
             is_wanted = is_kustomization(path) or inputs.is_yaml_or_json(path)
         if is_wanted and not os.path.abspath(path).startswith(passed_over):

@@ -71,13 +71,18 @@ def _plain_files(source: Source, files: Files) -> list[str]:
         name = os.path.relpath(path, source.path)
         is_near = os.sep not in name or text_at(options, "recurse").lower() == "true"
         if is_near and not matches(name, "exclude") and (matches(name, "include") or not options.get("include")):
-            found.append(path)
+            found.append(files.locate(os.curdir, path))
     return found
 
 
 def _kustomize(source: Source, known: Kustomizations, *, reads_anywhere: bool) -> Prepared:
     root, rewritten = known[source.path], {}
     if (overrides := mapping_at(source.settings, "kustomize")) and not root.problem:
+        if text_at(overrides, "ignoreMissingComponents") == "true":
+            places = {
+                each: known.files.locate(folder_of(root.path), each) for each in texts_at(overrides, "components")
+            }
+            overrides = overrides | {"components": [each for each in places if known.files.is_folder(places[each])]}
         root = known.described(root.path, _overridden(root.settings, overrides))
         rewritten[root.path] = root.settings
     reached = known.reached_from(root)
@@ -159,8 +164,10 @@ def _helm(source: Source, namespace: str, files: Files) -> Prepared:
     given = texts_at(helm, "valueFiles")
     if text_at(helm, "ignoreMissingValueFiles").lower() == "true":
         given = list(filter(files.is_file, given))
-    paths = list(filter(files.is_file, dict.fromkeys([*reversed(given), *own])))
-    contents = {os.path.abspath(each): files.read(each) for each in paths}
+    # A link is laid out under its own name, and read and edited where it leads.
+    real = {each: files.locate(os.curdir, each) for each in (*reversed(given), *own)}
+    contents = {os.path.abspath(each): files.read(path) for each, path in real.items() if files.is_file(path)}
+    paths = list(filter(files.is_file, dict.fromkeys(real.values())))
     arguments = [f"--values={programs.inside(each)}" for each in given]
     inline = json.dumps(typed(helm["valuesObject"])) if helm.get("valuesObject") else text_at(helm, "values")
     if inline:
@@ -173,6 +180,9 @@ def _helm(source: Source, namespace: str, files: Files) -> Prepared:
         arguments.append(f"{flag}={text_at(each, 'name')}={escaped}")
     arguments += [f"--namespace={text_at(helm, 'namespace') or namespace or UNKNOWN}", "--dependency-update"]
     arguments += [f"--api-versions=operators.coreos.com/{each}" for each in _OLM_APIS]
+    more = [f"--api-versions={each}" for each in texts_at(helm, "apiVersions")]
+    more += [f"--kube-version={version}"] if (version := text_at(helm, "kubeVersion")) else []
+    more += ["--skip-schema-validation"] if text_at(helm, "skipSchemaValidation") == "true" else []
     release = text_at(helm, "releaseName") or "release"
     if source.path:
         chart = ["--", release, programs.inside(folder_of(source.path))]
@@ -183,7 +193,7 @@ def _helm(source: Source, namespace: str, files: Files) -> Prepared:
         words += "".join(str(files.settings(each)) for each in given)
         words += str(files.settings(source.path).get("dependencies")) if source.path else ""
     is_fetched = not source.path or _lacks_dependencies(source.path, files)
-    task = Task("helm", (*arguments, *chart), contents, {})
+    task = Task("helm", (*arguments, *more, *chart), contents, {})
     return Prepared(paths, task, is_opaque=is_fetched and bool(_OPERATOR_CHART.search(words)))
 
 
@@ -213,4 +223,4 @@ def chart_files(chart: str, files: Files) -> list[str]:
         for url in (one for one in _dependencies_of(each, files) if one.startswith("file://")):
             inner = files.locate(folder_of(each), os.path.join(url.removeprefix("file://"), CHART))
             charts += [] if inner in charts else [inner]
-    return [path for each in charts for path in files.below(folder_of(each))]
+    return [path for each in charts for path in files.below(folder_of(each), through_links=True)]
