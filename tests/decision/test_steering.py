@@ -253,6 +253,17 @@ def test_the_failure_of_an_earlier_constraint_is_not_this_ones():
     assert "there is no route" in said(decision)
 
 
+def test_no_route_quotes_the_dependency_that_is_in_the_way():
+    need = "bundle a.v1.1.0 requires an operator with package: b and with version in range: >=2.0.0"
+    ours = "bundle wavegate-constraint requires an operator with package: b and with version in range: 1.0.0"
+    conditions = {"ResolutionFailed": ("ConstraintsNotSatisfiable", f"constraints not satisfiable: {ours}, {need}, x")}
+    blamed = sub("a", A11, A10, "", "", conditions, mark="uid", blames_constraint=True)
+    timeline, snapshot = Timeline(unaided_offers={hop_of(blamed): ""}), steering(blamed, constraint=OURS)
+    timeline.at(0, snapshot)
+    words = said(timeline.at(GRACE, snapshot))
+    assert (f"as {need}" in words, ours in words) == (True, False)
+
+
 def test_a_step_from_before_the_run_is_planned_anew_also_if_a_neighbours_pin_shares_its_plan():
     objects = sub("a", A12, A10, A11, "p", PENDING), sub("b", B2, B1, B2, "p", PENDING), csv(B1), plan("p", A11, B2)
     snapshot = steering(*objects, step="checked")

@@ -21,6 +21,7 @@ from tests.support.scenes import (
     warned,
 )  # fmt: skip
 from wavegate.steps.approve.decision.snapshot import Needs
+from wavegate.steps.approve.decision.stepping import missing_pin
 
 A10, A11, A12, A13, A20 = "a.v1.0.0", "a.v1.1.0", "a.v1.2.0", "a.v1.3.0", "a.v2.0.0"
 CHANNELS = {"a": channel(A20, A13, A12, A11, A10)}
@@ -39,6 +40,13 @@ def test_an_offer_in_between_is_refused_naming_it_and_the_flag():
 
 def test_with_step_an_offer_in_between_is_approved_as_a_hop():
     assert at_once(offering(A11, A13, step="checked", channels=CHANNELS)).approval.hops == (A11,)
+
+
+def test_a_pin_that_the_channel_hides_is_not_taken_for_a_typo_of_an_older_version():
+    channels = {"a": channel(A10, "a.v2.10.5", "a.v3.20.7")}
+    hidden = offering("a.v3.20.7", "a.v1.0.1", installed="a.v2.10.5", step="checked", channels=channels)
+    assert f"did you mean {A10}" not in missing_pin(hidden, hidden.subscriptions["a"])
+    assert "deprecated" in missing_pin(hidden, hidden.subscriptions["a"])
 
 
 def test_step_never_passes_the_pin():

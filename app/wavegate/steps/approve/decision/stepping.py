@@ -108,4 +108,8 @@ def missing_pin(snapshot: Snapshot, subscription: Subscription) -> str:
         return f"; {channel.unknown}"
     if pin in channel.elsewhere:
         return f"; the pin is not in channel {subscription.channel}, but in {listing(channel.elsewhere[pin])}"
-    return f"; the pin is not in the channel{suggestion(pin, channel.versions)}, which has: {listing(channel.versions)}"
+    installed = subscription.installed_csv
+    ahead = [each for each in channel.versions if not ordering.is_before(snapshot, subscription, each, installed)]
+    # OLM's package server leaves out a bundle that has the property olm.deprecated.
+    shown = f"{listing(channel.versions)} (OLM hides deprecated versions)"
+    return f"; the pin is not in the channel{suggestion(pin, ahead)}, which has: {shown}"

@@ -1,5 +1,6 @@
 """What to say of each state, and how long it may last before it is a refusal."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -7,8 +8,12 @@ from wavegate.core.text import shorten
 from wavegate.rules import approval_mode
 from wavegate.steps.approve.decision import acceptance, diagnosis, frozen, health, ordering, remedies, states, stepping
 from wavegate.steps.approve.decision.findings import Answer, Finding, refuse, refuse_if_it_lasts, wait
-from wavegate.steps.approve.decision.snapshot import Csv, Snapshot, Subscription
+from wavegate.steps.approve.decision.snapshot import CONSTRAINT, Csv, Snapshot, Subscription
 from wavegate.steps.approve.decision.states import State
+
+_DEPENDENCY = re.compile(
+    rf"bundle (?!{CONSTRAINT} )\S+ requires an operator (?:with package: [^,]+|providing an API with .*?kind: \w+)"
+)
 
 
 def for_state(snapshot: Snapshot, subscription: Subscription, state: State) -> Finding:
@@ -244,9 +249,12 @@ def _no_route(snapshot: Snapshot, subscription: Subscription, state: states.NoRo
     fix = "pin a version that the catalog's upgrades lead to, and that fits the pins of its neighbours"
     if not snapshot.request.stepping and stepping.has_steps(snapshot, subscription):
         fix = f"{snapshot.request.wording.advise('step')} to install the versions in between, or {fix}"
+    failure = subscription.conditions.get("ResolutionFailed")
+    needs = " and ".join(sorted(set(_DEPENDENCY.findall(failure.message if failure else ""))))
     return refuse(
         f"there is no route from {installed or 'a first install'} to {pin} in {subscription.channel_title}: "
-        f"OLM can make no plan that has {shorten(state.constraint.summary, 300)}",
+        f"OLM can make no plan that has {shorten(state.constraint.summary, 300)}"
+        + (f", as {shorten(needs, 300)}" if needs else ""),
         fix,
     )
 
