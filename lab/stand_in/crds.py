@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import yaml
@@ -88,6 +88,24 @@ def _add_real(api: Api, crd: Object) -> None:
 def as_openshift(api: Api, version: str) -> contextlib.AbstractContextManager[None]:
     """Serves a ClusterVersion, which is how OpenShift is told from other clusters."""
     return serving(api, "ClusterVersion", "config.openshift.io/v1", {"desired": {"version": version}}, "version")
+
+
+@contextlib.contextmanager
+def with_a_degraded_operator(api: Api) -> Iterator[Callable[[], None]]:
+    """Serves an OpenShift that rests, but whose image registry is degraded. Gives the function that cures that."""
+    config, available = "config.openshift.io/v1", {"type": "Available", "status": "True"}
+    degraded = {"type": "Degraded", "status": "True", "reason": "StorageError", "message": "the bucket is gone"}
+    version = {"desired": {"version": "4.20.1"}, "history": [{"state": "Completed", "version": "4.20.1"}]}
+
+    def cure() -> None:
+        api.call("PATCH", f"/apis/{config}/clusteroperators/image-registry", {"status": {"conditions": [available]}})
+
+    with (
+        serving(api, "ClusterVersion", config, version, "version"),
+        serving(api, "ClusterOperator", config, {"conditions": [available, degraded]}, "image-registry"),
+        serving(api, "MachineConfigPool", "machineconfiguration.openshift.io/v1", {}, "worker"),
+    ):
+        yield cure
 
 
 def accepting_anything(

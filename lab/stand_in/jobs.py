@@ -102,7 +102,7 @@ class Jobs:
             return None
         try:
             account = self._cluster.pod_environment(api.namespace, pod["spec"]["serviceAccountName"])
-            mounts = _mount(api, pod["spec"], root)
+            mounts = _mount(api, pod, root)
         except ApiError:
             return None
 
@@ -122,21 +122,25 @@ class Jobs:
 def _variables(pod: Object, container: Object) -> dict[str, str]:
     found: dict[str, str] = {}
     for variable in container.get("env", []):
-        field = variable.get("valueFrom", {}).get("fieldRef", {}).get("fieldPath", "")
-        if entry := re.fullmatch(r"metadata\.(annotations|labels)\['(.*)'\]", field):
-            found[variable["name"]] = pod["metadata"].get(entry[1], {}).get(entry[2], "")
+        if (field := _field(pod, variable.get("valueFrom", {}))) is not None:
+            found[variable["name"]] = field
         else:
             text = variable.get("value", "")
             found[variable["name"]] = re.sub(r"\$\((\w+)\)", lambda match: found.get(match[1], match[0]), text)
     return found
 
 
+def _field(pod: Object, source: Object) -> str | None:
+    entry = re.fullmatch(r"metadata\.(annotations|labels)\['(.*)'\]", source.get("fieldRef", {}).get("fieldPath", ""))
+    return entry and pod["metadata"].get(entry[1], {}).get(entry[2], "")
+
+
 def _mount(api: Api, pod: Object, root: Path) -> list[str]:
-    """Write the ConfigMaps and Secrets below `root`, and return where the container expects them."""
-    volumes = {each["name"]: each for each in pod.get("volumes", [])}
-    mounts = pod["containers"][0].get("volumeMounts", [])
+    """Write the volumes below `root`, and return where the container expects them."""
+    volumes = {each["name"]: each for each in pod["spec"].get("volumes", [])}
+    mounts = pod["spec"]["containers"][0].get("volumeMounts", [])
     for mount in mounts:
-        for name, content in _files(api, volumes[mount["name"]]).items():
+        for name, content in _files(api, pod, volumes[mount["name"]]).items():
             if mount.get("subPath", name) == name:
                 file = Path(f"{root}{mount['mountPath']}", "" if "subPath" in mount else name)
                 file.parent.mkdir(parents=True, exist_ok=True)
@@ -144,7 +148,9 @@ def _mount(api: Api, pod: Object, root: Path) -> list[str]:
     return [each["mountPath"] for each in mounts]
 
 
-def _files(api: Api, volume: Object) -> dict[str, bytes]:
+def _files(api: Api, pod: Object, volume: Object) -> dict[str, bytes]:
+    if source := volume.get("downwardAPI"):
+        return {each["path"]: (_field(pod, each) or "").encode() for each in source["items"]}
     if source := volume.get("secret"):
         text, encoded = {}, api.get("Secret", source["secretName"]).get("data", {})
     else:

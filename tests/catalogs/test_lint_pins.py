@@ -330,3 +330,64 @@ def test_the_command_shows_a_fine_route_and_fails_on_another(overlays):
         ("downgrade", "clusters/dev/kustomization.yaml")
     ]
     assert "needs --catalog" in run(overlays, "lint", ".", "--base=HEAD", code=2).stderr
+
+
+WITH_WIDGETS = package(
+    "op", entry("1.0.0", properties=needing("gvk", {"group": "a.io", "version": "v1", "kind": "Widget"}))
+)
+LATER_WAVE = {"argocd.argoproj.io/sync-wave": "1"}
+NO_DRY_RUN = {"argocd.argoproj.io/sync-options": "Replace=true,SkipDryRunOnMissingResource=true"}
+
+
+def widget(annotations, api_version="a.io/v1"):
+    return {"apiVersion": api_version, "kind": "Widget", "metadata": {"name": "w", "annotations": annotations}}
+
+
+@pytest.mark.parametrize(
+    ("operand", "lacking"),
+    [
+        (widget({}), 'sync-wave: "1" and argocd.argoproj.io/sync-options'),
+        (widget(NO_DRY_RUN | {"argocd.argoproj.io/sync-wave": "-1"}), 'with argocd.argoproj.io/sync-wave: "1"'),
+        (widget(LATER_WAVE), "with argocd.argoproj.io/sync-options"),
+        (widget(LATER_WAVE | NO_DRY_RUN), ""),
+        (widget(NO_DRY_RUN | {"argocd.argoproj.io/hook": "PostSync"}), ""),
+        (widget({}, "b.io/v1"), ""),
+    ],
+)
+def test_an_operand_must_wait_for_its_operator(repo, operand, lacking):
+    write(repo, {"app.yaml": [*hooked(pinned_at("1.0.0")), operand]})
+    assert_found(judged(repo, WITH_WIDGETS, base=""), *[f"fail early-operand: Widget w...{lacking}"] * bool(lacking))
+
+
+def test_an_application_may_skip_the_dry_run_for_all_its_objects(repo):
+    spec = {
+        "source": {"repoURL": "own", "path": "app"},
+        "syncPolicy": {"syncOptions": ["SkipDryRunOnMissingResource=true"]},
+    }
+    named = {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "a"}, "spec": spec}
+    write(repo, {"app/all.yaml": [*hooked(pinned_at("1.0.0")), widget(LATER_WAVE)], "argocd/a.yaml": named})
+    assert judged(repo, WITH_WIDGETS, base="") == []
+
+
+def test_a_removed_subscription_leaves_its_operator_running_and_a_moved_one_is_not_removed(repo):
+    commit(
+        repo, {"a/app.yaml": hooked(pinned_at("1.0.0")), "b/app.yaml": hooked(pinned_at("1.0.0", "gone", source="old"))}
+    )
+    git("mv", "a", "c")
+    git("rm", "-r", "b")
+    catalog = write_catalog(repo.parent / "catalog.yaml", CHAIN)
+    done = run(
+        repo,
+        "lint",
+        ".",
+        f"--catalog=main={catalog}",
+        f"--catalog=old={catalog}",
+        "--base=HEAD",
+        "--format=json",
+        code=0,
+    )
+    [warning] = json.loads(done.stdout)["warn"]
+    assert warning["title"].endswith(": removed")
+    assert warning["message"].startswith(
+        "Subscription shop/gone is no longer in b, but OLM leaves its operator running"
+    )

@@ -12,15 +12,16 @@ from tests.support.catalogs import (
     needing,
     package,
     rebuilt,
+    requiring,
     with_releases,
     write_catalog,
 )
-from tests.support.gitops import hooked, pinned_at, run, write
+from tests.support.gitops import commit, contents, hooked, pinned_at, run, write
 from tests.support.shared import shared
 from wavegate.gitops.catalogs import places
-from wavegate.gitops.catalogs.operators import Neighbours, operators_in
+from wavegate.gitops.catalogs.operators import operators_in
 from wavegate.gitops.model import repository
-from wavegate.gitops.readiness.judging import Upgrade, assess
+from wavegate.gitops.readiness.judging import Era, assess
 from wavegate.gitops.readiness.platform import platforms
 
 UP_TO_19 = needing("maxOpenShiftVersion", "4.19")
@@ -40,12 +41,12 @@ def assessed(folder, now, following, subscription=None, **variables):
         places.load_for(operators, places.Request([str(write_catalog(folder / "c.yaml", each))]), builds)
         for each in (now, following)
     ]
-    return assess(operators[0], Upgrade(Neighbours(operators), *catalogs, *platforms("", "4.20")))
+    return assess(operators, list(map(Era, platforms("", "4.20"), catalogs)))[0]
 
 
 def edits(assessment):
     return [
-        " ".join(filter(None, ["after" if each.is_after else "before", each.channel, each.pin, *each.settings]))
+        " ".join(filter(None, ["after" if each.side else "before", each.channel, each.pin, *each.settings]))
         for each in assessment.changes
     ]
 
@@ -112,7 +113,7 @@ def test_without_a_pin_the_head_is_assumed(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("current", "target"), [("", "4"), ("", "1.33"), ("", "latest"), ("4.20", "4.20"), ("4.23", "5.0")]
+    ("current", "target"), [("", "4"), ("", "1.33"), ("", "latest"), ("4.21", "4.20"), ("5.1", "4.23")]
 )
 def test_a_release_that_makes_no_sense_is_bad_input(tmp_path, current, target):
     flags = [f"--openshift={target}", *([f"--current-openshift={current}"] if current else [])]
@@ -176,3 +177,79 @@ def test_each_edit_is_one_that_a_hook_takes_along_the_edges(tmp_path, now, follo
 
 def test_no_edit_goes_back_from_a_rebuild(tmp_path):
     assert assessed(tmp_path, rebuilt("op"), chain("op", "1.2.0"), pinned_at("1.2.0-1")).status == "blocked"
+
+
+def catalogs(folder, **by_flag):
+    return [f"--{flag.replace('_', '-')}={write_catalog(folder / flag, *each)}" for flag, each in by_flag.items()]
+
+
+def pins_in(folder):
+    return sorted(each.pin for each in operators_in(repository.read(str(folder)).builds))
+
+
+def test_write_makes_one_syncs_edits_and_the_later_ones_only_after_the_upgrade(tmp_path):
+    write(folder := tmp_path / "repository", {"app.yaml": hooked(pinned_at("1.0.0"))})
+    commit(folder)
+    command = [
+        "readiness",
+        ".",
+        "--openshift=4.20",
+        "--write",
+        *catalogs(tmp_path, catalog=[LIMITED], next_catalog=[LATER]),
+    ]
+    assert "+  startingCSV: op.v1.1.0" in run(folder, *command, "--dry-run", code=0).stdout
+    assert pins_in(folder) == ["op.v1.0.0"]
+    for _ in range(2):
+        run(folder, *command, code=0)
+        assert pins_in(folder) == ["op.v1.1.0"]
+    assert "not committed yet" in run(folder, *command, "--current-openshift=4.20", code=3).stdout
+    commit(folder)
+    run(folder, *command, "--current-openshift=4.20", code=0)
+    assert pins_in(folder) == ["op.v1.2.0"]
+
+
+def test_write_moves_no_overlay_that_was_not_asked_about(tmp_path, with_programs):
+    above = {"resources": ["../base"]}
+    files = {"base/all.yaml": hooked(pinned_at("1.0.0")), "base/kustomization.yaml": {"resources": ["all.yaml"]}}
+    write(folder := tmp_path / "r", files | {"a/kustomization.yaml": above, "b/kustomization.yaml": above})
+    commit(folder)
+    before, flags = contents(folder), catalogs(tmp_path, catalog=[LIMITED], next_catalog=[LIMITED])
+    assert "not edited" in run(folder, "readiness", "a", "--openshift=4.20", "--write", *flags, code=3).stdout
+    assert contents(folder) == before
+
+
+NEEDY = package(
+    "op",
+    entry("1.0.0", properties=UP_TO_19 + requiring("lib", "<2.0.0")),
+    entry("1.1.0", "1.0.0", properties=requiring("lib", ">=2.0.0")),
+)
+
+
+def test_a_neighbour_that_the_new_version_needs_moves_in_the_same_sync(tmp_path):
+    write(folder := tmp_path / "r", {"app.yaml": hooked(pinned_at("1.0.0"), pinned_at("1.0.0", "lib"))})
+    both = [NEEDY, chain("lib", "1.0.0", "2.0.0")]
+    flags = catalogs(tmp_path, catalog=both, next_catalog=both)
+    body = run(folder, "readiness", ".", "--openshift=4.20", "--write", "--format=markdown", *flags, code=0).stdout
+    assert pins_in(folder) == ["lib.v2.0.0", "op.v1.1.0"]
+    assert ("### Before the upgrade to OpenShift 4.20" in body, "| `lib.v2.0.0` |" in body) == (True, True)
+
+
+def test_a_neighbour_that_cannot_follow_blocks(tmp_path):
+    write(folder := tmp_path / "r", {"app.yaml": hooked(pinned_at("1.0.0"), pinned_at("1.0.0", "lib"))})
+    both = [NEEDY, chain("lib", "1.0.0")]
+    flags = catalogs(tmp_path, catalog=both, next_catalog=both)
+    assert "requires lib >=2.0.0" in run(folder, "readiness", ".", "--openshift=4.20", "--write", *flags, code=3).stdout
+    assert pins_in(folder) == ["lib.v1.0.0", "op.v1.0.0"]
+
+
+def test_an_upgrade_by_two_releases_has_edits_on_the_way(tmp_path):
+    first = entry("1.0.0", properties=UP_TO_19)
+    write(folder := tmp_path / "r", {"app.yaml": hooked(pinned_at("1.0.0"))})
+    command = ["readiness", ".", "--current-openshift=4.18", "--openshift=4.20", "--format=json"]
+    command += catalogs(tmp_path, catalog=[package("op", first)], next_catalog=[LATER])
+    assert json.loads(run(folder, *command, code=3).stdout)["operators"][0]["status"] == "blocked"
+    [found] = json.loads(run(folder, *command, *catalogs(tmp_path, between_catalog=[LIMITED]), code=0).stdout)[
+        "operators"
+    ]
+    planned = [[(each["openshift"], each["pin"]) for each in found[key]] for key in ("before", "between", "after")]
+    assert planned == [[], [("4.19", "op.v1.1.0")], [("4.20", "op.v1.2.0")]]

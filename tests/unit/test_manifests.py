@@ -12,6 +12,7 @@ from wavegate.formats.yamldoc import read_file
 from wavegate.gitops import shipped
 from wavegate.steps.approve import permissions
 from wavegate.steps.preflight import spec
+from wavegate.steps.preflight.analyzers import openshift
 
 
 def load(path):
@@ -42,7 +43,9 @@ def test_the_roles_grant_exactly_what_the_steps_declare():
     needed = [each for check in example.checks for source in check.sources for each in source.permissions]
     assert granted(shipped_rules()) == declared(permissions.OWN_ROLE)
     guarded = [*permissions.STEERING, permissions.POLICY_MARKER]
-    assert granted(set_up_rules()) == declared([*guarded, *permissions.INSPECTION, permissions.BUNDLES])
+    assert granted(set_up_rules()) == declared(
+        [*guarded, *permissions.INSPECTION, permissions.BUNDLES, *openshift.PERMISSIONS]
+    )
     assert granted(load("kustomize/examples/with-preflights/cluster-reader.yaml")[0]["rules"]) == declared(needed)
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 
 from wavegate.config.commands import (
+    add,
+    adopt,
     bump,
     datasource,
     hook,
@@ -18,6 +20,18 @@ from wavegate.config.commands import (
 from wavegate.config.settings import Settings
 from wavegate.core.deadline import Deadline
 from wavegate.steps.context import Report
+
+
+def _add(settings: Settings, report: Report, _deadline: Deadline) -> None:
+    from wavegate.gitops.adding import add as command
+
+    command.run(settings, report)
+
+
+def _adopt(settings: Settings, report: Report, deadline: Deadline) -> None:
+    from wavegate.gitops.adding import adopt as command
+
+    command.run(settings, report, deadline)
 
 
 def _bump(settings: Settings, report: Report, deadline: Deadline) -> None:
@@ -81,6 +95,8 @@ def _status(settings: Settings, report: Report, _deadline: Deadline) -> None:
 
 
 PERFORM: dict[str, Callable[[Settings, Report, Deadline], None]] = {
+    add.COMMAND.name: _add,
+    adopt.COMMAND.name: _adopt,
     bump.COMMAND.name: _bump,
     hook.COMMAND.name: _hook,
     init.COMMAND.name: _init,

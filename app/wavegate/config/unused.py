@@ -14,6 +14,7 @@ from wavegate.core.scalars import unquoted
 _ASK_FOR_A_STEP: tuple[Option[Any], ...] = (
     options.CONFIG,
     options.PREFLIGHTS,
+    approve.BEFORE_APPROVAL,
     preflight.SPECS,
     preflight.LOAD_CLUSTER_SPECS,
     crds.PATHS,

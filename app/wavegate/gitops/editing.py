@@ -128,6 +128,21 @@ class Editor:
                 self._insert(end, [self._indent(start if root[key].items() else 0) + line for line in block])
         self._expect([wanted])
 
+    def add_to_spec(self, first_line: int, values: dict[str, str]) -> None:
+        """Add keys after `name` in the `spec` of the document that starts at this line."""
+        self._check_line_breaks()
+        documents = self.documents
+        wanted = [each.data(typed=False) for each in documents]
+        for document, data in zip(documents, wanted, strict=True):
+            if document.line == first_line and "spec" in data:
+                data["spec"] |= values
+                line = document["spec"]["name"].line
+                indent = re.split(r"\S", self.lines[line - 1])[0]
+                self._insert(line, [indent + each for each in yamldoc.dump(values).splitlines()])
+                self._expect(wanted)
+                return
+        raise EditError(f"{self.path} holds it in a list")
+
     def _check_line_breaks(self) -> None:
         # YAML counts these as line breaks and git does not, so the two disagree on every later line's number.
         if re.search("\r(?!\n)|[\x85\u2028\u2029]", "".join(self.lines)):
@@ -159,6 +174,12 @@ class Editor:
         if index and not self.lines[index - 1].endswith("\n"):
             self.lines[index - 1] += self.newline
         self.lines[index:index] = [line + self.newline for line in lines]
+
+
+def patch_setting(subscription_name: str, values: dict[str, str]) -> dict[str, Any]:
+    """Give the entry under `patches` that sets these keys of a Subscription's `spec`. Each value is YAML."""
+    patch = "".join(f"- op: add\n  path: /spec/{key}\n  value: {value}\n" for key, value in values.items())
+    return {"target": {"kind": "Subscription", "name": subscription_name.replace(".", "\\.")}, "patch": patch}
 
 
 def spelt(value: str, before: str) -> str:

@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+from collections.abc import Callable
+from typing import NamedTuple
 
 from wavegate.config.commands import migrate
 from wavegate.config.settings import Settings
@@ -16,7 +18,7 @@ from wavegate.gitops.migrate.placing import Plan
 from wavegate.gitops.migrate.recognition import LeftAloneError
 from wavegate.gitops.model import marks, repository
 from wavegate.gitops.model.builds import Build
-from wavegate.gitops.model.files import Edits, canonical, checkout_of, is_within, scope_of
+from wavegate.gitops.model.files import Edits, checkout_of, is_within, scope_of
 from wavegate.gitops.model.hooks import is_obscured
 from wavegate.gitops.model.manifests import Manifest, is_manual, pin_of, subscriptions_in
 from wavegate.gitops.model.repository import Repository
@@ -24,41 +26,49 @@ from wavegate.gitops.model.roots import root_of
 from wavegate.steps.context import Report
 
 _Key = tuple[str, str]
+_Choice = Callable[[Manifest], bool]
+
+
+class Hooks(NamedTuple):
+    plans: dict[str, Plan]
+    """By kustomization."""
+    after: Repository
+    results: list[Result]
+    """What is left alone, or left to do."""
 
 
 def run(settings: Settings, report: Report) -> None:
-    named, given = settings[migrate.REPOSITORY], settings[migrate.COMPONENT]
+    named = settings[migrate.REPOSITORY]
     if len(named) != 1 or not os.path.isdir(scope := scope_of(named[0])):
         raise UsageError("name one folder, or one kustomization")
-    if given and not placing.is_init_folder(given):
-        raise UsageError(f"--component {given}: not a folder that wavegate init wrote")
     # The whole checkout is read, as the pin may come from an overlay elsewhere in it.
     top, write = checkout_of(scope), finishing.will_write(settings)
     with writing.recovered(top, report, will_write=write):
         before = repository.read(top)
         before.require_parsed(scope)
-        component = canonical(given) if given else placing.init_folder_in(top)
-        reasons: dict[_Key, Result] = {}
-        kept: set[str] = set()
-        while True:
-            work = _Work(before, component, scope, top, kept)
-            reasons = work.reasons | reasons
-            # With a failing line gone and no hook in its place, the build would pass and the operator never install.
-            if not (unfinished := work.unfinished()):
-                break
-            kept |= unfinished
-        left = {_key(each) for build in work.state.builds for each in _unhooked(build)}
-        report.results += [result for key, result in reasons.items() if kept or key in left]
-        plain = (each for build in before.builds if not build.kustomizations for each in _unhooked(build))
-        for place in dict.fromkeys(each.place for each in plain if _key(each) not in reasons):
-            if not is_within(place.file, scope):
-                continue
-            report.results.append(
-                finishing.left_alone(place, "it is in no kustomization; add the output of wavegate render")
-            )
-        report.results += [*survey.not_read(work.state, scope), *work.to_do]
-        done = f"{'changed' if write else '--write would change'} {counted(len(work.plans), 'kustomization')}"
-        finishing.carry_out(work.plans, top, settings, report, done, "no pinned Manual Subscription lacks a hook")
+        hooks = plan(before, placing.chosen_component(settings[migrate.COMPONENT], top), scope, top)
+        report.results += [*hooks.results, *survey.not_read(hooks.after, scope)]
+        done = f"{'changed' if write else '--write would change'} {counted(len(hooks.plans), 'kustomization')}"
+        finishing.carry_out(hooks.plans, top, settings, report, done, "no pinned Manual Subscription lacks a hook")
+
+
+def plan(before: Repository, component: str, scope: str, top: str, is_wanted: _Choice = lambda _: True) -> Hooks:
+    reasons: dict[_Key, Result] = {}
+    kept: set[str] = set()
+    while True:
+        work = _Work(before, component, scope, top, kept, is_wanted)
+        reasons = work.reasons | reasons
+        # With a failing line gone and no hook in its place, the build would pass and the operator never install.
+        if not (unfinished := work.unfinished()):
+            break
+        kept |= unfinished
+    left = {_key(each) for build in work.state.builds for each in _unhooked(build)}
+    results = [result for key, result in reasons.items() if kept or key in left]
+    plain = (each for build in before.builds if not build.kustomizations for each in _unhooked(build))
+    places = dict.fromkeys(each.place for each in plain if _key(each) not in reasons)
+    why = "it is in no kustomization; add the output of wavegate render"
+    results += [finishing.left_alone(each, why) for each in places if is_within(each.file, scope)]
+    return Hooks(work.plans, work.state, [*results, *work.to_do])
 
 
 def _key(subscription: Manifest) -> _Key:
@@ -79,9 +89,12 @@ def _unhooked(build: Build) -> list[Manifest]:
 class _Work:
     """Plans in rounds, each on the repository as the last one leaves it."""
 
-    def __init__(self, state: Repository, component: str, scope: str, top: str, kept: set[str]) -> None:
+    def __init__(
+        self, state: Repository, component: str, scope: str, top: str, kept: set[str], is_wanted: _Choice
+    ) -> None:
         """`kept` are the kustomizations whose failing line is to stay."""
         self.state, self._component, self._scope, self._top = state, component, scope, top
+        self._is_wanted = is_wanted
         self.plans: dict[str, Plan] = {}
         self.reasons: dict[_Key, Result] = {}
         """Of the first attempt for each Subscription."""
@@ -124,7 +137,9 @@ class _Work:
         """Try each Subscription's next place. Say whether any had one."""
         layout = Layout(self.state)
         needy = [
-            (each, self._places_for(each, build, layout)) for build in self.state.builds for each in _unhooked(build)
+            (each, self._places_for(each, build, layout))
+            for build in self.state.builds
+            for each in filter(self._is_wanted, _unhooked(build))
         ]
         builds = self.state.builder.kustomizations(list(dict.fromkeys(path for _, paths in needy for path in paths)))
         chosen: dict[str, dict[_Key, Manifest]] = {}

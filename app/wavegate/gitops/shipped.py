@@ -13,6 +13,8 @@ LABELS = {"app.kubernetes.io/name": "wavegate"}
 IMAGE_FIELDS = "image-annotation.yaml"
 """The file of the base that, under `configurations:`, makes `images:` change the annotations that name the image."""
 FOLLOW_IMAGES = f"list a copy of wavegate's kustomize/base/{IMAGE_FIELDS} under `configurations:`"
+MANAGED_BY, OPENSHIFT_GITOPS = "argocd.argoproj.io/managed-by", "openshift-gitops"
+"""The label that lets OpenShift GitOps create a hook in a Namespace, and its value for the default instance."""
 NO_NAMESPACE = "no.namespace"
 """The namespace of the binding's subject, where kustomize is never told the hook's."""
 

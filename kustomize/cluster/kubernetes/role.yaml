@@ -39,3 +39,10 @@ rules:
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [clusterroles, clusterrolebindings]
     verbs: [get]
+  # The component openshift-health.
+  - apiGroups: [config.openshift.io]
+    resources: [clusterversions, clusteroperators]
+    verbs: [list]
+  - apiGroups: [machineconfiguration.openshift.io]
+    resources: [machineconfigpools]
+    verbs: [list]

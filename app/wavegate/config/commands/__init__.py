@@ -4,6 +4,8 @@ from typing import Any
 
 from wavegate.config import options, troubleshoot
 from wavegate.config.commands import (
+    add,
+    adopt,
     approve,
     bump,
     crds,
@@ -39,6 +41,8 @@ OFFLINE = {
     for each in (
         providers.IMAGES,
         init.COMMAND,
+        add.COMMAND,
+        adopt.COMMAND,
         hook.COMMAND,
         render.COMMAND,
         lint.COMMAND,
@@ -62,7 +66,9 @@ ANY_OUTPUT = options.output_with("markdown", "sarif", "github")
 
 
 def output_of(name: str) -> tuple[Option[Any], ...]:
-    wider = {bump.COMMAND.name: bump.OUTPUT, lint.COMMAND.name: lint.OUTPUT, status.COMMAND.name: status.OUTPUT}
+    wider: dict[str, tuple[Option[Any], ...]] = {
+        each.COMMAND.name: each.OUTPUT for each in (bump, lint, readiness, status)
+    }
     return wider.get(name, options.OUTPUT)
 
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from wavegate.config import options
 from wavegate.config.command import Command, HookPlace
+from wavegate.config.commands import preflight
 from wavegate.config.endpoints import Endpoints
 from wavegate.config.options import choice, duration, switch, text, texts
 from wavegate.config.settings import Settings
@@ -76,6 +77,12 @@ AUTOMATIC_NEIGHBOURS = choice(
 )
 MAJOR = choice("major", "what to do when an upgrade changes the major version (default: warn)", "warn", "refuse")
 STEADY = duration("steady", "how long an operator must stay up after an install or a restart (default: 10s)", 10)
+BEFORE_APPROVAL = texts(
+    "before-approval",
+    "Preflight specs to run only when there is a plan to approve; while one fails, the approval waits",
+    metavar="PATH",
+    is_path=True,
+)
 REQUIRE_VERIFIED = switch(
     "require-verified", "refuse, rather than warn, without the permission to read CSVs and so to see the operator run"
 )
@@ -84,7 +91,8 @@ REQUIRE_VERIFIED = switch(
 def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
     from wavegate.steps.approve import namespaces
 
-    return namespaces.prepare(_requests(settings, endpoints), endpoints.variable(marks.JOB_VARIABLE))
+    checks = preflight.as_a_condition(settings[BEFORE_APPROVAL], settings, endpoints)
+    return namespaces.prepare(_requests(settings, endpoints), endpoints.variable(marks.JOB_VARIABLE), checks)
 
 
 def follower(settings: Settings, endpoints: Endpoints, report: Report, started_at: float) -> Follower:
@@ -121,7 +129,8 @@ def _needs(settings: Settings, place: HookPlace) -> list[Permission]:
     named = [selection.parse_reference(each).namespace for each in settings[SUBSCRIPTIONS]] or [OWN]
     inspects = set(for_plans(settings[options.RULES]).values()) != {Severity.OFF}
     namespaces = [each or settings[options.NAMESPACE] for each in named]
-    return permissions.needed(namespaces, place.catalog_namespaces if inspects else None)
+    of_checks = preflight.needs_of_a_condition(settings[BEFORE_APPROVAL], settings, place)
+    return [*permissions.needed(namespaces, place.catalog_namespaces if inspects else None), *of_checks]
 
 
 COMMAND = Command(
@@ -138,6 +147,7 @@ COMMAND = Command(
         ALLOW_UNPINNED,
         AUTOMATIC_NEIGHBOURS,
         MAJOR,
+        BEFORE_APPROVAL,
         REQUIRE_VERIFIED,
         options.RULES,
     ),

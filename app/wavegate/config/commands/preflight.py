@@ -1,6 +1,7 @@
 """`wavegate preflight`."""
 
 import time
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from wavegate.config import options, troubleshoot
@@ -75,6 +76,31 @@ def _needs(settings: Settings, place: HookPlace) -> list[Permission]:
     from wavegate.steps.preflight import runner
 
     return runner.permissions(_options(settings), place.namespace)
+
+
+def as_a_condition(specs: Sequence[str], settings: Settings, endpoints: Endpoints) -> Step | None:
+    """Give these specs as a step for another step to run, as often as it likes."""
+    if not specs:
+        return None
+    from wavegate.steps.preflight import runner
+
+    return runner.prepare(_condition_options(specs, settings), lambda: endpoints.client(settings))
+
+
+def needs_of_a_condition(specs: Sequence[str], settings: Settings, place: HookPlace) -> list[Permission]:
+    if not specs:
+        return []
+    from wavegate.steps.preflight import runner
+
+    return runner.permissions(_condition_options(specs, settings), place.namespace)
+
+
+def _condition_options(specs: Sequence[str], settings: Settings) -> "PreflightOptions":
+    from wavegate.steps.preflight.loading.origins import Origins
+    from wavegate.steps.preflight.runner import PreflightOptions
+
+    origins = Origins(arguments=specs, wording=settings.wording)
+    return PreflightOptions(origins, settings[options.NAMESPACE], is_quiet=True)
 
 
 COMMAND = Command(

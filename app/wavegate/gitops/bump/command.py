@@ -6,17 +6,18 @@ from wavegate.config import options
 from wavegate.config.commands import bump, route
 from wavegate.config.endpoints import Endpoints
 from wavegate.config.settings import Settings
-from wavegate.core import log
 from wavegate.core.deadline import Deadline
 from wavegate.core.errors import UsageError, WarnedError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.gitops import writing
 from wavegate.gitops.bump import following, outcome, survey
+from wavegate.gitops.bump.choosing import choose
 from wavegate.gitops.bump.outcome import Bump, Left
 from wavegate.gitops.bump.planning import Plan, Planner, deploys_the_same
 from wavegate.gitops.bump.subjects import Subject
 from wavegate.gitops.catalogs import places
 from wavegate.gitops.catalogs.places import Catalogs
+from wavegate.gitops.migrate import finishing
 from wavegate.gitops.model import marks, repository
 from wavegate.gitops.model.files import checkout_of, is_within, scope_of
 from wavegate.gitops.model.repository import Repository
@@ -27,7 +28,7 @@ def run(settings: Settings, report: Report, deadline: Deadline) -> None:
     scope = _scope(settings)
     # The whole checkout is read, as an overlay elsewhere in it may share a line or a namespace with one here.
     top = checkout_of(scope)
-    write = settings[bump.WRITE] and not settings[options.DRY_RUN]
+    write = finishing.will_write(settings)
     with writing.recovered(top, report, will_write=write):
         _bump(settings, report, deadline, scope, top, write=write)
 
@@ -67,10 +68,7 @@ def _bump(settings: Settings, report: Report, deadline: Deadline, scope: str, to
     if body:
         report.output = body
     elif diff and not write:
-        report.text = diff
-        # The diff has stdout to itself.
-        for each in () if failures else report.results:
-            (log.warning if each.level is Level.WARN else log.info)(each.line)
+        finishing.show(diff, report)
     count = sum(each.is_asked_for for each in subjects)
     report.summaries.append(f"{'bumped' if write else '--write would bump'} {len(bumps)} of {count} Subscriptions")
 
@@ -109,7 +107,7 @@ class _Run:
                 asked, request, read.builds, others=everyone, is_whole=not read.failed
             )
             survey.learn_from(self._catalogs, subjects)
-        return Planner(read, subjects, self._scope, self._top).plan(settings[bump.POLICY])
+        return Planner(read, subjects, self._scope, self._top).plan(lambda: choose(subjects, settings[bump.POLICY]))
 
 
 def _body(bumps: list[Bump], left: list[Left], settings: Settings) -> str:

@@ -2,10 +2,9 @@
 
 import contextlib
 import json
-import re
 
 from wavegate.gitops.bump.subjects import Goal, Subject
-from wavegate.gitops.editing import EditError, Editor
+from wavegate.gitops.editing import EditError, Editor, patch_setting
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.files import Edits, Files
 from wavegate.gitops.model.marks import FOLLOWS, followed_by
@@ -43,10 +42,8 @@ def own_lines_for(followers: list[Subject], files: Files) -> Edits:
         if any(set(each.channel_spots) & set(subject.channel_spots) for each in subject.leaders):
             values["channel"] = json.dumps(channel)
         name = (subject.operator.subscription.source or subject.operator.subscription).name
-        patch = "".join(f"- op: add\n  path: /spec/{key}\n  value: {value}\n" for key, value in values.items())
-        entry = {"target": {"kind": "Subscription", "name": re.sub(r"\.", r"\\.", name)}, "patch": patch}
         with contextlib.suppress(EditError):
             editor = Editor(editors[build].data if build in editors else files.read(build.root), build.root)
-            editor.add_entry("patches", entry)
+            editor.add_entry("patches", patch_setting(name, values))
             editors[build] = editor
     return {each.path: each.data for each in editors.values()}

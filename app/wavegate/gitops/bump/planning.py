@@ -1,13 +1,13 @@
 """Finds goals that can all be written, and proves the edits by building again."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import product
 from typing import NamedTuple
 
 from wavegate.gitops import writing
 from wavegate.gitops.bump import spots
-from wavegate.gitops.bump.choosing import Choice, Limit, choose, sharing_lines
+from wavegate.gitops.bump.choosing import Choice, Limit, sharing_lines
 from wavegate.gitops.bump.subjects import Goal, Spot, Subject
 from wavegate.gitops.catalogs.operators import operators_in
 from wavegate.gitops.model import repository
@@ -40,11 +40,11 @@ class Planner:
         self._broken = {path: each for each in before.failed for path in each.files}
         self._stopped_by: dict[Build, None] = {}
 
-    def plan(self, policy: str) -> Plan:
+    def plan(self, choose: Callable[[], dict[Subject, Choice]]) -> Plan:
         """An operator whose lines cannot be edited is left alone. It may hold others back, so all choose again."""
         spots.find(self._subjects, self._files, self._top)
         while True:
-            choices = choose(self._subjects, policy)
+            choices = choose()
             moves = {each: choice.goal for each, choice in choices.items() if choice.goal != each.present}
             if unsure := [each for each in sharing_lines(list(moves)) if any(one.has_unsure_spots for one in each)]:
                 for team in unsure:

@@ -80,7 +80,7 @@ def start_from_head(subjects: list[Subject], top: str) -> None:
             return
         changed = set(revision.uncommitted(top))
         touched = {each for each in subjects if each.operator.is_manual and _depends_on(each, changed)}
-        pasts = history.pasts_of([each.operator for each in subjects], top, "HEAD") if touched else []
+        pasts = history.compare([each.operator for each in subjects], top, "HEAD").pasts if touched else []
     except UsageError as error:
         raise UsageError(f"bump starts from the pins at HEAD, as lint --base does: {error}") from error
     for subject, past in (pair for pair in zip(subjects, pasts, strict=False) if pair[0] in touched):

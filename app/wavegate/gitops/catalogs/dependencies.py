@@ -46,6 +46,12 @@ def clash_of_pins(move: Move, neighbours: Sequence[Move]) -> Obstacle | None:
     return next(filter(None, (_clash(package, pin, each.package, each.csv_names[-1]) for each in ways)), None)
 
 
+def lags_behind(one: Package, own: str, other: Package, theirs: str) -> bool:
+    """Tell whether the two do not fit together, and a later version of the first is the cure."""
+    of_mine, of_theirs = _unmet_range(one, own, other, theirs), _unmet_range(other, theirs, one, own)
+    return bool((of_mine and of_mine.too_new) or (of_theirs and not of_theirs.too_new))
+
+
 def _ways(package: Package, neighbours: Sequence[Move]) -> tuple[_Way, ...]:
     found = []
     for each in neighbours:

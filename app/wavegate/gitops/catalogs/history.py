@@ -60,14 +60,21 @@ def _parts(build: Build) -> set[str]:
     return set(build.root.split(os.sep))
 
 
-def pasts_of(operators: Sequence[Operator], path: str, ref: str) -> list[Past]:
-    """Give one for each of the operators, which are those at this path."""
+class History(NamedTuple):
+    pasts: list[Past]
+    """One for each operator."""
+    removed: Sequence[Operator] = ()
+    """What was at the path, and is the past of none."""
+
+
+def compare(operators: Sequence[Operator], path: str, ref: str) -> History:
+    """The operators are those that are now at this path."""
     with revision.copied(path, ref) as then:
         earlier, failed = _read(path, then)
-        index = _Index(earlier)
+        index, were_here = _Index(earlier), earlier
         same = [index.in_the_same_root(each) for each in operators]
         if all(same):
-            return [Past(each) for each in same]
+            return _with_removed([Past(each) for each in same], were_here)
         # A root may have come from anywhere, the path itself included.
         if (top := checkout_of(path)) != scope_of(path):
             more, also_failed = _read(top, then)
@@ -75,10 +82,19 @@ def pasts_of(operators: Sequence[Operator], path: str, ref: str) -> list[Past]:
     now, scope = _Index(operators), scope_of(path)
     gone = _Index(each for each in earlier if _is_gone(each, now, scope))
     anywhere = _Index({(each.package, each.subscription.namespace, each.pin): each for each in earlier}.values())
-    return [
+    pasts = [
         Past(found) if found else _elsewhere(each, gone, anywhere, failed)
         for each, found in zip(operators, same, strict=True)
     ]
+    return _with_removed(pasts, were_here)
+
+
+def _with_removed(pasts: list[Past], earlier: list[Operator]) -> History:
+    def key(operator: Operator) -> tuple[str, str]:
+        return operator.build.title, operator.subscription.title
+
+    continued = {key(each) for past in pasts for each in past.operators}
+    return History(pasts, [each for each in earlier if key(each) not in continued])
 
 
 def _read(path: str, then: Files) -> tuple[list[Operator], set[str]]:

@@ -11,6 +11,7 @@ from wavegate.gitops.model.hooks import Hook, hooks_for
 from wavegate.gitops.model.index import Indexed
 from wavegate.gitops.model.intent import Target
 from wavegate.gitops.model.manifests import (
+    BUILT_IN_GROUPS,
     UNKNOWN,
     Manifest,
     is_manual,
@@ -23,8 +24,6 @@ from wavegate.gitops.model.manifests import (
 )
 from wavegate.gitops.model.roots import root_of
 from wavegate.rules import olm_ranges
-
-_WITH_GLOBAL_OPERATORS = ("openshift-operators", "operators")
 
 
 class Approver(NamedTuple):
@@ -144,7 +143,7 @@ def _group_of(subscription: Manifest, own: list[Manifest], everywhere: dict[str,
     found = {_group(each, namespace) for each in [one for one in near if one.namespace == namespace] or near}
     if not found and namespace:
         found = everywhere.get(namespace, found)
-    if not found and namespace in _WITH_GLOBAL_OPERATORS:
+    if not found and BUILT_IN_GROUPS.get(namespace) == "global-operators":
         return Group("global-operators", namespace, ())
     return next(iter(found)) if len(found) == 1 else None
 

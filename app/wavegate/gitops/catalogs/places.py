@@ -138,5 +138,16 @@ def image_for(operator: Operator, declared: list[tuple[Build, Manifest]], reques
     return images[0], ""
 
 
+def known_images(declared: list[Manifest], release: str) -> dict[str, str]:
+    """By source: the repository's CatalogSources, and then OpenShift's own, if its release is known."""
+    images = {str(each.name): str(text_at(each.data, "spec", "image")) for each in declared}
+    own = openshift_images(release) if release else {}
+    return {source: image for source, image in (images | own | images).items() if image and UNKNOWN not in image}
+
+
+def usual_namespace_of(source: str) -> str:
+    return "olm" if source in _UPSTREAM_INDEXES else "openshift-marketplace"
+
+
 def openshift_images(release: str) -> dict[str, str]:
     return {source: f"registry.redhat.io/redhat/{name}:v{release}" for source, name in _OPENSHIFT_INDEXES.items()}

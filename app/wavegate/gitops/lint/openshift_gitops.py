@@ -7,9 +7,7 @@ from wavegate.gitops.model import jobs, rights
 from wavegate.gitops.model.manifests import Manifest, find, mapping_at, text_at
 from wavegate.gitops.model.ordering import moment_of
 from wavegate.gitops.model.roots import Root
-
-_DEFAULT = "openshift-gitops"
-_LABEL = "argocd.argoproj.io/managed-by"
+from wavegate.gitops.shipped import MANAGED_BY, OPENSHIFT_GITOPS
 
 
 def check(roots: list[Root]) -> Iterator[Finding]:
@@ -22,16 +20,17 @@ def check(roots: list[Root]) -> Iterator[Finding]:
     granted = {each.namespace for each in grants}
     managers = {"openshift-operators": ""}
     for each in (each for each in manifests if each.kind == "Namespace"):
-        managers[each.name] = managers.get(each.name) or text_at(each.data, "metadata", "labels", _LABEL)
+        managers[each.name] = managers.get(each.name) or text_at(each.data, "metadata", "labels", MANAGED_BY)
     for job in (each for each in manifests if jobs.wavegate_container(each) and each.namespace not in granted):
         # A Namespace that is not in the input may well have the label.
-        manager = managers.get(job.namespace, _DEFAULT)
+        manager = managers.get(job.namespace, OPENSHIFT_GITOPS)
         if not manager:
             message = (
-                f"OpenShift GitOps may not create {job.title} by default; label its Namespace {_LABEL}: {_DEFAULT}"
+                f"OpenShift GitOps may not create {job.title} by default; "
+                f"label its Namespace {MANAGED_BY}: {OPENSHIFT_GITOPS}"
             )
             yield warning("argocd-rights", job.place, message, job)
-        elif manager != _DEFAULT:
+        elif manager != OPENSHIFT_GITOPS:
             message = (
                 f"the Argo CD in {manager}, if it is namespace-scoped, may not create the Role of {job.title}; "
                 "grant it patch on InstallPlans there"
@@ -45,7 +44,7 @@ def _late_labels(root: Root, granted: set[str]) -> Iterator[Finding]:
     """The GitOps operator grants the rights only once it has seen the label."""
     for hook in (each for each in root.hooks if not each.script and each.job.namespace not in granted):
         namespace = find(root.manifests, "Namespace", hook.job.namespace, "")
-        if not (namespace and text_at(namespace.data, "metadata", "labels", _LABEL)):
+        if not (namespace and text_at(namespace.data, "metadata", "labels", MANAGED_BY)):
             continue
         moment = moment_of(namespace)
         if moment and hook.moment and hook.moment.phase == moment.phase and hook.moment <= moment:
@@ -58,7 +57,7 @@ def _late_labels(root: Root, granted: set[str]) -> Iterator[Finding]:
 
 def _shows_use(manifest: Manifest) -> bool:
     if manifest.kind in ("Application", "ApplicationSet", "ArgoCD"):
-        return manifest.namespace == _DEFAULT
+        return manifest.namespace == OPENSHIFT_GITOPS
     return manifest.is_olm("Subscription") and text_at(manifest.data, "spec", "name") == "openshift-gitops-operator"
 
 
@@ -72,4 +71,4 @@ def _apps(manifests: list[Manifest]) -> list[Manifest]:
 
 def _labels_its_namespace(application: Manifest) -> bool:
     spec = mapping_at(application.data, "spec", "template", "spec") or mapping_at(application.data, "spec")
-    return _LABEL in mapping_at(spec, "syncPolicy", "managedNamespaceMetadata", "labels")
+    return MANAGED_BY in mapping_at(spec, "syncPolicy", "managedNamespaceMetadata", "labels")

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from wavegate.core.results import Level
 from wavegate.gitops.catalogs import absence, history, hook_limits, outlook, places
 from wavegate.gitops.catalogs.forecast import doubts, forecast
-from wavegate.gitops.catalogs.history import Past
+from wavegate.gitops.catalogs.history import History, Past
 from wavegate.gitops.catalogs.moves import Kind, Move, Obstacle, position_of, staying
 from wavegate.gitops.catalogs.operators import Neighbours, Operator, operators_in
 from wavegate.gitops.catalogs.places import Catalogs
-from wavegate.gitops.lint import ignoring
+from wavegate.gitops.lint import ignoring, operands
 from wavegate.gitops.lint.findings import Finding, error, warning
 from wavegate.gitops.model.manifests import Place
 from wavegate.gitops.model.marks import DEAD_END
 from wavegate.gitops.model.repository import Repository
 
-NAMES = ("unknown-package", "deprecated", "route", DEAD_END, *map(str, Kind))
+NAMES = ("unknown-package", "deprecated", "route", "removed", operands.NAME, DEAD_END, *map(str, Kind))
 
 
 def judge(repositories: Mapping[str, Repository], request: places.Request, base: str) -> dict[str, list[Finding]]:
@@ -24,18 +24,40 @@ def judge(repositories: Mapping[str, Repository], request: places.Request, base:
     everyone = [each for operators in by_path.values() for each in operators]
     is_whole = not any(each.failed for each in repositories.values())
     builds = [each for one in repositories.values() for each in one.builds]
-    catalogs = places.load_for(everyone, request, builds, is_whole=is_whole)
-    found: dict[str, list[Finding]] = {path: [] for path in by_path}
+    histories = {
+        path: history.compare(operators, path, base) if base else History([Past([each]) for each in operators])
+        for path, operators in by_path.items()
+    }
+    removed = [each for one in histories.values() for each in one.removed]
+    catalogs = places.load_for(everyone, request, builds, others=removed, is_whole=is_whole)
+    found: dict[str, list[Finding]] = {}
     for path, operators in by_path.items():
-        pasts = history.pasts_of(operators, path, base) if base else [Past([each]) for each in operators]
+        pasts = histories[path].pasts
+        found[path] = list(_removals(histories[path].removed, repositories[path], operators))
         pasts_by_id = {id(each): past for each, past in zip(operators, pasts, strict=True)}
         neighbours = Neighbours(operators)
         for operator, past in zip(operators, pasts, strict=True):
             near = [(each, _move(each, pasts_by_id[id(each)].operators, catalogs)) for each in neighbours.of(operator)]
             about = (operator.subscription, *filter(None, [operator.policy]))
+            roots = (operator.build.title,)
             for each in _Pin(operator, catalogs, near).check(past, base):
-                found[path].append(ignoring.applied(each._replace(about=about, roots=(operator.build.title,))))
+                found[path].append(ignoring.applied(each._replace(about=each.about or about, roots=roots)))
     return found
+
+
+def _removals(removed: Sequence[Operator], now: Repository, operators: Sequence[Operator]) -> Iterator[Finding]:
+    """A root that has become another's base, or that does not build, has removed nothing."""
+    failed = {path for each in now.failed for path in each.files}
+    including = {(path, each.subscription.title) for each in operators for path in each.build.files}
+    for old in removed:
+        root, subscription = old.build.root, old.subscription
+        if root in failed or (root, subscription.title) in including:
+            continue
+        message = (
+            f"{subscription.title} is no longer in {old.build.title}, but OLM leaves its operator running, with no "
+            "upgrades; after the sync, delete its CSV too, which wavegate pending then lists"
+        )
+        yield warning("removed", subscription.place, message)
 
 
 def _move(new: Operator, earlier: Sequence[Operator], catalogs: Catalogs) -> Move:
@@ -67,6 +89,7 @@ class _Pin:
             return
         for what, notice in package.deprecations_of(new.channel, hops[0]):
             yield warning("deprecated", at(new.pin), f"{what} is deprecated: {notice}")
+        yield from operands.check(new, package.releases[hops[0]])
         if past.doubt:
             yield warning("not-checked", at(new.pin), f"{title}, at {base}: {past.doubt}")
         elif not past.operators:

@@ -23,6 +23,14 @@ def left_alone(place: Place, why: str) -> Result:
     return Result(Level.WARN, f"{place}: left alone", why)
 
 
+def show(diff: str, report: Report) -> None:
+    """The diff has stdout to itself, so the results go to the log, unless a failure puts them in its place."""
+    report.text = diff
+    if diff and not at_level(report.results, Level.FAIL):
+        for each in report.results:
+            (log.warning if each.level is Level.WARN else log.info)(each.line)
+
+
 def carry_out(plans: dict[str, Plan], top: str, settings: Settings, report: Report, done: str, idle: str) -> None:
     """`plans` are by kustomization. `done` or `idle` starts the summary."""
     write = will_write(settings)
@@ -35,10 +43,8 @@ def carry_out(plans: dict[str, Plan], top: str, settings: Settings, report: Repo
     for kustomization, plan in plans.items():
         uses = "now uses" if write else "would use"
         report.results.append(Result(Level.PASS, kustomization, f"{uses} {plan.summary}"))
-    report.text = "" if write else diff
-    # The diff has stdout to itself.
-    for each in report.results if report.text else ():
-        (log.warning if each.level is Level.WARN else log.info)(each.line)
+    if not write:
+        show(diff, report)
     warnings = at_level(report.results, Level.WARN)
     counts = Counter(each.title.rpartition(": ")[2] for each in warnings)
     left = counts.pop("left alone", 0)

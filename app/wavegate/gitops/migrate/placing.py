@@ -47,6 +47,12 @@ def init_folder_in(top: str) -> str:
     return found[0]
 
 
+def chosen_component(given: str, top: str) -> str:
+    if given and not is_init_folder(given):
+        raise UsageError(f"--component {given}: not a folder that wavegate init wrote")
+    return canonical(given) if given else init_folder_in(top)
+
+
 def editor_of(path: str, files: Files) -> Editor:
     if os.path.islink(path):
         raise LeftAloneError(f"{path} is a link")
@@ -133,17 +139,18 @@ def _moved(subscription: Manifest, folder: str, files: Files, component: str, ne
     source = editor_of(file, files)
     document = source.take_document(line)
     name = "subscription.json" if file.endswith(".json") else "subscription.yaml"
-    settings = {
-        "apiVersion": "kustomize.config.k8s.io/v1beta1",
-        "kind": "Kustomization",
-        "resources": [name],
-        "components": [_reference(component, folder)],
-    }
     return {
         file: source.data if source.lines else None,
         canonical(os.path.join(folder, name)): document,
-        canonical(os.path.join(folder, KUSTOMIZATIONS[0])): yamldoc.dump(settings).replace("\n", newline).encode(),
+        canonical(os.path.join(folder, KUSTOMIZATIONS[0])): new_kustomization([name], component, folder, newline),
     }
+
+
+def new_kustomization(resources: list[str], component: str, folder: str, newline: str = "\n") -> bytes:
+    """Write a new one for this folder. With a component, it has the hook."""
+    settings = {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": resources}
+    hook = {"components": [_reference(component, folder)]} if component else {}
+    return yamldoc.dump(settings | hook).replace("\n", newline).encode()
 
 
 def _reference(component: str, folder: str) -> str:

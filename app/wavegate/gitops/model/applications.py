@@ -39,6 +39,7 @@ class Application(NamedTuple):
     """The root that deploys it."""
     doubt: str = ""
     """Why its sources cannot be told."""
+    sync_options: tuple[str, ...] = ()
 
 
 class Tree:
@@ -87,6 +88,7 @@ def _application(data: Any, written_in: tuple[str, ...]) -> Application:
         "" if UNKNOWN in namespace else namespace,
         [each for each in sources if isinstance(each, dict)],
         written_in,
+        sync_options=tuple(texts_at(spec, "syncPolicy", "syncOptions")),
     )
 
 

@@ -40,6 +40,8 @@ class Recipe(NamedTuple):
     """The root that deploys its Application."""
     is_applied: bool = True
     """False for what is not applied as it stands, such as a PolicyGenerator's inputs. No rule on hooks judges it."""
+    sync_options: tuple[str, ...] = ()
+    """Its Application's."""
 
     @property
     def root(self) -> str:
@@ -57,7 +59,8 @@ class Build:
         """The title tells it from other roots of the same path, and in two readings of one repository."""
         self.application, self.parent = application, ""
         self.manifests = manifests or []
-        self.is_applied = True
+        self.is_applied, self.has_chart = True, False
+        self.sync_options: tuple[str, ...] = ()
         self.failure: Failure | None = None
         self.gaps: list[Gap] = []
         self.files: list[str] = []
@@ -112,6 +115,7 @@ class Builder:
     def _assembled(self, recipe: Recipe, outcomes: list[Outcome]) -> Build:
         result = Build(recipe.root, application=recipe.application)
         result.is_applied, result.parent, result.files = recipe.is_applied, recipe.parent, list(recipe.written_in)
+        result.sync_options, result.has_chart = recipe.sync_options, any(each.is_chart for each in recipe.sources)
         objects_from: set[str] = set()
         start = Place(next(iter(recipe.written_in), recipe.root), 1)
         for source, prepared, outcome in zip(recipe.sources, self.prepared(recipe), outcomes, strict=True):

@@ -103,6 +103,7 @@ def intent_of(
         name, settings = step.command.name, step.settings
         if name == "approve":
             stricter, waivers = _strictness(settings)
+            guards |= _preflights(settings[approve.BEFORE_APPROVAL], sources)
             intent = intent._replace(
                 targets=(*intent.targets, *_targets(settings, namespace)),
                 guards=intent.guards | guards | {Guard(each) for each in stricter},
@@ -110,13 +111,17 @@ def intent_of(
                 settle=0 if settings[approve.EXPECT] else settings[approve.SETTLE],
             )
         elif name == "preflight":
-            specs = [each for path in settings[SPECS] for each in sources(path) or [Guard(path)]]
+            guards |= _preflights(settings[SPECS], sources)
             if settings[LOAD_CLUSTER_SPECS]:
-                specs.append(Guard("the cluster"))
-            guards |= {each._replace(name=f"the preflights in {each.name}") for each in specs}
+                guards.add(Guard("the preflights in the cluster"))
         else:
             guards.add(Guard(f"the {name} step"))
     return intent
+
+
+def _preflights(paths: Sequence[str], sources: Callable[[str], list[Guard]]) -> set[Guard]:
+    specs = (each for path in paths for each in sources(path) or [Guard(path)])
+    return {each._replace(name=f"the preflights in {each.name}") for each in specs}
 
 
 def _targets(settings: Settings, own_namespace: str) -> list[Target]:

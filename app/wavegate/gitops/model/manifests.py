@@ -11,6 +11,12 @@ from wavegate.kube.resources import NAME_PATTERN
 from wavegate.rules import marks
 
 OLM_GROUP = "operators.coreos.com"
+BUILT_IN_GROUPS = {
+    "openshift-operators": "global-operators",
+    "openshift-monitoring": "openshift-cluster-monitoring",
+    "operators": "global-operators",
+}
+"""By namespace. The last is upstream OLM's, and on OpenShift a name like any other."""
 UNKNOWN = "onlytheclusterknows"
 """Stands for a value that git does not have, such as an ApplicationSet's parameter. Any name may hold it."""
 

@@ -8,10 +8,13 @@ from wavegate.gitops.model.manifests import Manifest
 
 HOOK = "argocd.argoproj.io/hook"
 WAVE = "argocd.argoproj.io/sync-wave"
+SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
 DELETE_POLICY = "argocd.argoproj.io/hook-delete-policy"
 HELM_HOOK = "helm.sh/hook"
 HELM_WEIGHT = "helm.sh/hook-weight"
 HELM_DELETE_POLICY = "helm.sh/hook-delete-policy"
+
+SKIP_DRY_RUN = "SkipDryRunOnMissingResource=true"
 
 HELM_TIMEOUT = 300
 """How many seconds Helm waits for a hook, unless told otherwise."""
@@ -46,6 +49,10 @@ class Moment(NamedTuple):
 
 def _words(annotation: str) -> list[str]:
     return annotation.replace(",", " ").split()
+
+
+def sync_options(manifest: Manifest) -> list[str]:
+    return _words(manifest.annotation(SYNC_OPTIONS))
 
 
 def is_wave(text: str) -> bool:

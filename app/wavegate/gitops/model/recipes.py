@@ -55,8 +55,8 @@ def recipe_of(application: Application, ours: set[str], tree: Tree) -> Recipe | 
     except _UnresolvedError as error:
         name = application.name.replace(UNKNOWN, "*")
         return Gap(Place(application.written_in[0], 1), f"what Application {name} deploys, as {error}") if own else None
-    name, namespace, _, written_in, parent, _ = application
-    return Recipe(sources, namespace, name, written_in, parent) if sources else None
+    name, namespace, _, written_in, parent, _, sync_options = application
+    return Recipe(sources, namespace, name, written_in, parent, sync_options=sync_options) if sources else None
 
 
 def _source(settings: dict[str, Any], application: Application, references: set[str], tree: Tree) -> Source:

@@ -1,4 +1,4 @@
-"""Decides whether one operator is ready for a cluster's upgrade, and puts what it needs into words."""
+"""Decides whether each operator is ready for a cluster's upgrade, and puts what it needs into words."""
 
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
@@ -8,23 +8,22 @@ from wavegate.core.text import listing
 from wavegate.gitops.catalogs import absence, hook_limits
 from wavegate.gitops.catalogs.forecast import doubts, forecast
 from wavegate.gitops.catalogs.model import Package
-from wavegate.gitops.catalogs.moves import Kind, Move, Position, staying
+from wavegate.gitops.catalogs.moves import Move, Position
 from wavegate.gitops.catalogs.operators import Neighbours, Operator
 from wavegate.gitops.catalogs.places import Catalogs
 from wavegate.gitops.model.manifests import Place
-from wavegate.gitops.readiness import search
+from wavegate.gitops.readiness import search, together
 from wavegate.gitops.readiness.platform import Platform
 from wavegate.gitops.readiness.search import Edit, Problem, Side, Stage
+from wavegate.gitops.readiness.together import Course
 
 
-class Upgrade(NamedTuple):
-    """All that is known of the repository and of the two releases."""
+class Era(NamedTuple):
+    """The time in which the cluster runs one release."""
 
-    neighbours: Neighbours
-    catalogs: Catalogs
-    next_catalogs: Catalogs
-    current: Platform
-    target: Platform
+    platform: Platform
+    catalogs: Catalogs | None
+    """None for a release in between whose catalogs are not known. No edit is planned there."""
 
 
 class Status(StrEnum):
@@ -37,13 +36,15 @@ class Status(StrEnum):
 class Change(NamedTuple):
     """One edit as its reader makes it. The channel and the pin are empty if they stay."""
 
-    is_after: bool
+    side: int
+    """Which of the releases runs when it is made."""
     place: Place
     channel: str
     pin: str
     hops: list[str]
     settings: list[str]
     advice: str
+    """What would stop its sync, and the remedy."""
 
 
 class Assessment(NamedTuple):
@@ -55,10 +56,25 @@ class Assessment(NamedTuple):
     """What is assumed, or could make the answer untrue."""
 
 
-def assess(operator: Operator, upgrade: Upgrade) -> Assessment:
-    catalog, next_catalog = upgrade.catalogs.of(operator), upgrade.next_catalogs.of(operator)
+def assess(operators: Sequence[Operator], eras: Sequence[Era]) -> list[Assessment]:
+    found = {id(each): _problem_of(each, eras) for each in operators}
+    courses = {key: Course(each) for key, each in found.items() if isinstance(each, Problem)}
+    neighbours = Neighbours(operators)
+    for course in courses.values():
+        near = map(id, neighbours.of(course.problem.operator))
+        course.neighbours = [courses[each] for each in near if each in courses]
+    together.reconcile(list(courses.values()))
+    last = eras[-1].catalogs
+    offered = {name for each in (last.by_key.values() if last else ()) for name in each.package_names}
+    return [each if isinstance(each, Assessment) else _planned(courses[key], offered) for key, each in found.items()]
+
+
+def _problem_of(operator: Operator, eras: Sequence[Era]) -> Problem | Assessment:
+    """Or its assessment, if there is nothing to plan."""
+    catalogs = [each.catalogs for each in eras if each.catalogs]
+    catalog, next_catalog = catalogs[0].of(operator), catalogs[-1].of(operator)
     if not (catalog and next_catalog):
-        lack = upgrade.next_catalogs.why_none(operator) or upgrade.catalogs.why_none(operator)
+        lack = catalogs[-1].why_none(operator) or catalogs[0].why_none(operator)
         return Assessment(operator, Status.NOT_CHECKED, lack)
     if (following := next_catalog.packages.get(operator.package)) is None:
         if operator.package not in catalog.packages:
@@ -68,41 +84,49 @@ def assess(operator: Operator, upgrade: Upgrade) -> Assessment:
         reason = f"the next catalog has no package {operator.package}; wait for it, change the source, or remove it"
         return Assessment(operator, Status.BLOCKED, reason)
 
-    package = catalog.packages.get(operator.package) or Package(operator.package)
+    sides = tuple(
+        Side((each.catalogs and each.catalogs.package_of(operator)) or Package(operator.package), each.platform)
+        for each in eras
+    )
+    package = sides[0].package
     if not (operator.is_pinned or package.is_usable(operator.channel)):
         lack = absence.of_package(catalog, package.name) or absence.of_channel(package, operator.channel)
         status = Status.NOT_CHECKED if following.is_usable(operator.channel) else Status.BLOCKED
         return Assessment(operator, status, f"it is not held at a pin, and today {lack}")
     csv_name = operator.pin if operator.is_pinned else package.graph(operator.channel).head
-    start = Stage(is_after=False, channel=operator.channel, csv=csv_name)
-    return _planned(Problem(Side(package, upgrade.current), Side(following, upgrade.target), start, operator), upgrade)
+    return Problem(sides, Stage(0, operator.channel, csv_name), operator)
 
 
-def _planned(problem: Problem, upgrade: Upgrade) -> Assessment:
+def _planned(course: Course, offered: set[str]) -> Assessment:
+    """`offered` are the packages of the target's catalogs."""
+    problem, edits = course.problem, course.edits
     operator, csv_name = problem.operator, problem.start.csv
     notes, obstacles = list(_assumptions(problem)), list(_obstacles(problem))
-    if (edits := search.edits_for(problem)) is None:
+    if edits is None:
         return Assessment(operator, Status.BLOCKED, "; ".join([*obstacles, _dead_end(problem)]), notes=notes)
+    if clash := next(course.clashes(), None):
+        reason = f"no way was found on which it fits its neighbours: {clash.explain()}"
+        return Assessment(operator, Status.BLOCKED, "; ".join([*obstacles, reason]), notes=notes)
 
     changes: list[Change] = []
     for edit in edits:
-        notes += _notes_on_neighbours(problem, edit, upgrade)
+        change = _change(course, edit, changes)
+        notes += (text for _, text in doubts(problem.move(edit.start, edit.end), edit.hops, course.beside(edit)))
         if operator.is_pinned or edit.start.channel != edit.end.channel:
-            changes.append(_change(problem, edit, changes))
+            changes.append(change)
     end = edits[-1].end if edits else problem.start
     # A first install needs its startingCSV, Automatic or not, so a cluster that is rebuilt would fail.
     if (written := _starting_csv(operator, changes)) and written not in problem.after.package.entries_of(end.channel):
         if operator.pin != csv_name:
             obstacles.append(f"the next catalog has no {written}, its startingCSV, in {_channel(end.channel)}")
-        is_after = any(each.is_after for each in changes) or end.csv not in problem.before.package.entries_of(
-            end.channel
-        )
-        changes.append(Change(is_after, operator.subscription.at(operator.pin), "", end.csv, [], [], ""))
-    notes = list(dict.fromkeys([*notes, *_notes_on_the_end(problem, end, upgrade)]))
+        is_early = not any(each.side for each in changes) and end.csv in problem.before.package.entries_of(end.channel)
+        side = 0 if is_early else len(problem.sides) - 1
+        changes.append(Change(side, operator.subscription.at(operator.pin), "", end.csv, [], [], ""))
+    notes = list(dict.fromkeys([*notes, *_notes_on_the_end(problem, end, offered)]))
     if changes:
         if operator.is_pinned and not operator.approvers:
             notes.append("no hook is known to approve it; one with the default settings is assumed")
-        return Assessment(operator, Status.EDITS, "; ".join(obstacles), changes, notes)
+        return Assessment(operator, Status.EDITS, "; ".join(obstacles) or "a neighbour needs it", changes, notes)
     reason = f"the next catalog has {csv_name} in {_channel(operator.channel)}"
     if edits:
         reason = f"OLM goes from {csv_name} to {end.csv} after the upgrade"
@@ -113,16 +137,6 @@ def _planned(problem: Problem, upgrade: Upgrade) -> Assessment:
 
 def _starting_csv(operator: Operator, changes: list[Change]) -> str:
     return next((each.pin for each in reversed(changes) if each.pin), operator.pin)
-
-
-def _notes_on_neighbours(problem: Problem, edit: Edit, upgrade: Upgrade) -> list[str]:
-    """They may move too, so what their present pins rule out is no obstacle."""
-    catalogs = upgrade.next_catalogs if edit.end.is_after else upgrade.catalogs
-    neighbours = [staying(each, catalogs) for each in upgrade.neighbours.of(problem.operator)]
-    move = problem.move(edit.start, edit.end)
-    if (obstacle := forecast(move, neighbours).obstacle) and obstacle.kind is Kind.DEPENDENCY:
-        return [obstacle.explain()]
-    return [text for _, text in doubts(move, edit.hops, neighbours)]
 
 
 def _channel(name: str) -> str:
@@ -159,7 +173,8 @@ def _dead_end(problem: Problem) -> str:
         return f"OLM offers no version that will do, and {cause}; {cure}"
     csv_name = problem.start.csv
     # A version that stops the upgrade must be left before it.
-    sides = [problem.before] if problem.stops_upgrade(csv_name) else [problem.before, problem.after]
+    is_stopped = bool(problem.stops_upgrade(csv_name))
+    sides = problem.sides[:-1] if is_stopped else problem.sides
     for side in sides:
         for channel in filter(side.package.is_usable, side.package.channels):
             for name in side.package.graph(channel).offered(csv_name):
@@ -167,15 +182,16 @@ def _dead_end(problem: Problem) -> str:
                 misfit = forecast(first).obstacle
                 if why := side.platform.too_old_for(side.package.releases[name]) or (misfit and misfit.explain()):
                     return f"no upgrade gets round that: {why}"
-    if len(sides) == 1:
+    if is_stopped:
         return (
             f"today's catalog has no upgrade to a version that allows {problem.after.platform.openshift} and leads on"
         )
     return "no upgrades, in any channel, lead to a version that the next catalog has and that allows the new release"
 
 
-def _change(problem: Problem, edit: Edit, earlier: list[Change]) -> Change:
-    operator, (start, end, hops) = problem.operator, edit
+def _change(course: Course, edit: Edit, earlier: list[Change]) -> Change:
+    problem, (start, end, hops) = course.problem, edit
+    operator = problem.operator
     channel = end.channel if end.channel != start.channel else ""
     if operator.is_pinned:
         pin = end.csv if end.csv != start.csv else ""
@@ -183,17 +199,16 @@ def _change(problem: Problem, edit: Edit, earlier: list[Change]) -> Change:
         is_dead = operator.pin and _starting_csv(operator, earlier) not in problem.side(end).package.entries_of(channel)
         pin = end.csv if is_dead else ""
     # The plan that is pending was made from the catalog of the time.
-    move = problem.move(start._replace(is_after=any(each.is_after for each in earlier)), end)
-    obstacle = forecast(move).obstacle
+    move = problem.move(start._replace(side=max((each.side for each in earlier), default=0)), end)
+    obstacle = forecast(move, course.beside(edit)).obstacle
     settings, advice = (list(obstacle.settings), obstacle.explain()) if obstacle else ([], "")
     place = operator.subscription.at(operator.pin if pin else operator.channel)
-    return Change(end.is_after, place, channel, pin, hops, settings, advice)
+    return Change(end.side, place, channel, pin, hops, settings, advice)
 
 
-def _notes_on_the_end(problem: Problem, end: Stage, upgrade: Upgrade) -> Iterator[str]:
+def _notes_on_the_end(problem: Problem, end: Stage, offered: set[str]) -> Iterator[str]:
     package = problem.after.package
     for what, notice in package.deprecations_of(end.channel, end.csv):
         yield f"in the next catalog, {what} is deprecated: {notice}"
-    offered = {name for each in upgrade.next_catalogs.by_key.values() for name in each.package_names}
     if missing := sorted({name for name, _ in package.releases[end.csv].required_ranges} - offered):
         yield f"{end.csv} requires {listing(missing)}, which no next catalog has"

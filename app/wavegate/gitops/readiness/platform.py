@@ -31,15 +31,19 @@ class Platform(NamedTuple):
         )
 
 
-def platforms(current: str, target: str) -> tuple[Platform, Platform]:
-    """Each is X.Y. With no current release, it is the one before the target."""
-    after = _platform(target)
-    minor = after.kubernetes_minor - 1
-    major = 5 if minor >= _KUBERNETES_AT_ZERO[5] else 4
-    before = _platform(current or f"{major}.{minor - _KUBERNETES_AT_ZERO[major]}")
-    if before.kubernetes_minor >= after.kubernetes_minor:
+def platforms(current: str, target: str) -> list[Platform]:
+    """List every release from one X.Y to another. With no current release, it is the one before the target."""
+    last = _platform(target)
+    first = _platform(current) if current else _with_kubernetes(last.kubernetes_minor - 1)
+    if first.kubernetes_minor > last.kubernetes_minor:
         raise UsageError(f"--current-openshift {current} must be an earlier release than --openshift {target}")
-    return before, after
+    between = map(_with_kubernetes, range(first.kubernetes_minor + 1, last.kubernetes_minor))
+    return [last] if first.kubernetes_minor == last.kubernetes_minor else [first, *between, last]
+
+
+def _with_kubernetes(minor: int) -> Platform:
+    major = 5 if minor >= _KUBERNETES_AT_ZERO[5] else 4
+    return Platform(f"{major}.{minor - _KUBERNETES_AT_ZERO[major]}", minor)
 
 
 def _platform(release: str) -> Platform:

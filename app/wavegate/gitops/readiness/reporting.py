@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from wavegate.core.results import Level, Result
 from wavegate.core.text import one_line
+from wavegate.gitops import markdown
 from wavegate.gitops.catalogs.operators import Operator
+from wavegate.gitops.markdown import code
 from wavegate.gitops.readiness.judging import Assessment, Change, Status
 
 _LEVELS = {
@@ -20,26 +22,64 @@ def result_of(assessment: Assessment) -> Result:
     level = _LEVELS[assessment.status]
     if level is Level.PASS and assessment.notes:
         level = Level.WARN
-    message = "; ".join([f"{WORDS[assessment.status]}: {assessment.reason}", *assessment.notes])
-    return Result(level, _title(assessment.operator), message)
+    return Result(level, title_of(assessment.operator), f"{WORDS[assessment.status]}: {_why(assessment)}")
 
 
-def _title(operator: Operator) -> str:
+def title_of(operator: Operator) -> str:
     return f"{operator.subscription.title} in {operator.build.title}"
 
 
-def edits_text(assessments: Sequence[Assessment], openshift: str) -> str:
-    """An operator's edits are numbered through both lists, as each needs its own sync, in that order."""
+def _headings(releases: Sequence[str]) -> list[str]:
+    """One for each release on the way."""
+    upgrade = f"the upgrade to OpenShift {releases[-1]}"
+    if len(releases) == 1:
+        return [f"After {upgrade}"]
+    return [
+        f"Before {upgrade}",
+        *(f"On the way, while OpenShift {each} runs" for each in releases[1:-1]),
+        f"After {upgrade}",
+    ]
+
+
+def edits_text(assessments: Sequence[Assessment], releases: Sequence[str]) -> str:
+    """An operator's edits are numbered through all the lists, as each needs its own sync, in that order."""
     lines = []
-    for is_after, word in ((False, "Before"), (True, "After")):
+    for side, heading in enumerate(_headings(releases)):
         section = []
         for each in assessments:
-            own = [(number, change) for number, change in enumerate(each.changes, 1) if change.is_after is is_after]
-            section += [f"  {one_line(_title(each.operator))}"] if own else []
+            own = _numbered(each, side)
+            section += [f"  {one_line(title_of(each.operator))}"] if own else []
             section += [line for number, change in own for line in _lines(number, change)]
         if section:
-            lines += [f"{word} the upgrade to OpenShift {openshift}:", *section, ""]
+            lines += [f"{heading}:", *section, ""]
     return "".join(f"{line}\n" for line in lines)
+
+
+def _numbered(assessment: Assessment, side: int) -> list[tuple[int, Change]]:
+    return [(number, change) for number, change in enumerate(assessment.changes, 1) if change.side == side]
+
+
+def as_markdown(assessments: Sequence[Assessment], others: Sequence[Result], releases: Sequence[str]) -> str:
+    """`others` are the results that are not an operator's assessment."""
+    limit = markdown.LONGEST_BODY // (len(releases) + 2)
+    rows = [(code(title_of(each.operator)), WORDS[each.status], code(_why(each))) for each in assessments]
+    parts = [f"## Readiness for OpenShift {releases[-1]}", markdown.table(("Operator", "Status", "Why"), rows, limit)]
+    for side, heading in enumerate(_headings(releases)):
+        edits = [
+            (code(title_of(each.operator)), str(number), *map(code, (str(one.place), one.channel, one.pin, one.advice)))
+            for each in assessments
+            for number, one in _numbered(each, side)
+        ]
+        if edits:
+            headings = ("Operator", "Sync", "Where", "Channel", "Pin", "Note")
+            parts += [f"### {heading}", markdown.table(headings, edits, limit)]
+    if others:
+        parts += ["### Also", markdown.within([f"- {code(each.line)}" for each in others], limit)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _why(assessment: Assessment) -> str:
+    return "; ".join([assessment.reason, *assessment.notes])
 
 
 def _lines(number: int, change: Change) -> list[str]:
@@ -54,8 +94,9 @@ def _lines(number: int, change: Change) -> list[str]:
     return lines
 
 
-def data_of(assessment: Assessment) -> dict[str, object]:
-    operator = assessment.operator
+def data_of(assessment: Assessment, releases: Sequence[str]) -> dict[str, object]:
+    operator, last = assessment.operator, len(releases) - 1
+    changes = [(each.side, _change_data(each) | {"openshift": releases[each.side]}) for each in assessment.changes]
     return {
         "root": operator.build.root,
         "namespace": str(operator.subscription.namespace),
@@ -65,8 +106,9 @@ def data_of(assessment: Assessment) -> dict[str, object]:
         "pin": str(operator.pin),
         "status": assessment.status.value,
         "reason": assessment.reason,
-        "before": [_change_data(each) for each in assessment.changes if not each.is_after],
-        "after": [_change_data(each) for each in assessment.changes if each.is_after],
+        "before": [each for side, each in changes if side == 0 < last],
+        "between": [each for side, each in changes if 0 < side < last],
+        "after": [each for side, each in changes if side == last],
         "notes": list(assessment.notes),
     }
 

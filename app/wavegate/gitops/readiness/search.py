@@ -4,7 +4,7 @@ import heapq
 import itertools
 import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from semver import Version
@@ -18,14 +18,14 @@ from wavegate.gitops.readiness.platform import Platform
 
 
 class Side(NamedTuple):
-    """The cluster before its upgrade, or after it."""
+    """The cluster while it runs one release."""
 
     package: Package
     platform: Platform
 
 
 class Stage(NamedTuple):
-    is_after: bool
+    side: int
     channel: str
     csv: str
 
@@ -39,22 +39,33 @@ class Edit(NamedTuple):
 
 
 class Problem(NamedTuple):
-    before: Side
-    after: Side
+    sides: tuple[Side, ...]
+    """From the release that runs now to the target, which may be the same."""
     start: Stage
     operator: Operator
     """Unless it is pinned, only its channel can be chosen, and OLM goes to that one's end."""
+    may_rest_at: Callable[[Stage], bool] = lambda _: True
+    """Whether its neighbours allow this to be its last stage on that release."""
+
+    @property
+    def before(self) -> Side:
+        return self.sides[0]
+
+    @property
+    def after(self) -> Side:
+        return self.sides[-1]
 
     def side(self, stage: Stage) -> Side:
-        return self.after if stage.is_after else self.before
+        return self.sides[stage.side]
 
-    def stops_upgrade(self, csv_name: str) -> str:
-        """Either catalog's word counts, as a limit may have been added to only one."""
-        for package in (self.before.package, self.after.package):
-            release = package.releases.get(csv_name)
-            if release and (
-                why := self.after.platform.too_new_for(release) or self.after.platform.too_old_for(release)
-            ):
+    def is_after(self, stage: Stage) -> bool:
+        return stage.side == len(self.sides) - 1
+
+    def stops_upgrade(self, csv_name: str, to_side: int = -1) -> str:
+        """Any catalog's word counts, as a limit may have been added to only one."""
+        platform = self.sides[to_side].platform
+        for release in (each.package.releases.get(csv_name) for each in self.sides):
+            if release and (why := platform.too_new_for(release) or platform.too_old_for(release)):
                 return why
         return ""
 
@@ -97,19 +108,26 @@ def edits_for(problem: Problem) -> list[Edit] | None:
             seen.add(stage)
             if _is_settled(problem, stage):
                 return edits
-            if not stage.is_after and not problem.stops_upgrade(stage.csv):
-                total = cost.plus(_Cost(without_channel=not problem.after.package.is_usable(stage.channel)))
-                heapq.heappush(waiting, (total, versions, next(order), stage._replace(is_after=True), edits, None))
+            if _may_upgrade(problem, stage):
+                upgraded = stage._replace(side=stage.side + 1)
+                total = cost.plus(_Cost(without_channel=not problem.side(upgraded).package.is_usable(stage.channel)))
+                heapq.heappush(waiting, (total, versions, next(order), upgraded, edits, None))
             # Its own edits are many, so they wait until nothing is left that is cheaper than the least of them.
-            least = cost.plus(_Cost(edits=1, early_edits=not stage.is_after))
+            least = cost.plus(_Cost(edits=1, early_edits=not problem.is_after(stage)))
             heapq.heappush(waiting, (least, versions, next(order), stage, edits, cost))
     return None
+
+
+def _may_upgrade(problem: Problem, stage: Stage) -> bool:
+    if problem.is_after(stage):
+        return False
+    return not problem.stops_upgrade(stage.csv, stage.side + 1) and problem.may_rest_at(stage)
 
 
 def _is_settled(problem: Problem, stage: Stage) -> bool:
     package = problem.after.package
     is_listed = package.is_usable(stage.channel) and stage.csv in package.entries_of(stage.channel)
-    return stage.is_after and is_listed and not problem.stops_upgrade(stage.csv)
+    return problem.is_after(stage) and is_listed and not problem.stops_upgrade(stage.csv) and problem.may_rest_at(stage)
 
 
 class _Ends:
@@ -121,7 +139,7 @@ class _Ends:
         self._open: dict[tuple[Side, str, int], list[Stage]] = {}
         self._too_new = {
             side: {name for name, each in side.package.releases.items() if side.platform.too_old_for(each)}
-            for side in (problem.before, problem.after)
+            for side in problem.sides
         }
 
     def edits_from(self, start: Stage, count: int) -> Iterator[Edit]:
@@ -153,11 +171,11 @@ def _cost_of(problem: Problem, edit: Edit) -> _Cost:
     package, (_, channel, csv_name) = problem.side(edit.end).package, edit.end
     graph = package.graph(channel)
     return _Cost(
-        dead_ends=edit.end.is_after and graph.is_dead_end(edit.start.csv, csv_name),
+        dead_ends=problem.is_after(edit.end) and graph.is_dead_end(edit.start.csv, csv_name),
         edits=1,
         strangeness=_strangeness(edit.start.channel, channel, package),
         deprecated=csv_name in package.release_deprecations or channel in package.channel_deprecations,
-        early_edits=not edit.end.is_after,
+        early_edits=not problem.is_after(edit.end),
         majors=hook_limits.crosses_major(package, [edit.start.csv, csv_name]),
         unoffered=csv_name != edit.start.csv and csv_name not in graph.offered(edit.start.csv),
     )

@@ -99,7 +99,7 @@ def _with_local_paths(step: PlannedStep, folder: str, packed: dict[str, _Packed]
     changed = {}
     for option in (each for each in step.command.options if each.is_path and step.settings.is_given(each)):
         # Specs and clusterctl's variables often hold passwords.
-        secret = option in (preflight.SPECS, preflight.VALUES, commands.providers.CONFIG)
+        secret = option in (preflight.SPECS, preflight.VALUES, approve.BEFORE_APPROVAL, commands.providers.CONFIG)
         value = step.settings[option]
         changed[option.name] = (
             tuple(local(each, secret=secret) for each in value) if option.repeats else local(value, secret=secret)

@@ -5,7 +5,7 @@ SETTLE -> FIRST_READ -> FINISH            most syncs have nothing to do
              v
   +----> CONFIRM -> FINISH                nothing is written or concluded but on a direct read of everything
   |        |  |
-  |        |  +--> INSPECT a plan that is to be approved; then CONFIRM again
+  |        |  +--> INSPECT a plan that is to be approved, and run the checks; then CONFIRM again, or WATCH if they fail
   |        |  +--> WRITE one move, such as that approval; then CONFIRM again
   |        v
   +----- WATCH -> INSPECT
@@ -19,6 +19,8 @@ from typing import NamedTuple
 from wavegate.core import log, stopping
 from wavegate.core.deadline import Deadline
 from wavegate.core.errors import WarnedError, WavegateError
+from wavegate.core.results import Level
+from wavegate.core.text import listing
 from wavegate.kube.mirror import wait_for
 from wavegate.steps.approve import events, messenger
 from wavegate.steps.approve.cluster_lists import ClusterLists
@@ -30,9 +32,10 @@ from wavegate.steps.approve.decision.steering import moves
 from wavegate.steps.approve.observer import Observer, read_for_clean_up
 from wavegate.steps.approve.progress import Progress
 from wavegate.steps.approve.writer import Writer
-from wavegate.steps.context import Context
+from wavegate.steps.context import Context, Report, Step
 
 _CLEAN_UP_POLL_SECONDS = 0.1
+_RECHECK_SECONDS = 10.0
 
 
 class Phase(Enum):
@@ -52,13 +55,23 @@ class _Pause(NamedTuple):
 
 
 class Gate:
-    def __init__(self, context: Context, namespace: str, request: Request, lists: ClusterLists, *, alone: bool) -> None:
+    def __init__(
+        self,
+        context: Context,
+        namespace: str,
+        request: Request,
+        lists: ClusterLists,
+        checks: Step | None,
+        *,
+        alone: bool,
+    ) -> None:
         self.observer = Observer(context.client, namespace, request)
         self.progress = Progress(context.report, namespace, request.grace, alone=alone)
         self.is_finished = False
         self._context = context
         self._request = request
         self._lists = lists
+        self._checks = checks
         self._writer = Writer(context.client, namespace)
         self._decision = Decision(Answer.WAIT, {}, None, Memory(context.started_at), 0.0, judged=False)
         self._snapshot = Snapshot(namespace, request)
@@ -187,12 +200,31 @@ class Gate:
         is_inspected = (plan.name, plan.contents) in self._just_inspected and self._snapshot.inspection_of(plan)
         return Phase.WRITE if is_inspected else Phase.INSPECT
 
-    def _inspect(self) -> Phase:
+    def _inspect(self) -> Phase | _Pause:
         plan = self._approval().plan
+        if objection := self._objection_of_the_checks():
+            self.progress.hold(self._decision, f"InstallPlan {plan.name} is held until this passes: {objection}")
+            return _Pause(time.monotonic() + _RECHECK_SECONDS, Phase.WATCH, ends_on_change=False)
         self.observer.inspect(plan)
         self._just_inspected.add((plan.name, plan.contents))
         # Inspection is slow, so the namespace is read again between it and the write.
         return Phase.CONFIRM
+
+    def _objection_of_the_checks(self) -> str:
+        """A dry run waits for nothing, and only tells."""
+        if self._checks is None:
+            return ""
+        own = Report()
+        self._checks(self._context._replace(report=own))
+        objections = [each for each in own.results if not self._context.may_write([each])]
+        if objections and not self._context.dry_run:
+            return listing((each.line for each in objections), limit=3)
+        for each in own.results:
+            if each in objections:
+                self.progress.note(each._replace(level=Level.WARN, message=f"an approval would wait: {each.message}"))
+            else:
+                self.progress.note(each)
+        return ""
 
     def _write(self) -> Phase | _Pause:
         move = self._decision.move

@@ -1,4 +1,4 @@
-"""What the decision needs and cannot watch: channels, copied CSVs and pods. Each answer is kept for a while."""
+"""What the decision needs and cannot watch: channels, copied CSVs, pods and CRDs. Each answer is kept for a while."""
 
 import math
 import time
@@ -9,6 +9,7 @@ from wavegate.core.retry import TransientError
 from wavegate.kube.client import Client, Query
 from wavegate.kube.errors import ApiError, ForbiddenError, NotFoundError
 from wavegate.steps.approve import parsing, permissions, pods
+from wavegate.steps.approve.decision import ordering
 from wavegate.steps.approve.decision.scope import in_scope
 from wavegate.steps.approve.decision.snapshot import Channel, Copy, Csv, Plan, Pod, Snapshot, Subscription
 
@@ -38,6 +39,7 @@ class Lookups:
         self._phases_when_pods_were_read: dict[str, str] = {}
         self._may_list_pods = False
         self._pods_unreadable = ""
+        self._stored: dict[str, list[str] | None] = {}
 
     def refresh(self, snapshot: Snapshot) -> None:
         """Ask for whatever this snapshot needs and is missing or has expired."""
@@ -50,6 +52,8 @@ class Lookups:
                 self._channels[_channel_key(subscription)] = self._read_channel(subscription)
         if _needs_copies(snapshot) and now >= self._copies.expires_at:
             self._read_copies(snapshot)
+        for name in _crds_of_interest(snapshot) - self._stored.keys():
+            self._stored[name] = self._read_stored(name)
 
     def added_to(self, snapshot: Snapshot) -> Snapshot:
         """Complete the snapshot with the answers at hand. This makes no request."""
@@ -58,6 +62,7 @@ class Lookups:
             channels={name: each.value for name, each in kept.items() if each},
             copies=self._copies.value if _needs_copies(snapshot) else (),
             pods=self._pods.value,
+            stored={name: apis for name, apis in self._stored.items() if apis is not None},
         )
         if self._pods_unreadable:
             return snapshot._replace(unreadable={**snapshot.unreadable, "pods": self._pods_unreadable})
@@ -124,6 +129,12 @@ class Lookups:
         # The catalog may be part of this very sync.
         return _Kept(channel, time.monotonic() + _CATALOG_SECONDS)
 
+    def _read_stored(self, crd_name: str) -> list[str] | None:
+        try:
+            return parsing.stored_apis(self._client.briefly().get(permissions.CRDS, "", crd_name))
+        except (ApiError, TransientError):
+            return None
+
     def _read_copies(self, snapshot: Snapshot) -> None:
         query = Query(permissions.CSVS, self._namespace, labels="olm.copiedFrom", page_size=CSV_PAGE_SIZE)
         copies = self._client.list(query, parsing.copy).items
@@ -158,6 +169,17 @@ def _with_channels_of_interest(snapshot: Snapshot) -> list[Subscription]:
         if plan.approvable and (plan.name in snapshot.inspections or not is_at_rest):
             found += [owner for bundle in plan.bundles.values() for owner in snapshot.owners_of(bundle)]
     return found
+
+
+def _crds_of_interest(snapshot: Snapshot) -> set[str]:
+    behind = (
+        snapshot.csvs[each.installed_csv]
+        for each in in_scope(snapshot)
+        if each.installed_csv in snapshot.csvs
+        and each.binding_pin not in ("", each.installed_csv)
+        and ordering.is_before(snapshot, each, each.pin, each.installed_csv)
+    )
+    return {name for csv in behind for name in csv.crds}
 
 
 def _asked_about(subscription: Subscription) -> frozenset[str]:

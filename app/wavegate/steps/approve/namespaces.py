@@ -27,16 +27,20 @@ _POLLS_A_SECOND = 2
 _SHORTEST_POLL_SECONDS = 2.0
 
 
-def prepare(wanted: dict[str, Request], job_name: str) -> Step:
-    return lambda context: _run(context, wanted, job_name)
+def prepare(wanted: dict[str, Request], job_name: str, checks: Step | None) -> Step:
+    """`checks` must pass before each approval."""
+    return lambda context: _run(context, wanted, job_name, checks)
 
 
-def _run(context: Context, wanted: dict[str, Request], job_name: str) -> None:
+def _run(context: Context, wanted: dict[str, Request], job_name: str, checks: Step | None) -> None:
     wanted = {name: each._replace(dry_run=context.dry_run) for name, each in wanted.items()}
     if job_name and any(each.settle for each in wanted.values()):
         context = context._replace(started_at=min(context.started_at, _creation_of(context.client, job_name)))
     lists = ClusterLists(context.client, wanted)
-    gates = [Gate(context, namespace, request, lists, alone=len(wanted) == 1) for namespace, request in wanted.items()]
+    gates = [
+        Gate(context, namespace, request, lists, checks, alone=len(wanted) == 1)
+        for namespace, request in wanted.items()
+    ]
     unfinished = list(gates)
 
     def advance() -> float | None:

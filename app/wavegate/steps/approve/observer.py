@@ -20,7 +20,7 @@ from wavegate.steps.approve.decision.snapshot import (
 )
 from wavegate.steps.approve.lookups import CSV_PAGE_SIZE, Lookups
 
-_NOT_COPIED = "!olm.copiedFrom"
+NOT_COPIED = "!olm.copiedFrom"
 
 
 def no_olm() -> RefusedError:
@@ -33,7 +33,7 @@ def no_olm() -> RefusedError:
 def read_for_clean_up(client: Client, namespace: str, request: Request) -> Snapshot:
     """CSVs are large, and SIGTERM leaves little time, so this reads only their metadata."""
     plans = client.list(Query(permissions.PLANS, namespace), parsing.plan).items
-    query = Query(permissions.CSVS, namespace, labels=_NOT_COPIED, metadata_only=True)
+    query = Query(permissions.CSVS, namespace, labels=NOT_COPIED, metadata_only=True)
     csvs = dict(client.list(query, lambda raw: (raw["metadata"]["name"], constraint.parse(raw))).items)
     subscriptions = client.list(Query(permissions.SUBSCRIPTIONS, namespace), parsing.subscription).items
     return Snapshot(
@@ -53,7 +53,7 @@ class Observer:
         self._client = client
         self._namespace = namespace
         self._request = request
-        csvs = Query(permissions.CSVS, namespace, labels=_NOT_COPIED, page_size=CSV_PAGE_SIZE)
+        csvs = Query(permissions.CSVS, namespace, labels=NOT_COPIED, page_size=CSV_PAGE_SIZE)
         conditions = Query(permissions.OPERATOR_CONDITIONS, namespace)
         self._feeds: dict[str, Feed[Any]] = {
             "operator_groups": Feed(client, Query(permissions.OPERATOR_GROUPS, namespace), parsing.watched_namespaces),

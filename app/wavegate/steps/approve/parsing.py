@@ -157,6 +157,7 @@ def csv(raw: RawObject) -> Csv | None:
         return None
     unmet = [each for each in status.get("requirementStatus") or () if each.get("status") != "Present"]
     deployments = ((spec.get("install") or {}).get("spec") or {}).get("deployments") or ()
+    owned = (spec.get("customresourcedefinitions") or {}).get("owned") or ()
     return Csv(
         bundle=bundles.of_csv(raw),
         phase=status.get("phase") or "",
@@ -173,7 +174,14 @@ def csv(raw: RawObject) -> Csv | None:
             for each in deployments
         },
         created_at=unix_time(metadata.get("creationTimestamp")),
+        crds=tuple(dict.fromkeys(each.get("name", "") for each in owned)),
     )
+
+
+def stored_apis(crd: RawObject) -> list[str]:
+    """As `group/version/Kind`."""
+    _, spec, status = _sections(crd)
+    return [f"{spec['group']}/{each}/{spec['names']['kind']}" for each in status.get("storedVersions") or ()]
 
 
 def copy(raw: RawObject) -> Copy:

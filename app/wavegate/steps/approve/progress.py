@@ -5,7 +5,7 @@ from wavegate.core.results import Level, Result
 from wavegate.core.scalars import format_duration
 from wavegate.core.text import listing
 from wavegate.steps.approve.decision.decide import Decision
-from wavegate.steps.approve.decision.findings import FINAL_SECONDS, Answer, Approval, Finding
+from wavegate.steps.approve.decision.findings import FINAL_SECONDS, Answer, Approval, Finding, wait
 from wavegate.steps.approve.decision.scope import WHOLE_NAMESPACE
 from wavegate.steps.approve.decision.steering.moves import Annotate, Move
 from wavegate.steps.context import Report
@@ -54,6 +54,16 @@ class Progress:
                 self._logged[title] = line
                 write = log.warning if finding.answer is Answer.REFUSE else log.info
                 write(f"{title}: {line}", namespace=self._namespace, subscription=name, state=finding.answer.value)
+
+    def hold(self, decision: Decision, why: str) -> None:
+        """Show those that could be approved as waiting."""
+        findings = {name: wait(why) if each.approval else each for name, each in decision.findings.items()}
+        self.show(decision._replace(answer=Answer.WAIT, findings=findings))
+
+    def note(self, result: Result) -> None:
+        if result not in self._report.results:
+            self._report.results.append(result)
+            (log.info if result.level is Level.PASS else log.warning)(result.line, namespace=self._namespace)
 
     def _line(self, finding: Finding) -> str:
         if finding.answer is not Answer.WAIT:

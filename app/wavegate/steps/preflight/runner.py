@@ -33,6 +33,8 @@ class PreflightOptions(NamedTuple):
     logs_since: str = ""
     standalone: bool = False
     """Whether this is the `preflight` command, which gates nothing further."""
+    is_quiet: bool = False
+    """Whether to log no result, as it is run again and again."""
 
 
 def prepare(options: PreflightOptions, connect: Callable[[], Client]) -> Step:
@@ -91,7 +93,7 @@ def _run(context: Context, options: PreflightOptions, merged: spec.Spec) -> None
                 for each in _outcomes(check, evidence)
             ]
             del report.pending[check.title]
-            _record(context, results)
+            _record(context, results, is_quiet=options.is_quiet)
         _finish_collectors(context, jobs)
     finally:
         log.progress("")
@@ -142,8 +144,10 @@ def _finish_collectors(context: Context, jobs: Sequence[Job]) -> None:
             log.warning(f"{title} failed: {failure}")
 
 
-def _record(context: Context, results: list[Result]) -> None:
+def _record(context: Context, results: list[Result], *, is_quiet: bool = False) -> None:
     context.report.results += results
+    if is_quiet:
+        return
     for result in sorted(results, key=lambda each: each.level is Level.PASS)[:_MOST_LOG_LINES_A_CHECK]:
         write = log.info if result.level is Level.PASS else log.warning
         write(f"preflight {result.level}: {result.line}", outcome=result.level.value)

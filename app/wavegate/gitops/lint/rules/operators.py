@@ -9,6 +9,7 @@ from wavegate.gitops.model import marks, policies
 from wavegate.gitops.model.hooks import Hook, hooks_for
 from wavegate.gitops.model.index import Indexed
 from wavegate.gitops.model.manifests import (
+    BUILT_IN_GROUPS,
     Manifest,
     dig,
     is_manual,
@@ -20,13 +21,6 @@ from wavegate.gitops.model.manifests import (
 from wavegate.gitops.model.ordering import WAVE, moment_of
 from wavegate.gitops.model.roots import Root
 from wavegate.rules import approval_mode, olm_ranges
-
-_BUILT_IN_GROUPS = {
-    "openshift-operators": "global-operators",
-    "openshift-monitoring": "openshift-cluster-monitoring",
-    "operators": "global-operators",
-}
-"""By namespace. The last is upstream OLM's, and on OpenShift a name like any other."""
 
 
 def check_subscriptions(root: Root) -> Iterator[Finding]:
@@ -59,7 +53,7 @@ def check_groups(root: Root) -> Iterator[Finding]:
         yield from _late_group(subscription, of_kind(groups, "OperatorGroup", subscription.namespace))
     for namespace, subscription in {each.namespace: each for each in reversed(root.subscriptions)}.items():
         has_one = bool(of_kind(groups, "OperatorGroup", namespace))
-        if not (has_one or namespace in _BUILT_IN_GROUPS or namespace in root.grouped_elsewhere):
+        if not (has_one or namespace in BUILT_IN_GROUPS or namespace in root.grouped_elsewhere):
             message = f"{subscription.title} has no OperatorGroup, so OLM makes no plan and does not say why; add one"
             if namespace:
                 yield error("no-operator-group", subscription.place, message, subscription)
@@ -69,8 +63,8 @@ def check_groups(root: Root) -> Iterator[Finding]:
     for namespace in dict.fromkeys(each.namespace for each in groups):
         own = [each for each in of_kind(groups, "OperatorGroup", namespace) if each.namespace == namespace]
         names = {each.name for each in own}
-        if namespace.startswith("openshift-") and namespace in _BUILT_IN_GROUPS:
-            names.add(_BUILT_IN_GROUPS[namespace])
+        if namespace.startswith("openshift-") and namespace in BUILT_IN_GROUPS:
+            names.add(BUILT_IN_GROUPS[namespace])
         if len(names) > 1:
             message = (
                 f"{namespace or 'the namespace'} would have {len(names)} OperatorGroups ({listing(sorted(names))}), "

@@ -1,5 +1,6 @@
 """Advice for a person. Where it holds a command, that comes last, so that it can be pasted as it stands."""
 
+from wavegate.core.text import listing
 from wavegate.steps.approve.decision.snapshot import CONSTRAINT, GENERATED_BY, Csv, Plan, Snapshot, Subscription
 
 WAKE_ANNOTATION = "wavegate/woken-at"
@@ -28,7 +29,7 @@ def let_it_steer(snapshot: Snapshot) -> str:
 
 
 def delete_constraint(snapshot: Snapshot, subscription: Subscription) -> str:
-    commands = [_delete_csvs(snapshot, [CONSTRAINT]), _wake(snapshot, subscription)]
+    commands = [delete_csvs(snapshot, [CONSTRAINT]), _wake(snapshot, subscription)]
     return f"if no hook is running, delete it, which stops nothing, and wake OLM: {' && '.join(commands)}"
 
 
@@ -63,7 +64,7 @@ def release_generated(snapshot: Snapshot, lost: list[Subscription]) -> str:
     unclaimed = sorted(name for each in lost for name in _csvs_of(snapshot, each))
     if not unclaimed:
         return f"remove the annotation that names the plan: {' && '.join(commands)}"
-    commands.insert(0, _delete_csvs(snapshot, unclaimed))
+    commands.insert(0, delete_csvs(snapshot, unclaimed))
     return (
         "remove the annotation that names the plan, and delete the dependency's CSV, "
         f"which stops it until OLM has installed it again: {' && '.join(commands)}"
@@ -73,8 +74,8 @@ def release_generated(snapshot: Snapshot, lost: list[Subscription]) -> str:
 def delete_orphan(snapshot: Snapshot, csv_name: str) -> str:
     csv = snapshot.csvs.get(csv_name)
     if csv is None:
-        return f"if it is still there, delete it, which stops the operator: {_delete_csvs(snapshot, [csv_name])}"
-    command = _delete_csvs(snapshot, [csv_name, *(each.name for each in snapshot.predecessors_of(csv))])
+        return f"if it is still there, delete it, which stops the operator: {delete_csvs(snapshot, [csv_name])}"
+    command = delete_csvs(snapshot, [csv_name, *(each.name for each in snapshot.predecessors_of(csv))])
     pins = [each.pin for each in snapshot.owners_of(csv.bundle) if each.manual and each.pin not in ("", csv_name)]
     if pins:
         return f"delete it, which stops the operator until OLM has installed {pins[0]} in its place: {command}"
@@ -83,7 +84,7 @@ def delete_orphan(snapshot: Snapshot, csv_name: str) -> str:
 
 def delete_predecessors(snapshot: Snapshot, csv: Csv) -> str:
     names = [each.name for each in snapshot.predecessors_of(csv)]
-    return f"delete the old CSV, which stops the operator until {csv.name} runs: {_delete_csvs(snapshot, names)}"
+    return f"delete the old CSV, which stops the operator until {csv.name} runs: {delete_csvs(snapshot, names)}"
 
 
 def reinstall(snapshot: Snapshot, subscription: Subscription) -> str:
@@ -93,8 +94,31 @@ def reinstall(snapshot: Snapshot, subscription: Subscription) -> str:
         return f"delete the Subscription and sync again: {delete_subscription}"
     return (
         "remove the operator and sync again, which stops it until the pin is installed (its CRDs and custom "
-        f"resources stay): {delete_subscription} && {_delete_csvs(snapshot, csvs)}"
+        f"resources stay): {delete_subscription} && {delete_csvs(snapshot, csvs)}"
     )
+
+
+def back_out(snapshot: Snapshot, subscription: Subscription, csv: Csv) -> str:
+    """OLM refuses a CRD that lacks a stored version, and by then the newer operator would be gone."""
+    pin, commands = subscription.pin, reinstall(snapshot, subscription)
+    stored = sorted(api for name in csv.crds for api in snapshot.stored.get(name, ()))
+    # Only the plan that once installed it tells which APIs it has.
+    known = [each.bundles[pin].provides for each in snapshot.plans_holding(pin)]
+    provided = next((each for each in known if any("/" in api for api in each)), None)
+    if unread := [each for each in csv.crds if each not in snapshot.stored]:
+        return f"to get back to {pin}, see that it has each stored version of CRD {listing(unread)}, then {commands}"
+    if not stored:
+        return f"to get back to {pin}, {commands}"
+    if provided is None:
+        return f"to get back to {pin}, see that it has {listing(stored)}, in which objects are stored, then {commands}"
+    kinds = {_without_version(each) for each in provided}
+    if lacking := [each for each in stored if each not in provided and _without_version(each) in kinds]:
+        return f"going back is not safe, as objects are stored as {listing(lacking)}, which {pin} lacks"
+    return f"to get back to {pin}, which has every stored CRD version, {commands}"
+
+
+def _without_version(api: str) -> tuple[str, str]:
+    return api.partition("/")[0], api.rpartition("/")[2]
 
 
 def reinstall_csv(snapshot: Snapshot, csv: Csv) -> str:
@@ -140,7 +164,7 @@ def _csvs_of(snapshot: Snapshot, subscription: Subscription) -> list[str]:
     return sorted({each.name for csv in own for each in (csv, *snapshot.predecessors_of(csv))}, reverse=True)
 
 
-def _delete_csvs(snapshot: Snapshot, names: list[str]) -> str:
+def delete_csvs(snapshot: Snapshot, names: list[str]) -> str:
     # OLM may remove one first, and where CSVs cannot be read the names are a guess.
     return _kubectl(snapshot, "delete", "clusterserviceversion", *names, "--ignore-not-found")
 

@@ -182,6 +182,8 @@ class Csv(NamedTuple):
     deployments: Mapping[str, Mapping[str, str]] = EMPTY
     """The labels that each selects, by its name."""
     created_at: float | None = None
+    crds: tuple[str, ...] = ()
+    """The names of those that it owns."""
 
     @property
     def name(self) -> str:
@@ -294,6 +296,8 @@ class Snapshot(NamedTuple):
     """By Subscription name."""
     pods: Mapping[str, Sequence[Pod]] = EMPTY
     """By CSV name."""
+    stored: Mapping[str, Sequence[str]] = EMPTY
+    """By a CRD's name, the APIs in which it stores objects. Read only where a pin is behind the cluster."""
     constraint: Constraint | None = None
     copies: Sequence[Copy] = ()
     """Read only while something is still to be installed."""

@@ -47,6 +47,8 @@ def _pin_behind(snapshot: Snapshot, subscription: Subscription, state: State) ->
         return _way_back(snapshot, subscription, csv)
     message = f"git is behind the cluster: it pins {pin}, but {installed} is installed, and OLM cannot downgrade"
     fix = f"set startingCSV: {installed}"
+    if csv and not snapshot.channel_of(subscription).lacks(pin):
+        fix += f"; {remedies.back_out(snapshot, subscription, csv)}"
     # OLM may be yet to offer a rebuild, or a pin of a new numbering, if this sync has changed the channel.
     if isinstance(state, states.PinBehind) and ordering.is_downgrade(snapshot, subscription):
         return refuse(message, fix)
@@ -62,7 +64,7 @@ def _way_back(snapshot: Snapshot, subscription: Subscription, csv: Csv) -> Findi
     )
     if snapshot.channel_of(subscription).lacks(pin):
         return refuse(message + stepping.missing_pin(snapshot, subscription), "pin a version that can be installed")
-    fix = f"to get back to {pin}, {remedies.reinstall(snapshot, subscription)}"
+    fix = remedies.back_out(snapshot, subscription, csv)
     return refuse(message, fix) if broken else refuse_if_it_lasts("behind", message, fix, final=True)
 
 

@@ -8,12 +8,23 @@ from wavegate.rules.severities import Severity
 from wavegate.steps.approve.decision import (
     acceptance,
     dependency_moves,
+    frozen,
     ordering,
     plan_checks,
     remedies,
     stepping,
 )
 from wavegate.steps.approve.decision.snapshot import EMPTY, Bundle, Plan, Snapshot, Subscription, dependencies
+
+OLMS_OWN_CSV = "packageserver"
+
+
+class Orphan(NamedTuple):
+    """An operator that runs on with no Subscription."""
+
+    namespace: str
+    csv: str
+    removal: str
 
 
 class Offer(NamedTuple):
@@ -44,6 +55,11 @@ class Group(NamedTuple):
     others: tuple[Other, ...] = ()
     findings: tuple[Result, ...] = ()
     differences: Mapping[str, list[str]] = EMPTY
+
+
+def orphans_in(snapshot: Snapshot) -> list[Orphan]:
+    names = (each for each in sorted(snapshot.csvs) if each != OLMS_OWN_CSV and frozen.is_orphan(snapshot, each))
+    return [Orphan(snapshot.namespace, each, remedies.delete_csvs(snapshot, [each])) for each in names]
 
 
 def by_plan(snapshot: Snapshot) -> dict[str, list[Subscription]]:

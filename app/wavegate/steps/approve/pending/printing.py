@@ -4,20 +4,21 @@ from collections.abc import Iterator, Sequence
 
 from wavegate.core.results import as_document
 from wavegate.core.text import one_line, redact
-from wavegate.steps.approve.pending.offers import Group, Offer
+from wavegate.steps.approve.pending.offers import Group, Offer, Orphan
 
 _HEADINGS = ("SUBSCRIPTION", "INSTALLED", "PINNED", "OFFERED", "EDIT")
 _MOST_DIFF_LINES = 40
 
 
-def table(groups: Sequence[Group]) -> str:
-    blocks = (
-        "".join(f"{line}\n" for line in _lines(group)) for group in sorted(groups, key=lambda each: not each.plan)
-    )
-    return "\n".join(blocks)
+def table(groups: Sequence[Group], orphans: Sequence[Orphan]) -> str:
+    blocks = [list(_lines(group)) for group in sorted(groups, key=lambda each: not each.plan)]
+    if orphans:
+        rows = (f"  {one_line(f'{each.namespace}/{each.csv}; to remove it: {each.removal}')}" for each in orphans)
+        blocks.append(["Running with no Subscription, and so with no upgrades", *rows])
+    return "\n".join("".join(f"{line}\n" for line in each) for each in blocks)
 
 
-def data(groups: Sequence[Group]) -> dict[str, object]:
+def data(groups: Sequence[Group], orphans: Sequence[Orphan]) -> dict[str, object]:
     return {
         "plans": [
             {
@@ -37,6 +38,7 @@ def data(groups: Sequence[Group]) -> dict[str, object]:
             if not group.plan
             for offer in group.offers
         ],
+        "orphans": [each._asdict() for each in orphans],
     }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from wavegate.core.results import Level
-from wavegate.core.text import listing
+from wavegate.core.text import listing, shorten
 from wavegate.formats import json_shapes
 from wavegate.formats.go_templates import Struct
 from wavegate.formats.yamldoc import Node
@@ -27,6 +27,8 @@ from wavegate.steps.preflight.runtime.evidence import Evidence
 _VERSIONS = Resource("config.openshift.io", "v1", "clusterversions")
 _OPERATORS = Resource("config.openshift.io", "v1", "clusteroperators")
 _POOLS = Resource("machineconfiguration.openshift.io", "v1", "machineconfigpools")
+PERMISSIONS = tuple(Permission(each, ("list",)) for each in (_VERSIONS, _OPERATORS, _POOLS))
+"""The set-up grants these, so that the component for OpenShift's health needs no role of its own."""
 
 _STATUS = {
     "conditions?": [{"type": str, "status": str}],
@@ -103,13 +105,26 @@ def _counting(
         if absent := [name for name in names if name not in by_name]:
             raise ValueError(f"there is no {listing(absent)}; the cluster has: {listing(by_name, limit=50)}")
         members = {state: [name for name in names or by_name if test(by_name[name])] for state, test in states.items()}
-        found = "; ".join(f"{state}: {listing(who)}" for state, who in members.items() if who)
+        found = "; ".join(
+            f"{state}: {listing(name + _own_reason(by_name[name], state) for name in who)}"
+            for state, who in members.items()
+            if who
+        )
         holds = compares_counts({state: len(who) for state, who in members.items()})
         outcome = first_that_holds(listed, holds, found=found or f"none is {' or '.join(states)}")
         matched = members[split_comparison(outcome.when, "")[0]] if outcome.when else []
         return rendered(outcome, Struct(Names=matched, ConcatenatedNames=", ".join(matched)))
 
     return Check(title, (_all(resource),), judge)
+
+
+def _own_reason(raw: RawObject, state: str) -> str:
+    """Each state but `paused` is named after a condition."""
+    for each in _status(raw).get("conditions") or ():
+        if each["type"] == state.removeprefix("un").title():
+            words = ": ".join(str(each[key]) for key in ("reason", "message") if each.get(key))
+            return f" ({shorten(words, 200)})" if words else ""
+    return ""
 
 
 def _all(resource: Resource) -> Source[list[RawObject]]:

@@ -1,0 +1,1 @@
+"""`add` and `adopt`: the two ways in which an operator comes into a repository."""

@@ -1,0 +1,176 @@
+"""`wavegate add`: a new operator, from its package's name and a catalog."""
+
+import os
+import re
+
+from wavegate.config.commands import add, route
+from wavegate.config.settings import Settings
+from wavegate.core.errors import RefusedError, UsageError
+from wavegate.core.results import Level, Result
+from wavegate.core.text import listing, suggestion
+from wavegate.gitops import writing
+from wavegate.gitops.adding import declaring
+from wavegate.gitops.adding.checkout import Checkout, top_for
+from wavegate.gitops.catalogs import absence, places, reading
+from wavegate.gitops.catalogs.forecast import forecast
+from wavegate.gitops.catalogs.model import Package
+from wavegate.gitops.catalogs.moves import Move, Position
+from wavegate.gitops.catalogs.operators import Group, operators_in
+from wavegate.gitops.editing import EditError
+from wavegate.gitops.migrate import finishing
+from wavegate.gitops.migrate.recognition import LeftAloneError
+from wavegate.gitops.model.files import Edits, canonical
+from wavegate.gitops.model.manifests import BUILT_IN_GROUPS, dig, mapping_at, text_at
+from wavegate.kube.resources import RawObject
+from wavegate.steps.approve import bundles
+from wavegate.steps.context import Report
+
+_SUGGESTED = "operatorframework.io/suggested-namespace"
+_WANTS_MONITORING = "operatorframework.io/cluster-monitoring"
+
+
+def run(settings: Settings, report: Report) -> None:
+    if len(settings[add.WORDS]) != 2:
+        raise UsageError("write wavegate add PACKAGE FOLDER")
+    name, folder = settings[add.WORDS]
+    top, write = top_for(folder), finishing.will_write(settings)
+    with writing.recovered(top, report, will_write=write):
+        checkout = Checkout(top, settings)
+        source, package = _find(name, settings, checkout)
+        channel, pin = _course(package, settings[add.CHANNEL], settings[add.PIN])
+        namespace = _namespace_for(package, pin, settings[add.NAMESPACE])
+        home = namespace["metadata"]["name"]
+        for each in checkout.operators:
+            if (each.package, each.subscription.namespace) == (name, home):
+                remedy = "for another cluster, list its folder in that cluster's overlay"
+                raise RefusedError(f"{each.subscription.place} declares {name} in {home} already; {remedy}")
+
+        spec = {"name": name, "channel": channel, "source": source, "sourceNamespace": _home_of(source, checkout)}
+        objects = [] if checkout.declares_namespace(home) else [namespace]
+        if not _has_group(home, checkout):
+            objects.append(declaring.group({"name": home, "namespace": home}, _group_spec(package, pin, home)))
+        objects.append(declaring.subscription({"name": name, "namespace": home}, spec, pin))
+        edits = _edits(objects, canonical(folder), name, checkout)
+
+        after = checkout.after(edits)
+        added = [each for each in operators_in(after.builds) if each.subscription.place.file in edits]
+        for each in added:
+            if each.subscription.namespace != home:
+                raise RefusedError(f"{each.build.title} moves it to {each.subscription.namespace}; name that with -n")
+            _require_fit(Position(package, channel, pin), each.group)
+        report.results.append(Result(Level.PASS, f"Subscription {home}/{name}", f"{pin}, in {channel} of {source}"))
+        for what, notice in package.deprecations_of(channel, pin):
+            report.results.append(Result(Level.WARN, f"Subscription {home}/{name}", f"{what} is deprecated: {notice}"))
+        checkout.carry_out(edits, after, report)
+        report.summaries.append(f"{'added' if write else '--write would add'} {pin} to {folder}")
+
+
+def _find(name: str, settings: Settings, checkout: Checkout) -> tuple[str, Package]:
+    """Give the source too. Of those that wavegate finds itself, the first that has the package counts."""
+    given = [each for each in settings[route.CATALOG] if each != places.AUTO]
+    images = places.known_images(checkout.declared("CatalogSource"), settings[route.OPENSHIFT])
+    if not (given or images):
+        raise UsageError("give the catalog with --catalog SOURCE=PLACE, or OpenShift's own with --openshift X.Y")
+    seen: set[str] = set()
+    for arguments in [given] if given else [[f"{source}={reading.IMAGE}{image}"] for source, image in images.items()]:
+        catalogs = reading.load(arguments, [name])
+        seen.update(*(each.package_names for each in catalogs.values()))
+        holding = [source for source, each in catalogs.items() if name in each.packages]
+        if len(holding) > 1:
+            raise UsageError(f"several catalogs have package {name}; give only the one to install it from")
+        if holding:
+            return holding[0] or _only_source(checkout), catalogs[holding[0]].packages[name]
+    alike = sorted(each for each in seen if name.lower() in each)
+    hint = f"; these have it in their names: {listing(alike)}" if alike else suggestion(name, seen)
+    raise RefusedError(f"no catalog has a package {name}{hint}")
+
+
+def _only_source(checkout: Checkout) -> str:
+    sources = {each.source for each in checkout.operators} | {each.name for each in checkout.declared("CatalogSource")}
+    if len(sources) != 1:
+        raise UsageError(
+            "a Subscription names its catalog's CatalogSource, so give that too, as in --catalog redhat-operators=PLACE"
+        )
+    return str(sources.pop())
+
+
+def _home_of(source: str, checkout: Checkout) -> str:
+    found = [each.namespace for each in checkout.declared("CatalogSource") if each.name == source]
+    found += [
+        text_at(each.subscription.data, "spec", "sourceNamespace")
+        for each in checkout.operators
+        if each.source == source
+    ]
+    return str(next(filter(None, found), places.usual_namespace_of(source)))
+
+
+def _course(package: Package, channel: str, pin: str) -> tuple[str, str]:
+    """A pin that the default channel lacks chooses the channel."""
+    if not channel:
+        having = [each for each in sorted(package.channels) if pin in package.entries_of(each)]
+        is_elsewhere = len(having) == 1 and package.default_channel not in having
+        channel = having[0] if is_elsewhere else package.default_channel or min(package.channels)
+    if problem := absence.of_channel(package, channel):
+        raise RefusedError(problem)
+    pin = pin or package.graph(channel).head
+    _require_fit(Position(package, channel, pin), None)
+    return channel, pin
+
+
+def _require_fit(position: Position, group: Group | None) -> None:
+    if obstacle := forecast(Move(None, position, group=group)).obstacle:
+        raise RefusedError(obstacle.explain())
+
+
+def _namespace_for(package: Package, pin: str, wanted: str) -> RawObject:
+    """A bundle's template gives its namespace what its pods need, such as a level of Pod Security."""
+    document = reading.bundle_documents(package, [pin]).get(pin)
+    notes = mapping_at(reading.description_of(document), "annotations") if document else {}
+    template = bundles.json_object(text_at(notes, f"{_SUGGESTED}-template"))
+    suggested = text_at(template, "metadata", "name") or text_at(notes, _SUGGESTED)
+    name = wanted or suggested or re.sub("[^a-z0-9]+", "-", package.name.lower())[:63].strip("-")
+    if not re.fullmatch("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
+        raise RefusedError(f"{name!r} is no name for a namespace; choose one with -n")
+    if name != suggested:
+        return declaring.namespace(name, {}, {})
+    labels, annotations = (
+        {key: str(value) for key, value in mapping_at(template, "metadata", part).items()}
+        for part in ("labels", "annotations")
+    )
+    # OpenShift's monitoring is for its own namespaces alone.
+    if dig(notes, _WANTS_MONITORING) == "true" and name.startswith("openshift-"):
+        labels[declaring.MONITORING] = "true"
+    return declaring.namespace(name, labels, annotations)
+
+
+def _has_group(namespace: str, checkout: Checkout) -> bool:
+    return namespace in BUILT_IN_GROUPS or any(
+        each.namespace == namespace for each in checkout.declared("OperatorGroup")
+    )
+
+
+def _group_spec(package: Package, pin: str, namespace: str) -> RawObject:
+    modes = package.releases[pin].needs.install_modes
+    if modes is None or "AllNamespaces" in modes:
+        return {}
+    if "OwnNamespace" in modes:
+        return {"targetNamespaces": [namespace]}
+    raise RefusedError(
+        f"{pin} supports {listing(sorted(modes)) or 'no install mode'}, so only you can say what it is to watch; "
+        f"declare an OperatorGroup in {namespace} first"
+    )
+
+
+def _edits(objects: list[RawObject], folder: str, name: str, checkout: Checkout) -> Edits:
+    """The component serves one Subscription, so below a kustomization the operator gets a folder of its own."""
+    files = checkout.files
+    if not files.kustomization_in(folder):
+        if others := [each for each in files.below(folder) if each.endswith((".yaml", ".yml", ".json"))]:
+            raise RefusedError(f"a kustomization in {folder} would leave out {others[0]}; name a new folder")
+        return declaring.folder_with(objects, folder, files, checkout.component)
+    own = declaring.free_path(folder, name, "", files)
+    try:
+        listed = declaring.listed([os.path.basename(own)], folder, files)
+    except (EditError, LeftAloneError) as error:
+        raise RefusedError(str(error)) from error
+    return declaring.folder_with(objects, own, files, checkout.component) | listed
