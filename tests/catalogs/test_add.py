@@ -105,7 +105,8 @@ def test_what_would_not_work_is_refused_with_nothing_written(repository, add, ar
 @pytest.mark.parametrize("name", ["community-v4.20", "gatekeeper-v4.22", "okd", "redhat-json"])
 def test_every_package_of_a_real_catalog_comes_out_lint_clean(tmp_path, name):
     place = shared(f"catalogs/{name}")
-    init_folder(tmp_path / "wavegate")
     for each in sorted(reading.load([str(place)], [])[""].package_names):
-        run(tmp_path, "add", each, each, f"--catalog=real={place}", "--write", code=0)
-        assert lint(tmp_path, each, f"--catalog=real={place}", images=True) == []
+        init_folder(tmp_path / each / "wavegate")
+        own = f"--catalog=real={place / each if (place / each).exists() else place}"
+        run(tmp_path / each, "add", each, "app", own, "--write", code=0)
+        assert lint(tmp_path / each, ".", own, images=True) == []

@@ -44,7 +44,7 @@ def test_other_channels_are_left_out_and_deprecations_marked(tmp_path):
     entries = (
         entry("1.0.0", channels=("stable", "fast")),
         entry("1.1.0", "1.0.0"),
-        entry("2.0.0", "1.0.0", channels=["fast"]),
+        entry("2.0.0", "1.0.0", skip_range="<2.0.0", channels=["fast"]),
     )
     deprecations = [("olm.bundle", "widgets.v1.1.0", "It leaks.")]
     write_catalog(tmp_path / "catalog.yaml", package("widgets", *entries, deprecations=deprecations))

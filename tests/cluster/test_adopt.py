@@ -91,7 +91,8 @@ def test_what_is_anothers_or_does_not_run_is_left_out_and_said(olm, adopt, repos
     report = adopt()
     assert specs(repository / "operators").keys() == {"operators", "solo"}
     assert "OpenShift's ingress operator" in messages(report, "pass")["gamma"]
-    assert messages(report, "warn").keys() == {"broken", "delta"}
+    assert messages(report, "warn").keys() == {"broken", "delta", f"Namespace {olm.api.namespace}"}
+    assert any(each["message"].startswith("Subscription gamma: it is Automatic, but") for each in report["warn"])
 
 
 def declared(olm, name, **more):

@@ -165,7 +165,8 @@ def test_a_dry_run_decides_the_same_and_writes_nothing(olm, wavegate):
     plan = olm.plan_for("alpha.v1.1.0")
     wavegate("approve", "--dry-run").ends(0, f"would approve InstallPlan {plan}")
     olm.pin("alpha", "alpha.v1.2.0")
-    wavegate("approve", "--dry-run").ends(0, f"{plan} for alpha.v1.1.0, a step toward alpha.v1.2.0")
+    wavegate("approve", "--dry-run").ends(0, f"would delete InstallPlan {plan}")
+    wavegate("approve", "--dry-run", "--steer=false").ends(0, f"{plan} for alpha.v1.1.0, a step toward alpha.v1.2.0")
     refusing = "approve", "--grace=0", "--step=false", "--steer=false"
     rehearsed = wavegate(*refusing, "--dry-run").ends(3).verdict
     assert wavegate.writes() == []

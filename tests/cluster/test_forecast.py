@@ -1,6 +1,7 @@
 """On seeded channels, the hook approves just the hops that the offline commands forecast. OLM is the stand-in."""
 
 import random
+import re
 
 import pytest
 
@@ -34,5 +35,6 @@ def test_what_is_forecast_as_reachable_is_reached(olm, steering, tmp_path, seed)
     olm.install(start.csv)
     olm.pin("op", hops[-1])
     with olm.running():
-        steering("approve").ends(0, f"{hops[-1]} is running")
-    assert olm.approved()[1:] == [[each] for each in hops]
+        run = steering("approve", "--steady=0", "--timeout=85").ends(0, f"{hops[-1]} is running")
+    # OLM keeps only its last few plans.
+    assert re.findall(r"approved: (\S+)", run.log) == hops

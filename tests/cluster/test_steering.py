@@ -310,7 +310,8 @@ def test_after_a_timeout_olm_is_woken_though_a_finalizer_holds_the_constraint_fo
     check_nothing_is_left(olm, op="op.v1.2.0", other="other.v1.2.0")
 
 
-def test_a_step_that_an_earlier_catalog_offered_is_planned_anew(olm, steering):
+@pytest.mark.parametrize("settle", ["0", "3"])
+def test_a_step_that_an_earlier_catalog_offered_is_planned_anew(olm, steering, settle):
     olm.catalog = Catalog(chain("op", "1.0.0", "1.1.0"))
     olm.install("op.v1.0.0")
     fixed = Release("op", "1.1.1", "op.v1.1.1", "op.v1.0.0")
@@ -318,5 +319,5 @@ def test_a_step_that_an_earlier_catalog_offered_is_planned_anew(olm, steering):
     olm.publish("op")
     olm.pin("op", "op.v1.1.1")
     with olm.running():
-        steering("approve").ends(0, "op.v1.1.1 is running")
+        steering("approve", "--settle", settle).ends(0, "op.v1.1.1 is running")
     assert olm.approved()[1:] == [["op.v1.1.1"]]

@@ -164,7 +164,7 @@ def test_a_constraint_whose_subscription_was_pruned_is_lifted_at_once():
 def test_a_role_that_sees_no_csvs_leaves_a_plan_that_a_neighbour_could_step_by():
     objects = sub("a", A12, A10, A11, "p", PENDING), sub("b", B2, B1, B2, "p", PENDING), plan("p", A11, B2)
     snapshot = steering(*objects, csvs={}, unreadable=NO_CSVS)
-    check(in_the_end(snapshot, first_pins={}), "refuse", "a hook for b could approve it")
+    check(in_the_end(snapshot, first_plans=frozenset()), "refuse", "a hook for b could approve it")
 
 
 def test_olm_gets_its_full_time_after_another_hooks_constraint_has_gone():
@@ -268,7 +268,7 @@ def test_a_step_from_before_the_run_is_planned_anew_also_if_a_neighbours_pin_sha
     objects = sub("a", A12, A10, A11, "p", PENDING), sub("b", B2, B1, B2, "p", PENDING), csv(B1), plan("p", A11, B2)
     snapshot = steering(*objects, step="checked")
     assert at_once(snapshot).answer == "steer"
-    assert approved(at_once(snapshot, first_pins={})) == "p"
+    assert approved(at_once(snapshot, first_plans=frozenset())) == "p"
 
 
 def test_a_step_that_jumps_over_others_is_taken_only_if_olm_cannot_be_asked_for_a_smaller_one():
@@ -278,7 +278,7 @@ def test_a_step_that_jumps_over_others_is_taken_only_if_olm_cannot_be_asked_for_
     hop = hop_of(objects[0])
     assert at_once(snapshot).move.summary == "a at 1.6.0 or 1.5.0 or 1.1.0"
     assert at_once(snapshot, failed_choices={hop: 1}).move.summary == "a at 1.6.0 or 1.5.0 or 1.2.0 or 1.1.0"
-    assert approved(at_once(snapshot, failed_choices={hop: 2}, first_pins={})) == "p"
+    assert approved(at_once(snapshot, failed_choices={hop: 2}, first_plans=frozenset())) == "p"
     assert approved(at_once(snapshot._replace(may_not_steer="delete installplans"))) == "p"
 
 

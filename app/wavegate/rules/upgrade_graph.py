@@ -1,9 +1,9 @@
 """Where OLM can take an installed operator, by its resolver's own rules, and where a hook would."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, cmp_to_key
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -17,6 +17,8 @@ from wavegate.rules.versions import compare, release_of, version_in_name
 
 _FAR = 2
 """A hook treats the entry just before its pin apart, so only from this many past OLM's offer are all pins alike."""
+
+_Release = tuple[float, ...]
 
 
 class Entry(NamedTuple):
@@ -98,8 +100,7 @@ class UpgradeGraph:
         if installed not in self._successors:
             near = {*self._naming.get(installed, ())}
             if version := self.version_of(installed):
-                release = release_of(version)
-                near.update(index for lowest, highest, index in self._spans if lowest <= release <= highest)
+                near.update(self._spanning(release_of(version)))
             entries = (self._targets[index] for index in sorted(near))
             names = (each.name for each in entries if each.name != installed and self.edge(installed, each))
             self._successors[installed] = dict.fromkeys(names)
@@ -289,14 +290,28 @@ class UpgradeGraph:
                 found.setdefault(name, []).append(index)
         return found
 
+    def _spanning(self, release: _Release) -> Iterator[int]:
+        """Give the targets whose skipRange may hold this release, without looking at all of a long channel."""
+        for position in range(bisect_left(self._spans, (release,)), len(self._spans)):
+            if self._lowest_from[position] > release:
+                return
+            _, lowest, index = self._spans[position]
+            if lowest <= release:
+                yield index
+
     @cached_property
-    def _spans(self) -> list[tuple[tuple[float, ...], tuple[float, ...], int]]:
-        """The lowest and the highest release that each target's skipRange may hold."""
+    def _lowest_from(self) -> list[_Release]:
+        """For each of the spans, the lowest release that it or a later one holds."""
+        return list(accumulate((lowest for _, lowest, _ in reversed(self._spans)), min))[::-1]
+
+    @cached_property
+    def _spans(self) -> list[tuple[_Release, _Release, int]]:
+        """The highest and the lowest release that each target's skipRange may hold, in order."""
         spans = {index: olm_ranges.span(each.skip_range) for index, each in enumerate(self._targets) if each.skip_range}
-        return [
-            (release_of(lowest) if lowest else (), release_of(highest) if highest else (math.inf,), index)
+        return sorted(
+            (release_of(highest) if highest else (math.inf,), release_of(lowest) if lowest else (), index)
             for index, (lowest, highest) in spans.items()
-        ]
+        )
 
     @cached_property
     def _leading_on(self) -> set[str]:

@@ -35,7 +35,7 @@ def run(settings: Settings, report: Report, deadline: Deadline) -> None:
         for each in checkout.before.failed:
             # It may be the very root that declares one of the cluster's operators.
             raise RefusedError(each.result.line)
-        found, left_out = _read_cluster(settings, deadline)
+        found, left_out, total = _read_cluster(settings, deadline)
         new, declared, left = _sorted_out(found, folder, checkout)
         edits, failed = in_place.pin({key_of(one): each.live.installed_csv for each, one in declared}, checkout)
         left += [_left(each, failed[key_of(one)]) for each, one in declared if key_of(one) in failed]
@@ -52,22 +52,22 @@ def run(settings: Settings, report: Report, deadline: Deadline) -> None:
         report.results += [Result(Level.WARN, each.title, each.withheld) for each in new if each.withheld]
         report.results += [*left_out, *left]
         checkout.carry_out(edits, after, report)
-        adopted = f"{'adopted' if write else '--write would adopt'} {counted(len(places), 'operator')}"
-        report.summaries.append(f"{adopted}, and {'left' if write else 'leave'} out {len(left_out) + len(left)}")
+        adopted = "adopted" if write else "--write would adopt"
+        report.summaries.append(f"{adopted} {len(places)} of {counted(total, 'Subscription')}")
 
 
-def _read_cluster(settings: Settings, deadline: Deadline) -> tuple[list[Running], list[Result]]:
+def _read_cluster(settings: Settings, deadline: Deadline) -> running.Survey:
     endpoints = Endpoints(os.environ, deadline)
     namespace = settings[options.NAMESPACE] or endpoints.find(settings).namespace
     client = endpoints.client(settings)
     try:
-        found, left_out = running.read(client, "" if settings[pending.ALL_NAMESPACES] else namespace)
+        survey = running.read(client, "" if settings[pending.ALL_NAMESPACES] else namespace)
     finally:
         client.close()
-    if not (found or left_out):
+    if not survey.total:
         where = "the cluster" if settings[pending.ALL_NAMESPACES] else f"namespace {namespace} (-A looks in all)"
         raise RefusedError(f"{where} has no Subscription")
-    return found, left_out
+    return survey
 
 
 def _left(operator: Running, why: str) -> Result:

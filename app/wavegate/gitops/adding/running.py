@@ -50,8 +50,14 @@ class Running(NamedTuple):
         return f"Subscription {self.home}/{self.live.name}"
 
 
-def read(client: Client, namespace: str) -> tuple[list[Running], list[Result]]:
-    """The empty namespace stands for all. Also say which are left out, and why."""
+class Survey(NamedTuple):
+    running: list[Running]
+    left_out: list[Result]
+    total: int
+
+
+def read(client: Client, namespace: str) -> Survey:
+    """The empty namespace stands for all."""
     try:
         listed = client.list(Query(permissions.SUBSCRIPTIONS, namespace), lambda raw: raw).items
     except NotFoundError as error:
@@ -72,7 +78,20 @@ def read(client: Client, namespace: str) -> tuple[list[Running], list[Result]]:
                 left.append(Result(Level.WARN, title, f"left out, as {fault}; mend that, and adopt it then"))
             else:
                 found.append(_described(live, raw, its_namespace, groups[0]))
-    return found, left
+        if any(each.home == home for each in found):
+            left += _held_up(snapshot, [each.live.name for each in found if each.home == home])
+    return Survey(found, left, len(listed))
+
+
+def _held_up(snapshot: Snapshot, adopted: list[str]) -> list[Result]:
+    """One Manual Subscription makes OLM ask for approval of every plan in its namespace."""
+    others = (each for each in snapshot.subscriptions.values() if each.name not in adopted)
+    why = f"it is Automatic, but its upgrades will wait for an approval once {listing(adopted, limit=3)} is Manual"
+    return [
+        Result(Level.WARN, f"Namespace {snapshot.namespace}", f"Subscription {each.name}: {why}")
+        for each in others
+        if not (each.manual or each.generated)
+    ]
 
 
 def _whose(live: Subscription, raw: RawObject) -> str:

@@ -24,6 +24,7 @@ def check(operator: Operator, release: Release) -> Iterator[Finding]:
     crds = {each.name for each in of_kind(manifests, "CustomResourceDefinition", "")}
     for api in sorted(each for each in release.bundle.provides if "/" in each):
         group, _, kind = api.split("/", 2)
+        # Argo CD waits for a CRD that it applies itself. Its plural may change the kind's last letter.
         if any(each.endswith(f".{group}") and each.startswith(kind.lower()[:-1]) for each in crds):
             continue
         for each in (one for one in of_kind(manifests, kind, "") if _api_of(one) == api):

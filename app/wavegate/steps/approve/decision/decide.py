@@ -41,6 +41,8 @@ def decide(snapshot: Snapshot, memory: Memory, now: float) -> Decision:
 
     if held:
         return _decision(situation, _after_grace(situation, held), course.move_while_held(snapshot), judged=False)
+    if memory.first_plans is None:
+        memory = memory._replace(first_plans=frozenset(snapshot.plans))
     snapshot = diagnosis.without_old_blame(snapshot)
     situation = _situation(snapshot, memory, now, paused=diagnosis.is_unpacking(snapshot))
     subscriptions = snapshot.subscriptions

@@ -20,8 +20,8 @@ class Memory(NamedTuple):
     """When Argo CD created the Job, or else when the run began."""
     first_pins: Mapping[str, tuple[str, str, bool]] | None = None
     """The uid, pin and approval mode of each Subscription at the first look."""
-    first_plans: frozenset[str] = frozenset()
-    """The plans that were there at the first look."""
+    first_plans: frozenset[str] | None = None
+    """The plans that were there once git's Subscriptions had arrived. Before that, plans are not even read."""
     updated: frozenset[str] = frozenset()
     """Subscriptions that appeared, or whose pin changed, since then."""
     replacements: frozenset[str] = frozenset()
@@ -71,7 +71,6 @@ class Memory(NamedTuple):
                 offers[hop_of(each)] = offer or offers.get(hop_of(each), "")
         return self._replace(
             first_pins=first_pins,
-            first_plans=frozenset(snapshot.plans) if self.first_pins is None else self.first_plans,
             unaided_offers=offers,
             refusals={} if has_one_arrived else self.refusals,
             at_their_pins=self.at_their_pins | at_their_pins,

@@ -29,7 +29,7 @@ def may_be_outdated(situation: Situation, subscription: Subscription, plan_name:
     """A pending plan outlives its channel and its catalog. In today's, its step may be skipped, and lead nowhere."""
     snapshot = situation.snapshot
     is_steered = snapshot.constraint is not None or subscription.mark
-    return snapshot.steers and not is_steered and plan_name in situation.memory.first_plans
+    return snapshot.steers and not is_steered and plan_name in (situation.memory.first_plans or ())
 
 
 def is_between(snapshot: Snapshot, subscription: Subscription, csv_name: str) -> bool:
