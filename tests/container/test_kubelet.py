@@ -63,7 +63,10 @@ def test_a_refusal_fails_the_job_at_its_first_attempt_and_says_why(cluster):
     assert "exit code 3" in condition["message"]
     assert ended["message"] == (
         "refused: Subscription refused/alpha: git is behind the cluster: it pins alpha.v1.0.0, "
-        "but alpha.v1.1.0 is installed, and OLM cannot downgrade; set startingCSV: alpha.v1.1.0"
+        "but alpha.v1.1.0 is installed, and OLM cannot downgrade; set startingCSV: alpha.v1.1.0; "
+        "to get back to alpha.v1.0.0, remove the operator and sync again, which stops it until the pin is installed "
+        "(its CRDs and custom resources stay): kubectl -n refused delete subscription.operators.coreos.com alpha && "
+        "kubectl -n refused delete clusterserviceversion alpha.v1.1.0 --ignore-not-found"
     )
     assert cluster.kubectl("-n", "refused", "logs", "job/wavegate").splitlines()[-1].endswith(ended["message"])
     [event] = [each for each in olm.api.all("Event").values() if each["source"].get("component") == "wavegate"]

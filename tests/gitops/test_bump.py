@@ -355,7 +355,7 @@ def test_by_default_it_takes_no_lower_number_even_where_the_graph_leads_to_one(r
         (forked("widgets"), "1.0.0", "minor", "widgets.v1.3.0", ""),
         (forked("widgets"), "1.2.0", "minor", "", "nothing in the channel upgrades from widgets.v1.2.0"),
         (forked("widgets"), "1.2.1", "minor", "widgets.v1.3.0", ""),
-        (misleading("widgets"), "1.0.0", "minor", "widgets.v1.1.0", "no upgrades lead from it to the channel's head"),
+        (misleading("widgets"), "1.0.0", "minor", "widgets.v1.1.0", "has no route to its channel's head"),
     ],
 )
 def test_the_newest_pin_is_the_one_nearest_the_head(repository, catalog, pin, policy, expected, reason):

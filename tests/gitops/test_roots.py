@@ -227,6 +227,11 @@ def test_an_application_that_cannot_be_followed_does_not_pass(tmp_path, source, 
     assert [(each[2], why in each[4]) for each in lint(tmp_path) if each[1] == "not-evaluated"] == [("app.yaml", True)]
 
 
+def test_an_application_that_does_not_parse_does_not_pass(tmp_path):
+    write(tmp_path, BASE | {"apps/a.yaml": "kind: Application\nspec:\n\tsource: {path: base}\n"})
+    assert ("fail", "build-failed", "apps/a.yaml", 3) in [each[:4] for each in lint(tmp_path)]
+
+
 def test_a_builds_complaint_quotes_no_secret(tmp_path):
     secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData:\n  p: {{ .Values.password }}\n"
     own = CHART["chart/values.yaml"] | {"password": "*open-sesame"}

@@ -248,7 +248,7 @@ class _Survey:
                 build.manifests += self._files.manifests(path)
             except UsageError as error:
                 failure = failures.of_syntax(str(error), path)
-                if not self._files.holds(path, MAY_HOLD_OPERATOR):
+                if not any(self._files.holds(path, each) for each in (MAY_HOLD_OPERATOR, MAY_HOLD_APPLICATION)):
                     continue
                 if build.root in governed or self._files.holds(path, _TEMPLATE):
                     gaps.append(Gap(failure.place, f"a template or a broken file ({failure.cause})"))
