@@ -6,3 +6,5 @@ kind: Kustomization
 resources:
   - kubernetes
   - alert.yaml
+# The policy goes before the role, which kustomize would otherwise put first.
+sortOptions: {order: fifo}
