@@ -108,7 +108,9 @@ class _Trial:
         else:
             problem = self._ending(0, *expected)
             problem = problem or (self._ending(1, *expected) if len(self.processes) > 1 else "")
-        return problem or self.scene.problem(what is Event.SIGKILL)
+        # A hook may end before the API server has finished restarting.
+        with self._lock:
+            return problem or self.scene.problem(what is Event.SIGKILL)
 
     def before(self, request: Request) -> Fault | None:
         what = self.disturbance.what

@@ -10,7 +10,7 @@ from lab.processes import run
 from lab.stand_in import objects
 from lab.tools import tool
 from tests.support.argo import Site
-from tests.support.gitops import REMOTE_JOB, built, lint
+from tests.support.gitops import bash_approver, built, lint
 from tests.support.gitops import run as wavegate
 from tests.support.specs import preflight
 
@@ -49,12 +49,17 @@ class Migrate(Base):
         neighbour["spec"] = objects.subscription_spec("neighbour", "neighbour.v1.0.0")
         if not (self.folder / "kustomization.yaml").exists():
             self.put("operator.yaml", *others, subscription, neighbour)
-            self.put("kustomization.yaml", {"resources": ["operator.yaml", REMOTE_JOB], "namespace": self.namespace})
+            approvers = (
+                bash_approver(each, self.namespace).replace("installplan-approver", f"{each}-approver")
+                for each in ("op", "neighbour")
+            )
+            (self.folder / "approvers.yaml").write_text("---\n".join(approvers))
+            self.put("kustomization.yaml", {"resources": ["operator.yaml", "approvers.yaml"]})
             wavegate(self.repository.folder, "init", "wavegate", f"--image={self.image}", code=0)
-            wavegate(self.repository.folder, "migrate", "app", "--write", "--other-scripts", code=0)
+            wavegate(self.repository.folder, "migrate", "app", "--write", code=0)
         [moved] = [each for each in (self.folder / "op").iterdir() if each.name != "kustomization.yaml"]
         moved.write_text(yaml.safe_dump(subscription))
-        assert REMOTE_JOB not in (self.folder / "kustomization.yaml").read_text()
+        assert "approvers.yaml" not in (self.folder / "kustomization.yaml").read_text()
 
     def running(self):
         return [each for each in super().running() if each.startswith("op.")]

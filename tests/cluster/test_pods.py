@@ -18,7 +18,7 @@ def test_an_operator_that_keeps_crashing_is_not_running_in_this_run_or_the_next(
     else:
         olm.subscribe("op", "op.v1.1.0")
     with olm.running():
-        for seconds in (7, 4):
+        for seconds in (12, 5):
             run = wavegate("approve", "--steady=3.5", f"--timeout={seconds}")
             run.ends(5, "pod op.v1.1.0-pod", "exit code 1", "restart")
     assert olm.phases() == {"op.v1.1.0": "Succeeded"}
