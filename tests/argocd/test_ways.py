@@ -49,17 +49,14 @@ class Migrate(Base):
         neighbour["spec"] = objects.subscription_spec("neighbour", "neighbour.v1.0.0")
         if not (self.folder / "kustomization.yaml").exists():
             self.put("operator.yaml", *others, subscription, neighbour)
-            approvers = (
-                bash_approver(each, self.namespace).replace("installplan-approver", f"{each}-approver")
-                for each in ("op", "neighbour")
-            )
-            (self.folder / "approvers.yaml").write_text("---\n".join(approvers))
-            self.put("kustomization.yaml", {"resources": ["operator.yaml", "approvers.yaml"]})
+            (self.folder / "approver.yaml").write_text(bash_approver("op", self.namespace))
+            self.put("kustomization.yaml", {"resources": ["operator.yaml", "approver.yaml"]})
             wavegate(self.repository.folder, "init", "wavegate", f"--image={self.image}", code=0)
             wavegate(self.repository.folder, "migrate", "app", "--write", code=0)
+            wavegate(self.repository.folder, "hook", "app", "--write", code=0)
         [moved] = [each for each in (self.folder / "op").iterdir() if each.name != "kustomization.yaml"]
         moved.write_text(yaml.safe_dump(subscription))
-        assert "approvers.yaml" not in (self.folder / "kustomization.yaml").read_text()
+        assert "approver.yaml" not in (self.folder / "kustomization.yaml").read_text()
 
     def running(self):
         return [each for each in super().running() if each.startswith("op.")]
