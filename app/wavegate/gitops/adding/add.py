@@ -5,6 +5,7 @@ import re
 
 from wavegate.config.commands import add, route
 from wavegate.config.settings import Settings
+from wavegate.core import inputs
 from wavegate.core.errors import RefusedError, UsageError
 from wavegate.core.results import Level, Result
 from wavegate.core.text import listing, suggestion
@@ -21,7 +22,7 @@ from wavegate.gitops.migrate import finishing
 from wavegate.gitops.migrate.recognition import LeftAloneError
 from wavegate.gitops.model.files import Edits, canonical
 from wavegate.gitops.model.manifests import BUILT_IN_GROUPS, dig, mapping_at, text_at
-from wavegate.kube.resources import RawObject
+from wavegate.kube.resources import NAMESPACE_PATTERN, RawObject
 from wavegate.steps.approve import bundles
 from wavegate.steps.context import Report
 
@@ -129,7 +130,7 @@ def _namespace_for(package: Package, pin: str, wanted: str) -> RawObject:
     template = bundles.json_object(text_at(notes, f"{_SUGGESTED}-template"))
     suggested = text_at(template, "metadata", "name") or text_at(notes, _SUGGESTED)
     name = wanted or suggested or re.sub("[^a-z0-9]+", "-", package.name.lower())[:63].strip("-")
-    if not re.fullmatch("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
+    if not re.fullmatch(NAMESPACE_PATTERN, name):
         raise RefusedError(f"{name!r} is no name for a namespace; choose one with -n")
     if name != suggested:
         return declaring.namespace(name, {}, {})
@@ -165,7 +166,7 @@ def _edits(objects: list[RawObject], folder: str, name: str, checkout: Checkout)
     """The component serves one Subscription, so below a kustomization the operator gets a folder of its own."""
     files = checkout.files
     if not files.kustomization_in(folder):
-        if others := [each for each in files.below(folder) if each.endswith((".yaml", ".yml", ".json"))]:
+        if others := list(filter(inputs.is_yaml_or_json, files.below(folder))):
             raise RefusedError(f"a kustomization in {folder} would leave out {others[0]}; name a new folder")
         return declaring.folder_with(objects, folder, files, checkout.component)
     own = declaring.free_path(folder, name, "", files)

@@ -32,9 +32,9 @@ def run(settings: Settings, report: Report, deadline: Deadline) -> None:
     top = top_for(folder)
     with writing.recovered(top, report, will_write=write):
         checkout = Checkout(top, settings)
-        for each in checkout.before.failed:
+        if checkout.before.failed:
             # It may be the very root that declares one of the cluster's operators.
-            raise RefusedError(each.result.line)
+            raise RefusedError(checkout.before.failed[0].result.line)
         found, left_out, total = _read_cluster(settings, deadline)
         new, declared, left = _sorted_out(found, folder, checkout)
         edits, failed = in_place.pin({key_of(one): each.live.installed_csv for each, one in declared}, checkout)

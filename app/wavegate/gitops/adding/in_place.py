@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Mapping
 
 from wavegate.core.errors import UsageError
-from wavegate.gitops import hooking, writing
+from wavegate.gitops import hooking
 from wavegate.gitops.adding.checkout import Checkout
 from wavegate.gitops.bump.spots import key_of
 from wavegate.gitops.catalogs.operators import Operator, operators_in
 from wavegate.gitops.editing import EditError, Editor, patch_setting
+from wavegate.gitops.migrate.placing import Plan, check_writable
+from wavegate.gitops.migrate.recognition import LeftAloneError
 from wavegate.gitops.model.files import Edits, Files, is_kustomization
 from wavegate.gitops.model.manifests import text_at
 
@@ -19,7 +21,6 @@ def pin(pins: Mapping[Key, str], checkout: Checkout) -> tuple[Edits, dict[Key, s
     """Also say which could not be done, and why. Where the Subscription's own file will not do, its root patches it."""
     operators = {key_of(each): each for each in checkout.operators}
     readers = Counter(path for each in checkout.before.builds for path in each.files)
-    readers.update(path for each in checkout.before.failed for path in each.files)
     patched = {key for key in pins if any(readers[each] > 1 for each in _files_of(operators[key]))}
     left: dict[Key, str] = {}
     while wanted := {key: csv_name for key, csv_name in pins.items() if key not in left}:
@@ -29,8 +30,9 @@ def pin(pins: Mapping[Key, str], checkout: Checkout) -> tuple[Edits, dict[Key, s
         for key in sorted(wanted, key=lambda each: operators[each].subscription.place, reverse=True):
             write = _as_a_patch if key in patched else _where_it_is_written
             try:
-                edits |= _writable(write(operators[key], wanted[key], checkout.files.edited(edits)), checkout.top)
-            except (EditError, UsageError) as error:
+                own = write(operators[key], wanted[key], checkout.files.edited(edits))
+                edits |= check_writable(Plan(own, "its pin"), checkout.top).edits
+            except (EditError, LeftAloneError, UsageError) as error:
                 failed[key] = str(error)
         if not failed:
             edits, failed = _hooked(edits, wanted, operators, checkout)
@@ -77,13 +79,6 @@ def _as_a_patch(operator: Operator, csv_name: str, files: Files) -> Edits:
     editor = Editor(files.read(root), root)
     editor.add_entry("patches", patch_setting((subscription.source or subscription).name, changes))
     return {root: editor.data}
-
-
-def _writable(edits: Edits, top: str) -> Edits:
-    for path in edits:
-        if why := writing.why_not_to_edit(path, top):
-            raise EditError(f"{path} {why}")
-    return edits
 
 
 def _hooked(
