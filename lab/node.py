@@ -116,7 +116,8 @@ conf_dir = "{folder}/cni"
         "enforceNodeAllocatable": [],
         "evictionHard": {},
         "failSwapOn": False,
-        "featureGates": {"KubeletInUserNamespace": True},
+        # Without a cgroup for each pod, the kubelet's resizing can crash it when a running pod is deleted.
+        "featureGates": {"KubeletInUserNamespace": True, "InPlacePodVerticalScaling": False},
         "imageGCHighThresholdPercent": 100,
         "makeIPTablesUtilChains": False,
         "podLogsDir": f"{folder}/pod-logs",
