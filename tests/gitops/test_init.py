@@ -57,7 +57,7 @@ def last_release(folder, listed):
 def test_it_says_what_to_do_next_with_paths_that_exist(tmp_path):
     done = run(tmp_path, "init", "platform/hook", "--image", NAME, code=0)
     paths = re.findall(r"platform/hook/\S+", done.stdout)
-    assert len(set(paths)) == 4
+    assert len(set(paths)) == 5
     assert all((tmp_path / each).exists() for each in paths)
     assert "components: [../hook]" in done.stdout
     assert not re.search("step|replan|steer", done.stdout + done.stderr, re.IGNORECASE)

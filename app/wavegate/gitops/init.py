@@ -68,10 +68,10 @@ def _next_steps(folder: str, *, is_earlier_release: bool) -> list[str]:
     def path(name: str) -> str:
         return shlex.quote(os.path.normpath(os.path.join(folder, name)))
 
-    # kubectl goes on after an object that fails, so without the dry run the role could arrive without its policy.
+    # kubectl goes on after an object that fails, so in one command the role could arrive without its policy.
     set_up = [
-        f"As an administrator, set up each cluster. Outside OpenShift, apply {path('cluster/kubernetes')} instead.",
-        f"kubectl apply -k {path('cluster')} --dry-run=server && kubectl apply -k {path('cluster')}",
+        f"As an administrator, set up each cluster. Outside OpenShift, end with {path('cluster/kubernetes')} instead.",
+        f"kubectl apply -f {path('cluster/kubernetes/policy.yaml')} && kubectl apply -k {path('cluster')}",
     ]
     if is_earlier_release:
         set_up[-1] += f" && kubectl delete --ignore-not-found {_EARLIER_POLICY}"
