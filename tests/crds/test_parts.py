@@ -35,7 +35,9 @@ def write_after(change, client, manifest, *, fail_on_warn=False):
     [definition] = definitions_in(manifest, "f")
     review = reads.reviewed(client, definition, POLICY)
     change()
-    context = Context(client, Report(), 0.0, dry_run=False, fail_on_warn=fail_on_warn, wording=POLICY.wording)
+    report = Report()
+    report.fail_on_warn = fail_on_warn
+    context = Context(client, report, 0.0, dry_run=False, wording=POLICY.wording)
     return writes.write(client, definition, review, POLICY, context.may_write)
 
 

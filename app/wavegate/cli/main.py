@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from wavegate.cli import offline, output, signals
-from wavegate.cli.runner import Runner, stop_at_a_warning
+from wavegate.cli.runner import Runner
 from wavegate.cli.verdict import conclude
 from wavegate.config import arguments, commands, options, troubleshoot
 from wavegate.config.commands import preflight
@@ -51,9 +51,9 @@ def run(argv: Sequence[str], started_at: float) -> int:
             if plan.steps:
                 runner.run(plan.steps, endpoints)
             else:
+                report.fail_on_warn = settings[options.FAIL_ON_WARN]
                 offline.PERFORM[plan.command](settings, report, deadline)
-                if settings[options.FAIL_ON_WARN]:
-                    stop_at_a_warning(report.results)
+                report.stop_at_a_warning(report.results)
     except (WavegateError, Interruption) as error:
         failure = error
     except Exception as error:  # noqa: BLE001 - no traceback reaches a user who has not asked for one

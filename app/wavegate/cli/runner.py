@@ -9,8 +9,8 @@ from wavegate.config.endpoints import Endpoints
 from wavegate.config.resolve import PlannedStep
 from wavegate.config.settings import Settings, from_environment
 from wavegate.core.deadline import Deadline
-from wavegate.core.errors import ExitCode, RefusedError, UsageError, WarnedError
-from wavegate.core.results import Level, Result, Verdict, at_level
+from wavegate.core.errors import ExitCode, RefusedError, UsageError
+from wavegate.core.results import Level, Verdict, at_level
 from wavegate.core.wording import Wording
 from wavegate.rules import marks
 from wavegate.steps.context import Context, Follower, Report
@@ -38,8 +38,9 @@ class Runner:
         for each, (step, _) in zip(planned, steps, strict=True):
             client = endpoints.client(each.settings)
             earlier = len(report.results)
+            report.fail_on_warn = each.fail_on_warn
             try:
-                step(Context(client, report, self._started_at, each.dry_run, each.fail_on_warn, each.settings.wording))
+                step(Context(client, report, self._started_at, each.dry_run, each.settings.wording))
             except UsageError as error:
                 # Some input can only be read once the cluster says it is needed, but exit 2 means nothing was done.
                 if each is planned[0]:
@@ -49,8 +50,7 @@ class Runner:
                 client.close()
             if at_level(report.results, Level.FAIL):
                 return
-            if each.fail_on_warn:
-                stop_at_a_warning(report.results[earlier:])
+            report.stop_at_a_warning(report.results[earlier:])
         for follower in self._followers:
             follower.passed()
 
@@ -74,10 +74,3 @@ class Runner:
                 endpoints = Endpoints(environment, Deadline(self._started_at, 0))
                 return [approve.follower(settings, endpoints, self._report, self._started_at)]
         return []
-
-
-def stop_at_a_warning(results: Sequence[Result]) -> None:
-    """Enforce --fail-on-warn. A failure among the results outranks it."""
-    warnings = [each for each in at_level(results, Level.WARN) if not each.advisory]
-    if warnings and not at_level(results, Level.FAIL):
-        raise WarnedError(f"stopped by a warning: {warnings[0].line}")

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol
 
 from wavegate.core import log
-from wavegate.core.results import Level, Result, Verdict
+from wavegate.core.errors import WarnedError
+from wavegate.core.results import Level, Result, Verdict, at_level
 from wavegate.core.wording import Wording
 from wavegate.kube.client import Client
 
@@ -13,6 +14,8 @@ class Report:
     """A run's results so far. It outlives a step, so that an interrupted one has still said what it knew."""
 
     def __init__(self) -> None:
+        self.fail_on_warn = False
+        """Whether warnings are fatal to the command or step that is running."""
         self.name = ""
         """The name of the first Preflight spec."""
         self.results: list[Result] = []
@@ -35,6 +38,18 @@ class Report:
             self.pending[title] = why
             log.info(f"{title}: {why}")
 
+    def is_fatal(self, result: Result) -> bool:
+        if result.level is Level.WARN:
+            return self.fail_on_warn and not result.advisory
+        return result.level is Level.FAIL
+
+    def stop_at_a_warning(self, results: Iterable[Result], outcome: str = "stopped by a warning") -> None:
+        """Enforce --fail-on-warn. The CLI does so after each step; what writes must do so before it writes."""
+        fatal = [each for each in results if self.is_fatal(each)]
+        # A failure outranks a warning, and ends the run with its own exit code.
+        if fatal and not at_level(fatal, Level.FAIL):
+            raise WarnedError(f"{outcome}: {fatal[0].line}")
+
 
 class Context(NamedTuple):
     client: Client
@@ -42,16 +57,11 @@ class Context(NamedTuple):
     started_at: float
     """When the process started, on the monotonic clock."""
     dry_run: bool
-    fail_on_warn: bool
-    """Whether warnings are fatal. Before a write ask `may_write`; after each step, the CLI enforces it."""
     wording: Wording
 
     def may_write(self, results: Iterable[Result]) -> bool:
         """Tell whether a step with these results may go on. A failure stops it, as does a fatal warning."""
-        return not any(
-            each.level is Level.FAIL or (self.fail_on_warn and each.level is Level.WARN and not each.advisory)
-            for each in results
-        )
+        return not any(self.report.is_fatal(each) for each in results)
 
 
 class Follower(Protocol):

@@ -3,10 +3,9 @@
 import os
 import re
 
-from wavegate.config import options
 from wavegate.config.commands import migrate
 from wavegate.config.settings import Settings
-from wavegate.core.errors import RefusedError, UsageError, WarnedError
+from wavegate.core.errors import RefusedError, UsageError
 from wavegate.core.results import Level, at_level
 from wavegate.gitops import writing
 from wavegate.gitops.catalogs.operators import operators_in
@@ -63,8 +62,7 @@ class Checkout:
         report.results += at_level(results, Level.WARN)
         diff = writing.diff(edits, Files(), self.top)
         report.data |= {"diff": diff, "written": False}
-        if self._settings[options.FAIL_ON_WARN] and (warnings := at_level(report.results, Level.WARN)):
-            raise WarnedError(f"stopped by a warning, with nothing written: {warnings[0].line}")
+        report.stop_at_a_warning(at_level(report.results, Level.WARN), "stopped by a warning, with nothing written")
         if finishing.will_write(self._settings):
             writing.write(edits)
             report.data["written"] = True

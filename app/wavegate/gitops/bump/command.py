@@ -7,7 +7,7 @@ from wavegate.config.commands import bump, route
 from wavegate.config.endpoints import Endpoints
 from wavegate.config.settings import Settings
 from wavegate.core.deadline import Deadline
-from wavegate.core.errors import UsageError, WarnedError
+from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.gitops import writing
 from wavegate.gitops.bump import following, outcome, survey
@@ -57,8 +57,7 @@ def _bump(settings: Settings, report: Report, deadline: Deadline, scope: str, to
         "bumps": [each.data for each in bumps],
         "left": [{"what": each.what, "csv": each.csv, "reason": each.reason} for each in left],
     }
-    if settings[options.FAIL_ON_WARN] and (warnings := at_level(report.results, Level.WARN)):
-        raise WarnedError(f"stopped by a warning, with nothing written: {warnings[0].line}")
+    report.stop_at_a_warning(at_level(report.results, Level.WARN), "stopped by a warning, with nothing written")
 
     # Before the writing, so that a run which is stopped while it reads bundles has changed nothing.
     body = _body(bumps, [*(Left(each.title, "", each.message) for each in failures), *left], settings)

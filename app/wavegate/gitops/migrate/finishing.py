@@ -6,7 +6,6 @@ from wavegate.config import options
 from wavegate.config.commands import migrate
 from wavegate.config.settings import Settings
 from wavegate.core import log
-from wavegate.core.errors import WarnedError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.gitops import writing
 from wavegate.gitops.migrate.placing import Plan
@@ -51,5 +50,4 @@ def carry_out(plans: dict[str, Plan], top: str, settings: Settings, report: Repo
     others = "".join(f", {number} {what}" for what, number in counts.items())
     report.summaries.append(f"{done}, {left} left alone{others}" if report.results else idle)
     # Not left to the CLI, whose words would hide that files have been changed.
-    if settings[options.FAIL_ON_WARN] and warnings:
-        raise WarnedError(f"{report.summaries[-1]}; {warnings[0].line}")
+    report.stop_at_a_warning(warnings, report.summaries[-1])

@@ -299,7 +299,7 @@ class Gate:
         for name, finding in self._decision.findings.items():
             if finding.approval and finding.approval.plan is approval.plan:
                 self.progress.warn(name, finding)
-                if finding.warnings and self._context.fail_on_warn:
+                if finding.warnings and self._context.report.fail_on_warn:
                     setting = self._context.wording.name("fail-on-warn")
                     problem = f"InstallPlan {approval.plan.name} was not approved ({setting}): {finding.warnings[0]}"
                     raise WarnedError(problem)

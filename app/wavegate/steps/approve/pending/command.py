@@ -1,7 +1,7 @@
 """The `pending` command."""
 
 from wavegate.core import log
-from wavegate.core.errors import WarnedError
+from wavegate.core.results import Level, Result
 from wavegate.core.text import counted
 from wavegate.kube.client import Client, Query
 from wavegate.kube.errors import ForbiddenError, NotFoundError
@@ -31,8 +31,8 @@ def _run(context: Context, namespace: str, request: Request) -> None:
     where = f"in namespace {namespace}" if namespace else "in all namespaces"
     without = f"; {counted(len(orphans), 'operator')} with no Subscription" if orphans else ""
     report.summaries.append(f"{offered} of {manual} Manual Subscriptions {where} have a version on offer{without}")
-    if context.fail_on_warn and (findings := [each for group in groups for each in group.findings]):
-        raise WarnedError(f"stopped by a warning: {findings[0].line}")
+    findings = [each for group in groups for each in group.findings]
+    report.stop_at_a_warning(Result(Level.WARN, each.title, each.message) for each in findings)
 
 
 def _namespaces_of_interest(client: Client) -> list[str]:
