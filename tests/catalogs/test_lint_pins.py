@@ -67,7 +67,7 @@ def judged(repo, *packages, path=".", base="HEAD", source=""):
         pins.judge({path: repository.read(path)}, Request([f"{source}{catalog}"]), base)[path],
         key=lambda each: each.place,
     )
-    assert {each.name for each in found} <= set(pins.NAMES)
+    assert {each.name for each in found} <= set(pins.FINDINGS)
     return [f"{each.level} {each.name}: {each.message}" for each in found]
 
 

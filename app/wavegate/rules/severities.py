@@ -38,6 +38,30 @@ class Rule(StrEnum):
     NOT_CHECKED = "not-checked"
 
 
+MEANINGS = {
+    Rule.CRD_STORED_VERSION: "A CRD drops a version in which objects may be stored",
+    Rule.CRD_SCOPE: "A CRD's scope changes",
+    Rule.CRD_KIND: "A CRD's kind changes",
+    Rule.CRD_INVALID_OBJECTS: "An existing object is invalid under a plan's stricter schema",
+    Rule.CRD_FIELD_REMOVED: "A field is removed, or unknown fields are no longer kept",
+    Rule.CRD_FIELD_TYPE: "A field's type changes, other than by widening",
+    Rule.CRD_FIELD_REQUIRED: "A field with no default becomes required",
+    Rule.CRD_VERSION_REMOVED: "A version is no longer served",
+    Rule.CRD_CONVERSION: "A new storage version lacks fields, or invalid objects rely on a webhook",
+    Rule.CRD_TIGHTENED: "A bound, enum, pattern, format or validation rule narrows",
+    Rule.CRD_OTHER: "A default, a list type or another keyword changes",
+    Rule.MIN_KUBE_VERSION: "The CSV needs a newer Kubernetes",
+    Rule.INSTALL_MODE: "The CSV does not support the OperatorGroup's namespaces",
+    Rule.INSTALLED_ELSEWHERE: "A copy of the operator elsewhere already watches this namespace",
+    Rule.UPGRADEABLE: "The installed operator says that it is not Upgradeable",
+    Rule.BUNDLE_UNREADABLE: "The bundle is corrupt, incomplete or too large",
+    Rule.CLUSTER_PERMISSIONS: "An upgrade gains cluster-wide permissions; at `refuse`, a first install counts too",
+    Rule.DEPRECATED: "A package, channel, CSV or CRD version is deprecated",
+    Rule.MAX_OPENSHIFT_VERSION: "The CSV will block the next minor upgrade of OpenShift",
+    Rule.NOT_CHECKED: "Another rule could not be checked",
+}
+"""When each rule applies, in the manual's words."""
+
 Severities = Mapping[Rule, Severity]
 Override = tuple[Rule | None, Severity]
 """With no rule, it is for all that no other override names."""

@@ -15,7 +15,24 @@ from wavegate.gitops.model.manifests import Place
 from wavegate.gitops.model.marks import DEAD_END
 from wavegate.gitops.model.repository import Repository
 
-NAMES = ("unknown-package", "deprecated", "route", "removed", operands.NAME, DEAD_END, *map(str, Kind))
+FINDINGS: dict[str, str] = {
+    "unknown-package": "The catalog lacks the package",
+    Kind.UNKNOWN_CHANNEL: "The package lacks the channel",
+    Kind.UNKNOWN_PIN: "The channel lacks the pin",
+    Kind.BROKEN_CHANNEL: "The channel has no head, several heads, or a cycle",
+    Kind.INSTALL_MODE: "A version does not support the OperatorGroup's namespaces",
+    operands.NAME: "A new cluster could not sync an operator's custom resource",
+    "deprecated": "The package, channel or pin is deprecated",
+    Kind.NOT_CHECKED: "A pin could not be checked, as when its source has no catalog",
+    "route": "No fault: these are the upgrades that the sync will make",
+    Kind.NO_ROUTE: "No upgrades lead to the new pin",
+    Kind.DOWNGRADE: "The new pin comes before the old one",
+    DEAD_END: "The new pin gives up the route to newer versions",
+    Kind.HOOK: "There is a route, but this hook would miss it in one sync",
+    Kind.DEPENDENCY: "The pin does not fit what it or a neighbour requires",
+    "removed": "A Subscription is gone, which leaves its operator running",
+}
+"""What these rules find, in the manual's words."""
 
 
 def judge(repositories: Mapping[str, Repository], request: places.Request, base: str) -> dict[str, list[Finding]]:
