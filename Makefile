@@ -61,9 +61,9 @@ generate: $(VENV)/ready
 
 lock: $(VENV)/ready
 	$(BIN)/python -m pip install --quiet uv
-	$(LOCK) pyproject.toml -o requirements/runtime.txt
+	$(LOCK) pyproject.toml --extra drivers -o requirements/runtime.txt
 	$(LOCK) --group build -o requirements/build.txt
-	$(LOCK) pyproject.toml --group test --group lint --constraint requirements/runtime.txt -o requirements/dev.txt
+	$(LOCK) pyproject.toml --extra drivers --group test --group lint --constraint requirements/runtime.txt -o requirements/dev.txt
 
 clean:
 	rm -rf $(VENV) .lab

@@ -11,6 +11,11 @@ import yaml
 from lab import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+DRIVERS = {"clickhouse-driver", "minio", "psycopg", "pymssql", "pymysql", "redis"}
+
+
+def names(requirements):
+    return {re.match(r"[\w-]+", each)[0] for each in requirements}
 
 
 def imported_libraries():
@@ -27,7 +32,14 @@ def imported_libraries():
 def test_the_libraries_that_are_imported_are_those_that_are_declared():
     distributions = packages_distributions()
     imported = {name.lower().replace("_", "-") for module in imported_libraries() for name in distributions[module]}
-    assert imported == {re.match(r"[\w-]+", each)[0] for each in PROJECT["dependencies"]}
+    assert imported == names(PROJECT["dependencies"]) | DRIVERS
+
+
+def test_a_plain_install_has_no_driver_and_the_image_and_the_tests_have_all():
+    assert names(PROJECT["optional-dependencies"]["drivers"]) == DRIVERS
+    assert not names(PROJECT["dependencies"]) & DRIVERS
+    for lock in ("runtime.txt", "dev.txt"):
+        assert set(re.findall(r"^([\w-]+)==", (ROOT / "requirements" / lock).read_text(), re.MULTILINE)) >= DRIVERS
 
 
 def test_the_workflow_tests_the_oldest_and_the_newest_python():

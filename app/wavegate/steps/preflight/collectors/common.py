@@ -3,6 +3,7 @@
 from wavegate.core.scalars import parse_duration
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import Permission
+from wavegate.steps.preflight.model.errors import CollectionError
 
 
 def either(first: bytes, _second: bytes) -> bytes:
@@ -22,6 +23,14 @@ def without_empty(**fields: object) -> dict[str, object]:
 def failure(key: str, go_wording: str, own_wording: str) -> dict[str, str]:
     """Specs search for Go's words. Ours stay beside them, as they often say more."""
     return {key: go_wording, "detail": own_wording} if go_wording else {key: own_wording}
+
+
+def missing_driver() -> CollectionError:
+    """It fails the collector. Were it recorded as a failure to connect, a spec would take the server to be down."""
+    return CollectionError(
+        "its driver is not installed; install wavegate with the extra `drivers`: pip install '.[drivers]' in a "
+        "checkout, or else 'FILE.whl[drivers]' or 'wavegate[drivers] @ git+URL'"
+    )
 
 
 def timeout(spec: Node, default: float) -> float:

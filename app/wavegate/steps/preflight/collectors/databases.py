@@ -22,7 +22,9 @@ def _build(kind: str, spec: Node) -> Collector:
         try:
             version, variables = getattr(drivers, kind)(drivers.Target(context, uri, settings, parameters))
             record = {"isConnected": True, "version": version, **common.without_empty(variables=variables)}
-        except (WavegateError, ImportError):
+        except ImportError as error:
+            raise common.missing_driver() from error
+        except WavegateError:
             raise
         except Exception as error:  # noqa: BLE001 - each driver has its own errors, and raises built-in ones too
             wordings = drivers.go_wording(kind, uri, error), " ".join(str(error).split())

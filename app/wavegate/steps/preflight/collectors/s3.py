@@ -56,8 +56,8 @@ def build(spec: Node) -> Collector:
         wording = ""
         try:
             error = why_unreachable()
-        except ImportError:
-            raise
+        except ImportError as failure:
+            raise common.missing_driver() from failure
         except Exception as failure:  # noqa: BLE001 - the library raises its own errors, urllib3's and built-in ones
             error = shorten(concealing(str(failure), [secret]))
             wording = error_text.of_request(failure, "HEAD", f"{url.rstrip('/')}/{bucket}")
