@@ -13,8 +13,8 @@ from tests.support.scenes import NO_CSVS, Timeline, bundle, channel, csv, plan, 
 from wavegate.rules.marks import Marks
 from wavegate.steps.approve.decision.decide import if_done
 from wavegate.steps.approve.decision.memory import Memory
+from wavegate.steps.approve.decision.moves import Annotate, Constrain, DeletePlan, Lift
 from wavegate.steps.approve.decision.snapshot import Channel, Constraint, Copy, Pod
-from wavegate.steps.approve.decision.steering.moves import Annotate, Constrain, DeletePlan, Lift
 
 PACKAGES = "abcd"
 # In order, with a name that is a prefix of another, and a change of major version.

@@ -23,8 +23,8 @@ from tests.support.scenes import (
 from wavegate.rules.marks import Marks
 from wavegate.steps.approve.decision import states, words
 from wavegate.steps.approve.decision.memory import hop_of
+from wavegate.steps.approve.decision.moves import Annotate, Constrain, DeletePlan, Lift, remembered
 from wavegate.steps.approve.decision.snapshot import MARK, Channel, Constraint, Needs
-from wavegate.steps.approve.decision.steering.moves import Annotate, Constrain, DeletePlan, Lift, remembered
 
 A10, A11, A12, B1, B2, B3 = "a.v1.0.0", "a.v1.1.0", "a.v1.2.0", "b.v0.1.0", "b.v0.2.0", "b.v0.3.0"
 PENDING = {"InstallPlanPending": ("RequiresApproval", "")}

@@ -16,8 +16,8 @@ from tests.support.shared import real_olm_crds
 from wavegate.rules import marks
 from wavegate.steps.approve import constraint
 from wavegate.steps.approve.bundles import PROPERTIES
+from wavegate.steps.approve.decision.moves import Constrain, Requirement
 from wavegate.steps.approve.decision.snapshot import CONSTRAINT, GENERATED_BY, GENERATED_BY_KEPT, MARK
-from wavegate.steps.approve.decision.steering.moves import Constrain, Requirement
 from wavegate.steps.approve.parsing import HOPS_ANNOTATION
 from wavegate.steps.approve.writer import REASON_ANNOTATION
 

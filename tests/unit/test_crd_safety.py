@@ -10,7 +10,7 @@ from lab.stand_in.catalog import crd
 from tests.support.shared import documents
 from wavegate.rules.crd_safety import compare
 from wavegate.rules.severities import Rule, Severity, for_crds, for_plans, parse_override, summarised
-from wavegate.steps.approve.inspection.crd_diff import differences
+from wavegate.steps.approve.inspection.checks.crd_changes import differences
 
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
 ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}

@@ -4,8 +4,8 @@ import json
 
 from wavegate.kube.resources import RawObject
 from wavegate.steps.approve.bundles import PROPERTIES, json_object
+from wavegate.steps.approve.decision.moves import Constrain, Requirement
 from wavegate.steps.approve.decision.snapshot import CONSTRAINT, Constraint
-from wavegate.steps.approve.decision.steering.moves import Constrain, Requirement
 from wavegate.steps.approve.parsing import rules_in, unix_time
 
 _PURPOSE = "wavegate/steering-for"

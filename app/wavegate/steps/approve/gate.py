@@ -22,14 +22,14 @@ from wavegate.core.errors import WarnedError, WavegateError
 from wavegate.core.results import Level
 from wavegate.core.text import listing
 from wavegate.kube.mirror import wait_for
-from wavegate.steps.approve import events, messenger
-from wavegate.steps.approve.cluster_lists import ClusterLists
+from wavegate.steps.approve import messenger
+from wavegate.steps.approve.decision import moves
 from wavegate.steps.approve.decision.decide import Decision, decide, if_done
-from wavegate.steps.approve.decision.findings import Answer, Approval
+from wavegate.steps.approve.decision.findings import Answer
 from wavegate.steps.approve.decision.memory import Memory
+from wavegate.steps.approve.decision.moves import Approval
 from wavegate.steps.approve.decision.snapshot import CONSTRAINT, Request, Snapshot
-from wavegate.steps.approve.decision.steering import moves
-from wavegate.steps.approve.observer import Observer, read_for_clean_up
+from wavegate.steps.approve.observer import ClusterLists, Observer, read_for_clean_up
 from wavegate.steps.approve.progress import Progress
 from wavegate.steps.approve.writer import Writer
 from wavegate.steps.context import Context, Report, Step
@@ -127,9 +127,9 @@ class Gate:
         last = self._snapshot
         if not (self._judged or self._has_steered) or not last.steers or self._request.dry_run:
             return
-        from wavegate.steps.approve.decision.steering import course
+        from wavegate.steps.approve.decision import steering
 
-        if not (self._has_steered or course.needs_clean_up(last, self._judged)):
+        if not (self._has_steered or steering.needs_clean_up(last, self._judged)):
             return
         stopping.allow_overrun(deadline.remaining())
         client = self._context.client.fork(deadline)
@@ -137,9 +137,9 @@ class Gate:
 
         def tidy() -> float | None:
             snapshot = read_for_clean_up(client, last.namespace, self._request)
-            if not course.needs_clean_up(snapshot, self._judged):
+            if not steering.needs_clean_up(snapshot, self._judged):
                 return None
-            move = course.clean_up(snapshot)
+            move = steering.clean_up(snapshot)
             return time.monotonic() + (writer.try_to_make(move) if move else _CLEAN_UP_POLL_SECONDS)
 
         try:
@@ -308,6 +308,6 @@ class Gate:
         self._remember(moves.remembered(self._decision.memory, move, self._snapshot))
         if isinstance(move, Approval):
             self.progress.approval(move, "approved")
-            events.record_approval(self._context.client, self._snapshot.namespace, move)
+            messenger.record_approval(self._context.client, self._snapshot.namespace, move)
         else:
             self.progress.move(move)

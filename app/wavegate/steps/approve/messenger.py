@@ -1,4 +1,7 @@
-"""Tells Argo CD how the run stands, in annotations on the Subscriptions. rules/marks.py has their meaning."""
+"""Leaves word in the cluster of how the run stands.
+
+Argo CD reads annotations on the Subscriptions, whose meaning is in rules/marks.py. People read Events.
+"""
 
 import threading
 import time
@@ -13,9 +16,11 @@ from wavegate.core.text import abridged, one_line
 from wavegate.kube.client import Client, Query
 from wavegate.kube.endpoint import Endpoint
 from wavegate.kube.errors import ApiError, ForbiddenError, InvalidError, NotFoundError, NotPermittedError
+from wavegate.kube.resources import Permission, RawObject
 from wavegate.rules import marks
-from wavegate.steps.approve import events, parsing, permissions
+from wavegate.steps.approve import parsing, permissions
 from wavegate.steps.approve.decision import remedies, scope
+from wavegate.steps.approve.decision.moves import Approval
 from wavegate.steps.approve.decision.snapshot import Request, Snapshot, Subscription
 from wavegate.steps.approve.progress import title_of
 from wavegate.steps.context import Report
@@ -30,6 +35,13 @@ _LONGEST_SETTLE_SECONDS = 15.0
 _LONGEST_VERDICT = 2048
 _FINAL = (ExitCode.USAGE, ExitCode.REFUSED, ExitCode.WARNED, ExitCode.TIMED_OUT)
 """After any other exit code the Job tries again, and one moment of Degraded would fail the sync all the same."""
+_EVENT_REASONS: dict[int, str] = {
+    ExitCode.REFUSED: "Refused",
+    ExitCode.WARNED: "Refused",
+    ExitCode.TIMED_OUT: "TimedOut",
+}
+"""For the exit codes that get an Event."""
+_LONGEST_REASONS = 1024
 
 
 def say_working(client: Client, namespace: str, name: str, words: str) -> None:
@@ -77,7 +89,7 @@ class Messenger:
                 return
 
     def _record_failure(self, namespace: str, request: Request, verdict: Verdict) -> None:
-        deserves_event = verdict.exit_code in events.REASONS
+        deserves_event = verdict.exit_code in _EVENT_REASONS
         if not (deserves_event or request.is_hook):
             return
         found = self._once_applied(namespace, request)
@@ -86,7 +98,7 @@ class Messenger:
             if request.is_hook and subscription.marks.has_hook:
                 self._mark_failure(client, namespace, subscription.name, line, is_final=verdict.exit_code in _FINAL)
             if line and deserves_event:
-                events.record_failure(client, namespace, subscription, verdict.exit_code, line)
+                _record_failure_event(client, namespace, subscription, verdict.exit_code, line)
 
     def _mark_failure(self, client: Client, namespace: str, name: str, line: str, *, is_final: bool) -> None:
         if line and is_final:
@@ -166,3 +178,49 @@ def _annotate(client: Client, namespace: str, name: str, changes: marks.Changes)
     except (ForbiddenError, InvalidError) as error:
         # The admission policy may be older than this image.
         log.warning(f"{title_of(namespace, name)}: Argo CD cannot be told how the hook fares: {error}")
+
+
+def record_approval(client: Client, namespace: str, approval: Approval) -> None:
+    plan = approval.plan
+    event = {
+        "metadata": {"name": f"{plan.name}.approved.{plan.uid[:8]}"},
+        "involvedObject": _reference(permissions.PLANS, "InstallPlan", namespace, plan.name, plan.uid),
+        "type": "Normal",
+        "reason": "Approved",
+        "message": "; ".join(approval.reasons)[:_LONGEST_REASONS],
+    }
+    _create_event(client, namespace, event)
+
+
+def _record_failure_event(
+    client: Client, namespace: str, subscription: Subscription, exit_code: int, line: str
+) -> None:
+    name, uid = subscription.name, subscription.uid
+    event = {
+        "metadata": {"name": f"wavegate.{uid}.{time.time_ns():x}"},
+        "involvedObject": _reference(permissions.SUBSCRIPTIONS, "Subscription", namespace, name, uid),
+        "type": "Warning",
+        "reason": _EVENT_REASONS[exit_code],
+        "message": one_line(line),
+    }
+    _create_event(client, namespace, event)
+
+
+def _reference(permission: Permission, kind: str, namespace: str, name: str, uid: str) -> RawObject:
+    return {
+        "apiVersion": permission.resource.api_version,
+        "kind": kind,
+        "namespace": namespace,
+        "name": name,
+        "uid": uid,
+    }
+
+
+def _create_event(client: Client, namespace: str, event: RawObject) -> None:
+    now = time.strftime(TIME_FORMAT, time.gmtime())
+    stamp = {"source": {"component": "wavegate"}, "firstTimestamp": now, "lastTimestamp": now, "count": 1}
+    # Not every role may.
+    try:
+        client.briefly().create(permissions.EVENTS, namespace, event | stamp)
+    except WavegateError as error:
+        log.info(f"no Event was recorded: {error}")

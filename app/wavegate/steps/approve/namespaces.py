@@ -12,9 +12,9 @@ from wavegate.kube.client import Client
 from wavegate.kube.errors import ApiError
 from wavegate.kube.mirror import wait_for
 from wavegate.steps.approve import parsing, permissions
-from wavegate.steps.approve.cluster_lists import ClusterLists
 from wavegate.steps.approve.decision.snapshot import Request
 from wavegate.steps.approve.gate import Gate
+from wavegate.steps.approve.observer import ClusterLists
 from wavegate.steps.context import Context, Step
 
 _MOST_FOLLOWED = 10

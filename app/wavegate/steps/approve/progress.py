@@ -5,9 +5,9 @@ from wavegate.core.results import Level, Result
 from wavegate.core.scalars import format_duration
 from wavegate.core.text import listing
 from wavegate.steps.approve.decision.decide import Decision
-from wavegate.steps.approve.decision.findings import FINAL_SECONDS, Answer, Approval, Finding, wait
+from wavegate.steps.approve.decision.findings import FINAL_SECONDS, Answer, Finding, wait
+from wavegate.steps.approve.decision.moves import Annotate, Approval, Move
 from wavegate.steps.approve.decision.scope import WHOLE_NAMESPACE
-from wavegate.steps.approve.decision.steering.moves import Annotate, Move
 from wavegate.steps.context import Report
 
 

@@ -9,9 +9,8 @@ from wavegate.kube.endpoint import own_pod_reference
 from wavegate.kube.errors import ConflictError, NotFoundError
 from wavegate.kube.resources import RawObject
 from wavegate.steps.approve import constraint, permissions
-from wavegate.steps.approve.decision.findings import Approval
+from wavegate.steps.approve.decision.moves import Approval, Constrain, DeletePlan, Lift, Move
 from wavegate.steps.approve.decision.snapshot import CONSTRAINT, Snapshot
-from wavegate.steps.approve.decision.steering.moves import Constrain, DeletePlan, Lift, Move
 from wavegate.steps.approve.parsing import HOPS_ANNOTATION
 
 REASON_ANNOTATION = "wavegate/reason"

@@ -1,18 +1,9 @@
 """Finds the one state that a Subscription is in. It goes from git, by way of what is installed, to what OLM offers."""
 
-from wavegate.steps.approve.decision import (
-    acceptance,
-    dependency_moves,
-    diagnosis,
-    final_checks,
-    frozen,
-    ordering,
-    readiness,
-    states,
-    stepping,
-)
-from wavegate.steps.approve.decision.findings import Answer, Approval, Finding, Situation, refuse_if_it_lasts
+from wavegate.steps.approve.decision import acceptance, diagnosis, frozen, ordering, readiness, states, stepping
+from wavegate.steps.approve.decision.findings import Answer, Finding, Situation, refuse_if_it_lasts
 from wavegate.steps.approve.decision.memory import hop_of
+from wavegate.steps.approve.decision.moves import Approval
 from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
 from wavegate.steps.approve.decision.states import State
 
@@ -91,7 +82,7 @@ def _best(newest_first: list[Approval], subscription: Subscription) -> Approval:
 
 
 def _checked(situation: Situation, approval: Approval) -> State:
-    finding = final_checks.before_approving(situation, approval)
+    finding = acceptance.before_approving(situation, approval)
     return states.Acceptable(approval, finding) if finding.answer is Answer.APPROVE else states.NotYetSafe(finding)
 
 
@@ -112,14 +103,14 @@ def _in_the_way(
 def _dependency_first(situation: Situation, subscription: Subscription) -> State | None:
     """For the move of an Automatic dependency that OLM makes before it offers the pin."""
     snapshot, memory = situation.snapshot, situation.memory
-    if not dependency_moves.awaits_offer(snapshot, subscription) or snapshot.channel_of(subscription).unknown:
+    if not diagnosis.awaits_offer(snapshot, subscription) or snapshot.channel_of(subscription).unknown:
         return None
-    dependencies = dependency_moves.automatic_dependencies(snapshot, subscription)
+    dependencies = diagnosis.automatic_dependencies(snapshot, subscription)
     for each in dependencies:
         moving = each.current_csv in memory.approved or snapshot.plan_installing(each.current_csv)
         if moving and (obstacle := readiness.obstacle(situation, each, each.current_csv)):
             return states.PastApproval(obstacle)
-    for each, plan in dependency_moves.plans_for_others(snapshot, subscription):
+    for each, plan in diagnosis.plans_for_others(snapshot, subscription):
         if each not in dependencies:
             continue
         need = f"{each.current_csv}, a dependency that must be upgraded before OLM offers {subscription.pin}"

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from wavegate.steps.approve.decision import readiness, scope
-from wavegate.steps.approve.decision.findings import FINAL_SECONDS, Answer, Approval, Finding, Situation, wait
+from wavegate.steps.approve.decision.findings import FINAL_SECONDS, Answer, Finding, Situation, wait
 from wavegate.steps.approve.decision.memory import Memory, Timers, hop_of
+from wavegate.steps.approve.decision.moves import Approval, Move
 from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
-from wavegate.steps.approve.decision.steering.moves import Move
 
 
 class Decision(NamedTuple):
@@ -35,19 +35,18 @@ def decide(snapshot: Snapshot, memory: Memory, now: float) -> Decision:
     if held and snapshot.constraint is None:
         return _decision(situation, _after_grace(situation, held), None, judged=False)
     # Only now: most runs wait for Argo CD, have nothing to do, and end with `if_done`.
-    from wavegate.steps.approve.decision import diagnosis, words
+    from wavegate.steps.approve.decision import diagnosis, steering, words
     from wavegate.steps.approve.decision.classify import classify
-    from wavegate.steps.approve.decision.steering import course
 
     if held:
-        return _decision(situation, _after_grace(situation, held), course.move_while_held(snapshot), judged=False)
+        return _decision(situation, _after_grace(situation, held), steering.move_while_held(snapshot), judged=False)
     if memory.first_plans is None:
         memory = memory._replace(first_plans=frozenset(snapshot.plans))
     snapshot = diagnosis.without_old_blame(snapshot)
     situation = _situation(snapshot, memory, now, paused=diagnosis.is_unpacking(snapshot))
     subscriptions = snapshot.subscriptions
 
-    chosen = course.choose(situation, {name: classify(situation, subscriptions[name]) for name in situation.targets})
+    chosen = steering.choose(situation, {name: classify(situation, subscriptions[name]) for name in situation.targets})
     findings = {name: words.for_state(snapshot, subscriptions[name], each) for name, each in chosen.states.items()}
     findings = _after_grace(situation, findings)
 

@@ -3,9 +3,10 @@
 import re
 from enum import Enum, auto
 
-from wavegate.steps.approve.decision import dependency_moves, frozen, remedies, stepping
+from wavegate.core.text import listing
+from wavegate.steps.approve.decision import acceptance, frozen, ordering, remedies, stepping
 from wavegate.steps.approve.decision.findings import Finding, refuse_if_it_lasts
-from wavegate.steps.approve.decision.snapshot import Snapshot, Subscription
+from wavegate.steps.approve.decision.snapshot import Plan, Snapshot, Subscription, dependencies
 
 _ORPHAN = r"clusterserviceversion (\S+) exists and is not referenced by a subscription"
 _OLMS_OWN_ADVICE = r"\.? (Auto-retry|Common causes|Manual retry).*"
@@ -49,7 +50,7 @@ def silence_of(snapshot: Snapshot, subscription: Subscription) -> Silence:
         if not (can_overshoot or any(each.manual and each.installed_csv for each in others)):
             return Silence.AT_WORK_ON_THE_PIN
         return Silence.FAILING_TO_UNPACK if is_failing else Silence.UNPACKING
-    if any(each.manual for each, _ in dependency_moves.plans_for_others(snapshot, subscription)):
+    if any(each.manual for each, _ in plans_for_others(snapshot, subscription)):
         return Silence.OFFERING_A_NEIGHBOUR
     return Silence.IDLE
 
@@ -152,7 +153,7 @@ def _resolution_failure(snapshot: Snapshot, subscription: Subscription) -> Findi
         # Not the message: the order of its clauses changes from one write to the next.
         f"resolution {failure.reason}",
         f"OLM cannot resolve the namespace ({failure.reason}): {failure.message}"
-        + (missing or dependency_moves.mention(snapshot, subscription)),
+        + (missing or _pending_beside(snapshot, subscription)),
         "correct the pin or the channel" if missing else "",
         final=_lacks_pin(snapshot, subscription) and subscription.catalog_is_serving,
     )
@@ -191,7 +192,7 @@ def _no_word(snapshot: Snapshot, subscription: Subscription, target: str) -> Fin
             fix = "correct the pin or the channel"
             return refuse_if_it_lasts("no upgrade", message + missing, fix, final=subscription.catalog_is_serving)
         fix = "check that the channel has a route from one to the other, as wavegate route does"
-        if pending := dependency_moves.mention(snapshot, subscription):
+        if pending := _pending_beside(snapshot, subscription):
             fix += "; only if it has, and the pin needs such an upgrade, pin that or name its Subscription in the hook"
         return refuse_if_it_lasts("no upgrade", message + pending, fix)
     unchecked = snapshot.unreadable.get("operator_groups")
@@ -202,3 +203,50 @@ def _no_word(snapshot: Snapshot, subscription: Subscription, target: str) -> Fin
         if unchecked
         else "check that OLM's catalog-operator is running, and read its log",
     )
+
+
+# A pin may need a dependency two versions on. OLM then offers nothing until the dependency has moved alone.
+
+
+def awaits_offer(snapshot: Snapshot, subscription: Subscription) -> bool:
+    """Tell whether the pin is a later version than the installed one, and OLM offers none at all."""
+    installed = subscription.installed_csv
+    return (
+        subscription.manual
+        and installed in snapshot.csvs
+        and subscription.current_csv in ("", installed)
+        and not snapshot.channel_of(subscription).lacks(subscription.pin)
+        and ordering.is_before(snapshot, subscription, installed, subscription.pin)
+    )
+
+
+def automatic_dependencies(snapshot: Snapshot, subscription: Subscription) -> list[Subscription]:
+    """Of the installed version, as nothing in the cluster tells what the pin requires."""
+    installed = [csv.bundle for csv in snapshot.csvs.values()]
+    needed = dependencies([snapshot.csvs[subscription.installed_csv].bundle], installed)
+    return [
+        each for _, each in sorted(snapshot.subscriptions.items()) if not each.manual and each.installed_csv in needed
+    ]
+
+
+def plans_for_others(snapshot: Snapshot, subscription: Subscription) -> list[tuple[Subscription, Plan]]:
+    """Find each neighbour that has a current plan pending, with the newest such plan."""
+    found = []
+    for _, each in sorted(snapshot.subscriptions.items()):
+        if each.name == subscription.name or snapshot.is_past_approval(each, each.current_csv):
+            continue
+        for plan in snapshot.plans_holding(each.current_csv):
+            if plan.approvable and acceptance.is_current(snapshot, plan):
+                found.append((each, plan))
+                break
+    return found
+
+
+def _pending_beside(snapshot: Snapshot, subscription: Subscription) -> str:
+    """Give a clause that starts with a semicolon and names those plans, or nothing if there are none."""
+    moves = [
+        f"{each.current_csv} of {'Manual' if each.manual else 'Automatic'} Subscription {each.name} "
+        f"in InstallPlan {plan.name}"
+        for each, plan in plans_for_others(snapshot, subscription)
+    ]
+    return f"; pending beside it: {listing(moves, limit=3)}" if moves else ""

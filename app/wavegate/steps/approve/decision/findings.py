@@ -5,7 +5,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from wavegate.steps.approve.decision.memory import Memory, Timers
-from wavegate.steps.approve.decision.snapshot import Plan, Snapshot
+from wavegate.steps.approve.decision.moves import Approval
+from wavegate.steps.approve.decision.snapshot import Snapshot
 
 FINAL_SECONDS = 8.0
 """The most grace that a final cause gets."""
@@ -17,17 +18,6 @@ class Answer(StrEnum):
     APPROVE = "approve"
     STEER = "steer"
     REFUSE = "refuse"
-
-
-class Approval(NamedTuple):
-    plan: Plan
-    reasons: tuple[str, ...]
-    """Why each CSV in the plan is allowed."""
-    hops: tuple[str, ...] = ()
-    twins: tuple[str, ...] = ()
-
-    def __str__(self) -> str:
-        return f"approve InstallPlan {self.plan.name}"
 
 
 class Finding(NamedTuple):

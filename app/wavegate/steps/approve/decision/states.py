@@ -3,7 +3,8 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from wavegate.steps.approve.decision.findings import Approval, Finding
+from wavegate.steps.approve.decision.findings import Finding
+from wavegate.steps.approve.decision.moves import Approval
 from wavegate.steps.approve.decision.snapshot import Bundle, Constraint, Plan, Subscription
 
 # Git

@@ -60,7 +60,7 @@ class Contents(NamedTuple):
         )
 
 
-class Step(NamedTuple):
+class PlanStep(NamedTuple):
     kind: str
     name: str
     manifest: str
@@ -74,15 +74,15 @@ class Step(NamedTuple):
         return None
 
 
-def steps_by_csv(plan: RawObject) -> dict[str, list[Step]]:
+def steps_by_csv(plan: RawObject) -> dict[str, list[PlanStep]]:
     """Only those of the kinds that some rule reads."""
-    found: dict[str, list[Step]] = {}
+    found: dict[str, list[PlanStep]] = {}
     for step in (plan.get("status") or {}).get("plan") or ():
         resource = step.get("resource") or {}
         if (kind := resource.get("kind")) in (CSV, CRD, CLUSTER_ROLE, CLUSTER_ROLE_BINDING):
             name = resource.get("name", "")
             owner = name if kind == CSV else step.get("resolving", "")
-            found.setdefault(owner, []).append(Step(kind, name, resource.get("manifest", "")))
+            found.setdefault(owner, []).append(PlanStep(kind, name, resource.get("manifest", "")))
     return found
 
 

@@ -10,9 +10,9 @@ from wavegate.rules.severities import Concern, Rule, Severity
 from wavegate.steps.approve import bundles, parsing, permissions
 from wavegate.steps.approve.decision.snapshot import Bundle, Inspection, Needs, Plan, Snapshot
 from wavegate.steps.approve.inspection import contents
-from wavegate.steps.approve.inspection.checks import CHECKS, Check
+from wavegate.steps.approve.inspection.checks import CHECKS, PlanCheck
 from wavegate.steps.approve.inspection.cluster import Cluster
-from wavegate.steps.approve.inspection.contents import CLUSTER_ROLE, CLUSTER_ROLE_BINDING, CRD, CSV, Contents, Step
+from wavegate.steps.approve.inspection.contents import CLUSTER_ROLE, CLUSTER_ROLE_BINDING, CRD, CSV, Contents, PlanStep
 
 
 def inspect(client: Client, snapshot: Snapshot, plan: Plan, *, with_differences: bool = False) -> Inspection:
@@ -44,7 +44,7 @@ class _Inspector:
         found = tuple(dict.fromkeys(self._concerns))
         return Inspection(parsing.contents_of(raw), found, self._install_modes, self._cluster.differences)
 
-    def _inspect_bundle(self, bundle: Bundle, steps: list[Step]) -> None:
+    def _inspect_bundle(self, bundle: Bundle, steps: list[PlanStep]) -> None:
         if CSV in self._kinds and not any(step.kind == CSV for step in steps):
             self._not_checked(f"CSV {bundle.name}", "the plan has no step for it")
         found = Contents(bundle, self._needs_in_catalog(bundle), csv={}, roles={}, bindings={}, crd={})
@@ -74,7 +74,7 @@ class _Inspector:
                 return needs
         return Needs()
 
-    def _manifests(self, bundle: Bundle, steps: list[Step]) -> Iterator[tuple[str, str, RawObject]]:
+    def _manifests(self, bundle: Bundle, steps: list[PlanStep]) -> Iterator[tuple[str, str, RawObject]]:
         """Yield the kind, name and manifest of each step. The CSV comes before any CRD."""
         for kind, name, manifest in self._read(bundle, sorted(steps, key=lambda step: step.kind != CSV)):
             if not contents.is_well_formed(kind, manifest):
@@ -83,7 +83,7 @@ class _Inspector:
             if kind in (CSV, CRD) or "olm.owner" not in (manifest["metadata"].get("labels") or {}):
                 yield kind, name, manifest
 
-    def _read(self, bundle: Bundle, steps: list[Step]) -> Iterator[tuple[str, str, RawObject]]:
+    def _read(self, bundle: Bundle, steps: list[PlanStep]) -> Iterator[tuple[str, str, RawObject]]:
         pointed: dict[tuple[str, str], set[tuple[str, str]]] = {}
         for step in steps:
             if pointer := step.pointer:
@@ -104,7 +104,7 @@ class _Inspector:
                 problem = f"ConfigMap {namespace}/{name} holds no readable {listing(absent)}"
                 raise contents.UnreadableError(f"cannot be read: {problem}")
 
-    def _run(self, checks: list[Check], found: Contents) -> None:
+    def _run(self, checks: list[PlanCheck], found: Contents) -> None:
         """Only a missing permission excuses a check. An API server that fails ends the run."""
         for check in checks:
             try:

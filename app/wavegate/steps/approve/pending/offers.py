@@ -5,15 +5,7 @@ from typing import NamedTuple
 
 from wavegate.core.results import Level, Result
 from wavegate.rules.severities import Severity
-from wavegate.steps.approve.decision import (
-    acceptance,
-    dependency_moves,
-    frozen,
-    ordering,
-    plan_checks,
-    remedies,
-    stepping,
-)
+from wavegate.steps.approve.decision import acceptance, diagnosis, frozen, ordering, plan_checks, remedies, stepping
 from wavegate.steps.approve.decision.snapshot import EMPTY, Bundle, Plan, Snapshot, Subscription, dependencies
 
 OLMS_OWN_CSV = "packageserver"
@@ -68,8 +60,8 @@ def by_plan(snapshot: Snapshot) -> dict[str, list[Subscription]]:
         if subscription.manual:
             plans = [plan for plan in snapshot.plans_holding(_offered(snapshot, subscription)) if plan.approvable]
             chosen = max(plans, key=lambda plan: acceptance.is_current(snapshot, plan), default=None)
-            if chosen is None and dependency_moves.awaits_offer(snapshot, subscription):
-                chosen = next((plan for _, plan in dependency_moves.plans_for_others(snapshot, subscription)), None)
+            if chosen is None and diagnosis.awaits_offer(snapshot, subscription):
+                chosen = next((plan for _, plan in diagnosis.plans_for_others(snapshot, subscription)), None)
             groups.setdefault(chosen.name if chosen else "", []).append(subscription)
     return groups
 

@@ -15,7 +15,7 @@ from wavegate.steps.approve.inspection.cluster import Cluster
 from wavegate.steps.approve.inspection.contents import CLUSTER_ROLE, CLUSTER_ROLE_BINDING, CRD, CSV, Contents
 
 
-class Check(NamedTuple):
+class PlanCheck(NamedTuple):
     find: Callable[[Cluster, Contents], Iterable[Concern]]
     subject: str
     """What is said to be not checked if a permission is missing. `{}` stands for the CSV's name."""
@@ -28,11 +28,11 @@ class Check(NamedTuple):
 _LIVE_CRDS = "What {} does to live CRDs"
 
 CHECKS = (
-    Check(max_openshift.check, "olm.maxOpenShiftVersion of {}", (Rule.MAX_OPENSHIFT_VERSION,)),
-    Check(crd_changes.check, _LIVE_CRDS, crd_changes.RULES, (CSV, CRD)),
-    Check(invalid_objects.check, _LIVE_CRDS, (Rule.CRD_INVALID_OBJECTS,), (CRD,)),
-    Check(min_kube_version.check, "minKubeVersion of {}", (Rule.MIN_KUBE_VERSION,), (CSV,)),
-    Check(
+    PlanCheck(max_openshift.check, "olm.maxOpenShiftVersion of {}", (Rule.MAX_OPENSHIFT_VERSION,)),
+    PlanCheck(crd_changes.check, _LIVE_CRDS, crd_changes.RULES, (CSV, CRD)),
+    PlanCheck(invalid_objects.check, _LIVE_CRDS, (Rule.CRD_INVALID_OBJECTS,), (CRD,)),
+    PlanCheck(min_kube_version.check, "minKubeVersion of {}", (Rule.MIN_KUBE_VERSION,), (CSV,)),
+    PlanCheck(
         new_permissions.check, "The RBAC of {}", (Rule.CLUSTER_PERMISSIONS,), (CSV, CLUSTER_ROLE, CLUSTER_ROLE_BINDING)
     ),
 )

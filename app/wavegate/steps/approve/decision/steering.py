@@ -1,4 +1,7 @@
-"""The next move in a namespace, worked out from its state alone, so that a rerun takes up where a killed run left off.
+"""The next move in a namespace: an approval, or else a write that makes OLM offer what git asks for.
+
+OLM still makes the plan, and it is judged as any other. The move follows from the namespace's state alone, so a rerun
+takes up where a killed run left off.
 
 One hop is: create the constraint, mark the Subscription, delete the plan in the way, approve the new one. For the next
 hop the constraint is replaced. At the end it is lifted, and the mark removed. Only writes of the mark wake OLM, so it
@@ -8,10 +11,11 @@ never plans unconstrained between hops, and a mark with no constraint shows a wa
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from wavegate.steps.approve.decision import acceptance, dependency_moves, diagnosis, frozen, stepping
+from wavegate.steps.approve.decision import acceptance, diagnosis, frozen, ordering, stepping
 from wavegate.steps.approve.decision.diagnosis import Silence
-from wavegate.steps.approve.decision.findings import FINAL_SECONDS, Approval, Situation
+from wavegate.steps.approve.decision.findings import FINAL_SECONDS, Situation
 from wavegate.steps.approve.decision.memory import hop_of
+from wavegate.steps.approve.decision.moves import Annotate, Approval, Constrain, DeletePlan, Lift, Move, Requirement
 from wavegate.steps.approve.decision.snapshot import (
     CONSTRAINT,
     GENERATED_BY,
@@ -41,8 +45,6 @@ from wavegate.steps.approve.decision.states import (
     Unpinned,
     is_steerable,
 )
-from wavegate.steps.approve.decision.steering.moves import Annotate, Constrain, DeletePlan, Lift, Move
-from wavegate.steps.approve.decision.steering.requirements import constraint_for
 
 _MOST_PLAIN_REPLANS = 2
 """OLM may plan from its cache once more just after a catalog has changed."""
@@ -202,7 +204,7 @@ def _first_move(situation: Situation, name: str, state: State) -> Constrain | De
     plan = _plan_in_the_way(snapshot, subscription, state)
     if plan is None and not _is_time_to_ask(situation, subscription):
         return state
-    others = [each for _, each in dependency_moves.plans_for_others(snapshot, subscription)]
+    others = [each for _, each in diagnosis.plans_for_others(snapshot, subscription)]
     for each in [plan] if plan else others:
         if neighbour := _neighbour_who_may_approve(situation, each):
             return NotSteered(
@@ -266,7 +268,7 @@ def _constraint_within_bounds(situation: Situation, subscription: Subscription) 
     memory, hop = situation.memory, hop_of(subscription)
     if memory.rounds.get(hop, 0) >= _MOST_ROUNDS + memory.failed_choices.get(hop, 0):
         return None
-    return constraint_for(situation, subscription)
+    return _constraint_for(situation, subscription)
 
 
 def _under_own(situation: Situation, states: States, constraint: Constraint) -> Course:
@@ -303,7 +305,7 @@ def _next_move(
         return _for_a_while(situation, f"OLM has not looked at CSV {CONSTRAINT} yet")
     if subscription.mark != constraint.uid:
         return Annotate(name, {MARK: constraint.uid}, "to wake OLM")
-    wanted = constraint_for(situation, subscription)
+    wanted = _constraint_for(situation, subscription)
     if wanted and wanted.summary != constraint.summary and not snapshot.channel_of(subscription).unknown:
         return Lift(constraint, is_replaced=True)
     plan = _plan_in_the_way(snapshot, subscription, state)
@@ -422,3 +424,48 @@ def _rehearsed(situation: Situation, name: str, state: State) -> State:
     plan = _plan_in_the_way(snapshot, snapshot.subscriptions[name], state)
     moves = [outcome] if isinstance(outcome, Constrain) else []
     return Rehearsed(", and ".join(map(str, [*moves, DeletePlan(plan)] if plan else moves)))
+
+
+def _constraint_for(situation: Situation, subscription: Subscription) -> Constrain | None:
+    """None if there is nothing to require, or the version of the pin is not known.
+
+    It names only installed packages, as OLM would install any other.
+    """
+    snapshot, requirements = situation.snapshot, []
+    if subscription.installed_csv in snapshot.csvs:
+        if not (versions := _versions_toward_pin(situation, subscription)):
+            return None
+        requirements.append(Requirement(subscription.package, versions))
+    for _, each in sorted(snapshot.subscriptions.items()):
+        if each.package != subscription.package and (versions := _versions_to_hold(snapshot, each)):
+            requirements.append(Requirement(each.package, versions))
+    if not requirements:
+        return None
+    return Constrain(subscription.name, subscription.installed_csv, subscription.pin, tuple(requirements))
+
+
+def _versions_toward_pin(situation: Situation, subscription: Subscription) -> tuple[str, ...]:
+    """Without the installed version, which would satisfy OLM as it is."""
+    snapshot = situation.snapshot
+    if not _version_of(snapshot, subscription, subscription.pin):
+        return ()
+    names = stepping.present_choice(situation, subscription)
+    return tuple(filter(None, (_version_of(snapshot, subscription, name) for name in names)))
+
+
+def _versions_to_hold(snapshot: Snapshot, neighbour: Subscription) -> tuple[str, ...]:
+    """A neighbour stays where it is, or goes to its own pin. Empty for one that may go anywhere."""
+    csv = snapshot.csvs.get(neighbour.installed_csv)
+    is_free = not (neighbour.manual or neighbour.misspelt_approval) and snapshot.request.automatic_neighbours == "allow"
+    if is_free or csv is None or not csv.bundle.version or csv.deleting or neighbour.deleting:
+        return ()
+    may_move = neighbour.manual and not ordering.is_pin_behind(snapshot, neighbour)
+    pinned = _version_of(snapshot, neighbour, neighbour.pin) if may_move else ""
+    return tuple(dict.fromkeys(filter(None, (csv.bundle.version, pinned))))
+
+
+def _version_of(snapshot: Snapshot, subscription: Subscription, csv_name: str) -> str:
+    """As the catalog states it. A name is no guide here, as it cannot hold the plus sign of a rebuild."""
+    stated = [snapshot.channel_of(subscription).versions.get(csv_name, "")]
+    stated += [plan.bundles[csv_name].version for plan in snapshot.plans_holding(csv_name)]
+    return next(filter(None, stated), "")

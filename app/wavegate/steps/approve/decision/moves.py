@@ -4,9 +4,19 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from wavegate.core.text import listing, shorten
-from wavegate.steps.approve.decision.findings import Approval
 from wavegate.steps.approve.decision.memory import Hop, Memory, hop_of
 from wavegate.steps.approve.decision.snapshot import CONSTRAINT, MARK, Constraint, Plan, Snapshot
+
+
+class Approval(NamedTuple):
+    plan: Plan
+    reasons: tuple[str, ...]
+    """Why each CSV in the plan is allowed."""
+    hops: tuple[str, ...] = ()
+    twins: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"approve InstallPlan {self.plan.name}"
 
 
 class Requirement(NamedTuple):
