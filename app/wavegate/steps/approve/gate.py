@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from wavegate.core import log, stopping
 from wavegate.core.deadline import Deadline
-from wavegate.core.errors import WarnedError, WavegateError
+from wavegate.core.errors import WavegateError
 from wavegate.core.results import Level
 from wavegate.core.text import listing
 from wavegate.kube.mirror import wait_for
@@ -110,45 +110,6 @@ class Gate:
             following = following._replace(until=min(following.until, time.monotonic() + poll_seconds))
         self._pause, self._changes_at_pause = following, self.observer.changes
         return following.until
-
-    def stop(self) -> None:
-        """Stop watching, and report each Subscription that has its answer."""
-        if self.is_finished:
-            return
-        self.is_finished = True
-        for feed in self.observer.feeds:
-            feed.stop()
-        self.progress.conclude()
-        if self._request.is_hook:
-            self._note_goals_reached()
-
-    def clean_up(self, deadline: Deadline) -> None:
-        """Lift this run's constraint and wake OLM, as far as the time allows. The next run does what is left."""
-        last = self._snapshot
-        if not (self._judged or self._has_steered) or not last.steers or self._request.dry_run:
-            return
-        from wavegate.steps.approve.decision import steering
-
-        if not (self._has_steered or steering.needs_clean_up(last, self._judged)):
-            return
-        stopping.allow_overrun(deadline.remaining())
-        client = self._context.client.fork(deadline)
-        writer = Writer(client, last.namespace)
-
-        def tidy() -> float | None:
-            snapshot = read_for_clean_up(client, last.namespace, self._request)
-            if not steering.needs_clean_up(snapshot, self._judged):
-                return None
-            move = steering.clean_up(snapshot)
-            return time.monotonic() + (writer.try_to_make(move) if move else _CLEAN_UP_POLL_SECONDS)
-
-        try:
-            wait_for(client, tuple, tidy)
-        except WavegateError as error:
-            log.warning(f"CSV {last.namespace}/{CONSTRAINT} may be left for the next run to clear: {error}")
-        finally:
-            client.close()
-        self._has_steered, self._judged = False, set()
 
     def _settle(self) -> Phase | _Pause:
         """While git's pins may be yet to arrive, the CSVs, which are large, would only have to be read again."""
@@ -249,6 +210,45 @@ class Gate:
         self.stop()
         return _Pause(math.inf, Phase.FINISH, ends_on_change=False)
 
+    def stop(self) -> None:
+        """Stop watching, and report each Subscription that has its answer."""
+        if self.is_finished:
+            return
+        self.is_finished = True
+        for feed in self.observer.feeds:
+            feed.stop()
+        self.progress.conclude()
+        if self._request.is_hook:
+            self._note_goals_reached()
+
+    def clean_up(self, deadline: Deadline) -> None:
+        """Lift this run's constraint and wake OLM, as far as the time allows. The next run does what is left."""
+        last = self._snapshot
+        if not (self._judged or self._has_steered) or not last.steers or self._request.dry_run:
+            return
+        from wavegate.steps.approve.decision import steering
+
+        if not (self._has_steered or steering.needs_clean_up(last, self._judged)):
+            return
+        stopping.allow_overrun(deadline.remaining())
+        client = self._context.client.fork(deadline)
+        writer = Writer(client, last.namespace)
+
+        def tidy() -> float | None:
+            snapshot = read_for_clean_up(client, last.namespace, self._request)
+            if not steering.needs_clean_up(snapshot, self._judged):
+                return None
+            move = steering.clean_up(snapshot)
+            return time.monotonic() + (writer.try_to_make(move) if move else _CLEAN_UP_POLL_SECONDS)
+
+        try:
+            wait_for(client, tuple, tidy)
+        except WavegateError as error:
+            log.warning(f"CSV {last.namespace}/{CONSTRAINT} may be left for the next run to clear: {error}")
+        finally:
+            client.close()
+        self._has_steered, self._judged = False, set()
+
     def _wait(self) -> _Pause:
         self._writer.start_afresh()
         self.progress.show(self._decision)
@@ -296,13 +296,10 @@ class Gate:
         return self._decision.approval
 
     def _warn_about(self, approval: Approval) -> None:
+        outcome = f"InstallPlan {approval.plan.name} was not approved ({self._context.wording.name('fail-on-warn')})"
         for name, finding in self._decision.findings.items():
             if finding.approval and finding.approval.plan is approval.plan:
-                self.progress.warn(name, finding)
-                if finding.warnings and self._context.report.fail_on_warn:
-                    setting = self._context.wording.name("fail-on-warn")
-                    problem = f"InstallPlan {approval.plan.name} was not approved ({setting}): {finding.warnings[0]}"
-                    raise WarnedError(problem)
+                self._context.report.stop_at_a_warning(self.progress.warn(name, finding), outcome)
 
     def _note_made(self, move: moves.Move) -> None:
         self._remember(moves.remembered(self._decision.memory, move, self._snapshot))

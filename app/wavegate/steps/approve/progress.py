@@ -73,13 +73,18 @@ class Progress:
         seconds = min(self._grace, FINAL_SECONDS) if finding.final else self._grace
         return f"waiting up to {format_duration(seconds)}: {finding.message}"
 
-    def warn(self, name: str, finding: Finding) -> None:
-        for warning in (*finding.warnings, *finding.advisories):
-            if warning not in self._warned:
-                self._warned.add(warning)
-                result = Result(Level.WARN, self.title(name), warning, advisory=warning in finding.advisories)
+    def warn(self, name: str, finding: Finding) -> list[Result]:
+        """Report each of its warnings once in a run, and return them all."""
+        results = [
+            Result(Level.WARN, self.title(name), warning, advisory=warning in finding.advisories)
+            for warning in (*finding.warnings, *finding.advisories)
+        ]
+        for result in results:
+            if result.message not in self._warned:
+                self._warned.add(result.message)
                 self._report.results.append(result)
                 log.warning(result.line, namespace=self._namespace)
+        return results
 
     def approval(self, approval: Approval, action: str) -> None:
         twins = f"; left alone, with the same contents: {listing(approval.twins)}" if approval.twins else ""
