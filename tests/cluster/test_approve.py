@@ -160,12 +160,13 @@ def test_a_major_change_is_refused_or_stopped_by_its_warning_before_approval(olm
         wavegate("approve").ends(0, "warning", "changes the major version")
 
 
-def test_a_dry_run_decides_the_same_and_writes_nothing(olm, wavegate):
+def test_a_dry_run_decides_the_same_and_writes_nothing(olm, wavegate, steering):
     pending_upgrade(olm, "alpha.v1.1.0")
     plan = olm.plan_for("alpha.v1.1.0")
     wavegate("approve", "--dry-run").ends(0, f"would approve InstallPlan {plan}")
     olm.pin("alpha", "alpha.v1.2.0")
-    wavegate("approve", "--dry-run").ends(0, f"would delete InstallPlan {plan}")
+    steering("approve", "--dry-run").ends(0, f"would delete InstallPlan {plan}")
+    assert steering.writes_but_events() == []
     wavegate("approve", "--dry-run", "--steer=false").ends(0, f"{plan} for alpha.v1.1.0, a step toward alpha.v1.2.0")
     refusing = "approve", "--grace=0", "--step=false", "--steer=false"
     rehearsed = wavegate(*refusing, "--dry-run").ends(3).verdict

@@ -68,6 +68,12 @@ def test_a_pin_that_olm_would_jump_past_is_reached_and_a_rerun_costs_nothing(olm
     assert [verb for verb, _ in wavegate.requests()] == ["list"] * 6
 
 
+def test_a_dry_run_promises_no_move_that_the_hook_may_not_make(olm, wavegate):
+    past_the_pin(olm)
+    rehearsed = wavegate("approve", "--grace=0", "--dry-run").ends(3, "apply wavegate's set-up").verdict
+    assert wavegate("approve", "--grace=0").ends(3).verdict == rehearsed
+
+
 def test_a_pin_is_told_from_its_rebuild(olm, steering):
     rebuild = Release("op", "1.1.0+0.1714688890.p", "op.v1.1.0-0.1714688890.p", "op.v1.1.0", skip_range=("op.v1.0.0",))
     olm.catalog = Catalog([*chain("op", "1.0.0", "1.1.0"), rebuild])

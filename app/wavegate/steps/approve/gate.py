@@ -151,6 +151,9 @@ class Gate:
         self._decide(snapshot)
         if self._announce():
             return Phase.CONFIRM
+        # Outside a pod, a dry run has a person's rights, which say nothing of the hook's.
+        if self._decision.would_steer and self._context.wording.in_pod and self.observer.learn_rights_to_steer():
+            return Phase.CONFIRM
         if self._decision.answer is Answer.STEER:
             return Phase.CONFIRM if self.observer.learn_rights_to_steer() else Phase.WRITE
         if self._decision.answer is Answer.WAIT:

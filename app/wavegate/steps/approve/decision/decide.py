@@ -22,6 +22,8 @@ class Decision(NamedTuple):
     """When time alone will change the answer."""
     judged: bool
     """False while the Subscriptions themselves are awaited, which no other object has a say in."""
+    would_steer: bool = False
+    """Whether it would, if this were no dry run."""
 
     @property
     def approval(self) -> Approval | None:
@@ -54,7 +56,7 @@ def decide(snapshot: Snapshot, memory: Memory, now: float) -> Decision:
         return decide(snapshot, remembering, now)
     if chosen.unfinished and all(each.answer is not Answer.WAIT for each in findings.values()):
         findings[scope.WHOLE_NAMESPACE] = wait(chosen.unfinished)
-    return _decision(situation, findings, chosen.move, judged=True)
+    return _decision(situation, findings, chosen.move, judged=True)._replace(would_steer=chosen.is_rehearsal)
 
 
 def if_done(snapshot: Snapshot, memory: Memory, now: float) -> Decision | None:

@@ -68,6 +68,8 @@ class Course(NamedTuple):
     move: Move | None = None
     unfinished: str = ""
     """What keeps the run from ending, even if each Subscription has its answer."""
+    is_rehearsal: bool = False
+    """Whether a dry run has left out a move that takes steering's rights."""
 
 
 def choose(situation: Situation, states: States) -> Course:
@@ -75,7 +77,9 @@ def choose(situation: Situation, states: States) -> Course:
     if not snapshot.steers:
         return _approving(states)
     if snapshot.request.dry_run:
-        return _approving({name: _rehearsed(situation, name, state) for name, state in states.items()})
+        rehearsed = {name: _rehearsed(situation, name, state) for name, state in states.items()}
+        is_rehearsal = any(rehearsed[name] is not state for name, state in states.items())
+        return _approving(rehearsed)._replace(is_rehearsal=is_rehearsal)
     if constraint is None:
         return _with_no_constraint(situation, states)
     if constraint.deleting:
