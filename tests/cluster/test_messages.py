@@ -64,10 +64,13 @@ def test_only_the_subscription_that_is_refused_is_degraded(olm, wavegate):
     assert (shown(olm, "alpha"), shown(olm, "solo")[0]) == (("Degraded", verdict), "Healthy")
 
 
-def test_a_step_that_fails_after_the_approval_degrades_it(olm, wavegate, tmp_path):
+@pytest.mark.parametrize("title", ["Version", "Subscription service is up"])
+def test_a_step_that_fails_after_the_approval_degrades_it(olm, wavegate, tmp_path, title):
     olm.install("solo.v1.0.0")
     sync(olm, "solo")
-    (tmp_path / "spec.yaml").write_text(preflight(FAILING))
+    (tmp_path / "spec.yaml").write_text(
+        preflight(f"clusterVersion: {{checkName: {title}, outcomes: [fail: {{message: too old}}]}}")
+    )
     (tmp_path / "config.yaml").write_text(
         f"{{version: 1, steps: [approve, preflight: {{specs: [{tmp_path}/spec.yaml]}}]}}"
     )

@@ -21,6 +21,8 @@ class Report:
         self.results: list[Result] = []
         self.pending: dict[str, str] = {}
         """What is still being waited for and why, by title."""
+        self.subscriptions: set[str] = set()
+        """The titles that are a Subscription's. A Preflight spec may give its checks any title."""
         self.goals_reached: dict[tuple[str, str], str] = {}
         """What to tell Argo CD of each Subscription that runs and still awaits word, by namespace and name."""
         self.summaries: list[str] = []

@@ -94,7 +94,7 @@ class Messenger:
             return
         found = self._once_applied(namespace, request)
         client = self._new_client(_WRITING_SECONDS + len(found))
-        for subscription, line in _lines(namespace, found, verdict):
+        for subscription, line in _lines(namespace, found, verdict, self._report.subscriptions):
             if request.is_hook and subscription.marks.has_hook:
                 self._mark_failure(client, namespace, subscription.name, line, is_final=verdict.exit_code in _FINAL)
             if line and deserves_event:
@@ -146,11 +146,13 @@ class Messenger:
         return Client(self._endpoint, Deadline(time.monotonic(), seconds), patience=seconds / 2)
 
 
-def _lines(namespace: str, found: list[Subscription], verdict: Verdict) -> Iterator[tuple[Subscription, str]]:
+def _lines(
+    namespace: str, found: list[Subscription], verdict: Verdict, judged: set[str]
+) -> Iterator[tuple[Subscription, str]]:
     """Give what to say of each Subscription. Of one that passed it is nothing, provided that another has the blame."""
     failures = {each.title: each for each in at_level(verdict.results, Level.FAIL)}
     passed = {each.title for each in at_level(verdict.results, Level.PASS)}
-    is_one_to_blame = any(title.startswith("Subscription ") for title in failures)
+    is_one_to_blame = not judged.isdisjoint(failures)
     for subscription in found:
         title = title_of(namespace, subscription.name)
         own = failures.get(title)

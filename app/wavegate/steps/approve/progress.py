@@ -41,6 +41,8 @@ class Progress:
         self.outcomes = {}
         for name, finding in decision.findings.items():
             title = self.title(name)
+            if name != WHOLE_NAMESPACE:
+                self._report.subscriptions.add(title)
             if finding.answer in (Answer.DONE, Answer.REFUSE):
                 self.outcomes[name] = finding
             else:
