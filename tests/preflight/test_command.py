@@ -35,16 +35,13 @@ def test_a_version_check_makes_one_request_and_needs_no_role(with_role):
 def test_troubleshoots_flags_and_variables(wavegate, tmp_path):
     flags = [
         "--interactive=false",
-        "--auto-update=false",
-        "--collect-without-permissions",
         "--no-uri",
-        "-v=2",
         "--debug",
     ]
     run = wavegate.preflight(
         *flags, "-", "-o", tmp_path / "out", stdin=preflight(PASSING), PREFLIGHT_FORMAT="json"
     ).ends(0)
-    assert "--interactive has no effect" in run.log
+    assert "interactive" not in run.log
     assert run.stdout == f"Output written to '{tmp_path}/out'\n"
     assert json.loads((tmp_path / "out").read_text()) == {
         "pass": [{"title": "Required Kubernetes Version", "message": "fine"}]

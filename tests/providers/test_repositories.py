@@ -118,7 +118,7 @@ def test_an_override_wins_file_by_file_and_may_be_gzipped(images, tmp_path):
 
 def test_the_config_is_found_in_its_usual_place_or_at_a_url(offline, config, forge, tmp_path):
     forge.files["x", "clusterctl.yaml"] = config.read_bytes()
-    from_url = offline("providers", "init", "list-images", "--config", f"{forge.url}/x/clusterctl.yaml").ends(0).stdout
+    from_url = offline("providers", "images", "--config", f"{forge.url}/x/clusterctl.yaml").ends(0).stdout
     config.parent.rename(tmp_path / "cluster-api")
     config.parent.symlink_to(tmp_path / "cluster-api")
     assert offline("providers", "images", XDG_CONFIG_HOME=str(tmp_path)).ends(0).stdout == from_url

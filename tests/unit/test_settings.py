@@ -159,3 +159,16 @@ def test_a_selection_that_makes_no_sense(names, expect, message):
 def test_in_a_pod_a_bad_expectation_names_the_variable(names, expect):
     with pytest.raises(UsageError, match=r"^WAVEGATE_EXPECT "):
         selection.requests(names, expect, Request(wording=Wording(in_pod=True)), "own")
+
+
+@pytest.mark.parametrize(
+    ("argv", "step"),
+    [
+        (["providers", "init", "list-images"], "write wavegate providers images"),
+        (["approve", "--kubeconfig-context=lab"], "write --context"),
+        (["approve", "--replan"], "leave it out"),
+    ],
+)
+def test_a_removed_word_gives_its_upgrade_step(argv, step):
+    with pytest.raises(UsageError, match=f"has been removed: .*{step}"):
+        resolve(*argv)

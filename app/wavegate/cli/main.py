@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 
 from wavegate.cli import offline, output, signals
+from wavegate.cli.output import conclude
 from wavegate.cli.runner import Runner
-from wavegate.cli.verdict import conclude
 from wavegate.config import arguments, commands, options, troubleshoot
 from wavegate.config.commands import preflight
 from wavegate.config.endpoints import Endpoints

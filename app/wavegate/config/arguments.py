@@ -9,8 +9,6 @@ from wavegate.config.settings import Values, parse_value
 from wavegate.core.errors import UsageError
 from wavegate.core.text import suggestion
 
-_ALIASES = {"providers init list-images": "providers images"}
-
 
 class Arguments(NamedTuple):
     command: str
@@ -26,7 +24,7 @@ class Arguments(NamedTuple):
         wanted = commands.options_of(self.command)
         if self.unknown:
             flag = self.unknown[0].partition("=")[0]
-            removed.check_setting(flag, lambda name: f"--{name}")
+            removed.check_argument(flag)
             hint = suggestion(flag, [name for each in wanted if not each.positional for name in each.flags])
             raise UsageError(f"unknown flag {flag}{hint}; see wavegate {self.command} --help")
         return self.values(wanted)
@@ -53,10 +51,10 @@ def _split_command(arguments: Sequence[str]) -> tuple[str, list[str]]:
     ]
     if not positions:
         return "", list(arguments)
-    for count in (3, 2, 1):
+    for count in (2, 1):
         words = " ".join(arguments[index] for index in positions[:count])
-        if (name := _ALIASES.get(words, words)) in commands.SUMMARIES:
-            return name, [word for index, word in enumerate(arguments) if index not in positions[:count]]
+        if words in commands.SUMMARIES:
+            return words, [word for index, word in enumerate(arguments) if index not in positions[:count]]
     if family := [name for name in commands.SUMMARIES if name.startswith(f"{words} ")]:
         raise UsageError(f"write {' or '.join(family)}; each has its --help")
     raise UsageError(f"unknown command {words!r}{suggestion(words, commands.SUMMARIES)}; see wavegate --help")

@@ -43,6 +43,8 @@ def _step(entry: Node) -> tuple[Command, Values]:
 
 def _values(node: Node, wanted: Sequence[Option[Any]], also: Sequence[str] = ()) -> Values:
     by_key = {key: option for option in wanted for key in option.keys}
+    # Version 1 has this second name for it.
+    by_key["kubeconfigContext"] = by_key["context"]
     for key, value in node.mapping().items():
         removed.check_setting(key, key_of, value.place)
     if problems := node.unknown_keys([*by_key, *also]):

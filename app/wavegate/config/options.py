@@ -107,7 +107,7 @@ KUBECONFIG = text(
     "the kubeconfig to use (default: $KUBECONFIG, else the pod's ServiceAccount, else ~/.kube/config)",
     metavar="FILE",
 )
-CONTEXT = text("context", "the kubeconfig context to use", metavar="NAME", aliases=("kubeconfig-context",))
+CONTEXT = text("context", "the kubeconfig context to use", metavar="NAME")
 SERVICE_ACCOUNT_DIR = text(
     "service-account-dir",
     "the folder with the pod's token, ca.crt and namespace files (default: where the kubelet mounts them)",

@@ -11,6 +11,7 @@ SETTINGS = {
     "inspect-plans": "every hook now looks inside plans; leave it out",
     "image-in": "wavegate init names the image once; give its folder as --component instead",
 }
+_ARGUMENTS = {"--kubeconfig-context": "write --context", "list-images": "write wavegate providers images"}
 COMPONENTS = {
     "approve-live": "no component copies the pin any more; list the folder that wavegate init writes instead",
     "inspect-plans": f"every hook now looks inside plans; delete the line, and {_SET_UP}",
@@ -18,6 +19,12 @@ COMPONENTS = {
     "steer": f"every hook now makes OLM offer the pin; delete the line, and {_SET_UP}",
     "steering-policy": f"the policy is now part of the set-up; delete the line, and {_SET_UP}",
 }
+
+
+def check_argument(word: str) -> None:
+    if word in _ARGUMENTS:
+        raise UsageError(f"{word} has been removed: {_ARGUMENTS[word]}")
+    check_setting(word, lambda name: f"--{name}")
 
 
 def check_setting(given: str, spell: Callable[[str], str], place: str = "") -> None:

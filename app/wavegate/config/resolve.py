@@ -1,18 +1,33 @@
 """What will this run do? The one answer, for the command line, `lint` and `render` alike."""
 
 import os
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from wavegate.config import commands, options, troubleshoot, unused
+from wavegate.config import commands, options, troubleshoot
 from wavegate.config.command import Command
-from wavegate.config.commands import approve, preflight
+from wavegate.config.commands import approve, crds, pending, preflight, providers, upgrade_check
+from wavegate.config.options import Option
 from wavegate.config.settings import Settings, Values, check_variables, from_environment
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
+from wavegate.core.scalars import unquoted
 from wavegate.core.wording import Wording
 
 DEFAULT_PREFLIGHTS = "/preflights"
+
+_ASK_FOR_A_STEP: tuple[Option[Any], ...] = (
+    options.CONFIG,
+    options.PREFLIGHTS,
+    approve.BEFORE_APPROVAL,
+    preflight.SPECS,
+    preflight.LOAD_CLUSTER_SPECS,
+    crds.PATHS,
+    upgrade_check.ANNOTATION,
+    upgrade_check.CHANNEL,
+    upgrade_check.TARGET,
+)
+"""To go on without such a step would be a green that nothing was checked for."""
 
 
 class Files(NamedTuple):
@@ -61,7 +76,7 @@ def resolve(command: str, flags: Values, environment: Mapping[str, str], files: 
         wanted = _default_steps(settings, environment, files)
 
     steps = [_plan_step(each, own, settings, environment) for each, own in wanted]
-    return Plan(command, settings, steps, unused.notices(settings, [each for each, _ in wanted], environment))
+    return Plan(command, settings, steps, _notices(settings, [each for each, _ in wanted], environment))
 
 
 def _default_steps(settings: Settings, environment: Mapping[str, str], files: Files) -> list[tuple[Command, Values]]:
@@ -94,3 +109,34 @@ def _fails_on_warn(command: Command, own: Values, settings: Settings) -> bool:
     if settings.command == command.name or settings.is_given(preflight.ALLOW_WARNINGS):
         return settings[options.FAIL_ON_WARN] or not allowed
     return settings[options.FAIL_ON_WARN]
+
+
+def _notices(run: Settings, steps: Sequence[Command], environment: Mapping[str, str]) -> list[str]:
+    """Name each setting that no step reads. Raise UsageError for one that asks for a step which would not run."""
+    read = {each.name for each in commands.options_of(run.command)}
+    read |= {each.name for step in steps for each in step.options}
+    unread = [each for each in commands.EVERY_OPTION if each.name not in read]
+    # The others gate nothing, and may well be run in a shell that is set up for another command.
+    if steps and pending.COMMAND not in steps:
+        _check_none_asks_for_a_step(run.command, unread, environment)
+
+    variables = sorted({each.variable() for each in unread})
+    found = [
+        f"{each} has no effect on wavegate {run.command}" for each in variables if unquoted(environment.get(each, ""))
+    ]
+    if run.command == "run" and approve.COMMAND not in steps:
+        given = [each.name for each in approve.COMMAND.options if run.is_given(each) and each is not options.RULES]
+        found += [f"the setting {name} has no effect: the config has no approve step" for name in given]
+    return found
+
+
+def _check_none_asks_for_a_step(command: str, unread: Sequence[Option[Any]], environment: Mapping[str, str]) -> None:
+    for option in _ASK_FOR_A_STEP:
+        # There, the word means clusterctl's file.
+        if option is options.CONFIG and command == providers.INIT.name:
+            continue
+        if option in unread and from_environment([option], environment).get(option.name):
+            raise UsageError(
+                f"{option.variable()} is set, but wavegate {command} would not act on it; "
+                "use wavegate run with a step that does, or unset it"
+            )

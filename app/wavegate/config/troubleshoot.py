@@ -34,22 +34,10 @@ CONNECTION = (
     AS_GROUPS,
 )
 
-NO_EFFECT: dict[Option[Any], str] = {
-    switch("interactive", ""): "there is no terminal UI",
-    switch("auto-update", ""): "wavegate never updates itself",
-    switch(
-        "collect-without-permissions", ""
-    ): "a check that lacks a permission always fails, and the others always run",
-    switch("disable-compression", ""): "responses are never compressed",
-    text("v", "", short="-v"): "use --debug",
-    text("cache-dir", ""): "nothing is cached",
-    **{text(name, ""): "nothing is profiled" for name in ("cpuprofile", "memprofile")},
-    **{
-        text(name, ""): "there are no host collectors"
-        for name in ("selector", "collector-image", "collector-pullpolicy")
-    },
-}
-OPTIONS: tuple[Option[Any], ...] = (OUTPUT_FILE, NO_URI, *CONNECTION, *NO_EFFECT)
+_INTERACTIVE = switch("interactive", "")
+"""Its hook Jobs pass --interactive=false. wavegate is never interactive."""
+
+OPTIONS: tuple[Option[Any], ...] = (OUTPUT_FILE, NO_URI, *CONNECTION, _INTERACTIVE)
 
 
 def prefix_for(command: str) -> str:
