@@ -4,7 +4,7 @@ import textwrap
 
 import yaml
 
-from lab import ROOT
+from lab import ROOT, reference
 from wavegate.config import removed, schema
 from wavegate.gitops import shipped
 from wavegate.kube.resources import Permission
@@ -36,6 +36,7 @@ def copies() -> dict[str, str]:
         **_health_check("application-health"),
         **_notifications(),
         "manifests/automation/config.schema.json": schema.generate(),
+        "docs/reference.md": reference.page(),
         "kustomize/internal/next-wave/kustomization.yaml": _next_wave(),
         # A chart can read no file outside its own folder.
         "charts/wavegate/base.yaml": _for_chart(),

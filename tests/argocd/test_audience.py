@@ -13,7 +13,7 @@ from lab.processes import eventually
 from lab.stand_in.controller import StandIn
 from tests.support.argo import WAVE, Site, whole_argo_cd
 
-MANUAL = (ROOT / "docs/argocd.md").read_text()
+MANUAL = (ROOT / "docs/install.md").read_text()
 
 
 def recipe(heading):

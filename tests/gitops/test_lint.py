@@ -283,8 +283,8 @@ def test_what_the_health_check_lacks_is_spelt_out(findings, case, fix):
 def test_every_finding_is_documented():
     from wavegate.gitops.lint.rules import NAMES
 
-    manual = (ROOT / "docs/lint.md").read_text()
-    assert [name for name in NAMES if f"| `{name}` |" not in manual] == []
+    manual = (ROOT / "docs/reference.md").read_text()
+    assert [name for name in NAMES if f"\n- `{name}`: " not in manual] == []
 
 
 def test_every_finding_is_in_the_table_of_rules(findings):

@@ -21,7 +21,7 @@ SOURCES = [
     if path not in PATCHES
 ]
 COMPONENT_ROLES = [str(path.relative_to(ROOT)) for path in sorted(ROOT.glob("kustomize/components/*/rbac.yaml"))]
-# The token, the UID, and the two checks that a digest satisfies.
+# The hook needs its token, OpenShift assigns the UID, and only whoever builds the image knows its digest.
 MAY_BE_SKIPPED = {"CKV_K8S_38", "CKV_K8S_40", "CKV_K8S_43", "CKV_K8S_15"}
 # Pod Security only warns about a Job, and only when asked to.
 RESTRICTED = {f"pod-security.kubernetes.io/{mode}": "restricted" for mode in ("enforce", "warn")}

@@ -61,7 +61,7 @@ def test_a_namespace_scoped_instance_needs_the_grant_and_the_patch_and_is_not_co
     account, namespace = "team-argocd-application-controller", "team"
     user = f"team-gitops:{account}"
     cluster.grant("team-gitops", account, ADMIN, within=namespace)
-    [patch] = re.findall(r"```yaml\n(patches:\n[^`]*RoleBinding[^`]*)```", (ROOT / "docs/permissions.md").read_text())
+    [patch] = re.findall(r"```yaml\n(patches:\n[^`]*RoleBinding[^`]*)```", (ROOT / "docs/install.md").read_text())
     manifests = built_hook(tmp_path / "patched", namespace, own_lines=patch)
     assert {each["metadata"]["namespace"] for each in manifests} == {namespace}
     with pytest.raises(RuntimeError, match="not currently held"):

@@ -22,8 +22,8 @@ def build(tmp_path):
     files = dict(re.findall(r"cat > (\S+) <<'END'\n(.*?)END\n", tutorial, re.DOTALL))
     files["espresso/preflight.yaml"] = (ROOT / "kustomize/examples/with-preflights/preflight.yaml").read_text()
 
-    def objects(heading, folder):
-        recipe = (ROOT / "docs/recipes.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    def objects(heading, folder, page="repository.md"):
+        recipe = (ROOT / "docs" / page).read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
         for name, text in [*files.items(), *re.findall(r"```yaml\n# (\S+)\n(.*?)```", recipe, re.DOTALL)]:
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
@@ -49,14 +49,14 @@ def test_a_clusters_own_pin_leaves_no_other_in_the_hook(build):
 
 def test_route_finds_the_tutorials_change_of_channel(tmp_path):
     write_catalog(tmp_path)
-    [command] = re.findall(r"(?m)^wavegate (route .*)", (ROOT / "docs/recipes.md").read_text())
+    [command] = re.findall(r"(?m)^wavegate (route .*)", (ROOT / "docs/repository.md").read_text())
     assert json.loads(wavegate(tmp_path, *command.split(), "--catalog=.catalog", "--format=json", code=0).stdout)[
         "hops"
     ] == ["espresso.v1.1.0"]
 
 
 def test_the_hook_mounts_the_preflights_from_its_own_namespace(build):
-    objects = build("Add preflight checks", "espresso")
+    objects = build("Add preflight checks", "espresso", "preflights.md")
     (volume,) = objects["Job"]["spec"]["template"]["spec"]["volumes"]
     assert volume["configMap"]["name"] == objects["ConfigMap"]["metadata"]["name"]
     assert objects["ConfigMap"]["metadata"]["namespace"] == objects["Job"]["metadata"]["namespace"]
@@ -64,7 +64,7 @@ def test_the_hook_mounts_the_preflights_from_its_own_namespace(build):
 
 def test_for_the_internal_registry_the_namespace_the_account_and_the_job_each_have_a_wave(tmp_path):
     """OpenShift needs a moment after each: to grant what the Namespace's label asks for, and to add the pull secret."""
-    recipe = (ROOT / "docs/argocd.md").read_text().split("### OpenShift's internal registry")[1].split("\n## ")[0]
+    recipe = (ROOT / "docs/install.md").read_text().split("### OpenShift's internal registry")[1].split("\n## ")[0]
     patch, namespace = re.findall(r"```yaml\n(.*?)```", recipe, re.DOTALL)
     run("make", "-C", ROOT, "components", "IMAGE=registry.example.com/wavegate", f"INTO={tmp_path}/wavegate")
     with (tmp_path / "wavegate/kustomization.yaml").open("a") as file:

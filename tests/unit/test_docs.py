@@ -1,5 +1,7 @@
 """The manual names only what exists."""
 
+import ast
+import json
 import re
 import shlex
 
@@ -41,10 +43,33 @@ def test_every_flag_and_rule_is_in_it():
     assert [rule for rule in Rule if f"`{rule}`" not in MANUAL] == []
 
 
+def literals(source):
+    """Every string in the code, or fixed part of an f-string. One that is a statement of its own is a docstring."""
+    nodes = list(ast.walk(ast.parse(source)))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    constants = [node.value for node in nodes if isinstance(node, ast.Constant) and node not in docstrings]
+    return [each for each in constants if isinstance(each, str)]
+
+
+def test_comments_and_docstrings_are_not_messages():
+    source = '"""Module."""\nA = "one " f"message {x}"  # comment\n"""Attribute."""\ndef f():\n    """Function."""\n'
+    assert literals(source) == ["one message "]
+
+
 def test_troubleshooting_quotes_real_messages():
-    source = "".join(path.read_text() for path in (ROOT / "app").rglob("*.py"))
-    # Adjacent string literals make one message.
-    source = re.sub(r'"\s*\n\s*f?"', "", source)
+    messages = [each for path in (ROOT / "app").rglob("*.py") for each in literals(path.read_text())]
     cells = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/troubleshooting.md").read_text(), re.MULTILINE)
     parts = [part.strip() for cell in cells for quoted in re.findall("`(.*?)`", cell) for part in quoted.split("…")]
-    assert [part for part in parts if part not in source] == []
+    assert parts
+    assert [part for part in parts if not any(part in message for message in messages)] == []
+
+
+def test_every_component_and_chart_value_can_be_found():
+    components = [each.name for each in (ROOT / "kustomize/components").iterdir()]
+    assert [name for name in components if f"`{name}`" not in MANUAL] == []
+    schema = json.loads((ROOT / "charts/wavegate/values.schema.json").read_text())
+    approver = schema["properties"]["approver"]["properties"]
+    preflight = schema["definitions"]["preflights"]["additionalProperties"]["properties"]
+    values = [name for name, each in (approver | preflight).items() if "Removed" not in each.get("description", "")]
+    explained = re.findall(r"\w+", (ROOT / "charts/wavegate/values.yaml").read_text())
+    assert [name for name in values if name not in explained] == []
