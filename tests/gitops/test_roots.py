@@ -232,6 +232,12 @@ def test_an_application_that_does_not_parse_does_not_pass(tmp_path):
     assert ("fail", "build-failed", "apps/a.yaml", 3) in [each[:4] for each in lint(tmp_path)]
 
 
+def test_nor_does_one_in_a_folder_that_another_application_deploys(tmp_path):
+    broken = {"apps/a.yaml": "kind: Application\nspec:\n\tsource: {path: base}\n"}
+    write(tmp_path, BASE | broken | {"root.yaml": application("root", path="apps")})
+    assert ("fail", "build-failed", "apps/a.yaml", 3) in [each[:4] for each in lint(tmp_path)]
+
+
 def test_a_builds_complaint_quotes_no_secret(tmp_path):
     secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData:\n  p: {{ .Values.password }}\n"
     own = CHART["chart/values.yaml"] | {"password": "*open-sesame"}

@@ -143,7 +143,12 @@ class Builder:
 
     def _objects(self, source: Source, prepared: Prepared, outcome: Outcome, start: Place) -> list[Manifest] | Failure:
         if prepared.task is None:
-            return self._plain(prepared.files)
+            found = []
+            for path in prepared.files:
+                if isinstance(own := plain_objects(path, self.files), Failure):
+                    return own
+                found += own
+            return found
         if is_kustomization(source.path):
             if outcome.complaint:
                 return failures.of_kustomize(outcome.complaint, prepared.reached, self.files)
@@ -157,15 +162,14 @@ class Builder:
             for each in found
         ]
 
-    def _plain(self, paths: list[str]) -> list[Manifest] | Failure:
-        found = []
-        for path in paths:
-            try:
-                found += self.files.manifests(path)
-            except UsageError as error:
-                if self.files.holds(path, sources.MAY_HOLD_OPERATOR):
-                    return failures.of_syntax(str(error), path)
-        return found
+
+def plain_objects(path: str, files: Files) -> list[Manifest] | Failure:
+    """Read a file of manifests. One that cannot be parsed matters only if it may hold an operator or an Application."""
+    try:
+        return files.manifests(path)
+    except UsageError as error:
+        matters = files.holds(path, sources.MAY_HOLD_OPERATOR) or files.holds(path, sources.MAY_HOLD_APPLICATION)
+        return failures.of_syntax(str(error), path) if matters else []
 
 
 def _files_of_our_components(reached: list[Kustomization]) -> set[str]:

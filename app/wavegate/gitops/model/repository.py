@@ -11,9 +11,9 @@ from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.formats import yamldoc
 from wavegate.gitops import shipped
-from wavegate.gitops.model import applications, failures
+from wavegate.gitops.model import applications
 from wavegate.gitops.model.applications import Application, Tree
-from wavegate.gitops.model.builds import Build, Builder, Recipe
+from wavegate.gitops.model.builds import Build, Builder, Recipe, plain_objects
 from wavegate.gitops.model.files import (
     CHART,
     Files,
@@ -244,16 +244,13 @@ class _Survey:
             build = folders.setdefault((folder_of(path), is_applied), Build(folder_of(path)))
             build.is_applied = is_applied
             build.files.append(path)
-            try:
-                build.manifests += self._files.manifests(path)
-            except UsageError as error:
-                failure = failures.of_syntax(str(error), path)
-                if not any(self._files.holds(path, each) for each in (MAY_HOLD_OPERATOR, MAY_HOLD_APPLICATION)):
-                    continue
-                if build.root in governed or self._files.holds(path, _TEMPLATE):
-                    gaps.append(Gap(failure.place, f"a template or a broken file ({failure.cause})"))
-                else:
-                    build.failure = failure
+            found = plain_objects(path, self._files)
+            if isinstance(found, list):
+                build.manifests += found
+            elif build.root in governed or self._files.holds(path, _TEMPLATE):
+                gaps.append(Gap(found.place, f"a template or a broken file ({found.cause})"))
+            else:
+                build.failure = found
         builds, not_included = [], []
         tops = tuple(os.path.join(os.path.abspath(each), "") for each in governed)
         for build in folders.values():
