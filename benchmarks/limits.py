@@ -31,7 +31,7 @@ from wavegate.steps.approve.inspection import contents
 from wavegate.steps.upgrade_check import channel
 kind, path = sys.argv[1:]
 try:
-    channel.latest(path, "a") if kind == "channel" else list(contents.unpack(json.load(open(path)), ()))
+    channel.latest_in_channel(path, "a") if kind == "channel" else list(contents.unpack(json.load(open(path)), ()))
 except WavegateError as error:
     open(os.environ["WAVEGATE_TERMINATION_LOG"], "w").write(str(error))
     sys.exit(2)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.crds.samples import KIND
 from tests.support.command import Wavegate
-from wavegate.steps.crds import permissions
+from wavegate.steps.crds import installation
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def with_verbs(cluster):
 
         def make(verbs):
             account = f"crds-{secrets.token_hex(4)}"
-            resource = permissions.CRDS.resource
+            resource = installation.CRDS.resource
             rules = [{"apiGroups": [resource.group], "resources": [resource.plural], "verbs": list(verbs)}]
             cluster.grant("default", account, rules, cluster_wide=True)
             command = Wavegate(cluster.pod_environment("default", account), cluster, "default", account)
@@ -40,4 +40,4 @@ def with_verbs(cluster):
 @pytest.fixture
 def hook(with_verbs):
     """With just what the step declares."""
-    return with_verbs(permissions.CRDS.verbs)
+    return with_verbs(installation.CRDS.verbs)

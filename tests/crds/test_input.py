@@ -8,7 +8,7 @@ import yaml
 from tests.crds.samples import KIND, crd, saved
 from wavegate.core.errors import UsageError
 from wavegate.steps.crds import installation
-from wavegate.steps.crds.loading import load
+from wavegate.steps.crds.definitions import load
 
 GROUP = "example.com"
 WIDGET, GADGET = crd(GROUP), crd(GROUP, "Gadget")

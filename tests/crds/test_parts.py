@@ -15,8 +15,8 @@ from wavegate.kube.endpoint import in_cluster
 from wavegate.kube.manifests import fit_to_send
 from wavegate.kube.parallel import CONNECTIONS, in_parallel
 from wavegate.rules.severities import for_crds
-from wavegate.steps.context import Context, Report
-from wavegate.steps.crds import permissions, reads, writes
+from wavegate.steps.context import Report
+from wavegate.steps.crds import installation
 from wavegate.steps.crds.definitions import definitions_in
 from wavegate.steps.crds.review import ApplyOptions
 
@@ -33,12 +33,11 @@ def client(cluster, hook):
 
 def write_after(change, client, manifest, *, fail_on_warn=False):
     [definition] = definitions_in(manifest, "f")
-    review = reads.reviewed(client, definition, POLICY)
+    review = installation.reviewed(client, definition, POLICY)
     change()
     report = Report()
     report.fail_on_warn = fail_on_warn
-    context = Context(client, report, 0.0, dry_run=False, wording=POLICY.wording)
-    return writes.write(client, definition, review, POLICY, context.may_write)
+    return installation.write(client, definition, review, POLICY, report)
 
 
 def test_a_crd_that_appears_or_changes_after_its_review_is_not_overwritten(cluster, client, group):
@@ -68,7 +67,7 @@ def test_a_harmless_change_after_the_review_is_written_over_but_for_a_fatal_warn
 def test_established_is_not_served_until_discovery_says_so_and_a_vanished_crd_fails(client, group):
     seen = []
     state = CrdState(f"widgets.{group}", "Widget", ("v1",), obstacle="", conflict="", deletion="")
-    wait_until_served(client, permissions.CRDS, [state], lambda _, progress: seen.append(progress))
+    wait_until_served(client, installation.CRDS, [state], lambda _, progress: seen.append(progress))
     assert seen[0] == Progress(f"discovery does not list it in {group}/v1")
     assert "deleted" in seen[1].failure
 

@@ -19,12 +19,12 @@ from wavegate.images import registry
 from wavegate.rules import versions
 from wavegate.rules.quantities import parse_quantity
 from wavegate.rules.version_ranges import in_range
+from wavegate.steps import upgrade_check
 from wavegate.steps.preflight.analyzers import compare, http, node_resources
 from wavegate.steps.preflight.loading.values import render_spec
 from wavegate.steps.preflight.model import outcomes
 from wavegate.steps.preflight.model.nodes import parse_node
-from wavegate.steps.providers import images
-from wavegate.steps.upgrade_check import guard
+from wavegate.steps.providers import manifests
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "400"))
 ODD = ["", " ", "\n", "\r", "\0", "é", "²", "\u0663", "\\", "9" * 30, "0", "1", "-", "."]
@@ -82,9 +82,13 @@ PARSERS = {
         ValueError,
         "{ } $ .a .b .. [ ] [*] [?( )] [?(@.c @ == =~ / > < in ' \" : , ( ) | & ~ # ^ e999 length( match(",
     ),
-    "guard": (guard.parse, UsageError, "widgets .v1 beta .example.com / a"),
+    "guard": (upgrade_check.parse_guard, UsageError, "widgets .v1 beta .example.com / a"),
     "image": (registry.parse_image, WebError, "a .com :5000 / : @ sha256:ab [ ] localhost"),
-    "provider-image": (lambda text: images.overridden(text, "a", {"all": {"tag": "1"}}), ValueError, "a / : @ <A>"),
+    "provider-image": (
+        lambda text: manifests.overridden_image(text, "a", {"all": {"tag": "1"}}),
+        ValueError,
+        "a / : @ <A>",
+    ),
     "migrate-image": (IMAGE.parse, ValueError, "a .com :5000 / : @sha256:"),
 }
 

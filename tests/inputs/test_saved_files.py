@@ -16,15 +16,15 @@ from wavegate.core.inputs import MAX_BYTES, read_file
 from wavegate.gitops.lint import command as lint
 from wavegate.gitops.render import hooks, inputs
 from wavegate.kube.kubeconfig import from_kubeconfig
+from wavegate.steps import upgrade_check
 from wavegate.steps.context import Report
-from wavegate.steps.crds import loading
+from wavegate.steps.crds import definitions
 from wavegate.steps.preflight import spec
 from wavegate.steps.preflight.loading.documents import specs_in
 from wavegate.steps.preflight.loading.values import render_spec
-from wavegate.steps.providers import components, configuration, releases, selection
-from wavegate.steps.providers.repositories.remote import Web
-from wavegate.steps.providers.repository_client import File
-from wavegate.steps.upgrade_check import channel
+from wavegate.steps.providers import configuration, packages, releases
+from wavegate.steps.providers.releases import ReleaseFile
+from wavegate.steps.providers.stores import Downloader
 
 CONFIG = """\
 version: 1
@@ -152,8 +152,8 @@ def read_clusterctl(path):
 
 def read_components(path, settings=None):
     settings = settings or configuration.parse(b"RELEASE: 1.10", "clusterctl.yaml", {})
-    file = File(**dict.fromkeys(File._fields, "") | {"data": read_file(path), "origin": path})
-    return [each.manifest["data"] for each in components.of(file, "lab", settings).filled()]
+    file = ReleaseFile(**dict.fromkeys(ReleaseFile._fields, "") | {"data": read_file(path), "origin": path})
+    return [each.manifest["data"] for each in packages.template_of(file, "lab", settings).filled()]
 
 
 def read_config(path):
@@ -191,10 +191,10 @@ KINDS = {
     "values": ('least: "1.10"\nnodes: 2\nstrict: true\n', read_values, b"1.10 3 true"),
     "crds": (
         CRD,
-        lambda path: [(each.name, each.body()["metadata"]["labels"]) for each in loading.load([path])],
+        lambda path: [(each.name, each.body()["metadata"]["labels"]) for each in definitions.load([path])],
         [("widgets.example.com", {"release": "1.10"})],
     ),
-    "channel": (CHANNEL, lambda path: channel.latest(path, "widgets"), "1.10"),
+    "channel": (CHANNEL, lambda path: upgrade_check.latest_in_channel(path, "widgets"), "1.10"),
     "clusterctl": (CLUSTERCTL, read_clusterctl, ({"REPLICAS": "3"}, {"all": {"tag": "1.10"}}, 90, True)),
     "metadata": (METADATA, lambda path: releases.parse_metadata(read_file(path), path), {(1, 10): "v1beta1"}),
     "components": (COMPONENTS, read_components, [{"release": "1.10", "note": "Café\nopen\n"}]),
@@ -321,11 +321,11 @@ def test_the_kubeconfig_variable(tmp_path, typing):
 
 
 def test_a_providers_variable_loses_its_line_ending_and_keeps_its_quotes(tmp_path, warnings):
-    offline = Web(**dict.fromkeys(Web._fields))
+    offline = Downloader(**dict.fromkeys(Downloader._fields))
 
     def read(text, value):
         environment = {"HOME": str(tmp_path), "RELEASE": value}
-        settings = selection.prepare({}, "", "https://example.com", offline, environment).configuration
+        settings = releases.select({}, "", "https://example.com", offline, environment).configuration
         return read_components(saved(tmp_path, text.encode()), settings)[0]["release"]
 
     assert (read(COMPONENTS, "1.10\r"), warnings) == ("1.10", [])

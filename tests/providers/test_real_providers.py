@@ -8,7 +8,7 @@ import pytest
 
 from lab.management import local_repository
 from tests.support.shared import documents, shared
-from wavegate.steps.providers import builtin, inventory
+from wavegate.steps.providers import inventory, naming
 
 OWN_NAMESPACES = {
     "cluster-api": "capi-system",
@@ -94,7 +94,7 @@ def test_images_need_no_cluster_and_no_credentials(offline, config):
 
 def test_the_built_in_list_is_clusterctls():
     with shared("install/default-providers.tsv").open() as file:
-        assert builtin.urls() == {
+        assert naming.builtin_urls() == {
             (row["type"], row["name"]): row["url"] for row in csv.DictReader(file, delimiter="\t")
         }
 

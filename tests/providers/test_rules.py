@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lab.stand_in.crds import accepting_anything
 from wavegate.core.errors import UsageError
 from wavegate.formats import envsubst
-from wavegate.steps.providers import configuration, images, manifests, naming, releases, validation
+from wavegate.steps.providers import configuration, manifests, naming, releases, validation
 
 VALUES = {"V": "aB/c.aB", "E": "", "W": "c", "U": "é"}
 
@@ -71,8 +71,8 @@ def test_image_overrides_merge_field_by_field(image, result):
         "p": {"tag": "2"},
         "p/special": {"name": "renamed", "tag": "3"},
     }
-    assert images.overridden(image, "p", overrides) == result
-    assert images.overridden(image, "p", {}) == image
+    assert manifests.overridden_image(image, "p", overrides) == result
+    assert manifests.overridden_image(image, "p", {}) == image
 
 
 def test_variables_ignore_case_and_the_environment_wins_even_if_empty():

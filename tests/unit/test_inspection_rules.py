@@ -7,11 +7,11 @@ import pytest
 from tests.support.scenes import at_once, check, check_refused_after_grace, plan, scene, sub
 from wavegate.core.errors import UsageError
 from wavegate.rules.severities import Concern, Rule
+from wavegate.steps import upgrade_check
 from wavegate.steps.approve import bundles, parsing
 from wavegate.steps.approve.decision.snapshot import Inspection
 from wavegate.steps.approve.inspection import rbac
 from wavegate.steps.approve.inspection.checks import max_openshift, min_kube_version
-from wavegate.steps.upgrade_check import channel
 
 A = "a.v1.0.0"
 
@@ -128,7 +128,7 @@ def test_a_wider_rule_covers_a_narrower_one_only(wide, narrow):
 def test_the_latest_in_a_channel(tmp_path, entries, latest):
     (tmp_path / "stable").write_text(json.dumps({"manifests": entries}))
     if latest[0].isdigit():
-        assert channel.latest(str(tmp_path / "stable"), "mine") == latest
+        assert upgrade_check.latest_in_channel(str(tmp_path / "stable"), "mine") == latest
     else:
         with pytest.raises(UsageError, match=latest):
-            channel.latest(str(tmp_path / "stable"), "mine")
+            upgrade_check.latest_in_channel(str(tmp_path / "stable"), "mine")

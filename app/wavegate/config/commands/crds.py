@@ -23,9 +23,9 @@ def _prepare(settings: Settings, _endpoints: Endpoints) -> Step:
 
 
 def _needs(settings: Settings, _place: HookPlace) -> list[Permission]:
-    from wavegate.steps.crds import loading, permissions
+    from wavegate.steps.crds import installation
 
-    return permissions.needed([each.name for each in loading.load(settings[PATHS])])
+    return installation.permissions(settings[PATHS])
 
 
 COMMAND = Command(

@@ -14,7 +14,7 @@ from wavegate.rules.severities import for_crds
 from wavegate.steps.context import Context, Report, Step
 
 if TYPE_CHECKING:
-    from wavegate.steps.providers.selection import ProviderSelection
+    from wavegate.steps.providers.releases import ProviderSelection
 
 _WAIT_SECONDS = 300
 
@@ -57,12 +57,12 @@ _SELECTION = (CORE, *OTHER_TYPES, CONFIG, GITHUB_URL)
 
 
 def _selection(settings: Settings, deadline: Deadline) -> "ProviderSelection":
-    from wavegate.steps.providers import selection
-    from wavegate.steps.providers.repositories.remote import Web
+    from wavegate.steps.providers import releases
+    from wavegate.steps.providers.stores import Downloader
 
     by_type = {each.name: settings[each] for each in OTHER_TYPES} | {CORE.name: list(filter(None, [settings[CORE]]))}
-    web = Web(deadline, settings[options.RETRY_FOR])
-    return selection.prepare(by_type, settings[CONFIG], settings[GITHUB_URL], web, os.environ)
+    web = Downloader(deadline, settings[options.RETRY_FOR])
+    return releases.select(by_type, settings[CONFIG], settings[GITHUB_URL], web, os.environ)
 
 
 def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
@@ -85,9 +85,9 @@ def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
 
 
 def list_images(settings: Settings, report: Report, deadline: Deadline) -> None:
-    from wavegate.steps.providers import image_list
+    from wavegate.steps.providers import packages
 
-    image_list.run(_selection(settings, deadline), report)
+    packages.list_images(_selection(settings, deadline), report)
 
 
 INIT = Command(

@@ -11,7 +11,7 @@ from wavegate.kube.resources import Permission
 from wavegate.steps.context import Step
 
 if TYPE_CHECKING:
-    from wavegate.steps.upgrade_check.version_check import UpgradeCheckOptions
+    from wavegate.steps.upgrade_check import UpgradeCheckOptions
 
 ANNOTATION = text("annotation", "the Namespace's annotation that holds the installed version", metavar="KEY")
 CHANNEL = text("channel", "a channel file, whose latest version is the target", metavar="FILE", is_path=True)
@@ -21,10 +21,10 @@ GUARD = text("guard", "skip the check while this object is being deleted", metav
 
 
 def _options(settings: Settings, namespace: str) -> "UpgradeCheckOptions":
-    from wavegate.steps.upgrade_check import guard, version_check
+    from wavegate.steps import upgrade_check
 
-    guarded = guard.parse(settings[GUARD]) if settings[GUARD] else None
-    return version_check.UpgradeCheckOptions(
+    guarded = upgrade_check.parse_guard(settings[GUARD]) if settings[GUARD] else None
+    return upgrade_check.UpgradeCheckOptions(
         namespace,
         settings[ANNOTATION],
         settings[CHANNEL],
@@ -36,15 +36,15 @@ def _options(settings: Settings, namespace: str) -> "UpgradeCheckOptions":
 
 
 def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
-    from wavegate.steps.upgrade_check import version_check
+    from wavegate.steps import upgrade_check
 
-    return version_check.prepare(_options(settings, settings[options.NAMESPACE] or endpoints.find(settings).namespace))
+    return upgrade_check.prepare(_options(settings, settings[options.NAMESPACE] or endpoints.find(settings).namespace))
 
 
 def _needs(settings: Settings, place: HookPlace) -> list[Permission]:
-    from wavegate.steps.upgrade_check import version_check
+    from wavegate.steps import upgrade_check
 
-    return version_check.permissions(_options(settings, settings[options.NAMESPACE] or place.namespace))
+    return upgrade_check.permissions(_options(settings, settings[options.NAMESPACE] or place.namespace))
 
 
 COMMAND = Command(

@@ -2,34 +2,52 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from wavegate.core import log
-from wavegate.core.errors import UsageError
-from wavegate.core.results import Level, Result
+from wavegate.core.errors import RefusedError, UsageError, WavegateError
+from wavegate.core.results import Level, Result, at_level
 from wavegate.core.text import listing
-from wavegate.kube.client import Client
-from wavegate.kube.crds import CrdState, Progress, wait_until_gone, wait_until_served
-from wavegate.kube.errors import NotPermittedError
+from wavegate.kube import resources
+from wavegate.kube.client import Client, Query
+from wavegate.kube.crds import CrdState, Progress, state_of, wait_until_gone, wait_until_served
+from wavegate.kube.errors import ConflictError, ForbiddenError, InvalidError, NotPermittedError
+from wavegate.kube.manifests import guarded
 from wavegate.kube.parallel import in_parallel
+from wavegate.kube.resources import Permission
 from wavegate.rules.severities import Override, Rule, Severity, for_crds
-from wavegate.steps.context import Context, Step
-from wavegate.steps.crds import loading, permissions, reads, writes
-from wavegate.steps.crds.definitions import Definition
-from wavegate.steps.crds.names import clashes, group_of
-from wavegate.steps.crds.review import Action, ApplyOptions, Review, title_of
+from wavegate.steps.context import Context, Report, Step
+from wavegate.steps.crds.definitions import Claim, Claims, Definition, claims_of, clashes, group_of, load
+from wavegate.steps.crds.review import ApplyAction, ApplyOptions, Review, review_of, title_of
+
+CRDS = Permission(resources.CRDS, ("get", "list", "create", "patch"))
+"""All that `crds` may ask of the API server, but for discovery, which every account may read."""
 
 _TITLE = "CRDs"
 _LONGEST_FIELD_MANAGER = 128
+_ATTEMPTS = 5
+
+
+class _Written(NamedTuple):
+    action: ApplyAction
+    state: CrdState
+    warnings: tuple[Result, ...]
 
 
 def prepare(paths: Sequence[str], field_manager: str, overrides: Iterable[Override]) -> Step:
     if not (field_manager.isprintable() and 0 < len(field_manager.encode()) <= _LONGEST_FIELD_MANAGER):
         raise UsageError(f"--field-manager must be 1 to {_LONGEST_FIELD_MANAGER} printable characters")
-    definitions = loading.load(paths)
+    definitions = load(paths)
     options = ApplyOptions(field_manager, for_crds(overrides))
     return lambda context: _Installation(context, definitions, options._replace(wording=context.wording)).run()
+
+
+def permissions(paths: Sequence[str]) -> list[Permission]:
+    """An apply is authorised by name even when it creates."""
+    names = [each.name for each in load(paths)]
+    return [CRDS._replace(verbs=("list",)), CRDS._replace(verbs=("get", "create", "patch")).named(*names)]
 
 
 class _Installation:
@@ -41,7 +59,7 @@ class _Installation:
         self._options = options
         self._earlier = len(context.report.results)
         self._reviews: dict[str, Review] = {}
-        self._actions: dict[str, Action] = {}
+        self._actions: dict[str, ApplyAction] = {}
         self._states: dict[str, CrdState] = {}
 
     def run(self) -> None:
@@ -57,7 +75,7 @@ class _Installation:
         finally:
             log.progress("")
         counts = Counter(self._actions.values())
-        tally = ", ".join(f"{counts[action]} {action}" for action in Action if counts[action])
+        tally = ", ".join(f"{counts[action]} {action}" for action in ApplyAction if counts[action])
         self._report.summaries.append(f"{_TITLE}: {tally}" + (" (dry run)" if self._context.dry_run else ""))
 
     def _review_all(self) -> None:
@@ -65,7 +83,7 @@ class _Installation:
 
     def _review(self, definitions: list[Definition]) -> None:
         with self._stage("comparing with the live ones"):
-            reviews = dict(in_parallel(self._client, partial(reads.reviewed, options=self._options), definitions))
+            reviews = dict(in_parallel(self._client, partial(reviewed, options=self._options), definitions))
         for definition in definitions:
             review = self._reviews[definition.name] = reviews[definition]
             self._actions[definition.name] = review.action
@@ -78,7 +96,7 @@ class _Installation:
             return
         try:
             with self._stage("looking for name conflicts"):
-                taken = reads.neighbours(self._client, set(map(group_of, wanted)), self._reviews)
+                taken = _names_of_neighbours(self._client, set(map(group_of, wanted)), self._reviews)
         except NotPermittedError as error:
             # A role that is limited to named CRDs cannot list. A conflict then shows after the write.
             if (severity := self._options.severities[Rule.NOT_CHECKED]) is not Severity.OFF:
@@ -97,7 +115,7 @@ class _Installation:
                 "look for its custom resources whose finalizers delay the deletion"
             )
         log.info(f"waiting until the deletion of CRD {listing(each.name for each in doomed)} is over")
-        wait_until_gone(self._client, permissions.CRDS, [each.name for each in doomed])
+        wait_until_gone(self._client, CRDS, [each.name for each in doomed])
         for each in doomed:
             del self._report.pending[title_of(each.name)]
         self._review(doomed)
@@ -106,24 +124,23 @@ class _Installation:
         # The server would judge one that is being deleted as an update, which it is not going to be.
         changing = [each for each in self._changing() if not self._reviews[each.name].deletion]
         with self._stage("the server's dry run"):
-            objections = dict(in_parallel(self._client, partial(writes.dry_run, options=self._options), changing))
+            objections = dict(in_parallel(self._client, partial(_objection, options=self._options), changing))
         self._report.results += [
             Result(Level.FAIL, title_of(each.name), objections[each]) for each in changing if objections[each]
         ]
 
     def _report_planned(self) -> None:
         for name, action in self._actions.items():
-            message = action if action is Action.UNCHANGED else f"would be {action}"
+            message = action if action is ApplyAction.UNCHANGED else f"would be {action}"
             self._report.results.append(Result(Level.PASS, title_of(name), message))
 
     def _write(self) -> None:
-        def write(client: Client, definition: Definition) -> writes.Written:
-            review = self._reviews[definition.name]
-            return writes.write(client, definition, review, self._options, self._context.may_write)
+        def apply(client: Client, definition: Definition) -> _Written:
+            return write(client, definition, self._reviews[definition.name], self._options, self._report)
 
         changing = self._changing()
         self._report.pending |= {title_of(each.name): "it was not yet known to be applied" for each in changing}
-        for definition, written in in_parallel(self._client, write, changing):
+        for definition, written in in_parallel(self._client, apply, changing):
             name, title = definition.name, title_of(definition.name)
             self._actions[name], self._states[name] = written.action, written.state
             self._report.results += [each for each in written.warnings if each not in self._reviews[name].findings]
@@ -147,12 +164,12 @@ class _Installation:
         for name, action in self._actions.items():
             self._report.pending[title_of(name)] = f"{action}, but not yet seen to be served"
         try:
-            wait_until_served(self._client, permissions.CRDS, self._states.values(), notify)
+            wait_until_served(self._client, CRDS, self._states.values(), notify)
         finally:
             self._report.results += [outcomes[name] for name in self._actions if name in outcomes]
 
     def _changing(self) -> list[Definition]:
-        return [each for each in self._definitions if self._actions[each.name] is not Action.UNCHANGED]
+        return [each for each in self._definitions if self._actions[each.name] is not ApplyAction.UNCHANGED]
 
     @contextlib.contextmanager
     def _stage(self, activity: str) -> Iterator[None]:
@@ -166,3 +183,65 @@ class _Installation:
             del self._report.pending[_TITLE]
             raise
         del self._report.pending[_TITLE]
+
+
+def reviewed(client: Client, definition: Definition, options: ApplyOptions) -> Review:
+    return review_of(definition.body(), client.find(CRDS, "", definition.name), options)
+
+
+def _names_of_neighbours(client: Client, groups: Collection[str], ours: Collection[str]) -> Claims:
+    """The names held by the other CRDs of these groups."""
+    query = Query(CRDS, page_size=100, metadata_only=True)
+    names = client.list(query, lambda raw: str(raw["metadata"]["name"])).items
+    return dict(
+        in_parallel(client, _accepted_names, [name for name in names if group_of(name) in groups and name not in ours])
+    )
+
+
+def _accepted_names(client: Client, name: str) -> frozenset[Claim]:
+    """Read the CRD's accepted names by a list, as the hook's `get` may be for its own CRDs only."""
+    query = Query(CRDS, fields=f"metadata.name={name}")
+    found = client.list(query, lambda raw: (raw.get("status") or {}).get("acceptedNames")).items
+    return claims_of(next(filter(None, found), {}))
+
+
+def _objection(client: Client, definition: Definition, options: ApplyOptions) -> str:
+    """What the server says against the CRD in a dry run, if anything."""
+    try:
+        client.apply(CRDS, "", definition.body(), options.field_manager, dry_run=True)
+    except NotPermittedError:
+        raise
+    except (InvalidError, ForbiddenError) as error:
+        return f"the dry run failed: {error}; correct {definition.place}"
+    return ""
+
+
+def write(client: Client, definition: Definition, first: Review, options: ApplyOptions, report: Report) -> _Written:
+    """Apply the CRD, but only over the very one that was reviewed. One that has changed since is reviewed again."""
+    title, latest = title_of(definition.name), first
+    for _ in range(_ATTEMPTS):
+        try:
+            body = guarded(definition.body(), latest.resource_version)
+            applied = client.apply(CRDS, "", body, options.field_manager)
+        except ConflictError:
+            latest = reviewed(client, definition, options)
+        except (InvalidError, ForbiddenError) as error:
+            raise RefusedError(f"{title}: {error}") from error
+        else:
+            same = applied["metadata"]["resourceVersion"] == latest.resource_version
+            return _Written(ApplyAction.UNCHANGED if same else latest.action, state_of(applied), latest.findings)
+        if latest.state and latest.action is ApplyAction.UNCHANGED:
+            # Most likely our own write, whose answer was lost.
+            return _Written(first.action, latest.state, ())
+        _check_again(title, latest, report)
+    raise WavegateError(f"{title}: it changed {_ATTEMPTS} times while being applied; find out what else writes to it")
+
+
+def _check_again(title: str, review: Review, report: Report) -> None:
+    changed = "it changed in the cluster during this run"
+    if review.deletion:
+        raise RefusedError(f"{title}: {changed}, and is being deleted; find out what deletes it")
+    findings = [each._replace(message=f"{changed}, and the file now {each.message}") for each in review.findings]
+    if failures := at_level(findings, Level.FAIL):
+        raise RefusedError(failures[0].line)
+    report.stop_at_a_warning(findings)

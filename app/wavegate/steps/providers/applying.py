@@ -1,20 +1,82 @@
-"""Writes a package's objects. Each write can be repeated, so a run that was killed is simply done again."""
+"""Writes a package's objects, after a dry run. Each write can be repeated, so a run that was killed is done again."""
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from wavegate.core.errors import RefusedError, WavegateError
+from wavegate.core.errors import RefusedError, UsageError, WavegateError
+from wavegate.core.results import Level, Result
+from wavegate.core.retry import TransientError
 from wavegate.kube import crds
 from wavegate.kube.client import Client
-from wavegate.kube.errors import ApiError, ConflictError, InvalidError
+from wavegate.kube.errors import ApiError, ConflictError, InvalidError, NotFoundError, NotPermittedError
 from wavegate.kube.parallel import in_parallel
 from wavegate.kube.resources import RawObject
 from wavegate.steps.context import Context
-from wavegate.steps.providers import permissions, redaction
+from wavegate.steps.providers import api
+from wavegate.steps.providers.api import CERT_MANAGER_GROUP, CRD, Kinds
 from wavegate.steps.providers.cert_manager import UNFINISHED_ANNOTATION
-from wavegate.steps.providers.kinds import CRD, Kinds
-from wavegate.steps.providers.planning import Package
+from wavegate.steps.providers.packages import Package, complaint
+
+_LASTING = ("attempting to grant", "is being terminated")
+_ABOUT_THE_PLACE = ("denied request", "admission webhook", "immutable", "may not change")
+
+
+def server_dry_run(client: Client, kinds: Kinds, packages: Sequence[Package]) -> Iterator[Result]:
+    """Try every object whose kind is served, so that a broken file changes nothing.
+
+    Yield the server's lesser complaints, and raise for whatever the real write would fail on.
+    """
+
+    def attempt(own: Client, item: tuple[Package, int]) -> str:
+        package, index = item
+        with _explaining(package, index, invalid=UsageError):
+            try:
+                _dry_run(own, kinds, package.documents[index].manifest)
+            except ApiError as error:
+                if _is_too_lax_to_apply(error):
+                    return f"{complaint(package, index, error)}; it is created instead, as clusterctl does"
+                # Any other refusal, such as of a binding whose role is yet to be made, may not be the real write's.
+                if isinstance(error, InvalidError | NotPermittedError) or any(each in str(error) for each in _LASTING):
+                    raise
+        return ""
+
+    served = [
+        (package, index)
+        for package in packages
+        for index, document in enumerate(package.documents)
+        if (kind := kinds.of(document.manifest)) and kind.served
+    ]
+    for (package, _), warning in in_parallel(client, attempt, served):
+        if warning:
+            yield Result(Level.WARN, f"Provider {package.label}", warning)
+
+
+def _dry_run(client: Client, kinds: Kinds, manifest: RawObject) -> None:
+    if manifest["apiVersion"].startswith(f"{CERT_MANAGER_GROUP}/"):
+        # cert-manager's webhook may only be starting, which is waited for later.
+        with contextlib.suppress(TransientError):
+            _apply_somewhere(client.briefly(), kinds, manifest)
+    else:
+        _apply_somewhere(client, kinds, manifest)
+
+
+def _apply_somewhere(client: Client, kinds: Kinds, manifest: RawObject) -> None:
+    try:
+        _apply(client, kinds, manifest, dry_run=True)
+    except NotFoundError:
+        if "namespace" in manifest["metadata"]:
+            _apply_in_default_namespace(client, kinds, manifest)
+
+
+def _apply_in_default_namespace(client: Client, kinds: Kinds, manifest: RawObject) -> None:
+    """Its namespace does not exist yet. `default` does, but has policies and objects of its own."""
+    moved = manifest | {"metadata": manifest["metadata"] | {"namespace": "default"}}
+    try:
+        _apply(client, kinds, moved, dry_run=True)
+    except InvalidError as error:
+        if not any(each in str(error) for each in _ABOUT_THE_PLACE):
+            raise
 
 
 def install(context: Context, kinds: Kinds, package: Package, *, marked: bool = False) -> None:
@@ -25,7 +87,7 @@ def install(context: Context, kinds: Kinds, package: Package, *, marked: bool = 
 
     def write(own: Client, index: int) -> crds.CrdState | None:
         manifest = _with_mark(manifests[index]) if index == marker else manifests[index]
-        with explaining(package, index, invalid=RefusedError):
+        with _explaining(package, index, invalid=RefusedError):
             if manifest["kind"] == "Namespace":
                 _add_to_namespace(own, manifest, package.label)
                 return None
@@ -40,7 +102,7 @@ def install(context: Context, kinds: Kinds, package: Package, *, marked: bool = 
     _wait(context, unserved)
     if marker is not None:
         unmarked = {"metadata": {"annotations": {UNFINISHED_ANNOTATION: None}}}
-        client.merge_patch(permissions.CRDS, "", manifests[marker]["metadata"]["name"], unmarked)
+        client.merge_patch(api.CRDS, "", manifests[marker]["metadata"]["name"], unmarked)
 
 
 def wait_for_crds(context: Context, live: Iterable[RawObject]) -> None:
@@ -55,7 +117,7 @@ def _wait(context: Context, states: list[crds.CrdState]) -> None:
         if progress.waiting_for:
             context.report.pending[f"CRD {name}"] = progress.waiting_for
 
-    crds.wait_until_served(context.client, permissions.CRDS, states, notify)
+    crds.wait_until_served(context.client, api.CRDS, states, notify)
 
 
 def _batches(manifests: Sequence[RawObject], alone: int | None) -> Iterator[list[int]]:
@@ -64,21 +126,21 @@ def _batches(manifests: Sequence[RawObject], alone: int | None) -> Iterator[list
         yield from [indexes] if together else ([index] for index in indexes)
 
 
-def apply(client: Client, kinds: Kinds, manifest: RawObject, *, dry_run: bool = False) -> RawObject:
+def _apply(client: Client, kinds: Kinds, manifest: RawObject, *, dry_run: bool = False) -> RawObject:
     namespace = manifest["metadata"].get("namespace", "")
-    return client.apply(kinds.permission_for(manifest), namespace, manifest, permissions.FIELD_MANAGER, dry_run=dry_run)
+    return client.apply(kinds.permission_for(manifest), namespace, manifest, api.FIELD_MANAGER, dry_run=dry_run)
 
 
-def is_too_lax_to_apply(error: ApiError) -> bool:
+def _is_too_lax_to_apply(error: ApiError) -> bool:
     """clusterctl creates, which gets past an unknown field or a repeated variable. Server-side apply does not."""
     return any(phrase in str(error) for phrase in ("field not declared in schema", "duplicate entries for key"))
 
 
 def _write(client: Client, kinds: Kinds, manifest: RawObject) -> RawObject:
     try:
-        return apply(client, kinds, manifest)
+        return _apply(client, kinds, manifest)
     except InvalidError as error:
-        if not is_too_lax_to_apply(error):
+        if not _is_too_lax_to_apply(error):
             raise
     permission, metadata = kinds.permission_for(manifest), manifest["metadata"]
     try:
@@ -90,10 +152,10 @@ def _write(client: Client, kinds: Kinds, manifest: RawObject) -> RawObject:
 def _add_to_namespace(client: Client, manifest: RawObject, label: str) -> None:
     """Providers may share one. No value that it has is changed, so that the order of reruns does not matter."""
     metadata = dict(manifest["metadata"])
-    live = (client.find(permissions.NAMESPACES, "", metadata["name"]) or {}).get("metadata", {})
+    live = (client.find(api.NAMESPACES, "", metadata["name"]) or {}).get("metadata", {})
     for section in metadata.keys() & {"labels", "annotations"}:
         metadata[section] = {key: live.get(section, {}).get(key, value) for key, value in metadata[section].items()}
-    client.apply(permissions.NAMESPACES, "", manifest | {"metadata": metadata}, f"{permissions.FIELD_MANAGER}-{label}")
+    client.apply(api.NAMESPACES, "", manifest | {"metadata": metadata}, f"{api.FIELD_MANAGER}-{label}")
 
 
 def _with_mark(manifest: RawObject) -> RawObject:
@@ -102,9 +164,9 @@ def _with_mark(manifest: RawObject) -> RawObject:
 
 
 @contextlib.contextmanager
-def explaining(package: Package, index: int, *, invalid: type[WavegateError]) -> Iterator[None]:
+def _explaining(package: Package, index: int, *, invalid: type[WavegateError]) -> Iterator[None]:
     try:
         yield
     except WavegateError as error:
         kind = invalid if isinstance(error, InvalidError) else type(error)
-        raise kind(redaction.complaint(package, index, error)) from None
+        raise kind(complaint(package, index, error)) from None

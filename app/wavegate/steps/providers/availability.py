@@ -10,7 +10,7 @@ from wavegate.kube.client import Query
 from wavegate.kube.mirror import Feed, wait_for
 from wavegate.kube.resources import RawObject
 from wavegate.steps.context import Context
-from wavegate.steps.providers import permissions
+from wavegate.steps.providers import api
 from wavegate.steps.providers.inventory import Installed
 from wavegate.steps.providers.manifests import PROVIDER_LABEL
 
@@ -35,9 +35,7 @@ def obstacle(deployment: RawObject) -> str | None:
 def wait(context: Context, providers: Sequence[Installed], seconds: float) -> None:
     client, report = context.client.fork(context.client.deadline.within(seconds)), context.report
     feeds = {
-        each: Feed(
-            client, Query(permissions.DEPLOYMENTS, each.namespace, f"{PROVIDER_LABEL}={each.provider.label}"), obstacle
-        )
+        each: Feed(client, Query(api.DEPLOYMENTS, each.namespace, f"{PROVIDER_LABEL}={each.provider.label}"), obstacle)
         for each in providers
     }
     waiting: dict[str, str] = {}

@@ -11,13 +11,13 @@ from wavegate.kube.errors import ApiError, NotPermittedError
 from wavegate.kube.mirror import wait_for
 from wavegate.kube.resources import RawObject
 from wavegate.steps.context import Report
-from wavegate.steps.providers import kinds, permissions
+from wavegate.steps.providers import api
 from wavegate.steps.providers.manifests import CORE_LABEL
 
 UNFINISHED_ANNOTATION = "wavegate/unfinished"
 """On the first of its CRDs, from that one's creation until the last object is applied."""
 
-_GROUPS = (kinds.CERT_MANAGER_GROUP, f"acme.{kinds.CERT_MANAGER_GROUP}")
+_GROUPS = (api.CERT_MANAGER_GROUP, f"acme.{api.CERT_MANAGER_GROUP}")
 _TELLING_KINDS = ("Deployment", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 _PROBE = "wavegate-probe"
 _PROBE_SECONDS = 1.0
@@ -35,14 +35,14 @@ def state(client: Client, crds: Iterable[RawObject]) -> State:
     if own and not any(UNFINISHED_ANNOTATION in (each.get("annotations") or {}) for each in own):
         return State.PRESENT
     # Its Helm chart can be installed ahead of its CRDs.
-    query = Query(permissions.DEPLOYMENTS, labels="app.kubernetes.io/name=cert-manager", metadata_only=True)
+    query = Query(api.DEPLOYMENTS, labels="app.kubernetes.io/name=cert-manager", metadata_only=True)
     traces = own + client.list(query, lambda raw: raw["metadata"]).items
     if any((each.get("labels") or {}).get(CORE_LABEL) != "cert-manager" for each in traces):
         return State.PRESENT
     return State.INTERRUPTED if own else State.ABSENT
 
 
-def would_overwrite(client: Client, known: kinds.Kinds, manifests: Iterable[RawObject]) -> bool:
+def would_overwrite(client: Client, known: api.Kinds, manifests: Iterable[RawObject]) -> bool:
     """Look for somebody else's cert-manager by name, as it may have no CRDs yet and unusual labels."""
     for manifest in (each for each in manifests if each["kind"] in _TELLING_KINDS):
         metadata = manifest["metadata"]
@@ -56,9 +56,9 @@ def wait_until_it_answers(client: Client, report: Report, seconds: float, *, our
     """Its webhook must admit an Issuer and a Certificate. Both are dry runs, so nothing is left to clean up."""
     probing = client.fork(client.deadline.within(seconds))
     specs = {
-        "Issuer": (kinds.ISSUERS, {"selfSigned": {}}),
+        "Issuer": (api.ISSUERS, {"selfSigned": {}}),
         "Certificate": (
-            kinds.CERTIFICATES,
+            api.CERTIFICATES,
             {"dnsNames": ["example.com"], "secretName": _PROBE, "issuerRef": {"name": _PROBE}},
         ),
     }
@@ -74,7 +74,7 @@ def wait_until_it_answers(client: Client, report: Report, seconds: float, *, our
                     "metadata": {"name": _PROBE},
                     "spec": spec,
                 }
-                probing.once().apply(kind.permission, "default", body, permissions.FIELD_MANAGER, dry_run=True)
+                probing.once().apply(kind.permission, "default", body, api.FIELD_MANAGER, dry_run=True)
         except NotPermittedError:
             raise
         except (ApiError, TransientError) as error:

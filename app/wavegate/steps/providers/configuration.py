@@ -13,7 +13,7 @@ from wavegate.formats import envsubst
 from wavegate.formats.yamldoc import Node, only_document, read_documents
 from wavegate.kube.resources import NAME_PATTERN
 from wavegate.rules.versions import is_full_version
-from wavegate.steps.providers import builtin, images
+from wavegate.steps.providers import manifests, naming
 from wavegate.steps.providers.naming import CORE, CORE_NAME, FLAGS, Provider
 
 _SECTIONS = ("providers", "images", "cert-manager", "overridesfolder")
@@ -32,7 +32,7 @@ class Configuration(NamedTuple):
     urls: Mapping[Provider, str]
     variables: Mapping[str, str]
     """The file's and the environment's, by their names in the environment."""
-    images: images.Overrides
+    images: manifests.ImageOverrides
     cert_manager: CertManager
     overrides_folder: str
 
@@ -75,7 +75,7 @@ def parse(data: bytes, origin: str, environment: Mapping[str, str]) -> Configura
     }
     usual = [os.path.join(each, "overrides") for each in folders(environment)]
     return Configuration(
-        urls=builtin.urls() | dict(_provider(each, environment) for each in sections["providers"].items()),
+        urls=naming.builtin_urls() | dict(_provider(each, environment) for each in sections["providers"].items()),
         variables={**variables, **environment},
         images={key.lower(): _image_override(node) for key, node in sections["images"].mapping().items()},
         cert_manager=_cert_manager(sections["cert-manager"], environment),

@@ -4,35 +4,34 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from wavegate.core import log
-from wavegate.core.errors import WarnedError
+from wavegate.core.errors import RefusedError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.core.text import MASK, listing
 from wavegate.formats import yamldoc
+from wavegate.kube.client import Query
+from wavegate.kube.resources import RawObject
 from wavegate.rules.severities import Severities
+from wavegate.rules.versions import parse_release, release_of
 from wavegate.steps.context import Context
-from wavegate.steps.providers import (
-    applying,
-    availability,
-    cert_manager,
-    cluster_state,
-    inventory,
-    permissions,
-    planning,
-    redaction,
-    review,
-    server_dry_run,
-    validation,
-)
+from wavegate.steps.providers import api, applying, availability, cert_manager, inventory, validation
+from wavegate.steps.providers.api import Kinds
 from wavegate.steps.providers.inventory import Installed
-from wavegate.steps.providers.kinds import Kinds
 from wavegate.steps.providers.naming import CORE, Wanted
-from wavegate.steps.providers.planning import Package
-from wavegate.steps.providers.selection import ProviderSelection
+from wavegate.steps.providers.packages import (
+    Package,
+    cert_manager_package,
+    choose_versions,
+    provider_packages,
+    shown_objects,
+)
+from wavegate.steps.providers.releases import ProviderSelection
 
 _NEXT_STEPS = (
     "the management cluster is set up; make a workload cluster with: "
     "clusterctl generate cluster NAME --kubernetes-version VERSION | kubectl apply -f -"
 )
+_OLDEST_KUBERNETES = (1, 20, 0)
+_CLUSTERS = "clusters.cluster.x-k8s.io"
 
 
 class InitOptions(NamedTuple):
@@ -42,13 +41,21 @@ class InitOptions(NamedTuple):
     severities: Severities
 
 
+class _Existing(NamedTuple):
+    """What the cluster already has."""
+
+    crds: frozenset[str]
+    installed: list[Installed]
+    cert_manager: cert_manager.State
+
+
 def run(context: Context, selection: ProviderSelection, options: InitOptions) -> None:
     report, kinds = context.report, Kinds(context.client)
-    found = cluster_state.read(context)
+    found = _read_cluster(context)
     satisfied, missing, other_versions = validation.sort_out(
         selection.wanted, found.installed, options.target_namespace
     )
-    if not _goes_on(context, _results(other_versions, Level.FAIL)):
+    if not _goes_on(context, other_versions):
         return
 
     packages = _cert_manager(context, selection, found, kinds)
@@ -56,8 +63,8 @@ def run(context: Context, selection: ProviderSelection, options: InitOptions) ->
     if missing:
         providers, problems = _plan(context, selection, options, found, missing, kinds)
         packages += providers
-        findings += _results(problems, Level.FAIL if options.validate else Level.WARN)
-    findings += review.of_live_crds(context.client, found, packages, options.severities, context.wording)
+        findings += problems if options.validate else [each._replace(level=Level.WARN) for each in problems]
+    findings += validation.of_live_crds(context.client, found.crds, packages, options.severities, context.wording)
     if not _goes_on(context, findings):
         return
 
@@ -67,7 +74,7 @@ def run(context: Context, selection: ProviderSelection, options: InitOptions) ->
         _show(context, found, packages)
         return
     if packages:
-        _goes_on(context, list(server_dry_run.warnings(context.client, kinds, packages)))
+        _goes_on(context, list(applying.server_dry_run(context.client, kinds, packages)))
         _install(context, selection, found, kinds, packages)
     if options.wait_seconds is not None:
         availability.wait(context, [*satisfied, *new], options.wait_seconds)
@@ -78,12 +85,35 @@ def run(context: Context, selection: ProviderSelection, options: InitOptions) ->
     )
 
 
-def _cert_manager(
-    context: Context, selection: ProviderSelection, found: cluster_state.ClusterState, kinds: Kinds
-) -> list[Package]:
+def _read_cluster(context: Context) -> _Existing:
+    client = context.client
+    server = client.get_path("/version").get("gitVersion", "")
+    if (version := parse_release(server)) and release_of(version) < _OLDEST_KUBERNETES:
+        raise RefusedError(f"the cluster is {server}, and Cluster API needs Kubernetes 1.20 or newer")
+    crds = client.list(Query(api.CRDS, metadata_only=True), _brief_metadata).items
+    installed = []
+    if crd := client.find(api.CRDS, "", str(inventory.RESOURCE)):
+        inventory.require_usable(crd)
+        # Until it is served, a list would answer 404.
+        applying.wait_for_crds(context, [crd])
+        installed = inventory.read(client)
+    return _Existing(frozenset(each["name"] for each in crds), installed, cert_manager.state(client, crds))
+
+
+def _brief_metadata(crd: RawObject) -> RawObject:
+    return {key: crd["metadata"].get(key) for key in ("name", "labels", "annotations")}
+
+
+def _stored_contract(context: Context) -> str:
+    """The installed core's contract is the version in which it stores Clusters. Asking here needs no repository."""
+    crd = context.client.find(api.CRDS, "", _CLUSTERS)
+    return str(next((each["name"] for each in crd["spec"]["versions"] if each["storage"]), "")) if crd else ""
+
+
+def _cert_manager(context: Context, selection: ProviderSelection, found: _Existing, kinds: Kinds) -> list[Package]:
     if found.cert_manager is cert_manager.State.PRESENT or selection.configuration.cert_manager.external:
         return []
-    package = planning.cert_manager(selection.repositories, selection.configuration, kinds)
+    package = cert_manager_package(selection, kinds)
     manifests = [each.manifest for each in package.documents]
     return [] if cert_manager.would_overwrite(context.client, kinds, manifests) else [package]
 
@@ -92,34 +122,29 @@ def _plan(
     context: Context,
     selection: ProviderSelection,
     options: InitOptions,
-    found: cluster_state.ClusterState,
+    found: _Existing,
     missing: list[Wanted],
     kinds: Kinds,
-) -> tuple[list[Package], list[validation.Problem]]:
-    repositories, stored = selection.repositories, cluster_state.stored_contract(context)
+) -> tuple[list[Package], list[Result]]:
+    repositories, stored = selection.repositories, _stored_contract(context)
     core = next((each for each in found.installed if each.provider.type == CORE), None)
     contract = stored or (repositories.contract(core.provider, core.version) if core else "")
-    choices, contract = planning.choose(repositories, missing, contract)
-    packages = planning.providers(
-        repositories, selection.configuration, choices, kinds, options.target_namespace, context.wording
-    )
-    contracts = {each.entry: choice.contract for each, choice in zip(packages, choices, strict=True) if each.entry}
-    return packages, list(review.as_clusterctl_does(found, packages, contracts, contract, stored))
+    choices, contract = choose_versions(repositories, missing, contract)
+    packages = provider_packages(selection, choices, kinds, options.target_namespace, context.wording)
+    return packages, list(validation.as_clusterctl_does(found.installed, packages, contract, stored))
 
 
 def _install(
     context: Context,
     selection: ProviderSelection,
-    found: cluster_state.ClusterState,
+    found: _Existing,
     kinds: Kinds,
     packages: list[Package],
 ) -> None:
     client = context.client
     providers = {package.entry: package for package in packages if package.entry}
     if providers and str(inventory.RESOURCE) not in found.crds:
-        applying.wait_for_crds(
-            context, [client.apply(permissions.CRDS, "", inventory.definition(), permissions.FIELD_MANAGER)]
-        )
+        applying.wait_for_crds(context, [client.apply(api.CRDS, "", inventory.definition(), api.FIELD_MANAGER)])
     for package in (each for each in packages if not each.entry):
         applying.install(context, kinds, package, marked=True)
         _announce(context, package.label, f"installed {package.version}")
@@ -137,15 +162,15 @@ def _install(
 
 
 def _record(context: Context, entry: Installed) -> None:
-    context.client.apply(inventory.PROVIDERS, entry.namespace, inventory.record(entry), permissions.FIELD_MANAGER)
+    context.client.apply(inventory.PROVIDERS, entry.namespace, inventory.record(entry), api.FIELD_MANAGER)
     context.report.pending.pop(_title(entry), None)
     _announce(context, _title(entry), f"installed {entry}")
 
 
-def _show(context: Context, found: cluster_state.ClusterState, packages: list[Package]) -> None:
+def _show(context: Context, found: _Existing, packages: list[Package]) -> None:
     records = [inventory.record(each.entry) for each in packages if each.entry]
     definition = [inventory.definition()] if records and str(inventory.RESOURCE) not in found.crds else []
-    objects = [*definition, *redaction.objects(packages), *sorted(records, key=lambda each: each["type"] == CORE)]
+    objects = [*definition, *shown_objects(packages), *sorted(records, key=lambda each: each["type"] == CORE)]
     if any(each["metadata"]["name"] == MASK for each in objects):
         log.warning("only the kind of some objects is shown, as their file cannot be parsed without its variables")
     context.report.data["objects"] = objects
@@ -165,18 +190,10 @@ def _passed_over(selection: ProviderSelection, satisfied: list[Installed]) -> It
 def _goes_on(context: Context, findings: list[Result]) -> bool:
     """Report the findings, and tell whether the install may go on. A fatal warning raises."""
     context.report.results += findings
-    warnings = at_level(findings, Level.WARN)
-    for warning in warnings:
+    for warning in at_level(findings, Level.WARN):
         log.warning(warning.line)
-    if context.may_write(findings):
-        return True
-    if at_level(findings, Level.FAIL):
-        return False
-    raise WarnedError(f"nothing was installed ({context.wording.name('fail-on-warn')}): {warnings[0].line}")
-
-
-def _results(problems: Iterable[validation.Problem], level: Level) -> list[Result]:
-    return [Result(level, f"Provider {each.subject}", each.message) for each in problems]
+    context.report.stop_at_a_warning(findings, f"nothing was installed ({context.wording.name('fail-on-warn')})")
+    return not at_level(findings, Level.FAIL)
 
 
 def _announce(context: Context, title: str, message: str) -> None:

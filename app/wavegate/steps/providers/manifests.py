@@ -11,8 +11,10 @@ from wavegate.formats import json_shapes
 from wavegate.formats.yamldoc import read_objects
 from wavegate.kube.manifests import fit_to_send
 from wavegate.kube.resources import NAME_PATTERN, RawObject
-from wavegate.steps.providers import images
-from wavegate.steps.providers.kinds import CERT_MANAGER_GROUP, CRD
+from wavegate.steps.providers.api import CERT_MANAGER_GROUP, CRD
+
+ImageOverrides = Mapping[str, Mapping[str, str]]
+"""`repository`, `name` and `tag`, under `all`, a provider's label or LABEL/IMAGE."""
 
 CLUSTERCTL_LABEL = "clusterctl.cluster.x-k8s.io"
 CORE_LABEL = f"{CLUSTERCTL_LABEL}/core"
@@ -37,14 +39,25 @@ _RELOCATED_PARTS = {
     **dict.fromkeys((CRD, *_WEBHOOK_KINDS), _WITH_WEBHOOKS),
     "Certificate": {"spec": {"dnsNames?": [str]}},
 }
+_IMAGE = re.compile(r"(?:([^\s@]+)/)?([^\s/:@]+)(?::([-\w.<>]+))?(?:@([\w:<>]+))?")
+"""A masked or missing variable stands in it as <NAME>."""
+_SOLVER_FLAG = "--acme-http01-solver-image="
+"""cert-manager starts pods of an image that only this argument names."""
+_CONTAINERS = [{"image": str, "args?": list | str}]
+"""A masked variable may stand for all the arguments."""
+_POD_PATHS = {
+    **dict.fromkeys(("Deployment", "DaemonSet", "StatefulSet", "Job"), ("spec", "template", "spec")),
+    "CronJob": ("spec", "jobTemplate", "spec", "template", "spec"),
+    "Pod": ("spec",),
+}
 
 
-class Document(NamedTuple):
+class ComponentsDocument(NamedTuple):
     place: str
     manifest: RawObject
 
 
-def documents(text: bytes, origin: str, label: str, overrides: images.Overrides) -> list[Document]:
+def documents(text: bytes, origin: str, label: str, overrides: ImageOverrides) -> list[ComponentsDocument]:
     found = []
     for line, value in read_objects(text, origin, last_key_wins=True):
         with _blaming(place := f"{origin}:{line}"):
@@ -52,14 +65,14 @@ def documents(text: bytes, origin: str, label: str, overrides: images.Overrides)
                 _check(item)
                 # Through JSON, so that no two parts are one object, as YAML's aliases are.
                 manifest = json.loads(json.dumps(fit_to_send(item)))
-                images.rewrite(manifest, lambda image: images.overridden(image, label, overrides))
-                found.append(Document(place, manifest))
+                _rewrite_images(manifest, lambda image: overridden_image(image, label, overrides))
+                found.append(ComponentsDocument(place, manifest))
     if not found:
         raise UsageError(f"{origin}: holds no objects")
     return found
 
 
-def own_namespace(found: list[Document]) -> str:
+def own_namespace(found: list[ComponentsDocument]) -> str:
     namespaces = [each for each in found if each.manifest["kind"] == "Namespace"]
     if len(namespaces) > 1:
         raise UsageError(f"{namespaces[1].place}: a second Namespace; a provider may have only one")
@@ -67,11 +80,11 @@ def own_namespace(found: list[Document]) -> str:
 
 
 def for_provider(
-    found: list[Document], label: str, namespace: str, is_namespaced: Callable[[RawObject], bool]
-) -> list[Document]:
+    found: list[ComponentsDocument], label: str, namespace: str, is_namespaced: Callable[[RawObject], bool]
+) -> list[ComponentsDocument]:
     """Move the objects to the namespace and label them, in place. Return them in the order of installation."""
     if not own_namespace(found):
-        found = [*found, Document(found[0].place, {"apiVersion": "v1", "kind": "Namespace", "metadata": {}})]
+        found = [*found, ComponentsDocument(found[0].place, {"apiVersion": "v1", "kind": "Namespace", "metadata": {}})]
     for place, manifest in found:
         with _blaming(place):
             _relocate(manifest, namespace, namespaced=is_namespaced(manifest))
@@ -86,7 +99,9 @@ def for_provider(
     )
 
 
-def for_cert_manager(found: list[Document], version: str, is_namespaced: Callable[[RawObject], bool]) -> list[Document]:
+def for_cert_manager(
+    found: list[ComponentsDocument], version: str, is_namespaced: Callable[[RawObject], bool]
+) -> list[ComponentsDocument]:
     for place, manifest in found:
         with _blaming(place):
             if not is_namespaced(manifest):
@@ -166,3 +181,46 @@ def _blaming(place: str) -> Iterator[None]:
         raise UsageError(f"{place}: this object does not have the shape of its kind") from error
     except ValueError as error:
         raise UsageError(f"{place}: {error}") from error
+
+
+def overridden_image(image: str, label: str, overrides: ImageOverrides) -> str:
+    if (parts := _IMAGE.fullmatch(image)) is None:
+        raise ValueError("a container's image is not REPOSITORY/NAME:TAG")
+    repository, name, tag, digest = parts.groups("")
+    chosen = {"repository": repository, "name": name, "tag": tag}
+    for key in ("all", label, f"{label}/{name}"):
+        chosen |= overrides.get(key, {})
+    path = "/".join(filter(None, (chosen["repository"].rstrip("/"), chosen["name"])))
+    return path + (chosen["tag"] and f":{chosen['tag']}") + (digest and f"@{digest}")
+
+
+def _rewrite_images(manifest: RawObject, change: Callable[[str], str]) -> None:
+    for container in _containers(manifest):
+        container["image"] = change(container["image"])
+        for index, argument in enumerate(container.get("args") or ()):
+            if str(argument).startswith(_SOLVER_FLAG):
+                container["args"][index] = _SOLVER_FLAG + change(argument.removeprefix(_SOLVER_FLAG))
+
+
+def images_in(manifest: RawObject) -> list[str]:
+    found: list[str] = []
+
+    def note(image: str) -> str:
+        found.append(image)
+        return image
+
+    _rewrite_images(manifest, note)
+    return found
+
+
+def _containers(manifest: RawObject) -> Iterator[RawObject]:
+    # Another group may have a kind of the same name.
+    if "." in manifest["apiVersion"] or (path := _POD_PATHS.get(manifest["kind"])) is None:
+        return
+    pod = manifest
+    for key in path:
+        json_shapes.check(pod, {key: dict}, key)
+        pod = pod[key]
+    json_shapes.check(pod, {"containers": _CONTAINERS, "initContainers?": _CONTAINERS}, "the pod")
+    yield from pod.get("initContainers") or ()
+    yield from pod["containers"]

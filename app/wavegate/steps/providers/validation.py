@@ -1,16 +1,23 @@
 """What is left to install, and what speaks against it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from wavegate.core.results import Level, Result
 from wavegate.core.text import listing
+from wavegate.core.wording import Wording
+from wavegate.kube.client import Client
+from wavegate.kube.parallel import in_parallel
 from wavegate.kube.resources import RawObject, plural_of
+from wavegate.rules import crd_safety
+from wavegate.rules.severities import Concern, Severities, as_results
+from wavegate.steps.providers import api
+from wavegate.steps.providers.api import CRD
 from wavegate.steps.providers.inventory import Installed
-from wavegate.steps.providers.kinds import CRD
 from wavegate.steps.providers.naming import CORE, CORE_NAME, FLAGS, Wanted
-
-NEWEST_CONTRACT = "v1beta2"
+from wavegate.steps.providers.packages import Package
+from wavegate.steps.providers.releases import NEWEST_CONTRACT
 
 _ADMITS = {"v1beta1": ("v1beta1",), NEWEST_CONTRACT: (NEWEST_CONTRACT, "v1beta1")}
 _SKIP_NAME_CHECK = "clusterctl.cluster.x-k8s.io/skip-crd-name-preflight-check"
@@ -33,20 +40,17 @@ _IRREGULAR = {
 _UNCOUNTABLE = ("s", "data", "info", "information", "equipment", "ware")
 
 
-class Problem(NamedTuple):
-    subject: str
-    message: str
+class Standing(NamedTuple):
+    """How the providers that are wanted stand to those that are installed."""
 
-
-class Sorted(NamedTuple):
     satisfied: list[Installed]
     missing: list[Wanted]
-    other_versions: list[Problem]
+    other_versions: list[Result]
 
 
-def sort_out(wanted: Sequence[Wanted], installed: Sequence[Installed], target_namespace: str) -> Sorted:
+def sort_out(wanted: Sequence[Wanted], installed: Sequence[Installed], target_namespace: str) -> Standing:
     first_run = not any(each.provider.type == CORE for each in installed)
-    found = Sorted([], [], [])
+    found = Standing([], [], [])
     for each in wanted:
         instances = [entry for entry in installed if entry.provider == each.provider]
         fitting = [
@@ -62,34 +66,53 @@ def sort_out(wanted: Sequence[Wanted], installed: Sequence[Installed], target_na
     return found._replace(satisfied=list(dict.fromkeys(found.satisfied)))
 
 
-def duplicates(entries: Sequence[Installed]) -> Iterator[Problem]:
+def _other_version(wanted: Wanted, installed: Installed) -> Result:
+    provider = wanted.provider
+    return _failure(
+        provider.label,
+        f"{wanted.version} is asked for, but {installed.version} is installed in namespace {installed.namespace}, and "
+        f"init never upgrades; pin {installed.version}, or run: clusterctl upgrade apply "
+        f"--{FLAGS[provider.type]} {provider.name}:{wanted.version}",
+    )
+
+
+def as_clusterctl_does(
+    installed: Sequence[Installed], providers: Sequence[Package], core: str, stored: str
+) -> Iterator[Result]:
+    """`core` is the core provider's contract. `stored` is the version in which the cluster stores Clusters, if any."""
+    yield from _duplicates([*installed, *(each.entry for each in providers if each.entry)])
+    yield from _contracts(providers, core, stored)
+    for package in providers:
+        yield from crd_names(package.label, (each.manifest for each in package.documents))
+
+
+def _duplicates(entries: Sequence[Installed]) -> Iterator[Result]:
     """Find providers that would run twice. The entries are those installed and those about to be."""
     for provider, count in Counter(each.provider for each in entries).items():
         if count > 1:
             places = listing(f"{each.version} in {each.namespace}" for each in entries if each.provider == provider)
-            yield Problem(provider.label, f"there would be {count} instances ({places}); a cluster can run only one")
+            yield _failure(provider.label, f"there would be {count} instances ({places}); a cluster can run only one")
     if len(cores := {each.provider.name for each in entries if each.provider.type == CORE}) != 1:
-        yield Problem(CORE_NAME, f"there must be exactly one core provider, not: {listing(sorted(cores)) or 'none'}")
+        yield _failure(CORE_NAME, f"there must be exactly one core provider, not: {listing(sorted(cores)) or 'none'}")
 
 
-def contracts(new: Mapping[Installed, str], core: str, stored: str) -> Iterator[Problem]:
-    """`stored` is the version in which the cluster stores its Cluster objects, if it has that kind."""
+def _contracts(providers: Sequence[Package], core: str, stored: str) -> Iterator[Result]:
     if core not in _ADMITS:
-        yield Problem(CORE_NAME, f"its contract is {core or 'unknown'}; supported: {listing(_ADMITS)}")
+        yield _failure(CORE_NAME, f"its contract is {core or 'unknown'}; supported: {listing(_ADMITS)}")
         return
     if stored not in ("", core):
-        yield Problem(CORE_NAME, f"its contract is {core}, but the cluster stores Clusters as {stored}")
-    for entry, contract in new.items():
-        if contract not in _ADMITS[core]:
+        yield _failure(CORE_NAME, f"its contract is {core}, but the cluster stores Clusters as {stored}")
+    for package in providers:
+        if (contract := package.contract) not in _ADMITS[core]:
             stated = f"has contract {contract}" if contract else "is in no release series of its metadata.yaml"
-            yield Problem(
-                entry.provider.label,
-                f"{entry.version} {stated}, but a {core} core provider accepts only {listing(_ADMITS[core])}; "
+            yield _failure(
+                package.label,
+                f"{package.version} {stated}, but a {core} core provider accepts only {listing(_ADMITS[core])}; "
                 "pin a version that fits",
             )
 
 
-def crd_names(label: str, manifests: Iterable[RawObject]) -> Iterator[Problem]:
+def crd_names(label: str, manifests: Iterable[RawObject]) -> Iterator[Result]:
     """Cluster API finds a provider's CRD by making a plural of its kind."""
     for crd in (each for each in manifests if each["kind"] == CRD):
         name, kind, group = crd["metadata"]["name"], crd["spec"]["names"]["kind"], crd["spec"]["group"]
@@ -97,7 +120,9 @@ def crd_names(label: str, manifests: Iterable[RawObject]) -> Iterator[Problem]:
         if _SKIP_NAME_CHECK not in crd["metadata"].get("annotations", {}) and name not in (
             f"{each}.{group}" for each in plurals
         ):
-            yield Problem(label, f"CRD {name} should be named {plurals[0]}.{group}, or be annotated {_SKIP_NAME_CHECK}")
+            yield _failure(
+                label, f"CRD {name} should be named {plurals[0]}.{group}, or be annotated {_SKIP_NAME_CHECK}"
+            )
 
 
 def _plurals(word: str) -> list[str]:
@@ -108,11 +133,27 @@ def _plurals(word: str) -> list[str]:
     return [plural_of(word), f"{word}s", f"{word}es", *irregular]
 
 
-def _other_version(wanted: Wanted, installed: Installed) -> Problem:
-    provider = wanted.provider
-    return Problem(
-        provider.label,
-        f"{wanted.version} is asked for, but {installed.version} is installed in namespace {installed.namespace}, and "
-        f"init never upgrades; pin {installed.version}, or run: clusterctl upgrade apply "
-        f"--{FLAGS[provider.type]} {provider.name}:{wanted.version}",
-    )
+def _failure(label: str, message: str) -> Result:
+    return Result(Level.FAIL, f"Provider {label}", message)
+
+
+def of_live_crds(
+    client: Client, live: Collection[str], packages: Sequence[Package], severities: Severities, wording: Wording
+) -> Iterator[Result]:
+    """`clusterctl delete` leaves CRDs and their objects behind, and so a first install may be an upgrade of them."""
+    replacing = [
+        manifest
+        for package in packages
+        for _, manifest in package.documents
+        if manifest["kind"] == CRD and manifest["metadata"]["name"] in live
+    ]
+    for manifest, (deleting, concerns) in in_parallel(client, _compare, replacing):
+        title = f"CRD {manifest['metadata']['name']}"
+        if deleting:
+            yield Result(Level.FAIL, title, "it is being deleted; run again once it is gone")
+        yield from as_results(title, concerns, severities, wording)
+
+
+def _compare(client: Client, manifest: RawObject) -> tuple[bool, list[Concern]]:
+    live = client.find(api.CRDS, "", manifest["metadata"]["name"])
+    return ("deletionTimestamp" in live["metadata"], crd_safety.compare(live, manifest)) if live else (False, [])

@@ -1,1 +1,0 @@
-"""Where providers are released: a folder, GitHub or GitLab."""

@@ -1,1 +1,0 @@
-"""`upgrade-check`: refuses a change of major version."""
