@@ -7,7 +7,7 @@ import pytest
 from tests.support.gitops import group, lint, run, subscription
 from wavegate.core.errors import UsageError
 from wavegate.formats.yamldoc import MAX_DEPTH, read_documents
-from wavegate.formats.yamldoc.limits import MAX_NODES
+from wavegate.formats.yamldoc.syntax import MAX_NODES
 
 
 @pytest.mark.parametrize("indent", [None, 2])

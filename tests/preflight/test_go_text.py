@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from lab.processes import free_ports
 from tests.support import servers
 from tests.support.specs import collect
-from wavegate.formats.go_text.json_text import go_json
-from wavegate.formats.go_text.yaml_text import go_yaml
-from wavegate.steps.preflight.collectors import drivers
+from wavegate.formats.go_json import go_json
+from wavegate.formats.go_yaml import go_yaml
+from wavegate.steps.preflight.collectors import databases
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_reset(kind):
 
 @pytest.mark.parametrize("kind", ["clickhouse", "mssql", "mysql", "postgres", "redis"])
 def test_a_database_that_never_answers(kind, monkeypatch):
-    monkeypatch.setattr(drivers, "_SECONDS", 1)
+    monkeypatch.setattr(databases, "_SECONDS", 1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         assert error_of(kind, f"127.0.0.1:{silent.getsockname()[1]}").endswith(": i/o timeout")
 

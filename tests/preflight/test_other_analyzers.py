@@ -10,13 +10,13 @@ from wavegate.core.results import Level
 from wavegate.steps.preflight.analyzers import compare, container_statuses, http, pod_statuses
 from wavegate.steps.preflight.analyzers.workloads import Workload
 from wavegate.steps.preflight.model import pod_state
-from wavegate.steps.preflight.model.outcomes import Outcome
+from wavegate.steps.preflight.model.outcomes import CheckOutcome
 
 EITHER = "outcomes: [fail: {}, pass: {}]"
 
 
 def letters(outcomes):
-    return "".join(each.level[0] for each in ([outcomes] if isinstance(outcomes, Outcome) else outcomes))
+    return "".join(each.level[0] for each in ([outcomes] if isinstance(outcomes, CheckOutcome) else outcomes))
 
 
 @pytest.mark.parametrize(
@@ -243,8 +243,8 @@ def test_a_pods_status_is_the_word_that_kubectl_shows(raw, word, healthy):
 
 def test_a_pod_takes_its_first_outcome_with_go_names_in_templates():
     outcomes = [
-        Outcome(Level.WARN, "", "== Pending"),
-        Outcome(Level.FAIL, "{{ .Status.Reason }} on {{ .Spec.NodeName }}{{ .Spec.Hostname }}", "== Running"),
+        CheckOutcome(Level.WARN, "", "== Pending"),
+        CheckOutcome(Level.FAIL, "{{ .Status.Reason }} on {{ .Spec.NodeName }}{{ .Spec.Hostname }}", "== Running"),
     ]
     found = pod_statuses.match(pod("Running", CRASHING), outcomes, "{{ .Name }}").outcome
     assert (found.level, found.title, found.message) == ("fail", "p", "CrashLoopBackOff on n1")
@@ -293,7 +293,7 @@ def test_a_field_that_an_object_leaves_out_is_empty():
     message = (
         '[{{ .Spec.Hostname | upper }}{{ index .Labels "a" }}{{ .Spec.OS.Name | trim }}] {{ eq .Spec.Subdomain "" }}'
     )
-    assert pod_statuses.match(pod("Pending"), [Outcome(Level.PASS, message)], "").outcome.message == "[] true"
+    assert pod_statuses.match(pod("Pending"), [CheckOutcome(Level.PASS, message)], "").outcome.message == "[] true"
     outcome = judge("event: {reason: R, outcomes: [pass: {when: false, message: '[{{ lower .Type }}]'}]}", None)
     assert outcome[:2] == ("pass", "[]")
 
@@ -321,13 +321,13 @@ def test_messages_see_a_node_selector_and_taint():
 def test_a_fault_in_a_message_leaves_the_verdict_alone(kind, fields, collected, level):
     when = "when: true," if "Compare" in kind else ""
     found = judge(f"{kind}: {{{fields} outcomes: [{level}: {{{when} message: 'a {{{{ .No.Such }}}}'}}]}}", collected)
-    [outcome] = [found] if isinstance(found, Outcome) else found
+    [outcome] = [found] if isinstance(found, CheckOutcome) else found
     assert outcome.level == level
     assert outcome.message.startswith("a {{ .No.Such }} (bad template: ")
 
 
 def test_nor_does_one_in_a_pods_title_or_message_change_it():
-    outcome = pod_statuses.match(pod("Running"), [Outcome(Level.PASS, "{{ nope }}")], "{{ .Name").outcome
+    outcome = pod_statuses.match(pod("Running"), [CheckOutcome(Level.PASS, "{{ nope }}")], "{{ .Name").outcome
     assert outcome.level == "pass"
     assert "nope is not supported" in outcome.message
 

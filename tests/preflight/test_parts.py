@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from wavegate.formats.go_templates.execution import render
 from wavegate.images.registry import parse_image
-from wavegate.steps.preflight.collectors import drivers, pod_specs
+from wavegate.steps.preflight.collectors import databases, pods
 from wavegate.steps.preflight.model import paths
 
 DATA = {"name": "web", "n": 2, "list": ["a", "b"], "map": {"y": 2, "x": True}, "none": None}
@@ -153,7 +153,7 @@ def test_image_names(text, parts):
 
 
 def test_a_go_dsn_may_have_anything_in_its_password():
-    assert drivers.mysql_address("app:p@ss/w:rd@tcp([::1]:3307)/db?tls=true")[1:] == (
+    assert databases.mysql_address("app:p@ss/w:rd@tcp([::1]:3307)/db?tls=true")[1:] == (
         "::1",
         3307,
         "app",
@@ -164,7 +164,7 @@ def test_a_go_dsn_may_have_anything_in_its_password():
 
 
 def security_of(container=None, **pod):
-    [made] = pod_specs.restricted({"containers": [{"securityContext": container}], "securityContext": pod}, 1234)[
+    [made] = pods.restricted({"containers": [{"securityContext": container}], "securityContext": pod}, 1234)[
         "containers"
     ]
     return made["securityContext"]

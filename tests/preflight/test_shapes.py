@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.specs import PASSING, preflight
 from wavegate.steps.preflight import runner
-from wavegate.steps.preflight.runtime.check import Check
+from wavegate.steps.preflight.runtime.check import PreflightCheck
 
 PASSES = "outcomes: [pass: {}]"
 
@@ -32,4 +32,4 @@ def test_a_file_of_the_wrong_shape_fails_only_its_check(wavegate, analyzer, path
 
 def test_a_slip_in_an_analyzer_is_left_to_be_reported_as_a_bug():
     with pytest.raises(AttributeError):
-        runner._outcomes(Check("typo", (), lambda: "text".stirp()), None)
+        runner._outcomes(PreflightCheck("typo", (), lambda: "text".stirp()), None)

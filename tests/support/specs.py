@@ -8,7 +8,7 @@ from wavegate.core.tls import trusting
 from wavegate.formats.yamldoc import read_documents
 from wavegate.kube.client import Client
 from wavegate.kube.endpoint import Endpoint
-from wavegate.steps.preflight.runtime.context import Budget, CollectorContext
+from wavegate.steps.preflight.runtime.collector import Budget, CollectorContext
 from wavegate.steps.preflight.spec import merge
 
 

@@ -6,13 +6,13 @@ import wavegate
 from lab import ROOT
 from lab.cluster import set_up_rules, shipped_rules
 from tests.support.shared import documents
+from tests.support.specs import checks
 from wavegate.core.errors import ExitCode
 from wavegate.core.scalars import parse_duration
 from wavegate.formats.yamldoc import read_file
 from wavegate.gitops import shipped
 from wavegate.steps.approve import permissions
 from wavegate.steps.preflight import spec
-from wavegate.steps.preflight.analyzers import openshift
 
 
 def load(path):
@@ -42,10 +42,11 @@ def test_the_roles_grant_exactly_what_the_steps_declare():
     example = spec.merge(read_file(str(ROOT / "kustomize/examples/with-preflights/preflight.yaml")))
     needed = [each for check in example.checks for source in check.sources for each in source.permissions]
     assert granted(shipped_rules()) == declared(permissions.OWN_ROLE)
+    # The set-up grants these, so that the component for OpenShift's health needs no role of its own.
+    openshift = checks("openshiftVersion: {}", "clusterUpgrade: {}", "clusterOperators: {}", "machineConfigPools: {}")
+    of_openshift = [each for check in openshift for source in check.sources for each in source.permissions]
     guarded = [*permissions.STEERING, permissions.POLICY_MARKER]
-    assert granted(set_up_rules()) == declared(
-        [*guarded, *permissions.INSPECTION, permissions.BUNDLES, *openshift.PERMISSIONS]
-    )
+    assert granted(set_up_rules()) == declared([*guarded, *permissions.INSPECTION, permissions.BUNDLES, *of_openshift])
     assert granted(load("kustomize/examples/with-preflights/cluster-reader.yaml")[0]["rules"]) == declared(needed)
 
 

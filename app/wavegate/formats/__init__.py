@@ -1,1 +1,1 @@
-"""Other people's languages: YAML, Go templates, the text that Go writes, envsubst and the shapes of JSON."""
+"""Other people's languages: YAML, Go templates, envsubst, and text as Go writes it, because specs search that text."""

@@ -10,6 +10,10 @@ class Struct(dict[str, Any]):
     """Fields that Go would have in a struct, where naming one that does not exist is an error."""
 
 
+class ApiObject(dict[str, Any]):
+    """An API object under Go's names: `.Name`, `.Spec.NodeName`. A field that is absent is empty."""
+
+
 class Absent(str):
     """A field that an API object leaves out. Go has its zero value there, so it is empty, as are its own fields."""
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from wavegate.core.text import suggestion
-from wavegate.formats.go_templates import Absent, ApiVersions, Struct, syntax
+from wavegate.formats.go_templates import Absent, ApiObject, ApiVersions, Struct, syntax
 from wavegate.formats.go_templates.functions import FUNCTIONS, LONGEST_TEXT, check_length, show
-from wavegate.formats.go_templates.syntax import Block, Constant, Function, Part, Pipeline, Reference
+from wavegate.formats.go_templates.syntax import Block, Constant, FieldChain, Function, Part, Pipeline
 
 _MOST_STEPS = 200_000
 _CHARACTERS_PER_STEP = 256
@@ -16,10 +16,6 @@ _DEEPEST_INCLUDE = 20
 _IN_METADATA = {"name", "namespace", "labels", "annotations", "uid", "creationtimestamp", "ownerreferences"}
 
 Scope = ChainMap[str, Any]
-
-
-class ApiObject(dict[str, Any]):
-    """An API object under Go's names: `.Name`, `.Spec.NodeName`. A field that is absent is empty."""
 
 
 def render(template: str, data: Any) -> str:
@@ -130,7 +126,7 @@ class _Renderer:
             owner[name] = piped[0]
         return piped[0]
 
-    def _call(self, name: str, words: list[Constant | Function | Reference], piped: list[Any], scope: Scope) -> Any:
+    def _call(self, name: str, words: list[Constant | Function | FieldChain], piped: list[Any], scope: Scope) -> Any:
         if name in ("and", "or"):
             # These stop early, so that `and .a .a.b` is safe.
             value = None
@@ -156,7 +152,7 @@ class _Renderer:
         self._includes -= 1
         return text
 
-    def _value(self, word: Constant | Function | Reference, scope: Scope) -> Any:
+    def _value(self, word: Constant | Function | FieldChain, scope: Scope) -> Any:
         if isinstance(word, Constant):
             return word.value
         if isinstance(word, Function):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from wavegate.formats.yamldoc.typed import typed_scalar
+from wavegate.formats.yamldoc.syntax import typed_scalar
 
 _DEEPEST = 50
 _MOST_ACTIONS = 20_000
@@ -28,14 +28,14 @@ class Function(NamedTuple):
     name: str
 
 
-class Reference(NamedTuple):
+class FieldChain(NamedTuple):
     base: "str | Pipeline"
     """`.`, a variable, or what was in brackets."""
     fields: tuple[str, ...]
 
 
 class Pipeline(NamedTuple):
-    commands: list[list[Constant | Function | Reference]]
+    commands: list[list[Constant | Function | FieldChain]]
     variables: tuple[str, ...] = ()
     declares: bool = False
 
@@ -120,7 +120,7 @@ def _statement(text: str) -> Pipeline:
 
 
 def _pipeline(tokens: Iterator[re.Match[str]], depth: int) -> tuple[Pipeline, str]:
-    commands: list[list[Constant | Function | Reference]] = [[]]
+    commands: list[list[Constant | Function | FieldChain]] = [[]]
     closing = ""
     for token in tokens:
         mark = token[5]
@@ -132,7 +132,7 @@ def _pipeline(tokens: Iterator[re.Match[str]], depth: int) -> tuple[Pipeline, st
             inner, end = _pipeline(tokens, depth + 1)
             if not end.startswith(")"):
                 raise ValueError("a bracket is not closed")
-            commands[-1].append(Reference(inner, tuple(end.split(".")[1:])))
+            commands[-1].append(FieldChain(inner, tuple(end.split(".")[1:])))
         else:
             closing = mark
             break
@@ -141,7 +141,7 @@ def _pipeline(tokens: Iterator[re.Match[str]], depth: int) -> tuple[Pipeline, st
     return Pipeline(commands), closing
 
 
-def _word(token: re.Match[str]) -> Constant | Function | Reference:
+def _word(token: re.Match[str]) -> Constant | Function | FieldChain:
     string, number, reference, name, _ = token.groups()
     if string:
         return Constant(string[1:-1] if string.startswith("`") else json.loads(string, strict=False))
@@ -149,5 +149,5 @@ def _word(token: re.Match[str]) -> Constant | Function | Reference:
         return Constant(typed_scalar(number))
     if reference:
         base, *fields = reference.split(".")
-        return Reference(base or ".", tuple(filter(None, fields)))
+        return FieldChain(base or ".", tuple(filter(None, fields)))
     return Constant(_CONSTANTS[name]) if name in _CONSTANTS else Function(name)

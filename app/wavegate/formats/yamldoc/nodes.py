@@ -12,10 +12,19 @@ from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import parse_boolean
 from wavegate.core.text import suggestion
-from wavegate.formats.yamldoc.limits import MAX_DEPTH, MAX_NODES, REPEATED_KEY, too_deep, too_many
 from wavegate.formats.yamldoc.objects import json_text
-from wavegate.formats.yamldoc.syntax import assemble, is_plain, line_of
-from wavegate.formats.yamldoc.typed import NULLS, typed_scalar
+from wavegate.formats.yamldoc.syntax import (
+    MAX_DEPTH,
+    MAX_NODES,
+    NULLS,
+    REPEATED_KEY,
+    assemble,
+    is_plain,
+    line_of,
+    too_deep,
+    too_many,
+    typed_scalar,
+)
 
 T = TypeVar("T")
 

@@ -12,9 +12,19 @@ from typing import Any
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.core.text import shorten
-from wavegate.formats.yamldoc.limits import MAX_DEPTH, MAX_NODES, REPEATED_KEY, most_values, too_deep, too_many
-from wavegate.formats.yamldoc.syntax import assemble, is_plain, line_of
-from wavegate.formats.yamldoc.typed import NULLS, typed_scalar
+from wavegate.formats.yamldoc.syntax import (
+    MAX_DEPTH,
+    MAX_NODES,
+    NULLS,
+    REPEATED_KEY,
+    assemble,
+    is_plain,
+    line_of,
+    most_values,
+    too_deep,
+    too_many,
+    typed_scalar,
+)
 
 _Mapper = Callable[[list[tuple[Any, Any]]], dict[Any, Any]]
 

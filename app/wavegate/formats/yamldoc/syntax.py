@@ -1,5 +1,9 @@
-"""All that touches PyYAML. Its own composer has no limits, and deep nesting crashes it, so only its parser is used."""
+"""YAML's syntax, the types of its scalars, and how much a document may hold.
 
+Only this touches PyYAML. Its own composer has no limits, and deep nesting crashes it, so only its parser is used.
+"""
+
+import math
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -10,12 +14,54 @@ import yaml
 
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
-from wavegate.formats.yamldoc.limits import MAX_DEPTH, most_values, too_deep, too_many
 
 T = TypeVar("T")
 
+MAX_DEPTH = 100
+MAX_NODES = 250_000
+"""In one document, counting what its aliases stand for."""
+_BYTES_PER_VALUE = 8
+"""Real manifests take twice that or more, so a List of any size that can be read fits, and an alias bomb does not."""
+
+REPEATED_KEY = "this key appears twice"
+NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+
+_BOOLEANS = {
+    spelling: value
+    for words, value in ((("true", "yes", "on"), True), (("false", "no", "off"), False))
+    for word in words
+    for spelling in (word, word.upper(), word.title())
+}
+_INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,18}|0o?[0-7]{1,20}|0x[0-9a-fA-F]{1,16})")
+_BARE_OCTAL = re.compile(r"[-+]?0[0-7]+")
+_FLOAT = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
 _TYPED_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("bool", "float", "int", "null"))
 _CHARACTERS_PER_VALUE = 64
+_GO_NUMBER = r"[-+]?(0[xXoObB][0-9a-fA-F_]+|([0-9][0-9_]*\.?[0-9_]*|\.[0-9][0-9_]*)([eE][-+]?[0-9]+)?)$"
+
+
+def most_values(position: int) -> int:
+    """In all the documents of a file up to here. It grows as the file is read, so that a flood is refused early."""
+    return MAX_NODES + position // _BYTES_PER_VALUE
+
+
+def too_many(origin: str, line: int, limit: int) -> UsageError:
+    return UsageError(f"{origin}:{line}: more than {limit} values in one document or file, aliases expanded")
+
+
+def too_deep(origin: str, line: int) -> UsageError:
+    return UsageError(f"{origin}:{line}: nested deeper than the limit of {MAX_DEPTH}")
+
+
+def typed_scalar(text: str) -> str | bool | int | float:
+    """Type an unquoted scalar as Kubernetes does. Dates, `1:30` and `=` stay text."""
+    if text[:1] not in "+-.0123456789":
+        return _BOOLEANS.get(text, text)
+    if _INTEGER.fullmatch(text):
+        return int(text, 8 if _BARE_OCTAL.fullmatch(text) else 0)
+    if _FLOAT.fullmatch(text) and math.isfinite(number := float(text)):
+        return number
+    return text
 
 
 class _Anchored(NamedTuple):
@@ -28,7 +74,6 @@ class _Dumper(yaml.SafeDumper):
     """Also quotes the text that PyYAML would read back as text, but Go's parsers as a boolean or a number."""
 
 
-_GO_NUMBER = r"[-+]?(0[xXoObB][0-9a-fA-F_]+|([0-9][0-9_]*\.?[0-9_]*|\.[0-9][0-9_]*)([eE][-+]?[0-9]+)?)$"
 _Dumper.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile("[yYnN]$"), "yYnN")
 _Dumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(_GO_NUMBER), "-+.0123456789")
 

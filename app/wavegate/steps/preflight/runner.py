@@ -14,13 +14,17 @@ from wavegate.kube.resources import Permission
 from wavegate.steps.context import Context, Step
 from wavegate.steps.preflight import spec
 from wavegate.steps.preflight.loading.origins import Loader, Origins
-from wavegate.steps.preflight.model.errors import CollectionError, NotRunError
-from wavegate.steps.preflight.model.outcomes import Outcome
-from wavegate.steps.preflight.runtime.check import Check
-from wavegate.steps.preflight.runtime.collector import Collector, Job, start_collectors
-from wavegate.steps.preflight.runtime.context import Budget, CollectorContext
-from wavegate.steps.preflight.runtime.evidence import Evidence
-from wavegate.steps.preflight.runtime.temporary_objects import TemporaryObjects
+from wavegate.steps.preflight.model.outcomes import CheckOutcome
+from wavegate.steps.preflight.runtime.check import Evidence, NotRunError, PreflightCheck
+from wavegate.steps.preflight.runtime.collector import (
+    Budget,
+    CollectionError,
+    Collector,
+    CollectorContext,
+    Job,
+    TemporaryObjects,
+    start_collectors,
+)
 
 _MOST_LOG_LINES_A_CHECK = 10
 
@@ -117,19 +121,19 @@ def _is_wanted(collector: Collector, merged: spec.Spec) -> bool:
     return False
 
 
-def _outcomes(check: Check, evidence: Evidence) -> Sequence[Outcome]:
+def _outcomes(check: PreflightCheck, evidence: Evidence) -> Sequence[CheckOutcome]:
     """An unreachable API is not caught: that says nothing about the cluster, and the Job should try again."""
     try:
         outcomes = check.judge(*(source.collect(evidence) for source in check.sources))
     except NotRunError as error:
-        return [Outcome(Level.WARN, f"not checked: {error}")]
+        return [CheckOutcome(Level.WARN, f"not checked: {error}")]
     except UnauthorizedError:
         raise
     except (ApiError, CollectionError, ValueError) as error:
-        return [Outcome(Level.FAIL, f"could not be checked: {error}")]
+        return [CheckOutcome(Level.FAIL, f"could not be checked: {error}")]
     except RecursionError:
-        return [Outcome(Level.FAIL, "could not be checked: its data is nested too deeply")]
-    return [outcomes] if isinstance(outcomes, Outcome) else outcomes
+        return [CheckOutcome(Level.FAIL, "could not be checked: its data is nested too deeply")]
+    return [outcomes] if isinstance(outcomes, CheckOutcome) else outcomes
 
 
 def _finish_collectors(context: Context, jobs: Sequence[Job]) -> None:

@@ -10,8 +10,8 @@ from wavegate.core.text import suggestion
 from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight import analyzers, collectors
 from wavegate.steps.preflight.model.fields import notice_unknown_keys
-from wavegate.steps.preflight.model.outcomes import Outcome
-from wavegate.steps.preflight.runtime.check import Check
+from wavegate.steps.preflight.model.outcomes import CheckOutcome
+from wavegate.steps.preflight.runtime.check import PreflightCheck
 from wavegate.steps.preflight.runtime.collector import Collector
 
 _SPEC_FIELDS = ("analyzers", "collectors", "remoteCollectors", "uploadResultsTo", "uri")
@@ -24,7 +24,7 @@ _ON_DEMAND = ("clusterInfo", "clusterResources")
 class Spec(NamedTuple):
     name: str
     collectors: list[Collector]
-    checks: list[Check]
+    checks: list[PreflightCheck]
     has_analyzers: bool
     is_switched_off: bool
     """Whether all that it holds is excluded, as a chart's values may do."""
@@ -39,7 +39,7 @@ class Spec(NamedTuple):
 
 
 def merge(documents: Sequence[Node]) -> Spec:
-    checks: list[Check] = []
+    checks: list[PreflightCheck] = []
     entries: list[tuple[str, Node]] = []
     unanalysed: list[Node] = []
     has_analyzers = False
@@ -88,7 +88,7 @@ def _scope(entries: list[tuple[str, Node]]) -> list[str]:
     return [] if "" in scope else scope
 
 
-def _unknown_collectors(entries: list[tuple[str, Node]]) -> list[Check]:
+def _unknown_collectors(entries: list[tuple[str, Node]]) -> list[PreflightCheck]:
     return [
         _unsupported(f"Collector {kind}", f"{node.place}: {kind} collectors", suggestion(kind, collectors.COLLECTORS))
         for kind, node in entries
@@ -140,7 +140,7 @@ def _collector(kind: str, node: Node) -> Collector:
     return collector._replace(title=f"{kind}/{name}" if name else kind)
 
 
-def _check(kind: str, node: Node) -> Check:
+def _check(kind: str, node: Node) -> PreflightCheck:
     if (row := analyzers.ANALYZERS.get(kind)) is None:
         check = _unsupported(
             f"Analyzer {kind}", f"{node.place}: {kind} analyzers", suggestion(kind, analyzers.ANALYZERS)
@@ -152,7 +152,7 @@ def _check(kind: str, node: Node) -> Check:
     return check._replace(title=node["checkName"].text() or check.title, strict=node["strict"].boolean())
 
 
-def _outcomes(item: Node) -> Iterator[Outcome]:
+def _outcomes(item: Node) -> Iterator[CheckOutcome]:
     levels = item.mapping()
     # Unlike other unknown keys, a misspelt `fail` would let the `pass` after it decide.
     for key, node in levels.items():
@@ -167,8 +167,8 @@ def _outcomes(item: Node) -> Iterator[Outcome]:
             message, when, uri = (outcome[field].text().strip() for field in ("message", "when", "uri"))
             if len(when) > _LONGEST_CONDITION:
                 raise outcome["when"].error(f"longer than the limit of {_LONGEST_CONDITION} characters")
-            yield Outcome(level, message, when, uri)
+            yield CheckOutcome(level, message, when, uri)
 
 
-def _unsupported(title: str, what: str, hint: str = "") -> Check:
-    return Check(title, (), lambda: Outcome(Level.FAIL, f"{what} are not supported{hint}"))
+def _unsupported(title: str, what: str, hint: str = "") -> PreflightCheck:
+    return PreflightCheck(title, (), lambda: CheckOutcome(Level.FAIL, f"{what} are not supported{hint}"))

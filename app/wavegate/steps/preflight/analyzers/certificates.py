@@ -6,16 +6,15 @@ from datetime import UTC, datetime, timedelta
 from wavegate.core.results import Level
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import RawObject
-from wavegate.steps.preflight.model.outcomes import Outcome
-from wavegate.steps.preflight.runtime import sources
-from wavegate.steps.preflight.runtime.check import Check, Source
+from wavegate.steps.preflight.model.outcomes import CheckOutcome
+from wavegate.steps.preflight.runtime.check import EvidenceSource, PreflightCheck, collected_json
 
 _CERTIFICATE = {"certificate": str, "isValid": bool, "notAfter": str}
 _COLLECTION = {"source": dict, "errors?": [str], "certificateChain?": [_CERTIFICATE]}
 
 
-def build(_spec: Node, outcomes: list[Outcome]) -> Check:
-    def judge(collections: list[RawObject], now: datetime) -> list[Outcome]:
+def build(_spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
+    def judge(collections: list[RawObject], now: datetime) -> list[CheckOutcome]:
         results = []
         for collection in collections:
             source = collection["source"]
@@ -23,7 +22,7 @@ def build(_spec: Node, outcomes: list[Outcome]) -> Check:
             origin = f"{holder} within {source.get('namespace')} namespace"
             if not (chain := collection.get("certificateChain")):
                 reason = "; ".join(collection.get("errors") or ["it is empty"])
-                results.append(Outcome(Level.FAIL, f"No certificate in {origin}: {reason}"))
+                results.append(CheckOutcome(Level.FAIL, f"No certificate in {origin}: {reason}"))
             for certificate in chain or ():
                 outcome = _verdict(certificate, outcomes, now)
                 results.append(
@@ -33,14 +32,14 @@ def build(_spec: Node, outcomes: list[Outcome]) -> Check:
             raise ValueError("the certificates collector names no Secret or ConfigMap")
         return results
 
-    file = sources.json_file("certificates/certificates.json", shape=[_COLLECTION], made_by="a certificates collector")
-    return Check("Certificates Verification", (file, Source(lambda _: datetime.now(UTC))), judge)
+    file = collected_json("certificates/certificates.json", shape=[_COLLECTION], made_by="a certificates collector")
+    return PreflightCheck("Certificates Verification", (file, EvidenceSource(lambda _: datetime.now(UTC))), judge)
 
 
-def _verdict(certificate: RawObject, outcomes: list[Outcome], now: datetime) -> Outcome:
+def _verdict(certificate: RawObject, outcomes: list[CheckOutcome], now: datetime) -> CheckOutcome:
     listed = {outcome.level: outcome for outcome in outcomes if outcome.message}
     if not certificate["isValid"]:
-        return listed.get(Level.FAIL, Outcome(Level.FAIL, "is not valid now"))
+        return listed.get(Level.FAIL, CheckOutcome(Level.FAIL, "is not valid now"))
     for outcome in (
         each for level in (Level.FAIL, Level.WARN) for each in outcomes if each.level is level and each.when
     ):
@@ -48,4 +47,4 @@ def _verdict(certificate: RawObject, outcomes: list[Outcome], now: datetime) -> 
             raise ValueError(f"{outcome.when!r} is not a condition such as 'notAfter < Today + 30 days'")
         if datetime.fromisoformat(certificate["notAfter"]).astimezone(UTC) < now + timedelta(days=int(match[1] or 0)):
             return outcome._replace(message=f"{outcome.message or 'expires'} in {match[1]} days")
-    return listed.get(Level.PASS, Outcome(Level.PASS, "is valid"))
+    return listed.get(Level.PASS, CheckOutcome(Level.PASS, "is valid"))

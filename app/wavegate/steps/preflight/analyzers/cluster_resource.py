@@ -5,18 +5,16 @@ from typing import Any
 
 from wavegate.core.results import Level
 from wavegate.core.text import listing
-from wavegate.formats.go_text.yaml_text import go_yaml
+from wavegate.formats.go_yaml import go_yaml
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import Permission, RawObject, Resource, plural_of
 from wavegate.rules.quantities import parse_quantity
 from wavegate.steps.preflight.analyzers import compare, text
 from wavegate.steps.preflight.model.builtin_kinds import BY_FILE_NAME, Listable
-from wavegate.steps.preflight.model.errors import CollectionError
 from wavegate.steps.preflight.model.fields import required
-from wavegate.steps.preflight.model.outcomes import Outcome, by_truth, first_that_holds, split_comparison
-from wavegate.steps.preflight.runtime import discovery
-from wavegate.steps.preflight.runtime.check import Check, Source
-from wavegate.steps.preflight.runtime.evidence import Evidence
+from wavegate.steps.preflight.model.outcomes import CheckOutcome, by_truth, first_that_holds, split_comparison
+from wavegate.steps.preflight.runtime.check import Evidence, EvidenceSource, PreflightCheck
+from wavegate.steps.preflight.runtime.collector import CollectionError
 
 _BUILT_IN = {each.kind.lower(): each for each in BY_FILE_NAME.values()} | {
     "pv": BY_FILE_NAME["pvs"],
@@ -24,7 +22,7 @@ _BUILT_IN = {each.kind.lower(): each for each in BY_FILE_NAME.values()} | {
 }
 
 
-def build(spec: Node, outcomes: list[Outcome]) -> Check:
+def build(spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     kind, name, api_version = required(spec["kind"]), required(spec["name"]), spec["apiVersion"].text().strip()
     namespace, path = spec["namespace"].text().strip() or "default", spec["yamlPath"].text().strip()
     expected, regex, groups = (spec[field].text() for field in ("expectedValue", "regex", "regexGroups"))
@@ -36,12 +34,12 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         listable = built_in or _discover(evidence, kind, api_version)
         where = namespace if listable.namespaced else ""
         found = evidence.find(listable.permission, where, name)
-        return found and discovery.typed(found, listable), f" in namespace {where}" if where else ""
+        return found and listable.typed(found), f" in namespace {where}" if where else ""
 
-    def judge(collected: tuple[RawObject | None, str]) -> Outcome:
+    def judge(collected: tuple[RawObject | None, str]) -> CheckOutcome:
         found, where = collected
         if found is None:
-            return Outcome(Level.FAIL, f"{kind} {name}{where} does not exist")
+            return CheckOutcome(Level.FAIL, f"{kind} {name}{where} does not exist")
         value, subject = compare.at_path(found, path), f"{path} of {kind} {name}"
         if expected:
             equal = compare.same(value, compare.read_yaml(expected.encode(), "expectedValue"))
@@ -55,8 +53,10 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         )
 
     permission = built_in.permission if built_in else _guessed(kind, api_version)
-    source = Source(collect, (permission.within(namespace) if built_in and built_in.namespaced else permission,))
-    return Check(spec["collectorName"].text() or f"{kind} {name}", (source,), judge)
+    source = EvidenceSource(
+        collect, (permission.within(namespace) if built_in and built_in.namespaced else permission,)
+    )
+    return PreflightCheck(spec["collectorName"].text() or f"{kind} {name}", (source,), judge)
 
 
 def _holds(when: str, value: Any) -> bool:
@@ -78,11 +78,11 @@ def _guessed(kind: str, api_version: str) -> Permission:
 def _discover(evidence: Evidence, kind: str, api_version: str) -> Listable:
     """`kind` is Kind, Kind.group or plural.group."""
     name, _, group = kind.lower().partition(".")
-    versions = [api_version] if api_version else discovery.api_versions(evidence, group)
+    versions = [api_version] if api_version else evidence.api_versions(group)
     found = {
         each.permission.resource.group: each
         for version in reversed(versions)
-        for each in discovery.listables(evidence, version, lenient=not (api_version or group))
+        for each in evidence.listables(version, lenient=not (api_version or group))
         if name in (each.kind.lower(), each.permission.resource.plural)
     }
     if "" in found and found[""].kind == "Secret":

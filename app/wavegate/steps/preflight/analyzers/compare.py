@@ -12,13 +12,12 @@ from wavegate.formats import json_shapes, yamldoc
 from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight.model import paths
 from wavegate.steps.preflight.model.fields import required
-from wavegate.steps.preflight.model.outcomes import Outcome, by_truth
+from wavegate.steps.preflight.model.outcomes import CheckOutcome, by_truth
 from wavegate.steps.preflight.model.paths import Files
-from wavegate.steps.preflight.runtime import sources
-from wavegate.steps.preflight.runtime.check import Check
+from wavegate.steps.preflight.runtime.check import PreflightCheck, collected_files
 
 
-def json_compare(spec: Node, outcomes: list[Outcome]) -> Check:
+def json_compare(spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     json_path = spec["jsonPath"].text().strip()
 
     def is_equal(document: Any, path: str, expected: Any) -> bool:
@@ -30,7 +29,7 @@ def json_compare(spec: Node, outcomes: list[Outcome]) -> Check:
     return _check(spec, outcomes, "Json Compare", _read_json, is_equal)
 
 
-def yaml_compare(spec: Node, outcomes: list[Outcome]) -> Check:
+def yaml_compare(spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     def is_equal(document: Any, path: str, expected: Any) -> bool:
         return same(at_path(document, path), expected)
 
@@ -97,19 +96,19 @@ def _canonical(value: Any) -> str:
 
 def _check(
     spec: Node,
-    outcomes: list[Outcome],
+    outcomes: list[CheckOutcome],
     title: str,
     read: Callable[[bytes, str], Any],
     is_equal: Callable[[Any, str, Any], bool],
-) -> Check:
+) -> PreflightCheck:
     collector, path, value = spec["collectorName"].text(), spec["path"].text().strip(), spec["value"].text()
     file_name = paths.join(collector, required(spec["fileName"]))
 
-    def judge(files: Files) -> Outcome:
+    def judge(files: Files) -> CheckOutcome:
         document = read(files[file_name], file_name)
         equal = is_equal(document, path, read(value.encode(), "value"))
         found = f"{file_name} {'has' if equal else 'does not have'} the value"
         return by_truth(outcomes, result=equal, found=found, otherwise=Level.FAIL, context=document)
 
-    source = sources.files(paths.literal(file_name), at_least_one="a collector that writes it")
-    return Check(collector or title, (source,), judge)
+    source = collected_files(paths.literal(file_name), at_least_one="a collector that writes it")
+    return PreflightCheck(collector or title, (source,), judge)

@@ -3,13 +3,12 @@
 from wavegate.core.text import listing
 from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight.model.nodes import ClusterNode
-from wavegate.steps.preflight.model.outcomes import Outcome, first_that_holds, split_equality
-from wavegate.steps.preflight.runtime import sources
-from wavegate.steps.preflight.runtime.check import Check
+from wavegate.steps.preflight.model.outcomes import CheckOutcome, first_that_holds, split_equality
+from wavegate.steps.preflight.runtime.check import NODES, PreflightCheck
 
 
-def build(_spec: Node, outcomes: list[Outcome]) -> Check:
-    def judge(nodes: list[ClusterNode]) -> Outcome:
+def build(_spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
+    def judge(nodes: list[ClusterNode]) -> CheckOutcome:
         runtimes = sorted({node.runtime for node in nodes})
         if not runtimes:
             raise ValueError("the cluster has no nodes")
@@ -20,4 +19,4 @@ def build(_spec: Node, outcomes: list[Outcome]) -> Check:
 
         return first_that_holds(outcomes, holds, found=f"the nodes run {listing(runtimes)}")
 
-    return Check("Container Runtime", (sources.NODES,), judge)
+    return PreflightCheck("Container Runtime", (NODES,), judge)

@@ -8,8 +8,8 @@ from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import IN_SCOPE, RawObject
 from wavegate.steps.preflight.model import pod_state
 from wavegate.steps.preflight.model.builtin_kinds import LIST
-from wavegate.steps.preflight.model.outcomes import Outcome, rendered, split_equality, when_none_matches
-from wavegate.steps.preflight.runtime.check import Check, Source
+from wavegate.steps.preflight.model.outcomes import CheckOutcome, rendered, split_equality, when_none_matches
+from wavegate.steps.preflight.runtime.check import EvidenceSource, PreflightCheck
 
 
 class Container(NamedTuple):
@@ -25,12 +25,12 @@ class Container(NamedTuple):
 _NO_CONTAINER = Container(namespace="", pod="", name="", ready=False, restarts=0, messages={})
 
 
-def build(spec: Node, outcomes: list[Outcome]) -> Check:
+def build(spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     namespaces = spec["namespaces"].texts()
     least_restarts = spec["restartCount"].integer()
 
-    def judge(pods: list[list[Container]]) -> list[Outcome]:
-        results: list[Outcome] = []
+    def judge(pods: list[list[Container]]) -> list[CheckOutcome]:
+        results: list[CheckOutcome] = []
         for outcome in outcomes:
             if not outcome.when:
                 return results or [rendered(outcome, _context(_NO_CONTAINER, ""))]
@@ -41,16 +41,16 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         summary = when_none_matches(outcomes, found)
         # With no container to look at, none has the reason that a pass rules out.
         wanted = [each for each in outcomes if each.level is Level.PASS and split_equality(each.when)[0]]
-        return [summary if wanted or any(pods) else Outcome(Level.PASS, found)]
+        return [summary if wanted or any(pods) else CheckOutcome(Level.PASS, found)]
 
-    source = Source(
+    source = EvidenceSource(
         lambda evidence: evidence.list(pod_state.PODS, lambda raw: parse(raw, least_restarts), namespaces),
         (LIST["Pod"].within(*namespaces or [IN_SCOPE]),),
     )
-    return Check("Cluster Container Status", (source,), judge)
+    return PreflightCheck("Cluster Container Status", (source,), judge)
 
 
-def _match(outcome: Outcome, pod: list[Container]) -> Outcome | None:
+def _match(outcome: CheckOutcome, pod: list[Container]) -> CheckOutcome | None:
     """One container is enough to fail or to warn, but a pass takes them all."""
     equal, reason = split_equality(outcome.when.lower())
     hits = [each for each in pod if (reason in each.messages) is equal]

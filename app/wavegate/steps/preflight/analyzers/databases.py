@@ -8,16 +8,15 @@ from wavegate.core.scalars import parse_boolean
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import RawObject
 from wavegate.steps.preflight.model import paths
-from wavegate.steps.preflight.model.outcomes import Outcome, first_that_holds, split_comparison
-from wavegate.steps.preflight.runtime import sources
-from wavegate.steps.preflight.runtime.check import Check
+from wavegate.steps.preflight.model.outcomes import CheckOutcome, first_that_holds, split_comparison
+from wavegate.steps.preflight.runtime.check import PreflightCheck, collected_json, failure_in
 
 
-def _build(kind: str, spec: Node, outcomes: list[Outcome]) -> Check:
+def _build(kind: str, spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     collector = spec["collectorName"].text() or kind
 
-    def judge(connection: RawObject) -> Outcome:
-        error = sources.failure_in(connection)
+    def judge(connection: RawObject) -> CheckOutcome:
+        error = failure_in(connection)
         found = "not connected"
         if connection["isConnected"]:
             found = f"connected, version {connection.get('version') or 'unknown'}"
@@ -26,12 +25,12 @@ def _build(kind: str, spec: Node, outcomes: list[Outcome]) -> Check:
             return outcome._replace(message=f"{outcome.message} {error}")
         return outcome
 
-    source = sources.json_file(
+    source = collected_json(
         paths.literal(paths.join(kind, f"{collector}.json")),
         shape={"isConnected": bool, "version?": str},
         made_by=f"a {kind} collector of that name",
     )
-    return Check(collector, (source,), judge)
+    return PreflightCheck(collector, (source,), judge)
 
 
 def _holds(when: str, connection: RawObject) -> bool:
@@ -41,7 +40,7 @@ def _holds(when: str, connection: RawObject) -> bool:
     if subject != "version":
         raise ValueError(f"{when!r} is about neither connected nor version")
     if not connection["isConnected"]:
-        raise ValueError(f"there is no version without a connection: {sources.failure_in(connection)}")
+        raise ValueError(f"there is no version without a connection: {failure_in(connection)}")
     return compare(_numbers(connection.get("version") or ""), _numbers(value.replace("x", "0")))
 
 

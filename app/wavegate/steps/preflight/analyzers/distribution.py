@@ -7,9 +7,8 @@ from wavegate.core.results import Level
 from wavegate.core.text import listing, suggestion
 from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight.model.nodes import ClusterNode, NodeTest
-from wavegate.steps.preflight.model.outcomes import Outcome, first_that_holds, split_equality
-from wavegate.steps.preflight.runtime import sources
-from wavegate.steps.preflight.runtime.check import Check
+from wavegate.steps.preflight.model.outcomes import CheckOutcome, first_that_holds, split_equality
+from wavegate.steps.preflight.runtime.check import API_GROUPS, NODES, PreflightCheck
 
 
 def _provider(prefix: str) -> NodeTest:
@@ -48,12 +47,12 @@ _KNOWN = _ON_A_NODE.keys() | _BY_API_GROUP.keys()
 _is_control_plane = _label("node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane")
 
 
-def build(spec: Node, outcomes: list[Outcome]) -> Check:
+def build(spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     names = {_normalised(outcome.when.lstrip("=! ")) for outcome in outcomes if outcome.when}
     for name in sorted(names - _KNOWN):
         log.warning(f"{spec.place}: {name} is no known distribution{suggestion(name, _KNOWN)}; it never matches")
 
-    def judge(groups: frozenset[str], nodes: Sequence[ClusterNode] = ()) -> Outcome:
+    def judge(groups: frozenset[str], nodes: Sequence[ClusterNode] = ()) -> CheckOutcome:
         found = _detect(groups, nodes)
 
         def holds(when: str) -> bool:
@@ -64,8 +63,8 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         return first_that_holds(outcomes, holds, found=described, otherwise=Level.WARN)
 
     # A spec that only asks about OpenShift needs no cluster-wide permission.
-    needed = (sources.API_GROUPS,) if names.isdisjoint(_ON_A_NODE) else (sources.API_GROUPS, sources.NODES)
-    return Check("Kubernetes Distribution", needed, judge)
+    needed = (API_GROUPS,) if names.isdisjoint(_ON_A_NODE) else (API_GROUPS, NODES)
+    return PreflightCheck("Kubernetes Distribution", needed, judge)
 
 
 def _detect(groups: frozenset[str], nodes: Sequence[ClusterNode]) -> set[str]:

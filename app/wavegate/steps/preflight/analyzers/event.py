@@ -2,18 +2,17 @@
 
 from wavegate.core.scalars import parse_boolean
 from wavegate.formats.go_regexp import compile_pattern
-from wavegate.formats.go_templates.execution import ApiObject
+from wavegate.formats.go_templates import ApiObject
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.resources import RawObject
 from wavegate.steps.preflight.model.builtin_kinds import LIST
 from wavegate.steps.preflight.model.fields import required
-from wavegate.steps.preflight.model.outcomes import Outcome, first_that_holds
-from wavegate.steps.preflight.runtime.check import Check, Source
-from wavegate.steps.preflight.runtime.evidence import Evidence
+from wavegate.steps.preflight.model.outcomes import CheckOutcome, first_that_holds
+from wavegate.steps.preflight.runtime.check import Evidence, EvidenceSource, PreflightCheck
 
 
-def build(spec: Node, outcomes: list[Outcome]) -> Check:
+def build(spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     reason, kind, regex = required(spec["reason"]), spec["kind"].text().strip().lower(), spec["regex"].text()
     namespace = spec["namespace"].text().strip() or "default"
 
@@ -29,7 +28,7 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
 
         return next(filter(None, evidence.list(Query(LIST["Event"], namespace), if_matching)), None)
 
-    def judge(event: RawObject | None) -> Outcome:
+    def judge(event: RawObject | None) -> CheckOutcome:
         if not all(outcome.when for outcome in outcomes):
             raise ValueError("each outcome needs `when: true` or `when: false`")
         found = (
@@ -39,4 +38,6 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
             outcomes, lambda when: parse_boolean(when) is bool(event), found=found, context=ApiObject(event or {})
         )
 
-    return Check(spec["collectorName"].text() or "Event", (Source(collect, (LIST["Event"].within(namespace),)),), judge)
+    return PreflightCheck(
+        spec["collectorName"].text() or "Event", (EvidenceSource(collect, (LIST["Event"].within(namespace),)),), judge
+    )

@@ -8,22 +8,21 @@ from wavegate.formats.go_regexp import compile_pattern
 from wavegate.formats.go_templates import Struct
 from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight.model.fields import notice_unknown_keys
-from wavegate.steps.preflight.model.outcomes import Outcome, first_that_holds, rendered, split_comparison
+from wavegate.steps.preflight.model.outcomes import CheckOutcome, first_that_holds, rendered, split_comparison
 from wavegate.steps.preflight.model.paths import Files
-from wavegate.steps.preflight.runtime import sources
-from wavegate.steps.preflight.runtime.check import Check
+from wavegate.steps.preflight.runtime.check import PreflightCheck, collected_files
 
 _VOLUME = {"pvcRef?": {"namespace": str, "name": str}, "usedBytes?": int | float, "capacityBytes?": int | float}
 _SUMMARY = {"pods?": [{"volume?": [_VOLUME]}]}
 
 
-def build(spec: Node, outcomes: list[Outcome]) -> Check:
+def build(spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     notice_unknown_keys(spec["filters"], ("pvc",))
     filters = spec["filters"]["pvc"]
     notice_unknown_keys(filters, ("nameRegex", "namespace"))
     regex, namespace = filters["nameRegex"].text(), filters["namespace"].text().strip()
 
-    def judge(files: Files) -> Outcome:
+    def judge(files: Files) -> CheckOutcome:
         pattern = compile_pattern(regex)
         usage = {
             f"{claim_namespace}/{name}": percentage
@@ -32,7 +31,7 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         }
 
         if not usage and (regex or namespace):
-            return Outcome(Level.WARN, "No mounted claim passes the filters, so none was measured")
+            return CheckOutcome(Level.WARN, "No mounted claim passes the filters, so none was measured")
 
         def matching(when: str) -> list[str]:
             subject, compare, value = split_comparison(when, "pvcUsedPercentage >= 80")
@@ -47,8 +46,8 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         names = matching(outcome.when) if outcome.when else []
         return rendered(outcome, Struct(PVC=Struct(Names=names, ConcatenatedNames=", ".join(names))))
 
-    source = sources.files("node-metrics/*.json", at_least_one="a nodeMetrics collector")
-    return Check(spec["collectorName"].text() or "Node Metrics", (source,), judge)
+    source = collected_files("node-metrics/*.json", at_least_one="a nodeMetrics collector")
+    return PreflightCheck(spec["collectorName"].text() or "Node Metrics", (source,), judge)
 
 
 def _claims(files: Files) -> Iterator[tuple[str, str, float]]:

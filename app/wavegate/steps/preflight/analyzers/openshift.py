@@ -11,24 +11,20 @@ from wavegate.kube.client import Query
 from wavegate.kube.errors import NotFoundError
 from wavegate.kube.resources import Permission, RawObject, Resource
 from wavegate.rules.version_ranges import in_range, parse_with_suffix
-from wavegate.steps.preflight.model.errors import CollectionError
 from wavegate.steps.preflight.model.outcomes import (
-    Outcome,
+    CheckOutcome,
     by_truth,
     compares_counts,
     first_that_holds,
     rendered,
     split_comparison,
 )
-from wavegate.steps.preflight.runtime import sources
-from wavegate.steps.preflight.runtime.check import Check, Source
-from wavegate.steps.preflight.runtime.evidence import Evidence
+from wavegate.steps.preflight.runtime.check import API_GROUPS, Evidence, EvidenceSource, PreflightCheck
+from wavegate.steps.preflight.runtime.collector import CollectionError
 
 _VERSIONS = Resource("config.openshift.io", "v1", "clusterversions")
 _OPERATORS = Resource("config.openshift.io", "v1", "clusteroperators")
 _POOLS = Resource("machineconfiguration.openshift.io", "v1", "machineconfigpools")
-PERMISSIONS = tuple(Permission(each, ("list",)) for each in (_VERSIONS, _OPERATORS, _POOLS))
-"""The set-up grants these, so that the component for OpenShift's health needs no role of its own."""
 
 _STATUS = {
     "conditions?": [{"type": str, "status": str}],
@@ -41,8 +37,8 @@ _STATUS = {
 _States = Mapping[str, Callable[[RawObject], bool]]
 
 
-def version(_spec: Node, outcomes: list[Outcome]) -> Check:
-    def judge(objects: list[RawObject]) -> Outcome:
+def version(_spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
+    def judge(objects: list[RawObject]) -> CheckOutcome:
         # The desired version is not reached until its update has completed.
         history = _status(objects[0]).get("history") or ()
         text = next((each.get("version") or "" for each in history if each.get("state") == "Completed"), "")
@@ -52,25 +48,25 @@ def version(_spec: Node, outcomes: list[Outcome]) -> Check:
             outcomes, lambda when: in_range(running, when), found=f"OpenShift is {text}", context=Struct(Version=text)
         )
 
-    return Check("OpenShift Version", (_all(_VERSIONS),), judge)
+    return PreflightCheck("OpenShift Version", (_all(_VERSIONS),), judge)
 
 
-def cluster_upgrade(_spec: Node, outcomes: list[Outcome]) -> Check:
-    def judge(objects: list[RawObject]) -> Outcome:
+def cluster_upgrade(_spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
+    def judge(objects: list[RawObject]) -> CheckOutcome:
         status = _status(objects[0])
         desired = (status.get("desired") or {}).get("version", "")
         latest = (status.get("history") or [{}])[0]
         upgrading = _is(objects[0], "Progressing") or latest.get("state") != "Completed"
         found = f"an upgrade to {desired} is under way" if upgrading else "no upgrade is under way"
-        listed = outcomes or [Outcome(Level.FAIL, ""), Outcome(Level.PASS, "")]
+        listed = outcomes or [CheckOutcome(Level.FAIL, ""), CheckOutcome(Level.PASS, "")]
         # The fault is what is asked about here, so a bare pass stands for false and a bare fail for true.
         spelt_out = [each._replace(when=each.when or str(each.level is not Level.PASS)) for each in listed]
         return by_truth(spelt_out, result=upgrading, found=found, context=Struct(Version=desired))
 
-    return Check("Cluster Upgrade", (_all(_VERSIONS),), judge)
+    return PreflightCheck("Cluster Upgrade", (_all(_VERSIONS),), judge)
 
 
-def cluster_operators(spec: Node, outcomes: list[Outcome]) -> Check:
+def cluster_operators(spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     states: _States = {
         "unavailable": lambda raw: not _is(raw, "Available"),
         "degraded": lambda raw: _is(raw, "Degraded"),
@@ -79,7 +75,7 @@ def cluster_operators(spec: Node, outcomes: list[Outcome]) -> Check:
     return _counting("Cluster Operators", _OPERATORS, states, ("unavailable", "degraded"), spec, outcomes)
 
 
-def machine_config_pools(spec: Node, outcomes: list[Outcome]) -> Check:
+def machine_config_pools(spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     def is_updating(raw: RawObject) -> bool:
         status, paused = _status(raw), (raw.get("spec") or {}).get("paused")
         return _is(raw, "Updating") or (
@@ -95,12 +91,15 @@ def machine_config_pools(spec: Node, outcomes: list[Outcome]) -> Check:
 
 
 def _counting(
-    title: str, resource: Resource, states: _States, faults: tuple[str, ...], spec: Node, outcomes: list[Outcome]
-) -> Check:
+    title: str, resource: Resource, states: _States, faults: tuple[str, ...], spec: Node, outcomes: list[CheckOutcome]
+) -> PreflightCheck:
     names = spec["names"].texts()
-    listed = outcomes or [*(Outcome(Level.FAIL, "", f"{fault} > 0") for fault in faults), Outcome(Level.PASS, "")]
+    listed = outcomes or [
+        *(CheckOutcome(Level.FAIL, "", f"{fault} > 0") for fault in faults),
+        CheckOutcome(Level.PASS, ""),
+    ]
 
-    def judge(objects: list[RawObject]) -> Outcome:
+    def judge(objects: list[RawObject]) -> CheckOutcome:
         by_name = {each["metadata"]["name"]: each for each in objects}
         if absent := [name for name in names if name not in by_name]:
             raise ValueError(f"there is no {listing(absent)}; the cluster has: {listing(by_name, limit=50)}")
@@ -115,7 +114,7 @@ def _counting(
         matched = members[split_comparison(outcome.when, "")[0]] if outcome.when else []
         return rendered(outcome, Struct(Names=matched, ConcatenatedNames=", ".join(matched)))
 
-    return Check(title, (_all(resource),), judge)
+    return PreflightCheck(title, (_all(resource),), judge)
 
 
 def _own_reason(raw: RawObject, state: str) -> str:
@@ -127,14 +126,14 @@ def _own_reason(raw: RawObject, state: str) -> str:
     return ""
 
 
-def _all(resource: Resource) -> Source[list[RawObject]]:
+def _all(resource: Resource) -> EvidenceSource[list[RawObject]]:
     permission = Permission(resource, ("list",))
 
     def collect(evidence: Evidence) -> list[RawObject]:
         try:
             found = evidence.once(resource, lambda: evidence.list(Query(permission), lambda raw: raw))
         except NotFoundError as error:
-            if resource != _POOLS or _VERSIONS.group not in sources.API_GROUPS.collect(evidence):
+            if resource != _POOLS or _VERSIONS.group not in API_GROUPS.collect(evidence):
                 raise CollectionError(f"the cluster does not serve {resource}; is it OpenShift?") from error
             found = []
         if not found and resource == _POOLS:
@@ -144,7 +143,7 @@ def _all(resource: Resource) -> Source[list[RawObject]]:
         json_shapes.check(found, [{"spec?": dict, "status?": _STATUS}], f"the list of {resource}")
         return found
 
-    return Source(collect, (permission,))
+    return EvidenceSource(collect, (permission,))
 
 
 def _status(raw: RawObject) -> RawObject:

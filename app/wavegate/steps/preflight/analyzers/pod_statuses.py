@@ -4,16 +4,15 @@ from typing import NamedTuple
 
 from wavegate.core import log
 from wavegate.core.text import shorten
-from wavegate.formats.go_templates.execution import ApiObject
+from wavegate.formats.go_templates import ApiObject
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.errors import ForbiddenError
 from wavegate.kube.resources import IN_SCOPE, RawObject
 from wavegate.steps.preflight.model import pod_state
 from wavegate.steps.preflight.model.builtin_kinds import LIST
-from wavegate.steps.preflight.model.outcomes import Outcome, filled_in, split_equality, when_none_matches
-from wavegate.steps.preflight.runtime.check import Check, Source
-from wavegate.steps.preflight.runtime.evidence import Evidence
+from wavegate.steps.preflight.model.outcomes import CheckOutcome, filled_in, split_equality, when_none_matches
+from wavegate.steps.preflight.runtime.check import Evidence, EvidenceSource, PreflightCheck
 
 _TITLE = "Pod {{ .Namespace }}/{{ .Name }} status"
 _MESSAGE = "Pod {{ .Namespace }}/{{ .Name }} status is {{ .Status.Reason }}. Message is: {{ .Status.Message }}"
@@ -24,13 +23,13 @@ _UNKNOWN_YET = "\0"
 class Match(NamedTuple):
     namespace: str
     name: str
-    outcome: Outcome
+    outcome: CheckOutcome
 
 
 _Collected = tuple[list[Match | None], dict[tuple[str, str], str], str]
 
 
-def build(spec: Node, outcomes: list[Outcome]) -> Check:
+def build(spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     namespaces = spec["namespaces"].texts()
     title = spec["checkName"].text() or _TITLE
 
@@ -40,7 +39,7 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
         silent = {(each.namespace, each.name) for each in matches if each and _UNKNOWN_YET in each.outcome.message}
         return matches, _warnings(evidence, namespaces, silent) if silent else {}, evidence.describe(namespaces)
 
-    def judge(collected: _Collected) -> list[Outcome]:
+    def judge(collected: _Collected) -> list[CheckOutcome]:
         matches, warnings, where = collected
         results = [
             each.outcome._replace(message=each.outcome.message.replace(_UNKNOWN_YET, warnings.get(each[:2], "None")))
@@ -55,10 +54,10 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
     quotes_reason = any(".Status.Message" in (each.message or _MESSAGE) for each in outcomes)
     kinds = ["Pod", "Event"] if quotes_reason else ["Pod"]
     permissions = tuple(LIST[kind].within(*namespaces or [IN_SCOPE]) for kind in kinds)
-    return Check("Cluster Pod Status", (Source(collect, permissions),), judge)
+    return PreflightCheck("Cluster Pod Status", (EvidenceSource(collect, permissions),), judge)
 
 
-def match(pod: RawObject, outcomes: list[Outcome], title: str) -> Match | None:
+def match(pod: RawObject, outcomes: list[CheckOutcome], title: str) -> Match | None:
     status = pod.get("status") or {}
     word = status.get("reason") or pod_state.status_word(pod)
     for outcome in outcomes:

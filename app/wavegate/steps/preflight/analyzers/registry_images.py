@@ -5,17 +5,16 @@ from wavegate.core.text import listing
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import RawObject
 from wavegate.steps.preflight.model import paths
-from wavegate.steps.preflight.model.outcomes import Outcome, compares_counts, first_that_holds
-from wavegate.steps.preflight.runtime import sources
-from wavegate.steps.preflight.runtime.check import Check
+from wavegate.steps.preflight.model.outcomes import CheckOutcome, compares_counts, first_that_holds
+from wavegate.steps.preflight.runtime.check import PreflightCheck, collected_json, failure_in
 
 
-def build(spec: Node, outcomes: list[Outcome]) -> Check:
+def build(spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     collector = spec["collectorName"].text() or "images"
 
-    def judge(result: RawObject) -> Outcome:
+    def judge(result: RawObject) -> CheckOutcome:
         images = result["images"]
-        errors = [sources.failure_in(each) for each in images.values() if each.get("error")]
+        errors = [failure_in(each) for each in images.values() if each.get("error")]
         missing = [name for name, each in images.items() if not each["exists"] and not each.get("error")]
         counts = {"verified": len(images) - len(errors) - len(missing), "missing": len(missing), "errors": len(errors)}
         parts = [f"{counts['verified']} of {len(images)} images exist"]
@@ -28,9 +27,9 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
             raise ValueError(found)
         return outcome
 
-    source = sources.json_file(
+    source = collected_json(
         paths.literal(f"registry/{collector}.json"),
         shape={"images": {"*": {"exists": bool}}},
         made_by="a registryImages collector of that name",
     )
-    return Check(collector, (source,), judge)
+    return PreflightCheck(collector, (source,), judge)

@@ -3,14 +3,19 @@
 import re
 
 from wavegate.formats.yamldoc import Node
-from wavegate.steps.preflight.model.outcomes import COMPARISONS, Outcome, first_that_holds, is_integer, split_comparison
+from wavegate.steps.preflight.model.outcomes import (
+    COMPARISONS,
+    CheckOutcome,
+    first_that_holds,
+    is_integer,
+    split_comparison,
+)
 from wavegate.steps.preflight.model.paths import Files
-from wavegate.steps.preflight.runtime import sources
-from wavegate.steps.preflight.runtime.check import Check
+from wavegate.steps.preflight.runtime.check import PreflightCheck, collected_files
 
 
-def build(_spec: Node, outcomes: list[Outcome]) -> Check:
-    def judge(files: Files) -> Outcome:
+def build(_spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
+    def judge(files: Files) -> CheckOutcome:
         nodes = {path.rpartition("/")[2]: _parameters(text) for path, text in files.items()}
 
         def where(when: str) -> list[str]:
@@ -23,7 +28,7 @@ def build(_spec: Node, outcomes: list[Outcome]) -> Check:
         noun = "Nodes" if len(names) > 1 else "Node"
         return outcome._replace(message=f"{noun} {', '.join(names)}: {outcome.message}")
 
-    return Check("Sysctl", (sources.files("sysctl/*", at_least_one="a sysctl collector"),), judge)
+    return PreflightCheck("Sysctl", (collected_files("sysctl/*", at_least_one="a sysctl collector"),), judge)
 
 
 def _parameters(text: bytes) -> dict[str, str]:

@@ -6,25 +6,27 @@ from wavegate.core.text import shorten, suggestion
 from wavegate.formats.go_regexp import compile_pattern
 from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight.model import paths
-from wavegate.steps.preflight.model.errors import CollectionError
 from wavegate.steps.preflight.model.outcomes import (
     COMPARISONS,
-    Outcome,
+    CheckOutcome,
     by_truth,
     first_that_holds,
     is_integer,
     split_comparison,
 )
 from wavegate.steps.preflight.model.paths import Files
-from wavegate.steps.preflight.model.regexp import first_groups
-from wavegate.steps.preflight.runtime import sources
-from wavegate.steps.preflight.runtime.check import Check, Source
-from wavegate.steps.preflight.runtime.evidence import Evidence
+from wavegate.steps.preflight.runtime.check import (
+    Evidence,
+    EvidenceSource,
+    PreflightCheck,
+    collected_files,
+)
+from wavegate.steps.preflight.runtime.collector import CollectionError
 
 _EXEC_FILES = ("-stdout.txt", "-stderr.txt", "-errors.json")
 
 
-def build(spec: Node, outcomes: list[Outcome]) -> Check:
+def build(spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     collector, file_name = spec["collectorName"].text(), spec["fileName"].text()
     regex, groups = spec["regex"].text(), spec["regexGroups"].text()
     ignore_absence = spec["ignoreIfNoFiles"].boolean()
@@ -32,7 +34,7 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
     patterns = [paths.join(collector, file_name)]
     if file_name.endswith(_EXEC_FILES) and not paths.is_pattern(file_name):
         patterns.append(paths.join(collector, "*/*", file_name))
-    source = sources.files(*patterns)
+    source = collected_files(*patterns)
 
     def collect(evidence: Evidence) -> Files | str:
         """The files or, with none, what there is instead."""
@@ -42,15 +44,15 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
             _fail_if_the_command_did(evidence, patterns)
         if not kept and ignore_absence:
             log.info(f"{spec.place}: no file matches {patterns[0]}, which ignoreIfNoFiles allows")
-        return kept if kept or ignore_absence else sources.inventory(evidence)
+        return kept if kept or ignore_absence else evidence.inventory()
 
-    def judge(files: Files | str) -> list[Outcome]:
+    def judge(files: Files | str) -> list[CheckOutcome]:
         if not regex and not groups:
-            return [Outcome(Level.FAIL, "Invalid analyzer: it has neither regex nor regexGroups")]
+            return [CheckOutcome(Level.FAIL, "Invalid analyzer: it has neither regex nor regexGroups")]
         for pattern in filter(None, (regex, groups)):
             compile_pattern(pattern)
         if isinstance(files, str):
-            return [Outcome(Level.WARN, f"No matching files: {patterns[0]}. {files}")]
+            return [CheckOutcome(Level.WARN, f"No matching files: {patterns[0]}. {files}")]
         return [
             analyse(pattern, text, outcomes, path)
             for path, text in files.items()
@@ -58,7 +60,7 @@ def build(spec: Node, outcomes: list[Outcome]) -> Check:
             if pattern
         ]
 
-    return Check(collector or "Text Analyze", (Source(collect, files=source.files),), judge)
+    return PreflightCheck(collector or "Text Analyze", (EvidenceSource(collect, files=source.files),), judge)
 
 
 def _fail_if_the_command_did(evidence: Evidence, patterns: list[str]) -> None:
@@ -70,13 +72,13 @@ def _fail_if_the_command_did(evidence: Evidence, patterns: list[str]) -> None:
             )
 
 
-def by_regex(pattern: str, text: bytes, outcomes: list[Outcome], subject: str) -> Outcome:
+def by_regex(pattern: str, text: bytes, outcomes: list[CheckOutcome], subject: str) -> CheckOutcome:
     matched = compile_pattern(pattern).search(text) is not None
     return by_truth(outcomes, result=matched, found=f"{subject} {'matches' if matched else 'does not match'} {pattern}")
 
 
-def by_groups(pattern: str, text: bytes, outcomes: list[Outcome], subject: str) -> Outcome:
-    groups = first_groups(pattern, text)
+def by_groups(pattern: str, text: bytes, outcomes: list[CheckOutcome], subject: str) -> CheckOutcome:
+    groups = _first_groups(pattern, text)
 
     def holds(when: str) -> bool:
         name, compare, value = split_comparison(when, "Replicas < 5")
@@ -103,3 +105,14 @@ def by_groups(pattern: str, text: bytes, outcomes: list[Outcome], subject: str) 
     return first_that_holds(
         outcomes, holds, found=found, context=groups or {}, otherwise=Level.FAIL if groups is None else None
     )
+
+
+def _first_groups(pattern: str, text: bytes) -> dict[str, str] | None:
+    """The named groups of the first match. As in Go, one that took no part is empty."""
+    compiled = compile_pattern(pattern)
+    if (match := compiled.search(text)) is None:
+        return None
+    return {
+        name.decode() if isinstance(name, bytes) else name: (match.group(index) or b"").decode(errors="replace")
+        for name, index in compiled.groupindex.items()
+    }

@@ -8,9 +8,8 @@ from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.resources import IN_SCOPE, OWN, RawObject
 from wavegate.steps.preflight.model.builtin_kinds import LIST
-from wavegate.steps.preflight.model.outcomes import Outcome, compares_counts, first_that_holds
-from wavegate.steps.preflight.runtime.check import Check, Source
-from wavegate.steps.preflight.runtime.evidence import Evidence
+from wavegate.steps.preflight.model.outcomes import CheckOutcome, compares_counts, first_that_holds
+from wavegate.steps.preflight.runtime.check import Evidence, EvidenceSource, PreflightCheck
 
 
 class Workload(NamedTuple):
@@ -24,15 +23,15 @@ class Workload(NamedTuple):
 _Reader = Callable[[RawObject, RawObject], tuple[dict[str, int], str]]
 
 
-def deployment(spec: Node, outcomes: list[Outcome]) -> Check:
+def deployment(spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     return _check("Deployment", "Deployment", _replicas("availableReplicas"), spec, outcomes)
 
 
-def stateful_set(spec: Node, outcomes: list[Outcome]) -> Check:
+def stateful_set(spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     return _check("StatefulSet", "Statefulset", _replicas("readyReplicas"), spec, outcomes)
 
 
-def job(spec: Node, outcomes: list[Outcome]) -> Check:
+def job(spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     def read(wanted: RawObject, status: RawObject) -> tuple[dict[str, int], str]:
         counts = {name: status.get(name, 0) for name in ("succeeded", "failed")}
         unfinished = counts["succeeded"] < (wanted.get("completions") or 1)
@@ -41,7 +40,7 @@ def job(spec: Node, outcomes: list[Outcome]) -> Check:
     return _check("Job", "Job", read, spec, outcomes)
 
 
-def replica_set(spec: Node, outcomes: list[Outcome]) -> Check:
+def replica_set(spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     def read(wanted: RawObject, status: RawObject) -> tuple[dict[str, int], str]:
         counts = {name: status.get(f"{name}Replicas", 0) for name in ("ready", "available")}
         return counts, "" if counts["available"] == wanted.get("replicas", 1) else "is not ready"
@@ -57,7 +56,7 @@ def _replicas(healthy_field: str) -> _Reader:
     return read
 
 
-def _check(kind: str, label: str, read: _Reader, spec: Node, outcomes: list[Outcome]) -> Check:
+def _check(kind: str, label: str, read: _Reader, spec: Node, outcomes: list[CheckOutcome]) -> PreflightCheck:
     name, noun = spec["name"].text().strip(), kind.lower()
     namespaces = list(filter(None, [spec["namespace"].text().strip(), *spec["namespaces"].texts()]))
     selector = ",".join(spec["selector"].texts()) if kind == "ReplicaSet" else ""
@@ -75,27 +74,29 @@ def _check(kind: str, label: str, read: _Reader, spec: Node, outcomes: list[Outc
         found = (evidence.find(LIST[kind], each, name) for each in namespaces or [evidence.context.namespace])
         return [parse(raw) for raw in found if raw]
 
-    def verdict(workload: Workload) -> Outcome:
+    def verdict(workload: Workload) -> CheckOutcome:
         holds = compares_counts(workload.counts)
         found = ", ".join(f"{count} {what or 'ready'}" for what, count in workload.counts.items())
         outcome = first_that_holds(outcomes, lambda when: when != "absent" and holds(when), found=found)
         return outcome if titled else outcome._replace(title=f"{workload.name} Status")
 
-    def judge(workloads: list[Workload]) -> list[Outcome]:
+    def judge(workloads: list[Workload]) -> list[CheckOutcome]:
         if name and not workloads:
-            absent = Outcome(Level.FAIL, f'The {noun} "{name}" was not found')
+            absent = CheckOutcome(Level.FAIL, f'The {noun} "{name}" was not found')
             first = outcomes[0] if outcomes and outcomes[0].when == "absent" else absent
             return [first._replace(message=first.message or absent.message)]
         if uses_outcomes:
-            return list(map(verdict, workloads)) or [Outcome(Level.FAIL, f"No {noun} was found to check")]
+            return list(map(verdict, workloads)) or [CheckOutcome(Level.FAIL, f"No {noun} was found to check")]
         return [
-            Outcome(Level.FAIL, f"The {noun} {path} {each.fault}", title="" if titled else f"{path} {label} Status")
+            CheckOutcome(
+                Level.FAIL, f"The {noun} {path} {each.fault}", title="" if titled else f"{path} {label} Status"
+            )
             for each in workloads
             if each.fault and (path := f"{each.namespace}/{each.name}")
-        ] or [Outcome(Level.PASS, f"{len(workloads)} found, and none is unhealthy")]
+        ] or [CheckOutcome(Level.PASS, f"{len(workloads)} found, and none is unhealthy")]
 
-    return Check(
+    return PreflightCheck(
         f"{name or label} Status",
-        (Source(collect, (LIST[kind].within(*namespaces or [OWN if name else IN_SCOPE]),)),),
+        (EvidenceSource(collect, (LIST[kind].within(*namespaces or [OWN if name else IN_SCOPE]),)),),
         judge,
     )

@@ -8,15 +8,14 @@ from cryptography import x509
 
 from wavegate.core.scalars import TIME_FORMAT
 from wavegate.formats import json_shapes
-from wavegate.formats.go_text.json_text import go_json
+from wavegate.formats.go_json import go_json
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import values_of
 from wavegate.steps.preflight.collectors import common
 from wavegate.steps.preflight.model.builtin_kinds import GET_CONFIG_MAP, GET_SECRET
 from wavegate.steps.preflight.model.fields import notice_unknown_keys
 from wavegate.steps.preflight.model.paths import Files
-from wavegate.steps.preflight.runtime.collector import Collector
-from wavegate.steps.preflight.runtime.context import CollectorContext
+from wavegate.steps.preflight.runtime.collector import Collector, CollectorContext
 
 _PATH = "certificates/certificates.json"
 _GET = {"secret": GET_SECRET, "configMap": GET_CONFIG_MAP}

@@ -3,7 +3,7 @@
 from wavegate.core.scalars import parse_duration
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import Permission
-from wavegate.steps.preflight.model.errors import CollectionError
+from wavegate.steps.preflight.runtime.collector import CollectionError
 
 
 def either(first: bytes, _second: bytes) -> bytes:

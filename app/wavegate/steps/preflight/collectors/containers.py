@@ -3,19 +3,17 @@
 import math
 
 from wavegate.core.scalars import parse_duration, parse_time
-from wavegate.formats.go_text.json_text import go_json
+from wavegate.formats.go_json import go_json
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.resources import Permission, RawObject, Resource
 from wavegate.steps.preflight.collectors import common
 from wavegate.steps.preflight.model import paths
 from wavegate.steps.preflight.model.builtin_kinds import GET_LOG, LIST
-from wavegate.steps.preflight.model.errors import CollectionError
 from wavegate.steps.preflight.model.fields import notice_unknown_keys
 from wavegate.steps.preflight.model.paths import Files
 from wavegate.steps.preflight.runtime import pod_logs
-from wavegate.steps.preflight.runtime.collector import Collector
-from wavegate.steps.preflight.runtime.context import MAX_COLLECTED_BYTES, CollectorContext
+from wavegate.steps.preflight.runtime.collector import MAX_COLLECTED_BYTES, CollectionError, Collector, CollectorContext
 
 _EXEC = Permission(Resource("", "v1", "pods/exec"), ("get", "create"))
 _MOST_OUTPUT_BYTES = 8 * 2**20

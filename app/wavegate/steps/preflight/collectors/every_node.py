@@ -9,16 +9,19 @@ from wavegate.kube.client import Client, Query
 from wavegate.kube.mirror import wait_for
 from wavegate.kube.parallel import in_parallel
 from wavegate.kube.resources import Permission, RawObject, Resource
-from wavegate.steps.preflight.collectors import common, pod_specs, pods
+from wavegate.steps.preflight.collectors import common, pods
 from wavegate.steps.preflight.model import paths
 from wavegate.steps.preflight.model.builtin_kinds import GET_LOG, LIST
-from wavegate.steps.preflight.model.errors import CollectionError
 from wavegate.steps.preflight.model.nodes import parse_node
 from wavegate.steps.preflight.model.paths import Files
 from wavegate.steps.preflight.model.pod_state import LABEL
-from wavegate.steps.preflight.runtime.collector import AT_ONCE, Collector
-from wavegate.steps.preflight.runtime.context import CollectorContext
-from wavegate.steps.preflight.runtime.temporary_objects import unique_name
+from wavegate.steps.preflight.runtime.collector import (
+    AT_ONCE,
+    CollectionError,
+    Collector,
+    CollectorContext,
+    unique_name,
+)
 
 _DAEMON_SETS = Permission(Resource("apps", "v1", "daemonsets"), ("create", "get", "delete"))
 _SECONDS = 60.0
@@ -30,7 +33,7 @@ _READ_PARAMETERS = (
 
 def run_daemon_set(spec: Node) -> Collector:
     folder, namespace = spec["name"].text(), spec["namespace"].text().strip()
-    pod_spec, secret = pod_specs.read(spec), pods.read_pull_secret(spec)
+    pod_spec, secret = pods.read_spec(spec), pods.read_pull_secret(spec)
 
     def collect(context: CollectorContext) -> Files:
         where, name = namespace or context.namespace, unique_name(f"run-daemonset-{folder}")
@@ -77,7 +80,7 @@ def _logs_by_node(context: CollectorContext, namespace: str, name: str) -> dict[
 
 def sysctl(spec: Node) -> Collector:
     namespace, secret = spec["namespace"].text().strip(), pods.read_pull_secret(spec)
-    container = {**pod_specs.container_for(spec), "command": ["sh", "-c", _READ_PARAMETERS]}
+    container = {**pods.container_for(spec), "command": ["sh", "-c", _READ_PARAMETERS]}
     # net.* belongs to a network namespace, so a pod with its own would report its own.
     pod_spec = {"containers": [container], "hostNetwork": True, "tolerations": [{"operator": "Exists"}]}
 

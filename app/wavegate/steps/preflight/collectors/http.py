@@ -1,15 +1,15 @@
 """http: one request, sent from this process."""
 
 from wavegate.core import log, web
-from wavegate.formats.go_text import error_text
-from wavegate.formats.go_text.json_text import go_json, reindented
+from wavegate.formats import go_errors
+from wavegate.formats.go_json import go_json, reindented
 from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight.collectors import common, tls
+from wavegate.steps.preflight.collectors.tls import TlsSettings
 from wavegate.steps.preflight.model import paths
 from wavegate.steps.preflight.model.fields import notice_unknown_keys, required
 from wavegate.steps.preflight.model.paths import Files
-from wavegate.steps.preflight.runtime.collector import Collector
-from wavegate.steps.preflight.runtime.context import CollectorContext
+from wavegate.steps.preflight.runtime.collector import Collector, CollectorContext
 
 _CLOSING = b"\n  }\n}"
 
@@ -26,7 +26,7 @@ def build(spec: Node) -> Collector:
     body = None if method == "GET" else request["body"].text().encode()
     settings = tls.read(request["tls"])
     if request["insecureSkipVerify"].boolean():
-        settings = (settings or tls.Settings())._replace(verify=False)
+        settings = (settings or TlsSettings())._replace(verify=False)
     path = paths.join(spec["name"].text(), f"{spec['collectorName'].text() or 'result'}.json")
     seconds, has_timeout = common.timeout(request, 30), bool(common.timeout(request, 0))
 
@@ -35,7 +35,7 @@ def build(spec: Node) -> Collector:
         try:
             response = web.fetch(method, url, seconds=seconds, headers=headers, body=body, tls=tls_context, proxy=proxy)
         except web.WebError as error:
-            wording = error_text.of_request(error, method, url, has_timeout=has_timeout)
+            wording = go_errors.of_request(error, method, url, has_timeout=has_timeout)
             return {path: go_json({"error": common.failure("message", wording, str(error))})}
         return {path: _file(response, context)}
 

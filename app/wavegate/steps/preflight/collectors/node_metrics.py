@@ -6,8 +6,7 @@ from wavegate.kube.resources import Permission, Resource
 from wavegate.steps.preflight.collectors import common
 from wavegate.steps.preflight.model.builtin_kinds import LIST
 from wavegate.steps.preflight.model.paths import Files
-from wavegate.steps.preflight.runtime.collector import Collector
-from wavegate.steps.preflight.runtime.context import CollectorContext
+from wavegate.steps.preflight.runtime.collector import Collector, CollectorContext
 
 _PROXY = Permission(Resource("", "v1", "nodes/proxy"), ("get",))
 

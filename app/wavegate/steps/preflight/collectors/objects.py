@@ -1,6 +1,6 @@
 """data, secret and configMap: text from the spec, or whether an object and its key exist."""
 
-from wavegate.formats.go_text.json_text import go_json
+from wavegate.formats.go_json import go_json
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.resources import Permission, RawObject, values_of
@@ -8,8 +8,7 @@ from wavegate.steps.preflight.collectors import common
 from wavegate.steps.preflight.model import paths
 from wavegate.steps.preflight.model.builtin_kinds import GET_CONFIG_MAP, GET_SECRET
 from wavegate.steps.preflight.model.paths import Files
-from wavegate.steps.preflight.runtime.collector import Collector
-from wavegate.steps.preflight.runtime.context import CollectorContext
+from wavegate.steps.preflight.runtime.collector import Collector, CollectorContext
 
 
 def data(spec: Node) -> Collector:

@@ -1,7 +1,8 @@
-"""Running a pod to the end of its first container, and reading that container's log."""
+"""The pods that collectors run: their specs, the wait for the end of the first container, and that container's log."""
 
 import base64
 import contextlib
+import copy
 import math
 import os
 import time
@@ -13,21 +14,18 @@ from wavegate.formats.yamldoc import Node
 from wavegate.kube.endpoint import own_pod
 from wavegate.kube.mirror import wait_for
 from wavegate.kube.resources import Permission, RawObject, Resource, container_statuses
-from wavegate.steps.preflight.collectors import pod_specs
 from wavegate.steps.preflight.model import pod_state, pull_secrets
-from wavegate.steps.preflight.model.errors import CollectionError
-from wavegate.steps.preflight.model.fields import notice_unknown_keys
-from wavegate.steps.preflight.runtime.context import CollectorContext
+from wavegate.steps.preflight.model.fields import notice_unknown_keys, required
+from wavegate.steps.preflight.runtime.collector import CollectionError, CollectorContext, unique_name
 from wavegate.steps.preflight.runtime.pod_logs import MOST_LOG_LINES, read_log
-from wavegate.steps.preflight.runtime.temporary_objects import unique_name
 
 RUN_PODS = Permission(Resource("", "v1", "pods"), ("create", "get", "delete"))
 DEFAULT_SECONDS = 240.0
 """Short of the five minutes after which Helm gives up on a hook."""
 POLL_SECONDS = 0.5
-
 _OWN_SECRETS = Permission(Resource("", "v1", "secrets"), ("create", "delete"))
 GET_NAMESPACE = Permission(Resource("", "v1", "namespaces"), ("get",))
+_ALWAYS_TEXT = ("args", "command", "image", "name", "nodeSelector", "value", "values")
 _IMAGE_UID = 65532
 _PULL_FAILURES = ("ImagePullBackOff", "ErrImageNeverPull")
 _HOPELESS = ("InvalidImageName", "CreateContainerConfigError")
@@ -41,6 +39,28 @@ class PullSecret(NamedTuple):
     @property
     def permissions(self) -> tuple[Permission, ...]:
         return (_OWN_SECRETS,) if self.data else ()
+
+
+def read_spec(spec: Node) -> RawObject:
+    """Read `podSpec` as data. The calls whose results go unused raise if a part that we change has the wrong type."""
+    node = spec["podSpec"]
+    containers = node["containers"].items()
+    if not containers:
+        raise node["containers"].error("needs at least one container")
+    for container in [*containers, *node["initContainers"].items()]:
+        if not container["name"].text():
+            raise container["name"].error("is required")
+        container["securityContext"].mapping()
+    node["securityContext"].mapping()
+    node["imagePullSecrets"].items()
+    pod_spec: RawObject = node.data(_ALWAYS_TEXT)
+    return pod_spec
+
+
+def container_for(spec: Node) -> RawObject:
+    """For a collector that names only an image."""
+    pull_policy = spec["imagePullPolicy"].text() or "IfNotPresent"
+    return {"name": "collector", "image": required(spec["image"]), "imagePullPolicy": pull_policy}
 
 
 def read_pull_secret(spec: Node) -> PullSecret:
@@ -59,7 +79,7 @@ def read_pull_secret(spec: Node) -> PullSecret:
 def prepared(context: CollectorContext, namespace: str, pod_spec: RawObject, secret: PullSecret) -> Iterator[RawObject]:
     """The spec with our defaults, and with its pull secret in place for as long as the pods need it."""
     # A shell as PID 1 ignores SIGTERM, and would otherwise linger for half a minute.
-    pod_spec = {"terminationGracePeriodSeconds": 1, **pod_specs.restricted(pod_spec, _uid_for(context, namespace))}
+    pod_spec = {"terminationGracePeriodSeconds": 1, **restricted(pod_spec, _uid_for(context, namespace))}
     with contextlib.ExitStack() as stack:
         name = unique_name(secret.name or "pull") if secret.data else secret.name
         if secret.data:
@@ -68,6 +88,28 @@ def prepared(context: CollectorContext, namespace: str, pod_spec: RawObject, sec
         if name:
             pod_spec["imagePullSecrets"] = [*(pod_spec.get("imagePullSecrets") or ()), {"name": name}]
         yield pod_spec
+
+
+def restricted(pod_spec: RawObject, uid: int) -> RawObject:
+    """Make the spec fit for Pod Security `restricted`, wherever it leaves that open.
+
+    A fixed UID lets an image that would run as root, such as alpine, start under runAsNonRoot.
+    """
+    result = copy.deepcopy(pod_spec)
+    for_pod = result.get("securityContext") or {}
+    for container in [*result["containers"], *(result.get("initContainers") or ())]:
+        own = container.get("securityContext") or {}
+        asked = {**for_pod, **own}
+        if asked.get("privileged"):
+            continue
+        defaults: RawObject = {"seccompProfile": {"type": "RuntimeDefault"}}
+        added = set((asked.get("capabilities") or {}).get("add") or ()) - {"NET_BIND_SERVICE"}
+        # Added capabilities are of use only to root.
+        if asked.get("runAsUser") != 0 and asked.get("runAsNonRoot") is not False and not added:
+            defaults |= {"runAsNonRoot": True, "runAsUser": uid, "allowPrivilegeEscalation": False}
+            own = {**own, "capabilities": {"drop": ["ALL"], **(own.get("capabilities") or {})}}
+        container["securityContext"] = {**{key: value for key, value in defaults.items() if key not in asked}, **own}
+    return result
 
 
 def run(

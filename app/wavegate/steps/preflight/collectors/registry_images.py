@@ -1,8 +1,8 @@
 """registryImages: whether images exist in their registries."""
 
 from wavegate.core.web import WebError
-from wavegate.formats.go_text import error_text
-from wavegate.formats.go_text.json_text import go_json
+from wavegate.formats import go_errors
+from wavegate.formats.go_json import go_json
 from wavegate.formats.yamldoc import Node
 from wavegate.images import registry
 from wavegate.kube.client import Client
@@ -11,8 +11,7 @@ from wavegate.steps.preflight.collectors import common, pods
 from wavegate.steps.preflight.model import paths, pull_secrets
 from wavegate.steps.preflight.model.builtin_kinds import GET_SECRET
 from wavegate.steps.preflight.model.paths import Files
-from wavegate.steps.preflight.runtime.collector import AT_ONCE, Collector
-from wavegate.steps.preflight.runtime.context import CollectorContext
+from wavegate.steps.preflight.runtime.collector import AT_ONCE, Collector, CollectorContext
 
 
 def build(spec: Node) -> Collector:
@@ -34,7 +33,7 @@ def build(spec: Node) -> Collector:
                 host = reference.host
                 return {"exists": registry.Repository(reference, logins, verify=verify).manifest() is not None}
             except WebError as error:
-                wording = error_text.of_request(error, "GET", f"https://{host}/v2/")
+                wording = go_errors.of_request(error, "GET", f"https://{host}/v2/")
                 return {"exists": False, **common.failure("error", wording, str(error))}
 
         found = dict(in_parallel(context.client, look_up, images, AT_ONCE))

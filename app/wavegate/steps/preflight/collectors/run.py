@@ -3,22 +3,20 @@
 import contextlib
 
 from wavegate.core.errors import WavegateError
-from wavegate.formats.go_text.json_text import go_json
+from wavegate.formats.go_json import go_json
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.client import Query
 from wavegate.kube.resources import RawObject
-from wavegate.steps.preflight.collectors import common, pod_specs, pods
+from wavegate.steps.preflight.collectors import common, pods
 from wavegate.steps.preflight.model import paths
 from wavegate.steps.preflight.model.builtin_kinds import GET_LOG, LIST
 from wavegate.steps.preflight.model.paths import Files
-from wavegate.steps.preflight.runtime.collector import Collector
-from wavegate.steps.preflight.runtime.context import CollectorContext
-from wavegate.steps.preflight.runtime.temporary_objects import unique_name
+from wavegate.steps.preflight.runtime.collector import Collector, CollectorContext, unique_name
 
 
 def run(spec: Node) -> Collector:
     container = {
-        **pod_specs.container_for(spec),
+        **pods.container_for(spec),
         **common.without_empty(command=spec["command"].texts(), args=spec["args"].texts()),
     }
     account = common.without_empty(serviceAccountName=spec["serviceAccountName"].text())
@@ -26,7 +24,7 @@ def run(spec: Node) -> Collector:
 
 
 def run_pod(spec: Node) -> Collector:
-    return _collector(spec, pod_specs.read(spec))
+    return _collector(spec, pods.read_spec(spec))
 
 
 def _collector(spec: Node, pod_spec: RawObject) -> Collector:

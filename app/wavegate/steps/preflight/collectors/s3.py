@@ -9,15 +9,14 @@ from urllib3 import Timeout
 from wavegate.core import web
 from wavegate.core.text import concealing, shorten
 from wavegate.core.tls import trusting
-from wavegate.formats.go_text import error_text
-from wavegate.formats.go_text.json_text import go_json
+from wavegate.formats import go_errors
+from wavegate.formats.go_json import go_json
 from wavegate.formats.yamldoc import Node
 from wavegate.steps.preflight.collectors import common
 from wavegate.steps.preflight.model import paths
 from wavegate.steps.preflight.model.fields import required
 from wavegate.steps.preflight.model.paths import Files
-from wavegate.steps.preflight.runtime.collector import Collector
-from wavegate.steps.preflight.runtime.context import CollectorContext
+from wavegate.steps.preflight.runtime.collector import Collector, CollectorContext
 
 _SECONDS = 30
 
@@ -60,7 +59,7 @@ def build(spec: Node) -> Collector:
             raise common.missing_driver() from failure
         except Exception as failure:  # noqa: BLE001 - the library raises its own errors, urllib3's and built-in ones
             error = shorten(concealing(str(failure), [secret]))
-            wording = error_text.of_request(failure, "HEAD", f"{url.rstrip('/')}/{bucket}")
+            wording = go_errors.of_request(failure, "HEAD", f"{url.rstrip('/')}/{bucket}")
         record = {
             "bucketName": bucket,
             **common.without_empty(endpoint=endpoint, region=region),

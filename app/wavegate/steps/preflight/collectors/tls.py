@@ -10,14 +10,13 @@ from wavegate.core.tls import trusting
 from wavegate.formats.yamldoc import Node
 from wavegate.kube.resources import Permission, values_of
 from wavegate.steps.preflight.model.builtin_kinds import GET_SECRET
-from wavegate.steps.preflight.model.errors import CollectionError
 from wavegate.steps.preflight.model.fields import notice_unknown_keys
-from wavegate.steps.preflight.runtime.context import CollectorContext
+from wavegate.steps.preflight.runtime.collector import CollectionError, CollectorContext
 
 _KEYS = ("cacert", "clientCert", "clientKey")
 
 
-class Settings(NamedTuple):
+class TlsSettings(NamedTuple):
     pems: tuple[str, ...] = ("", "", "")
     """The CA, the client's certificate and its key: each as PEM, or as a path."""
     verify: bool = True
@@ -25,26 +24,26 @@ class Settings(NamedTuple):
     """The namespace and name of a Secret that holds them instead."""
 
 
-def read(node: Node) -> Settings | None:
+def read(node: Node) -> TlsSettings | None:
     if node.is_null:
         return None
     notice_unknown_keys(node, (*_KEYS, "secret", "skipVerify"))
     # A template leaves the name empty when its values give none.
     name, namespace = (node["secret"][key].text().strip() for key in ("name", "namespace"))
     notice_unknown_keys(node["secret"], ("name", "namespace"))
-    return Settings(
+    return TlsSettings(
         pems=tuple(node[key].text() for key in _KEYS),
         verify=not node["skipVerify"].boolean(),
         secret=(namespace, name) if name else None,
     )
 
 
-def permissions(settings: Settings | None) -> tuple[Permission, ...]:
+def permissions(settings: TlsSettings | None) -> tuple[Permission, ...]:
     return (GET_SECRET.within(settings.secret[0]).named(settings.secret[1]),) if settings and settings.secret else ()
 
 
 @contextlib.contextmanager
-def as_files(context: CollectorContext, settings: Settings) -> Iterator[list[str]]:
+def as_files(context: CollectorContext, settings: TlsSettings) -> Iterator[list[str]]:
     """Paths for libraries that take nothing else. The files are in memory, as no folder may be writable."""
     pems = settings.pems
     if settings.secret:
@@ -56,7 +55,7 @@ def as_files(context: CollectorContext, settings: Settings) -> Iterator[list[str
         yield [stack.enter_context(_in_memory(pem)) if "-----BEGIN" in pem else pem.strip() for pem in pems]
 
 
-def ssl_context(context: CollectorContext, settings: Settings) -> ssl.SSLContext:
+def ssl_context(context: CollectorContext, settings: TlsSettings) -> ssl.SSLContext:
     with as_files(context, settings) as (authority, certificate, key):
         try:
             made = trusting(authority, verify=settings.verify)

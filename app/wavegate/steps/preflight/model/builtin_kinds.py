@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from wavegate.kube.resources import Permission, Resource
+from wavegate.kube.resources import Permission, RawObject, Resource
 
 
 class Listable(NamedTuple):
@@ -10,10 +10,14 @@ class Listable(NamedTuple):
     permission: Permission
     namespaced: bool
 
+    @classmethod
+    def of(cls, api_version: str, plural: str, kind: str, *, namespaced: bool = True) -> "Listable":
+        group, _, version = api_version.rpartition("/")
+        return cls(kind, Permission(Resource(group, version, plural), ("list",)), namespaced)
 
-def _listable(api_version: str, plural: str, kind: str, *, namespaced: bool = True) -> Listable:
-    group, _, version = api_version.rpartition("/")
-    return Listable(kind, Permission(Resource(group, version, plural), ("list",)), namespaced)
+    def typed(self, raw: RawObject) -> RawObject:
+        """The items of a built-in list come without kind and apiVersion."""
+        return {"kind": self.kind, "apiVersion": self.permission.resource.api_version, **raw}
 
 
 _ADMISSION, _NETWORKING = "admissionregistration.k8s.io/v1", "networking.k8s.io/v1"
@@ -63,8 +67,8 @@ _NAMESPACED = {
 }
 
 BY_FILE_NAME = {
-    **{name: _listable(*row, namespaced=False) for name, row in _CLUSTER_WIDE.items()},
-    **{name: _listable(*row) for name, row in _NAMESPACED.items()},
+    **{name: Listable.of(*row, namespaced=False) for name, row in _CLUSTER_WIDE.items()},
+    **{name: Listable.of(*row) for name, row in _NAMESPACED.items()},
 }
 LIST = {each.kind: each.permission for each in BY_FILE_NAME.values()}
 """The permission to list each, by kind."""

@@ -8,7 +8,7 @@ from wavegate.core import log
 from wavegate.formats.yamldoc import Node
 
 
-class Kind(NamedTuple):
+class SpecKind(NamedTuple):
     """A line in the table of analyzers or of collectors."""
 
     builder: str

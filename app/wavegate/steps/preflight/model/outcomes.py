@@ -21,7 +21,7 @@ COMPARISONS: Mapping[str, Callable[[Any, Any], bool]] = {
 }
 
 
-class Outcome(NamedTuple):
+class CheckOutcome(NamedTuple):
     level: Level
     message: str
     when: str = ""
@@ -31,13 +31,13 @@ class Outcome(NamedTuple):
 
 
 def first_that_holds(
-    outcomes: list[Outcome],
+    outcomes: list[CheckOutcome],
     holds: Callable[[str], bool],
     *,
     found: str,
     otherwise: Level | None = None,
     context: object = None,
-) -> Outcome:
+) -> CheckOutcome:
     """Go through the outcomes as written. An empty `when` always holds.
 
     `found` says what the cluster has. With a `context`, the spec's message is a template over it.
@@ -51,10 +51,10 @@ def first_that_holds(
             return outcome._replace(message=outcome.message or found)
     # If the spec says what passing takes, that was not met. If it only lists faults, none was found.
     unmet = any(outcome.level is Level.PASS for outcome in outcomes)
-    return Outcome(otherwise or (Level.FAIL if unmet else Level.WARN), f"No outcome matched: {found}")
+    return CheckOutcome(otherwise or (Level.FAIL if unmet else Level.WARN), f"No outcome matched: {found}")
 
 
-def when_none_matches(outcomes: list[Outcome], found: str) -> Outcome:
+def when_none_matches(outcomes: list[CheckOutcome], found: str) -> CheckOutcome:
     """For analyzers that give a result for each object that matches: listing only faults, they pass by finding none."""
     if not outcomes:
         raise ValueError("it has no outcomes")
@@ -62,13 +62,15 @@ def when_none_matches(outcomes: list[Outcome], found: str) -> Outcome:
         if outcome.when:
             split_equality(outcome.when)
     unmet = any(outcome.level is Level.PASS and outcome.when for outcome in outcomes)
-    return Outcome(Level.FAIL if unmet else Level.PASS, found)
+    return CheckOutcome(Level.FAIL if unmet else Level.PASS, found)
 
 
-def by_presence(outcomes: list[Outcome], *, present: bool, default: str, absent: tuple[Level, Level]) -> Outcome:
+def by_presence(
+    outcomes: list[CheckOutcome], *, present: bool, default: str, absent: tuple[Level, Level]
+) -> CheckOutcome:
     """`when` is ignored. `absent` ranks fail and warn, for a spec that lists both."""
     last = {outcome.level: outcome for outcome in outcomes}
-    fallback = Outcome(Level.PASS if present else Level.FAIL, default)
+    fallback = CheckOutcome(Level.PASS if present else Level.FAIL, default)
     chosen = next((last[level] for level in ((Level.PASS,) if present else absent) if level in last), fallback)
     return chosen._replace(message=chosen.message or default)
 
@@ -108,8 +110,8 @@ def is_integer(text: str) -> bool:
 
 
 def by_truth(
-    outcomes: list[Outcome], *, result: bool, found: str, otherwise: Level | None = None, context: object = None
-) -> Outcome:
+    outcomes: list[CheckOutcome], *, result: bool, found: str, otherwise: Level | None = None, context: object = None
+) -> CheckOutcome:
     """`when` is true or false. Left out, it is true on a pass and false on the others."""
     spelt_out = [each._replace(when=each.when or str(each.level is Level.PASS)) for each in outcomes]
     return first_that_holds(
@@ -117,7 +119,7 @@ def by_truth(
     )
 
 
-def rendered(outcome: Outcome, context: object) -> Outcome:
+def rendered(outcome: CheckOutcome, context: object) -> CheckOutcome:
     return outcome._replace(message=filled_in(outcome.message, context))
 
 

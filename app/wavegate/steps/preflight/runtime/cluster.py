@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from wavegate.core.retry import TransientError
 from wavegate.core.text import listing
 from wavegate.formats import json_shapes
+from wavegate.kube import discovery
 from wavegate.kube.client import Client, Query
 from wavegate.kube.resources import Permission, RawObject
-from wavegate.steps.preflight.model.errors import CollectionError
-from wavegate.steps.preflight.runtime.context import CollectorContext
+from wavegate.steps.preflight.model.builtin_kinds import Listable
+from wavegate.steps.preflight.runtime.collector import CollectionError, CollectorContext
 
 T = TypeVar("T")
 
@@ -30,6 +32,33 @@ class ClusterReader:
         found = self.once("groups", lambda: self.client().get_path("/apis"))
         json_shapes.check(found, _API_GROUPS, "the answer to /apis")
         return tuple(found["groups"])
+
+    def api_versions(self, group: str = "") -> Sequence[str]:
+        """List the API versions of one group or of all, each group's preferred one first."""
+        groups = [each for each in self.api_groups() if group in ("", each["name"])]
+        versions = [version["groupVersion"] for each in groups for version in each["versions"]]
+        return versions if group else ["v1", *versions]
+
+    def resource_list(self, api_version: str, *, lenient: bool = False) -> RawObject:
+        """`lenient` is for a search of all groups, which one aggregated API that is down must not hold up."""
+
+        def fetch() -> RawObject:
+            client = self.client().briefly() if lenient else self.client()
+            try:
+                return discovery.resource_list(client, api_version)
+            except TransientError:
+                if lenient:
+                    return {}
+                raise
+
+        return self.once(("resources", api_version, lenient), fetch)
+
+    def listables(self, api_version: str, *, lenient: bool = False) -> Sequence[Listable]:
+        return [
+            Listable.of(api_version, each["name"], each["kind"], namespaced=each["namespaced"])
+            for each in self.resource_list(api_version, lenient=lenient).get("resources") or ()
+            if "list" in each["verbs"]
+        ]
 
     def client(self, default_collector: str = "clusterResources") -> Client:
         if default_collector in self._excluded:

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from wavegate.formats.go_text.json_text import go_json
+from wavegate.formats.go_json import go_json
 from wavegate.kube.client import Query
 from wavegate.kube.resources import Permission, RawObject, Resource
 from wavegate.steps.preflight.model import paths, pod_state, pull_secrets
 from wavegate.steps.preflight.model.builtin_kinds import BY_FILE_NAME, LIST, Listable
-from wavegate.steps.preflight.model.errors import CollectionError
 from wavegate.steps.preflight.model.paths import Files
-from wavegate.steps.preflight.runtime import discovery, pod_logs
+from wavegate.steps.preflight.runtime import pod_logs
 from wavegate.steps.preflight.runtime.cluster import ClusterReader
+from wavegate.steps.preflight.runtime.collector import CollectionError
 
 _ROOT = "cluster-resources"
 _RULE_REVIEWS = Permission(Resource("authorization.k8s.io", "v1", "selfsubjectrulesreviews"), ("create",))
@@ -58,7 +58,7 @@ def _items(cluster: ClusterReader, listable: Listable, namespace: str = "") -> l
     def parse(raw: RawObject) -> RawObject:
         # Counted as it arrives, and three times over: objects take far more memory than their text.
         cluster.context.budget.spend(3 * len(go_json(raw, indent=None)))
-        return discovery.typed(raw, listable)
+        return listable.typed(raw)
 
     query = Query(listable.permission, namespace, page_size=50)
     return cluster.once(query, lambda: cluster.list(query, parse))
@@ -83,7 +83,7 @@ def _discovery(cluster: ClusterReader, wanted: list[str]) -> _Found:
         groups = [{"name": "", "versions": [core], "preferredVersion": core}, *cluster.api_groups()]
         yield "groups.json", go_json(groups)
     if _is(wanted, "resources.json"):
-        lists = (discovery.resource_list(cluster, version, lenient=True) for version in discovery.api_versions(cluster))
+        lists = (cluster.resource_list(version, lenient=True) for version in cluster.api_versions())
         yield "resources.json", go_json(list(filter(None, lists)))
 
 
@@ -109,9 +109,9 @@ def _custom_kinds(cluster: ClusterReader, pattern: str, suffix: str) -> list[Lis
     built_in = {each.permission.resource.group for each in BY_FILE_NAME.values()}
     found = {
         str(each.permission.resource): each
-        for version in reversed(discovery.api_versions(cluster, group))
+        for version in reversed(cluster.api_versions(group))
         if version.rpartition("/")[0] not in built_in
-        for each in discovery.listables(cluster, version)
+        for each in cluster.listables(version)
     }
     return [each for name, each in found.items() if paths.segment_matches(pattern, name + suffix)]
 

@@ -8,7 +8,7 @@ from wavegate.kube.client import Query
 from wavegate.kube.errors import InvalidError
 from wavegate.kube.resources import RawObject, container_statuses
 from wavegate.steps.preflight.model.builtin_kinds import GET_LOG
-from wavegate.steps.preflight.runtime.context import CollectorContext
+from wavegate.steps.preflight.runtime.collector import CollectorContext
 
 MOST_LOG_LINES = 10_000
 MOST_LOG_BYTES = 5_000_000

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from functools import cmp_to_key
 
-from wavegate.formats.yamldoc.typed import NULLS, typed_scalar
+from wavegate.formats.yamldoc.syntax import NULLS, typed_scalar
 
 _WIDTH = 80
 _LONGEST_SIMPLE_KEY = 128

@@ -1,4 +1,4 @@
-"""JSON as encoding/json writes it."""
+"""JSON as Go's encoding/json writes it."""
 
 import json
 import re

@@ -1,1 +1,0 @@
-"""Text as Go writes it, because specs search that text."""
