@@ -415,3 +415,10 @@ def test_a_certificate_can_fail_before_it_expires():
     collected = [{"source": {"secret": "s"}, "certificateChain": chain}], datetime(2030, 1, 1, tzinfo=UTC)
     analyzer = "certificates: {outcomes: [fail: {when: notAfter < Today%s}, pass: {}]}"
     assert [letters(judge(analyzer % days, *collected)) for days in ("", " + 30 days")] == ["p", "f"]
+
+
+def test_a_certificate_that_expired_after_it_was_collected_has_no_days_left():
+    chain = [{"certificate": "c", "isValid": True, "notAfter": "2030-01-01T00:00:00Z"}]
+    collected = [{"source": {"secret": "s"}, "certificateChain": chain}], datetime(2030, 1, 1, 0, 1, tzinfo=UTC)
+    [outcome] = judge("certificates: {outcomes: [fail: {when: notAfter < Today}, pass: {}]}", *collected)
+    assert outcome.message.startswith("c expires in 0 days")

@@ -39,6 +39,9 @@ DATA = {"name": "web", "n": 2, "list": ["a", "b"], "map": {"y": 2, "x": True}, "
         ('{{ toJson (list "<é>" 2.0) }} {{ toYaml (list "7" "é") }}', '["\\u003cé\\u003e",2] - "7"\n- é'),
         ('{{ define "t" }}<{{ . }}>{{ end }}{{ include "t" .name | quote }}', '"<web>"'),
         ('{{ toYaml .map | nindent 2 }}|{{ join "," .list }}|{{ index .list 1 }}', '\n  x: true\n  "y": 2|a,b|b'),
+        ('{{ join "," .name }}|{{ join "," (list "a" nil 1) }}|{{ join "," .none }}|{{ join "," 7 }}', "web|a,1||7"),
+        ('{{ print "a" 1 2 "b" }}|{{ print true false }}', "a1 2b|true false"),
+        ('{{ has 1 (list true) }} {{ has "a" .list }} {{ has "a" .none }}', "false true false"),
     ],
 )
 def test_templates(template, text):

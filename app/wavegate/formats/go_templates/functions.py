@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from functools import reduce
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from wavegate.core import inputs
@@ -169,8 +170,20 @@ def _indent(width: int, text: str) -> str:
 
 
 def _join(separator: str, values: Any) -> str:
-    check_length(len(separator) * len(values or ()))
-    return separator.join(map(show, values or ()))
+    """As in Sprig, a lone value is a list of one, and nulls are left out."""
+    items = values if isinstance(values, list | tuple) else [values]
+    check_length(len(separator) * len(items))
+    return separator.join(show(each) for each in items if each is not None)
+
+
+def _print(*values: Any) -> str:
+    """Go puts a space between two values if neither is text."""
+    pieces = []
+    for before, value in pairwise(("", *values)):
+        if not isinstance(before, str) and not isinstance(value, str):
+            pieces.append(" ")
+        pieces.append(show(value))
+    return "".join(pieces)
 
 
 def _replace(old: str, new: str, text: str) -> str:
@@ -235,7 +248,7 @@ FUNCTIONS: dict[str, Any] = {
     "ge": lambda left, right: left >= right,
     "get": lambda mapping, key: mapping.get(key, ""),
     "gt": lambda left, right: left > right,
-    "has": lambda value, values: value in (values or ()),
+    "has": lambda value, values: any(_same(value, each) for each in values or ()),
     "hasKey": lambda mapping, key: key in (mapping or {}),
     "hasPrefix": lambda prefix, text: text.startswith(prefix),
     "hasSuffix": lambda suffix, text: text.endswith(suffix),
@@ -252,7 +265,7 @@ FUNCTIONS: dict[str, Any] = {
     "ne": lambda left, right: not _same(left, right),
     "nindent": lambda width, text: "\n" + _indent(width, text),
     "not": lambda value: not value,
-    "print": lambda *values: "".join(map(show, values)),
+    "print": _print,
     "printf": _printf,
     "quote": lambda value: json.dumps(_text(value), ensure_ascii=False),
     "replace": _replace,

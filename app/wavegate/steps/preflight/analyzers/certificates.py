@@ -45,6 +45,7 @@ def _verdict(certificate: RawObject, outcomes: list[CheckOutcome], now: datetime
     ):
         if (match := re.fullmatch(r"notAfter\s*<\s*Today(?:\s*\+\s*([0-9]{1,5})\s*days?)?", outcome.when)) is None:
             raise ValueError(f"{outcome.when!r} is not a condition such as 'notAfter < Today + 30 days'")
-        if datetime.fromisoformat(certificate["notAfter"]).astimezone(UTC) < now + timedelta(days=int(match[1] or 0)):
-            return outcome._replace(message=f"{outcome.message or 'expires'} in {match[1]} days")
+        days = int(match[1] or 0)
+        if datetime.fromisoformat(certificate["notAfter"]).astimezone(UTC) < now + timedelta(days=days):
+            return outcome._replace(message=f"{outcome.message or 'expires'} in {days} days")
     return listed.get(Level.PASS, CheckOutcome(Level.PASS, "is valid"))
