@@ -83,11 +83,11 @@ class _BlockDumper(_Dumper):
         return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
 
-def dump(data: object, *, sort_keys: bool = False, blocks: bool = False) -> str:
+def dump(data: object, *, blocks: bool = False) -> str:
     """With `blocks`, text of several lines stays so."""
     dumper = _BlockDumper if blocks else _Dumper
     # A lone scalar gets an end-of-document mark from PyYAML, and from no other writer.
-    return yaml.dump(data, Dumper=dumper, sort_keys=sort_keys, width=2**20).removesuffix("...\n")
+    return yaml.dump(data, Dumper=dumper, sort_keys=False, width=2**20).removesuffix("...\n")
 
 
 def line_of(event: Any) -> int:

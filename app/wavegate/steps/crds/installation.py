@@ -30,7 +30,7 @@ _LONGEST_FIELD_MANAGER = 128
 _ATTEMPTS = 5
 
 
-class _Written(NamedTuple):
+class _WrittenCrd(NamedTuple):
     action: ApplyAction
     state: CrdState
     warnings: tuple[Result, ...]
@@ -135,7 +135,7 @@ class _Installation:
             self._report.results.append(Result(Level.PASS, title_of(name), message))
 
     def _write(self) -> None:
-        def apply(client: Client, definition: Definition) -> _Written:
+        def apply(client: Client, definition: Definition) -> _WrittenCrd:
             return write(client, definition, self._reviews[definition.name], self._options, self._report)
 
         changing = self._changing()
@@ -216,7 +216,7 @@ def _objection(client: Client, definition: Definition, options: ApplyOptions) ->
     return ""
 
 
-def write(client: Client, definition: Definition, first: Review, options: ApplyOptions, report: Report) -> _Written:
+def write(client: Client, definition: Definition, first: Review, options: ApplyOptions, report: Report) -> _WrittenCrd:
     """Apply the CRD, but only over the very one that was reviewed. One that has changed since is reviewed again."""
     title, latest = title_of(definition.name), first
     for _ in range(_ATTEMPTS):
@@ -229,10 +229,10 @@ def write(client: Client, definition: Definition, first: Review, options: ApplyO
             raise RefusedError(f"{title}: {error}") from error
         else:
             same = applied["metadata"]["resourceVersion"] == latest.resource_version
-            return _Written(ApplyAction.UNCHANGED if same else latest.action, state_of(applied), latest.findings)
+            return _WrittenCrd(ApplyAction.UNCHANGED if same else latest.action, state_of(applied), latest.findings)
         if latest.state and latest.action is ApplyAction.UNCHANGED:
             # Most likely our own write, whose answer was lost.
-            return _Written(first.action, latest.state, ())
+            return _WrittenCrd(first.action, latest.state, ())
         _check_again(title, latest, report)
     raise WavegateError(f"{title}: it changed {_ATTEMPTS} times while being applied; find out what else writes to it")
 

@@ -48,11 +48,9 @@ def prepare(options: PreflightOptions, connect: Callable[[], Client]) -> Step:
 
 def describe(options: PreflightOptions, connect: Callable[[], Client]) -> str:
     """Return the merged spec as YAML, once it is known to be sound."""
-    from wavegate.steps.preflight.printing import merged_yaml
-
     documents = _load(options, connect)
     spec.merge(documents)
-    return merged_yaml(documents)
+    return spec.merged_yaml(documents)
 
 
 def permissions(options: PreflightOptions, own_namespace: str) -> list[Permission]:

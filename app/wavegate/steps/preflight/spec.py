@@ -1,13 +1,14 @@
 """Turns Preflight documents into one list of collectors and one of checks."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wavegate.core import log
 from wavegate.core.results import Level
-from wavegate.core.text import suggestion
-from wavegate.formats.yamldoc import Node
+from wavegate.core.text import MASK, concealing, passwords_in, redact, suggestion
+from wavegate.formats.yamldoc import Node, dump
 from wavegate.steps.preflight import analyzers, collectors
 from wavegate.steps.preflight.model.fields import notice_unknown_keys
 from wavegate.steps.preflight.model.outcomes import CheckOutcome
@@ -19,6 +20,8 @@ _LONGEST_CONDITION = 2000
 _ANALYZER_FIELDS = ("annotations", "checkName", "exclude", "outcomes", "strict")
 _COLLECTOR_FIELDS = ("collectorName", "exclude")
 _ON_DEMAND = ("clusterInfo", "clusterResources")
+_SECRET_FIELDS = ("body", "clientKey", "headers", "secretAccessKey", ".dockerconfigjson")
+_SECRET_VARIABLE = r"(?i)pass|secret|token|key|credential"
 
 
 class Spec(NamedTuple):
@@ -172,3 +175,36 @@ def _outcomes(item: Node) -> Iterator[CheckOutcome]:
 
 def _unsupported(title: str, what: str, hint: str = "") -> PreflightCheck:
     return PreflightCheck(title, (), lambda: CheckOutcome(Level.FAIL, f"{what} are not supported{hint}"))
+
+
+def merged_yaml(documents: Sequence[Node]) -> str:
+    """The merged spec with its secrets masked, for `preflight --dry-run`."""
+    spec = {
+        section: [
+            _masked(entry.data(("when", "value", "message")))
+            for document in documents
+            for entry in document["spec"][section].items()
+        ]
+        for section in ("collectors", "analyzers")
+    }
+    heading = {
+        "apiVersion": "troubleshoot.sh/v1beta2",
+        "kind": "Preflight",
+        "metadata": {"name": documents[0]["metadata"]["name"].text()},
+    }
+    return dump({**heading, "spec": {section: entries for section, entries in spec.items() if entries}})
+
+
+def _masked(value: Any, field: str = "", *, secret: bool = False) -> Any:
+    if isinstance(value, dict):
+        hidden = (
+            ("value",) if field == "env" and re.search(_SECRET_VARIABLE, str(value.get("name"))) else _SECRET_FIELDS
+        )
+        return {key: _masked(inner, key, secret=secret or key in hidden) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, field, secret=secret) for item in value]
+    if secret:
+        return MASK
+    if isinstance(value, str) and field in ("uri", "url", "proxy"):
+        value = concealing(value, passwords_in(value), shortest=1)
+    return redact(value) if isinstance(value, str) else value

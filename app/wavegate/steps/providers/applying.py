@@ -16,19 +16,19 @@ from wavegate.steps.context import Context
 from wavegate.steps.providers import api
 from wavegate.steps.providers.api import CERT_MANAGER_GROUP, CRD, Kinds
 from wavegate.steps.providers.cert_manager import UNFINISHED_ANNOTATION
-from wavegate.steps.providers.packages import Package, complaint
+from wavegate.steps.providers.packages import InstallPackage, complaint
 
 _LASTING = ("attempting to grant", "is being terminated")
 _ABOUT_THE_PLACE = ("denied request", "admission webhook", "immutable", "may not change")
 
 
-def server_dry_run(client: Client, kinds: Kinds, packages: Sequence[Package]) -> Iterator[Result]:
+def server_dry_run(client: Client, kinds: Kinds, packages: Sequence[InstallPackage]) -> Iterator[Result]:
     """Try every object whose kind is served, so that a broken file changes nothing.
 
     Yield the server's lesser complaints, and raise for whatever the real write would fail on.
     """
 
-    def attempt(own: Client, item: tuple[Package, int]) -> str:
+    def attempt(own: Client, item: tuple[InstallPackage, int]) -> str:
         package, index = item
         with _explaining(package, index, invalid=UsageError):
             try:
@@ -79,7 +79,7 @@ def _apply_in_default_namespace(client: Client, kinds: Kinds, manifest: RawObjec
             raise
 
 
-def install(context: Context, kinds: Kinds, package: Package, *, marked: bool = False) -> None:
+def install(context: Context, kinds: Kinds, package: InstallPackage, *, marked: bool = False) -> None:
     """Apply objects in order, and neighbouring CRDs together. With `marked`, the first CRD is annotated meanwhile."""
     client, manifests = context.client, [each.manifest for each in package.documents]
     marker = next((index for index, each in enumerate(manifests) if each["kind"] == CRD), None) if marked else None
@@ -164,7 +164,7 @@ def _with_mark(manifest: RawObject) -> RawObject:
 
 
 @contextlib.contextmanager
-def _explaining(package: Package, index: int, *, invalid: type[WavegateError]) -> Iterator[None]:
+def _explaining(package: InstallPackage, index: int, *, invalid: type[WavegateError]) -> Iterator[None]:
     try:
         yield
     except WavegateError as error:

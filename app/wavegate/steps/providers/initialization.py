@@ -18,7 +18,7 @@ from wavegate.steps.providers.api import Kinds
 from wavegate.steps.providers.inventory import Installed
 from wavegate.steps.providers.naming import CORE, Wanted
 from wavegate.steps.providers.packages import (
-    Package,
+    InstallPackage,
     cert_manager_package,
     choose_versions,
     provider_packages,
@@ -110,7 +110,9 @@ def _stored_contract(context: Context) -> str:
     return str(next((each["name"] for each in crd["spec"]["versions"] if each["storage"]), "")) if crd else ""
 
 
-def _cert_manager(context: Context, selection: ProviderSelection, found: _Existing, kinds: Kinds) -> list[Package]:
+def _cert_manager(
+    context: Context, selection: ProviderSelection, found: _Existing, kinds: Kinds
+) -> list[InstallPackage]:
     if found.cert_manager is cert_manager.State.PRESENT or selection.configuration.cert_manager.external:
         return []
     package = cert_manager_package(selection, kinds)
@@ -125,7 +127,7 @@ def _plan(
     found: _Existing,
     missing: list[Wanted],
     kinds: Kinds,
-) -> tuple[list[Package], list[Result]]:
+) -> tuple[list[InstallPackage], list[Result]]:
     repositories, stored = selection.repositories, _stored_contract(context)
     core = next((each for each in found.installed if each.provider.type == CORE), None)
     contract = stored or (repositories.contract(core.provider, core.version) if core else "")
@@ -139,7 +141,7 @@ def _install(
     selection: ProviderSelection,
     found: _Existing,
     kinds: Kinds,
-    packages: list[Package],
+    packages: list[InstallPackage],
 ) -> None:
     client = context.client
     providers = {package.entry: package for package in packages if package.entry}
@@ -167,7 +169,7 @@ def _record(context: Context, entry: Installed) -> None:
     _announce(context, _title(entry), f"installed {entry}")
 
 
-def _show(context: Context, found: _Existing, packages: list[Package]) -> None:
+def _show(context: Context, found: _Existing, packages: list[InstallPackage]) -> None:
     records = [inventory.record(each.entry) for each in packages if each.entry]
     definition = [inventory.definition()] if records and str(inventory.RESOURCE) not in found.crds else []
     objects = [*definition, *shown_objects(packages), *sorted(records, key=lambda each: each["type"] == CORE)]
@@ -205,5 +207,5 @@ def _title(entry: Installed) -> str:
     return f"Provider {entry.provider.label}"
 
 
-def _named(packages: list[Package]) -> str:
+def _named(packages: list[InstallPackage]) -> str:
     return listing(f"{each.label} {each.version}" for each in packages)

@@ -36,7 +36,7 @@ _FAULT = re.compile(
 _STATUS = re.compile(r"the API server answered [0-9]+")
 
 
-class Package(NamedTuple):
+class InstallPackage(NamedTuple):
     """Objects that are installed together, in their order."""
 
     label: str
@@ -116,7 +116,7 @@ def provider_packages(
     kinds: Kinds,
     target_namespace: str,
     wording: Wording,
-) -> list[Package]:
+) -> list[InstallPackage]:
     files = [_fetched(selection, each) for each in choices]
     _require_variables(files)
     packages = []
@@ -133,18 +133,20 @@ def provider_packages(
         documents = placed(found)
         entry = Installed(choice.provider, choice.version, namespace)
         packages.append(
-            Package(file.label, choice.version, documents, _showable(file, documents, placed), entry, choice.contract)
+            InstallPackage(
+                file.label, choice.version, documents, _showable(file, documents, placed), entry, choice.contract
+            )
         )
     return packages
 
 
-def cert_manager_package(selection: ProviderSelection, kinds: Kinds) -> Package:
+def cert_manager_package(selection: ProviderSelection, kinds: Kinds) -> InstallPackage:
     """It has no variables, and stays in its namespaces."""
     file = selection.repositories.cert_manager()
     found = manifests.documents(file.data, file.origin, CERT_MANAGER, selection.configuration.images)
     kinds.learn(each.manifest for each in found)
     documents = manifests.for_cert_manager(found, file.version, partial(_is_namespaced, kinds))
-    return Package(CERT_MANAGER, file.version, documents, lambda index: documents[index].manifest)
+    return InstallPackage(CERT_MANAGER, file.version, documents, lambda index: documents[index].manifest)
 
 
 def list_images(selection: ProviderSelection, report: Report) -> None:
@@ -225,12 +227,12 @@ def _showable(
     return lambda index: masked()[index].manifest if len(masked()) == len(documents) else None
 
 
-def shown_objects(packages: Sequence[Package]) -> list[RawObject]:
+def shown_objects(packages: Sequence[InstallPackage]) -> list[RawObject]:
     """The objects with no variable's value in them, and no Secret's."""
     return [_shown(package, index) for package in packages for index in range(len(package.documents))]
 
 
-def _shown(package: Package, index: int) -> RawObject:
+def _shown(package: InstallPackage, index: int) -> RawObject:
     real = package.documents[index].manifest
     manifest = package.showable(index) or {
         "apiVersion": real["apiVersion"],
@@ -245,7 +247,7 @@ def _shown(package: Package, index: int) -> RawObject:
     }
 
 
-def complaint(package: Package, index: int, error: WavegateError) -> str:
+def complaint(package: InstallPackage, index: int, error: WavegateError) -> str:
     """The server quotes what it was sent, so of a complaint about a hidden value only the fields are kept."""
     place, real = package.documents[index]
     manifest = _shown(package, index)

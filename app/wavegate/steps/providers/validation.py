@@ -16,7 +16,7 @@ from wavegate.steps.providers import api
 from wavegate.steps.providers.api import CRD
 from wavegate.steps.providers.inventory import Installed
 from wavegate.steps.providers.naming import CORE, CORE_NAME, FLAGS, Wanted
-from wavegate.steps.providers.packages import Package
+from wavegate.steps.providers.packages import InstallPackage
 from wavegate.steps.providers.releases import NEWEST_CONTRACT
 
 _ADMITS = {"v1beta1": ("v1beta1",), NEWEST_CONTRACT: (NEWEST_CONTRACT, "v1beta1")}
@@ -77,7 +77,7 @@ def _other_version(wanted: Wanted, installed: Installed) -> Result:
 
 
 def as_clusterctl_does(
-    installed: Sequence[Installed], providers: Sequence[Package], core: str, stored: str
+    installed: Sequence[Installed], providers: Sequence[InstallPackage], core: str, stored: str
 ) -> Iterator[Result]:
     """`core` is the core provider's contract. `stored` is the version in which the cluster stores Clusters, if any."""
     yield from _duplicates([*installed, *(each.entry for each in providers if each.entry)])
@@ -96,7 +96,7 @@ def _duplicates(entries: Sequence[Installed]) -> Iterator[Result]:
         yield _failure(CORE_NAME, f"there must be exactly one core provider, not: {listing(sorted(cores)) or 'none'}")
 
 
-def _contracts(providers: Sequence[Package], core: str, stored: str) -> Iterator[Result]:
+def _contracts(providers: Sequence[InstallPackage], core: str, stored: str) -> Iterator[Result]:
     if core not in _ADMITS:
         yield _failure(CORE_NAME, f"its contract is {core or 'unknown'}; supported: {listing(_ADMITS)}")
         return
@@ -138,7 +138,7 @@ def _failure(label: str, message: str) -> Result:
 
 
 def of_live_crds(
-    client: Client, live: Collection[str], packages: Sequence[Package], severities: Severities, wording: Wording
+    client: Client, live: Collection[str], packages: Sequence[InstallPackage], severities: Severities, wording: Wording
 ) -> Iterator[Result]:
     """`clusterctl delete` leaves CRDs and their objects behind, and so a first install may be an upgrade of them."""
     replacing = [

@@ -63,7 +63,7 @@ def _build(kind: str, ask: Callable[[DatabaseTarget], Answer], spec: Node) -> Co
         except WavegateError:
             raise
         except Exception as error:  # noqa: BLE001 - each driver has its own errors, and raises built-in ones too
-            wordings = go_wording(kind, uri, error), " ".join(str(error).split())
+            wordings = _go_wording(kind, uri, error), " ".join(str(error).split())
             shown = (shorten(concealing(each, passwords_in(uri))) for each in wordings)
             record = {"isConnected": False, **common.failure("error", *shown)}
         return {path: go_json(record, indent=None)}
@@ -133,7 +133,7 @@ def _ask_mysql(target: DatabaseTarget) -> Answer:
 def _ask_mssql(target: DatabaseTarget) -> Answer:
     import pymssql
 
-    address = mssql_address(target.uri)
+    address = _mssql_address(target.uri)
     if (host := address.host.partition("\\")[0]) not in (".", "(local)"):
         # FreeTDS reports a name that does not resolve as it does any server that is down.
         socket.getaddrinfo(host, None)
@@ -158,7 +158,7 @@ def _ask_redis(target: DatabaseTarget) -> Answer:
     from redis.backoff import NoBackoff
     from redis.retry import Retry
 
-    address = url_address(target.uri, ("redis", "rediss"))
+    address = _url_address(target.uri, ("redis", "rediss"))
     settings = target.tls or (TlsSettings() if address.scheme == "rediss" else None)
     with tls.as_files(target.context, settings or TlsSettings()) as (authority, certificate, key):
         verify = bool(settings and settings.verify)
@@ -186,7 +186,7 @@ def _ask_redis(target: DatabaseTarget) -> Answer:
 
 
 def _ask_clickhouse(target: DatabaseTarget) -> Answer:
-    address = url_address(target.uri, ("clickhouse", "tcp", "http", "https"))
+    address = _url_address(target.uri, ("clickhouse", "tcp", "http", "https"))
     user = address.user or address.options.get("username", "default")
     password = address.password or address.options.get("password", "")
     secure = address.scheme == "https" or address.options.get("secure") == "true"
@@ -233,9 +233,9 @@ def _clickhouse_over_http(target: DatabaseTarget, settings: TlsSettings | None, 
     return text
 
 
-def go_wording(kind: str, uri: str, error: Exception) -> str:
+def _go_wording(kind: str, uri: str, error: Exception) -> str:
     """What that kind's Go driver says. Empty if the server answered, or the cause is not known."""
-    address = {"mssql": mssql_address, "mysql": mysql_address, "postgres": _postgres_address}.get(kind, _any_url)(uri)
+    address = {"mssql": _mssql_address, "mysql": mysql_address, "postgres": _postgres_address}.get(kind, _any_url)(uri)
     cause = go_errors.of_connection(error, address.host, address.port or _PORTS[kind])
     if not cause:
         return ""
@@ -260,10 +260,10 @@ def _postgres_address(uri: str) -> DatabaseAddress:
 
 
 def _any_url(uri: str) -> DatabaseAddress:
-    return url_address(uri, [uri.partition(":")[0].lower()])
+    return _url_address(uri, [uri.partition(":")[0].lower()])
 
 
-def url_address(uri: str, schemes: Sequence[str]) -> DatabaseAddress:
+def _url_address(uri: str, schemes: Sequence[str]) -> DatabaseAddress:
     with contextlib.suppress(ValueError):
         url = urlsplit(uri)
         if url.scheme in schemes and url.hostname:
@@ -277,22 +277,22 @@ def url_address(uri: str, schemes: Sequence[str]) -> DatabaseAddress:
 def mysql_address(uri: str) -> DatabaseAddress:
     """Go's `user:password@tcp(host:3306)/database`, or a mysql:// URL."""
     if uri.startswith("mysql://"):
-        return url_address(uri, ("mysql",))
+        return _url_address(uri, ("mysql",))
     if (match := re.fullmatch(_GO_MYSQL, uri)) is None:
         raise _malformed()
     user, password, network, place, database, query = (part or "" for part in match.groups())
     where = (
         DatabaseAddress("unix", place, None, "", "", "", {})
         if network == "unix"
-        else url_address(f"tcp://{place or '127.0.0.1'}", ("tcp",))
+        else _url_address(f"tcp://{place or '127.0.0.1'}", ("tcp",))
     )
     return where._replace(user=user, password=password, database=database, options=dict(parse_qsl(query)))
 
 
-def mssql_address(uri: str) -> DatabaseAddress:
+def _mssql_address(uri: str) -> DatabaseAddress:
     """A sqlserver:// URL, or `server=host;user id=name;password=secret`."""
     if "://" in uri:
-        address = url_address(uri, ("sqlserver",))
+        address = _url_address(uri, ("sqlserver",))
         # The path names an instance, and matters only when there is no port.
         host = f"{address.host}\\{address.database}" if address.database and not address.port else address.host
         return address._replace(host=host, database=address.options.get("database", ""))
