@@ -25,7 +25,8 @@ from tests.support.gitops import (
     write,
 )
 from wavegate.formats import yamldoc
-from wavegate.gitops.migrate.recognition import LeftAloneError, subscription_named_by
+from wavegate.gitops.editing import EditError
+from wavegate.gitops.migrate.recognition import subscription_named_by
 from wavegate.gitops.model.manifests import manifests_in
 
 IMAGE = "registry.example.com:5000/wavegate:1.0"
@@ -392,7 +393,7 @@ def test_a_script_for_another_subscription_is_left_alone(tmp_path, script):
 )
 def test_a_script_that_may_do_more_is_not_shown_to_only_approve(more):
     [job] = manifests_in(yamldoc.read_documents(yaml.safe_dump_all(own_approver(APPROVING + more)).encode(), "job"))
-    with pytest.raises(LeftAloneError, match="differs from the known ones, and"):
+    with pytest.raises(EditError, match="differs from the known ones, and"):
         subscription_named_by(job)
 
 

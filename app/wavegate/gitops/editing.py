@@ -15,7 +15,7 @@ _MARKER = re.compile(r"---(\s|$)")
 
 
 class EditError(Exception):
-    """An edit cannot be made safely. Nothing on disk has changed."""
+    """Why something is left alone, as it cannot be edited safely. Nothing on disk has changed."""
 
 
 class Editor:

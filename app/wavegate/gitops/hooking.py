@@ -10,12 +10,11 @@ from wavegate.config.settings import Settings
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Result
 from wavegate.core.text import counted
-from wavegate.gitops import writing
+from wavegate.gitops import finishing, writing
 from wavegate.gitops.editing import EditError
-from wavegate.gitops.migrate import finishing, placing, survey, trial
+from wavegate.gitops.migrate import placing, summary, trial
 from wavegate.gitops.migrate.layout import Layout
 from wavegate.gitops.migrate.placing import Plan
-from wavegate.gitops.migrate.recognition import LeftAloneError
 from wavegate.gitops.model import marks, repository
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.files import Edits, checkout_of, is_within, scope_of
@@ -33,8 +32,12 @@ class Hooks(NamedTuple):
     plans: dict[str, Plan]
     """By kustomization."""
     after: Repository
-    results: list[Result]
-    """What is left alone, or left to do."""
+    left_alone: dict[_Key, Result]
+    to_do: list[Result]
+
+    def why_none(self, subscription: Manifest) -> str:
+        result = self.left_alone.get(_key(subscription))
+        return result.message if result else ""
 
 
 def run(settings: Settings, report: Report) -> None:
@@ -46,29 +49,33 @@ def run(settings: Settings, report: Report) -> None:
     with writing.recovered(top, report, will_write=write):
         before = repository.read(top)
         before.require_parsed(scope)
-        hooks = plan(before, placing.chosen_component(settings[migrate.COMPONENT], top), scope, top)
-        report.results += [*hooks.results, *survey.not_read(hooks.after, scope)]
+        hooks = plan(before, placing.chosen_component(settings[migrate.COMPONENT], top), scope)
+        report.results += [
+            *dict.fromkeys(hooks.left_alone.values()),
+            *hooks.to_do,
+            *summary.not_read(hooks.after, scope),
+        ]
         done = f"{'changed' if write else '--write would change'} {counted(len(hooks.plans), 'kustomization')}"
-        finishing.carry_out(hooks.plans, top, settings, report, done, "no pinned Manual Subscription lacks a hook")
+        summary.carry_out(hooks.plans, top, settings, report, done, "no pinned Manual Subscription lacks a hook")
 
 
-def plan(before: Repository, component: str, scope: str, top: str, is_wanted: _Choice = lambda _: True) -> Hooks:
+def plan(before: Repository, component: str, scope: str, is_wanted: _Choice = lambda _: True) -> Hooks:
     reasons: dict[_Key, Result] = {}
     kept: set[str] = set()
     while True:
-        work = _Work(before, component, scope, top, kept, is_wanted)
+        work = _Work(before, component, scope, kept, is_wanted)
         reasons = work.reasons | reasons
         # With a failing line gone and no hook in its place, the build would pass and the operator never install.
         if not (unfinished := work.unfinished()):
             break
         kept |= unfinished
-    left = {_key(each) for build in work.state.builds for each in _unhooked(build)}
-    results = [result for key, result in reasons.items() if kept or key in left]
-    plain = (each for build in before.builds if not build.kustomizations for each in _unhooked(build))
-    places = dict.fromkeys(each.place for each in plain if _key(each) not in reasons)
+    unhooked = {_key(each) for build in work.state.builds for each in _unhooked(build)}
+    left_alone = {key: result for key, result in reasons.items() if kept or key in unhooked}
     why = "it is in no kustomization; add the output of wavegate render"
-    results += [finishing.left_alone(each, why) for each in places if is_within(each.file, scope)]
-    return Hooks(work.plans, work.state, [*results, *work.to_do])
+    for each in (one for build in before.builds if not build.kustomizations for one in _unhooked(build)):
+        if _key(each) not in reasons and is_within(each.place.file, scope):
+            left_alone[_key(each)] = summary.left_alone(each.place, why)
+    return Hooks(work.plans, work.state, left_alone, work.to_do)
 
 
 def _key(subscription: Manifest) -> _Key:
@@ -89,11 +96,9 @@ def _unhooked(build: Build) -> list[Manifest]:
 class _Work:
     """Plans in rounds, each on the repository as the last one leaves it."""
 
-    def __init__(
-        self, state: Repository, component: str, scope: str, top: str, kept: set[str], is_wanted: _Choice
-    ) -> None:
+    def __init__(self, state: Repository, component: str, scope: str, kept: set[str], is_wanted: _Choice) -> None:
         """`kept` are the kustomizations whose failing line is to stay."""
-        self.state, self._component, self._scope, self._top = state, component, scope, top
+        self.state, self._component, self._scope = state, component, scope
         self._is_wanted = is_wanted
         self.plans: dict[str, Plan] = {}
         self.reasons: dict[_Key, Result] = {}
@@ -116,21 +121,20 @@ class _Work:
     def _drop_failing_lines(self, kept: set[str]) -> bool:
         """Take the hook's component off each kustomization that holds several Subscriptions, where kustomize fails."""
         places = {each.failure.place for each in self.state.failed if each.failure and each.failure.needs_a_hook_each}
-        files, edits = self.state.builder.files, Edits()
+        files, edits = self.state.files, Edits()
         for place in (each for each in sorted(places) if is_within(each.file, self._scope) and each.file not in kept):
             entry = next(
                 each for each in self.state.builder.known[place.file].included if each.place == place and each.is_ours
             )
-            with contextlib.suppress(LeftAloneError, EditError):
+            with contextlib.suppress(EditError):
                 editor = placing.editor_of(place.file, files)
                 editor.remove_entry(entry.key, entry.text)
-                self._add(
-                    place.file,
-                    placing.check_writable(Plan({place.file: editor.data}, "the hooks of its bases"), self._top),
-                )
+                plan = Plan({place.file: editor.data}, "the hooks of its bases")
+                placing.check_writable(plan.edits, self.state.top)
+                self._add(place.file, plan)
                 edits |= self.plans[place.file].edits
         if edits:
-            self.state = repository.read(self._top, files.edited(edits))
+            self.state = self.state.edited(edits)
         return bool(edits)
 
     def _round(self) -> bool:
@@ -158,16 +162,17 @@ class _Work:
                 plan = placing.hooks_for(
                     builds[path], layout.files, list(subscriptions.values()), self._component, layout
                 )
-                plans[path] = placing.check_writable(plan, self._top)
-            except (LeftAloneError, EditError, UsageError) as reason:
+                placing.check_writable(plan.edits, self.state.top)
+                plans[path] = plan
+            except (EditError, UsageError) as reason:
                 reasons[path] = str(reason)
-        self.state, refused, to_do = trial.run(self.state, plans, self._top)
+        self.state, refused, to_do = trial.run(self.state, plans)
         self.to_do += to_do
         reasons |= {path: f"with the hook, {why}" for path, why in refused.items()}
         for path, subscriptions in chosen.items():
             if path in reasons:
                 for key, each in subscriptions.items():
-                    self.reasons.setdefault(key, finishing.left_alone(each.place, reasons[path]))
+                    self.reasons.setdefault(key, summary.left_alone(each.place, reasons[path]))
             else:
                 self._add(path, plans[path])
         return bool(chosen)

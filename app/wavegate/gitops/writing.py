@@ -21,7 +21,6 @@ from wavegate.gitops.editing import lines_of
 from wavegate.gitops.model.files import (
     KUSTOMIZATIONS,
     Edits,
-    Files,
     canonical,
     checkout_of,
     folder_of,
@@ -43,11 +42,11 @@ class _Change(NamedTuple):
     mode: int | None
 
 
-def diff(edits: Edits, files: Files, top: str) -> str:
-    """Return a unified diff from `files` to the edits, which `git apply` or `patch -p1` takes in `top`."""
+def diff(edits: Edits, top: str) -> str:
+    """Return a unified diff from the disk to the edits, which `git apply` or `patch -p1` takes in `top`."""
     lines: list[str] = []
     for path, new in edits.items():
-        old = files.read(path) if os.path.exists(path) else None
+        old = _read(path)
         name = os.path.relpath(path, top)
         # The tab tells patch where the name ends.
         label = "{}/{}" + "\t" * (" " in name) if name.isprintable() else '"{}/{}"'

@@ -9,17 +9,16 @@ from wavegate.core import inputs
 from wavegate.core.errors import RefusedError, UsageError
 from wavegate.core.results import Level, Result
 from wavegate.core.text import listing, suggestion
-from wavegate.gitops import writing
+from wavegate.gitops import finishing, writing
 from wavegate.gitops.adding import declaring
 from wavegate.gitops.adding.checkout import Checkout, top_for
-from wavegate.gitops.catalogs import absence, places, reading
+from wavegate.gitops.catalogs import places, reading
 from wavegate.gitops.catalogs.forecast import forecast
 from wavegate.gitops.catalogs.model import Package
 from wavegate.gitops.catalogs.moves import Move, Position
 from wavegate.gitops.catalogs.operators import Group, operators_in
 from wavegate.gitops.editing import EditError
-from wavegate.gitops.migrate import finishing
-from wavegate.gitops.migrate.recognition import LeftAloneError
+from wavegate.gitops.migrate import placing
 from wavegate.gitops.model.files import Edits, canonical
 from wavegate.gitops.model.manifests import BUILT_IN_GROUPS, dig, mapping_at, text_at
 from wavegate.kube.resources import NAMESPACE_PATTERN, RawObject
@@ -53,36 +52,33 @@ def run(settings: Settings, report: Report) -> None:
         objects.append(declaring.subscription({"name": name, "namespace": home}, spec, pin))
         edits = _edits(objects, canonical(folder), name, checkout)
 
-        after = checkout.after(edits)
+        after = checkout.before.edited(edits)
         added = [each for each in operators_in(after.builds) if each.subscription.place.file in edits]
         for each in added:
             if each.subscription.namespace != home:
                 raise RefusedError(f"{each.build.title} moves it to {each.subscription.namespace}; name that with -n")
             _require_fit(Position(package, channel, pin), each.group)
-        report.results.append(Result(Level.PASS, f"Subscription {home}/{name}", f"{pin}, in {channel} of {source}"))
-        for what, notice in package.deprecations_of(channel, pin):
-            report.results.append(Result(Level.WARN, f"Subscription {home}/{name}", f"{what} is deprecated: {notice}"))
+        title = f"Subscription {home}/{name}"
+        report.results.append(Result(Level.PASS, title, f"{pin}, in {channel} of {source}"))
+        report.results += [Result(Level.WARN, title, each) for each in package.deprecations_of(channel, pin)]
         checkout.carry_out(edits, after, report)
         report.summaries.append(f"{'added' if write else '--write would add'} {pin} to {folder}")
 
 
 def _find(name: str, settings: Settings, checkout: Checkout) -> tuple[str, Package]:
-    """Give the source too. Of those that wavegate finds itself, the first that has the package counts."""
-    given = [each for each in settings[route.CATALOG] if each != places.AUTO]
+    """Give the source too."""
     images = places.known_images(checkout.declared("CatalogSource"), settings[route.OPENSHIFT])
-    if not (given or images):
+    catalogs = places.load_until_found(name, settings[route.CATALOG], images)
+    if not catalogs:
         raise UsageError("give the catalog with --catalog SOURCE=PLACE, or OpenShift's own with --openshift X.Y")
-    seen: set[str] = set()
-    for arguments in [given] if given else [[f"{source}={reading.IMAGE}{image}"] for source, image in images.items()]:
-        catalogs = reading.load(arguments, [name])
-        seen.update(*(each.package_names for each in catalogs.values()))
-        holding = [source for source, each in catalogs.items() if name in each.packages]
-        if len(holding) > 1:
-            raise UsageError(f"several catalogs have package {name}; give only the one to install it from")
-        if holding:
-            return holding[0] or _only_source(checkout), catalogs[holding[0]].packages[name]
-    alike = sorted(each for each in seen if name.lower() in each)
-    hint = f"; these have it in their names: {listing(alike)}" if alike else suggestion(name, seen)
+    holding = [source for source, each in catalogs.items() if name in each.packages]
+    if len(holding) > 1:
+        raise UsageError(f"several catalogs have package {name}; give only the one to install it from")
+    if holding:
+        return holding[0] or _only_source(checkout), catalogs[holding[0]].packages[name]
+    known = {package for each in catalogs.values() for package in each.package_names}
+    alike = sorted(each for each in known if name.lower() in each)
+    hint = f"; these have it in their names: {listing(alike)}" if alike else suggestion(name, known)
     raise RefusedError(f"no catalog has a package {name}{hint}")
 
 
@@ -111,7 +107,7 @@ def _course(package: Package, channel: str, pin: str) -> tuple[str, str]:
         having = [each for each in sorted(package.channels) if pin in package.entries_of(each)]
         is_elsewhere = len(having) == 1 and package.default_channel not in having
         channel = having[0] if is_elsewhere else package.default_channel or min(package.channels)
-    if problem := absence.of_channel(package, channel):
+    if problem := package.why_no_channel(channel):
         raise RefusedError(problem)
     pin = pin or package.graph(channel).head
     _require_fit(Position(package, channel, pin), None)
@@ -169,9 +165,9 @@ def _edits(objects: list[RawObject], folder: str, name: str, checkout: Checkout)
         if others := list(filter(inputs.is_yaml_or_json, files.below(folder))):
             raise RefusedError(f"a kustomization in {folder} would leave out {others[0]}; name a new folder")
         return declaring.folder_with(objects, folder, files, checkout.component)
-    own = declaring.free_path(folder, name, "", files)
+    own = placing.free_path(folder, name, files)
     try:
         listed = declaring.listed([os.path.basename(own)], folder, files)
-    except (EditError, LeftAloneError) as error:
+    except EditError as error:
         raise RefusedError(str(error)) from error
     return declaring.folder_with(objects, own, files, checkout.component) | listed

@@ -1,5 +1,6 @@
 """`wavegate adopt`: the operators that a cluster runs, pinned where they are."""
 
+import contextlib
 import os
 
 from wavegate.config import options
@@ -10,15 +11,13 @@ from wavegate.core.deadline import Deadline
 from wavegate.core.errors import RefusedError, UsageError
 from wavegate.core.results import Level, Result
 from wavegate.core.text import counted, listing
-from wavegate.gitops import writing
+from wavegate.gitops import finishing, writing
 from wavegate.gitops.adding import declaring, in_place, running
 from wavegate.gitops.adding.checkout import Checkout, top_for
 from wavegate.gitops.adding.running import Running
-from wavegate.gitops.bump.spots import key_of
 from wavegate.gitops.catalogs.operators import Operator, operators_in
 from wavegate.gitops.editing import EditError
-from wavegate.gitops.migrate import finishing
-from wavegate.gitops.migrate.recognition import LeftAloneError
+from wavegate.gitops.migrate import placing
 from wavegate.gitops.model.files import Edits, Files, canonical, is_within
 from wavegate.gitops.model.manifests import may_share_namespace
 from wavegate.gitops.model.repository import Repository
@@ -37,17 +36,17 @@ def run(settings: Settings, report: Report, deadline: Deadline) -> None:
             raise RefusedError(checkout.before.failed[0].result.line)
         found, left_out, total = _read_cluster(settings, deadline)
         new, declared, left = _sorted_out(found, folder, checkout)
-        edits, failed = in_place.pin({key_of(one): each.live.installed_csv for each, one in declared}, checkout)
-        left += [_left(each, failed[key_of(one)]) for each, one in declared if key_of(one) in failed]
+        edits, failed = in_place.pin({one.key: each.live.installed_csv for each, one in declared}, checkout)
+        left += [_left(each, failed[one.key]) for each, one in declared if one.key in failed]
         try:
             edits |= _new_files(new, folder, checkout, checkout.files.edited(edits))
-        except (EditError, LeftAloneError) as error:
+        except EditError as error:
             raise RefusedError(str(error)) from error
-        after = checkout.after(edits)
+        after = checkout.before.edited(edits)
         _require_unchanged(new, edits, after)
 
         places = [(each, os.path.normpath(os.path.join(folder, each.home))) for each in new]
-        places += [(each, one.build.title) for each, one in declared if key_of(one) not in failed]
+        places += [(each, one.build.title) for each, one in declared if one.key not in failed]
         report.results += [Result(Level.PASS, each.title, f"{each.live.installed_csv}, in {at}") for each, at in places]
         report.results += [Result(Level.WARN, each.title, each.withheld) for each in new if each.withheld]
         report.results += [*left_out, *left]
@@ -59,11 +58,8 @@ def run(settings: Settings, report: Report, deadline: Deadline) -> None:
 def _read_cluster(settings: Settings, deadline: Deadline) -> running.Survey:
     endpoints = Endpoints(os.environ, deadline)
     namespace = settings[options.NAMESPACE] or endpoints.find(settings).namespace
-    client = endpoints.client(settings)
-    try:
+    with contextlib.closing(endpoints.client(settings)) as client:
         survey = running.read(client, "" if settings[pending.ALL_NAMESPACES] else namespace)
-    finally:
-        client.close()
     if not survey.total:
         where = "the cluster" if settings[pending.ALL_NAMESPACES] else f"namespace {namespace} (-A looks in all)"
         raise RefusedError(f"{where} has no Subscription")
@@ -118,7 +114,7 @@ def _new_files(operators: list[Running], folder: str, checkout: Checkout, files:
         objects += [first.group] if first.group and home not in grouped else []
         edits |= declaring.folder_with(objects, own, files.edited(edits))
         for each in (one for one in operators if one.home == home):
-            inner = declaring.free_path(own, each.live.name, "", files.edited(edits))
+            inner = placing.free_path(own, each.live.name, files.edited(edits))
             edits |= declaring.folder_with([each.subscription], inner, files.edited(edits), checkout.component)
             edits |= declaring.listed([os.path.basename(inner)], own, files.edited(edits))
     # Where its subfolders are roots already, the new ones are too.

@@ -7,12 +7,12 @@ from wavegate.config.commands import migrate
 from wavegate.config.settings import Settings
 from wavegate.core.errors import RefusedError, UsageError
 from wavegate.core.results import Level, at_level
-from wavegate.gitops import writing
+from wavegate.gitops import finishing, writing
 from wavegate.gitops.catalogs.operators import operators_in
 from wavegate.gitops.lint.judging import judge_repository
-from wavegate.gitops.migrate import finishing, placing
+from wavegate.gitops.migrate import placing
 from wavegate.gitops.model import repository
-from wavegate.gitops.model.files import Edits, Files, canonical, checkout_of, is_within
+from wavegate.gitops.model.files import Edits, canonical, checkout_of, is_within
 from wavegate.gitops.model.manifests import Manifest
 from wavegate.gitops.model.repository import Repository
 from wavegate.steps.context import Report
@@ -37,7 +37,7 @@ class Checkout:
         self.component = placing.chosen_component(settings[migrate.COMPONENT], top)
         self.before = repository.read(top, also=_DECLARES_A_NAMESPACE)
         self.before.require_parsed(top)
-        self.files = self.before.builder.files
+        self.files = self.before.files
         self.operators = operators_in(self.before.builds)
 
     def declared(self, kind: str) -> list[Manifest]:
@@ -45,9 +45,6 @@ class Checkout:
 
     def declares_namespace(self, name: str) -> bool:
         return any(each.name == name for each in self.declared("Namespace"))
-
-    def after(self, edits: Edits) -> Repository:
-        return repository.read(self.top, self.files.edited(edits), self.before.also)
 
     def carry_out(self, edits: Edits, after: Repository, report: Report) -> None:
         """Write the edits or show them, unless lint would find a new error."""
@@ -60,11 +57,4 @@ class Checkout:
             if why := writing.why_not_to_edit(path, self.top):
                 raise RefusedError(f"nothing is written, as {path} {why}")
         report.results += at_level(results, Level.WARN)
-        diff = writing.diff(edits, Files(), self.top)
-        report.data |= {"diff": diff, "written": False}
-        report.stop_at_a_warning(at_level(report.results, Level.WARN), "stopped by a warning, with nothing written")
-        if finishing.will_write(self._settings):
-            writing.write(edits)
-            report.data["written"] = True
-        else:
-            finishing.show(diff, report)
+        finishing.carry_out(edits, self.top, self._settings, report, stops_at_a_warning=True)

@@ -40,13 +40,13 @@ def folder_with(objects: list[RawObject], folder: str, files: Files, component: 
     """Give each object a file, and list those in the folder's kustomization. With a component, that must be new."""
     edits: Edits = {}
     for each in objects:
-        path = free_path(folder, each["kind"].lower(), ".yaml", files)
+        path = placing.free_path(folder, each["kind"].lower(), files, ending=".yaml")
         edits[path] = yamldoc.dump(each, blocks=True).encode()
     return edits | listed([os.path.basename(each) for each in edits], folder, files, component)
 
 
 def listed(names: list[str], folder: str, files: Files, component: str = "") -> Edits:
-    """Raises EditError or LeftAloneError if the folder has a kustomization that cannot be edited."""
+    """Raises EditError if the folder has a kustomization that cannot be edited."""
     if not (path := files.kustomization_in(folder)):
         return {canonical(os.path.join(folder, KUSTOMIZATIONS[0])): placing.new_kustomization(names, component, folder)}
     editor = placing.editor_of(path, files)
@@ -54,11 +54,3 @@ def listed(names: list[str], folder: str, files: Files, component: str = "") -> 
     for name in (each for each in names if each not in present):
         editor.add_entry("resources", name)
     return {path: editor.data} if editor.data != files.read(path) else {}
-
-
-def free_path(folder: str, name: str, ending: str, files: Files) -> str:
-    path, number = os.path.join(folder, name + ending), 1
-    while os.path.islink(path) or files.is_file(os.path.normpath(path)) or files.below(canonical(path)):
-        number += 1
-        path = os.path.join(folder, f"{name}-{number}{ending}")
-    return canonical(path)

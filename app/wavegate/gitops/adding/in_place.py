@@ -6,33 +6,30 @@ from collections.abc import Mapping
 from wavegate.core.errors import UsageError
 from wavegate.gitops import hooking
 from wavegate.gitops.adding.checkout import Checkout
-from wavegate.gitops.bump.spots import key_of
-from wavegate.gitops.catalogs.operators import Operator, operators_in
+from wavegate.gitops.catalogs.operators import Operator, OperatorKey, operators_in
 from wavegate.gitops.editing import EditError, Editor, patch_setting
-from wavegate.gitops.migrate.placing import Plan, check_writable
-from wavegate.gitops.migrate.recognition import LeftAloneError
+from wavegate.gitops.migrate.placing import check_writable, edits_in
 from wavegate.gitops.model.files import Edits, Files, is_kustomization
 from wavegate.gitops.model.manifests import text_at
 
-Key = tuple[str, ...]
 
-
-def pin(pins: Mapping[Key, str], checkout: Checkout) -> tuple[Edits, dict[Key, str]]:
+def pin(pins: Mapping[OperatorKey, str], checkout: Checkout) -> tuple[Edits, dict[OperatorKey, str]]:
     """Also say which could not be done, and why. Where the Subscription's own file will not do, its root patches it."""
-    operators = {key_of(each): each for each in checkout.operators}
+    operators = {each.key: each for each in checkout.operators}
     readers = Counter(path for each in checkout.before.builds for path in each.files)
     patched = {key for key in pins if any(readers[each] > 1 for each in _files_of(operators[key]))}
-    left: dict[Key, str] = {}
+    left: dict[OperatorKey, str] = {}
     while wanted := {key: csv_name for key, csv_name in pins.items() if key not in left}:
         edits: Edits = {}
-        failed: dict[Key, str] = {}
+        failed: dict[OperatorKey, str] = {}
         # From the last line, so that the places of the others stay as they were read.
         for key in sorted(wanted, key=lambda each: operators[each].subscription.place, reverse=True):
             write = _as_a_patch if key in patched else _where_it_is_written
             try:
                 own = write(operators[key], wanted[key], checkout.files.edited(edits))
-                edits |= check_writable(Plan(own, "its pin"), checkout.top).edits
-            except (EditError, LeftAloneError, UsageError) as error:
+                check_writable(own, checkout.top)
+                edits |= own
+            except (EditError, UsageError) as error:
                 failed[key] = str(error)
         if not failed:
             edits, failed = _hooked(edits, wanted, operators, checkout)
@@ -82,22 +79,21 @@ def _as_a_patch(operator: Operator, csv_name: str, files: Files) -> Edits:
 
 
 def _hooked(
-    edits: Edits, pins: Mapping[Key, str], before: Mapping[Key, Operator], checkout: Checkout
-) -> tuple[Edits, dict[Key, str]]:
+    edits: Edits, pins: Mapping[OperatorKey, str], before: Mapping[OperatorKey, Operator], checkout: Checkout
+) -> tuple[Edits, dict[OperatorKey, str]]:
     """Build again. With nothing to approve its plans, a Manual Subscription would be worse off than before."""
     titles = {before[key].subscription.title for key in pins}
     hooks = hooking.plan(
-        checkout.after(edits), checkout.component, checkout.top, checkout.top, lambda each: each.title in titles
+        checkout.before.edited(edits), checkout.component, checkout.top, lambda each: each.title in titles
     )
-    now = {key_of(each): each for each in operators_in(hooks.after.builds)}
+    now = {each.key: each for each in operators_in(hooks.after.builds)}
     failed = {}
     for key, was in before.items():
         if key in pins and (key not in now or _changes(now[key], pins[key])):
             failed[key] = f"{was.build.title} would not come out with that pin"
         elif key in pins and not now[key].approvers:
-            reasons = (each.message for each in hooks.results if each.title.startswith(was.subscription.place.file))
-            failed[key] = f"it can be given no hook: {next(reasons, 'see wavegate hook')}"
+            failed[key] = f"it can be given no hook: {hooks.why_none(was.subscription) or 'see wavegate hook'}"
         elif key not in pins and (key not in now or (now[key].pin, now[key].is_manual) != (was.pin, was.is_manual)):
             same = [each for each in pins if before[each].package == was.package] or list(pins)
-            failed |= dict.fromkeys(same, f"the edit would also change {was.subscription.title} in {was.build.title}")
-    return edits | {path: data for each in hooks.plans.values() for path, data in each.edits.items()}, failed
+            failed |= dict.fromkeys(same, f"the edit would also change {was.title}")
+    return edits | edits_in(hooks.plans), failed

@@ -3,7 +3,6 @@
 import re
 from typing import Any, NamedTuple
 
-from wavegate.core.errors import RefusedError
 from wavegate.core.results import Level, Result
 from wavegate.core.text import listing, passwords_in, redact
 from wavegate.gitops.adding import declaring
@@ -14,7 +13,8 @@ from wavegate.kube.errors import NotFoundError
 from wavegate.kube.resources import LAST_APPLIED, Permission, RawObject, Resource
 from wavegate.steps.approve import bundles, parsing, permissions
 from wavegate.steps.approve.decision.snapshot import Request, Snapshot, Subscription
-from wavegate.steps.approve.observer import Observer, no_olm
+from wavegate.steps.approve.lookups import CSV_PAGE_SIZE
+from wavegate.steps.approve.observer import NOT_COPIED, no_olm
 
 _NAMESPACES = Permission(Resource("", "v1", "namespaces"), ("get",))
 _TRACKED = "argocd.argoproj.io/tracking-id"
@@ -64,13 +64,12 @@ def read(client: Client, namespace: str) -> Survey:
         raise no_olm() from error
     found, left = [], []
     for home in sorted({each["metadata"]["namespace"] for each in listed}):
-        snapshot = Observer(client, home, Request()).read_everything()
-        if lack := snapshot.unreadable.get("csvs") or snapshot.unreadable.get("operator_groups"):
-            raise RefusedError(lack)
+        subscriptions = [each for each in listed if each["metadata"]["namespace"] == home]
         groups = client.list(Query(permissions.OPERATOR_GROUPS, home), lambda raw: raw).items
+        snapshot = _snapshot(client, home, subscriptions, groups)
         its_namespace = client.get(_NAMESPACES, "", home)
-        for raw in (each for each in listed if each["metadata"]["namespace"] == home):
-            live = parsing.subscription(raw)
+        for raw in subscriptions:
+            live = snapshot.subscriptions[raw["metadata"]["name"]]
             title = f"Subscription {home}/{live.name}"
             if whose := _whose(live, raw):
                 left.append(Result(Level.PASS, title, f"left out, as {whose}"))
@@ -81,6 +80,20 @@ def read(client: Client, namespace: str) -> Survey:
         if any(each.home == home for each in found):
             left += _held_up(snapshot, [each.live.name for each in found if each.home == home])
     return Survey(found, left, len(listed))
+
+
+def _snapshot(client: Client, namespace: str, subscriptions: list[RawObject], groups: list[RawObject]) -> Snapshot:
+    # In this order, a finished plan's CSVs are seen too.
+    plans = client.list(Query(permissions.PLANS, namespace), parsing.plan).items
+    csvs = client.list(Query(permissions.CSVS, namespace, labels=NOT_COPIED, page_size=CSV_PAGE_SIZE), parsing.csv)
+    return Snapshot(
+        namespace,
+        Request(),
+        subscriptions={each.name: each for each in map(parsing.subscription, subscriptions)},
+        plans={each.name: each for each in plans},
+        csvs={each.name: each for each in csvs.items if each},
+        operator_groups=tuple(each["metadata"]["name"] for each in groups),
+    )
 
 
 def _held_up(snapshot: Snapshot, adopted: list[str]) -> list[Result]:

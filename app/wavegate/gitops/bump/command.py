@@ -1,5 +1,6 @@
 """The `bump` command."""
 
+import contextlib
 import os
 
 from wavegate.config import options
@@ -8,8 +9,8 @@ from wavegate.config.endpoints import Endpoints
 from wavegate.config.settings import Settings
 from wavegate.core.deadline import Deadline
 from wavegate.core.errors import UsageError
-from wavegate.core.results import Level, Result, at_level
-from wavegate.gitops import writing
+from wavegate.core.results import Level, Result
+from wavegate.gitops import finishing, writing
 from wavegate.gitops.bump import following, outcome, survey
 from wavegate.gitops.bump.choosing import choose
 from wavegate.gitops.bump.outcome import Bump, Left
@@ -17,7 +18,6 @@ from wavegate.gitops.bump.planning import Plan, Planner, deploys_the_same
 from wavegate.gitops.bump.subjects import Subject
 from wavegate.gitops.catalogs import places
 from wavegate.gitops.catalogs.places import Catalogs
-from wavegate.gitops.migrate import finishing
 from wavegate.gitops.model import marks, repository
 from wavegate.gitops.model.files import checkout_of, is_within, scope_of
 from wavegate.gitops.model.repository import Repository
@@ -28,13 +28,11 @@ def run(settings: Settings, report: Report, deadline: Deadline) -> None:
     scope = _scope(settings)
     # The whole checkout is read, as an overlay elsewhere in it may share a line or a namespace with one here.
     top = checkout_of(scope)
-    write = finishing.will_write(settings)
-    with writing.recovered(top, report, will_write=write):
-        _bump(settings, report, deadline, scope, top, write=write)
+    with writing.recovered(top, report, will_write=finishing.will_write(settings)):
+        _bump(repository.read(top), scope, settings, report, deadline)
 
 
-def _bump(settings: Settings, report: Report, deadline: Deadline, scope: str, top: str, *, write: bool) -> None:
-    read = repository.read(top)
+def _bump(read: Repository, scope: str, settings: Settings, report: Report, deadline: Deadline) -> None:
     read.require_parsed(scope)
     failed = [each for each in read.failed if is_within(each.root, scope)]
     unread = [
@@ -46,43 +44,36 @@ def _bump(settings: Settings, report: Report, deadline: Deadline, scope: str, to
         lack = "no Manual Subscription, so no pin has any effect" if inside else "no Subscription"
         raise UsageError(f"{scope}: holds {lack}" + (f"; {unread[0].what} is {unread[0].reason}" if unread else ""))
 
-    plan = _Run(settings, deadline, scope, top).plan(read, subjects)
+    plan = _Run(settings, deadline, scope).plan(read, subjects)
     bumps, left = list(outcome.bumps_in(plan.choices)), [*outcome.left_in(plan.choices), *unread]
     failures = [each.result for each in {each.title: each for each in (*failed, *plan.stopped_by)}.values()]
-    diff = writing.diff(plan.edits, read.builder.files, top)
     report.results += [*failures, *_results(bumps, left)]
     report.data |= {
-        "diff": diff,
-        "written": False,
         "bumps": [each.data for each in bumps],
         "left": [{"what": each.what, "csv": each.csv, "reason": each.reason} for each in left],
     }
-    report.stop_at_a_warning(at_level(report.results, Level.WARN), "stopped by a warning, with nothing written")
 
     # Before the writing, so that a run which is stopped while it reads bundles has changed nothing.
     body = _body(bumps, [*(Left(each.title, "", each.message) for each in failures), *left], settings)
-    if write:
-        writing.write(plan.edits)
-        report.data["written"] = True
+    finishing.carry_out(plan.edits, read.top, settings, report, stops_at_a_warning=True, shows_diff=not body)
     if body:
         report.output = body
-    elif diff and not write:
-        finishing.show(diff, report)
+    bumped = "bumped" if finishing.will_write(settings) else "--write would bump"
     count = sum(each.is_asked_for for each in subjects)
-    report.summaries.append(f"{'bumped' if write else '--write would bump'} {len(bumps)} of {count} Subscriptions")
+    report.summaries.append(f"{bumped} {len(bumps)} of {count} Subscriptions")
 
 
 class _Run:
-    def __init__(self, settings: Settings, deadline: Deadline, scope: str, top: str) -> None:
-        self._settings, self._deadline, self._scope, self._top = settings, deadline, scope, top
+    def __init__(self, settings: Settings, deadline: Deadline, scope: str) -> None:
+        self._settings, self._deadline, self._scope = settings, deadline, scope
         self._catalogs: Catalogs | None = None
 
     def plan(self, read: Repository, subjects: list[Subject]) -> Plan:
         """Where a follower shares its leader's line, give it one of its own, and plan again."""
         first = self._plan(read, subjects)
-        if not (patches := following.own_lines_for(first.in_the_way, read.builder.files)):
+        if not (patches := following.own_lines_for(first.in_the_way, read.files)):
             return first
-        patched = repository.read(self._top, read.builder.files.edited(patches))
+        patched = read.edited(patches)
         if not deploys_the_same(read, patched):
             return first
         second = self._plan(patched, survey.subjects_in(patched))
@@ -91,22 +82,20 @@ class _Run:
     def _plan(self, read: Repository, subjects: list[Subject]) -> Plan:
         settings, inside = self._settings, [each for each in subjects if survey.is_in(each, self._scope)]
         survey.ask_for(inside, settings[bump.ONLY], settings[bump.TO_CHANNEL])
-        if not settings[bump.FROM_CLUSTER] or any(marks.followed_by(each, read.builder.files) for each in read.builds):
-            survey.start_from_head(subjects, self._top)
-        following.learn(subjects, read.builder.files)
+        if not settings[bump.FROM_CLUSTER] or any(marks.followed_by(each, read.files) for each in read.builds):
+            survey.start_from_head(subjects, read.top)
+        following.learn(subjects, read.files)
         if settings[bump.FROM_CLUSTER]:
             _learn_from_cluster(subjects, settings, self._deadline)
         else:
-            asked, everyone = (
-                [each.operator for each in inside if each.is_asked_for],
-                [each.operator for each in subjects],
-            )
+            asked = [each.operator for each in inside if each.is_asked_for]
+            everyone = [each.operator for each in subjects]
             request = places.Request(settings[bump.CATALOG], settings[route.OPENSHIFT])
             self._catalogs = self._catalogs or places.load_for(
                 asked, request, read.builds, others=everyone, is_whole=not read.failed
             )
             survey.learn_from(self._catalogs, subjects)
-        return Planner(read, subjects, self._scope, self._top).plan(lambda: choose(subjects, settings[bump.POLICY]))
+        return Planner(read, subjects, self._scope).plan(lambda: choose(subjects, settings[bump.POLICY]))
 
 
 def _body(bumps: list[Bump], left: list[Left], settings: Settings) -> str:
@@ -137,11 +126,8 @@ def _learn_from_cluster(subjects: list[Subject], settings: Settings, deadline: D
     from wavegate.gitops.bump import from_cluster
 
     endpoints = Endpoints(os.environ, deadline)
-    client = endpoints.client(settings)
-    try:
+    with contextlib.closing(endpoints.client(settings)) as client:
         from_cluster.learn(subjects, client, settings[options.NAMESPACE] or endpoints.find(settings).namespace)
-    finally:
-        client.close()
 
 
 def _results(bumps: list[Bump], left: list[Left]) -> list[Result]:

@@ -53,7 +53,7 @@ def _learn(subject: Subject, snapshot: Snapshot, groups: list[Group]) -> str:
     subject.package = _package(snapshot, live, offer)
     if offer.offered and offer.offered not in subject.package.releases:
         return f"the version of {offer.offered} is unknown"
-    # The table of upgrades has these two already.
+    # The table of upgrades shows a new major version already.
     subject.findings = tuple(each for each in group.findings if each.title != "major")
     subject.refusal = _refusal(subject, group)
     return ""
@@ -85,8 +85,11 @@ def _refusal(subject: Subject, group: Group) -> str:
 
 
 def _stops_the_hook(subject: Subject, finding: Result) -> bool:
-    targets = [each.target for each in subject.operator.approvers]
-    if finding.level is not Level.FAIL:
-        return any(each.fails_on_warn or finding.title in each.refused for each in targets)
-    can_be_waived = bool(targets) and finding.title in set(Rule)
-    return not can_be_waived or any(finding.title in each.refused for each in targets)
+    hooks = [each.target.strictness for each in subject.operator.approvers]
+    is_major = finding.title == "major"
+    if any(each.refuses_major if is_major else each.refuses(finding.title) for each in hooks):
+        return True
+    if finding.level is Level.FAIL:
+        can_be_waived = bool(hooks) and finding.title in set(Rule)
+        return not can_be_waived
+    return any(each.fails_on_warn for each in hooks)

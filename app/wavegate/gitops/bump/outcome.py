@@ -129,4 +129,4 @@ def left_in(choices: dict[Subject, Choice]) -> Iterator[Left]:
 
 def _deprecations(package: Package, goal: Goal, hops: Sequence[str]) -> list[str]:
     notices = [each for name in (*hops, goal.pin) for each in package.deprecations_of(goal.channel, name)]
-    return [f"{what} is deprecated: {notice}" for what, notice in dict.fromkeys(notices)]
+    return list(dict.fromkeys(notices))

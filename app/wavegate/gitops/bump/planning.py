@@ -10,7 +10,6 @@ from wavegate.gitops.bump import spots
 from wavegate.gitops.bump.choosing import Choice, Limit, sharing_lines
 from wavegate.gitops.bump.subjects import Goal, Spot, Subject
 from wavegate.gitops.catalogs.operators import operators_in
-from wavegate.gitops.model import repository
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.files import Edits, is_within
 from wavegate.gitops.model.manifests import every_text, is_number
@@ -34,15 +33,14 @@ class Plan(NamedTuple):
 
 
 class Planner:
-    def __init__(self, before: Repository, subjects: list[Subject], scope: str, top: str) -> None:
-        self._before, self._subjects, self._scope, self._top = before, subjects, scope, top
-        self._files = before.builder.files
+    def __init__(self, before: Repository, subjects: list[Subject], scope: str) -> None:
+        self._before, self._subjects, self._scope = before, subjects, scope
         self._broken = {path: each for each in before.failed for path in each.files}
         self._stopped_by: dict[Build, None] = {}
 
     def plan(self, choose: Callable[[], dict[Subject, Choice]]) -> Plan:
         """An operator whose lines cannot be edited is left alone. It may hold others back, so all choose again."""
-        spots.find(self._subjects, self._files, self._top)
+        spots.find(self._subjects, self._before)
         while True:
             choices = choose()
             moves = {each: choice.goal for each, choice in choices.items() if choice.goal != each.present}
@@ -51,12 +49,8 @@ class Planner:
                     self._narrow({each: moves[each] for each in team})
                 continue
             if not (problems := self._unwritable(moves) or self._unproved(moves)):
-                return Plan(
-                    choices,
-                    spots.edits_for(_values(moves), self._files),
-                    list(self._stopped_by),
-                    self._in_the_way(choices),
-                )
+                edits = spots.edits_for(_values(moves), self._before.files)
+                return Plan(choices, edits, list(self._stopped_by), self._in_the_way(choices))
             for subject, problem in problems.items():
                 subject.left_alone = f"{moves[subject].pin} is not written, as {problem}"
 
@@ -90,7 +84,7 @@ class Planner:
         return [
             each
             for each, path in paths.items()
-            if is_within(path, self._scope) and not writing.why_not_to_edit(path, self._top)
+            if is_within(path, self._scope) and not writing.why_not_to_edit(path, self._before.top)
         ]
 
     def _unwritable(self, moves: Moves) -> dict[Subject, str]:
@@ -118,7 +112,7 @@ class Planner:
             if path in self._broken:
                 self._stopped_by[self._broken[path]] = None
                 yield f"{self._broken[path].title} also reads {path}, and does not build"
-            if why := writing.why_not_to_edit(path, self._top):
+            if why := writing.why_not_to_edit(path, self._before.top):
                 yield f"{path} {why}"
 
     def _unproved(self, moves: Moves) -> dict[Subject, str]:
@@ -135,12 +129,12 @@ class Planner:
     def _surprises(self, moves: Moves) -> dict[Build, str]:
         """Find the roots that would change in more, or in less, than these pins and channels."""
         values = _values(moves)
-        after = repository.read(self._top, self._files.edited(spots.edits_for(values, self._files)))
-        builds = {each.title: each for each in (*after.builds, *after.failed)}
-        operators = {spots.key_of(each): each for each in operators_in(after.builds)}
+        after = self._before.edited(spots.edits_for(values, self._before.files))
+        builds = after.roots_by_title
+        operators = {each.key: each for each in operators_in(after.builds)}
         found: dict[Build, str] = {}
         for subject in self._subjects:
-            was, now = subject.operator, operators.get(spots.key_of(subject.operator))
+            was, now = subject.operator, operators.get(subject.operator.key)
             goal = moves.get(subject, subject.present)
             if not now:
                 found[was.build] = f"{subject.title} would be gone"
@@ -171,7 +165,7 @@ def _values(moves: Moves) -> dict[Spot, str]:
 
 
 def deploys_the_same(before: Repository, after: Repository) -> bool:
-    builds = {each.title: each for each in (*after.builds, *after.failed)}
+    builds = after.roots_by_title
     return not any(_further_change(each, builds.get(each.title), set(), set()) for each in before.builds)
 
 

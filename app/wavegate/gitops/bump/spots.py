@@ -5,21 +5,22 @@ import re
 from collections.abc import Iterable, Mapping
 
 from wavegate.gitops.bump.subjects import Spot, Subject
-from wavegate.gitops.catalogs.operators import Operator, operators_in
+from wavegate.gitops.catalogs.operators import operators_in
 from wavegate.gitops.editing import spelt
-from wavegate.gitops.model import provenance, repository
+from wavegate.gitops.model import provenance
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.files import Edits, Files
 from wavegate.gitops.model.manifests import Place
+from wavegate.gitops.model.repository import Repository
 from wavegate.gitops.model.roots import root_of
 
 _MARK = "-wavegate{}x"
 
 
-def find(subjects: list[Subject], files: Files, top: str) -> None:
+def find(subjects: list[Subject], before: Repository) -> None:
     @functools.cache
     def in_file(path: str, text: str) -> list[Spot]:
-        data = files.read(path)
+        data = before.files.read(path)
         starts = [each.start() for each in provenance.occurrences(data, text)]
         return [Spot(Place(path, provenance.line_at(data, each)), each, text) for each in starts]
 
@@ -43,17 +44,17 @@ def find(subjects: list[Subject], files: Files, top: str) -> None:
         if subject.pin_spots[1:] or subject.channel_spots[1:] or any(each.text != pin for each in subject.pin_spots):
             unsure.append(subject)
     if unsure:
-        _try_out(unsure, files, top)
+        _try_out(unsure, before)
 
 
-def _try_out(subjects: list[Subject], files: Files, top: str) -> None:
+def _try_out(subjects: list[Subject], before: Repository) -> None:
     spots = dict.fromkeys(spot for each in subjects for spot in (*each.pin_spots, *each.channel_spots))
     marks = {spot: _MARK.format(number) for number, spot in enumerate(spots)}
-    marked = repository.read(top, files.edited(edits_for({each: each.text + marks[each] for each in spots}, files)))
-    operators = {key_of(each): each for each in operators_in(marked.builds)}
+    marked = before.edited(edits_for({each: each.text + marks[each] for each in spots}, before.files))
+    operators = {each.key: each for each in operators_in(marked.builds)}
     hooks = functools.cache(lambda build: {each.job.title: each for each in root_of(build).hooks})
     builds = {each.title: each for each in marked.builds}
-    for subject, operator in ((each, operators.get(key_of(each.operator))) for each in subjects):
+    for subject, operator in ((each, operators.get(each.operator.key)) for each in subjects):
         # A mark may break a build, as when a patch tests the old value or a chart's schema limits it.
         subject.has_unsure_spots = operator is None
         if operator:
@@ -63,11 +64,6 @@ def _try_out(subjects: list[Subject], files: Files, top: str) -> None:
                     seen += "".join(hook.expects(operator.subscription))
             subject.pin_spots = [each for each in subject.pin_spots if marks[each] in seen]
             subject.channel_spots = [each for each in subject.channel_spots if marks[each] in operator.channel]
-
-
-def key_of(operator: Operator) -> tuple[str, ...]:
-    """Tell an operator in two readings of one repository."""
-    return operator.build.title, operator.subscription.title, operator.policy.title if operator.policy else ""
 
 
 def edits_for(values: Mapping[Spot, str], files: Files) -> Edits:

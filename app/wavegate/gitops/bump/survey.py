@@ -7,7 +7,7 @@ from wavegate.core.errors import UsageError
 from wavegate.core.text import suggestion
 from wavegate.gitops import revision
 from wavegate.gitops.bump.subjects import Subject
-from wavegate.gitops.catalogs import absence, history
+from wavegate.gitops.catalogs import history
 from wavegate.gitops.catalogs.forecast import why_no_route
 from wavegate.gitops.catalogs.model import Package
 from wavegate.gitops.catalogs.operators import Neighbours, Operator, operators_in
@@ -21,10 +21,10 @@ from wavegate.rules import olm_ranges
 
 def subjects_in(repository: Repository) -> list[Subject]:
     operators = operators_in(repository.builds)
-    subjects, neighbours = {id(each): Subject(each) for each in operators}, Neighbours(operators)
-    for subject in subjects.values():
-        subject.left_alone = _doubt(subject.operator)
-        subject.neighbours = [subjects[id(each)] for each in neighbours.of(subject.operator)]
+    subjects, neighbours = {each: Subject(each) for each in operators}, Neighbours(operators)
+    for operator, subject in subjects.items():
+        subject.left_alone = _doubt(operator)
+        subject.neighbours = [subjects[each] for each in neighbours.of(operator)]
     return list(subjects.values())
 
 
@@ -107,13 +107,13 @@ def learn_from(catalogs: Catalogs, subjects: list[Subject]) -> None:
         if not (catalog := catalogs.of(operator)):
             problem = f"not checked: {catalogs.why_none(operator)}"
         elif package := catalog.packages.get(operator.package):
-            problem = absence.of_channel(package, subject.wanted_channel)
+            problem = package.why_no_channel(subject.wanted_channel)
             if problem and subject.wanted_channel != operator.channel and not subject.follows:
                 raise UsageError(f"--to-channel: {problem}")
             subject.package = package
             problem = problem or _lost_pin(subject, package)
         else:
-            problem = absence.of_package(catalog, operator.package)
+            problem = catalog.why_no_package(operator.package)
         subject.left_alone = subject.left_alone or problem
 
 
@@ -126,5 +126,5 @@ def _lost_pin(subject: Subject, package: Package) -> str:
     if pin in graph.targets or graph.successors(pin):
         return ""
     if pin not in package.releases:
-        return f"{absence.of_csv(package, channel, pin)}, and nothing there upgrades from it"
+        return f"{package.why_no_csv(channel, pin)}, and nothing there upgrades from it"
     return why_no_route(package, channel, pin, graph.head)

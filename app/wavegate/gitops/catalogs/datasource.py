@@ -10,7 +10,7 @@ from wavegate.core import log
 from wavegate.core.errors import UsageError
 from wavegate.core.text import counted
 from wavegate.formats.semantic_version import parse_version
-from wavegate.gitops.catalogs import absence, outlook, places
+from wavegate.gitops.catalogs import outlook, places
 from wavegate.gitops.catalogs.forecast import forecast
 from wavegate.gitops.catalogs.moves import Move, staying
 from wavegate.gitops.catalogs.operators import Neighbours, Operator, operators_in
@@ -56,8 +56,8 @@ def run(settings: Settings, report: Report) -> None:
 def _why_unknown(catalogs: Catalogs, operator: Operator) -> str:
     if not (catalog := catalogs.of(operator)):
         return catalogs.why_none(operator)
-    problem = absence.of_package(catalog, operator.package)
-    return problem or absence.of_channel(catalog.packages[operator.package], operator.channel)
+    problem = catalog.why_no_package(operator.package)
+    return problem or catalog.packages[operator.package].why_no_channel(operator.channel)
 
 
 def _releases(operators: Sequence[Operator], catalogs: Catalogs, neighbours: Neighbours) -> list[dict[str, object]]:

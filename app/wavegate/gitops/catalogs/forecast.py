@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator, Sequence
 
 from wavegate.core.text import listing, suggestion
-from wavegate.gitops.catalogs import absence, dependencies, hook_limits
+from wavegate.gitops.catalogs import dependencies, hook_limits
 from wavegate.gitops.catalogs.model import Package
 from wavegate.gitops.catalogs.moves import Forecast, Kind, Move, Obstacle, Position
 from wavegate.gitops.catalogs.operators import Group
@@ -63,11 +63,11 @@ def doubts(move: Move, hops: Sequence[str], neighbours: Sequence[Move]) -> Itera
 
 
 def _absent(package: Package, channel: str, pin: str) -> Obstacle | None:
-    if problem := absence.of_channel(package, channel):
+    if problem := package.why_no_channel(channel):
         is_unknown = channel and channel not in package.channels
         return Obstacle(Kind.UNKNOWN_CHANNEL if is_unknown else Kind.BROKEN_CHANNEL, lambda: problem)
     if pin and pin not in package.entries_of(channel):
-        return Obstacle(Kind.UNKNOWN_PIN, lambda: absence.of_csv(package, channel, pin))
+        return Obstacle(Kind.UNKNOWN_PIN, lambda: package.why_no_csv(channel, pin))
     return None
 
 
@@ -108,7 +108,7 @@ def why_no_route(package: Package, channel: str, start: str, end: str) -> str:
 
 def _why_closed(package: Package, channel: str, csv_name: str) -> str:
     if csv_name in package.withdrawn:
-        return absence.of_csv(package, channel, csv_name)
+        return package.why_no_csv(channel, csv_name)
     if skipping := package.graph(channel).skipping(csv_name):
         return f"{skipping[0]} skips {csv_name}"
     return f"{csv_name} is off the chain of `replaces` from the channel's head"

@@ -28,7 +28,7 @@ class _Index:
     def __init__(self, operators: Iterable[Operator]) -> None:
         self._by_key: dict[tuple[str, object], list[Operator]] = {}
         for each in operators:
-            for key in (None, *_keys_of(each.build), *_parts(each.build)):
+            for key in (None, *_keys_of(each.build), *each.build.path_parts):
                 self._by_key.setdefault((each.package, key), []).append(each)
 
     def like(self, operator: Operator, key: object = None) -> list[Operator]:
@@ -41,12 +41,12 @@ class _Index:
 
     def in_the_likeliest_root(self, operator: Operator) -> list[Operator]:
         """Of overlays that were moved together, each comes from the one whose path is most like its own."""
-        parts = _parts(operator.build)
+        parts = operator.build.path_parts
         shared = [each for each in sorted(parts) if (operator.package, each) in self._by_key]
         rarest = min(shared, key=lambda each: len(self._by_key[operator.package, each]), default=None)
         same = self.like(operator, rarest) or self.like(operator)
-        most = max((len(parts & _parts(each.build)) for each in same), default=0)
-        return [each for each in same if len(parts & _parts(each.build)) == most]
+        most = max((len(parts & each.build.path_parts) for each in same), default=0)
+        return [each for each in same if len(parts & each.build.path_parts) == most]
 
 
 def _keys_of(build: Build) -> list[tuple[str, ...]]:
@@ -54,10 +54,6 @@ def _keys_of(build: Build) -> list[tuple[str, ...]]:
     if not build.application:
         return [("root", build.root)]
     return [(build.application, build.root, ""), (build.application, build.files[0], "", ""), ("root", build.root)]
-
-
-def _parts(build: Build) -> set[str]:
-    return set(build.root.split(os.sep))
 
 
 class History(NamedTuple):
@@ -90,11 +86,8 @@ def compare(operators: Sequence[Operator], path: str, ref: str) -> History:
 
 
 def _with_removed(pasts: list[Past], earlier: list[Operator]) -> History:
-    def key(operator: Operator) -> tuple[str, str]:
-        return operator.build.title, operator.subscription.title
-
-    continued = {key(each) for past in pasts for each in past.operators}
-    return History(pasts, [each for each in earlier if key(each) not in continued])
+    continued = {each.key for past in pasts for each in past.operators}
+    return History(pasts, [each for each in earlier if each.key not in continued])
 
 
 def _read(path: str, then: Files) -> tuple[list[Operator], set[str]]:

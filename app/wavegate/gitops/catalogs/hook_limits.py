@@ -7,6 +7,7 @@ from wavegate.core.wording import Wording
 from wavegate.gitops.catalogs.model import Package
 from wavegate.gitops.catalogs.moves import Kind, Move, Obstacle, Position
 from wavegate.gitops.catalogs.operators import Approver
+from wavegate.gitops.model.intent import Strictness
 from wavegate.rules.severities import Rule
 from wavegate.rules.upgrade_graph import UpgradeGraph
 
@@ -78,7 +79,7 @@ def settings_in_the_way(move: Move, way: Sequence[str]) -> Obstacle | None:
     settings: dict[str, None] = {}
     reasons = []
     for approver in move.approvers if way else ():
-        if stops := _stops(approver, move, way):
+        if stops := _stops(approver.target.strictness, move, way):
             settings |= dict.fromkeys(stops)
             advice = " and ".join(_wording(approver).advise(name, _LENIENT[name]) for name in stops)
             reasons.append(
@@ -90,20 +91,23 @@ def settings_in_the_way(move: Move, way: Sequence[str]) -> Obstacle | None:
     return Obstacle(Kind.HOOK, lambda: "; ".join(reasons), tuple(settings)) if reasons else None
 
 
-def _stops(approver: Approver, move: Move, way: Sequence[str]) -> dict[str, str]:
-    """Name the settings that stop this hook on this way, each with what it stops at. By default it only warns."""
+def _stops(strictness: Strictness, move: Move, way: Sequence[str]) -> dict[str, str]:
+    """Name the settings that stop a hook on this way, each with what it stops at. By default it only warns."""
     package, channel, *_ = move.after
     assert package is not None
     assert move.before is not None
-    target, found = approver.target, dict[str, str]()
-    if (target.fails_on_warn or "major" in target.refused) and crosses_major(package, [move.before.csv, *way]):
-        found |= {"major": "a new major version"} if "major" in target.refused else {}
-        found |= {"fail-on-warn": "a new major version"} if target.fails_on_warn else {}
-    if target.fails_on_warn or Rule.DEPRECATED in target.refused:
-        name = next(filter(package.release_deprecations.__contains__, way), way[0])
-        for what, _ in package.deprecations_of(channel, name)[:1]:
-            found |= {"rules": f"the deprecated {what}"} if Rule.DEPRECATED in target.refused else {}
-            found |= {"fail-on-warn": f"the deprecated {what}"} if target.fails_on_warn else {}
+    found = {}
+    if (strictness.refuses_major or strictness.fails_on_warn) and crosses_major(package, [move.before.csv, *way]):
+        if strictness.refuses_major:
+            found["major"] = "a new major version"
+        if strictness.fails_on_warn:
+            found["fail-on-warn"] = "a new major version"
+    csv_name = next((each for each in way if each in package.release_deprecations), way[0])
+    if deprecated := next(iter(package.deprecated(channel, csv_name)), ""):
+        if strictness.refuses(Rule.DEPRECATED):
+            found["rules"] = f"the deprecated {deprecated}"
+        if strictness.fails_on_warn:
+            found["fail-on-warn"] = f"the deprecated {deprecated}"
     return found
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from semver import Version
 
+from wavegate.core.text import listing, suggestion
 from wavegate.rules.upgrade_graph import BrokenChannelError, Entry, UpgradeGraph
 from wavegate.rules.versions import version_in_name
 from wavegate.steps.approve.decision.snapshot import Bundle, Needs
@@ -64,15 +65,18 @@ class Package:
             self._graphs[channel, barred] = UpgradeGraph(channels, self.versions, self.withdrawn, barred)
         return self._graphs[channel, barred]
 
-    def deprecations_of(self, channel: str, csv_name: str) -> list[tuple[str, str]]:
-        """List which of the package, the channel and the CSV are deprecated, each with the catalog's notice."""
+    def deprecated(self, channel: str, csv_name: str) -> dict[str, str]:
+        """Give the catalog's notice for each of the package, the channel and the CSV that has one."""
         channel = channel or self.default_channel
         notices = {
             f"package {self.name}": self.deprecation,
             f"channel {channel} of {self.name}": self.channel_deprecations.get(channel, ""),
             csv_name: self.release_deprecations.get(csv_name, ""),
         }
-        return [(what, notice) for what, notice in notices.items() if notice]
+        return {what: notice for what, notice in notices.items() if notice}
+
+    def deprecations_of(self, channel: str, csv_name: str) -> list[str]:
+        return [f"{what} is deprecated: {notice}" for what, notice in self.deprecated(channel, csv_name).items()]
 
     def is_usable(self, channel: str) -> bool:
         """Tell whether the channel exists, and OLM can put it in order."""
@@ -80,6 +84,30 @@ class Package:
             return bool(self._chosen(channel) and self.graph(channel))
         except BrokenChannelError:
             return False
+
+    def why_no_channel(self, channel: str) -> str:
+        """Empty if it is usable."""
+        if channel and channel not in self.channels:
+            hint, known = suggestion(channel, self.channels), listing(sorted(self.channels), limit=20)
+            return f"package {self.name} has no channel {channel}{hint}, only {known}"
+        try:
+            self.graph(channel)
+        except BrokenChannelError as error:
+            which = f"channel {channel}" if channel else "a channel"
+            return f"{which} of package {self.name} {error}, so OLM cannot use it"
+        return ""
+
+    def why_no_csv(self, channel: str, csv_name: str) -> str:
+        """Empty if the channel has it."""
+        entries = self.entries_of(channel)
+        if csv_name in entries:
+            return ""
+        if csv_name in self.withdrawn:
+            return f"{csv_name} has the property olm.deprecated, so OLM never installs it"
+        if others := [each for each in self.channels if csv_name in self.entries_of(each)]:
+            return f"{csv_name} is not in channel {channel}, but in {listing(sorted(others))}"
+        where = f"channel {channel}" if channel else f"package {self.name}"
+        return f"{csv_name} is not in {where}{suggestion(csv_name, entries)}"
 
     def _chosen(self, channel: str) -> list[str]:
         if channel:
@@ -92,3 +120,9 @@ class Catalog(NamedTuple):
     """Only those that were asked for."""
     package_names: set[str]
     """Of every package in it."""
+
+    def why_no_package(self, name: str) -> str:
+        """Empty if it has it."""
+        if name in self.packages:
+            return ""
+        return f"the catalog has no package {name}{suggestion(name, self.package_names)}"

@@ -1,6 +1,7 @@
 """A repository's operators, as every command that reads a catalog sees them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from semver import Version
@@ -24,6 +25,9 @@ from wavegate.gitops.model.manifests import (
 )
 from wavegate.gitops.model.roots import root_of
 from wavegate.rules import olm_ranges
+
+OperatorKey = tuple[str, str, str]
+"""Tells an operator in two readings of one repository."""
 
 
 class Approver(NamedTuple):
@@ -52,7 +56,8 @@ class Group(NamedTuple):
     """Empty for all namespaces."""
 
 
-class Operator(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Operator:
     """One Subscription as one root deploys it. Each text knows where it is written: see `Manifest.at`."""
 
     build: Build
@@ -64,6 +69,23 @@ class Operator(NamedTuple):
     """None if only the cluster can tell."""
     policy: Manifest | None = None
     """The ACM policy that declares it, if one does."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.subscription.title} in {self.build.title}"
+
+    @property
+    def key(self) -> OperatorKey:
+        return self.build.title, self.subscription.title, self.policy.title if self.policy else ""
+
+    @property
+    def data(self) -> dict[str, object]:
+        return {
+            "namespace": str(self.subscription.namespace),
+            "subscription": str(self.subscription.name),
+            "package": str(self.package),
+            "channel": str(self.channel),
+        }
 
     @property
     def source(self) -> str:

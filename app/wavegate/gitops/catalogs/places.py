@@ -1,6 +1,5 @@
 """Gives each operator its catalog: one that a flag names, or the index image that the repository or OpenShift has."""
 
-import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -125,8 +124,8 @@ def image_for(operator: Operator, declared: list[tuple[Build, Manifest]], reques
         image = (openshift_images(request.openshift) | _UPSTREAM_INDEXES).get(operator.source, "")
         return image, "" if image else "the repository has no CatalogSource of that name"
     # Of several clusters' CatalogSources, its own is in its root, or else in the one whose path is most alike.
-    parts = set(operator.build.root.split(os.sep))
-    likeness = {build: (build is operator.build, len(parts & set(build.root.split(os.sep)))) for build, _ in declared}
+    parts = operator.build.path_parts
+    likeness = {build: (build is operator.build, len(parts & build.path_parts)) for build, _ in declared}
     most = max(likeness.values())
     images = sorted({text_at(each.data, "spec", "image") for build, each in declared if likeness[build] == most})
     if len(images) > 1:
@@ -136,6 +135,18 @@ def image_for(operator: Operator, declared: list[tuple[Build, Manifest]], reques
     if request.is_next:
         return re.sub(r"(?<=:)(v?)[45]\.[0-9]+$", rf"\g<1>{request.openshift}", images[0]), ""
     return images[0], ""
+
+
+def load_until_found(package: str, arguments: Sequence[str], images: dict[str, str]) -> dict[str, Catalog]:
+    """With no Subscription to name a source: the catalogs that are given, or else each image until one has it."""
+    if given := [each for each in arguments if each != AUTO]:
+        return reading.load(given, [package])
+    catalogs = {}
+    for source, image in images.items():
+        catalogs[source] = reading.load([reading.IMAGE + image], [package])[""]
+        if package in catalogs[source].packages:
+            break
+    return catalogs
 
 
 def known_images(declared: list[Manifest], release: str) -> dict[str, str]:

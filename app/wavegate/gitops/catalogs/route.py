@@ -5,7 +5,7 @@ from wavegate.config.settings import Settings
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
 from wavegate.core.text import counted, one_line
-from wavegate.gitops.catalogs import absence, places, reading
+from wavegate.gitops.catalogs import places
 from wavegate.gitops.catalogs.forecast import forecast
 from wavegate.gitops.catalogs.model import Catalog, Package
 from wavegate.gitops.catalogs.moves import Kind, Move, Position
@@ -20,7 +20,7 @@ def run(settings: Settings, report: Report) -> None:
         raise UsageError("write wavegate route PACKAGE --channel NAME --from CSV [--to CSV]")
     catalog = _catalog_for(names[0], settings)
     report.data = {"offered": [], "hops": [], "steer": False}
-    if problem := absence.of_package(catalog, names[0]) or absence.of_channel(catalog.packages[names[0]], channel):
+    if problem := catalog.why_no_package(names[0]) or catalog.packages[names[0]].why_no_channel(channel):
         report.results.append(Result(Level.FAIL, "No route", problem))
         return
 
@@ -56,16 +56,10 @@ def _end_of(graph: UpgradeGraph, start: str, offered: list[str]) -> str:
 
 
 def _catalog_for(name: str, settings: Settings) -> Catalog:
-    given = [each for each in settings[route.CATALOG] if each != places.AUTO]
-    release = settings[route.OPENSHIFT]
-    if not (given or release):
+    images = places.known_images([], settings[route.OPENSHIFT])
+    catalogs = list(places.load_until_found(name, settings[route.CATALOG], images).values())
+    if not catalogs:
         raise UsageError("give the catalog with --catalog, or OpenShift's own with --openshift X.Y")
-    catalogs = list(reading.load(given, [name]).values())
-    # With no Subscription to name a source, the first that has the package counts.
-    images = places.openshift_images(release)
-    for image in [] if given else images.values():
-        if not any(name in each.packages for each in catalogs):
-            catalogs += reading.load([reading.IMAGE + image], [name]).values()
     holding = [each for each in catalogs if name in each.packages]
     if len(holding) > 1:
         raise UsageError(f"several catalogs have package {name}; give only the one that its Subscription names")

@@ -9,7 +9,7 @@ from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
 from wavegate.core.text import counted, listing, one_line
 from wavegate.gitops import markdown
-from wavegate.gitops.catalogs import absence, outlook, places, reading
+from wavegate.gitops.catalogs import outlook, places, reading
 from wavegate.gitops.catalogs.forecast import forecast, why_no_route
 from wavegate.gitops.catalogs.moves import staying
 from wavegate.gitops.catalogs.operators import Operator, operators_in
@@ -43,8 +43,7 @@ def run(settings: Settings, report: Report) -> None:
     report.results += [each.result for each in read.failed]
     report.results += [Result(Level.WARN, str(each.place), f"not checked: {each.what}") for each in read.gaps]
     for operator, standing in found:
-        title = f"{operator.subscription.title} in {operator.build.title}"
-        report.results += [Result(Level.WARN, title, each) for each in standing.warnings]
+        report.results += [Result(Level.WARN, operator.title, each) for each in standing.warnings]
     report.data = {"operators": [_data(*each) for each in found]}
     rows = [_row(*each) for each in found]
     rows += [(each.title, *[""] * 5, each.result.message) for each in read.failed]
@@ -61,20 +60,20 @@ def _standing(operator: Operator, catalogs: Catalogs) -> _Standing:
     if not (catalog := catalogs.of(operator)):
         return _Standing(warnings=(f"not checked: {catalogs.why_none(operator)}",))
     if not (package := catalogs.package_of(operator)):
-        return _Standing(warnings=(absence.of_package(catalog, operator.package),))
+        return _Standing(warnings=(catalog.why_no_package(operator.package),))
     channel, pin = operator.channel, operator.pin
-    if problem := absence.of_channel(package, channel):
+    if problem := package.why_no_channel(channel):
         return _Standing(warnings=(problem,))
     graph, move = package.graph(channel), staying(operator, catalogs)
     current = pin if operator.is_pinned else graph.head
-    warnings = [f"{what} is deprecated: {notice}" for what, notice in package.deprecations_of(channel, current)]
+    warnings = package.deprecations_of(channel, current)
     remarks = [] if operator.is_pinned else ["it is not held at a pin"]
     newest, behind = current, None
     if operator.is_pinned:
         ahead = graph.ahead_of(pin)
         newest = next((each for each in ahead if not forecast(move.to(channel, each)).obstacle), pin)
         behind = len(ahead) - ahead.index(newest) if newest != pin else 0
-        warnings += filter(None, [absence.of_csv(package, channel, pin)])
+        warnings += filter(None, [package.why_no_csv(channel, pin)])
         if not graph.leads_on(pin):
             warnings.append(f"a dead end: {why_no_route(package, channel, pin, graph.head)}")
         elif ahead and ahead[0] != newest and (obstacle := forecast(move.to(channel, ahead[0])).obstacle):
@@ -92,10 +91,7 @@ def _standing(operator: Operator, catalogs: Catalogs) -> _Standing:
 def _data(operator: Operator, standing: _Standing) -> dict[str, object]:
     return {
         "root": operator.build.title,
-        "namespace": str(operator.subscription.namespace),
-        "subscription": str(operator.subscription.name),
-        "package": str(operator.package),
-        "channel": str(operator.channel),
+        **operator.data,
         "pin": str(operator.pin) if operator.is_pinned else None,
         "newest": standing.newest,
         "behind": standing.behind,

@@ -55,7 +55,7 @@ def judge(build: Build, root: Root) -> list[Finding]:
 
 
 def _astray(repository: Repository) -> Iterator[Finding]:
-    files = repository.builder.files
+    files = repository.files
     for build in repository.builds:
         followed = marks.followed_by(build, files)
         if followed and (

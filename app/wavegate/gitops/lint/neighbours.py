@@ -41,7 +41,7 @@ class _NamespaceUse(NamedTuple):
     @property
     def sort(self) -> object:
         """Two uses of one sort give the same findings beside a third."""
-        hooks = frozenset((each.intent.guards, each.intent.waivers, bool(each.script)) for each in self.hooks)
+        hooks = frozenset((each.intent.guards, each.intent.strictness, bool(each.script)) for each in self.hooks)
         return hooks, bool(self.groups), bool(self.others)
 
 

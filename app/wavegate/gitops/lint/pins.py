@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from wavegate.core.results import Level
-from wavegate.gitops.catalogs import absence, history, hook_limits, outlook, places
+from wavegate.gitops.catalogs import history, hook_limits, outlook, places
 from wavegate.gitops.catalogs.forecast import doubts, forecast
 from wavegate.gitops.catalogs.history import History, Past
 from wavegate.gitops.catalogs.moves import Kind, Move, Obstacle, position_of, staying
@@ -49,12 +49,11 @@ def judge(repositories: Mapping[str, Repository], request: places.Request, base:
     catalogs = places.load_for(everyone, request, builds, others=removed, is_whole=is_whole)
     found: dict[str, list[Finding]] = {}
     for path, operators in by_path.items():
-        pasts = histories[path].pasts
+        pasts = dict(zip(operators, histories[path].pasts, strict=True))
         found[path] = list(_removals(histories[path].removed, repositories[path], operators))
-        pasts_by_id = {id(each): past for each, past in zip(operators, pasts, strict=True)}
         neighbours = Neighbours(operators)
-        for operator, past in zip(operators, pasts, strict=True):
-            near = [(each, _move(each, pasts_by_id[id(each)].operators, catalogs)) for each in neighbours.of(operator)]
+        for operator, past in pasts.items():
+            near = [(each, _move(each, pasts[each].operators, catalogs)) for each in neighbours.of(operator)]
             about = (operator.subscription, *filter(None, [operator.policy]))
             roots = (operator.build.title,)
             for each in _Pin(operator, catalogs, near).check(past, base):
@@ -95,7 +94,7 @@ class _Pin:
             yield warning("not-checked", at(new.source), f"{title}: {self._catalogs.why_none(new)}")
             return
         if not (package := catalog.packages.get(new.package)):
-            problem = absence.of_package(catalog, new.package)
+            problem = catalog.why_no_package(new.package)
             yield error("unknown-package", at(new.package), f"{title}: {problem}")
             return
         # As a new cluster would install it. What a neighbour's move breaks is told there.
@@ -104,8 +103,8 @@ class _Pin:
         if obstacle:
             yield self._refusal(obstacle, at(new.channel if "channel" in obstacle.kind else new.pin))
             return
-        for what, notice in package.deprecations_of(new.channel, hops[0]):
-            yield warning("deprecated", at(new.pin), f"{what} is deprecated: {notice}")
+        for notice in package.deprecations_of(new.channel, hops[0]):
+            yield warning("deprecated", at(new.pin), notice)
         yield from operands.check(new, package.releases[hops[0]])
         if past.doubt:
             yield warning("not-checked", at(new.pin), f"{title}, at {base}: {past.doubt}")

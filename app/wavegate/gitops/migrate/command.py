@@ -7,13 +7,12 @@ from wavegate.config.settings import Settings
 from wavegate.core import log
 from wavegate.core.errors import UsageError
 from wavegate.core.text import counted
-from wavegate.gitops import shipped, writing
+from wavegate.gitops import finishing, shipped, writing
 from wavegate.gitops.editing import EditError
-from wavegate.gitops.migrate import finishing, placing, planning, survey, trial
-from wavegate.gitops.migrate.finishing import left_alone
+from wavegate.gitops.migrate import placing, planning, summary, survey, trial
 from wavegate.gitops.migrate.layout import Layout
 from wavegate.gitops.migrate.planning import Goal
-from wavegate.gitops.migrate.recognition import LeftAloneError
+from wavegate.gitops.migrate.summary import left_alone
 from wavegate.gitops.model import failures, repository
 from wavegate.gitops.model.files import canonical, checkout_of, is_within, kustomization_in, scope_of
 from wavegate.gitops.model.index import Indexed
@@ -28,13 +27,11 @@ def run(settings: Settings, report: Report) -> None:
     scope = scope_of(path)
     # The whole checkout is read, as an overlay elsewhere in it may patch a Job that is here.
     top = checkout_of(scope)
-    write = finishing.will_write(settings)
-    with writing.recovered(top, report, will_write=write):
-        _migrate(settings, report, scope, top, write=write)
+    with writing.recovered(top, report, will_write=finishing.will_write(settings)):
+        _migrate(path, scope, top, settings, report)
 
 
-def _migrate(settings: Settings, report: Report, scope: str, top: str, *, write: bool) -> None:
-    [path] = settings[migrate.REPOSITORY]
+def _migrate(path: str, scope: str, top: str, settings: Settings, report: Report) -> None:
     before = repository.read(top, also=trial.MAY_DEPEND_ON_AN_APPROVER)
     before.require_parsed(scope)
     layout = Layout(before)
@@ -47,12 +44,13 @@ def _migrate(settings: Settings, report: Report, scope: str, top: str, *, write:
     for kustomization, own in before.builder.kustomizations(list(candidates)).items():
         try:
             if not is_within(kustomization, scope if os.path.isdir(scope) else top):
-                raise LeftAloneError(f"{kustomization} lists it, and is outside {path}")
+                raise EditError(f"{kustomization} lists it, and is outside {path}")
             plan = planning.plan(own, candidates[kustomization], layout, policies, goal)
-            plans[kustomization] = placing.check_writable(plan, top)
-        except (LeftAloneError, EditError, UsageError) as reason:
+            placing.check_writable(plan.edits, top)
+            plans[kustomization] = plan
+        except (EditError, UsageError) as reason:
             reasons[kustomization] = str(reason)
-    outcome = trial.run(before, plans, top)
+    outcome = trial.run(before, plans)
     reasons |= {each: f"with wavegate in its place, {why}" for each, why in outcome.refused.items()}
     plans = {each: plan for each, plan in plans.items() if each not in reasons}
 
@@ -62,10 +60,11 @@ def _migrate(settings: Settings, report: Report, scope: str, top: str, *, write:
     for kustomization, approvers in ((each, found) for each, found in candidates.items() if each in reasons):
         together = f" (a kustomization's {len(approvers)} approvers go together)" if approvers[1:] else ""
         report.results += [left_alone(each.place, reasons[kustomization] + together) for each in approvers]
-    report.results += [*survey.not_read(before, scope), *outcome.to_do]
+    report.results += [*summary.not_read(before, scope), *outcome.to_do]
 
-    done = f"{'migrated' if write else '--write would migrate'} {counted(len(plans), 'kustomization')}"
-    finishing.carry_out(plans, top, settings, report, done, "found no approver")
+    migrated = "migrated" if finishing.will_write(settings) else "--write would migrate"
+    done = f"{migrated} {counted(len(plans), 'kustomization')}"
+    summary.carry_out(plans, top, settings, report, done, "found no approver")
 
 
 def _goal(settings: Settings, top: str) -> Goal:

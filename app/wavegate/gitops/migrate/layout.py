@@ -17,7 +17,7 @@ _KINDS_OF_A_HOOK = ("Job", "ConfigMap", "ServiceAccount", "Role", "RoleBinding",
 
 class Layout:
     def __init__(self, repository: Repository) -> None:
-        self.repository, self.files, self.known = repository, repository.builder.files, repository.builder.known
+        self.repository, self.files, self.known = repository, repository.files, repository.builder.known
         self._holders: dict[str, list[Build]] = {}
         self._listers: dict[str, dict[str, None]] = {}
         # An Application's overrides make another kustomization of the same file.

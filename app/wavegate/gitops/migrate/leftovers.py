@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from wavegate.gitops.editing import EditError
 from wavegate.gitops.migrate.layout import Layout
-from wavegate.gitops.migrate.recognition import LeftAloneError
-from wavegate.gitops.model import jobs
+from wavegate.gitops.model import jobs, rights
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.manifests import (
     Manifest,
@@ -29,11 +29,11 @@ def rbac_of(approvers: list[Manifest], own: Build, layout: Layout) -> list[Manif
         if account is None or own.root not in layout.listers(account.place.file):
             continue
         if extra := [key for key in ("imagePullSecrets", "secrets") if account.data.get(key)]:
-            raise LeftAloneError(f"{account.title} sets {extra[0]}, which would be lost")
+            raise EditError(f"{account.title} sets {extra[0]}, which would be lost")
         found[account.place] = account
-        for binding in jobs.bindings_of(name, job.namespace, own.manifests):
+        for binding in rights.bindings_naming(name, job.namespace, own.manifests):
             if len(list_at(binding.data, "subjects")) != 1:
-                raise LeftAloneError(f"{binding.title} at {binding.place} has other subjects")
+                raise EditError(f"{binding.title} at {binding.place} has other subjects")
             if own.root in layout.listers(binding.place.file) and _is_for_approving(binding, own):
                 found[binding.place] = binding
     return list(found.values())
@@ -45,7 +45,7 @@ def check_unselected(job: Manifest, policies: list[Manifest]) -> None:
     labels = labels | dict.fromkeys(("job-name", "batch.kubernetes.io/job-name"), job.name)
     for policy in policies:
         if not _is_ingress_only(policy) and _depends_on(mapping_at(policy.data, "spec", "podSelector"), labels):
-            raise LeftAloneError(
+            raise EditError(
                 f"{policy.title} at {policy.place} may select its pod by labels that wavegate's lacks; drop that "
                 "selector, run this again, and add the network-policy component"
             )
@@ -69,11 +69,10 @@ def _depends_on(selector: dict[str, Any], labels: dict[str, Any]) -> bool:
 
 
 def _is_for_approving(binding: Manifest, own: Build) -> bool:
-    kind, name = (text_at(binding.data, "roleRef", key) for key in ("kind", "name"))
-    if role := find(own.manifests, kind, name, binding.namespace):
+    if role := rights.deployed_role_of(binding, own.manifests):
         return all(
             set(every_text(rule.get("resources"))) <= _OLM_RESOURCES
             for rule in list_at(role.data, "rules")
             if isinstance(rule, dict)
         )
-    return "installplan" in name
+    return "installplan" in text_at(binding.data, "roleRef", "name")

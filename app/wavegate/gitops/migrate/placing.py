@@ -1,16 +1,15 @@
 """The edits that give Subscriptions their hooks, through a component that serves one Subscription at a time."""
 
-import itertools
 import os
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from wavegate.core.errors import UsageError
 from wavegate.core.text import listing
 from wavegate.formats import yamldoc
 from wavegate.gitops import shipped, writing
-from wavegate.gitops.editing import Editor
+from wavegate.gitops.editing import EditError, Editor
 from wavegate.gitops.migrate.layout import Layout
-from wavegate.gitops.migrate.recognition import LeftAloneError
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.files import (
     KUSTOMIZATIONS,
@@ -31,6 +30,10 @@ class Plan(NamedTuple):
     """What the kustomization uses after the edits."""
     going: tuple[Place, ...] = ()
     """Of the objects that it removes."""
+
+
+def edits_in(plans: Mapping[str, Plan]) -> Edits:
+    return {path: data for plan in plans.values() for path, data in plan.edits.items()}
 
 
 def is_init_folder(folder: str) -> bool:
@@ -55,7 +58,7 @@ def chosen_component(given: str, top: str) -> str:
 
 def editor_of(path: str, files: Files) -> Editor:
     if os.path.islink(path):
-        raise LeftAloneError(f"{path} is a link")
+        raise EditError(f"{path} is a link")
     return Editor(files.read(path), path)
 
 
@@ -63,15 +66,15 @@ def roots_of(own: Build, layout: Layout) -> list[Build]:
     """List the roots that take in a kustomization. Nothing can be tried on one that does not build."""
     for each in (*layout.holding(own.root), own):
         if each.failure:
-            raise LeftAloneError(f"{each.title} does not build: {each.failure.cause}")
+            raise EditError(f"{each.title} does not build: {each.failure.cause}")
     return layout.holding(own.root)
 
 
 def hooks_for(own: Build, files: Files, subscriptions: list[Manifest], component: str, layout: Layout) -> Plan:
-    """Plan a hook for each of these Subscriptions of a kustomization. Raises LeftAloneError or EditError."""
+    """Plan a hook for each of these Subscriptions of a kustomization. Raises EditError."""
     path, kustomization = own.root, editor_of(own.root, files)
     if place := layout.stray_patch(path):
-        raise LeftAloneError(f"the patch at {place} would also change the hook")
+        raise EditError(f"the patch at {place} would also change the hook")
     if len(subscriptions_in(own.manifests)) == 1:
         kustomization.add_entry("components", _reference(component, folder_of(path)))
         return Plan({path: kustomization.data}, component)
@@ -80,13 +83,13 @@ def hooks_for(own: Build, files: Files, subscriptions: list[Manifest], component
     moving, folders = [], list[str]()
     for source in (each.source for each in sorted(subscriptions, key=lambda each: each.place)):
         if source is None:
-            raise LeftAloneError(
-                "a remote base or a chart holds its Subscription; list that in a kustomization of its own"
-            )
+            raise EditError("a remote base or a chart holds its Subscription; list that in a kustomization of its own")
         check_own(source.place.file, path, layout)
         # An approver may have been taken out of the file.
         moving.append(next(each for each in files.manifests(source.place.file) if each.data == source.data))
-        folders.append(_free_folder(path, source.name, folders))
+        if not is_valid_name(source.name):
+            raise EditError(f"{source.name!r} is not a valid name for a Subscription")
+        folders.append(free_path(folder_of(path), source.name, files, taken=folders))
         kustomization.add_entry("resources", os.path.basename(folders[-1]))
     # From the last, so that the lines of the others stay as they were read.
     for subscription, folder in sorted(zip(moving, folders, strict=True), key=lambda pair: -pair[0].place.line):
@@ -97,21 +100,20 @@ def hooks_for(own: Build, files: Files, subscriptions: list[Manifest], component
 
 
 def check_own(file: str, path: str, layout: Layout) -> None:
-    """Raise LeftAloneError unless this kustomization alone lists the file, so that it may take objects out of it."""
+    """Raise EditError unless this kustomization alone lists the file, so that it may take objects out of it."""
     listers = set(layout.listers(file))
     if others := sorted(listers - {path}):
         if path in listers:
-            raise LeftAloneError(f"{others[0]} also lists {file}")
-        raise LeftAloneError(f"{file} belongs to the base {others[0]}; give its Subscription a hook there")
+            raise EditError(f"{others[0]} also lists {file}")
+        raise EditError(f"{file} belongs to the base {others[0]}; give its Subscription a hook there")
     if not is_within(file, folder_of(path)):
-        raise LeftAloneError(f"{file} is outside the kustomization's folder")
+        raise EditError(f"{file} is outside the kustomization's folder")
 
 
-def check_writable(plan: Plan, top: str) -> Plan:
-    for path in plan.edits:
+def check_writable(edits: Edits, top: str) -> None:
+    for path in edits:
         if why := writing.why_not_to_edit(path, top):
-            raise LeftAloneError(f"{path} {why}")
-    return plan
+            raise EditError(f"{path} {why}")
 
 
 def unlist_deleted(kustomization: Editor, edits: Edits, layout: Layout) -> None:
@@ -120,18 +122,19 @@ def unlist_deleted(kustomization: Editor, edits: Edits, layout: Layout) -> None:
             kustomization.remove_entry(each.key, each.text)
 
 
-def _free_folder(path: str, name: str, taken: list[str]) -> str:
-    if not is_valid_name(name):
-        raise LeftAloneError(f"{name!r} is not a valid name for a Subscription")
-    names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
-    folders = (os.path.normpath(os.path.join(folder_of(path), each)) for each in names)
-    return next(each for each in folders if each not in taken and _is_free(each))
+def free_path(folder: str, name: str, files: Files, *, ending: str = "", taken: Collection[str] = ()) -> str:
+    """Give a path for a new file or folder. If the name is in use, on disk or in the edits, it gets a number."""
+    path, number = os.path.normpath(os.path.join(folder, name + ending)), 1
+    while path in taken or not _is_free(path) or files.is_file(path) or files.below(path):
+        number += 1
+        path = os.path.normpath(os.path.join(folder, f"{name}-{number}{ending}"))
+    return path
 
 
-def _is_free(folder: str) -> bool:
+def _is_free(path: str) -> bool:
     # A write that was killed and then undone leaves the folder, with no files.
-    is_empty = os.path.isdir(folder) and not os.path.islink(folder) and not os.listdir(folder)
-    return is_empty or not os.path.lexists(folder)
+    is_empty = os.path.isdir(path) and not os.path.islink(path) and not os.listdir(path)
+    return is_empty or not os.path.lexists(path)
 
 
 def _moved(subscription: Manifest, folder: str, files: Files, component: str, newline: str) -> Edits:

@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-from wavegate.gitops.editing import Editor
+from wavegate.gitops.editing import EditError, Editor
 from wavegate.gitops.migrate import leftovers, placing
 from wavegate.gitops.migrate.layout import Layout
 from wavegate.gitops.migrate.placing import Plan
 from wavegate.gitops.migrate.recognition import (
-    LeftAloneError,
     has_known_script,
     subscription_named_by,
     subscriptions_read_by,
@@ -38,7 +37,7 @@ class Goal(NamedTuple):
 
 
 def plan(own: Build, approvers: list[Old], layout: Layout, policies: list[Manifest], goal: Goal) -> Plan:
-    """`own` is the kustomization, built alone. Raises LeftAloneError or EditError."""
+    """`own` is the kustomization, built alone. Raises EditError."""
     roots = placing.roots_of(own, layout)
     names = {each.job.place: subscription_named_by(each.job) for each in approvers}
     built = [each for each in own.manifests if each.kind == "Job" and each.place in names]
@@ -51,7 +50,7 @@ def plan(own: Build, approvers: list[Old], layout: Layout, policies: list[Manife
     going = [*listed, *(one for each in approvers for one in each.carried)]
     for each in going:
         if place := layout.patch_on(each, own.root):
-            raise LeftAloneError(f"the patch or replacement at {place} depends on {each.title}")
+            raise EditError(f"the patch or replacement at {place} depends on {each.title}")
     for job in (each.job for root in roots for each in root_of(root).hooks if each.job.place in names):
         leftovers.check_unselected(job, of_kind(policies, "NetworkPolicy", job.namespace))
 
@@ -80,11 +79,11 @@ def _removal(path: str, listed: list[Manifest], approvers: list[Old], layout: La
 
 def _check_other_script(job: Manifest, subscriptions: list[Manifest], goal: Goal) -> None:
     if len(subscriptions) > 1:
-        raise LeftAloneError("its script only approves, but for which of several Subscriptions cannot be told")
+        raise EditError("its script only approves, but for which of several Subscriptions cannot be told")
     if strangers := subscriptions_read_by(job) - subscriptions[0].names:
-        raise LeftAloneError(f"its script reads Subscription {min(strangers)}, which its kustomization does not hold")
+        raise EditError(f"its script reads Subscription {min(strangers)}, which its kustomization does not hold")
     if not goal.other_scripts:
-        raise LeftAloneError("its script differs from the known ones, but only approves; --other-scripts replaces it")
+        raise EditError("its script differs from the known ones, but only approves; --other-scripts replaces it")
 
 
 def _pinned(subscriptions: list[Manifest], roots: list[Build]) -> list[Manifest]:
@@ -96,11 +95,11 @@ def _pinned(subscriptions: list[Manifest], roots: list[Build]) -> list[Manifest]
         ]
         for root, each in deployed:
             if is_manual(each) and not pin_of(each):
-                raise LeftAloneError(f"{each.title} is not Manual with a startingCSV in {root.title}")
+                raise EditError(f"{each.title} is not Manual with a startingCSV in {root.title}")
         if is_manual(subscription) or any(is_manual(each) for _, each in deployed):
             found.append(subscription)
     if not found:
-        raise LeftAloneError("it serves no Subscription that is Manual with a startingCSV")
+        raise EditError("it serves no Subscription that is Manual with a startingCSV")
     return found
 
 
@@ -109,5 +108,5 @@ def _subscriptions(namespace: str, name: str, own: Build) -> list[Manifest]:
     if found := [each for each in held if name in ("", *each.names)]:
         return found
     if name:
-        raise LeftAloneError(f"it names Subscription {name}, which its kustomization does not hold")
-    raise LeftAloneError("its kustomization holds no Subscription in its namespace")
+        raise EditError(f"it names Subscription {name}, which its kustomization does not hold")
+    raise EditError("its kustomization holds no Subscription in its namespace")

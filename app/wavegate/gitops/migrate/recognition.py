@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from wavegate.core.text import listing
+from wavegate.gitops.editing import EditError
 from wavegate.gitops.migrate import other_scripts
 from wavegate.gitops.model import jobs, scripts
 from wavegate.gitops.model.manifests import Manifest, dig, list_at, mapping_at, text_at
@@ -59,10 +60,6 @@ _CONTAINER_KEYS = (
 _PLAIN_ECHO = re.compile(r"""echo(?: (?:"[^"`\\]*"|[\w:,.!-]+))*""")
 
 
-class LeftAloneError(Exception):
-    """The reason why something is not migrated."""
-
-
 def _commands(script: str) -> str:
     """Strip a script of what changes no outcome: layout, comments, and messages that run nothing."""
     kept = []
@@ -74,10 +71,10 @@ def _commands(script: str) -> str:
 
 
 def subscription_named_by(job: Manifest) -> str:
-    """Empty for a Job that approves for all. Raises LeftAloneError unless every part of it is understood."""
+    """Empty for a Job that approves for all. Raises EditError unless every part of it is understood."""
     pod = jobs.pod_of(job)
     if len(list_at(pod, "containers")) != 1 or pod.get("initContainers"):
-        raise LeftAloneError("it has further containers")
+        raise EditError("it has further containers")
     [container] = pod["containers"]
     is_known = has_known_script(job)
     if not is_known:
@@ -90,7 +87,7 @@ def subscription_named_by(job: Manifest) -> str:
     steering = {key: value for key, value in annotations.items() if key.startswith(("argocd.argoproj.io/", "helm.sh/"))}
     _only(steering, (HOOK, WAVE, DELETE_POLICY))
     if job.annotation(HOOK) not in ("", *Phase.__members__):
-        raise LeftAloneError("it does not run once in each sync")
+        raise EditError("it does not run once in each sync")
 
     variables = {text_at(each, "name"): each for each in list_at(container, "env")}
     if not is_known:
@@ -101,9 +98,9 @@ def subscription_named_by(job: Manifest) -> str:
     namespace = variables.get("NAMESPACE")
     from_pod = text_at(namespace, "valueFrom", "fieldRef", "fieldPath") == "metadata.namespace"
     if not from_pod and dig(namespace, "value") != job.namespace:
-        raise LeftAloneError("its NAMESPACE is not the Job's own")
+        raise EditError("its NAMESPACE is not the Job's own")
     if not (name := text_at(variables.get("SUBSCRIPTION"), "value")):
-        raise LeftAloneError("its SUBSCRIPTION is not written out")
+        raise EditError("its SUBSCRIPTION is not written out")
     return name
 
 
@@ -124,15 +121,15 @@ def _check_only_approves(job: Manifest, container: Any) -> None:
     differs = "its script differs from the known ones"
     *shell, script = jobs.words_of(container) or [""]
     if not re.fullmatch(r"(/usr)?(/bin/)?(ba)?sh -[eux]*c[eux]*", " ".join(shell)):
-        raise LeftAloneError(differs)
+        raise EditError(differs)
     names = " ".join(text_at(each, "name") for each in list_at(container, "env"))
     if found := other_scripts.REDIRECTING_VARIABLES.search(names):
-        raise LeftAloneError(f"{differs}, and it sets {found[0]}")
+        raise EditError(f"{differs}, and it sets {found[0]}")
     if more := other_scripts.what_else_it_does(script):
-        raise LeftAloneError(f"{differs}, and {more}")
+        raise EditError(f"{differs}, and {more}")
     own = job.namespace or scripts.ITS_OWN
     if scripts.acts_in(script, jobs.environment_of(job, container, []).values, own) != (own,):
-        raise LeftAloneError(f"{differs}, and may approve in another namespace")
+        raise EditError(f"{differs}, and may approve in another namespace")
 
 
 def _digest(script: str) -> str:
@@ -141,4 +138,4 @@ def _digest(script: str) -> str:
 
 def _only(fields: Any, known: Collection[str], kind: str = "") -> None:
     if extra := [key for key, value in mapping_at(fields).items() if key not in known and value]:
-        raise LeftAloneError(f"it sets {kind}{listing(extra)}, which would be lost")
+        raise EditError(f"it sets {kind}{listing(extra)}, which would be lost")

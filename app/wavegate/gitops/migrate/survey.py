@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wavegate.core.results import Level, Result
 from wavegate.gitops.migrate.layout import Layout
 from wavegate.gitops.model.approvers import approvers_in
 from wavegate.gitops.model.builds import Build
@@ -96,9 +95,3 @@ def the_rest(repository: Repository) -> dict[Place, str]:
         for approvers, why in groups
         for each in reversed(approvers)
     }
-
-
-def not_read(repository: Repository, scope: str) -> list[Result]:
-    failures = [(each.failure.place, each.failure.cause) for each in repository.failed if each.failure]
-    gaps = [each for each in dict.fromkeys([*failures, *repository.gaps]) if is_within(each[0].file, scope)]
-    return [Result(Level.WARN, f"{place}: not read", what) for place, what in gaps]

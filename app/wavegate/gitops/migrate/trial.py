@@ -8,8 +8,7 @@ from typing import NamedTuple
 from wavegate.core.results import Level, Result
 from wavegate.gitops.lint.findings import Finding
 from wavegate.gitops.lint.judging import judge
-from wavegate.gitops.migrate.placing import Plan
-from wavegate.gitops.model import repository
+from wavegate.gitops.migrate.placing import Plan, edits_in
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.hooks import Hook, hooks_for
 from wavegate.gitops.model.manifests import Manifest, every_text, is_manual, list_at, may_share_namespace, text_at
@@ -33,11 +32,10 @@ class Outcome(NamedTuple):
     to_do: list[Result]
 
 
-def run(before: Repository, plans: Mapping[str, Plan], top: str) -> Outcome:
+def run(before: Repository, plans: Mapping[str, Plan]) -> Outcome:
     refused: dict[str, str] = {}
     while kept := {path: plan for path, plan in plans.items() if path not in refused}:
-        files = before.builder.files.edited({path: data for plan in kept.values() for path, data in plan.edits.items()})
-        trial = _Trial(before, repository.read(top, files, before.also), kept)
+        trial = _Trial(before, before.edited(edits_in(kept)), kept)
         if not (faults := list(trial.faults())):
             return Outcome(trial.after, refused, list(dict.fromkeys(trial.to_do)))
         for paths, reason in reversed(faults):
@@ -63,7 +61,7 @@ class _Trial:
         if self._removers:
             yield from self._unserved()
             yield from self._without_account()
-        builds = {each.title: each for each in (*self.after.builds, *self.after.failed)}
+        builds = self.after.roots_by_title
         for old in self._before.builds:
             if paths := self._blamed(old.files):
                 yield from self._of_root(old, builds.get(old.title) or Build(old.root), paths)

@@ -1,6 +1,7 @@
 """Builds roots, several at once."""
 
 import functools
+import os
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -68,6 +69,11 @@ class Build:
         self.settings_files: list[str] = []
         """Those that hold no objects of its own, but can change them. Of two that do, the one that wins comes first."""
         self.kustomizations: list[Kustomization] = []
+
+    @property
+    def path_parts(self) -> set[str]:
+        """Roots of one cluster tend to share more of these than roots of two."""
+        return set(self.root.split(os.sep))
 
     @property
     def result(self) -> Result:

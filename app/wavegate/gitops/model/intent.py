@@ -17,9 +17,22 @@ from wavegate.gitops.model.manifests import (
     pin_of,
     subscriptions_in,
 )
-from wavegate.rules.severities import Severity, for_plans
+from wavegate.rules.severities import Rule, Severity, for_plans
 from wavegate.steps.approve import selection
 from wavegate.steps.approve.decision.snapshot import Request
+
+
+class Strictness(NamedTuple):
+    """The settings that say at what a hook stops. Another approver's script stops at nothing."""
+
+    rules: frozenset[tuple[Rule, Severity]] = frozenset()
+    refuses_major: bool = False
+    refuses_automatic_neighbours: bool = False
+    fails_on_warn: bool = False
+    allows_unpinned: bool = False
+
+    def refuses(self, rule: str) -> bool:
+        return (rule, Severity.REFUSE) in self.rules
 
 
 class Target(NamedTuple):
@@ -35,9 +48,7 @@ class Target(NamedTuple):
     """With no name, the only ones that count."""
     step: bool = True
     steer: bool = True
-    refused: frozenset[str] = frozenset()
-    """The rules at which it stops, with `major` as one of them."""
-    fails_on_warn: bool = False
+    strictness: Strictness = Strictness()
 
     def covers(self, subscription: Manifest) -> bool:
         if self.among and subscription.name not in self.among:
@@ -57,7 +68,7 @@ class Target(NamedTuple):
 
 
 class Guard(NamedTuple):
-    """Something that must pass before an approval: a preflight, an earlier step or a strict setting."""
+    """Something that must pass before an approval: a preflight or an earlier step."""
 
     name: str
     content: bytes = b""
@@ -71,11 +82,13 @@ class Guard(NamedTuple):
 class Intent(NamedTuple):
     targets: tuple[Target, ...] = ()
     guards: frozenset[Guard] = frozenset()
-    """What it demands before an approval, beyond the defaults."""
-    waivers: frozenset[str] = frozenset()
-    """Defaults that it gives up."""
     timeout: float | None = None
     settle: float = 0
+
+    @property
+    def strictness(self) -> frozenset[Strictness]:
+        """Each approve step has its own."""
+        return frozenset(each.strictness for each in self.targets)
 
 
 def intent_of(
@@ -102,12 +115,10 @@ def intent_of(
     for step in plan.steps:
         name, settings = step.command.name, step.settings
         if name == "approve":
-            stricter, waivers = _strictness(settings)
             guards |= _preflights(settings[approve.BEFORE_APPROVAL], sources)
             intent = intent._replace(
                 targets=(*intent.targets, *_targets(settings, namespace)),
-                guards=intent.guards | guards | {Guard(each) for each in stricter},
-                waivers=intent.waivers | waivers,
+                guards=intent.guards | guards,
                 settle=0 if settings[approve.EXPECT] else settings[approve.SETTLE],
             )
         elif name == "preflight":
@@ -136,28 +147,12 @@ def _targets(settings: Settings, own_namespace: str) -> list[Target]:
             targets.append(Target(namespace, "", request.expected_somewhere))
         elif request.expected_somewhere:
             targets.append(Target(namespace, "", request.expected_somewhere, among=request.names))
-    refused = {str(rule) for rule, level in for_plans(settings[options.RULES]).items() if level is Severity.REFUSE}
-    refused |= {approve.MAJOR.name} if settings[approve.MAJOR] == "refuse" else set()
-    return [
-        each._replace(
-            step=settings[approve.STEP] != "off",
-            steer=settings[approve.STEER],
-            refused=frozenset(refused),
-            fails_on_warn=bool(settings[options.FAIL_ON_WARN]),
-        )
-        for each in targets
-    ]
-
-
-def _strictness(settings: Settings) -> tuple[set[str], set[str]]:
-    """Name the settings that are stricter than the defaults, and those that are more lenient."""
-    stricter = {
-        f"{each.flag}=refuse" for each in (approve.MAJOR, approve.AUTOMATIC_NEIGHBOURS) if settings[each] == "refuse"
-    }
-    stricter |= {options.FAIL_ON_WARN.flag} if settings[options.FAIL_ON_WARN] else set()
-    waivers = {approve.ALLOW_UNPINNED.flag} if settings[approve.ALLOW_UNPINNED] else set()
-    usual, own = for_plans(), for_plans(settings[options.RULES])
-    for rule in own.keys() | usual.keys():
-        if (usual.get(rule) is Severity.REFUSE) != (refuses := own.get(rule) is Severity.REFUSE):
-            (stricter if refuses else waivers).add(f"--rules {rule}={own.get(rule, Severity.WARN)}")
-    return stricter, waivers
+    strictness = Strictness(
+        rules=frozenset(for_plans(settings[options.RULES]).items()),
+        refuses_major=settings[approve.MAJOR] == "refuse",
+        refuses_automatic_neighbours=settings[approve.AUTOMATIC_NEIGHBOURS] == "refuse",
+        fails_on_warn=settings[options.FAIL_ON_WARN],
+        allows_unpinned=settings[approve.ALLOW_UNPINNED],
+    )
+    step, steer = settings[approve.STEP] != "off", settings[approve.STEER]
+    return [each._replace(step=step, steer=steer, strictness=strictness) for each in targets]

@@ -6,14 +6,12 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from wavegate.gitops.model.index import candidates
 from wavegate.gitops.model.manifests import (
     Manifest,
     dig,
     find,
     list_at,
     mapping_at,
-    may_share_namespace,
     text_at,
     texts_at,
 )
@@ -177,27 +175,3 @@ def mounted_file(path: str, job: Manifest, container: Any, manifests: list[Manif
 def account_of(job: Manifest) -> str:
     pod = pod_of(job)
     return text_at(pod, "serviceAccountName") or text_at(pod, "serviceAccount") or "default"
-
-
-def role_of(binding: Manifest, manifests: list[Manifest]) -> Manifest | None:
-    reference = mapping_at(binding.data, "roleRef")
-    return find(manifests, text_at(reference, "kind"), text_at(reference, "name"), binding.namespace)
-
-
-def _by_subject(binding: Manifest) -> list[tuple[str, str]]:
-    subjects = list_at(binding.data, "subjects")
-    return [(text_at(each, "name"), text_at(each, "namespace") or binding.namespace) for each in subjects]
-
-
-def bindings_of(account: str, namespace: str, manifests: list[Manifest]) -> list[Manifest]:
-    return [
-        each
-        for each in candidates(manifests, _by_subject, [account], namespace)
-        if each.kind in ("RoleBinding", "ClusterRoleBinding")
-        and any(
-            text_at(subject, "kind") == "ServiceAccount"
-            and text_at(subject, "name") == account
-            and may_share_namespace(text_at(subject, "namespace") or each.namespace, namespace)
-            for subject in list_at(each.data, "subjects")
-        )
-    ]

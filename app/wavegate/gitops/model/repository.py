@@ -16,6 +16,7 @@ from wavegate.gitops.model.applications import Application, Tree
 from wavegate.gitops.model.builds import Build, Builder, Recipe, plain_objects
 from wavegate.gitops.model.files import (
     CHART,
+    Edits,
     Files,
     canonical,
     checkout_of,
@@ -45,6 +46,8 @@ _OUR_FOLDERS = ("base", "components", "examples", "internal")
 
 
 class Repository(NamedTuple):
+    top: str
+    """The folder or the file that was read. For an edit, that is the top of the checkout."""
     builds: list[Build]
     failed: list[Build]
     not_included: list[Manifest]
@@ -56,6 +59,19 @@ class Repository(NamedTuple):
     builder: Builder
     also: re.Pattern[bytes] = MAY_HOLD_OPERATOR
     """What made further roots worth building."""
+
+    @property
+    def files(self) -> Files:
+        return self.builder.files
+
+    @property
+    def roots_by_title(self) -> dict[str, Build]:
+        """Those that failed too."""
+        return {each.title: each for each in (*self.builds, *self.failed)}
+
+    def edited(self, edits: Edits) -> "Repository":
+        """Read it again as these edits would leave it. Nothing is written."""
+        return read(self.top, self.files.edited(edits), self.also)
 
     def require_parsed(self, scope: str) -> None:
         """Before any edit. A file that cannot be parsed could name any other, so no edit can be shown to miss it."""
@@ -80,7 +96,7 @@ def read(path: str, files: Files | None = None, also: re.Pattern[bytes] = MAY_HO
         raise UsageError(f"{origin}: holds no manifests")
     build = Build(origin, manifests)
     build.files = [origin]
-    return Repository([build], [], [], [], [], Builder(files))
+    return Repository(origin, [build], [], [], [], [], Builder(files))
 
 
 class _Survey:
@@ -133,7 +149,8 @@ class _Survey:
         builds = sorted((each for each in builds if not each.failure), key=lambda each: each.root)
         _name_apart([*builds, *failed])
         spare = [one for each in unused for one in self._own_objects(each)]
-        return Repository(builds, failed, not_included, spare, list(dict.fromkeys(gaps)), self._builder, self._also)
+        gaps = list(dict.fromkeys(gaps))
+        return Repository(self._scope, builds, failed, not_included, spare, gaps, self._builder, self._also)
 
     def _policy_inputs(self) -> Iterator[str]:
         """Give how the paths of PolicyGenerators' inputs start. Under ZTP they lie beside the generator's folder."""

@@ -9,8 +9,17 @@ from typing import Any
 from wavegate.gitops import shipped
 from wavegate.gitops.model import jobs
 from wavegate.gitops.model.files import Files
-from wavegate.gitops.model.index import Indexed
-from wavegate.gitops.model.manifests import OLM_GROUP, Manifest, list_at, may_share_namespace, text_at, texts_at
+from wavegate.gitops.model.index import Indexed, candidates
+from wavegate.gitops.model.manifests import (
+    OLM_GROUP,
+    Manifest,
+    find,
+    list_at,
+    mapping_at,
+    may_share_namespace,
+    text_at,
+    texts_at,
+)
 from wavegate.kube.resources import Permission
 
 _EVERY_ACCOUNT = ("system:serviceaccounts", "system:authenticated")
@@ -35,20 +44,44 @@ class Rights:
         return bool(roles) and all(each and lacks_plans(each) for each in roles)
 
     def _all_bindings_of(self, job: Manifest) -> list[Manifest]:
-        return jobs.bindings_of(jobs.account_of(job), job.namespace, self._objects)
+        return bindings_naming(jobs.account_of(job), job.namespace, self._objects)
 
     def _grants(self, binding: Manifest, *, by_wildcard: bool) -> bool:
-        if role := jobs.role_of(binding, self._objects):
+        if role := deployed_role_of(binding, self._objects):
             return writes_plans(role, by_wildcard=by_wildcard)
         name = text_at(binding.data, "roleRef", "name")
         is_for_plans = name in self._shared_roles or bool(re.search("install-?plan", name))
         return is_for_plans or (by_wildcard and name == "cluster-admin")
 
 
+def bindings_naming(account: str, namespace: str, manifests: list[Manifest]) -> list[Manifest]:
+    return [
+        each
+        for each in candidates(manifests, _by_subject, [account], namespace)
+        if each.kind in ("RoleBinding", "ClusterRoleBinding")
+        and any(
+            text_at(subject, "kind") == "ServiceAccount"
+            and text_at(subject, "name") == account
+            and may_share_namespace(text_at(subject, "namespace") or each.namespace, namespace)
+            for subject in list_at(each.data, "subjects")
+        )
+    ]
+
+
+def _by_subject(binding: Manifest) -> list[tuple[str, str]]:
+    subjects = list_at(binding.data, "subjects")
+    return [(text_at(each, "name"), text_at(each, "namespace") or binding.namespace) for each in subjects]
+
+
+def deployed_role_of(binding: Manifest, manifests: list[Manifest]) -> Manifest | None:
+    reference = mapping_at(binding.data, "roleRef")
+    return find(manifests, text_at(reference, "kind"), text_at(reference, "name"), binding.namespace)
+
+
 def role_of(binding: Manifest, manifests: list[Manifest]) -> Manifest | None:
     """An administrator applies the set-up's ClusterRole, so it is seldom in the input, and is known all the same."""
     reference = [text_at(binding.data, "roleRef", key) for key in ("kind", "name")]
-    found = jobs.role_of(binding, manifests)
+    found = deployed_role_of(binding, manifests)
     return _set_up_role() if not found and reference == ["ClusterRole", shipped.SET_UP_ROLE] else found
 
 
@@ -75,7 +108,7 @@ def lacks_plans(role: Manifest) -> bool:
 def rules_of(job: Manifest, namespace: str, manifests: list[Manifest]) -> list[Any]:
     """List what a Job may do in a namespace. Nothing if a role is not in the input, as that one may grant anything."""
     rules = []
-    for binding in jobs.bindings_of(jobs.account_of(job), job.namespace, manifests):
+    for binding in bindings_naming(jobs.account_of(job), job.namespace, manifests):
         if binding.kind == "ClusterRoleBinding" or may_share_namespace(binding.namespace, namespace):
             role = role_of(binding, manifests)
             if role is None or "aggregationRule" in role.data:

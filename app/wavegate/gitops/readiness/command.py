@@ -10,10 +10,9 @@ from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.core.text import counted, one_line
-from wavegate.gitops import writing
+from wavegate.gitops import finishing, writing
 from wavegate.gitops.catalogs import places, reading
 from wavegate.gitops.catalogs.operators import Operator, operators_in
-from wavegate.gitops.migrate import finishing
 from wavegate.gitops.model import repository
 from wavegate.gitops.model.files import checkout_of, scope_of
 from wavegate.gitops.model.repository import Repository
@@ -53,12 +52,12 @@ def _report(path: str, settings: Settings, report: Report) -> None:
     summary = f"for OpenShift {releases[-1]}, {', '.join(f'{count} {word}' for word, count in counts.items())}"
     diff = ""
     if settings[migrate.WRITE]:
-        outcome = due.edits_for(assessments, scope_of(path))
-        diff, write = writing.diff(outcome.edits, read.builder.files, outcome.top), finishing.will_write(settings)
-        if write:
-            writing.write(outcome.edits)
+        outcome, write = due.due_edits(assessments, path, read), finishing.will_write(settings)
+        # An operator that needs an edit is itself a warning, so none can prevent the edits.
+        diff = finishing.carry_out(
+            outcome.edits, outcome.top, settings, report, stops_at_a_warning=False, shows_diff=False
+        )
         others += outcome.left
-        report.data |= {"diff": diff, "written": write}
         summary += f"; {'made' if write else 'would make'} {counted(outcome.moved, 'edit')} for OpenShift {releases[0]}"
         summary += ", after whose sync there are more" if outcome.has_more else ""
     results = [*map(reporting.result_of, assessments), *others]

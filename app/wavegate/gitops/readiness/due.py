@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from wavegate.core.results import Level, Result
-from wavegate.gitops.bump import spots, survey
+from wavegate.gitops.bump import survey
 from wavegate.gitops.bump.choosing import Choice
 from wavegate.gitops.bump.planning import Planner
 from wavegate.gitops.bump.subjects import Goal, Subject
 from wavegate.gitops.catalogs.model import Package
 from wavegate.gitops.model import repository
-from wavegate.gitops.model.files import Edits, checkout_of
+from wavegate.gitops.model.files import Edits, canonical, checkout_of, scope_of
+from wavegate.gitops.model.repository import Repository
 from wavegate.gitops.readiness.judging import Assessment
-from wavegate.gitops.readiness.reporting import title_of
 
 
 class Due(NamedTuple):
@@ -24,17 +24,20 @@ class Due(NamedTuple):
     left: list[Result]
 
 
-def edits_for(assessments: Sequence[Assessment], scope: str) -> Due:
-    # The whole checkout is read, as an overlay elsewhere in it may share a line with one here.
+def due_edits(assessments: Sequence[Assessment], path: str, read: Repository) -> Due:
+    """Give the edits for the next sync: each operator's first, if that is for the release that runs now."""
+    scope = scope_of(path)
     top = checkout_of(scope)
-    read = repository.read(top)
+    # An overlay elsewhere in the checkout may share a line with one here.
+    if canonical(path) != top:
+        read = repository.read(top)
     read.require_parsed(scope)
     subjects = survey.subjects_in(read)
     survey.start_from_head(subjects, top)
-    now = {spots.key_of(each.operator): [one for one in each.changes if one.side == 0] for each in assessments}
+    now = {each.operator.key: [one for one in each.changes if one.side == 0] for each in assessments}
     goals: dict[Subject, Goal] = {}
     for subject in subjects:
-        for change in now.pop(spots.key_of(subject.operator), [])[:1]:
+        for change in now.pop(subject.operator.key, [])[:1]:
             goals[subject] = Goal(change.channel or subject.operator.channel, change.pin or subject.operator.pin)
             subject.is_asked_for, subject.wanted_channel = True, goals[subject].channel
             subject.package = Package(subject.operator.package)
@@ -47,14 +50,12 @@ def edits_for(assessments: Sequence[Assessment], scope: str) -> Due:
                 each.left_alone = each.left_alone or f"it goes together with {waiting.title}"
         return {each: Choice(goal, {}) for each, goal in goals.items() if not each.left_alone}
 
-    plan = Planner(read, subjects, scope, top).plan(choose)
+    plan = Planner(read, subjects, scope).plan(choose)
     left = [
-        Result(Level.FAIL, title_of(each.operator), f"not edited: {each.left_alone}")
-        for each in goals
-        if each.left_alone
+        Result(Level.FAIL, each.operator.title, f"not edited: {each.left_alone}") for each in goals if each.left_alone
     ]
-    unseen = (each.operator for each in assessments if now.get(spots.key_of(each.operator)))
-    left += [Result(Level.FAIL, title_of(each), f"not edited: it is no root of the checkout {top}") for each in unseen]
+    unseen = (each.operator for each in assessments if now.get(each.operator.key))
+    left += [Result(Level.FAIL, each.title, f"not edited: it is no root of the checkout {top}") for each in unseen]
     has_more = any(each.changes[1:] and each.changes[1].side == 0 for each in assessments)
     return Due(plan.edits, top, len(plan.choices), has_more, left)
 

@@ -1,11 +1,12 @@
 """Decides whether each operator is ready for a cluster's upgrade, and puts what it needs into words."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from wavegate.core.text import listing
-from wavegate.gitops.catalogs import absence, hook_limits
+from wavegate.gitops.catalogs import hook_limits
 from wavegate.gitops.catalogs.forecast import doubts, forecast
 from wavegate.gitops.catalogs.model import Package
 from wavegate.gitops.catalogs.moves import Move, Position
@@ -57,12 +58,11 @@ class Assessment(NamedTuple):
 
 
 def assess(operators: Sequence[Operator], eras: Sequence[Era]) -> list[Assessment]:
-    found = {id(each): _problem_of(each, eras) for each in operators}
+    found = {each: _problem_of(each, eras) for each in operators}
     courses = {key: Course(each) for key, each in found.items() if isinstance(each, Problem)}
     neighbours = Neighbours(operators)
-    for course in courses.values():
-        near = map(id, neighbours.of(course.problem.operator))
-        course.neighbours = [courses[each] for each in near if each in courses]
+    for operator, course in courses.items():
+        course.neighbours = [courses[each] for each in neighbours.of(operator) if each in courses]
     together.reconcile(list(courses.values()))
     last = eras[-1].catalogs
     offered = {name for each in (last.by_key.values() if last else ()) for name in each.package_names}
@@ -79,7 +79,7 @@ def _problem_of(operator: Operator, eras: Sequence[Era]) -> Problem | Assessment
     if (following := next_catalog.packages.get(operator.package)) is None:
         if operator.package not in catalog.packages:
             return Assessment(
-                operator, Status.BLOCKED, f"now and after the upgrade, {absence.of_package(catalog, operator.package)}"
+                operator, Status.BLOCKED, f"now and after the upgrade, {catalog.why_no_package(operator.package)}"
             )
         reason = f"the next catalog has no package {operator.package}; wait for it, change the source, or remove it"
         return Assessment(operator, Status.BLOCKED, reason)
@@ -90,7 +90,7 @@ def _problem_of(operator: Operator, eras: Sequence[Era]) -> Problem | Assessment
     )
     package = sides[0].package
     if not (operator.is_pinned or package.is_usable(operator.channel)):
-        lack = absence.of_package(catalog, package.name) or absence.of_channel(package, operator.channel)
+        lack = catalog.why_no_package(package.name) or package.why_no_channel(operator.channel)
         status = Status.NOT_CHECKED if following.is_usable(operator.channel) else Status.BLOCKED
         return Assessment(operator, status, f"it is not held at a pin, and today {lack}")
     csv_name = operator.pin if operator.is_pinned else package.graph(operator.channel).head
@@ -160,14 +160,15 @@ def _obstacles(problem: Problem) -> Iterator[str]:
     if channel and channel not in package.channels:
         # Nothing is misspelt, so the nearest name would mislead.
         yield f"the next catalog has no channel {channel}, only {listing(sorted(package.channels), limit=20)}"
-    elif why := absence.of_channel(package, channel):
+    elif why := package.why_no_channel(channel):
         yield f"in the next catalog, {why}"
     elif csv_name not in package.entries_of(channel):
         yield f"the next catalog has no {csv_name} in {_channel(channel)}"
 
 
 def _dead_end(problem: Problem) -> str:
-    approvers, usual = problem.operator.approvers, problem._replace(operator=problem.operator._replace(approvers=()))
+    approvers = problem.operator.approvers
+    usual = problem._replace(operator=dataclasses.replace(problem.operator, approvers=()))
     if not all(each.steers for each in approvers) and search.edits_for(usual) is not None:
         cause, cure = hook_limits.switched_off(approvers, ["steer"])
         return f"OLM offers no version that will do, and {cause}; {cure}"
@@ -208,7 +209,7 @@ def _change(course: Course, edit: Edit, earlier: list[Change]) -> Change:
 
 def _notes_on_the_end(problem: Problem, end: Stage, offered: set[str]) -> Iterator[str]:
     package = problem.after.package
-    for what, notice in package.deprecations_of(end.channel, end.csv):
-        yield f"in the next catalog, {what} is deprecated: {notice}"
+    for notice in package.deprecations_of(end.channel, end.csv):
+        yield f"in the next catalog, {notice}"
     if missing := sorted({name for name, _ in package.releases[end.csv].required_ranges} - offered):
         yield f"{end.csv} requires {listing(missing)}, which no next catalog has"

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from wavegate.core.results import Level, Result
 from wavegate.core.text import one_line
 from wavegate.gitops import markdown
-from wavegate.gitops.catalogs.operators import Operator
 from wavegate.gitops.markdown import code
 from wavegate.gitops.readiness.judging import Assessment, Change, Status
 
@@ -22,11 +21,7 @@ def result_of(assessment: Assessment) -> Result:
     level = _LEVELS[assessment.status]
     if level is Level.PASS and assessment.notes:
         level = Level.WARN
-    return Result(level, title_of(assessment.operator), f"{WORDS[assessment.status]}: {_why(assessment)}")
-
-
-def title_of(operator: Operator) -> str:
-    return f"{operator.subscription.title} in {operator.build.title}"
+    return Result(level, assessment.operator.title, f"{WORDS[assessment.status]}: {_why(assessment)}")
 
 
 def _headings(releases: Sequence[str]) -> list[str]:
@@ -48,7 +43,7 @@ def edits_text(assessments: Sequence[Assessment], releases: Sequence[str]) -> st
         section = []
         for each in assessments:
             own = _numbered(each, side)
-            section += [f"  {one_line(title_of(each.operator))}"] if own else []
+            section += [f"  {one_line(each.operator.title)}"] if own else []
             section += [line for number, change in own for line in _lines(number, change)]
         if section:
             lines += [f"{heading}:", *section, ""]
@@ -62,11 +57,11 @@ def _numbered(assessment: Assessment, side: int) -> list[tuple[int, Change]]:
 def as_markdown(assessments: Sequence[Assessment], others: Sequence[Result], releases: Sequence[str]) -> str:
     """`others` are the results that are not an operator's assessment."""
     limit = markdown.LONGEST_BODY // (len(releases) + 2)
-    rows = [(code(title_of(each.operator)), WORDS[each.status], code(_why(each))) for each in assessments]
+    rows = [(code(each.operator.title), WORDS[each.status], code(_why(each))) for each in assessments]
     parts = [f"## Readiness for OpenShift {releases[-1]}", markdown.table(("Operator", "Status", "Why"), rows, limit)]
     for side, heading in enumerate(_headings(releases)):
         edits = [
-            (code(title_of(each.operator)), str(number), *map(code, (str(one.place), one.channel, one.pin, one.advice)))
+            (code(each.operator.title), str(number), *map(code, (str(one.place), one.channel, one.pin, one.advice)))
             for each in assessments
             for number, one in _numbered(each, side)
         ]
@@ -99,10 +94,7 @@ def data_of(assessment: Assessment, releases: Sequence[str]) -> dict[str, object
     changes = [(each.side, _change_data(each) | {"openshift": releases[each.side]}) for each in assessment.changes]
     return {
         "root": operator.build.root,
-        "namespace": str(operator.subscription.namespace),
-        "subscription": str(operator.subscription.name),
-        "package": str(operator.package),
-        "channel": str(operator.channel),
+        **operator.data,
         "pin": str(operator.pin),
         "status": assessment.status.value,
         "reason": assessment.reason,

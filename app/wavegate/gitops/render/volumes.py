@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
+from wavegate.gitops.model.ordering import SYNC_OPTIONS
 from wavegate.kube.resources import RawObject
 
 _MOST_BYTES = 2**20
@@ -43,7 +44,7 @@ def pack(mount: Mount, metadata: RawObject) -> tuple[RawObject, RawObject, RawOb
         raise UsageError(f"{mount.path}: two of its files would have the same key in a ConfigMap; rename one")
     made: RawObject = {"apiVersion": "v1", "kind": "Secret" if mount.secret else "ConfigMap", "metadata": metadata}
     if size > _MOST_BYTES_FOR_KUBECTL_APPLY:
-        metadata["annotations"] = {"argocd.argoproj.io/sync-options": "ServerSideApply=true"}
+        metadata["annotations"] = {SYNC_OPTIONS: "ServerSideApply=true"}
     as_text, as_base64 = ("stringData", "data") if mount.secret else ("data", "binaryData")
     for path, content in mount.files.items():
         try:

@@ -12,8 +12,11 @@ from wavegate.gitops.model.manifests import Manifest, dig, is_manual, mapping_at
 from wavegate.gitops.model.ordering import HELM_HOOK, HOOK, WAVE, Moment, moment_of
 from wavegate.gitops.model.roots import Root
 from wavegate.rules import approval_mode
+from wavegate.rules.severities import Rule, Severity, for_plans
 
 ONE_HOOK = "use one hook for the namespace (wavegate render), or a namespace for each operator"
+
+_USUALLY_REFUSED = {rule for rule, severity in for_plans().items() if severity is Severity.REFUSE}
 
 
 def check(root: Root) -> Iterator[Finding]:
@@ -143,8 +146,36 @@ def _deadlock(job: Manifest, moment: Moment, subscription: Manifest, due: Moment
 def bypassed(strict: Hook, lax: Hook) -> list[str]:
     """List what one hook demands before an approval, and the other does not."""
     shared = {each.identity for each in lax.intent.guards}
-    lost = sorted({each.name for each in strict.intent.guards if each.identity not in shared})
-    return lost + sorted(f"the check that {each} drops" for each in lax.intent.waivers - strict.intent.waivers)
+    lost = {each.name for each in strict.intent.guards if each.identity not in shared}
+    lost |= _stricter_flags(strict) - _stricter_flags(lax)
+    dropped = _laxer_flags(lax) - _laxer_flags(strict)
+    return sorted(lost) + sorted(f"the check that {each} drops" for each in dropped)
+
+
+def _stricter_flags(hook: Hook) -> set[str]:
+    """Spell the settings that demand more than the defaults."""
+    found = set()
+    for each in hook.intent.strictness:
+        is_set = {
+            "--major=refuse": each.refuses_major,
+            "--automatic-neighbours=refuse": each.refuses_automatic_neighbours,
+            "--fail-on-warn": each.fails_on_warn,
+        }
+        found |= {flag for flag in is_set if is_set[flag]}
+        found |= {f"--rules {rule}=refuse" for rule in Rule if each.refuses(rule) and rule not in _USUALLY_REFUSED}
+    return found
+
+
+def _laxer_flags(hook: Hook) -> set[str]:
+    """Spell the settings that give up a default."""
+    found = set()
+    for each in hook.intent.strictness:
+        if each.allows_unpinned:
+            found.add("--allow-unpinned")
+        for rule, severity in each.rules:
+            if rule in _USUALLY_REFUSED and severity is not Severity.REFUSE:
+                found.add(f"--rules {rule}={severity}")
+    return found
 
 
 def get_along(first: Hook, second: Hook) -> bool:
@@ -162,7 +193,7 @@ def _crowd(namespace: str, hooks: list[Hook]) -> Iterator[Finding]:
         for first in firsts.values():
             if not (get_along(first, hook) or is_loose_beside_wavegate(first, hook)):
                 yield from _sharing_a_namespace(first, hook, namespace)
-        sort = (hook.intent.guards, hook.intent.waivers, hook.moment, hook.script and is_loose(hook.script))
+        sort = (hook.intent.guards, hook.intent.strictness, hook.moment, hook.script and is_loose(hook.script))
         firsts.setdefault(sort, hook)
 
 

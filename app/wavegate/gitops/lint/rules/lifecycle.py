@@ -13,6 +13,7 @@ from wavegate.gitops.model.ordering import (
     HELM_HOOK,
     HELM_TIMEOUT,
     HOOK,
+    SYNC_OPTIONS,
     delete_policies,
     is_hook,
 )
@@ -21,7 +22,6 @@ from wavegate.gitops.model.roots import Root
 _SUFFIX_BESIDE_PHASE = len("1a2b3c4--1700000000")
 _SHORTEST_TTL = 3600
 _DEFAULT_BACKOFF_LIMIT = 6
-_SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
 
 
 def check_settings(root: Root) -> Iterator[Finding]:
@@ -34,7 +34,7 @@ def check_settings(root: Root) -> Iterator[Finding]:
                 "not-evaluated", job.place, f"what {job.title} approves was not checked, as {hook.unknown}", job
             )
         # With these, Argo CD makes a plain Job anew in each sync.
-        is_remade = all(each in job.annotation(_SYNC_OPTIONS) for each in ("Force=true", "Replace=true"))
+        is_remade = all(each in job.annotation(SYNC_OPTIONS) for each in ("Force=true", "Replace=true"))
         if hook.intent.targets and not ((is_hook(job) or is_remade) and hook.moment):
             fate = "runs once, and not for the next pin" if hook.moment else "does not run in a sync"
             yield warning(

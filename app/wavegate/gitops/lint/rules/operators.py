@@ -50,7 +50,9 @@ def check_channels(root: Root) -> Iterator[Finding]:
 def check_groups(root: Root) -> Iterator[Finding]:
     groups = Indexed(each for each in root.manifests if each.is_olm("OperatorGroup"))
     for subscription in root.subscriptions:
-        yield from _late_group(subscription, of_kind(groups, "OperatorGroup", subscription.namespace))
+        for group in of_kind(groups, "OperatorGroup", subscription.namespace):
+            if group.namespace == subscription.namespace:
+                yield from late(group, subscription)
     for namespace, subscription in {each.namespace: each for each in reversed(root.subscriptions)}.items():
         has_one = bool(of_kind(groups, "OperatorGroup", namespace))
         if not (has_one or namespace in BUILT_IN_GROUPS or namespace in root.grouped_elsewhere):
@@ -115,12 +117,12 @@ def _fault(pin: str) -> str:
     return ""
 
 
-def _late_group(subscription: Manifest, groups: list[Manifest]) -> Iterator[Finding]:
-    for group in groups:
-        due, moment = moment_of(subscription), moment_of(group)
-        if group.namespace == subscription.namespace and due and moment and moment > due:
-            message = (
-                f"{group.title} comes in {moment}, but {subscription.title} cannot finish {due} without it; "
-                f"move it to {due} or earlier"
-            )
-            yield error("wave-deadlock", group.at(group.annotation(WAVE)), message, group, subscription)
+def late(needed: Manifest, subscription: Manifest) -> Iterator[Finding]:
+    """Judge the wave of something without which OLM does not install the Subscription."""
+    due, moment = moment_of(subscription), moment_of(needed)
+    if due and moment and moment > due:
+        message = (
+            f"{needed.title} comes in {moment}, but {subscription.title} cannot finish {due} without it; "
+            f"move it to {due} or earlier"
+        )
+        yield error("wave-deadlock", needed.at(needed.annotation(WAVE)), message, needed, subscription)

@@ -23,14 +23,14 @@ def check(root: Root) -> Iterator[Finding]:
 def _check_hook(hook: Hook, manifests: list[Manifest], strays: dict[str, list[Manifest]]) -> Iterator[Finding]:
     job, name = hook.job, jobs.account_of(hook.job)
     account = find(manifests, "ServiceAccount", name, job.namespace)
-    bindings = jobs.bindings_of(name, job.namespace, manifests)
+    bindings = rights.bindings_naming(name, job.namespace, manifests)
     lacks = (
         "is not deployed with it" if not account and name != "default" else "" if bindings else "is bound to no role"
     )
     if lacks and hook.intent.targets and not rights.is_argocd_controller(name):
         message = f"{job.title} runs as ServiceAccount {name}, which {lacks}; add what wavegate render prints"
         yield warning("missing-rbac", job.at(name), message, job, *filter(None, [account]))
-    roles = [jobs.role_of(each, manifests) for each in bindings]
+    roles = [rights.deployed_role_of(each, manifests) for each in bindings]
     known = [rights.role_of(each, manifests) for each in bindings]
     if hook.intent.targets and known and all(each and rights.lacks_plans(each) for each in known):
         message = (

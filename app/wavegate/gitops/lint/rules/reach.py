@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from wavegate.gitops.lint.findings import Finding, error, warning
+from wavegate.gitops.lint.rules import operators
 from wavegate.gitops.model import jobs
 from wavegate.gitops.model.manifests import (
     Manifest,
@@ -16,7 +17,6 @@ from wavegate.gitops.model.manifests import (
     text_at,
     texts_at,
 )
-from wavegate.gitops.model.ordering import WAVE, moment_of
 from wavegate.gitops.model.roots import Root
 
 _DNS_PORTS = ("53", "5353")
@@ -31,18 +31,9 @@ def check(root: Root) -> Iterator[Finding]:
             yield warning("placeholder-image", hook.job.at(image), message, hook.job)
         yield from _egress(hook.job, root.manifests)
     for subscription in root.subscriptions:
-        yield from _late_catalog(subscription, root.manifests)
-
-
-def _late_catalog(subscription: Manifest, manifests: list[Manifest]) -> Iterator[Finding]:
-    spec, due = dig(subscription.data, "spec"), moment_of(subscription)
-    catalog = find(manifests, "CatalogSource", text_at(spec, "source"), text_at(spec, "sourceNamespace"))
-    if catalog and due and (moment := moment_of(catalog)) and moment > due:
-        message = (
-            f"{catalog.title} comes in {moment}, but {subscription.title} cannot finish {due} without it; "
-            f"move it to {due} or earlier"
-        )
-        yield error("wave-deadlock", catalog.at(catalog.annotation(WAVE)), message, catalog, subscription)
+        source, namespace = (text_at(subscription.data, "spec", key) for key in ("source", "sourceNamespace"))
+        if catalog := find(root.manifests, "CatalogSource", source, namespace):
+            yield from operators.late(catalog, subscription)
 
 
 def _egress(job: Manifest, manifests: list[Manifest]) -> Iterator[Finding]:

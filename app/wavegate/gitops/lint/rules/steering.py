@@ -17,8 +17,8 @@ _BIND = f"bind its account to the ClusterRole {shipped.SET_UP_ROLE}, or {_RENEW}
 
 def check(root: Root) -> Iterator[Finding]:
     for hook in (each for each in root.hooks if each.intent.targets and not each.script):
-        bindings = jobs.bindings_of(jobs.account_of(hook.job), hook.job.namespace, root.manifests)
-        roles = filter(None, (jobs.role_of(each, root.manifests) for each in bindings))
+        bindings = rights.bindings_naming(jobs.account_of(hook.job), hook.job.namespace, root.manifests)
+        roles = filter(None, (rights.deployed_role_of(each, root.manifests) for each in bindings))
         for role in filter(_is_unguarded, roles):
             message = (
                 f"{role.title} lets {hook.job.title} change what OLM installs, even where no policy limits that; "
