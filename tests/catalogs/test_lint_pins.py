@@ -23,7 +23,7 @@ from tests.support.catalogs import (
 )
 from tests.support.gitops import bash_approver, contents, git, hooked, pinned_at, run, write
 from wavegate.core.errors import UsageError
-from wavegate.gitops.catalogs.places import Request
+from wavegate.gitops.catalogs.places import CatalogRequest
 from wavegate.gitops.lint import pins
 from wavegate.gitops.model import repository
 
@@ -64,7 +64,7 @@ def judged(repo, *packages, path=".", base="HEAD", source=""):
     """Each finding as `LEVEL NAME: MESSAGE`."""
     catalog = write_catalog(repo.parent / "catalog.yaml", *packages)
     found = sorted(
-        pins.judge({path: repository.read(path)}, Request([f"{source}{catalog}"]), base)[path],
+        pins.judge({path: repository.read(path)}, CatalogRequest([f"{source}{catalog}"]), base)[path],
         key=lambda each: each.place,
     )
     assert {each.name for each in found} <= set(pins.FINDINGS)

@@ -38,7 +38,7 @@ def assessed(folder, now, following, subscription=None, **variables):
     builds = repository.read(str(folder / "app.yaml")).builds
     operators = operators_in(builds)
     catalogs = [
-        places.load_for(operators, places.Request([str(write_catalog(folder / "c.yaml", each))]), builds)
+        places.load_for(operators, places.CatalogRequest([str(write_catalog(folder / "c.yaml", each))]), builds)
         for each in (now, following)
     ]
     return assess(operators, list(map(Era, platforms("", "4.20"), catalogs)))[0]

@@ -84,8 +84,8 @@ def test_a_source_has_its_own_catalog_or_the_unnamed_one(tmp_path):
         Operator(Build("a"), Manifest({"spec": {"name": name, "source": source}}, None))
         for name, source in (("a", "mine"), ("b", "theirs"))
     ]
-    assert places.load_for(operators, places.Request([f"mine={paths[0]}"]), []).of(operators[1]) is None
-    catalogs = places.load_for(operators, places.Request([f"mine={paths[0]}", str(paths[1])]), [])
+    assert places.load_for(operators, places.CatalogRequest([f"mine={paths[0]}"]), []).of(operators[1]) is None
+    catalogs = places.load_for(operators, places.CatalogRequest([f"mine={paths[0]}", str(paths[1])]), [])
     assert [list(catalogs.of(each).packages) for each in operators] == [["a"], ["b"]]
 
 

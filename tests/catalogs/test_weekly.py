@@ -119,7 +119,7 @@ def test_each_cluster_has_its_own_image_of_one_source_and_readiness_finds_the_ne
 
 def test_openshifts_own_sources_go_by_its_release(tmp_path, weekly):
     operator = Operator(Build("a"), Manifest(pinned_at("1.0.0", source="certified-operators"), None))
-    image, _ = places.image_for(operator, [], places.Request([], "4.20"))
+    image, _ = places.image_for(operator, [], places.CatalogRequest([], "4.20"))
     assert image == "registry.redhat.io/redhat/certified-operator-index:v4.20"
     write(tmp_path / "r", {"a.yaml": operator.subscription.data})
     assert "--openshift X.Y does not say which" in weekly("bump", code=2)

@@ -14,7 +14,7 @@ from wavegate.gitops import finishing, writing
 from wavegate.gitops.editing import EditError
 from wavegate.gitops.migrate import placing, summary, trial
 from wavegate.gitops.migrate.layout import Layout
-from wavegate.gitops.migrate.placing import Plan
+from wavegate.gitops.migrate.placing import EditPlan
 from wavegate.gitops.model import marks, repository
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.files import Edits, checkout_of, is_within, scope_of
@@ -29,7 +29,7 @@ _Choice = Callable[[Manifest], bool]
 
 
 class Hooks(NamedTuple):
-    plans: dict[str, Plan]
+    plans: dict[str, EditPlan]
     """By kustomization."""
     after: Repository
     left_alone: dict[_Key, Result]
@@ -100,7 +100,7 @@ class _Work:
         """`kept` are the kustomizations whose failing line is to stay."""
         self.state, self._component, self._scope = state, component, scope
         self._is_wanted = is_wanted
-        self.plans: dict[str, Plan] = {}
+        self.plans: dict[str, EditPlan] = {}
         self.reasons: dict[_Key, Result] = {}
         """Of the first attempt for each Subscription."""
         self.to_do: list[Result] = []
@@ -115,7 +115,7 @@ class _Work:
         needy = [*self.state.failed, *filter(_unhooked, self.state.builds)]
         return self._without_line & {each.path for build in needy for each in build.kustomizations}
 
-    def _add(self, path: str, plan: Plan) -> None:
+    def _add(self, path: str, plan: EditPlan) -> None:
         self.plans[path] = plan._replace(edits=self.plans.get(path, plan).edits | plan.edits)
 
     def _drop_failing_lines(self, kept: set[str]) -> bool:
@@ -129,7 +129,7 @@ class _Work:
             with contextlib.suppress(EditError):
                 editor = placing.editor_of(place.file, files)
                 editor.remove_entry(entry.key, entry.text)
-                plan = Plan({place.file: editor.data}, "the hooks of its bases")
+                plan = EditPlan({place.file: editor.data}, "the hooks of its bases")
                 placing.check_writable(plan.edits, self.state.top)
                 self._add(place.file, plan)
                 edits |= self.plans[place.file].edits

@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
-from wavegate.gitops.model.files import Files, canonical, folder_of, is_within
+from wavegate.gitops.model.files import FileView, canonical, folder_of, is_within
 from wavegate.gitops.model.programs import GIT_LOCATIONS
 
 _LINK, _SUBMODULE = "120000", "160000"
@@ -17,14 +17,14 @@ _LINK, _SUBMODULE = "120000", "160000"
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 
-class _Entry(NamedTuple):
+class _TreeEntry(NamedTuple):
     mode: str
     object_name: str
     path: str
 
 
 @contextlib.contextmanager
-def copied(path: str, ref: str) -> Iterator[Files]:
+def copied(path: str, ref: str) -> Iterator[FileView]:
     """Copy all of the git repository that holds the path, as a kustomization's bases may be anywhere in it."""
     if ref.startswith(("-", "^")) or not ref.isprintable():
         raise UsageError(f"--base {ref!r}: not a git revision; give a branch, a tag or a commit")
@@ -42,7 +42,7 @@ def copied(path: str, ref: str) -> Iterator[Files]:
             ) from error
         except OSError as error:
             raise UsageError(f"--base {ref}: cannot be copied to a temporary folder: {error.strerror}") from error
-        yield Files(top, copy)
+        yield FileView(top, copy)
 
 
 def _commit(top: str, ref: str) -> str:
@@ -85,14 +85,14 @@ def _copy(top: str, commit: str, copy: str) -> None:
             os.symlink(destination, link)
 
 
-def _entries(top: str, commit: str) -> list[_Entry]:
+def _entries(top: str, commit: str) -> list[_TreeEntry]:
     found = []
     for line in _git(top, "ls-tree", "-r", "-z", "--long", "--full-tree", commit).split("\0")[:-1]:
         details, _, path = line.partition("\t")
         mode, _, object_name, size = details.split()
         is_too_large = size.isdecimal() and int(size) > inputs.MAX_BYTES
         if not is_too_large and not {"", os.pardir} & set(path.split("/")):
-            found.append(_Entry(mode, object_name, path))
+            found.append(_TreeEntry(mode, object_name, path))
     return found
 
 

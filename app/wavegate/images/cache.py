@@ -16,7 +16,7 @@ from wavegate.core.web import WebError
 from wavegate.formats import json_shapes
 from wavegate.images import logins
 from wavegate.images.layers import Extraction
-from wavegate.images.registry import DeniedError, Image, Repository, parse_image
+from wavegate.images.registry import DeniedError, Image, RegistryRepository, parse_image
 
 _KEPT_SECONDS = 30 * 24 * 3600
 _BLOB = {"digest": str, "size": int}
@@ -47,7 +47,7 @@ def _copy_of(image: Image, label: str, home: str) -> str:
         return kept
     paths = logins.files_in(os.environ)
     found = logins.find(image.host, image.repository, paths)
-    repository = Repository(image, {image.host: found[1]} if found else {})
+    repository = RegistryRepository(image, {image.host: found[1]} if found else {})
     # How the registry wants to be asked saves the requests that would find it out.
     with contextlib.suppress(OSError, ValueError), open(entry(image.host), encoding="utf-8") as file:
         repository.resume(*json.load(file))
@@ -74,7 +74,7 @@ def _required(data: bytes | None, image: Image) -> bytes:
     return data
 
 
-def _extract(repository: Repository, image: Image, top: bytes, label: str, kept: str) -> None:
+def _extract(repository: RegistryRepository, image: Image, top: bytes, label: str, kept: str) -> None:
     manifest = json_shapes.loads(top, _MANIFEST, "its manifest")
     if choices := manifest.get("manifests"):
         chosen = next(filter(_is_usual_platform, choices), choices[0])

@@ -48,7 +48,7 @@ class DeniedError(web.WebError):
     """The registry wants a login, or another one."""
 
 
-class Repository:
+class RegistryRepository:
     def __init__(self, image: Image, known: Mapping[str, logins.Login], *, verify: bool = True) -> None:
         self._image = image
         self._login = known.get(logins.closest(known, image.host, image.repository))

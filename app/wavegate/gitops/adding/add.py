@@ -14,9 +14,9 @@ from wavegate.gitops.adding import declaring
 from wavegate.gitops.adding.checkout import Checkout, top_for
 from wavegate.gitops.catalogs import places, reading
 from wavegate.gitops.catalogs.forecast import forecast
-from wavegate.gitops.catalogs.model import Package
+from wavegate.gitops.catalogs.model import CatalogPackage
 from wavegate.gitops.catalogs.moves import Move, Position
-from wavegate.gitops.catalogs.operators import Group, operators_in
+from wavegate.gitops.catalogs.operators import OperatorGroup, operators_in
 from wavegate.gitops.editing import EditError
 from wavegate.gitops.migrate import placing
 from wavegate.gitops.model.files import Edits, canonical
@@ -65,7 +65,7 @@ def run(settings: Settings, report: Report) -> None:
         report.summaries.append(f"{'added' if write else '--write would add'} {pin} to {folder}")
 
 
-def _find(name: str, settings: Settings, checkout: Checkout) -> tuple[str, Package]:
+def _find(name: str, settings: Settings, checkout: Checkout) -> tuple[str, CatalogPackage]:
     """Give the source too."""
     images = places.known_images(checkout.declared("CatalogSource"), settings[route.OPENSHIFT])
     catalogs = places.load_until_found(name, settings[route.CATALOG], images)
@@ -101,7 +101,7 @@ def _home_of(source: str, checkout: Checkout) -> str:
     return str(next(filter(None, found), places.usual_namespace_of(source)))
 
 
-def _course(package: Package, channel: str, pin: str) -> tuple[str, str]:
+def _course(package: CatalogPackage, channel: str, pin: str) -> tuple[str, str]:
     """A pin that the default channel lacks chooses the channel."""
     if not channel:
         having = [each for each in sorted(package.channels) if pin in package.entries_of(each)]
@@ -114,12 +114,12 @@ def _course(package: Package, channel: str, pin: str) -> tuple[str, str]:
     return channel, pin
 
 
-def _require_fit(position: Position, group: Group | None) -> None:
+def _require_fit(position: Position, group: OperatorGroup | None) -> None:
     if obstacle := forecast(Move(None, position, group=group)).obstacle:
         raise RefusedError(obstacle.explain())
 
 
-def _namespace_for(package: Package, pin: str, wanted: str) -> RawObject:
+def _namespace_for(package: CatalogPackage, pin: str, wanted: str) -> RawObject:
     """A bundle's template gives its namespace what its pods need, such as a level of Pod Security."""
     document = reading.bundle_documents(package, [pin]).get(pin)
     notes = mapping_at(reading.description_of(document), "annotations") if document else {}
@@ -146,7 +146,7 @@ def _has_group(namespace: str, checkout: Checkout) -> bool:
     )
 
 
-def _group_spec(package: Package, pin: str, namespace: str) -> RawObject:
+def _group_spec(package: CatalogPackage, pin: str, namespace: str) -> RawObject:
     modes = package.releases[pin].needs.install_modes
     if modes is None or "AllNamespaces" in modes:
         return {}

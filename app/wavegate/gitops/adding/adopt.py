@@ -18,7 +18,7 @@ from wavegate.gitops.adding.running import Running
 from wavegate.gitops.catalogs.operators import Operator, operators_in
 from wavegate.gitops.editing import EditError
 from wavegate.gitops.migrate import placing
-from wavegate.gitops.model.files import Edits, Files, canonical, is_within
+from wavegate.gitops.model.files import Edits, FileView, canonical, is_within
 from wavegate.gitops.model.manifests import may_share_namespace
 from wavegate.gitops.model.repository import Repository
 from wavegate.steps.context import Report
@@ -101,7 +101,7 @@ def _sorted_out(
     return new, declared, left
 
 
-def _new_files(operators: list[Running], folder: str, checkout: Checkout, files: Files) -> Edits:
+def _new_files(operators: list[Running], folder: str, checkout: Checkout, files: FileView) -> Edits:
     """A folder for each namespace, and in that one for each operator, as the component serves one Subscription."""
     edits: Edits = {}
     homes = {each.home: each for each in operators}

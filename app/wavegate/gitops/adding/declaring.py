@@ -6,7 +6,7 @@ from typing import Any
 from wavegate.formats import yamldoc
 from wavegate.gitops import shipped
 from wavegate.gitops.migrate import placing
-from wavegate.gitops.model.files import KUSTOMIZATIONS, Edits, Files, canonical
+from wavegate.gitops.model.files import KUSTOMIZATIONS, Edits, FileView, canonical
 from wavegate.gitops.model.manifests import OLM_GROUP, texts_at
 from wavegate.gitops.model.ordering import SYNC_OPTIONS, WAVE
 from wavegate.kube.resources import RawObject
@@ -36,7 +36,7 @@ def subscription(metadata: dict[str, Any], spec: RawObject, pin: str) -> RawObje
     return {"apiVersion": f"{OLM_GROUP}/v1alpha1", "kind": "Subscription", "metadata": metadata, "spec": pinned}
 
 
-def folder_with(objects: list[RawObject], folder: str, files: Files, component: str = "") -> Edits:
+def folder_with(objects: list[RawObject], folder: str, files: FileView, component: str = "") -> Edits:
     """Give each object a file, and list those in the folder's kustomization. With a component, that must be new."""
     edits: Edits = {}
     for each in objects:
@@ -45,7 +45,7 @@ def folder_with(objects: list[RawObject], folder: str, files: Files, component: 
     return edits | listed([os.path.basename(each) for each in edits], folder, files, component)
 
 
-def listed(names: list[str], folder: str, files: Files, component: str = "") -> Edits:
+def listed(names: list[str], folder: str, files: FileView, component: str = "") -> Edits:
     """Raises EditError if the folder has a kustomization that cannot be edited."""
     if not (path := files.kustomization_in(folder)):
         return {canonical(os.path.join(folder, KUSTOMIZATIONS[0])): placing.new_kustomization(names, component, folder)}

@@ -9,7 +9,7 @@ from wavegate.gitops.adding.checkout import Checkout
 from wavegate.gitops.catalogs.operators import Operator, OperatorKey, operators_in
 from wavegate.gitops.editing import EditError, Editor, patch_setting
 from wavegate.gitops.migrate.placing import check_writable, edits_in
-from wavegate.gitops.model.files import Edits, Files, is_kustomization
+from wavegate.gitops.model.files import Edits, FileView, is_kustomization
 from wavegate.gitops.model.manifests import text_at
 
 
@@ -51,7 +51,7 @@ def _files_of(operator: Operator) -> set[str]:
     return {subscription.at(each).file for each in values}
 
 
-def _where_it_is_written(operator: Operator, csv_name: str, files: Files) -> Edits:
+def _where_it_is_written(operator: Operator, csv_name: str, files: FileView) -> Edits:
     subscription, edits = operator.subscription, Edits()
     changes = {key: (text_at(subscription.data, "spec", key), new) for key, new in _changes(operator, csv_name).items()}
     for old, new in (each for each in changes.values() if each[0]):
@@ -67,7 +67,7 @@ def _where_it_is_written(operator: Operator, csv_name: str, files: Files) -> Edi
     return edits
 
 
-def _as_a_patch(operator: Operator, csv_name: str, files: Files) -> Edits:
+def _as_a_patch(operator: Operator, csv_name: str, files: FileView) -> Edits:
     root, subscription = operator.build.root, operator.subscription
     if not (changes := _changes(operator, csv_name)):
         return {}

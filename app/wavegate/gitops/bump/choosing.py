@@ -4,11 +4,11 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
-from wavegate.gitops.bump.subjects import Goal, Spot, Subject
+from wavegate.gitops.bump.subjects import PinGoal, Spot, Subject
 from wavegate.gitops.catalogs import outlook
 from wavegate.gitops.catalogs.forecast import doubts, forecast
-from wavegate.gitops.catalogs.model import Package
-from wavegate.gitops.catalogs.moves import Kind, Move
+from wavegate.gitops.catalogs.model import CatalogPackage
+from wavegate.gitops.catalogs.moves import Move, ObstacleKind
 from wavegate.gitops.model import marks
 from wavegate.rules.versions import release_of
 
@@ -30,8 +30,8 @@ class Limit(Enum):
 _Hold = tuple[Limit, Callable[[], str]]
 
 
-class Choice(NamedTuple):
-    goal: Goal
+class GoalChoice(NamedTuple):
+    goal: PinGoal
     held: dict[Limit, tuple[str, str]]
     """For each kind of limit, the newest version that it keeps out, and the reason."""
 
@@ -57,7 +57,7 @@ def sharing_lines(subjects: list[Subject]) -> list[list[Subject]]:
 class _Descent:
     """The pins of operators that share a line, from the newest down to the one that they have already."""
 
-    def __init__(self, team: list[Subject], goals: dict[Subject, Goal], policy: str) -> None:
+    def __init__(self, team: list[Subject], goals: dict[Subject, PinGoal], policy: str) -> None:
         # What holds a follower back is then only that it follows.
         self.team, self._goals, self._policy = sorted(team, key=lambda each: bool(each.follows)), goals, policy
         self.floors = {each: goals[each] for each in team}
@@ -95,7 +95,7 @@ class _Descent:
                 self.held[each].setdefault(Limit.SHARED_LINE, (pin, shared))
 
 
-def choose(subjects: list[Subject], policy: str) -> dict[Subject, Choice]:
+def choose(subjects: list[Subject], policy: str) -> dict[Subject, GoalChoice]:
     teams, goals = sharing_lines(subjects), {each: each.present for each in subjects}
     # A second run starts from this one's result, so go on until that leads nowhere further.
     while True:
@@ -106,14 +106,14 @@ def choose(subjects: list[Subject], policy: str) -> dict[Subject, Choice]:
         while sum(_gives_way(each, by_subject, goals) for each in subjects):
             pass
         if not any(each.is_moving for each in descents):
-            return {each: Choice(goals[each], by_subject[each].held[each]) for each in subjects}
+            return {each: GoalChoice(goals[each], by_subject[each].held[each]) for each in subjects}
 
 
-def neighbours_of(subject: Subject, goal_of: Callable[[Subject], Goal]) -> list[Move]:
+def neighbours_of(subject: Subject, goal_of: Callable[[Subject], PinGoal]) -> list[Move]:
     return [each.move_to(goal_of(each)) for each in subject.neighbours]
 
 
-def _gives_way(subject: Subject, descents: dict[Subject, _Descent], goals: dict[Subject, Goal]) -> bool:
+def _gives_way(subject: Subject, descents: dict[Subject, _Descent], goals: dict[Subject, PinGoal]) -> bool:
     """If its neighbours' goals are in its way, have it or one of them aim lower."""
     if goals[subject] == subject.present or not subject.neighbours:
         return False
@@ -128,7 +128,7 @@ def _gives_way(subject: Subject, descents: dict[Subject, _Descent], goals: dict[
     return False
 
 
-def _newer_than(subject: Subject, floor: Goal) -> list[str]:
+def _newer_than(subject: Subject, floor: PinGoal) -> list[str]:
     """List the CSVs of the wanted channel that lie ahead of the floor, nearest the head first."""
     package, channel = subject.package, subject.wanted_channel
     if not (package and package.is_usable(channel)):
@@ -145,15 +145,15 @@ def _newer_than(subject: Subject, floor: Goal) -> list[str]:
     return [subject.promoted_pin] if is_promoted else []
 
 
-def _is_ahead_of_its_leader(subject: Subject, package: Package) -> bool:
+def _is_ahead_of_its_leader(subject: Subject, package: CatalogPackage) -> bool:
     graphs = (
         package.graph(each) for each in (subject.operator.channel, subject.wanted_channel) if package.is_usable(each)
     )
     return any(subject.operator.pin in each.ahead_of(subject.promoted_pin) for each in graphs)
 
 
-def _goal(subject: Subject, pin: str) -> Goal:
-    return Goal(subject.wanted_channel, pin)
+def _goal(subject: Subject, pin: str) -> PinGoal:
+    return PinGoal(subject.wanted_channel, pin)
 
 
 def _hold(subject: Subject, pin: str, policy: str) -> _Hold | None:
@@ -183,7 +183,9 @@ def _hold(subject: Subject, pin: str, policy: str) -> _Hold | None:
     hops, obstacle = forecast(move := subject.move_to(goal))
     if obstacle:
         return Limit.SYNC, obstacle.explain
-    stale = "" if hops else next((text for kind, text in doubts(move, hops, ()) if kind is Kind.NOT_CHECKED), "")
+    stale = (
+        "" if hops else next((text for kind, text in doubts(move, hops, ()) if kind is ObstacleKind.NOT_CHECKED), "")
+    )
     if refusal := subject.refusal or stale:
         return Limit.SYNC, lambda: refusal
     if not subject.operator.accepts_dead_ends and (loss := outlook.what_is_given_up(move)):

@@ -14,7 +14,7 @@ from wavegate.gitops import finishing, writing
 from wavegate.gitops.bump import following, outcome, survey
 from wavegate.gitops.bump.choosing import choose
 from wavegate.gitops.bump.outcome import Bump, Left
-from wavegate.gitops.bump.planning import Plan, Planner, deploys_the_same
+from wavegate.gitops.bump.planning import BumpPlan, Planner, deploys_the_same
 from wavegate.gitops.bump.subjects import Subject
 from wavegate.gitops.catalogs import places
 from wavegate.gitops.catalogs.places import Catalogs
@@ -68,7 +68,7 @@ class _Run:
         self._settings, self._deadline, self._scope = settings, deadline, scope
         self._catalogs: Catalogs | None = None
 
-    def plan(self, read: Repository, subjects: list[Subject]) -> Plan:
+    def plan(self, read: Repository, subjects: list[Subject]) -> BumpPlan:
         """Where a follower shares its leader's line, give it one of its own, and plan again."""
         first = self._plan(read, subjects)
         if not (patches := following.own_lines_for(first.in_the_way, read.files)):
@@ -79,7 +79,7 @@ class _Run:
         second = self._plan(patched, survey.subjects_in(patched))
         return second._replace(edits=patches | second.edits) if second.edits != first.edits else first
 
-    def _plan(self, read: Repository, subjects: list[Subject]) -> Plan:
+    def _plan(self, read: Repository, subjects: list[Subject]) -> BumpPlan:
         settings, inside = self._settings, [each for each in subjects if survey.is_in(each, self._scope)]
         survey.ask_for(inside, settings[bump.ONLY], settings[bump.TO_CHANNEL])
         if not settings[bump.FROM_CLUSTER] or any(marks.followed_by(each, read.files) for each in read.builds):
@@ -90,7 +90,7 @@ class _Run:
         else:
             asked = [each.operator for each in inside if each.is_asked_for]
             everyone = [each.operator for each in subjects]
-            request = places.Request(settings[bump.CATALOG], settings[route.OPENSHIFT])
+            request = places.CatalogRequest(settings[bump.CATALOG], settings[route.OPENSHIFT])
             self._catalogs = self._catalogs or places.load_for(
                 asked, request, read.builds, others=everyone, is_whole=not read.failed
             )

@@ -8,8 +8,8 @@ from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.formats import yamldoc
 from wavegate.gitops.catalogs import reading
-from wavegate.gitops.catalogs.model import Package, Release
-from wavegate.gitops.catalogs.operators import Group
+from wavegate.gitops.catalogs.model import CatalogPackage, Release
+from wavegate.gitops.catalogs.operators import OperatorGroup
 from wavegate.gitops.model.manifests import dig, list_at, text_at
 from wavegate.kube.resources import RawObject
 from wavegate.rules import crd_safety
@@ -34,7 +34,7 @@ class Differences(NamedTuple):
     """Why the manifests could not be."""
 
 
-def between(package: Package, start: str, hops: Sequence[str], group: Group | None) -> Differences:
+def between(package: CatalogPackage, start: str, hops: Sequence[str], group: OperatorGroup | None) -> Differences:
     new, old = package.releases[hops[-1]], package.releases.get(start)
     documents = reading.bundle_documents(package, [start, *hops])
     described = {name: reading.description_of(each) for name, each in documents.items()}

@@ -3,14 +3,14 @@
 import contextlib
 import json
 
-from wavegate.gitops.bump.subjects import Goal, Subject
+from wavegate.gitops.bump.subjects import PinGoal, Subject
 from wavegate.gitops.editing import EditError, Editor, patch_setting
 from wavegate.gitops.model.builds import Build
-from wavegate.gitops.model.files import Edits, Files
+from wavegate.gitops.model.files import Edits, FileView
 from wavegate.gitops.model.marks import FOLLOWS, followed_by
 
 
-def learn(subjects: list[Subject], files: Files) -> None:
+def learn(subjects: list[Subject], files: FileView) -> None:
     by_root: dict[str, list[Subject]] = {}
     for subject in subjects:
         by_root.setdefault(subject.operator.build.root, []).append(subject)
@@ -21,7 +21,7 @@ def learn(subjects: list[Subject], files: Files) -> None:
         subject.follows = followed.root
         same = [each for each in by_root.get(followed.root, ()) if each.operator.package == operator.package]
         leaders = [each for each in same if each.name == subject.name] or same
-        committed = {Goal(each.subscribed_channel, each.installed) for each in leaders if each.operator.is_pinned}
+        committed = {PinGoal(each.subscribed_channel, each.installed) for each in leaders if each.operator.is_pinned}
         if not all(each.is_committed for each in leaders):
             problem = f"has {operator.package} in no commit"
         elif len(committed) != 1:
@@ -33,7 +33,7 @@ def learn(subjects: list[Subject], files: Files) -> None:
             subject.left_alone = subject.left_alone or f"{FOLLOWS} names {followed.text}, which {problem}"
 
 
-def own_lines_for(followers: list[Subject], files: Files) -> Edits:
+def own_lines_for(followers: list[Subject], files: FileView) -> Edits:
     """Patch in what each has now, so that the line which it shares with its leader is free to move."""
     editors: dict[Build, Editor] = {}
     for subject in followers:

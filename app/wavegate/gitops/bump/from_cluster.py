@@ -5,7 +5,7 @@ from semver import Version
 from wavegate.core.results import Level, Result
 from wavegate.formats.semantic_version import parse_version
 from wavegate.gitops.bump.subjects import Subject
-from wavegate.gitops.catalogs.model import Package, Release
+from wavegate.gitops.catalogs.model import CatalogPackage, Release
 from wavegate.kube.client import Client
 from wavegate.rules.severities import Rule
 from wavegate.rules.upgrade_graph import Entry
@@ -59,9 +59,9 @@ def _learn(subject: Subject, snapshot: Snapshot, groups: list[Group]) -> str:
     return ""
 
 
-def _package(snapshot: Snapshot, live: Subscription, offer: Offer) -> Package:
+def _package(snapshot: Snapshot, live: Subscription, offer: Offer) -> CatalogPackage:
     """Make a catalog of the one upgrade that the cluster tells of."""
-    package, channel = Package(live.package), snapshot.channel_of(live)
+    package, channel = CatalogPackage(live.package), snapshot.channel_of(live)
     entries = package.channels.setdefault(live.channel, [])
     for name, replaces in ((offer.installed, ""), (offer.offered, offer.installed)):
         if name and (version := _version(snapshot, live, name)):

@@ -5,24 +5,24 @@ from typing import NamedTuple
 
 from wavegate.core.results import Level, Result, as_document
 from wavegate.core.text import counted, listing
-from wavegate.gitops.bump.choosing import Choice, Limit, neighbours_of
-from wavegate.gitops.bump.subjects import Goal, Subject
+from wavegate.gitops.bump.choosing import GoalChoice, Limit, neighbours_of
+from wavegate.gitops.bump.subjects import PinGoal, Subject
 from wavegate.gitops.catalogs import hook_limits, outlook
 from wavegate.gitops.catalogs.forecast import doubts, forecast
-from wavegate.gitops.catalogs.model import Package
-from wavegate.gitops.catalogs.moves import Kind
-from wavegate.gitops.catalogs.operators import Group
+from wavegate.gitops.catalogs.model import CatalogPackage
+from wavegate.gitops.catalogs.moves import ObstacleKind
+from wavegate.gitops.catalogs.operators import OperatorGroup
 
 _INTENDED = (Limit.POLICY, Limit.VERSIONS, Limit.FOLLOWS, Limit.DEPRECATED)
 
 
 class Bump(NamedTuple):
     subscription: str
-    package: Package
+    package: CatalogPackage
     root: str
     follows: str
     installed: str
-    group: Group | None
+    group: OperatorGroup | None
     old: str
     new: str
     old_channel: str
@@ -70,7 +70,7 @@ class Left(NamedTuple):
         return Result(Level.PASS if self.is_intended else Level.WARN, self.what, message)
 
 
-def bumps_in(choices: dict[Subject, Choice]) -> Iterator[Bump]:
+def bumps_in(choices: dict[Subject, GoalChoice]) -> Iterator[Bump]:
     for subject, (goal, held) in choices.items():
         package, (channel, pin) = subject.package, subject.present
         if not (package and subject.is_asked_for and goal != subject.present):
@@ -80,7 +80,7 @@ def bumps_in(choices: dict[Subject, Choice]) -> Iterator[Bump]:
         findings += [
             Result(Level.WARN, str(kind), text)
             for kind, text in doubts(move, hops, neighbours)
-            if kind is Kind.NOT_CHECKED
+            if kind is ObstacleKind.NOT_CHECKED
         ]
         is_limited = held.keys() & {Limit.SYNC, Limit.NEIGHBOUR, Limit.SHARED_LINE}
         if is_limited and not subject.is_remembered and package.graph(goal.channel).successors(goal.pin):
@@ -105,7 +105,7 @@ def bumps_in(choices: dict[Subject, Choice]) -> Iterator[Bump]:
         )
 
 
-def left_in(choices: dict[Subject, Choice]) -> Iterator[Left]:
+def left_in(choices: dict[Subject, GoalChoice]) -> Iterator[Left]:
     for subject, (goal, held) in choices.items():
         if not subject.is_asked_for:
             if goal != subject.present:
@@ -127,6 +127,6 @@ def left_in(choices: dict[Subject, Choice]) -> Iterator[Left]:
                 yield from (Left(subject.title, "", each) for each in _deprecations(subject.package, goal, ()))
 
 
-def _deprecations(package: Package, goal: Goal, hops: Sequence[str]) -> list[str]:
+def _deprecations(package: CatalogPackage, goal: PinGoal, hops: Sequence[str]) -> list[str]:
     notices = [each for name in (*hops, goal.pin) for each in package.deprecations_of(goal.channel, name)]
     return list(dict.fromkeys(notices))

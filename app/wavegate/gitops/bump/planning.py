@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from wavegate.gitops import writing
 from wavegate.gitops.bump import spots
-from wavegate.gitops.bump.choosing import Choice, Limit, sharing_lines
-from wavegate.gitops.bump.subjects import Goal, Spot, Subject
+from wavegate.gitops.bump.choosing import GoalChoice, Limit, sharing_lines
+from wavegate.gitops.bump.subjects import PinGoal, Spot, Subject
 from wavegate.gitops.catalogs.operators import operators_in
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.files import Edits, is_within
@@ -20,11 +20,11 @@ _HASH = re.compile(r"\b[0-9a-f]{32,}\b|-[245-9bcdfghkmt]{10}\b")
 
 _PASSING_ON = ("Subscription", "ConfigMap", "Application", "ApplicationSet")
 
-Moves = Mapping[Subject, Goal]
+Moves = Mapping[Subject, PinGoal]
 
 
-class Plan(NamedTuple):
-    choices: dict[Subject, Choice]
+class BumpPlan(NamedTuple):
+    choices: dict[Subject, GoalChoice]
     edits: Edits
     stopped_by: list[Build]
     """The roots that do not build, and would be reached by an edit."""
@@ -38,7 +38,7 @@ class Planner:
         self._broken = {path: each for each in before.failed for path in each.files}
         self._stopped_by: dict[Build, None] = {}
 
-    def plan(self, choose: Callable[[], dict[Subject, Choice]]) -> Plan:
+    def plan(self, choose: Callable[[], dict[Subject, GoalChoice]]) -> BumpPlan:
         """An operator whose lines cannot be edited is left alone. It may hold others back, so all choose again."""
         spots.find(self._subjects, self._before)
         while True:
@@ -50,7 +50,7 @@ class Planner:
                 continue
             if not (problems := self._unwritable(moves) or self._unproved(moves)):
                 edits = spots.edits_for(_values(moves), self._before.files)
-                return Plan(choices, edits, list(self._stopped_by), self._in_the_way(choices))
+                return BumpPlan(choices, edits, list(self._stopped_by), self._in_the_way(choices))
             for subject, problem in problems.items():
                 subject.left_alone = f"{moves[subject].pin} is not written, as {problem}"
 
@@ -72,7 +72,7 @@ class Planner:
             subject.pin_spots, subject.channel_spots = own[subject]
             subject.left_alone = f"{goal.pin} is not written, as no edit of one value brings just that about"
 
-    def _in_the_way(self, choices: dict[Subject, Choice]) -> list[Subject]:
+    def _in_the_way(self, choices: dict[Subject, GoalChoice]) -> list[Subject]:
         def shares_a_moving_channel(follower: Subject) -> bool:
             moving = (each for each in follower.leaders if each.wanted_channel != each.operator.channel)
             return any(set(each.channel_spots) & set(follower.channel_spots) for each in moving)
@@ -97,7 +97,7 @@ class Planner:
         found = {each: next(self._why_unwritable(each, goal, staying), "") for each, goal in moves.items()}
         return {each: problem for each, problem in found.items() if problem}
 
-    def _why_unwritable(self, subject: Subject, goal: Goal, staying: dict[Spot, Subject]) -> Iterator[str]:
+    def _why_unwritable(self, subject: Subject, goal: PinGoal, staying: dict[Spot, Subject]) -> Iterator[str]:
         channel, pin = subject.present
         if goal.pin != pin and not subject.pin_spots:
             yield f"{pin} stands in no UTF-8 file of its root; if a remote base sets it, patch it here"

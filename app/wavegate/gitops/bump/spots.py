@@ -9,7 +9,7 @@ from wavegate.gitops.catalogs.operators import operators_in
 from wavegate.gitops.editing import spelt
 from wavegate.gitops.model import provenance
 from wavegate.gitops.model.builds import Build
-from wavegate.gitops.model.files import Edits, Files
+from wavegate.gitops.model.files import Edits, FileView
 from wavegate.gitops.model.manifests import Place
 from wavegate.gitops.model.repository import Repository
 from wavegate.gitops.model.roots import root_of
@@ -66,7 +66,7 @@ def _try_out(subjects: list[Subject], before: Repository) -> None:
             subject.channel_spots = [each for each in subject.channel_spots if marks[each] in operator.channel]
 
 
-def edits_for(values: Mapping[Spot, str], files: Files) -> Edits:
+def edits_for(values: Mapping[Spot, str], files: FileView) -> Edits:
     contents: dict[str, bytes] = {}
     for spot in sorted(values, key=lambda each: -each.start):
         path, end = spot.place.file, spot.start + len(spot.text.encode())

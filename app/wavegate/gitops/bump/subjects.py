@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from wavegate.core.results import Result
-from wavegate.gitops.catalogs.model import Package
+from wavegate.gitops.catalogs.model import CatalogPackage
 from wavegate.gitops.catalogs.moves import Move, Position
 from wavegate.gitops.catalogs.operators import Operator
 from wavegate.gitops.model.manifests import Place
 
 
-class Goal(NamedTuple):
+class PinGoal(NamedTuple):
     channel: str
     pin: str
 
@@ -45,7 +45,7 @@ class Subject:
         self.leaders: list[Subject] = []
         self.promoted_pin = ""
         """What they have committed."""
-        self.package: Package | None = None
+        self.package: CatalogPackage | None = None
         """None if nothing is known of its upgrades."""
         self.is_asked_for = False
         self.left_alone = ""
@@ -64,14 +64,14 @@ class Subject:
         return f"{self.name} in {self.operator.build.title}"
 
     @property
-    def present(self) -> Goal:
-        return Goal(self.operator.channel, self.operator.pin)
+    def present(self) -> PinGoal:
+        return PinGoal(self.operator.channel, self.operator.pin)
 
     @property
     def may_move(self) -> bool:
         return self.is_asked_for and not self.left_alone and self.package is not None
 
-    def move_to(self, goal: Goal) -> Move:
+    def move_to(self, goal: PinGoal) -> Move:
         """To an Automatic Subscription, its startingCSV matters only in a first install."""
         operator, before = self.operator, Position(self.package, self.subscribed_channel, self.installed)
         after = Position(self.package, *goal)

@@ -9,8 +9,8 @@ from wavegate.gitops import revision
 from wavegate.gitops.bump.subjects import Subject
 from wavegate.gitops.catalogs import history
 from wavegate.gitops.catalogs.forecast import why_no_route
-from wavegate.gitops.catalogs.model import Package
-from wavegate.gitops.catalogs.operators import Neighbours, Operator, operators_in
+from wavegate.gitops.catalogs.model import CatalogPackage
+from wavegate.gitops.catalogs.operators import Operator, OperatorNeighbours, operators_in
 from wavegate.gitops.catalogs.places import Catalogs
 from wavegate.gitops.model import marks
 from wavegate.gitops.model.files import folder_of, is_within
@@ -21,7 +21,7 @@ from wavegate.rules import olm_ranges
 
 def subjects_in(repository: Repository) -> list[Subject]:
     operators = operators_in(repository.builds)
-    subjects, neighbours = {each: Subject(each) for each in operators}, Neighbours(operators)
+    subjects, neighbours = {each: Subject(each) for each in operators}, OperatorNeighbours(operators)
     for operator, subject in subjects.items():
         subject.left_alone = _doubt(operator)
         subject.neighbours = [subjects[each] for each in neighbours.of(operator)]
@@ -117,7 +117,7 @@ def learn_from(catalogs: Catalogs, subjects: list[Subject]) -> None:
         subject.left_alone = subject.left_alone or problem
 
 
-def _lost_pin(subject: Subject, package: Package) -> str:
+def _lost_pin(subject: Subject, package: CatalogPackage) -> str:
     """A catalog may drop a version that still has upgrades. One with none must not pass for the newest."""
     channel, pin = subject.present
     if not subject.operator.is_pinned or subject.wanted_channel != channel:

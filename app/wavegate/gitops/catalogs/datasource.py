@@ -13,7 +13,7 @@ from wavegate.formats.semantic_version import parse_version
 from wavegate.gitops.catalogs import outlook, places
 from wavegate.gitops.catalogs.forecast import forecast
 from wavegate.gitops.catalogs.moves import Move, staying
-from wavegate.gitops.catalogs.operators import Neighbours, Operator, operators_in
+from wavegate.gitops.catalogs.operators import Operator, OperatorNeighbours, operators_in
 from wavegate.gitops.catalogs.places import Catalogs
 from wavegate.gitops.model import repository
 from wavegate.steps.context import Report
@@ -40,8 +40,8 @@ def run(settings: Settings, report: Report) -> None:
     if not by_name:
         raise UsageError("found no Manual Subscription with a version in its startingCSV")
     pinned = [each for same in by_name.values() for each in same]
-    request = places.Request(settings[route.CATALOG], settings[route.OPENSHIFT])
-    catalogs, neighbours = places.load_for(pinned, request, builds, others=everyone), Neighbours(everyone)
+    request = places.CatalogRequest(settings[route.CATALOG], settings[route.OPENSHIFT])
+    catalogs, neighbours = places.load_for(pinned, request, builds, others=everyone), OperatorNeighbours(everyone)
 
     operators = {}
     for name, same in sorted(by_name.items()):
@@ -60,7 +60,9 @@ def _why_unknown(catalogs: Catalogs, operator: Operator) -> str:
     return problem or catalog.packages[operator.package].why_no_channel(operator.channel)
 
 
-def _releases(operators: Sequence[Operator], catalogs: Catalogs, neighbours: Neighbours) -> list[dict[str, object]]:
+def _releases(
+    operators: Sequence[Operator], catalogs: Catalogs, neighbours: OperatorNeighbours
+) -> list[dict[str, object]]:
     """Renovate knows an operator by its name alone, so a version has to suit every pin of that name below it."""
     upgrades: dict[str, dict[str, None]] = {}
     deprecated: dict[str, bool] = {}

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from wavegate.core.text import listing
 from wavegate.gitops.catalogs import hook_limits
-from wavegate.gitops.catalogs.model import Package, Release
-from wavegate.gitops.catalogs.moves import Kind, Move, Obstacle
+from wavegate.gitops.catalogs.model import CatalogPackage, Release
+from wavegate.gitops.catalogs.moves import Move, Obstacle, ObstacleKind
 from wavegate.rules import olm_ranges
 
 
 class _Way(NamedTuple):
     """The versions that a pinned neighbour runs during the sync."""
 
-    package: Package
+    package: CatalogPackage
     csv_names: tuple[str, ...]
 
 
@@ -23,13 +23,13 @@ class Barred(NamedTuple):
     obstacles: dict[str, Obstacle]
 
 
-def barred(package: Package, neighbours: Sequence[Move]) -> Barred:
+def barred(package: CatalogPackage, neighbours: Sequence[Move]) -> Barred:
     """Find the versions that OLM cannot install at any moment of the sync."""
     return _barred(package, _ways(package, neighbours))
 
 
 @functools.cache
-def _barred(package: Package, ways: tuple[_Way, ...]) -> Barred:
+def _barred(package: CatalogPackage, ways: tuple[_Way, ...]) -> Barred:
     found = {}
     for other, csv_names in ways:
         for name in package.releases:
@@ -46,13 +46,13 @@ def clash_of_pins(move: Move, neighbours: Sequence[Move]) -> Obstacle | None:
     return next(filter(None, (_clash(package, pin, each.package, each.csv_names[-1]) for each in ways)), None)
 
 
-def lags_behind(one: Package, own: str, other: Package, theirs: str) -> bool:
+def lags_behind(one: CatalogPackage, own: str, other: CatalogPackage, theirs: str) -> bool:
     """Tell whether the two do not fit together, and a later version of the first is the cure."""
     of_mine, of_theirs = _unmet_range(one, own, other, theirs), _unmet_range(other, theirs, one, own)
     return bool((of_mine and of_mine.too_new) or (of_theirs and not of_theirs.too_new))
 
 
-def _ways(package: Package, neighbours: Sequence[Move]) -> tuple[_Way, ...]:
+def _ways(package: CatalogPackage, neighbours: Sequence[Move]) -> tuple[_Way, ...]:
     found = []
     for each in neighbours:
         other, channel, pin, _ = each.after
@@ -69,23 +69,23 @@ def _ways(package: Package, neighbours: Sequence[Move]) -> tuple[_Way, ...]:
     return tuple(found)
 
 
-def _clash(one: Package, own: str, other: Package, theirs: str) -> Obstacle | None:
+def _clash(one: CatalogPackage, own: str, other: CatalogPackage, theirs: str) -> Obstacle | None:
     return _unmet_range(one, own, other, theirs) or _unmet_range(other, theirs, one, own)
 
 
-def _unmet_range(needing: Package, own: str, provider: Package, theirs: str) -> Obstacle | None:
+def _unmet_range(needing: CatalogPackage, own: str, provider: CatalogPackage, theirs: str) -> Obstacle | None:
     release, version = needing.releases.get(own), provider.version_of(theirs)
     for name, wanted in release.required_ranges if release else ():
         if name == provider.name and version is not None and not olm_ranges.holds(wanted, version):
             _, highest = olm_ranges.span(wanted)
             reason = f"{own} requires {name} {wanted}, which {theirs} does not meet; choose pins that fit together"
             return Obstacle(
-                Kind.DEPENDENCY, reason.__str__, too_new=provider if highest and highest <= version else None
+                ObstacleKind.DEPENDENCY, reason.__str__, too_new=provider if highest and highest <= version else None
             )
     return None
 
 
-def doubts(move: Move, hops: Sequence[str], neighbours: Sequence[Move]) -> Iterator[tuple[Kind, str]]:
+def doubts(move: Move, hops: Sequence[str], neighbours: Sequence[Move]) -> Iterator[tuple[ObstacleKind, str]]:
     """OLM may install or move another operator to meet a requirement, or take another route."""
     package = move.after.package
     assert package is not None
@@ -93,7 +93,10 @@ def doubts(move: Move, hops: Sequence[str], neighbours: Sequence[Move]) -> Itera
         # Steering lets a neighbour stay, or go to its pin.
         ends = csv_names[0], csv_names[-1]
         if lone := next((hop for hop in hops if all(_clash(package, hop, other, each) for each in ends)), ""):
-            yield Kind.NOT_CHECKED, f"{lone} fits only a version that {other.name} passes through; pin both there first"
+            yield (
+                ObstacleKind.NOT_CHECKED,
+                f"{lone} fits only a version that {other.name} passes through; pin both there first",
+            )
     others = list(filter(None, map(_release_of, neighbours)))
     before = package.releases.get(move.before.csv) if move.before else None
     found: dict[str, str] = {}
@@ -110,7 +113,7 @@ def doubts(move: Move, hops: Sequence[str], neighbours: Sequence[Move]) -> Itera
         provider, head = neighbour.after.package, _release_of(neighbour)
         if provider and head and (clash := _clash(package, hops[-1], provider, head.bundle.name)):
             found[provider.name] = clash.explain()
-    yield from ((Kind.DEPENDENCY, f"OLM may not take this route: {each}") for each in list(found.values())[:3])
+    yield from ((ObstacleKind.DEPENDENCY, f"OLM may not take this route: {each}") for each in list(found.values())[:3])
 
 
 def _release_of(neighbour: Move) -> Release | None:

@@ -17,12 +17,12 @@ _PACKAGE = re.compile(rf"\npackage{_PLAIN_NAME}")
 _NAME = re.compile(rf"\nname{_PLAIN_NAME}")
 
 
-class Document(NamedTuple):
+class CatalogDocument(NamedTuple):
     place: str
     data: Any
 
 
-def read(stream: TextIO, origin: str, wants: Callable[[str], bool]) -> Iterator[Document]:
+def read(stream: TextIO, origin: str, wants: Callable[[str], bool]) -> Iterator[CatalogDocument]:
     """As for opm, a file that starts with a brace is JSON. A YAML document of a package that `wants` turns down is
     passed over unparsed, which is most of the speed.
     """
@@ -43,7 +43,7 @@ def _more(stream: TextIO, text: str, place: str) -> str:
     return stream.read(max(_CHUNK, len(text)))
 
 
-def _json_documents(stream: TextIO, text: str, origin: str) -> Iterator[Document]:
+def _json_documents(stream: TextIO, text: str, origin: str) -> Iterator[CatalogDocument]:
     # An unquoted 4.10 is not 4.1.
     decoder = json.JSONDecoder(parse_float=str)
     line, position = 1, 0
@@ -65,11 +65,11 @@ def _json_documents(stream: TextIO, text: str, origin: str) -> Iterator[Document
         except (ValueError, RecursionError) as error:
             raise UsageError(f"{origin}:{line}: a number is too long, or the nesting too deep") from error
         _check_size(position - start, f"{origin}:{line}")
-        yield Document(f"{origin}:{line}", data)
+        yield CatalogDocument(f"{origin}:{line}", data)
         line += text.count("\n", start, position)
 
 
-def _yaml_documents(stream: TextIO, text: str, origin: str, wants: Callable[[str], bool]) -> Iterator[Document]:
+def _yaml_documents(stream: TextIO, text: str, origin: str, wants: Callable[[str], bool]) -> Iterator[CatalogDocument]:
     line = 1
     while text:
         *whole, text = _DOCUMENT_START.split(text)
@@ -90,7 +90,7 @@ def _package_of(document: str) -> str | None:
     return str(names[0]) if len(names) == 1 else None
 
 
-def _parsed(document: str, origin: str, first_line: int) -> list[Document]:
+def _parsed(document: str, origin: str, first_line: int) -> list[CatalogDocument]:
     data = f"{document}\n".encode()
     try:
         found = list(yamldoc.read_objects(data, origin, last_key_wins=True))
@@ -98,4 +98,4 @@ def _parsed(document: str, origin: str, first_line: int) -> list[Document]:
         # Once more in its place, for the line that the error names.
         list(yamldoc.read_objects(b"\n" * (first_line - 1) + data, origin, last_key_wins=True))
         raise
-    return [Document(f"{origin}:{first_line + line - 1}", each) for line, each in found]
+    return [CatalogDocument(f"{origin}:{first_line + line - 1}", each) for line, each in found]

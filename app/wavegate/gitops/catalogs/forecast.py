@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from wavegate.core.text import listing, suggestion
 from wavegate.gitops.catalogs import dependencies, hook_limits
-from wavegate.gitops.catalogs.model import Package
-from wavegate.gitops.catalogs.moves import Forecast, Kind, Move, Obstacle, Position
-from wavegate.gitops.catalogs.operators import Group
+from wavegate.gitops.catalogs.model import CatalogPackage
+from wavegate.gitops.catalogs.moves import Forecast, Move, Obstacle, ObstacleKind, Position
+from wavegate.gitops.catalogs.operators import OperatorGroup
 from wavegate.steps.approve.decision.plan_checks import install_mode
 
 
@@ -44,30 +44,33 @@ def forecast(move: Move, neighbours: Sequence[Move] = ()) -> Forecast:
     obstacle = _misfit(move, way) or dependencies.clash_of_pins(move, neighbours)
     if not obstacle and barred.names and not allowed.route(start, pin).hops:
         obstacle = next(barred.obstacles[each] for each in way if each in barred.names)
-    unreached = Obstacle(Kind.HOOK, lambda: hook_limits.why_unreached(move.approvers, allowed, start, pin))
+    unreached = Obstacle(ObstacleKind.HOOK, lambda: hook_limits.why_unreached(move.approvers, allowed, start, pin))
     return Forecast([], obstacle or unreached)
 
 
-def doubts(move: Move, hops: Sequence[str], neighbours: Sequence[Move]) -> Iterator[tuple[Kind, str]]:
+def doubts(move: Move, hops: Sequence[str], neighbours: Sequence[Move]) -> Iterator[tuple[ObstacleKind, str]]:
     """Say what could make a forecast with no obstacle untrue."""
     if not hops:
         # The sync passes, but git no longer shows why the next one will not.
         if stale := hook_limits.stale_plan(move, hops):
-            yield Kind.NOT_CHECKED, stale
+            yield ObstacleKind.NOT_CHECKED, stale
         return
     names = [each.after.package.name if each.after.package else each.after.csv for each in neighbours if each.is_pinned]
     if names and not all(each.steers for each in move.approvers):
         cause, _ = hook_limits.switched_off(move.approvers, ["steer"])
-        yield Kind.NOT_CHECKED, f"{cause}, so the sync fails if OLM's plan also takes {listing(names)} past its pin"
+        yield (
+            ObstacleKind.NOT_CHECKED,
+            f"{cause}, so the sync fails if OLM's plan also takes {listing(names)} past its pin",
+        )
     yield from dependencies.doubts(move, hops, neighbours)
 
 
-def _absent(package: Package, channel: str, pin: str) -> Obstacle | None:
+def _absent(package: CatalogPackage, channel: str, pin: str) -> Obstacle | None:
     if problem := package.why_no_channel(channel):
         is_unknown = channel and channel not in package.channels
-        return Obstacle(Kind.UNKNOWN_CHANNEL if is_unknown else Kind.BROKEN_CHANNEL, lambda: problem)
+        return Obstacle(ObstacleKind.UNKNOWN_CHANNEL if is_unknown else ObstacleKind.BROKEN_CHANNEL, lambda: problem)
     if pin and pin not in package.entries_of(channel):
-        return Obstacle(Kind.UNKNOWN_PIN, lambda: package.why_no_csv(channel, pin))
+        return Obstacle(ObstacleKind.UNKNOWN_PIN, lambda: package.why_no_csv(channel, pin))
     return None
 
 
@@ -80,14 +83,14 @@ def _leads(position: Position, start: str, end: str) -> bool:
 
 def _downgrade(start: str, pin: str) -> Obstacle:
     reason = f"it goes back from {start} to {pin}, but OLM only upgrades; restore the pin, or reinstall"
-    return Obstacle(Kind.DOWNGRADE, lambda: reason)
+    return Obstacle(ObstacleKind.DOWNGRADE, lambda: reason)
 
 
-def _no_route(package: Package, channel: str, start: str, end: str) -> Obstacle:
-    return Obstacle(Kind.NO_ROUTE, lambda: why_no_route(package, channel, start, end))
+def _no_route(package: CatalogPackage, channel: str, start: str, end: str) -> Obstacle:
+    return Obstacle(ObstacleKind.NO_ROUTE, lambda: why_no_route(package, channel, start, end))
 
 
-def why_no_route(package: Package, channel: str, start: str, end: str) -> str:
+def why_no_route(package: CatalogPackage, channel: str, start: str, end: str) -> str:
     graph = package.graph(channel)
     if end not in graph.targets:
         return f"{_why_closed(package, channel, end)}, so it can be installed, but is never upgraded to"
@@ -106,7 +109,7 @@ def why_no_route(package: Package, channel: str, start: str, end: str) -> str:
     return reason
 
 
-def _why_closed(package: Package, channel: str, csv_name: str) -> str:
+def _why_closed(package: CatalogPackage, channel: str, csv_name: str) -> str:
     if csv_name in package.withdrawn:
         return package.why_no_csv(channel, csv_name)
     if skipping := package.graph(channel).skipping(csv_name):
@@ -120,11 +123,11 @@ def _misfit(move: Move, hops: Sequence[str]) -> Obstacle | None:
         return None
     name = next(each for each in hops if each in misfits)
     remedy = "change the OperatorGroup's targetNamespaces, or use another namespace"
-    return Obstacle(Kind.INSTALL_MODE, lambda: f"{name} {misfits[name]}; {remedy}")
+    return Obstacle(ObstacleKind.INSTALL_MODE, lambda: f"{name} {misfits[name]}; {remedy}")
 
 
 @functools.cache
-def _misfits(package: Package, group: Group) -> dict[str, str]:
+def _misfits(package: CatalogPackage, group: OperatorGroup) -> dict[str, str]:
     # With no namespace given, the operator may go to a watched one or to any other.
     homes = [group.namespace] if group.namespace else ["", *group.watched[:1]]
     found = {}

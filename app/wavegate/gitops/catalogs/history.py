@@ -9,7 +9,7 @@ from wavegate.gitops import revision
 from wavegate.gitops.catalogs.operators import Operator, operators_in
 from wavegate.gitops.model import repository
 from wavegate.gitops.model.builds import Build
-from wavegate.gitops.model.files import Files, checkout_of, is_within, scope_of
+from wavegate.gitops.model.files import FileView, checkout_of, is_within, scope_of
 from wavegate.gitops.model.manifests import may_share_namespace
 
 
@@ -90,7 +90,7 @@ def _with_removed(pasts: list[Past], earlier: list[Operator]) -> History:
     return History(pasts, [each for each in earlier if each.key not in continued])
 
 
-def _read(path: str, then: Files) -> tuple[list[Operator], set[str]]:
+def _read(path: str, then: FileView) -> tuple[list[Operator], set[str]]:
     """Also give the roots that failed. The change may be their repair, or the path may be new."""
     if not (then.is_file(path) or then.is_folder(path)):
         return [], set()

@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 
 from wavegate.core.text import listing
 from wavegate.core.wording import Wording
-from wavegate.gitops.catalogs.model import Package
-from wavegate.gitops.catalogs.moves import Kind, Move, Obstacle, Position
-from wavegate.gitops.catalogs.operators import Approver
+from wavegate.gitops.catalogs.model import CatalogPackage
+from wavegate.gitops.catalogs.moves import Move, Obstacle, ObstacleKind, Position
+from wavegate.gitops.catalogs.operators import CoveringHook
 from wavegate.gitops.model.intent import Strictness
 from wavegate.rules.severities import Rule
 from wavegate.rules.upgrade_graph import UpgradeGraph
@@ -14,17 +14,17 @@ from wavegate.rules.upgrade_graph import UpgradeGraph
 _LENIENT = {"major": "warn", "rules": "deprecated=warn", "fail-on-warn": "false"}
 
 
-def _powers(approvers: Sequence[Approver]) -> dict[str, bool]:
+def _powers(approvers: Sequence[CoveringHook]) -> dict[str, bool]:
     return {"step": all(each.steps for each in approvers), "steer": all(each.steers for each in approvers)}
 
 
-def hops(approvers: Sequence[Approver], graph: UpgradeGraph, start: str, pin: str) -> list[str] | None:
+def hops(approvers: Sequence[CoveringHook], graph: UpgradeGraph, start: str, pin: str) -> list[str] | None:
     """List what one sync approves. None if that does not end at the pin."""
     approved = graph.hops_of_a_hook(start, pin, **_powers(approvers))
     return approved if (approved[-1] if approved else start) == pin else None
 
 
-def why_unreached(approvers: Sequence[Approver], graph: UpgradeGraph, start: str, pin: str) -> str:
+def why_unreached(approvers: Sequence[CoveringHook], graph: UpgradeGraph, start: str, pin: str) -> str:
     """Give the cause and the remedy, for a pin that has a route which the hooks do not take."""
     powers = _powers(approvers)
     pins = graph.pins_of_a_hook(start, pin, **powers)
@@ -66,7 +66,7 @@ def _settings_at_fault(
     return ["steer"] if is_shut_out and graph.pins_of_a_hook(start, pin, **powers | {"steer": True}) else []
 
 
-def switched_off(approvers: Sequence[Approver], settings: Collection[str]) -> tuple[str, str]:
+def switched_off(approvers: Sequence[CoveringHook], settings: Collection[str]) -> tuple[str, str]:
     """Say why the hooks lack these of `step` and `steer`, in their own spelling, and what would cure that."""
     for each in approvers:
         if each.hook.script:
@@ -88,7 +88,7 @@ def settings_in_the_way(move: Move, way: Sequence[str]) -> Obstacle | None:
     if way and (stale := stale_plan(move, way)):
         settings["steer"] = None
         reasons.append(stale)
-    return Obstacle(Kind.HOOK, lambda: "; ".join(reasons), tuple(settings)) if reasons else None
+    return Obstacle(ObstacleKind.HOOK, lambda: "; ".join(reasons), tuple(settings)) if reasons else None
 
 
 def _stops(strictness: Strictness, move: Move, way: Sequence[str]) -> dict[str, str]:
@@ -111,7 +111,7 @@ def _stops(strictness: Strictness, move: Move, way: Sequence[str]) -> dict[str, 
     return found
 
 
-def crosses_major(package: Package, names: Sequence[str]) -> bool:
+def crosses_major(package: CatalogPackage, names: Sequence[str]) -> bool:
     return len({version.major for each in names if (version := package.version_of(each)) is not None}) > 1
 
 
@@ -133,7 +133,7 @@ def _offer(position: Position, installed: str) -> str:
     return package.graph(channel).offer(installed) if package and package.is_usable(channel) else ""
 
 
-def _wording(approver: Approver | None) -> Wording:
+def _wording(approver: CoveringHook | None) -> Wording:
     given = approver.hook.given if approver else ()
     flags = frozenset(each[2:].partition("=")[0] for each in given if each.startswith("--"))
     return Wording(in_pod=True, given_as_flags=flags)

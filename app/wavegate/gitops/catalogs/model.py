@@ -22,7 +22,7 @@ class Release(NamedTuple):
     """Each package that it requires by name, with the versions that will do."""
 
 
-class Package:
+class CatalogPackage:
     def __init__(self, name: str) -> None:
         self.name = name
         self.default_channel = ""
@@ -116,7 +116,7 @@ class Package:
 
 
 class Catalog(NamedTuple):
-    packages: dict[str, Package]
+    packages: dict[str, CatalogPackage]
     """Only those that were asked for."""
     package_names: set[str]
     """Of every package in it."""

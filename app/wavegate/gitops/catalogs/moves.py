@@ -4,13 +4,13 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
-from wavegate.gitops.catalogs.model import Package
-from wavegate.gitops.catalogs.operators import Approver, Group, Operator
+from wavegate.gitops.catalogs.model import CatalogPackage
+from wavegate.gitops.catalogs.operators import CoveringHook, Operator, OperatorGroup
 from wavegate.gitops.catalogs.places import Catalogs
 
 
 class Position(NamedTuple):
-    package: Package | None
+    package: CatalogPackage | None
     """None if no catalog has it."""
     channel: str
     csv: str
@@ -23,9 +23,9 @@ class Move(NamedTuple):
     before: Position | None
     """None for a first install."""
     after: Position
-    approvers: tuple[Approver, ...] = ()
+    approvers: tuple[CoveringHook, ...] = ()
     """With none, a hook with the default settings is assumed."""
-    group: Group | None = None
+    group: OperatorGroup | None = None
     is_pinned: bool = True
     """Otherwise OLM goes as far as it can."""
 
@@ -42,7 +42,7 @@ def staying(operator: Operator, catalogs: Catalogs) -> Move:
     return Move(position, position, operator.approvers, operator.group, operator.is_pinned)
 
 
-class Kind(StrEnum):
+class ObstacleKind(StrEnum):
     """By the names of lint's findings."""
 
     UNKNOWN_CHANNEL = "unknown-channel"
@@ -57,12 +57,12 @@ class Kind(StrEnum):
 
 
 class Obstacle(NamedTuple):
-    kind: Kind
+    kind: ObstacleKind
     explain: Callable[[], str]
     """Gives the cause and the remedy. A search meets many obstacles and shows few, and some take long to explain."""
     settings: tuple[str, ...] = ()
     """The hook's settings to change, if nothing else is in the way."""
-    too_new: Package | None = None
+    too_new: CatalogPackage | None = None
     """Of two operators that do not fit together, the one for which an earlier version would do."""
 
 

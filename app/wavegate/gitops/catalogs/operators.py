@@ -8,9 +8,9 @@ from semver import Version
 
 from wavegate.gitops.model import marks, policies
 from wavegate.gitops.model.builds import Build
-from wavegate.gitops.model.hooks import Hook, hooks_for
+from wavegate.gitops.model.hooks import HookJob, hooks_for
 from wavegate.gitops.model.index import Indexed
-from wavegate.gitops.model.intent import Target
+from wavegate.gitops.model.intent import ApprovalTarget
 from wavegate.gitops.model.manifests import (
     BUILT_IN_GROUPS,
     UNKNOWN,
@@ -30,11 +30,11 @@ OperatorKey = tuple[str, str, str]
 """Tells an operator in two readings of one repository."""
 
 
-class Approver(NamedTuple):
+class CoveringHook(NamedTuple):
     """A hook that covers a Subscription, and what it may do for that one."""
 
-    hook: Hook
-    target: Target
+    hook: HookJob
+    target: ApprovalTarget
     build: Build
 
     @property
@@ -47,7 +47,7 @@ class Approver(NamedTuple):
         return self.target.steer and not self.hook.script
 
 
-class Group(NamedTuple):
+class OperatorGroup(NamedTuple):
     """An OperatorGroup."""
 
     name: str
@@ -62,10 +62,10 @@ class Operator:
 
     build: Build
     subscription: Manifest
-    approvers: tuple[Approver, ...] = ()
-    unclear_hooks: tuple[Hook, ...] = ()
+    approvers: tuple[CoveringHook, ...] = ()
+    unclear_hooks: tuple[HookJob, ...] = ()
     """The root's hooks whose settings cannot be told or are faulty. Any of them may be meant for it."""
-    group: Group | None = None
+    group: OperatorGroup | None = None
     """None if only the cluster can tell."""
     policy: Manifest | None = None
     """The ACM policy that declares it, if one does."""
@@ -131,7 +131,7 @@ def operators_in(builds: Sequence[Build]) -> list[Operator]:
     # A hook may be a root of its own, as the chart is.
     homes = {id(hook): build for build, root in roots.items() if not root.subscriptions for hook in root.hooks}
     distant = Indexed(hook for root in roots.values() for hook in root.hooks if id(hook) in homes and hook.moment)
-    groups: dict[str, set[Group | None]] = {}
+    groups: dict[str, set[OperatorGroup | None]] = {}
     for each in (one for root in roots.values() for one in root.manifests if one.is_olm("OperatorGroup")):
         groups.setdefault(each.namespace, set()).add(_group(each, each.namespace))
     found = []
@@ -147,18 +147,20 @@ def operators_in(builds: Sequence[Build]) -> list[Operator]:
     return found
 
 
-def _approver(hook: Hook, subscription: Manifest, build: Build) -> Approver:
-    return Approver(hook, next(each for each in hook.intent.targets if each.covers(subscription)), build)
+def _approver(hook: HookJob, subscription: Manifest, build: Build) -> CoveringHook:
+    return CoveringHook(hook, next(each for each in hook.intent.targets if each.covers(subscription)), build)
 
 
-def _is_meant(distant: Approver, subscription: Manifest, *, is_needed: bool) -> bool:
+def _is_meant(distant: CoveringHook, subscription: Manifest, *, is_needed: bool) -> bool:
     """Another root's hook counts if it expects this very pin, or else names the Subscription or its namespace."""
     if expected := distant.hook.expects(subscription):
         return pin_of(subscription) in expected
     return is_needed and bool(distant.target.name or distant.target.namespace)
 
 
-def _group_of(subscription: Manifest, own: list[Manifest], everywhere: dict[str, set[Group | None]]) -> Group | None:
+def _group_of(
+    subscription: Manifest, own: list[Manifest], everywhere: dict[str, set[OperatorGroup | None]]
+) -> OperatorGroup | None:
     """The one in its own root, or else the only one that any root brings to its namespace."""
     namespace = subscription.namespace
     near = [each for each in of_kind(own, "OperatorGroup", namespace) if each.is_olm("OperatorGroup")]
@@ -166,17 +168,17 @@ def _group_of(subscription: Manifest, own: list[Manifest], everywhere: dict[str,
     if not found and namespace:
         found = everywhere.get(namespace, found)
     if not found and BUILT_IN_GROUPS.get(namespace) == "global-operators":
-        return Group("global-operators", namespace, ())
+        return OperatorGroup("global-operators", namespace, ())
     return next(iter(found)) if len(found) == 1 else None
 
 
-def _group(manifest: Manifest, namespace: str) -> Group | None:
+def _group(manifest: Manifest, namespace: str) -> OperatorGroup | None:
     watched = tuple(dict.fromkeys(texts_at(manifest.data, "spec", "targetNamespaces")))
     has_selector = any(mapping_at(manifest.data, "spec", "selector").values())
-    return None if has_selector and not watched else Group(manifest.name, namespace, watched)
+    return None if has_selector and not watched else OperatorGroup(manifest.name, namespace, watched)
 
 
-class Neighbours:
+class OperatorNeighbours:
     """Finds the operators that share a namespace, and so OLM's plans."""
 
     def __init__(self, operators: Sequence[Operator]) -> None:

@@ -3,12 +3,12 @@
 import functools
 
 from wavegate.core.text import listing
-from wavegate.gitops.catalogs.model import Package
+from wavegate.gitops.catalogs.model import CatalogPackage
 from wavegate.gitops.catalogs.moves import Move
 
 
 @functools.cache
-def newer_channels(package: Package, channel: str) -> list[str]:
+def newer_channels(package: CatalogPackage, channel: str) -> list[str]:
     """List the channels that end later than this one, by an edge or else by their numbers, the nearest first."""
     if not (channel and package.is_usable(channel)):
         return []
@@ -25,7 +25,7 @@ def newer_channels(package: Package, channel: str) -> list[str]:
 
 
 @functools.cache
-def open_channels(package: Package, channel: str, csv_name: str) -> list[str]:
+def open_channels(package: CatalogPackage, channel: str, csv_name: str) -> list[str]:
     """List the newer channels whose head it can come to, by any way through its own channel and the newer ones."""
     newer, found = newer_channels(package, channel), set[str]()
     reached = {*package.graph(channel).reachable_from(csv_name)} if newer else set()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from wavegate.core.errors import UsageError
 from wavegate.core.text import listing, suggestion
 from wavegate.gitops.catalogs import reading
-from wavegate.gitops.catalogs.model import Catalog, Package
+from wavegate.gitops.catalogs.model import Catalog, CatalogPackage
 from wavegate.gitops.catalogs.operators import Operator
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.manifests import UNKNOWN, Manifest, may_share_namespace, text_at
@@ -26,7 +26,7 @@ _Key = tuple[str, str]
 """A root's title and a source, as two clusters may give one source different images."""
 
 
-class Request(NamedTuple):
+class CatalogRequest(NamedTuple):
     arguments: Sequence[str]
     """Each is `auto` or `[SOURCE=]PLACE`. With none, `auto` is meant."""
     openshift: str = ""
@@ -49,7 +49,7 @@ class Catalogs(NamedTuple):
         found = self.by_key.get((operator.build.title, operator.source)) or self.by_key.get(("", operator.source))
         return found if operator.is_legible else None
 
-    def package_of(self, operator: Operator) -> Package | None:
+    def package_of(self, operator: Operator) -> CatalogPackage | None:
         return catalog.packages.get(operator.package) if (catalog := self.of(operator)) else None
 
     def why_none(self, operator: Operator) -> str:
@@ -66,7 +66,7 @@ class Catalogs(NamedTuple):
 
 def load_for(
     operators: Sequence[Operator],
-    request: Request,
+    request: CatalogRequest,
     builds: Sequence[Build],
     *,
     others: Sequence[Operator] = (),
@@ -94,7 +94,11 @@ def load_for(
 
 
 def _find(
-    operators: Sequence[Operator], request: Request, builds: Sequence[Build], packages: set[str], catalogs: Catalogs
+    operators: Sequence[Operator],
+    request: CatalogRequest,
+    builds: Sequence[Build],
+    packages: set[str],
+    catalogs: Catalogs,
 ) -> None:
     declared: dict[str, list[tuple[Build, Manifest]]] = {}
     for build in builds:
@@ -114,7 +118,7 @@ def _find(
         raise UsageError(catalogs.why_none(operators[0]))
 
 
-def image_for(operator: Operator, declared: list[tuple[Build, Manifest]], request: Request) -> tuple[str, str]:
+def image_for(operator: Operator, declared: list[tuple[Build, Manifest]], request: CatalogRequest) -> tuple[str, str]:
     """Give its index image, or else the reason why there is none. `declared` are the CatalogSources of its source."""
     namespace = text_at(operator.subscription.data, "spec", "sourceNamespace")
     declared = [(build, each) for build, each in declared if may_share_namespace(each.namespace, namespace)]

@@ -14,7 +14,7 @@ from wavegate.core.text import shorten
 from wavegate.formats import json_shapes
 from wavegate.formats.semantic_version import parse_version
 from wavegate.gitops.catalogs import documents
-from wavegate.gitops.catalogs.model import Catalog, Package, Release
+from wavegate.gitops.catalogs.model import Catalog, CatalogPackage, Release
 from wavegate.gitops.model.files import ignore_file
 from wavegate.gitops.model.manifests import dig
 from wavegate.kube.resources import NAME_PATTERN, RawObject
@@ -76,7 +76,7 @@ def _copy_of(place: str) -> str:
     return cache.folder_of(place.removeprefix(IMAGE), _FOLDER_LABEL)
 
 
-def bundle_documents(package: Package, names: Collection[str]) -> dict[str, RawObject]:
+def bundle_documents(package: CatalogPackage, names: Collection[str]) -> dict[str, RawObject]:
     """Read these bundles again, whole. A pipe cannot be, and gives none."""
     found = {}
     for path in filter(os.path.isfile, {package.bundle_files.get(each, "") for each in names}):
@@ -147,14 +147,14 @@ def _read_file(path: str, catalog: Catalog, packages: Collection[str]) -> None:
                 continue
             try:
                 json_shapes.check(data, _SHAPES[schema], schema)
-                _add(package := catalog.packages.setdefault(str(name), Package(str(name))), schema, data, place)
+                _add(package := catalog.packages.setdefault(str(name), CatalogPackage(str(name))), schema, data, place)
                 if schema == "olm.bundle":
                     package.bundle_files[data["name"]] = path
             except ValueError as error:
                 raise UsageError(f"{place}: {error}") from error
 
 
-def _add(package: Package, schema: str, data: RawObject, place: str) -> None:
+def _add(package: CatalogPackage, schema: str, data: RawObject, place: str) -> None:
     name = data.get("name", "")
     if (schema == "olm.channel" and name in package.channels) or (schema == "olm.bundle" and name in package.releases):
         raise ValueError(f"package {package.name} has {name} twice; give each catalog its own SOURCE=")
@@ -175,7 +175,7 @@ def _add(package: Package, schema: str, data: RawObject, place: str) -> None:
             _deprecate(package, each["reference"], shorten(each["message"].strip()) or "no reason given")
 
 
-def _deprecate(package: Package, reference: RawObject, message: str) -> None:
+def _deprecate(package: CatalogPackage, reference: RawObject, message: str) -> None:
     if reference["schema"] == "olm.package":
         package.deprecation = message
     elif reference["schema"] == "olm.channel":
@@ -219,7 +219,7 @@ def _csv_spec(name: str, objects: list[RawObject]) -> RawObject:
     return {}
 
 
-def _check_is_whole(package: Package) -> None:
+def _check_is_whole(package: CatalogPackage) -> None:
     if not package.channels:
         raise UsageError(f"package {package.name} has no channel in the catalog; give the whole catalog")
     for channel, place in package.channel_places.items():

@@ -7,8 +7,8 @@ from wavegate.core.results import Level, Result
 from wavegate.core.text import counted, one_line
 from wavegate.gitops.catalogs import places
 from wavegate.gitops.catalogs.forecast import forecast
-from wavegate.gitops.catalogs.model import Catalog, Package
-from wavegate.gitops.catalogs.moves import Kind, Move, Position
+from wavegate.gitops.catalogs.model import Catalog, CatalogPackage
+from wavegate.gitops.catalogs.moves import Move, ObstacleKind, Position
 from wavegate.rules.upgrade_graph import UpgradeGraph
 from wavegate.rules.versions import changes_major
 from wavegate.steps.context import Report
@@ -39,7 +39,7 @@ def run(settings: Settings, report: Report) -> None:
         report.text += "\n" + _drawn(f"The route to {end}", package, graph, start, found.hops)
     summary = f"{counted(len(found.hops), 'hop')} to {end}"
     report.data["settings"] = None if obstacle else []
-    if obstacle and obstacle.kind is Kind.DOWNGRADE:
+    if obstacle and obstacle.kind is ObstacleKind.DOWNGRADE:
         summary += ", which is a downgrade: it leads away from the channel's head"
     elif obstacle:
         summary += f", but not in one sync: {obstacle.explain()}"
@@ -66,7 +66,7 @@ def _catalog_for(name: str, settings: Settings) -> Catalog:
     return (holding or catalogs)[0]
 
 
-def _drawn(heading: str, package: Package, graph: UpgradeGraph, start: str, hops: list[str]) -> str:
+def _drawn(heading: str, package: CatalogPackage, graph: UpgradeGraph, start: str, hops: list[str]) -> str:
     lines = [f"{one_line(heading)}:", f"  {one_line(start)}"]
     for before, after in zip([start, *hops], hops, strict=False):
         notes = [graph.reason_for(before, after)]

@@ -36,7 +36,7 @@ def run(settings: Settings, report: Report) -> None:
     read = repository.read(paths[0])
     if not ((operators := operators_in(read.builds)) or read.failed):
         raise UsageError(f"{paths[0]}: holds no Subscription")
-    request = places.Request(settings[route.CATALOG], settings[route.OPENSHIFT])
+    request = places.CatalogRequest(settings[route.CATALOG], settings[route.OPENSHIFT])
     catalogs = places.load_for(operators, request, read.builds, is_whole=not read.failed)
     found = [(each, _standing(each, catalogs)) for each in operators]
 

@@ -8,18 +8,18 @@ from urllib.parse import quote
 from wavegate import __version__
 from wavegate.core.results import Level
 from wavegate.core.text import one_line
-from wavegate.gitops.lint.findings import Finding
+from wavegate.gitops.lint.findings import LintFinding
 from wavegate.gitops.model.files import checkout_of, is_within
 
 
-def sarif(findings: list[Finding]) -> str:
+def sarif(findings: list[LintFinding]) -> str:
     rules = [{"id": name} for name in sorted({each.name for each in findings})]
     driver = {"name": "wavegate", "version": __version__, "rules": rules}
     run = {"tool": {"driver": driver}, "results": [_sarif_result(each) for each in findings]}
     return json.dumps({"version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
-def _sarif_result(finding: Finding) -> dict[str, object]:
+def _sarif_result(finding: LintFinding) -> dict[str, object]:
     file, line = _from_the_top(finding.place.file), finding.place.line
     uri = PurePosixPath(file).as_uri() if os.path.isabs(file) else quote(os.fsencode(file))
     # In a SARIF message, square brackets make a link.
@@ -32,7 +32,7 @@ def _sarif_result(finding: Finding) -> dict[str, object]:
     }
 
 
-def github(findings: list[Finding]) -> str:
+def github(findings: list[LintFinding]) -> str:
     lines = []
     for each in findings:
         command = {Level.FAIL: "error", Level.WARN: "warning", Level.PASS: "notice"}[each.level]

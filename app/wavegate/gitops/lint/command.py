@@ -35,7 +35,7 @@ def run(settings: Settings, report: Report) -> None:
         raise UsageError("--base needs a folder or a file that git knows, not stdin")
     reading.check_stdin_is_read_once(paths, catalogs)
     by_path = {path: repository.read(path) for path in dict.fromkeys(paths)}
-    of_pins = pins.judge(by_path, places.Request(catalogs, settings[route.OPENSHIFT]), base) if catalogs else {}
+    of_pins = pins.judge(by_path, places.CatalogRequest(catalogs, settings[route.OPENSHIFT]), base) if catalogs else {}
     found = [each for path, one in by_path.items() for each in (*judge_repository(one), *of_pins.get(path, ()))]
     builds = [each for one in by_path.values() for each in one.builds]
     failed = [each for one in by_path.values() for each in one.failed]

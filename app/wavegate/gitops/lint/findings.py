@@ -6,7 +6,7 @@ from wavegate.core.results import Level, Result
 from wavegate.gitops.model.manifests import Manifest, Place
 
 
-class Finding(NamedTuple):
+class LintFinding(NamedTuple):
     name: str
     level: Level
     place: Place
@@ -32,9 +32,9 @@ class Finding(NamedTuple):
         return {"name": self.name, "level": self.level.value, **where}
 
 
-def error(name: str, place: Place, message: str, *about: Manifest) -> Finding:
-    return Finding(name, Level.FAIL, place, message, about)
+def error(name: str, place: Place, message: str, *about: Manifest) -> LintFinding:
+    return LintFinding(name, Level.FAIL, place, message, about)
 
 
-def warning(name: str, place: Place, message: str, *about: Manifest) -> Finding:
-    return Finding(name, Level.WARN, place, message, about)
+def warning(name: str, place: Place, message: str, *about: Manifest) -> LintFinding:
+    return LintFinding(name, Level.WARN, place, message, about)

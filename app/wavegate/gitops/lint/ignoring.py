@@ -4,19 +4,19 @@ from collections.abc import Collection, Iterator
 
 from wavegate.core.results import Level
 from wavegate.core.text import suggestion
-from wavegate.gitops.lint.findings import Finding, error
+from wavegate.gitops.lint.findings import LintFinding, error
 from wavegate.gitops.model.manifests import Manifest, dig
 from wavegate.gitops.model.marks import IGNORE, ignored_on
 
 
-def applied(finding: Finding) -> Finding:
+def applied(finding: LintFinding) -> LintFinding:
     for each in finding.about:
         if reason := ignored_on(each).get(finding.name):
             return finding._replace(level=Level.PASS, ignored_because=reason)
     return finding
 
 
-def check(manifests: list[Manifest], known: Collection[str]) -> Iterator[Finding]:
+def check(manifests: list[Manifest], known: Collection[str]) -> Iterator[LintFinding]:
     for each in manifests:
         if (text := dig(each.data, "metadata", "annotations", IGNORE)) is None:
             continue

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from wavegate.gitops.lint import ignoring, neighbours, openshift_gitops
-from wavegate.gitops.lint.findings import Finding, error, warning
+from wavegate.gitops.lint.findings import LintFinding, error, warning
 from wavegate.gitops.lint.rules import NAMES, RULES, operators
 from wavegate.gitops.model import jobs, marks, rights
 from wavegate.gitops.model.approvers import approvers_in
@@ -13,11 +13,11 @@ from wavegate.gitops.model.repository import Repository
 from wavegate.gitops.model.roots import Root, root_of
 
 
-def judge_repository(repository: Repository) -> list[Finding]:
+def judge_repository(repository: Repository) -> list[LintFinding]:
     shared_roles = rights.shared_roles_in([each for build in repository.builds for each in build.manifests])
     roots = {each: root_of(each, *shared_roles) for each in repository.builds}
     applied = [root for build, root in roots.items() if build.is_applied]
-    others = neighbours.Neighbours(applied)
+    others = neighbours.RootNeighbours(applied)
     operated = {(each.namespace, each.name) for root in applied for each in root.subscriptions}
     bringers: dict[str, set[frozenset[Place]]] = {}
     for root in applied:
@@ -45,7 +45,7 @@ def judge_repository(repository: Repository) -> list[Finding]:
     return [*found, *map(ignoring.applied, across), *gaps]
 
 
-def judge(build: Build, root: Root) -> list[Finding]:
+def judge(build: Build, root: Root) -> list[LintFinding]:
     rules = list(RULES) if build.is_applied else [operators.check_channels]
     found = [
         *ignoring.check(root.manifests, NAMES),
@@ -54,7 +54,7 @@ def judge(build: Build, root: Root) -> list[Finding]:
     return [each._replace(roots=(build.title,)) for each in found]
 
 
-def _astray(repository: Repository) -> Iterator[Finding]:
+def _astray(repository: Repository) -> Iterator[LintFinding]:
     files = repository.files
     for build in repository.builds:
         followed = marks.followed_by(build, files)
@@ -65,7 +65,7 @@ def _astray(repository: Repository) -> Iterator[Finding]:
             yield error("bad-annotation", place_of(followed.text, Place(build.root, 1)), message)
 
 
-def _failure(build: Build) -> Finding:
+def _failure(build: Build) -> LintFinding:
     assert build.failure is not None
     if build.failure.is_misuse:
         finding = error("component-misused", build.failure.place, build.failure.cause)
@@ -74,7 +74,7 @@ def _failure(build: Build) -> Finding:
     return finding._replace(roots=(build.title,))
 
 
-def _not_included(manifests: list[Manifest], *, certain: bool) -> Iterator[Finding]:
+def _not_included(manifests: list[Manifest], *, certain: bool) -> Iterator[LintFinding]:
     scripts = {each.place: each.container for each in approvers_in(manifests) if each.job}
     for each in manifests:
         message = f"no kustomization includes {each.title}, so it is never applied; include it, or delete it"

@@ -5,10 +5,10 @@ from itertools import product
 from typing import NamedTuple
 
 from wavegate.core.text import listing
-from wavegate.gitops.lint.findings import Finding, warning
+from wavegate.gitops.lint.findings import LintFinding, warning
 from wavegate.gitops.lint.rules import approvals, other_approvers
-from wavegate.gitops.model.approvers import Approver
-from wavegate.gitops.model.hooks import Hook, hooks_for
+from wavegate.gitops.model.approvers import OtherApprover
+from wavegate.gitops.model.hooks import HookJob, hooks_for
 from wavegate.gitops.model.manifests import Manifest, is_manual, is_marked_hooked
 from wavegate.gitops.model.roots import Root
 
@@ -33,9 +33,9 @@ class _NamespaceUse(NamedTuple):
     """One root's part in one namespace."""
 
     marks: _Marks
-    hooks: list[Hook]
+    hooks: list[HookJob]
     groups: list[Manifest]
-    others: list[Approver]
+    others: list[OtherApprover]
     """What may approve there, and does not keep to pins as a hook does."""
 
     @property
@@ -45,11 +45,11 @@ class _NamespaceUse(NamedTuple):
         return hooks, bool(self.groups), bool(self.others)
 
 
-class Neighbours:
+class RootNeighbours:
     def __init__(self, roots: list[Root]) -> None:
         self._uses: dict[str, list[_NamespaceUse]] = {}
-        self._roaming: list[tuple[_Marks, Approver]] = []
-        self._guards: list[tuple[_Marks, Hook]] = []
+        self._roaming: list[tuple[_Marks, OtherApprover]] = []
+        self._guards: list[tuple[_Marks, HookJob]] = []
         for root in roots:
             marks = _marks_of(root)
             self._guards += [(marks, each) for each in root.hooks if _is_ours(each)]
@@ -58,7 +58,7 @@ class Neighbours:
                 if namespace:
                     self._uses.setdefault(namespace, []).append(use)
 
-    def check(self) -> Iterator[Finding]:
+    def check(self) -> Iterator[LintFinding]:
         for namespace, uses in self._uses.items():
             for first, second in _meetings(uses):
                 for one, other in product(first.hooks, second.hooks):
@@ -74,7 +74,7 @@ class Neighbours:
             if hook := next((hook for its, hook in self._guards if marks.may_meet(its)), None):
                 yield _beside_wavegate(approver, hook, hook.intent.targets[0].namespace)
 
-    def approvers_for(self, root: Root) -> dict[str, Approver]:
+    def approvers_for(self, root: Root) -> dict[str, OtherApprover]:
         """Find what another root has that may approve a Subscription with no hook. The keys are their titles."""
         needy = [each for each in root.subscriptions if is_manual(each) or is_marked_hooked(each)]
         waiting = [each for each in needy if not hooks_for(each, root.hooks)]
@@ -86,12 +86,12 @@ class Neighbours:
             title: each._replace(evidence=f"{each.evidence}, in another root") for title, each in found.items() if each
         }
 
-    def _approvers_of(self, subscription: Manifest, marks: _Marks) -> Iterator[Approver]:
+    def _approvers_of(self, subscription: Manifest, marks: _Marks) -> Iterator[OtherApprover]:
         for use in self._uses.get(subscription.namespace, ()):
             if marks.is_unrelated(use.marks):
                 yield from (each for each in use.others if not each.job)
                 for hook in hooks_for(subscription, use.hooks):
-                    yield Approver(hook.job, (), "approves in its namespace")
+                    yield OtherApprover(hook.job, (), "approves in its namespace")
         yield from (each for its, each in self._roaming if marks.is_unrelated(its))
 
 
@@ -128,17 +128,17 @@ def _meetings(uses: list[_NamespaceUse]) -> Iterator[tuple[_NamespaceUse, _Names
         earlier.setdefault(use.sort, []).append(use)
 
 
-def _is_ours(hook: Hook) -> bool:
+def _is_ours(hook: HookJob) -> bool:
     return bool(hook.moment and hook.intent.targets and not hook.script)
 
 
-def _beside_wavegate(other: Approver, hook: Hook, namespace: str) -> Finding:
+def _beside_wavegate(other: OtherApprover, hook: HookJob, namespace: str) -> LintFinding:
     return warning(
         "two-hooks", other.place, f"{_IF}, {other_approvers.clash(other, hook, namespace)}", other.manifest, hook.job
     )
 
 
-def _two_hooks(namespace: str, first: Hook, second: Hook) -> Finding:
+def _two_hooks(namespace: str, first: HookJob, second: HookJob) -> LintFinding:
     strict, lax = (second, first) if approvals.bypassed(second, first) else (first, second)
     lost = approvals.bypassed(strict, lax)
     risk = f", and could approve a plan without {listing(lost)}" if lost else ""
@@ -149,6 +149,6 @@ def _two_hooks(namespace: str, first: Hook, second: Hook) -> Finding:
     return warning("two-hooks", lax.job.place, message, lax.job, strict.job)
 
 
-def _two_groups(first: Manifest, second: Manifest) -> Finding:
+def _two_groups(first: Manifest, second: Manifest) -> LintFinding:
     message = f"{_IF}, {second.title} joins {first.title} at {first.place}, so OLM installs nothing there; keep one"
     return warning("several-operator-groups", second.place, message, second, first)

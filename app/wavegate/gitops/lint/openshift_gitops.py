@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from wavegate.gitops.lint.findings import Finding, warning
+from wavegate.gitops.lint.findings import LintFinding, warning
 from wavegate.gitops.model import jobs, rights
 from wavegate.gitops.model.manifests import Manifest, find, mapping_at, text_at
 from wavegate.gitops.model.ordering import moment_of
@@ -10,7 +10,7 @@ from wavegate.gitops.model.roots import Root
 from wavegate.gitops.shipped import MANAGED_BY, OPENSHIFT_GITOPS
 
 
-def check(roots: list[Root]) -> Iterator[Finding]:
+def check(roots: list[Root]) -> Iterator[LintFinding]:
     manifests = [each for root in roots for each in root.manifests]
     if not any(map(_shows_use, manifests)):
         return
@@ -40,7 +40,7 @@ def check(roots: list[Root]) -> Iterator[Finding]:
         yield from _late_labels(root, granted)
 
 
-def _late_labels(root: Root, granted: set[str]) -> Iterator[Finding]:
+def _late_labels(root: Root, granted: set[str]) -> Iterator[LintFinding]:
     """The GitOps operator grants the rights only once it has seen the label."""
     for hook in (each for each in root.hooks if not each.script and each.job.namespace not in granted):
         namespace = find(root.manifests, "Namespace", hook.job.namespace, "")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from wavegate.gitops.catalogs.model import Release
 from wavegate.gitops.catalogs.operators import Operator
-from wavegate.gitops.lint.findings import Finding, error
+from wavegate.gitops.lint.findings import LintFinding, error
 from wavegate.gitops.model.manifests import Manifest, of_kind, text_at
 from wavegate.gitops.model.ordering import SKIP_DRY_RUN, SYNC_OPTIONS, WAVE, moment_of, sync_options
 from wavegate.gitops.model.roots import root_of
@@ -12,7 +12,7 @@ from wavegate.gitops.model.roots import root_of
 NAME = "early-operand"
 
 
-def check(operator: Operator, release: Release) -> Iterator[Finding]:
+def check(operator: Operator, release: Release) -> Iterator[LintFinding]:
     """Both mistakes go unnoticed on a cluster that has the operator, and stop the first sync of any other."""
     build, subscription = operator.build, operator.subscription
     due = moment_of(subscription)

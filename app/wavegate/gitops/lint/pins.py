@@ -6,36 +6,38 @@ from wavegate.core.results import Level
 from wavegate.gitops.catalogs import history, hook_limits, outlook, places
 from wavegate.gitops.catalogs.forecast import doubts, forecast
 from wavegate.gitops.catalogs.history import History, Past
-from wavegate.gitops.catalogs.moves import Kind, Move, Obstacle, position_of, staying
-from wavegate.gitops.catalogs.operators import Neighbours, Operator, operators_in
+from wavegate.gitops.catalogs.moves import Move, Obstacle, ObstacleKind, position_of, staying
+from wavegate.gitops.catalogs.operators import Operator, OperatorNeighbours, operators_in
 from wavegate.gitops.catalogs.places import Catalogs
 from wavegate.gitops.lint import ignoring, operands
-from wavegate.gitops.lint.findings import Finding, error, warning
+from wavegate.gitops.lint.findings import LintFinding, error, warning
 from wavegate.gitops.model.manifests import Place
 from wavegate.gitops.model.marks import DEAD_END
 from wavegate.gitops.model.repository import Repository
 
 FINDINGS: dict[str, str] = {
     "unknown-package": "The catalog lacks the package",
-    Kind.UNKNOWN_CHANNEL: "The package lacks the channel",
-    Kind.UNKNOWN_PIN: "The channel lacks the pin",
-    Kind.BROKEN_CHANNEL: "The channel has no head, several heads, or a cycle",
-    Kind.INSTALL_MODE: "A version does not support the OperatorGroup's namespaces",
+    ObstacleKind.UNKNOWN_CHANNEL: "The package lacks the channel",
+    ObstacleKind.UNKNOWN_PIN: "The channel lacks the pin",
+    ObstacleKind.BROKEN_CHANNEL: "The channel has no head, several heads, or a cycle",
+    ObstacleKind.INSTALL_MODE: "A version does not support the OperatorGroup's namespaces",
     operands.NAME: "A new cluster could not sync an operator's custom resource",
     "deprecated": "The package, channel or pin is deprecated",
-    Kind.NOT_CHECKED: "A pin could not be checked, as when its source has no catalog",
+    ObstacleKind.NOT_CHECKED: "A pin could not be checked, as when its source has no catalog",
     "route": "No fault: these are the upgrades that the sync will make",
-    Kind.NO_ROUTE: "No upgrades lead to the new pin",
-    Kind.DOWNGRADE: "The new pin comes before the old one",
+    ObstacleKind.NO_ROUTE: "No upgrades lead to the new pin",
+    ObstacleKind.DOWNGRADE: "The new pin comes before the old one",
     DEAD_END: "The new pin gives up the route to newer versions",
-    Kind.HOOK: "There is a route, but this hook would miss it in one sync",
-    Kind.DEPENDENCY: "The pin does not fit what it or a neighbour requires",
+    ObstacleKind.HOOK: "There is a route, but this hook would miss it in one sync",
+    ObstacleKind.DEPENDENCY: "The pin does not fit what it or a neighbour requires",
     "removed": "A Subscription is gone, which leaves its operator running",
 }
 """What these rules find, in the manual's words."""
 
 
-def judge(repositories: Mapping[str, Repository], request: places.Request, base: str) -> dict[str, list[Finding]]:
+def judge(
+    repositories: Mapping[str, Repository], request: places.CatalogRequest, base: str
+) -> dict[str, list[LintFinding]]:
     """`repositories` and the findings are by their paths. With no `base`, each pin is only judged as it stands."""
     by_path = {path: operators_in(each.builds) for path, each in repositories.items()}
     everyone = [each for operators in by_path.values() for each in operators]
@@ -47,11 +49,11 @@ def judge(repositories: Mapping[str, Repository], request: places.Request, base:
     }
     removed = [each for one in histories.values() for each in one.removed]
     catalogs = places.load_for(everyone, request, builds, others=removed, is_whole=is_whole)
-    found: dict[str, list[Finding]] = {}
+    found: dict[str, list[LintFinding]] = {}
     for path, operators in by_path.items():
         pasts = dict(zip(operators, histories[path].pasts, strict=True))
         found[path] = list(_removals(histories[path].removed, repositories[path], operators))
-        neighbours = Neighbours(operators)
+        neighbours = OperatorNeighbours(operators)
         for operator, past in pasts.items():
             near = [(each, _move(each, pasts[each].operators, catalogs)) for each in neighbours.of(operator)]
             about = (operator.subscription, *filter(None, [operator.policy]))
@@ -61,7 +63,7 @@ def judge(repositories: Mapping[str, Repository], request: places.Request, base:
     return found
 
 
-def _removals(removed: Sequence[Operator], now: Repository, operators: Sequence[Operator]) -> Iterator[Finding]:
+def _removals(removed: Sequence[Operator], now: Repository, operators: Sequence[Operator]) -> Iterator[LintFinding]:
     """A root that has become another's base, or that does not build, has removed nothing."""
     failed = {path for each in now.failed for path in each.files}
     including = {(path, each.subscription.title) for each in operators for path in each.build.files}
@@ -88,7 +90,7 @@ class _Pin:
         self._beside = [move for each, move in near if each.build is operator.build]
         self._near = [move for _, move in near]
 
-    def check(self, past: Past, base: str) -> Iterator[Finding]:
+    def check(self, past: Past, base: str) -> Iterator[LintFinding]:
         new, title, at = self._new, self._title, self._at
         if not (catalog := self._catalogs.of(new)):
             yield warning("not-checked", at(new.source), f"{title}: {self._catalogs.why_none(new)}")
@@ -109,7 +111,7 @@ class _Pin:
         if past.doubt:
             yield warning("not-checked", at(new.pin), f"{title}, at {base}: {past.doubt}")
         elif not past.operators:
-            yield Finding(
+            yield LintFinding(
                 "route", Level.PASS, at(new.pin), f"{title} is new since {base}: a first install of {hops[0]}"
             )
         note = f" (compared with {past.former_root} at {base})" if past.former_root else ""
@@ -119,11 +121,11 @@ class _Pin:
                 found = self._since(old, at(next(iter(changed), new.pin)))
                 yield from (each._replace(message=each.message + note) for each in found)
 
-    def _refusal(self, obstacle: Obstacle, place: Place, start: str = "") -> Finding:
-        cannot = f" cannot go from {start} to {self._new.pin} in one sync" if obstacle.kind is Kind.HOOK else ""
+    def _refusal(self, obstacle: Obstacle, place: Place, start: str = "") -> LintFinding:
+        cannot = f" cannot go from {start} to {self._new.pin} in one sync" if obstacle.kind is ObstacleKind.HOOK else ""
         return error(obstacle.kind.value, place, f"{self._title}{cannot}: {obstacle.explain()}")
 
-    def _since(self, old: Operator, place: Place) -> Iterator[Finding]:
+    def _since(self, old: Operator, place: Place) -> Iterator[LintFinding]:
         new, title, move = self._new, self._title, _move(self._new, [old], self._catalogs)
         if not old.is_pinned:
             unknown = "was not Manual with a pin, so git does not tell what is installed"
@@ -131,14 +133,14 @@ class _Pin:
             return
         hops, obstacle = forecast(move, self._beside)
         # A policy's controller is no hook, and takes the versions that the policy lists.
-        if obstacle and not (new.policy and obstacle.kind is Kind.HOOK):
+        if obstacle and not (new.policy and obstacle.kind is ObstacleKind.HOOK):
             yield self._refusal(obstacle, place, old.pin)
         elif not new.is_pinned:
             end = [old.pin, *hops][-1]
             yield warning("not-checked", place, f"{title} is no longer held at a pin; OLM goes on to {end}")
         else:
             if not obstacle:
-                yield Finding("route", Level.PASS, place, title + _route(move, hops))
+                yield LintFinding("route", Level.PASS, place, title + _route(move, hops))
             if loss := outlook.what_is_given_up(move):
                 yield warning(DEAD_END, place, f"{title}: {new.pin} {loss}, and OLM cannot go back")
             if hops and not new.approvers:

@@ -5,16 +5,16 @@ from collections.abc import Iterable
 
 from wavegate.core.results import Level, Result
 from wavegate.core.text import listing
-from wavegate.gitops.lint.findings import Finding
+from wavegate.gitops.lint.findings import LintFinding
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.files import KUSTOMIZATIONS
 
 _FEWEST_GROUPED = 3
 
 
-def once(findings: Iterable[Finding], builds: list[Build]) -> list[Finding]:
+def once(findings: Iterable[LintFinding], builds: list[Build]) -> list[LintFinding]:
     """A base's mistake is the same in each of its overlays. Name those that have it, unless all do."""
-    same: dict[object, list[Finding]] = {}
+    same: dict[object, list[LintFinding]] = {}
     for each in findings:
         same.setdefault((each.name, each.place, each.message, each.level), []).append(each)
     users = Counter(file for build in builds for file in build.files)
@@ -27,8 +27,8 @@ def once(findings: Iterable[Finding], builds: list[Build]) -> list[Finding]:
     return sorted(found, key=lambda each: (each.place, each.name))
 
 
-def grouped(findings: list[Finding]) -> list[Result]:
-    groups: dict[object, list[Finding]] = {}
+def grouped(findings: list[LintFinding]) -> list[Result]:
+    groups: dict[object, list[LintFinding]] = {}
     for index, each in enumerate(findings):
         shape = each.message
         for one in each.about:

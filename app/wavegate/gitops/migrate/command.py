@@ -11,7 +11,7 @@ from wavegate.gitops import finishing, shipped, writing
 from wavegate.gitops.editing import EditError
 from wavegate.gitops.migrate import placing, planning, summary, survey, trial
 from wavegate.gitops.migrate.layout import Layout
-from wavegate.gitops.migrate.planning import Goal
+from wavegate.gitops.migrate.planning import Replacement
 from wavegate.gitops.migrate.summary import left_alone
 from wavegate.gitops.model import failures, repository
 from wavegate.gitops.model.files import canonical, checkout_of, is_within, kustomization_in, scope_of
@@ -37,7 +37,7 @@ def _migrate(path: str, scope: str, top: str, settings: Settings, report: Report
     layout = Layout(before)
     candidates = survey.candidates(layout, scope)
     # A repository with nothing to replace needs no component.
-    goal = _goal(settings, top) if settings[migrate.COMPONENT] or candidates else Goal("", "")
+    goal = _goal(settings, top) if settings[migrate.COMPONENT] or candidates else Replacement("", "")
     policies = Indexed(each for build in before.builds for each in build.manifests if each.kind == "NetworkPolicy")
 
     plans, reasons = {}, {}
@@ -67,12 +67,12 @@ def _migrate(path: str, scope: str, top: str, settings: Settings, report: Report
     summary.carry_out(plans, top, settings, report, done, "found no approver")
 
 
-def _goal(settings: Settings, top: str) -> Goal:
+def _goal(settings: Settings, top: str) -> Replacement:
     component, image = settings[migrate.COMPONENT] or placing.init_folder_in(top), settings[migrate.IMAGE]
     if placing.is_init_folder(component):
         if image:
             log.warning(f"--image is not used, as {kustomization_in(component)} names the image")
-        return Goal(canonical(component), "", settings[migrate.OTHER_SCRIPTS])
+        return Replacement(canonical(component), "", settings[migrate.OTHER_SCRIPTS])
     if step := failures.removal(component, component):
         raise UsageError(f"--component {component}: {step}")
     reference = os.path.realpath(component) if kustomization_in(component) else component
@@ -83,4 +83,4 @@ def _goal(settings: Settings, top: str) -> Goal:
         )
     if not image:
         raise UsageError(f"{component} names no image; give one with --image, or name the folder that init wrote")
-    return Goal(component, image, settings[migrate.OTHER_SCRIPTS])
+    return Replacement(component, image, settings[migrate.OTHER_SCRIPTS])

@@ -14,7 +14,7 @@ from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.files import (
     KUSTOMIZATIONS,
     Edits,
-    Files,
+    FileView,
     canonical,
     folder_of,
     is_kustomization,
@@ -24,7 +24,7 @@ from wavegate.gitops.model.files import (
 from wavegate.gitops.model.manifests import Manifest, Place, is_valid_name, subscriptions_in
 
 
-class Plan(NamedTuple):
+class EditPlan(NamedTuple):
     edits: Edits
     summary: str
     """What the kustomization uses after the edits."""
@@ -32,7 +32,7 @@ class Plan(NamedTuple):
     """Of the objects that it removes."""
 
 
-def edits_in(plans: Mapping[str, Plan]) -> Edits:
+def edits_in(plans: Mapping[str, EditPlan]) -> Edits:
     return {path: data for plan in plans.values() for path, data in plan.edits.items()}
 
 
@@ -41,7 +41,7 @@ def is_init_folder(folder: str) -> bool:
 
 
 def init_folder_in(top: str) -> str:
-    folders = [folder_of(path) for path in Files().below(top) if is_kustomization(path)]
+    folders = [folder_of(path) for path in FileView().below(top) if is_kustomization(path)]
     found = list(filter(is_init_folder, folders))
     if not found:
         raise UsageError(f"{top} holds no folder that wavegate init wrote; run that, or name one with --component")
@@ -56,7 +56,7 @@ def chosen_component(given: str, top: str) -> str:
     return canonical(given) if given else init_folder_in(top)
 
 
-def editor_of(path: str, files: Files) -> Editor:
+def editor_of(path: str, files: FileView) -> Editor:
     if os.path.islink(path):
         raise EditError(f"{path} is a link")
     return Editor(files.read(path), path)
@@ -70,14 +70,14 @@ def roots_of(own: Build, layout: Layout) -> list[Build]:
     return layout.holding(own.root)
 
 
-def hooks_for(own: Build, files: Files, subscriptions: list[Manifest], component: str, layout: Layout) -> Plan:
+def hooks_for(own: Build, files: FileView, subscriptions: list[Manifest], component: str, layout: Layout) -> EditPlan:
     """Plan a hook for each of these Subscriptions of a kustomization. Raises EditError."""
     path, kustomization = own.root, editor_of(own.root, files)
     if place := layout.stray_patch(path):
         raise EditError(f"the patch at {place} would also change the hook")
     if len(subscriptions_in(own.manifests)) == 1:
         kustomization.add_entry("components", _reference(component, folder_of(path)))
-        return Plan({path: kustomization.data}, component)
+        return EditPlan({path: kustomization.data}, component)
 
     edits: Edits = {}
     moving, folders = [], list[str]()
@@ -96,7 +96,7 @@ def hooks_for(own: Build, files: Files, subscriptions: list[Manifest], component
         edits |= _moved(subscription, folder, files.edited(edits), component, kustomization.newline)
     unlist_deleted(kustomization, edits, layout)
     names = listing((os.path.basename(each) for each in folders), limit=99)
-    return Plan({path: kustomization.data, **edits}, f"{component}, in a subfolder for each Subscription: {names}")
+    return EditPlan({path: kustomization.data, **edits}, f"{component}, in a subfolder for each Subscription: {names}")
 
 
 def check_own(file: str, path: str, layout: Layout) -> None:
@@ -122,7 +122,7 @@ def unlist_deleted(kustomization: Editor, edits: Edits, layout: Layout) -> None:
             kustomization.remove_entry(each.key, each.text)
 
 
-def free_path(folder: str, name: str, files: Files, *, ending: str = "", taken: Collection[str] = ()) -> str:
+def free_path(folder: str, name: str, files: FileView, *, ending: str = "", taken: Collection[str] = ()) -> str:
     """Give a path for a new file or folder. If the name is in use, on disk or in the edits, it gets a number."""
     path, number = os.path.normpath(os.path.join(folder, name + ending)), 1
     while path in taken or not _is_free(path) or files.is_file(path) or files.below(path):
@@ -137,7 +137,7 @@ def _is_free(path: str) -> bool:
     return is_empty or not os.path.lexists(path)
 
 
-def _moved(subscription: Manifest, folder: str, files: Files, component: str, newline: str) -> Edits:
+def _moved(subscription: Manifest, folder: str, files: FileView, component: str, newline: str) -> Edits:
     file, line = subscription.place
     source = editor_of(file, files)
     document = source.take_document(line)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from wavegate.gitops.editing import EditError, Editor
 from wavegate.gitops.migrate import leftovers, placing
 from wavegate.gitops.migrate.layout import Layout
-from wavegate.gitops.migrate.placing import Plan
+from wavegate.gitops.migrate.placing import EditPlan
 from wavegate.gitops.migrate.recognition import (
     has_known_script,
     subscription_named_by,
@@ -29,14 +29,14 @@ from wavegate.gitops.model.roots import root_of
 from wavegate.gitops.model.sources import image_entry
 
 
-class Goal(NamedTuple):
+class Replacement(NamedTuple):
     component: str
     image: str
     """Empty where the component names it."""
     other_scripts: bool = False
 
 
-def plan(own: Build, approvers: list[Old], layout: Layout, policies: list[Manifest], goal: Goal) -> Plan:
+def plan(own: Build, approvers: list[Old], layout: Layout, policies: list[Manifest], goal: Replacement) -> EditPlan:
     """`own` is the kustomization, built alone. Raises EditError."""
     roots = placing.roots_of(own, layout)
     names = {each.job.place: subscription_named_by(each.job) for each in approvers}
@@ -58,7 +58,7 @@ def plan(own: Build, approvers: list[Old], layout: Layout, policies: list[Manife
     hooking = placing.hooks_for(own, layout.files.edited(edits), subscriptions, goal.component, layout)
     is_moved = {moment_of(each) for each in built} - {moment_of(each) for each in subscriptions}
     summary = hooking.summary + (", which runs in its Subscription's wave, as the Job did not" if is_moved else "")
-    return Plan(edits | hooking.edits, summary, tuple(each.place for each in going))
+    return EditPlan(edits | hooking.edits, summary, tuple(each.place for each in going))
 
 
 def _removal(path: str, listed: list[Manifest], approvers: list[Old], layout: Layout, image: str) -> Edits:
@@ -77,7 +77,7 @@ def _removal(path: str, listed: list[Manifest], approvers: list[Old], layout: La
     return {path: kustomization.data, **edits}
 
 
-def _check_other_script(job: Manifest, subscriptions: list[Manifest], goal: Goal) -> None:
+def _check_other_script(job: Manifest, subscriptions: list[Manifest], goal: Replacement) -> None:
     if len(subscriptions) > 1:
         raise EditError("its script only approves, but for which of several Subscriptions cannot be told")
     if strangers := subscriptions_read_by(job) - subscriptions[0].names:

@@ -10,7 +10,7 @@ from wavegate.gitops.editing import EditError
 from wavegate.gitops.migrate import other_scripts
 from wavegate.gitops.model import jobs, scripts
 from wavegate.gitops.model.manifests import Manifest, dig, list_at, mapping_at, text_at
-from wavegate.gitops.model.ordering import DELETE_POLICY, HOOK, WAVE, Phase
+from wavegate.gitops.model.ordering import DELETE_POLICY, HOOK, WAVE, SyncPhase
 
 _DIGEST = "43d68097eb4b31065e734ac93bd4bc9c83069fd42b97aae9ada858384ac376c7"
 """The SHA-256 of what `_commands` leaves of the known script."""
@@ -86,7 +86,7 @@ def subscription_named_by(job: Manifest) -> str:
     annotations = mapping_at(job.data, "metadata", "annotations")
     steering = {key: value for key, value in annotations.items() if key.startswith(("argocd.argoproj.io/", "helm.sh/"))}
     _only(steering, (HOOK, WAVE, DELETE_POLICY))
-    if job.annotation(HOOK) not in ("", *Phase.__members__):
+    if job.annotation(HOOK) not in ("", *SyncPhase.__members__):
         raise EditError("it does not run once in each sync")
 
     variables = {text_at(each, "name"): each for each in list_at(container, "env")}

@@ -5,7 +5,7 @@ from collections import Counter
 from wavegate.config.settings import Settings
 from wavegate.core.results import Level, Result, at_level
 from wavegate.gitops import finishing
-from wavegate.gitops.migrate.placing import Plan, edits_in
+from wavegate.gitops.migrate.placing import EditPlan, edits_in
 from wavegate.gitops.model.files import is_within
 from wavegate.gitops.model.manifests import Place
 from wavegate.gitops.model.repository import Repository
@@ -16,7 +16,7 @@ def left_alone(place: Place, why: str) -> Result:
     return Result(Level.WARN, f"{place}: left alone", why)
 
 
-def carry_out(plans: dict[str, Plan], top: str, settings: Settings, report: Report, done: str, idle: str) -> None:
+def carry_out(plans: dict[str, EditPlan], top: str, settings: Settings, report: Report, done: str, idle: str) -> None:
     """`plans` are by kustomization. `done` or `idle` starts the summary."""
     uses = "now uses" if finishing.will_write(settings) else "would use"
     results = [Result(Level.PASS, path, f"{uses} {plan.summary}") for path, plan in plans.items()]

@@ -7,7 +7,7 @@ from wavegate.gitops.migrate.layout import Layout
 from wavegate.gitops.model.approvers import approvers_in
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.files import is_within
-from wavegate.gitops.model.kustomizations import Reference
+from wavegate.gitops.model.kustomizations import KustomizeReference
 from wavegate.gitops.model.manifests import Manifest, Place
 from wavegate.gitops.model.repository import Repository
 from wavegate.gitops.model.roots import root_of
@@ -20,7 +20,7 @@ class Old(NamedTuple):
     """An approver Job, as it is written."""
 
     job: Manifest
-    reference: Reference | None = None
+    reference: KustomizeReference | None = None
     """Set if it is taken in whole: by URL, or as a folder that holds nothing else."""
     carried: tuple[Manifest, ...] = ()
     """All that such a reference brings."""

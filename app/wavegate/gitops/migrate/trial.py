@@ -6,11 +6,11 @@ from itertools import product
 from typing import NamedTuple
 
 from wavegate.core.results import Level, Result
-from wavegate.gitops.lint.findings import Finding
+from wavegate.gitops.lint.findings import LintFinding
 from wavegate.gitops.lint.judging import judge
-from wavegate.gitops.migrate.placing import Plan, edits_in
+from wavegate.gitops.migrate.placing import EditPlan, edits_in
 from wavegate.gitops.model.builds import Build
-from wavegate.gitops.model.hooks import Hook, hooks_for
+from wavegate.gitops.model.hooks import HookJob, hooks_for
 from wavegate.gitops.model.manifests import Manifest, every_text, is_manual, list_at, may_share_namespace, text_at
 from wavegate.gitops.model.repository import Repository
 from wavegate.gitops.model.roots import root_of
@@ -25,25 +25,25 @@ _Fault = tuple[Iterable[str], str]
 """The kustomizations whose plans are to blame, and what they would do."""
 
 
-class Outcome(NamedTuple):
+class TrialOutcome(NamedTuple):
     after: Repository
     refused: dict[str, str]
     """The reasons, by kustomization."""
     to_do: list[Result]
 
 
-def run(before: Repository, plans: Mapping[str, Plan]) -> Outcome:
+def run(before: Repository, plans: Mapping[str, EditPlan]) -> TrialOutcome:
     refused: dict[str, str] = {}
     while kept := {path: plan for path, plan in plans.items() if path not in refused}:
         trial = _Trial(before, before.edited(edits_in(kept)), kept)
         if not (faults := list(trial.faults())):
-            return Outcome(trial.after, refused, list(dict.fromkeys(trial.to_do)))
+            return TrialOutcome(trial.after, refused, list(dict.fromkeys(trial.to_do)))
         for paths, reason in reversed(faults):
             refused |= dict.fromkeys(paths, reason)
-    return Outcome(before, refused, [])
+    return TrialOutcome(before, refused, [])
 
 
-def serves(hooks: list[Hook], subscription: Manifest) -> bool:
+def serves(hooks: list[HookJob], subscription: Manifest) -> bool:
     """A script that names no Subscription approves an Automatic one's plans too."""
     scripted = (each for hook in hooks if hook.script for each in hook.intent.targets)
     takes_all = (not each.name and each.namespace == subscription.namespace for each in scripted)
@@ -51,7 +51,7 @@ def serves(hooks: list[Hook], subscription: Manifest) -> bool:
 
 
 class _Trial:
-    def __init__(self, before: Repository, after: Repository, plans: Mapping[str, Plan]) -> None:
+    def __init__(self, before: Repository, after: Repository, plans: Mapping[str, EditPlan]) -> None:
         self.after, self._before, self._plans = after, before, plans
         self.to_do: list[Result] = []
         self._editors = {file: path for path, plan in plans.items() for file in plan.edits}
@@ -151,10 +151,10 @@ def _mentions(manifest: Manifest) -> Iterator[tuple[str, str]]:
         yield (namespace, name) if text.startswith(_ACCOUNT_AS_USER) else (manifest.namespace, text)
 
 
-def _is_grave(finding: Finding) -> bool:
+def _is_grave(finding: LintFinding) -> bool:
     return finding.level is Level.FAIL or (finding.level is Level.WARN and finding.name in _GRAVE_WARNINGS)
 
 
-def _identity(finding: Finding) -> tuple[str, ...]:
+def _identity(finding: LintFinding) -> tuple[str, ...]:
     """So that a fault of the old Job does not excuse the same in the new one."""
     return finding.name, *(each.title for each in finding.about)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from wavegate.core.errors import UsageError
 from wavegate.formats.go_templates.execution import render
-from wavegate.gitops.model.files import Files, documents_in
+from wavegate.gitops.model.files import FileView, documents_in
 from wavegate.gitops.model.manifests import (
     UNKNOWN,
     Manifest,
@@ -45,7 +45,7 @@ class Application(NamedTuple):
 class Tree:
     """The files and folders of a checkout, spelt from its top as Argo CD spells them."""
 
-    def __init__(self, files: Files, top: str, paths: list[str]) -> None:
+    def __init__(self, files: FileView, top: str, paths: list[str]) -> None:
         self.files, self.top = files, top
         self.paths = [os.path.relpath(each, top) for each in paths]
         parts = [each.split("/") for each in self.paths]

@@ -26,7 +26,7 @@ _POD_PATHS = {
 }
 
 
-class Approver(NamedTuple):
+class OtherApprover(NamedTuple):
     manifest: Manifest
     namespaces: tuple[str, ...]
     """Where it approves. ANYWHERE if that is every namespace, or cannot be told."""
@@ -53,8 +53,8 @@ class Approver(NamedTuple):
         return any(may_share_namespace(each, namespace) for each in self.namespaces)
 
 
-def approvers_in(manifests: list[Manifest], shared_roles: Collection[str] = ()) -> list[Approver]:
-    found: list[Approver] = []
+def approvers_in(manifests: list[Manifest], shared_roles: Collection[str] = ()) -> list[OtherApprover]:
+    found: list[OtherApprover] = []
     allowed = rights.Rights(manifests, shared_roles)
     explained: set[int] = set()
     for each in manifests:
@@ -80,7 +80,9 @@ def _as_job(workload: Manifest) -> Manifest:
     return workload._replace(data=workload.data | {"kind": "Job", "spec": {"template": {"spec": pod}}})
 
 
-def _workload(workload: Manifest, job: Manifest, manifests: list[Manifest], allowed: rights.Rights) -> list[Approver]:
+def _workload(
+    workload: Manifest, job: Manifest, manifests: list[Manifest], allowed: rights.Rights
+) -> list[OtherApprover]:
     """Give what its scripts show, and then what its rights add to that."""
     texts = [(each, scripts.script_of(job, each, manifests)) for each in jobs.containers_of(job)]
     seen = [(text, _by_script(workload, job, each, text, manifests, allowed)) for each, text in texts]
@@ -99,7 +101,7 @@ def _workload(workload: Manifest, job: Manifest, manifests: list[Manifest], allo
     return [found, _able(workload, job, further)] if further and not found.roams else [found]
 
 
-def _by_rights(workload: Manifest, job: Manifest, texts: list[str], allowed: rights.Rights) -> list[Approver]:
+def _by_rights(workload: Manifest, job: Manifest, texts: list[str], allowed: rights.Rights) -> list[OtherApprover]:
     if bindings := allowed.bindings_of(job, by_wildcard=False):
         return [_able(workload, job, _reach_of(bindings))]
     # Argo CD and most operators may write anything, so that alone counts only for a task whose commands are hidden.
@@ -109,14 +111,14 @@ def _by_rights(workload: Manifest, job: Manifest, texts: list[str], allowed: rig
     return []
 
 
-def _able(workload: Manifest, job: Manifest, namespaces: tuple[str, ...]) -> Approver:
+def _able(workload: Manifest, job: Manifest, namespaces: tuple[str, ...]) -> OtherApprover:
     evidence = f"runs as ServiceAccount {jobs.account_of(job)}, which may write InstallPlans"
     return _located(workload, namespaces, evidence)._replace(is_certain=False)
 
 
 def _by_script(
     workload: Manifest, job: Manifest, container: Any, script: str, manifests: list[Manifest], allowed: rights.Rights
-) -> Approver | None:
+) -> OtherApprover | None:
     evidence = _what_it_runs(container, script, is_ours=container is jobs.wavegate_container(job))
     if evidence:
         hindrance = _hindrance(workload, job, allowed)
@@ -152,7 +154,7 @@ def _hindrance(workload: Manifest, job: Manifest, allowed: rights.Rights) -> str
     return "no role in the input lets it" if allowed.is_denied(job) else ""
 
 
-def _unexplained(binding: Manifest) -> Approver | None:
+def _unexplained(binding: Manifest) -> OtherApprover | None:
     """Judge a right to write InstallPlans that no workload here uses. A pipeline or a chart may well use it."""
     accounts = [each for each in rights.accounts_in(binding) if not rights.is_argocd_controller(each)]
     others = [each for each in accounts if not each.startswith("wavegate")]
@@ -162,7 +164,7 @@ def _unexplained(binding: Manifest) -> Approver | None:
     return _located(binding, _reach_of([binding]), evidence)._replace(is_certain=False)
 
 
-def _applications(application: Manifest) -> Iterator[Approver]:
+def _applications(application: Manifest) -> Iterator[OtherApprover]:
     spec = dig(application.data, "spec", "template", "spec") or dig(application.data, "spec")
     namespace = text_at(spec, "destination", "namespace")
     for source in (dig(spec, "source"), *list_at(spec, "sources")):
@@ -179,6 +181,6 @@ def _reach_of(bindings: list[Manifest]) -> tuple[str, ...]:
     return tuple((each.namespace or ITS_OWN) if each.kind == "RoleBinding" else ANYWHERE for each in bindings)
 
 
-def _located(manifest: Manifest, namespaces: tuple[str, ...], evidence: str) -> Approver:
+def _located(manifest: Manifest, namespaces: tuple[str, ...], evidence: str) -> OtherApprover:
     where = tuple(dict.fromkeys(ANYWHERE if each == ITS_OWN else each for each in namespaces))
-    return Approver(manifest, where, evidence, roams=ANYWHERE in namespaces)
+    return OtherApprover(manifest, where, evidence, roams=ANYWHERE in namespaces)

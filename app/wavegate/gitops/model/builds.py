@@ -12,7 +12,7 @@ from wavegate.formats import yamldoc
 from wavegate.gitops import shipped
 from wavegate.gitops.model import failures, programs, provenance, sources
 from wavegate.gitops.model.failures import Failure
-from wavegate.gitops.model.files import Files, folder_of, is_kustomization
+from wavegate.gitops.model.files import FileView, folder_of, is_kustomization
 from wavegate.gitops.model.kustomizations import Kustomization, Kustomizations
 from wavegate.gitops.model.manifests import (
     UNKNOWN,
@@ -23,8 +23,8 @@ from wavegate.gitops.model.manifests import (
     merged,
     texts_at,
 )
-from wavegate.gitops.model.programs import Outcome
-from wavegate.gitops.model.sources import Prepared, Source
+from wavegate.gitops.model.programs import TaskOutcome
+from wavegate.gitops.model.sources import Prepared, RootSource
 
 _CLUSTER_KINDS = re.compile(r"Namespace|Cluster.*|CustomResourceDefinition|.*AdmissionPolicy(Binding)?")
 
@@ -32,7 +32,7 @@ _CLUSTER_KINDS = re.compile(r"Namespace|Cluster.*|CustomResourceDefinition|.*Adm
 class Recipe(NamedTuple):
     """How one root is built."""
 
-    sources: tuple[Source, ...]
+    sources: tuple[RootSource, ...]
     namespace: str = ""
     application: str = ""
     written_in: tuple[str, ...] = ()
@@ -85,7 +85,7 @@ class Build:
 
 
 class Builder:
-    def __init__(self, files: Files, *, reads_anywhere: bool = False) -> None:
+    def __init__(self, files: FileView, *, reads_anywhere: bool = False) -> None:
         """`reads_anywhere` lets a kustomization name files outside its folder, as Argo CD may be told to."""
         self.files = files
         self.known = Kustomizations(files)
@@ -102,7 +102,7 @@ class Builder:
 
     def kustomizations(self, paths: Sequence[str]) -> dict[str, Build]:
         """Build each as if it were a root."""
-        return dict(zip(paths, self.build([Recipe((Source(each, {}),)) for each in paths]), strict=True))
+        return dict(zip(paths, self.build([Recipe((RootSource(each, {}),)) for each in paths]), strict=True))
 
     def build(self, recipes: Sequence[Recipe]) -> list[Build]:
         tasks = []
@@ -114,11 +114,11 @@ class Builder:
                 tasks.append(task)
         outcomes = iter(programs.run_all(tasks))
         return [
-            self._assembled(each, [next(outcomes) if one.task else Outcome() for one in self.prepared(each)])
+            self._assembled(each, [next(outcomes) if one.task else TaskOutcome() for one in self.prepared(each)])
             for each in recipes
         ]
 
-    def _assembled(self, recipe: Recipe, outcomes: list[Outcome]) -> Build:
+    def _assembled(self, recipe: Recipe, outcomes: list[TaskOutcome]) -> Build:
         result = Build(recipe.root, application=recipe.application)
         result.is_applied, result.parent, result.files = recipe.is_applied, recipe.parent, list(recipe.written_in)
         result.sync_options, result.has_chart = recipe.sync_options, any(each.is_chart for each in recipe.sources)
@@ -147,7 +147,9 @@ class Builder:
         result.manifests = [each._replace(search=search) for each in result.manifests]
         return result
 
-    def _objects(self, source: Source, prepared: Prepared, outcome: Outcome, start: Place) -> list[Manifest] | Failure:
+    def _objects(
+        self, source: RootSource, prepared: Prepared, outcome: TaskOutcome, start: Place
+    ) -> list[Manifest] | Failure:
         if prepared.task is None:
             found = []
             for path in prepared.files:
@@ -169,7 +171,7 @@ class Builder:
         ]
 
 
-def plain_objects(path: str, files: Files) -> list[Manifest] | Failure:
+def plain_objects(path: str, files: FileView) -> list[Manifest] | Failure:
     """Read a file of manifests. One that cannot be parsed matters only if it may hold an operator or an Application."""
     try:
         return files.manifests(path)

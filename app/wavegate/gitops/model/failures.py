@@ -10,8 +10,8 @@ from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.core.text import abridged, concealing
 from wavegate.gitops import shipped
-from wavegate.gitops.model.files import Files, documents_in, folder_of
-from wavegate.gitops.model.kustomizations import Kustomization, Reference
+from wavegate.gitops.model.files import FileView, documents_in, folder_of
+from wavegate.gitops.model.kustomizations import Kustomization, KustomizeReference
 from wavegate.gitops.model.manifests import Place, place_of
 from wavegate.gitops.model.provenance import Search
 
@@ -53,7 +53,7 @@ class Failure(NamedTuple):
         return self.is_misuse and self.cause.endswith(_SEVERAL)
 
 
-def without_secrets(failure: Failure, paths: Sequence[str], files: Files) -> Failure:
+def without_secrets(failure: Failure, paths: Sequence[str], files: FileView) -> Failure:
     """Both programs quote their input. Mask what the root's files hold that may be secret."""
     texts = [files.read(each).decode(errors="replace") for each in paths if files.is_file(each)]
     values = [one for each in texts for one in _SECRET_VALUE.findall(each)]
@@ -69,7 +69,7 @@ def of_syntax(error: str, path: str) -> Failure:
     return Failure(Place(path, int(line[:-1]) if line[:-1].isdecimal() else 1), problem, is_syntax=True)
 
 
-def _in_files(paths: Sequence[str], files: Files) -> Failure | None:
+def _in_files(paths: Sequence[str], files: FileView) -> Failure | None:
     for path in filter(inputs.is_yaml_or_json, paths):
         try:
             documents_in(files.read(path), path)
@@ -78,14 +78,14 @@ def _in_files(paths: Sequence[str], files: Files) -> Failure | None:
     return None
 
 
-def of_helm(complaint: str, paths: Sequence[str], files: Files, place: Place) -> Failure:
+def of_helm(complaint: str, paths: Sequence[str], files: FileView, place: Place) -> Failure:
     named = [each for each in paths if "/templates/" not in f"/{each}" and os.path.basename(each) in complaint]
     cause = complaint.partition("Error: ")[2].partition("\n\nUse --debug")[0] or complaint
     failure = Failure(place, f"helm: {cause}", needs_values="execution error at" in cause)
     return _in_files(named, files) or failure
 
 
-def of_kustomize(complaint: str, reached: Sequence[Kustomization], files: Files) -> Failure:
+def of_kustomize(complaint: str, reached: Sequence[Kustomization], files: FileView) -> Failure:
     for each in reached:
         if each.problem:
             return of_syntax(each.problem, each.path)
@@ -122,13 +122,13 @@ def _advice(cause: str, by_words: dict[str, str]) -> str:
     return next((advice for words, advice in by_words.items() if words in cause), "")
 
 
-def _leads_to(reference: Reference, folder: str) -> bool:
+def _leads_to(reference: KustomizeReference, folder: str) -> bool:
     if reference.is_remote:
         return shipped.component_named_by(reference.text) == os.path.basename(folder)
     return os.path.abspath(reference.path) == folder
 
 
-def _of_reference(reference: Reference, files: Files) -> Failure | None:
+def _of_reference(reference: KustomizeReference, files: FileView) -> Failure | None:
     if step := removal(reference.text, reference.path):
         return Failure(reference.place, step, is_misuse=True)
     name = shipped.component_named_by(reference.text if reference.is_remote else os.path.abspath(reference.path))

@@ -63,7 +63,7 @@ def checkout_of(path: str) -> str:
 
 def kustomization_in(folder: str) -> str:
     """Return the path of a folder's kustomization, or nothing if it has none."""
-    return Files().kustomization_in(canonical(folder))
+    return FileView().kustomization_in(canonical(folder))
 
 
 def ignore_file(path: str) -> PathSpec[Any]:
@@ -74,15 +74,15 @@ def ignore_file(path: str) -> PathSpec[Any]:
         raise UsageError(f"{path}: {error}") from error
 
 
-class Files:
+class FileView:
     def __init__(self, top: str = os.sep, copy: str = os.sep) -> None:
         """What is below `top` is read from `copy` instead. Both are real paths."""
         self._top, self._copy = top, copy
         self._edits: Edits = {}
         self._located: dict[tuple[str, str], str] = {}
 
-    def edited(self, edits: Edits) -> "Files":
-        other = Files(self._top, self._copy)
+    def edited(self, edits: Edits) -> "FileView":
+        other = FileView(self._top, self._copy)
         other._edits, other._located = {**self._edits, **edits}, self._located
         return other
 

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import parse_duration
 from wavegate.gitops.model import jobs, scripts
-from wavegate.gitops.model.approvers import Approver, approvers_in
+from wavegate.gitops.model.approvers import OtherApprover, approvers_in
 from wavegate.gitops.model.index import Indexed, candidates
-from wavegate.gitops.model.intent import Guard, Intent, Target, intent_of
+from wavegate.gitops.model.intent import ApprovalTarget, Intent, Precondition, intent_of
 from wavegate.gitops.model.manifests import Manifest, Place, may_share_namespace, pin_of, text_at, texts_at
 from wavegate.gitops.model.ordering import Moment, moment_of
 
 
-class Hook(NamedTuple):
+class HookJob(NamedTuple):
     job: Manifest
     intent: Intent
     given: tuple[str, ...]
@@ -23,7 +23,7 @@ class Hook(NamedTuple):
     """Why what it approves cannot be told."""
     fault: str = ""
     """Why it would exit 2."""
-    script: Approver | None = None
+    script: OtherApprover | None = None
     """Set for a Job that is not wavegate's."""
 
     @property
@@ -48,7 +48,7 @@ class _UnknownError(Exception):
     pass
 
 
-def hooks_in(manifests: list[Manifest], approvers: list[Approver] | None = None) -> list[Hook]:
+def hooks_in(manifests: list[Manifest], approvers: list[OtherApprover] | None = None) -> list[HookJob]:
     """`approvers` are those among the manifests, if they are known already."""
     if approvers is None:
         approvers = approvers_in(manifests)
@@ -62,12 +62,12 @@ def hooks_in(manifests: list[Manifest], approvers: list[Approver] | None = None)
     return Indexed(found)
 
 
-def hooks_for(subscription: Manifest, hooks: list[Hook]) -> list[Hook]:
+def hooks_for(subscription: Manifest, hooks: list[HookJob]) -> list[HookJob]:
     near = candidates(hooks, _by_target, (subscription.name, ""), subscription.namespace)
     return [hook for hook in near if any(each.covers(subscription) for each in hook.intent.targets)]
 
 
-def is_obscured(subscription: Manifest, hooks: list[Hook]) -> bool:
+def is_obscured(subscription: Manifest, hooks: list[HookJob]) -> bool:
     """Say whether a hook whose settings cannot be read may be this Subscription's."""
     near = candidates(hooks, _by_obscurity, [True], subscription.namespace)
     return any(
@@ -76,15 +76,15 @@ def is_obscured(subscription: Manifest, hooks: list[Hook]) -> bool:
     )
 
 
-def _by_target(hook: Hook) -> list[tuple[str, str]]:
+def _by_target(hook: HookJob) -> list[tuple[str, str]]:
     return [(each.name, each.namespace) for each in hook.intent.targets]
 
 
-def _by_obscurity(hook: Hook) -> list[tuple[bool, str]]:
+def _by_obscurity(hook: HookJob) -> list[tuple[bool, str]]:
     return [(bool(hook.unknown or hook.fault), hook.job.namespace)]
 
 
-def _scripted(job: Manifest, script: Approver, manifests: list[Manifest]) -> Hook:
+def _scripted(job: Manifest, script: OtherApprover, manifests: list[Manifest]) -> HookJob:
     values, unknown = jobs.environment_of(job, script.container, manifests)
     try:
         sleep = parse_duration(values.get("SLEEP", "0"))
@@ -92,18 +92,20 @@ def _scripted(job: Manifest, script: Approver, manifests: list[Manifest]) -> Hoo
         sleep = 0
     if {"SUBSCRIPTION", "NAMESPACE"} & set(unknown):
         reason = "its script's SUBSCRIPTION or NAMESPACE is not in the input"
-        return Hook(job, Intent(settle=sleep), (), reason, script=script)
+        return HookJob(job, Intent(settle=sleep), (), reason, script=script)
     # One that names no Subscription takes whatever plan it finds.
     names = values.get("SUBSCRIPTION", "").replace(",", " ").split() or [""]
     namespaces = dict.fromkeys(each or job.namespace for each in script.namespaces)
     targets = tuple(
-        Target(namespace, name, allow_unpinned=not script.checks_pin) for namespace in namespaces for name in names
+        ApprovalTarget(namespace, name, allow_unpinned=not script.checks_pin)
+        for namespace in namespaces
+        for name in names
     )
     given = (*values.values(), scripts.code_of(scripts.script_of(job, script.container, manifests)))
-    return Hook(job, Intent(targets, settle=sleep), given, script=script)
+    return HookJob(job, Intent(targets, settle=sleep), given, script=script)
 
 
-def _ours(job: Manifest, container: Any, manifests: list[Manifest]) -> Hook:
+def _ours(job: Manifest, container: Any, manifests: list[Manifest]) -> HookJob:
     values, unknown = jobs.environment_of(job, container, manifests)
     words = [jobs.expanded(each, values) for each in jobs.words_of(container)]
     given = [*words, *values.values()]
@@ -114,9 +116,9 @@ def _ours(job: Manifest, container: Any, manifests: list[Manifest]) -> Hook:
         given.append(text)
         return text.encode()
 
-    def sources(path: str) -> list[Guard]:
+    def sources(path: str) -> list[Precondition]:
         return [
-            Guard(" ".join(jobs.volume_source(volume)).strip() or f"volume {text_at(volume, 'name')}", content)
+            Precondition(" ".join(jobs.volume_source(volume)).strip() or f"volume {text_at(volume, 'name')}", content)
             for volume, inside in jobs.mounted_at(path, job, container)
             for content in jobs.contents_of(volume, inside, job, manifests) or [b""]
         ]
@@ -132,7 +134,7 @@ def _ours(job: Manifest, container: Any, manifests: list[Manifest]) -> Hook:
             words = words[1:] if program == "wavegate" else [program, *words[1:]]
         intent = intent_of(words, values, job.namespace, read, sources)
     except _UnknownError as error:
-        return Hook(job, Intent(), tuple(given), unknown=str(error))
+        return HookJob(job, Intent(), tuple(given), unknown=str(error))
     except UsageError as error:
-        return Hook(job, Intent(), tuple(given), fault=str(error))
-    return Hook(job, intent, tuple(given))
+        return HookJob(job, Intent(), tuple(given), fault=str(error))
+    return HookJob(job, intent, tuple(given))

@@ -35,7 +35,7 @@ class Strictness(NamedTuple):
         return (rule, Severity.REFUSE) in self.rules
 
 
-class Target(NamedTuple):
+class ApprovalTarget(NamedTuple):
     """The Subscriptions that a hook approves in one namespace."""
 
     namespace: str
@@ -67,7 +67,7 @@ class Target(NamedTuple):
         return [each for each in subscriptions_in(near) if self.covers(each)]
 
 
-class Guard(NamedTuple):
+class Precondition(NamedTuple):
     """Something that must pass before an approval: a preflight or an earlier step."""
 
     name: str
@@ -80,8 +80,8 @@ class Guard(NamedTuple):
 
 
 class Intent(NamedTuple):
-    targets: tuple[Target, ...] = ()
-    guards: frozenset[Guard] = frozenset()
+    targets: tuple[ApprovalTarget, ...] = ()
+    guards: frozenset[Precondition] = frozenset()
     timeout: float | None = None
     settle: float = 0
 
@@ -96,7 +96,7 @@ def intent_of(
     environment: Mapping[str, str],
     namespace: str,
     read: Callable[[str], bytes],
-    sources: Callable[[str], list[Guard]],
+    sources: Callable[[str], list[Precondition]],
 ) -> Intent:
     """Work out what wavegate would do with these arguments, or raise UsageError where it would exit 2.
 
@@ -111,7 +111,7 @@ def intent_of(
     plan = resolve(given.command, given.all_values(), {"KUBERNETES_SERVICE_HOST": "", **environment}, files)
 
     intent = Intent(timeout=plan.settings[options.TIMEOUT])
-    guards: set[Guard] = set()
+    guards: set[Precondition] = set()
     for step in plan.steps:
         name, settings = step.command.name, step.settings
         if name == "approve":
@@ -124,29 +124,29 @@ def intent_of(
         elif name == "preflight":
             guards |= _preflights(settings[SPECS], sources)
             if settings[LOAD_CLUSTER_SPECS]:
-                guards.add(Guard("the preflights in the cluster"))
+                guards.add(Precondition("the preflights in the cluster"))
         else:
-            guards.add(Guard(f"the {name} step"))
+            guards.add(Precondition(f"the {name} step"))
     return intent
 
 
-def _preflights(paths: Sequence[str], sources: Callable[[str], list[Guard]]) -> set[Guard]:
-    specs = (each for path in paths for each in sources(path) or [Guard(path)])
+def _preflights(paths: Sequence[str], sources: Callable[[str], list[Precondition]]) -> set[Precondition]:
+    specs = (each for path in paths for each in sources(path) or [Precondition(path)])
     return {each._replace(name=f"the preflights in {each.name}") for each in specs}
 
 
-def _targets(settings: Settings, own_namespace: str) -> list[Target]:
+def _targets(settings: Settings, own_namespace: str) -> list[ApprovalTarget]:
     home = settings[options.NAMESPACE] or own_namespace
     requests = selection.requests(settings[approve.SUBSCRIPTIONS], settings[approve.EXPECT], Request(), home)
     targets = []
     for namespace, request in requests.items():
         for name in request.names:
             expected = (request.expected[name],) if name in request.expected else ()
-            targets.append(Target(namespace, name, expected, settings[approve.ALLOW_UNPINNED]))
+            targets.append(ApprovalTarget(namespace, name, expected, settings[approve.ALLOW_UNPINNED]))
         if request.every_pinned:
-            targets.append(Target(namespace, "", request.expected_somewhere))
+            targets.append(ApprovalTarget(namespace, "", request.expected_somewhere))
         elif request.expected_somewhere:
-            targets.append(Target(namespace, "", request.expected_somewhere, among=request.names))
+            targets.append(ApprovalTarget(namespace, "", request.expected_somewhere, among=request.names))
     strictness = Strictness(
         rules=frozenset(for_plans(settings[options.RULES]).items()),
         refuses_major=settings[approve.MAJOR] == "refuse",

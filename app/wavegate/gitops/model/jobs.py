@@ -26,7 +26,7 @@ class Environment(NamedTuple):
     """Variables, or whole sources of them, whose values are not in the input."""
 
 
-class Source(NamedTuple):
+class ConfigSource(NamedTuple):
     """A ConfigMap or a Secret that a pod reads."""
 
     kind: str
@@ -114,14 +114,14 @@ def volume_source(volume: Any) -> tuple[str, str]:
     return ("ConfigMap", name) if (name := text_at(volume, "configMap", "name")) else ("", "")
 
 
-def sources_of(job: Manifest) -> list[Source]:
+def sources_of(job: Manifest) -> list[ConfigSource]:
     """List the ConfigMaps and Secrets that a Job reads, through its volumes or its variables."""
     volumes = list_at(pod_of(job), "volumes")
     holders = [*volumes, *(each for volume in volumes for each in list_at(volume, "projected", "sources"))]
     for container in containers_of(job):
         holders += [*list_at(container, "envFrom"), *(dig(each, "valueFrom") for each in list_at(container, "env"))]
     found = [
-        Source(kind, name, text_at(reference, "optional").lower() == "true")
+        ConfigSource(kind, name, text_at(reference, "optional").lower() == "true")
         for holder in holders
         for kind, key in (("ConfigMap", "configMap"), ("Secret", "secret"))
         for reference in (dig(holder, key + ending) for ending in ("", "Ref", "KeyRef"))

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from wavegate.core.errors import UsageError
 from wavegate.gitops import shipped
-from wavegate.gitops.model.files import Files, documents_in, folder_of
+from wavegate.gitops.model.files import FileView, documents_in, folder_of
 from wavegate.gitops.model.manifests import Place, every_text, list_at, place_of, text_at, texts_at
 
 INCLUDING_KEYS = ("resources", "bases", "components")
 PLUGIN_KEYS = ("generators", "transformers", "validators")
 
 
-class Reference(NamedTuple):
+class KustomizeReference(NamedTuple):
     """An entry in one of a kustomization's lists."""
 
     key: str
@@ -40,14 +40,14 @@ class Reference(NamedTuple):
 class Kustomization(NamedTuple):
     path: str
     settings: dict[str, Any]
-    references: list[Reference]
+    references: list[KustomizeReference]
     named: dict[str, str]
     """Each file and folder that it names: the real path, by the path as it is spelt."""
     problem: str = ""
     """Why it cannot be parsed."""
 
     @property
-    def included(self) -> list[Reference]:
+    def included(self) -> list[KustomizeReference]:
         return [each for each in self.references if each.key in INCLUDING_KEYS]
 
 
@@ -58,7 +58,7 @@ def is_remote(reference: str) -> bool:
 class Kustomizations:
     """Reads each once, as every root that uses a component reads the same ones."""
 
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: FileView) -> None:
         self.files = files
         self._read: dict[str, Kustomization] = {}
 
@@ -79,7 +79,7 @@ class Kustomizations:
                 target, place = files.locate(folder, text), place_of(text, Place(path, 1))
                 inner = files.kustomization_in(target)
                 is_far = is_remote(text) and not (inner or files.is_file(target))
-                references.append(Reference(key.lower(), text, place, target, inner, is_far))
+                references.append(KustomizeReference(key.lower(), text, place, target, inner, is_far))
         named = {each.text: each.path for each in references if each.kustomization}
         # Any text may name a file. So no field is missed, and one file too many does no harm.
         plugins = [self.plugins_in(each) for each in references if each.key in PLUGIN_KEYS]
@@ -95,7 +95,7 @@ class Kustomizations:
         spelt = {os.path.abspath(os.path.join(folder, text)): target for text, target in named.items()}
         return Kustomization(path, settings, references, spelt)
 
-    def plugins_in(self, reference: Reference) -> list[Any]:
+    def plugins_in(self, reference: KustomizeReference) -> list[Any]:
         """Read the settings that an entry under `generators` or the like gives, in a file, a folder or in place."""
         with contextlib.suppress(UsageError):
             if "\n" in reference.text:

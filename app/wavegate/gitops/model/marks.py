@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from wavegate.gitops.model.builds import Build
-from wavegate.gitops.model.files import Files, folder_of
+from wavegate.gitops.model.files import FileView, folder_of
 from wavegate.gitops.model.manifests import Manifest, text_at
 
 IGNORE = "wavegate/ignore"
@@ -25,7 +25,7 @@ def ignored_on(manifest: Manifest) -> dict[str, str]:
     return {name.strip(): reason.strip() for names, _, reason in lines for name in names.split(",")}
 
 
-def followed_by(build: Build, files: Files) -> Followed | None:
+def followed_by(build: Build, files: FileView) -> Followed | None:
     own = next((each.settings for each in build.kustomizations if each.path == build.root), None)
     if not (text := text_at(own, "metadata", "annotations", FOLLOWS)):
         return None

@@ -27,7 +27,7 @@ _HELM_POLICIES = {
 }
 
 
-class Phase(IntEnum):
+class SyncPhase(IntEnum):
     PreSync = 0
     Sync = 1
     PostSync = 2
@@ -36,7 +36,7 @@ class Phase(IntEnum):
 class Moment(NamedTuple):
     """A point in a sync. Earlier ones compare as less."""
 
-    phase: Phase
+    phase: SyncPhase
     wave: int
 
     @property
@@ -44,7 +44,7 @@ class Moment(NamedTuple):
         return self._replace(wave=self.wave + 1)
 
     def __str__(self) -> str:
-        return f"wave {self.wave}" if self.phase is Phase.Sync else f"{self.phase.name} wave {self.wave}"
+        return f"wave {self.wave}" if self.phase is SyncPhase.Sync else f"{self.phase.name} wave {self.wave}"
 
 
 def _words(annotation: str) -> list[str]:
@@ -68,7 +68,7 @@ def moment_of(manifest: Manifest) -> Moment | None:
     named = _words(manifest.annotation(HOOK)) or [
         _HELM_PHASES.get(each, each) for each in _words(manifest.annotation(HELM_HOOK))
     ]
-    phases = [phase for phase in Phase if phase.name in (named or [Phase.Sync.name])]
+    phases = [phase for phase in SyncPhase if phase.name in (named or [SyncPhase.Sync.name])]
     waves = [int(text) for key in (WAVE, HELM_WEIGHT) if is_wave(text := manifest.annotation(key))]
     return Moment(phases[0], next(iter(waves), 0)) if phases else None
 
@@ -90,13 +90,15 @@ def annotations_for(moment: Moment, helm_weight: int | None, *, is_job: bool) ->
     """Annotate a hook's Job, or an object that the Job needs. `helm_weight` is the Job's, or None without Helm."""
     wave = {WAVE: str(moment.wave)}
     # Outside the Sync phase, what the Job needs must be hooks too: before it, plain resources do not exist yet.
-    if not is_job and moment.phase is Phase.Sync:
+    if not is_job and moment.phase is SyncPhase.Sync:
         return wave
     # The Job stays for its log. Its permissions go.
     policies = ["BeforeHookCreation"] if is_job else list(_HELM_POLICIES)
     found = {HOOK: moment.phase.name, DELETE_POLICY: ",".join(policies), **wave}
     if helm_weight is not None:
-        found[HELM_HOOK] = "pre-install,pre-upgrade" if moment.phase is Phase.PreSync else "post-install,post-upgrade"
+        found[HELM_HOOK] = (
+            "pre-install,pre-upgrade" if moment.phase is SyncPhase.PreSync else "post-install,post-upgrade"
+        )
         found[HELM_WEIGHT] = str(helm_weight if is_job else helm_weight - 1)
         found[HELM_DELETE_POLICY] = ",".join(_HELM_POLICIES[each] for each in policies)
         if is_job:

@@ -42,13 +42,13 @@ class Task(NamedTuple):
         return digest.digest()
 
 
-class Outcome(NamedTuple):
+class TaskOutcome(NamedTuple):
     output: bytes = b""
     complaint: str = ""
     """Empty unless it failed. Its paths are those of the user's files."""
 
 
-_done: dict[bytes, Outcome] = {}
+_done: dict[bytes, TaskOutcome] = {}
 """An edit is proved by reading the repository again, and most of its roots are then the same."""
 
 
@@ -64,7 +64,7 @@ def command_for(program: str, root: str) -> list[str]:
     raise UsageError(f"building {root} needs {_HOW_TO_GET[program]}, or pipe the built manifests into wavegate lint -")
 
 
-def run_all(tasks: Sequence[Task]) -> list[Outcome]:
+def run_all(tasks: Sequence[Task]) -> list[TaskOutcome]:
     keys = [each.fingerprint for each in tasks]
     new = {key: task for key, task in zip(keys, tasks, strict=True) if key not in _done}
     runner = _Runner()
@@ -88,23 +88,23 @@ class _Runner:
             for process in self._running:
                 _kill(process)
 
-    def run(self, task: Task) -> Outcome:
+    def run(self, task: Task) -> TaskOutcome:
         try:
             with tempfile.TemporaryDirectory(prefix="wavegate-") as temporary:
                 _lay_out(task, copy := os.path.realpath(temporary))
                 output, complaint = self._run_in(copy, [*command_for(task.program, "it"), *task.arguments])
         except OSError as error:
             raise UsageError(f"{task.program} cannot be run in a temporary folder: {error.strerror}") from error
-        return Outcome(output, complaint.replace(copy, ""))
+        return TaskOutcome(output, complaint.replace(copy, ""))
 
-    def _run_in(self, copy: str, command: list[str]) -> Outcome:
+    def _run_in(self, copy: str, command: list[str]) -> TaskOutcome:
         environment = {name: value for name, value in os.environ.items() if name not in GIT_LOCATIONS}
         # Helm finds no plugin there, and what is cloned goes with the copy.
         environment |= {"HELM_PLUGINS": os.path.join(copy, ".plugins"), "TMPDIR": copy, "GIT_TERMINAL_PROMPT": "0"}
         pipe = subprocess.PIPE
         with self._lock:
             if self._is_stopped:
-                return Outcome(complaint="stopped")
+                return TaskOutcome(complaint="stopped")
             process = subprocess.Popen(
                 command,
                 cwd=copy,
@@ -120,13 +120,13 @@ class _Runner:
                 output, errors = process.communicate(timeout=TIME_LIMIT)
             except subprocess.TimeoutExpired:
                 _kill(process)
-                return Outcome(complaint=f"it did not end within {TIME_LIMIT} seconds")
+                return TaskOutcome(complaint=f"it did not end within {TIME_LIMIT} seconds")
             finally:
                 with self._lock:
                     self._running.remove(process)
         if process.returncode:
-            return Outcome(complaint=errors.decode(errors="replace").strip() or f"exit code {process.returncode}")
-        return Outcome(output)
+            return TaskOutcome(complaint=errors.decode(errors="replace").strip() or f"exit code {process.returncode}")
+        return TaskOutcome(output)
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:

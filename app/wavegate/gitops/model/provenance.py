@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from wavegate.core.errors import UsageError
-from wavegate.gitops.model.files import Files, folder_of
+from wavegate.gitops.model.files import FileView, folder_of
 from wavegate.gitops.model.kustomizations import Kustomization
 from wavegate.gitops.model.manifests import Manifest, Place, Text, every_text, list_at, place_of, placed, text_at, typed
 
@@ -37,7 +37,7 @@ def line_at(data: bytes, position: int) -> int:
 class Search:
     """Looks for a value in the files that can change a root's objects, such as patches and values."""
 
-    def __init__(self, files: Files, paths: Sequence[str]) -> None:
+    def __init__(self, files: FileView, paths: Sequence[str]) -> None:
         self._files, self._paths = files, paths
 
     def __call__(self, value: str, key: str) -> Text | None:
@@ -63,7 +63,7 @@ class _Written(NamedTuple):
     """Where the nearest kustomization above it lists wavegate's component."""
 
 
-def of_kustomize(built: list[Manifest], reached: Sequence[Kustomization], files: Files) -> list[Manifest]:
+def of_kustomize(built: list[Manifest], reached: Sequence[Kustomization], files: FileView) -> list[Manifest]:
     by_identity: dict[object, list[_Written]] = {}
     for name, namespace, written in _written(reached, files):
         kind = written.manifest.kind
@@ -92,7 +92,7 @@ def of_kustomize(built: list[Manifest], reached: Sequence[Kustomization], files:
     ]
 
 
-def _written(reached: Sequence[Kustomization], files: Files) -> Iterator[tuple[str, str, _Written]]:
+def _written(reached: Sequence[Kustomization], files: FileView) -> Iterator[tuple[str, str, _Written]]:
     """Give each object in the user's files, with the name and the namespace that it is likely to end up with."""
     by_path = {each.path: each for each in reached}
     waiting: list[tuple[str, str, str, str, Place | None]] = [(reached[0].path, "", "", "", None)]
@@ -155,7 +155,7 @@ def _made_at(built: Manifest, reached: Sequence[Kustomization], hook_lines: dict
     return place_of(likeliest, Place(reached[0].path, 1))
 
 
-def template_of(document: bytes, built: Manifest, chart: str, files: Files, otherwise: Place) -> Place:
+def template_of(document: bytes, built: Manifest, chart: str, files: FileView, otherwise: Place) -> Place:
     """Helm starts each document with the name of its template."""
     named = re.search(rb"(?m)^# Source: [^/\n]+/(.*)$", document)
     path = files.locate(folder_of(chart), os.fsdecode(named[1])) if named and chart else ""

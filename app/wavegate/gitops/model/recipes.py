@@ -11,7 +11,7 @@ from wavegate.gitops.model.applications import Application, Tree
 from wavegate.gitops.model.builds import Recipe
 from wavegate.gitops.model.files import CHART
 from wavegate.gitops.model.manifests import UNKNOWN, Gap, Place, dig, mapping_at, merged, text_at, texts_at
-from wavegate.gitops.model.sources import Source
+from wavegate.gitops.model.sources import RootSource
 
 
 class _UnresolvedError(Exception):
@@ -59,7 +59,7 @@ def recipe_of(application: Application, ours: set[str], tree: Tree) -> Recipe | 
     return Recipe(sources, namespace, name, written_in, parent, sync_options=sync_options) if sources else None
 
 
-def _source(settings: dict[str, Any], application: Application, references: set[str], tree: Tree) -> Source:
+def _source(settings: dict[str, Any], application: Application, references: set[str], tree: Tree) -> RootSource:
     files, folder, path = tree.files, tree.locate(text_at(settings, "path")), ""
     if not settings.get("chart"):
         if not files.is_folder(folder):
@@ -69,8 +69,8 @@ def _source(settings: dict[str, Any], application: Application, references: set[
                 settings = merged(settings, files.settings(files.locate(folder, name)))
         path = _tool_file(settings, folder, tree)
     kept: dict[str, Any] = {key: settings[key] for key in ("kustomize", "directory", "plugin") if key in settings}
-    if not Source(path, {}).is_chart:
-        return Source(path, kept)
+    if not RootSource(path, {}).is_chart:
+        return RootSource(path, kept)
     helm = {"releaseName": application.name.lower()[:53], **mapping_at(settings, "helm")}
     helm["valueFiles"] = []
     for each in texts_at(settings, "helm", "valueFiles"):
@@ -80,7 +80,7 @@ def _source(settings: dict[str, Any], application: Application, references: set[
         if "://" in spelt or (start.startswith("$") and start not in references):
             raise _UnresolvedError(f"its values {spelt} are not in this repository")
         helm["valueFiles"].append(tree.locate(rest) if spelt.startswith(("$", "/")) else files.locate(folder, spelt))
-    return Source(path, ({} if path else settings) | {"helm": helm})
+    return RootSource(path, ({} if path else settings) | {"helm": helm})
 
 
 def _tool_file(settings: dict[str, Any], folder: str, tree: Tree) -> str:

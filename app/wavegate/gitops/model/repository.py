@@ -17,7 +17,7 @@ from wavegate.gitops.model.builds import Build, Builder, Recipe, plain_objects
 from wavegate.gitops.model.files import (
     CHART,
     Edits,
-    Files,
+    FileView,
     canonical,
     checkout_of,
     documents_in,
@@ -35,7 +35,7 @@ from wavegate.gitops.model.manifests import (
     texts_at,
 )
 from wavegate.gitops.model.recipes import own_names, recipe_of
-from wavegate.gitops.model.sources import MAY_HOLD_APPLICATION, MAY_HOLD_OPERATOR, Source, policy_entries
+from wavegate.gitops.model.sources import MAY_HOLD_APPLICATION, MAY_HOLD_OPERATOR, RootSource, policy_entries
 
 _TEMPLATE = re.compile(rb"\{[{%]")
 _ANYTHING = re.compile(rb"")
@@ -61,7 +61,7 @@ class Repository(NamedTuple):
     """What made further roots worth building."""
 
     @property
-    def files(self) -> Files:
+    def files(self) -> FileView:
         return self.builder.files
 
     @property
@@ -80,9 +80,9 @@ class Repository(NamedTuple):
                 raise UsageError(f"{failure.place}: {failure.cause}")
 
 
-def read(path: str, files: Files | None = None, also: re.Pattern[bytes] = MAY_HOLD_OPERATOR) -> Repository:
+def read(path: str, files: FileView | None = None, also: re.Pattern[bytes] = MAY_HOLD_OPERATOR) -> Repository:
     """Read a folder, a kustomization, a file of manifests, or stdin for `-`. Roots that hold `also` are built too."""
-    files = files or Files()
+    files = files or FileView()
     if path != inputs.STDIN:
         own = files.locate(os.curdir, folder_of(path) if is_kustomization(path) else path)
         if files.is_folder(own):
@@ -100,7 +100,7 @@ def read(path: str, files: Files | None = None, also: re.Pattern[bytes] = MAY_HO
 
 
 class _Survey:
-    def __init__(self, files: Files, scope: str, also: re.Pattern[bytes]) -> None:
+    def __init__(self, files: FileView, scope: str, also: re.Pattern[bytes]) -> None:
         self._files, self._scope, self._also = files, scope, also
         # An Application anywhere in the checkout may deploy something that is here.
         self._tree = Tree(files, top := checkout_of(scope), everything := files.below(top))
@@ -118,7 +118,7 @@ class _Survey:
         named, unresolved = self._named()
         named = [each for each in named if self._is_here(each, only)]
         taken = {source.path for each in named for source in each.sources}
-        unnamed = [Recipe((Source(only, {}),))] if only else self._unnamed(self._here)
+        unnamed = [Recipe((RootSource(only, {}),))] if only else self._unnamed(self._here)
         recipes = [*named, *(each for each in unnamed if each.sources[0].path not in taken)]
         recipes += [] if only else self._with_other_values(recipes)
         unused = [each for each in recipes if self._is_component(each)]
@@ -212,9 +212,11 @@ class _Survey:
         # The members of a cycle include each other, and must still be reported.
         for path in sorted(kustomizations, key=lambda each: each in included):
             if path not in used:
-                recipes.append(Recipe((Source(path, {}),)))
+                recipes.append(Recipe((RootSource(path, {}),)))
                 used.update(self._files_of(recipes[-1]))
-        charts = [Recipe((Source(each, {}),)) for each in paths if os.path.basename(each) == CHART and each not in used]
+        charts = [
+            Recipe((RootSource(each, {}),)) for each in paths if os.path.basename(each) == CHART and each not in used
+        ]
         inner = {path for each in charts for path in self._files_of(each) if path != each.root}
         return [*recipes, *(each for each in charts if each.root not in inner)]
 
@@ -238,11 +240,13 @@ class _Survey:
             likeliest = [each for each in shared if 0 < shared[each] == max(shared.values())]
             helm = {"helm": {"valueFiles": [path]}}
             if path in used:
-                found += [Recipe((Source(folders[folder_of(path)], helm),))] if shared[folders[folder_of(path)]] else []
+                found += (
+                    [Recipe((RootSource(folders[folder_of(path)], helm),))] if shared[folders[folder_of(path)]] else []
+                )
             elif mapping_at(values, "approver").keys() & {"enabled", "expect"}:
-                found.append(Recipe((Source(os.path.join(shipped.CHART_FOLDER, CHART), helm),), is_applied=False))
+                found.append(Recipe((RootSource(os.path.join(shipped.CHART_FOLDER, CHART), helm),), is_applied=False))
             else:
-                found += [Recipe((Source(each, helm),)) for each in likeliest]
+                found += [Recipe((RootSource(each, helm),)) for each in likeliest]
         return found
 
     def _values(self, path: str) -> dict[str, Any]:
@@ -286,7 +290,7 @@ class _Survey:
         used = {path for each in waiting for path in self._files_of(each)}
         # Helm passes over what lies beside a chart's values.
         beside = [each for each in holders if os.path.join(os.path.dirname(each), CHART) in used]
-        waiting += [Recipe((Source(each, {}),)) for each in holders if each not in used or each in beside]
+        waiting += [Recipe((RootSource(each, {}),)) for each in holders if each not in used or each in beside]
         found: list[Application] = []
         recipes: dict[str, Recipe] = {}
         resolved: list[Recipe | Gap | None] = []
@@ -314,7 +318,7 @@ class _Survey:
                 yield from self._files.manifests(path)
 
 
-def _manifest_files(paths: list[str], files: Files, scope: str) -> list[str]:
+def _manifest_files(paths: list[str], files: FileView, scope: str) -> list[str]:
     """Of a chart, only its Chart.yaml and any Application beside that.
 
     A copy of our kustomize folder counts only where something includes it.

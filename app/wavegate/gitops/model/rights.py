@@ -8,7 +8,7 @@ from typing import Any
 
 from wavegate.gitops import shipped
 from wavegate.gitops.model import jobs
-from wavegate.gitops.model.files import Files
+from wavegate.gitops.model.files import FileView
 from wavegate.gitops.model.index import Indexed, candidates
 from wavegate.gitops.model.manifests import (
     OLM_GROUP,
@@ -87,7 +87,7 @@ def role_of(binding: Manifest, manifests: list[Manifest]) -> Manifest | None:
 
 @functools.cache
 def _set_up_role() -> Manifest:
-    [role] = Files().manifests(os.path.join(shipped.FOLDER, "cluster", "kubernetes", "role.yaml"))
+    [role] = FileView().manifests(os.path.join(shipped.FOLDER, "cluster", "kubernetes", "role.yaml"))
     return role
 
 

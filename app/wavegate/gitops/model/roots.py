@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from wavegate.gitops.model.approvers import Approver, approvers_in
+from wavegate.gitops.model.approvers import OtherApprover, approvers_in
 from wavegate.gitops.model.builds import Build
-from wavegate.gitops.model.hooks import Hook, hooks_in
+from wavegate.gitops.model.hooks import HookJob, hooks_in
 from wavegate.gitops.model.index import Indexed
 from wavegate.gitops.model.manifests import Manifest, subscriptions_in
 from wavegate.gitops.model.ordering import moment_of
@@ -16,12 +16,12 @@ from wavegate.gitops.model.ordering import moment_of
 class Root(NamedTuple):
     manifests: list[Manifest]
     subscriptions: list[Manifest]
-    hooks: list[Hook]
-    approvers: list[Approver]
+    hooks: list[HookJob]
+    approvers: list[OtherApprover]
     """Whatever approves besides wavegate, or may. The Jobs that are seen to are also among the hooks."""
     grouped_elsewhere: Collection[str] = ()
     """The namespaces to which another root brings an OperatorGroup."""
-    approved_elsewhere: Mapping[str, Approver] = MappingProxyType({})
+    approved_elsewhere: Mapping[str, OtherApprover] = MappingProxyType({})
     """What another root has that may approve a Subscription with no hook here, by the Subscription's title."""
     operated_elsewhere: Collection[tuple[str, str]] = ()
     """The namespace and name of each Subscription that may be deployed with a chart or a plain folder."""

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.gitops.model import jobs, programs
-from wavegate.gitops.model.files import CHART, Files, folder_of, is_kustomization
-from wavegate.gitops.model.kustomizations import Kustomization, Kustomizations, Reference, remote_charts_in
+from wavegate.gitops.model.files import CHART, FileView, folder_of, is_kustomization
+from wavegate.gitops.model.kustomizations import Kustomization, Kustomizations, KustomizeReference, remote_charts_in
 from wavegate.gitops.model.manifests import UNKNOWN, Gap, dig, list_at, mapping_at, text_at, texts_at, typed
 from wavegate.gitops.model.programs import Task
 
@@ -25,7 +25,7 @@ _OPERATOR_CHART = re.compile(r"(?i)operators?\b|\bolm\b|subscription|approver|wa
 _OLM_APIS = ("v1", "v1alpha1", "v1/OperatorGroup", "v1alpha1/Subscription")
 
 
-class Source(NamedTuple):
+class RootSource(NamedTuple):
     """One part of a root."""
 
     path: str
@@ -49,7 +49,7 @@ class Prepared(NamedTuple):
     gaps: tuple[Gap, ...] = ()
 
 
-def prepare(source: Source, namespace: str, known: Kustomizations, *, reads_anywhere: bool) -> Prepared:
+def prepare(source: RootSource, namespace: str, known: Kustomizations, *, reads_anywhere: bool) -> Prepared:
     if is_kustomization(source.path):
         return _kustomize(source, known, reads_anywhere=reads_anywhere)
     if source.is_chart:
@@ -57,7 +57,7 @@ def prepare(source: Source, namespace: str, known: Kustomizations, *, reads_anyw
     return Prepared(_plain_files(source, known.files))
 
 
-def _plain_files(source: Source, files: Files) -> list[str]:
+def _plain_files(source: RootSource, files: FileView) -> list[str]:
     if files.is_file(source.path):
         return [source.path]
     options = mapping_at(source.settings, "directory")
@@ -75,7 +75,7 @@ def _plain_files(source: Source, files: Files) -> list[str]:
     return found
 
 
-def _kustomize(source: Source, known: Kustomizations, *, reads_anywhere: bool) -> Prepared:
+def _kustomize(source: RootSource, known: Kustomizations, *, reads_anywhere: bool) -> Prepared:
     root, rewritten = known[source.path], {}
     if (overrides := mapping_at(source.settings, "kustomize")) and not root.problem:
         if text_at(overrides, "ignoreMissingComponents") == "true":
@@ -115,13 +115,13 @@ def _kustomize(source: Source, known: Kustomizations, *, reads_anywhere: bool) -
     return Prepared(paths, task, tuple(reached), is_opaque, tuple(gaps))
 
 
-def _is_opaque(kustomization: Kustomization, files: Files) -> bool:
+def _is_opaque(kustomization: Kustomization, files: FileView) -> bool:
     is_absent = any(not (each.kustomization or files.is_file(each.path)) for each in kustomization.included)
     has_chart = any(_OPERATOR_CHART.search(str(each)) for each in remote_charts_in(kustomization))
     return bool(kustomization.problem) or is_absent or has_chart
 
 
-def _is_understood(generator: Reference, known: Kustomizations) -> bool:
+def _is_understood(generator: KustomizeReference, known: Kustomizations) -> bool:
     """No plugin is run. KSOPS only decrypts the files that it lists, and a PolicyGenerator's are read as they stand."""
     folder, plugins = folder_of(generator.place.file), known.plugins_in(generator)
     secrets = [known.files.locate(folder, path) for each in plugins for path in texts_at(each, "files")]
@@ -158,7 +158,7 @@ def image_entry(name: str, image: str) -> dict[str, str]:
     return {key: value for key, value in fields.items() if value}
 
 
-def _helm(source: Source, namespace: str, files: Files) -> Prepared:
+def _helm(source: RootSource, namespace: str, files: FileView) -> Prepared:
     helm = mapping_at(source.settings, "helm")
     own = chart_files(source.path, files) if source.path else []
     given = texts_at(helm, "valueFiles")
@@ -205,18 +205,18 @@ def _remote_chart(settings: dict[str, Any], release: str) -> list[str]:
     return [version, "--", release, f"oci://{url.removeprefix('oci://')}/{name}".removesuffix("/")]
 
 
-def _dependencies_of(chart: str, files: Files) -> list[str]:
+def _dependencies_of(chart: str, files: FileView) -> list[str]:
     with contextlib.suppress(UsageError):
         return [text_at(each, "repository") for each in list_at(files.settings(chart), "dependencies")]
     return []
 
 
-def _lacks_dependencies(chart: str, files: Files) -> bool:
+def _lacks_dependencies(chart: str, files: FileView) -> bool:
     """Or has them packed, so that their text cannot be searched."""
     return any(each and not each.startswith("file://") for each in _dependencies_of(chart, files))
 
 
-def chart_files(chart: str, files: Files) -> list[str]:
+def chart_files(chart: str, files: FileView) -> list[str]:
     """List a chart's files, and those of the charts on this disk that it depends on."""
     charts = [chart]
     for each in charts:

@@ -72,23 +72,25 @@ def _report(path: str, settings: Settings, report: Report) -> None:
         report.text += "".join(f"{one_line(each.title)}\n  {one_line(each.message)}\n" for each in report.results)
 
 
-def _requests(platforms: Sequence[platform.Platform], settings: Settings) -> list[places.Request | None]:
+def _requests(platforms: Sequence[platform.Platform], settings: Settings) -> list[places.CatalogRequest | None]:
     """Where the others are given by hand, no registry is asked for a release in between."""
     now, between, following = (
         settings[each] for each in (route.CATALOG, readiness.BETWEEN_CATALOG, readiness.NEXT_CATALOG)
     )
     if between and len(platforms) != 3:
         raise UsageError("--between-catalog needs a --current-openshift that is two releases before --openshift")
-    last = places.Request(following, platforms[-1].openshift, is_next=True)
+    last = places.CatalogRequest(following, platforms[-1].openshift, is_next=True)
     if len(platforms) == 1:
-        return [last if following or not now else places.Request(now, platforms[0].openshift)]
+        return [last if following or not now else places.CatalogRequest(now, platforms[0].openshift)]
     is_wanted = between or not following or places.AUTO in following
-    middle = [places.Request(between, each.openshift, is_next=True) if is_wanted else None for each in platforms[1:-1]]
-    return [places.Request(now, platforms[0].openshift), *middle, last]
+    middle = [
+        places.CatalogRequest(between, each.openshift, is_next=True) if is_wanted else None for each in platforms[1:-1]
+    ]
+    return [places.CatalogRequest(now, platforms[0].openshift), *middle, last]
 
 
 def _era(
-    release: platform.Platform, request: places.Request | None, operators: list[Operator], read: Repository
+    release: platform.Platform, request: places.CatalogRequest | None, operators: list[Operator], read: Repository
 ) -> Era:
     is_whole = not (read.failed or read.gaps)
     return Era(release, places.load_for(operators, request, read.builds, is_whole=is_whole) if request else None)

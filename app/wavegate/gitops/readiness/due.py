@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from wavegate.core.results import Level, Result
 from wavegate.gitops.bump import survey
-from wavegate.gitops.bump.choosing import Choice
+from wavegate.gitops.bump.choosing import GoalChoice
 from wavegate.gitops.bump.planning import Planner
-from wavegate.gitops.bump.subjects import Goal, Subject
-from wavegate.gitops.catalogs.model import Package
+from wavegate.gitops.bump.subjects import PinGoal, Subject
+from wavegate.gitops.catalogs.model import CatalogPackage
 from wavegate.gitops.model import repository
 from wavegate.gitops.model.files import Edits, canonical, checkout_of, scope_of
 from wavegate.gitops.model.repository import Repository
@@ -35,20 +35,20 @@ def due_edits(assessments: Sequence[Assessment], path: str, read: Repository) ->
     subjects = survey.subjects_in(read)
     survey.start_from_head(subjects, top)
     now = {each.operator.key: [one for one in each.changes if one.side == 0] for each in assessments}
-    goals: dict[Subject, Goal] = {}
+    goals: dict[Subject, PinGoal] = {}
     for subject in subjects:
         for change in now.pop(subject.operator.key, [])[:1]:
-            goals[subject] = Goal(change.channel or subject.operator.channel, change.pin or subject.operator.pin)
+            goals[subject] = PinGoal(change.channel or subject.operator.channel, change.pin or subject.operator.pin)
             subject.is_asked_for, subject.wanted_channel = True, goals[subject].channel
-            subject.package = Package(subject.operator.package)
+            subject.package = CatalogPackage(subject.operator.package)
             subject.left_alone = subject.left_alone or change.advice or _why_too_soon(subject)
 
-    def choose() -> dict[Subject, Choice]:
+    def choose() -> dict[Subject, GoalChoice]:
         """The edits of one namespace were planned for one sync, so they are made together or not at all."""
         for each in goals:
             if waiting := next((one for one in each.neighbours if one in goals and one.left_alone), None):
                 each.left_alone = each.left_alone or f"it goes together with {waiting.title}"
-        return {each: Choice(goal, {}) for each, goal in goals.items() if not each.left_alone}
+        return {each: GoalChoice(goal, {}) for each, goal in goals.items() if not each.left_alone}
 
     plan = Planner(read, subjects, scope).plan(choose)
     left = [

@@ -8,15 +8,15 @@ from typing import NamedTuple
 from wavegate.core.text import listing
 from wavegate.gitops.catalogs import hook_limits
 from wavegate.gitops.catalogs.forecast import doubts, forecast
-from wavegate.gitops.catalogs.model import Package
+from wavegate.gitops.catalogs.model import CatalogPackage
 from wavegate.gitops.catalogs.moves import Move, Position
-from wavegate.gitops.catalogs.operators import Neighbours, Operator
+from wavegate.gitops.catalogs.operators import Operator, OperatorNeighbours
 from wavegate.gitops.catalogs.places import Catalogs
 from wavegate.gitops.model.manifests import Place
 from wavegate.gitops.readiness import search, together
 from wavegate.gitops.readiness.platform import Platform
-from wavegate.gitops.readiness.search import Edit, Problem, Side, Stage
-from wavegate.gitops.readiness.together import Course
+from wavegate.gitops.readiness.search import Edit, Side, Stage, UpgradeProblem
+from wavegate.gitops.readiness.together import UpgradeCourse
 
 
 class Era(NamedTuple):
@@ -59,8 +59,8 @@ class Assessment(NamedTuple):
 
 def assess(operators: Sequence[Operator], eras: Sequence[Era]) -> list[Assessment]:
     found = {each: _problem_of(each, eras) for each in operators}
-    courses = {key: Course(each) for key, each in found.items() if isinstance(each, Problem)}
-    neighbours = Neighbours(operators)
+    courses = {key: UpgradeCourse(each) for key, each in found.items() if isinstance(each, UpgradeProblem)}
+    neighbours = OperatorNeighbours(operators)
     for operator, course in courses.items():
         course.neighbours = [courses[each] for each in neighbours.of(operator) if each in courses]
     together.reconcile(list(courses.values()))
@@ -69,7 +69,7 @@ def assess(operators: Sequence[Operator], eras: Sequence[Era]) -> list[Assessmen
     return [each if isinstance(each, Assessment) else _planned(courses[key], offered) for key, each in found.items()]
 
 
-def _problem_of(operator: Operator, eras: Sequence[Era]) -> Problem | Assessment:
+def _problem_of(operator: Operator, eras: Sequence[Era]) -> UpgradeProblem | Assessment:
     """Or its assessment, if there is nothing to plan."""
     catalogs = [each.catalogs for each in eras if each.catalogs]
     catalog, next_catalog = catalogs[0].of(operator), catalogs[-1].of(operator)
@@ -85,7 +85,7 @@ def _problem_of(operator: Operator, eras: Sequence[Era]) -> Problem | Assessment
         return Assessment(operator, Status.BLOCKED, reason)
 
     sides = tuple(
-        Side((each.catalogs and each.catalogs.package_of(operator)) or Package(operator.package), each.platform)
+        Side((each.catalogs and each.catalogs.package_of(operator)) or CatalogPackage(operator.package), each.platform)
         for each in eras
     )
     package = sides[0].package
@@ -94,10 +94,10 @@ def _problem_of(operator: Operator, eras: Sequence[Era]) -> Problem | Assessment
         status = Status.NOT_CHECKED if following.is_usable(operator.channel) else Status.BLOCKED
         return Assessment(operator, status, f"it is not held at a pin, and today {lack}")
     csv_name = operator.pin if operator.is_pinned else package.graph(operator.channel).head
-    return Problem(sides, Stage(0, operator.channel, csv_name), operator)
+    return UpgradeProblem(sides, Stage(0, operator.channel, csv_name), operator)
 
 
-def _planned(course: Course, offered: set[str]) -> Assessment:
+def _planned(course: UpgradeCourse, offered: set[str]) -> Assessment:
     """`offered` are the packages of the target's catalogs."""
     problem, edits = course.problem, course.edits
     operator, csv_name = problem.operator, problem.start.csv
@@ -143,7 +143,7 @@ def _channel(name: str) -> str:
     return f"channel {name}" if name else "its package"
 
 
-def _assumptions(problem: Problem) -> Iterator[str]:
+def _assumptions(problem: UpgradeProblem) -> Iterator[str]:
     operator, csv_name = problem.operator, problem.start.csv
     if not operator.is_pinned:
         kind = "has no pin" if operator.is_manual else "is Automatic"
@@ -152,7 +152,7 @@ def _assumptions(problem: Problem) -> Iterator[str]:
         yield f"neither catalog has {csv_name}, so its olm.maxOpenShiftVersion is not known; check the pin"
 
 
-def _obstacles(problem: Problem) -> Iterator[str]:
+def _obstacles(problem: UpgradeProblem) -> Iterator[str]:
     """Say why the Subscription cannot stay as it is."""
     package, (_, channel, csv_name) = problem.after.package, problem.start
     if why := problem.stops_upgrade(csv_name):
@@ -166,7 +166,7 @@ def _obstacles(problem: Problem) -> Iterator[str]:
         yield f"the next catalog has no {csv_name} in {_channel(channel)}"
 
 
-def _dead_end(problem: Problem) -> str:
+def _dead_end(problem: UpgradeProblem) -> str:
     approvers = problem.operator.approvers
     usual = problem._replace(operator=dataclasses.replace(problem.operator, approvers=()))
     if not all(each.steers for each in approvers) and search.edits_for(usual) is not None:
@@ -190,7 +190,7 @@ def _dead_end(problem: Problem) -> str:
     return "no upgrades, in any channel, lead to a version that the next catalog has and that allows the new release"
 
 
-def _change(course: Course, edit: Edit, earlier: list[Change]) -> Change:
+def _change(course: UpgradeCourse, edit: Edit, earlier: list[Change]) -> Change:
     problem, (start, end, hops) = course.problem, edit
     operator = problem.operator
     channel = end.channel if end.channel != start.channel else ""
@@ -207,7 +207,7 @@ def _change(course: Course, edit: Edit, earlier: list[Change]) -> Change:
     return Change(end.side, place, channel, pin, hops, settings, advice)
 
 
-def _notes_on_the_end(problem: Problem, end: Stage, offered: set[str]) -> Iterator[str]:
+def _notes_on_the_end(problem: UpgradeProblem, end: Stage, offered: set[str]) -> Iterator[str]:
     package = problem.after.package
     for notice in package.deprecations_of(end.channel, end.csv):
         yield f"in the next catalog, {notice}"

@@ -11,7 +11,7 @@ from semver import Version
 
 from wavegate.gitops.catalogs import hook_limits
 from wavegate.gitops.catalogs.forecast import forecast
-from wavegate.gitops.catalogs.model import Package
+from wavegate.gitops.catalogs.model import CatalogPackage
 from wavegate.gitops.catalogs.moves import Move, Position
 from wavegate.gitops.catalogs.operators import Operator
 from wavegate.gitops.readiness.platform import Platform
@@ -20,7 +20,7 @@ from wavegate.gitops.readiness.platform import Platform
 class Side(NamedTuple):
     """The cluster while it runs one release."""
 
-    package: Package
+    package: CatalogPackage
     platform: Platform
 
 
@@ -38,7 +38,7 @@ class Edit(NamedTuple):
     hops: list[str]
 
 
-class Problem(NamedTuple):
+class UpgradeProblem(NamedTuple):
     sides: tuple[Side, ...]
     """From the release that runs now to the target, which may be the same."""
     start: Stage
@@ -92,7 +92,7 @@ class _Cost(NamedTuple):
         return _Cost(*map(operator.add, self, other))
 
 
-def edits_for(problem: Problem) -> list[Edit] | None:
+def edits_for(problem: UpgradeProblem) -> list[Edit] | None:
     """None if there is no way. Of ways that cost the same, the one to the lowest versions is taken."""
     order, ends, seen = itertools.count(), _Ends(problem), set[Stage]()
     waiting: list[tuple[_Cost, list[Version], int, Stage, list[Edit], _Cost | None]] = []
@@ -118,13 +118,13 @@ def edits_for(problem: Problem) -> list[Edit] | None:
     return None
 
 
-def _may_upgrade(problem: Problem, stage: Stage) -> bool:
+def _may_upgrade(problem: UpgradeProblem, stage: Stage) -> bool:
     if problem.is_after(stage):
         return False
     return not problem.stops_upgrade(stage.csv, stage.side + 1) and problem.may_rest_at(stage)
 
 
-def _is_settled(problem: Problem, stage: Stage) -> bool:
+def _is_settled(problem: UpgradeProblem, stage: Stage) -> bool:
     package = problem.after.package
     is_listed = package.is_usable(stage.channel) and stage.csv in package.entries_of(stage.channel)
     return problem.is_after(stage) and is_listed and not problem.stops_upgrade(stage.csv) and problem.may_rest_at(stage)
@@ -133,7 +133,7 @@ def _is_settled(problem: Problem, stage: Stage) -> bool:
 class _Ends:
     """Lists the edits from a stage, but for those to where fewer edits have led."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: UpgradeProblem) -> None:
         self._problem = problem
         self._fewest = {problem.start: 0}
         self._open: dict[tuple[Side, str, int], list[Stage]] = {}
@@ -167,7 +167,7 @@ class _Ends:
         return self._open[key]
 
 
-def _cost_of(problem: Problem, edit: Edit) -> _Cost:
+def _cost_of(problem: UpgradeProblem, edit: Edit) -> _Cost:
     package, (_, channel, csv_name) = problem.side(edit.end).package, edit.end
     graph = package.graph(channel)
     return _Cost(
@@ -181,7 +181,7 @@ def _cost_of(problem: Problem, edit: Edit) -> _Cost:
     )
 
 
-def _strangeness(old: str, new: str, package: Package) -> int:
+def _strangeness(old: str, new: str, package: CatalogPackage) -> int:
     """From `stable-3.9`, `stable-3.10` is the natural next channel, then the default, and only then `candidate`."""
     if new == old:
         return 0

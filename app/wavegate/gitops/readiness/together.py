@@ -6,19 +6,19 @@ from functools import partial
 from wavegate.gitops.catalogs import dependencies
 from wavegate.gitops.catalogs.moves import Move, Obstacle
 from wavegate.gitops.readiness import search
-from wavegate.gitops.readiness.search import Edit, Problem, Stage
+from wavegate.gitops.readiness.search import Edit, Stage, UpgradeProblem
 
 _MOST_ROUNDS = 10
 
 
-class Course:
+class UpgradeCourse:
     """One operator's way through the upgrade."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: UpgradeProblem) -> None:
         self.problem = problem
         self.edits = search.edits_for(problem)
         """None if there is no way."""
-        self.neighbours: list[Course] = []
+        self.neighbours: list[UpgradeCourse] = []
 
     def edits_on(self, side: int) -> list[Edit]:
         return [each for each in self.edits or () if each.end.side == side]
@@ -43,7 +43,7 @@ class Course:
         return filter(None, (_clash(self, each) for each in stages))
 
 
-def reconcile(courses: Sequence[Course]) -> None:
+def reconcile(courses: Sequence[UpgradeCourse]) -> None:
     """Each that clashes seeks a way that fits its neighbours', or else only catches up and lets them follow."""
     # Those that must move anyway go first, so that the others may stay where they are.
     movable = sorted((each for each in courses if each.edits is not None), key=lambda each: not each.edits)
@@ -57,20 +57,20 @@ def reconcile(courses: Sequence[Course]) -> None:
             return
 
 
-def _way_with(course: Course, rule: Callable[[Course, Stage], bool]) -> list[Edit] | None:
+def _way_with(course: UpgradeCourse, rule: Callable[[UpgradeCourse, Stage], bool]) -> list[Edit] | None:
     return search.edits_for(course.problem._replace(may_rest_at=partial(rule, course)))
 
 
-def _clash(course: Course, stage: Stage) -> Obstacle | None:
+def _clash(course: UpgradeCourse, stage: Stage) -> Obstacle | None:
     others = [each.problem.move(each.rest_on(stage.side), each.rest_on(stage.side)) for each in course.neighbours]
     return dependencies.clash_of_pins(course.problem.move(stage, stage), others)
 
 
-def _fits(course: Course, stage: Stage) -> bool:
+def _fits(course: UpgradeCourse, stage: Stage) -> bool:
     return _clash(course, stage) is None
 
 
-def _keeps_up(course: Course, stage: Stage) -> bool:
+def _keeps_up(course: UpgradeCourse, stage: Stage) -> bool:
     package = course.problem.side(stage).package
     return not any(
         dependencies.lags_behind(package, stage.csv, each.problem.side(stage).package, each.rest_on(stage.side).csv)

@@ -5,9 +5,9 @@ from wavegate.config.resolve import DEFAULT_PREFLIGHTS
 from wavegate.config.settings import Settings
 from wavegate.core import log
 from wavegate.core.errors import UsageError
-from wavegate.gitops.model.ordering import Moment, Phase
+from wavegate.gitops.model.ordering import Moment, SyncPhase
 from wavegate.gitops.render import configured, hooks, inputs, printing, subscriptions, volumes
-from wavegate.gitops.render.hooks import Hook
+from wavegate.gitops.render.hooks import HookSpec
 from wavegate.steps.context import Report
 from wavegate.steps.preflight import rbac, spec
 
@@ -21,10 +21,10 @@ def run(settings: Settings, report: Report) -> None:
             "--step and --steer are for a hook made from Manual Subscriptions; "
             "with a config file, set them in its approve step"
         )
-    base = Hook(
+    base = HookSpec(
         name=settings[render.NAME],
         namespace=settings[render.NAMESPACE] or (printing.RELEASE_NAMESPACE if for_helm else ""),
-        moment=Moment(Phase.PreSync, settings[render.WAVE]),
+        moment=Moment(SyncPhase.PreSync, settings[render.WAVE]),
         helm_weight=settings[render.WAVE],
         seconds=hooks.HELM_SECONDS if for_helm else hooks.ARGO_SECONDS,
         variables=switches,
@@ -63,7 +63,7 @@ def _switches(settings: Settings) -> dict[str, str]:
     return found
 
 
-def _with_specs(hook: Hook, given: inputs.Inputs) -> Hook:
+def _with_specs(hook: HookSpec, given: inputs.Inputs) -> HookSpec:
     if not given.spec_files:
         return hook
     specs = [each for file in given.spec_files for each in file.specs]

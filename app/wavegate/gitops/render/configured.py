@@ -13,9 +13,9 @@ from wavegate.config.settings import Settings
 from wavegate.core.errors import UsageError
 from wavegate.core.inputs import read_file
 from wavegate.gitops.model.files import is_within
-from wavegate.gitops.model.ordering import Phase
+from wavegate.gitops.model.ordering import SyncPhase
 from wavegate.gitops.render import hooks, inputs, subscriptions, volumes
-from wavegate.gitops.render.hooks import Hook
+from wavegate.gitops.render.hooks import HookSpec
 from wavegate.steps.approve import selection
 
 
@@ -24,7 +24,9 @@ class _Packed(NamedTuple):
     mount: volumes.Mount
 
 
-def hook_for(base: Hook, given: inputs.Inputs, groups: Sequence[subscriptions.Group], settings: Settings) -> Hook:
+def hook_for(
+    base: HookSpec, given: inputs.Inputs, groups: Sequence[subscriptions.SubscriptionGroup], settings: Settings
+) -> HookSpec:
     """Make the one hook that runs the config. The Subscriptions beside it give its namespace, wave and catalogs."""
     [path] = given.configs
     plan = resolve("run", {options.CONFIG.name: path}, {}, Files())
@@ -53,7 +55,7 @@ def hook_for(base: Hook, given: inputs.Inputs, groups: Sequence[subscriptions.Gr
     if groups:
         base = base._replace(moment=groups[0].moment, helm_weight=max(group.helm_weight for group in groups))
     elif approves:
-        base = base._replace(moment=base.moment._replace(phase=Phase.Sync))
+        base = base._replace(moment=base.moment._replace(phase=SyncPhase.Sync))
     hook = base._replace(
         namespace=namespace,
         seconds=plan.settings[options.TIMEOUT] if plan.settings.is_given(options.TIMEOUT) else base.seconds,
@@ -74,7 +76,7 @@ def _references(step: Settings) -> list[selection.Reference]:
     return [each._replace(namespace=each.namespace or step[options.NAMESPACE]) for each in named]
 
 
-def _check_coverage(approves: Sequence[Settings], groups: Sequence[subscriptions.Group], home: str) -> None:
+def _check_coverage(approves: Sequence[Settings], groups: Sequence[subscriptions.SubscriptionGroup], home: str) -> None:
     covered = {(each.namespace or home, each.name) for step in approves for each in _references(step)}
     for namespace, name in ((group.namespace or home, each.name) for group in groups for each in group.members):
         if covered.isdisjoint({(namespace, name), (namespace, "")}):

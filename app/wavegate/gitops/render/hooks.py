@@ -13,7 +13,7 @@ from wavegate.gitops import shipped
 from wavegate.gitops.model import ordering
 from wavegate.gitops.model.jobs import LONGEST_JOB_NAME
 from wavegate.gitops.model.manifests import Manifest
-from wavegate.gitops.model.ordering import Moment, Phase
+from wavegate.gitops.model.ordering import Moment, SyncPhase
 from wavegate.gitops.render import rbac, subscriptions, volumes
 from wavegate.kube.resources import NAME_PATTERN, Permission, RawObject, Resource
 from wavegate.rules import marks
@@ -29,10 +29,10 @@ _SPARE_SECONDS = 300
 _SPARE_SECONDS_UNDER_HELM = 45
 
 
-class Hook(NamedTuple):
+class HookSpec(NamedTuple):
     name: str = "wavegate"
     namespace: str = ""
-    moment: Moment = Moment(Phase.Sync, 0)
+    moment: Moment = Moment(SyncPhase.Sync, 0)
     helm_weight: int = 0
     seconds: float = ARGO_SECONDS
     variables: Mapping[str, str] = MappingProxyType({})
@@ -45,11 +45,13 @@ class Hook(NamedTuple):
 
 
 def for_subscriptions(found: list[Manifest], *, image: str, pins: bool = True, inspect: bool = True) -> list[RawObject]:
-    hooks = approving(Hook(), subscriptions.grouped(found), pins=pins, inspect=inspect)
+    hooks = approving(HookSpec(), subscriptions.grouped(found), pins=pins, inspect=inspect)
     return [each for hook in hooks for each in manifests(hook, image, for_helm=False)]
 
 
-def approving(base: Hook, groups: Sequence[subscriptions.Group], *, pins: bool, inspect: bool) -> list[Hook]:
+def approving(
+    base: HookSpec, groups: Sequence[subscriptions.SubscriptionGroup], *, pins: bool, inspect: bool
+) -> list[HookSpec]:
     """Make a hook for each group, as a hook must share its Subscriptions' wave."""
     namespaces = [group.namespace or base.namespace for group in groups]
     hooks = []
@@ -57,26 +59,26 @@ def approving(base: Hook, groups: Sequence[subscriptions.Group], *, pins: bool, 
         suffix = "" if namespaces.count(namespace) == 1 else f"-{group.moment}".lower().replace(" ", "-")
         variables = group.variables(pins=pins) | dict(base.variables)
         permissions = group.permissions(inspect=inspect)
-        hook = Hook(base.name + suffix, namespace, group.moment, group.helm_weight, base.seconds)
+        hook = HookSpec(base.name + suffix, namespace, group.moment, group.helm_weight, base.seconds)
         hooks.append(hook._replace(variables=variables, permissions=permissions))
     return hooks
 
 
-def with_object_groups(hook: Hook, groups: Sequence[str]) -> Hook:
+def with_object_groups(hook: HookSpec, groups: Sequence[str]) -> HookSpec:
     if CRDS not in hook.permissions:
         raise UsageError("--inspect-objects is for a hook that approves plans and looks inside them")
     lists = [objects_of(Resource(group, "", "*")) for group in groups]
     return hook._replace(permissions=[*hook.permissions, *lists])
 
 
-def with_config(hook: Hook, content: bytes) -> Hook:
+def with_config(hook: HookSpec, content: bytes) -> HookSpec:
     return hook._replace(
         variables={"WAVEGATE_CONFIG": _CONFIG_PATH, **hook.variables},
         mounts=[volumes.Mount(_CONFIG_PATH, {"": content}), *hook.mounts],
     )
 
 
-def manifests(hook: Hook, image: str, *, for_helm: bool) -> list[RawObject]:
+def manifests(hook: HookSpec, image: str, *, for_helm: bool) -> list[RawObject]:
     if len(hook.name) > LONGEST_JOB_NAME or not re.fullmatch(NAME_PATTERN, hook.name):
         raise UsageError(f"{hook.name!r} is not a Job's name: at most 63 lower-case letters, digits and hyphens")
     own = _job(hook, image, for_helm=for_helm)
@@ -106,7 +108,7 @@ def manifests(hook: Hook, image: str, *, for_helm: bool) -> list[RawObject]:
     return made_all
 
 
-def _job(hook: Hook, image: str, *, for_helm: bool) -> RawObject:
+def _job(hook: HookSpec, image: str, *, for_helm: bool) -> RawObject:
     """Take the Job of kustomize/base, and give it this hook's name, account, image, variables and deadline."""
     job = shipped.base_object("job.yaml")
     job["metadata"] = rbac.metadata(hook.name, hook.namespace) | {"annotations": job["metadata"]["annotations"]}

@@ -24,7 +24,7 @@ from wavegate.rules import approval_mode, marks
 from wavegate.steps.approve import permissions
 
 
-class Group(NamedTuple):
+class SubscriptionGroup(NamedTuple):
     """The Manual Subscriptions of one namespace and wave."""
 
     namespace: str
@@ -51,7 +51,7 @@ class Group(NamedTuple):
         return permissions.needed([OWN], sorted(self.catalog_namespaces) if inspect else None)
 
 
-def grouped(subscriptions: Iterable[Manifest]) -> list[Group]:
+def grouped(subscriptions: Iterable[Manifest]) -> list[SubscriptionGroup]:
     groups: dict[tuple[str, Moment], list[Manifest]] = {}
     for each in subscriptions:
         _check_field(each, "metadata", "name")
@@ -73,10 +73,10 @@ def grouped(subscriptions: Iterable[Manifest]) -> list[Group]:
             if twin := next((other for other in members if other.name == each.name), None):
                 raise UsageError(f"Subscription {each.name} is given twice, at {twin.place} and at {each.place}")
             members.append(each)
-    return [Group(namespace, moment, groups[namespace, moment]) for namespace, moment in sorted(groups)]
+    return [SubscriptionGroup(namespace, moment, groups[namespace, moment]) for namespace, moment in sorted(groups)]
 
 
-def warn_of_unmarked(groups: Sequence[Group], image: str) -> None:
+def warn_of_unmarked(groups: Sequence[SubscriptionGroup], image: str) -> None:
     """With no groups, the hook's config names Subscriptions that were not given."""
     advice = f"the annotations {marks_for(image)}, or Argo CD never hears the hook's verdict"
     if is_placeholder := jobs.is_placeholder(image):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from wavegate.gitops.lint import pins
-from wavegate.gitops.lint.findings import Finding
+from wavegate.gitops.lint.findings import LintFinding
 from wavegate.gitops.lint.rules import (
     approvals,
     health,
@@ -17,7 +17,7 @@ from wavegate.gitops.lint.rules import (
 )
 from wavegate.gitops.model.roots import Root
 
-RULES: tuple[Callable[[Root], Iterator[Finding]], ...] = (
+RULES: tuple[Callable[[Root], Iterator[LintFinding]], ...] = (
     approvals.check,
     other_approvers.check,
     operators.check_channels,

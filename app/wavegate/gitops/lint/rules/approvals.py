@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from wavegate.core.text import listing, suggestion
-from wavegate.gitops.lint.findings import Finding, error, warning
+from wavegate.gitops.lint.findings import LintFinding, error, warning
 from wavegate.gitops.lint.rules.other_approvers import is_loose, is_loose_beside_wavegate
-from wavegate.gitops.model.hooks import Hook, hooks_for, is_obscured
-from wavegate.gitops.model.intent import Target
+from wavegate.gitops.model.hooks import HookJob, hooks_for, is_obscured
+from wavegate.gitops.model.intent import ApprovalTarget
 from wavegate.gitops.model.manifests import Manifest, dig, is_manual, mapping_at, pin_of
 from wavegate.gitops.model.ordering import HELM_HOOK, HOOK, WAVE, Moment, moment_of
 from wavegate.gitops.model.roots import Root
@@ -19,8 +19,8 @@ ONE_HOOK = "use one hook for the namespace (wavegate render), or a namespace for
 _USUALLY_REFUSED = {rule for rule, severity in for_plans().items() if severity is Severity.REFUSE}
 
 
-def check(root: Root) -> Iterator[Finding]:
-    by_namespace: dict[str, list[Hook]] = {}
+def check(root: Root) -> Iterator[LintFinding]:
+    by_namespace: dict[str, list[HookJob]] = {}
     for hook in root.hooks:
         for namespace in {target.namespace for target in hook.intent.targets}:
             by_namespace.setdefault(namespace, []).append(hook)
@@ -32,7 +32,7 @@ def check(root: Root) -> Iterator[Finding]:
         yield from _crowd(namespace, [each for each in together if each.moment])
 
 
-def _target(hook: Hook, target: Target, root: Root) -> Iterator[Finding]:
+def _target(hook: HookJob, target: ApprovalTarget, root: Root) -> Iterator[LintFinding]:
     subscriptions = root.subscriptions
     covered = target.chosen_from(subscriptions)
     if target.name and not covered:
@@ -74,7 +74,7 @@ def _target(hook: Hook, target: Target, root: Root) -> Iterator[Finding]:
             yield error("expect-mismatch", hook.place_of(expected), message, hook.job, *covered)
 
 
-def _expecting_automatic(hook: Hook, expected: str, subscription: Manifest) -> Iterator[Finding]:
+def _expecting_automatic(hook: HookJob, expected: str, subscription: Manifest) -> Iterator[LintFinding]:
     spec = mapping_at(subscription.data, "spec")
     # A misspelt Manual has a finding of its own.
     if approval_mode.misspelling(spec):
@@ -88,7 +88,7 @@ def _expecting_automatic(hook: Hook, expected: str, subscription: Manifest) -> I
     yield error("expect-mismatch", subscription.at(mode), message, hook.job, subscription)
 
 
-def _approvers(subscription: Manifest, root: Root) -> Iterator[Finding]:
+def _approvers(subscription: Manifest, root: Root) -> Iterator[LintFinding]:
     if (due := moment_of(subscription)) is None:
         return
     covering = [
@@ -106,7 +106,7 @@ def _approvers(subscription: Manifest, root: Root) -> Iterator[Finding]:
             yield _deadlock(hook.job, moment, subscription, due)
 
 
-def _unattended(subscription: Manifest, root: Root) -> Iterator[Finding]:
+def _unattended(subscription: Manifest, root: Root) -> Iterator[LintFinding]:
     """Judge a Manual Subscription that no hook covers, by what else may approve in its namespace."""
     # What a Job approves in a namespace that it names is known, and this is not among it.
     others = [each for each in root.approvers if each.reaches(subscription.namespace) and (each.roams or not each.job)]
@@ -127,7 +127,7 @@ def _unattended(subscription: Manifest, root: Root) -> Iterator[Finding]:
         yield error("no-approver", place, message, subscription)
 
 
-def _deadlock(job: Manifest, moment: Moment, subscription: Manifest, due: Moment) -> Finding:
+def _deadlock(job: Manifest, moment: Moment, subscription: Manifest, due: Moment) -> LintFinding:
     cause = "a first install waits for an approval that never starts" if moment > due else "it never sees a new one"
     wave = job.annotation(WAVE) or job.name
     place = job.at(wave if moment.phase == due.phase else job.annotation(HOOK) or job.annotation(HELM_HOOK))
@@ -143,7 +143,7 @@ def _deadlock(job: Manifest, moment: Moment, subscription: Manifest, due: Moment
     return error("wave-deadlock", place, message, job, subscription)
 
 
-def bypassed(strict: Hook, lax: Hook) -> list[str]:
+def bypassed(strict: HookJob, lax: HookJob) -> list[str]:
     """List what one hook demands before an approval, and the other does not."""
     shared = {each.identity for each in lax.intent.guards}
     lost = {each.name for each in strict.intent.guards if each.identity not in shared}
@@ -152,7 +152,7 @@ def bypassed(strict: Hook, lax: Hook) -> list[str]:
     return sorted(lost) + sorted(f"the check that {each} drops" for each in dropped)
 
 
-def _stricter_flags(hook: Hook) -> set[str]:
+def _stricter_flags(hook: HookJob) -> set[str]:
     """Spell the settings that demand more than the defaults."""
     found = set()
     for each in hook.intent.strictness:
@@ -166,7 +166,7 @@ def _stricter_flags(hook: Hook) -> set[str]:
     return found
 
 
-def _laxer_flags(hook: Hook) -> set[str]:
+def _laxer_flags(hook: HookJob) -> set[str]:
     """Spell the settings that give up a default."""
     found = set()
     for each in hook.intent.strictness:
@@ -178,7 +178,7 @@ def _laxer_flags(hook: Hook) -> set[str]:
     return found
 
 
-def get_along(first: Hook, second: Hook) -> bool:
+def get_along(first: HookJob, second: HookJob) -> bool:
     """Each of wavegate's hooks checks a whole plan against every pin, so two may share one if they demand the same."""
     if first.script or second.script or bypassed(first, second) or bypassed(second, first):
         return False
@@ -186,9 +186,9 @@ def get_along(first: Hook, second: Hook) -> bool:
     return all("" not in each for each in names) and names[0].isdisjoint(names[1])
 
 
-def _crowd(namespace: str, hooks: list[Hook]) -> Iterator[Finding]:
+def _crowd(namespace: str, hooks: list[HookJob]) -> Iterator[LintFinding]:
     """Compare each hook with the first of each sort before it. To name every pair would say no more."""
-    firsts: dict[object, Hook] = {}
+    firsts: dict[object, HookJob] = {}
     for hook in hooks:
         for first in firsts.values():
             if not (get_along(first, hook) or is_loose_beside_wavegate(first, hook)):
@@ -197,7 +197,7 @@ def _crowd(namespace: str, hooks: list[Hook]) -> Iterator[Finding]:
         firsts.setdefault(sort, hook)
 
 
-def _sharing_a_namespace(first: Hook, second: Hook, namespace: str) -> Iterator[Finding]:
+def _sharing_a_namespace(first: HookJob, second: HookJob, namespace: str) -> Iterator[LintFinding]:
     where = f"namespace {namespace}" if namespace else "one namespace"
     for strict, lax in permutations((first, second)):
         lost = bypassed(strict, lax)

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from wavegate.gitops import shipped
-from wavegate.gitops.lint.findings import Finding, error
+from wavegate.gitops.lint.findings import LintFinding, error
 from wavegate.gitops.model import jobs
-from wavegate.gitops.model.hooks import Hook, hooks_for, is_obscured
+from wavegate.gitops.model.hooks import HookJob, hooks_for, is_obscured
 from wavegate.gitops.model.manifests import Manifest, is_manual, is_marked_hooked, marks_for
 from wavegate.gitops.model.ordering import HOOK, moment_of
 from wavegate.gitops.model.roots import Root
 from wavegate.rules import marks
 
 
-def check_marks(root: Root) -> Iterator[Finding]:
+def check_marks(root: Root) -> Iterator[LintFinding]:
     for subscription in root.subscriptions:
         hooks = _our_hooks(subscription, root)
         if is_marked_hooked(subscription):
@@ -31,7 +31,7 @@ def check_marks(root: Root) -> Iterator[Finding]:
             yield error("hooked-annotation", subscription.place, message, subscription)
 
 
-def check_hooks(root: Root) -> Iterator[Finding]:
+def check_hooks(root: Root) -> Iterator[LintFinding]:
     # Argo CD moves a Namespace ahead of whatever is in it.
     moments = (moment_of(each) for each in root.manifests if each.kind != "Namespace")
     last = max(filter(None, moments), default=None)
@@ -51,7 +51,7 @@ def check_hooks(root: Root) -> Iterator[Finding]:
             yield error("silent-hook", subscription.place, message, subscription)
 
 
-def _our_hooks(subscription: Manifest, root: Root) -> list[Hook]:
+def _our_hooks(subscription: Manifest, root: Root) -> list[HookJob]:
     return [each for each in hooks_for(subscription, root.hooks) if each.moment and not each.script]
 
 
@@ -67,7 +67,7 @@ def _is_outdated(job: Manifest, root: Root) -> bool:
     return job.has_our_labels and marks.IMAGE_VARIABLE not in (*values, *unknown)
 
 
-def _upgrade(job: Manifest) -> Finding:
+def _upgrade(job: Manifest) -> LintFinding:
     if job.is_from_kustomization:
         step = "run `wavegate init` again"
     else:
@@ -79,7 +79,7 @@ def _upgrade(job: Manifest) -> Finding:
     return error("silent-hook", job.place, message, job)
 
 
-def _image(job: Manifest, subscription: Manifest) -> Iterator[Finding]:
+def _image(job: Manifest, subscription: Manifest) -> Iterator[LintFinding]:
     image, named = jobs.image_of(job), subscription.annotation(marks.IMAGE)
     if named == image:
         return

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from wavegate.core.scalars import format_duration
-from wavegate.gitops.lint.findings import Finding, error, warning
+from wavegate.gitops.lint.findings import LintFinding, error, warning
 from wavegate.gitops.model import jobs
-from wavegate.gitops.model.hooks import Hook
+from wavegate.gitops.model.hooks import HookJob
 from wavegate.gitops.model.manifests import Manifest, dig, list_at, text_at, texts_at
 from wavegate.gitops.model.ordering import (
     DELETE_POLICY,
@@ -24,7 +24,7 @@ _SHORTEST_TTL = 3600
 _DEFAULT_BACKOFF_LIMIT = 6
 
 
-def check_settings(root: Root) -> Iterator[Finding]:
+def check_settings(root: Root) -> Iterator[LintFinding]:
     for hook in root.hooks:
         job = hook.job
         if hook.fault:
@@ -42,7 +42,7 @@ def check_settings(root: Root) -> Iterator[Finding]:
             )
 
 
-def check_jobs(root: Root) -> Iterator[Finding]:
+def check_jobs(root: Root) -> Iterator[LintFinding]:
     for hook in root.hooks:
         yield from _name(hook)
         yield from _deletion(hook.job)
@@ -54,7 +54,7 @@ def _number(text: str) -> int | None:
     return int(text) if text.isdecimal() and len(text) < 19 else None
 
 
-def _name(hook: Hook) -> Iterator[Finding]:
+def _name(hook: HookJob) -> Iterator[LintFinding]:
     job = hook.job
     name = job.name or text_at(job.data, "metadata", "generateName")
     suffix = 0 if job.name or not hook.moment else _SUFFIX_BESIDE_PHASE + len(hook.moment.phase.name)
@@ -66,7 +66,7 @@ def _name(hook: Hook) -> Iterator[Finding]:
         yield error("job-name-too-long", job.at(name), message, job)
 
 
-def _deletion(job: Manifest) -> Iterator[Finding]:
+def _deletion(job: Manifest) -> Iterator[LintFinding]:
     if not is_hook(job):
         return
     policies = delete_policies(job)
@@ -86,7 +86,7 @@ def _deletion(job: Manifest) -> Iterator[Finding]:
         yield warning("delete-policy", job.at(ttl_text), message, job)
 
 
-def _restarts(job: Manifest) -> Iterator[Finding]:
+def _restarts(job: Manifest) -> Iterator[LintFinding]:
     policy = text_at(jobs.pod_of(job), "restartPolicy")
     start = f"{job.title} has restartPolicy {policy or 'Always'}"
     if policy == "OnFailure" and not dig(job.data, "spec", "podFailurePolicy"):
@@ -97,7 +97,7 @@ def _restarts(job: Manifest) -> Iterator[Finding]:
         yield error("restart-policy", job.at(policy), f"{start}, which the API server refuses here; use Never", job)
 
 
-def _deadlines(hook: Hook) -> Iterator[Finding]:
+def _deadlines(hook: HookJob) -> Iterator[LintFinding]:
     job, timeout, settle = hook.job, hook.intent.timeout, hook.intent.settle
     texts = {
         "Job": text_at(job.data, "spec", "activeDeadlineSeconds"),

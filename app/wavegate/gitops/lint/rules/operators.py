@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from wavegate.core.text import listing, shorten
-from wavegate.gitops.lint.findings import Finding, error, warning
+from wavegate.gitops.lint.findings import LintFinding, error, warning
 from wavegate.gitops.model import marks, policies
-from wavegate.gitops.model.hooks import Hook, hooks_for
+from wavegate.gitops.model.hooks import HookJob, hooks_for
 from wavegate.gitops.model.index import Indexed
 from wavegate.gitops.model.manifests import (
     BUILT_IN_GROUPS,
@@ -23,7 +23,7 @@ from wavegate.gitops.model.roots import Root
 from wavegate.rules import approval_mode, olm_ranges
 
 
-def check_subscriptions(root: Root) -> Iterator[Finding]:
+def check_subscriptions(root: Root) -> Iterator[LintFinding]:
     for subscription in root.subscriptions:
         yield from _approval(subscription)
         yield from _pin(subscription, root.hooks)
@@ -33,7 +33,7 @@ def check_subscriptions(root: Root) -> Iterator[Finding]:
             yield error("bad-annotation", subscription.at(wanted), message, subscription)
 
 
-def check_channels(root: Root) -> Iterator[Finding]:
+def check_channels(root: Root) -> Iterator[LintFinding]:
     declared = (each for one in root.manifests for each in policies.subscriptions_declared_by(one))
     for subscription in (*root.subscriptions, *declared):
         channel = dig(subscription.data, "spec", "channel")
@@ -47,7 +47,7 @@ def check_channels(root: Root) -> Iterator[Finding]:
             yield error("unquoted-channel", subscription.at(channel), message, subscription)
 
 
-def check_groups(root: Root) -> Iterator[Finding]:
+def check_groups(root: Root) -> Iterator[LintFinding]:
     groups = Indexed(each for each in root.manifests if each.is_olm("OperatorGroup"))
     for subscription in root.subscriptions:
         for group in of_kind(groups, "OperatorGroup", subscription.namespace):
@@ -75,7 +75,7 @@ def check_groups(root: Root) -> Iterator[Finding]:
             yield error("several-operator-groups", own[-1].place, message, own[-1])
 
 
-def _approval(subscription: Manifest) -> Iterator[Finding]:
+def _approval(subscription: Manifest) -> Iterator[LintFinding]:
     spec = dig(subscription.data, "spec")
     if not isinstance(spec, dict):
         return
@@ -87,7 +87,7 @@ def _approval(subscription: Manifest) -> Iterator[Finding]:
         yield warning("misspelt-approval", subscription.at(pin_of(subscription)), message, subscription)
 
 
-def _pin(subscription: Manifest, hooks: list[Hook]) -> Iterator[Finding]:
+def _pin(subscription: Manifest, hooks: list[HookJob]) -> Iterator[LintFinding]:
     pin = pin_of(subscription)
     if not pin:
         targets = [each for hook in hooks_for(subscription, hooks) for each in hook.intent.targets]
@@ -117,7 +117,7 @@ def _fault(pin: str) -> str:
     return ""
 
 
-def late(needed: Manifest, subscription: Manifest) -> Iterator[Finding]:
+def late(needed: Manifest, subscription: Manifest) -> Iterator[LintFinding]:
     """Judge the wave of something without which OLM does not install the Subscription."""
     due, moment = moment_of(subscription), moment_of(needed)
     if due and moment and moment > due:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from wavegate.core.text import listing
-from wavegate.gitops.lint.findings import Finding, error, warning
+from wavegate.gitops.lint.findings import LintFinding, error, warning
 from wavegate.gitops.model import jobs, rights
-from wavegate.gitops.model.hooks import Hook
+from wavegate.gitops.model.hooks import HookJob
 from wavegate.gitops.model.manifests import Manifest, find, list_at, text_at, texts_at
 from wavegate.gitops.model.ordering import WAVE, moment_of
 from wavegate.gitops.model.roots import Root
@@ -14,13 +14,13 @@ _IN_EVERY_NAMESPACE = ("kube-root-ca.crt", "openshift-service-ca.crt")
 _SECRET_MAKERS = ("ExternalSecret", "SealedSecret")
 
 
-def check(root: Root) -> Iterator[Finding]:
+def check(root: Root) -> Iterator[LintFinding]:
     strays = _by_absent_subject(root.manifests)
     for hook in root.hooks:
         yield from _check_hook(hook, root.manifests, strays)
 
 
-def _check_hook(hook: Hook, manifests: list[Manifest], strays: dict[str, list[Manifest]]) -> Iterator[Finding]:
+def _check_hook(hook: HookJob, manifests: list[Manifest], strays: dict[str, list[Manifest]]) -> Iterator[LintFinding]:
     job, name = hook.job, jobs.account_of(hook.job)
     account = find(manifests, "ServiceAccount", name, job.namespace)
     bindings = rights.bindings_naming(name, job.namespace, manifests)
@@ -49,7 +49,7 @@ def _check_hook(hook: Hook, manifests: list[Manifest], strays: dict[str, list[Ma
         )
 
 
-def _late(needed: Manifest, hook: Hook) -> Iterator[Finding]:
+def _late(needed: Manifest, hook: HookJob) -> Iterator[LintFinding]:
     if hook.moment and (moment := moment_of(needed)) and moment > hook.moment:
         phase = hook.moment.phase.name
         fix = f"make it a {phase} hook in" if moment.phase != hook.moment.phase else "move it to"
@@ -60,7 +60,7 @@ def _late(needed: Manifest, hook: Hook) -> Iterator[Finding]:
         yield error("late-rbac", needed.at(needed.annotation(WAVE)), message, needed, hook.job)
 
 
-def _missing_sources(job: Manifest, manifests: list[Manifest]) -> Iterator[Finding]:
+def _missing_sources(job: Manifest, manifests: list[Manifest]) -> Iterator[LintFinding]:
     for kind, name, optional in jobs.sources_of(job):
         kinds = (kind, *(_SECRET_MAKERS if kind == "Secret" else ()))
         if not (optional or name in _IN_EVERY_NAMESPACE or any(find(manifests, k, name, job.namespace) for k in kinds)):
@@ -68,7 +68,7 @@ def _missing_sources(job: Manifest, manifests: list[Manifest]) -> Iterator[Findi
             yield warning("missing-mount", job.at(name), message, job)
 
 
-def _moved_catalog_role(hook: Hook, roles: list[Manifest], manifests: list[Manifest]) -> Iterator[Finding]:
+def _moved_catalog_role(hook: HookJob, roles: list[Manifest], manifests: list[Manifest]) -> Iterator[LintFinding]:
     covered = [each for target in hook.intent.targets for each in target.chosen_from(manifests)]
     readers = [each for each in roles if _reads_config_maps(each)]
     served = {"", *(each.namespace for each in readers)}
@@ -105,7 +105,7 @@ def _by_absent_subject(manifests: list[Manifest]) -> dict[str, list[Manifest]]:
 
 def _stale_subjects(
     job: Manifest, account: Manifest, manifests: list[Manifest], strays: list[Manifest]
-) -> Iterator[Finding]:
+) -> Iterator[LintFinding]:
     # kustomize moves a subject with its account only from the namespace that the account's file gives.
     followed = {"", account.namespace, *([account.source.namespace or "default"] if account.source else [])}
     for binding in strays:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from wavegate.gitops.lint.findings import Finding, error, warning
+from wavegate.gitops.lint.findings import LintFinding, error, warning
 from wavegate.gitops.lint.rules import operators
 from wavegate.gitops.model import jobs
 from wavegate.gitops.model.manifests import (
@@ -22,7 +22,7 @@ from wavegate.gitops.model.roots import Root
 _DNS_PORTS = ("53", "5353")
 
 
-def check(root: Root) -> Iterator[Finding]:
+def check(root: Root) -> Iterator[LintFinding]:
     for hook in root.hooks:
         image = jobs.image_of(hook.job)
         # With no Subscription at all, this is a base that waits for an overlay.
@@ -36,7 +36,7 @@ def check(root: Root) -> Iterator[Finding]:
             yield from operators.late(catalog, subscription)
 
 
-def _egress(job: Manifest, manifests: list[Manifest]) -> Iterator[Finding]:
+def _egress(job: Manifest, manifests: list[Manifest]) -> Iterator[LintFinding]:
     labels = mapping_at(job.data, "spec", "template", "metadata", "labels")
     policies = [each for each in of_kind(manifests, "NetworkPolicy", job.namespace) if _limits_egress(each, labels)]
     if policies and not any(_may_reach_api(rule) for each in policies for rule in list_at(each.data, "spec", "egress")):

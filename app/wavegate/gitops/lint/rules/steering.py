@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from wavegate.gitops import shipped
-from wavegate.gitops.lint.findings import Finding, error, warning
+from wavegate.gitops.lint.findings import LintFinding, error, warning
 from wavegate.gitops.model import jobs, rights
-from wavegate.gitops.model.hooks import Hook
+from wavegate.gitops.model.hooks import HookJob
 from wavegate.gitops.model.manifests import Manifest, is_marked_hooked, list_at, text_at
 from wavegate.gitops.model.ordering import HOOK
 from wavegate.gitops.model.roots import Root
@@ -15,7 +15,7 @@ _RENEW = "run wavegate init or wavegate render again, or update the chart"
 _BIND = f"bind its account to the ClusterRole {shipped.SET_UP_ROLE}, or {_RENEW}"
 
 
-def check(root: Root) -> Iterator[Finding]:
+def check(root: Root) -> Iterator[LintFinding]:
     for hook in (each for each in root.hooks if each.intent.targets and not each.script):
         bindings = rights.bindings_naming(jobs.account_of(hook.job), hook.job.namespace, root.manifests)
         roles = filter(None, (rights.deployed_role_of(each, root.manifests) for each in bindings))
@@ -48,7 +48,7 @@ def _binds_nobody(binding: Manifest) -> bool:
     return any(text_at(each, "namespace") == shipped.NO_NAMESPACE for each in list_at(binding.data, "subjects"))
 
 
-def _lacks(hook: Hook, root: Root) -> Iterator[Finding]:
+def _lacks(hook: HookJob, root: Root) -> Iterator[LintFinding]:
     """With no verdict every sync ends Degraded. With no steering, only some pins are refused."""
     job = hook.job
     for target in hook.intent.targets:

@@ -31,7 +31,7 @@ def build(spec: Node) -> Collector:
             try:
                 reference = registry.parse_image(image)
                 host = reference.host
-                return {"exists": registry.Repository(reference, logins, verify=verify).manifest() is not None}
+                return {"exists": registry.RegistryRepository(reference, logins, verify=verify).manifest() is not None}
             except WebError as error:
                 wording = go_errors.of_request(error, "GET", f"https://{host}/v2/")
                 return {"exists": False, **common.failure("error", wording, str(error))}

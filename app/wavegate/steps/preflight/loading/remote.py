@@ -25,7 +25,7 @@ def _pull(url: str) -> bytes:
     image = registry.parse_image(url.removeprefix("oci://"))
     # Replicated's registry keeps an application's spec in a repository below its own.
     for name in (f"{image.repository}/replicated-preflight", image.repository):
-        repository = registry.Repository(image._replace(repository=name), {})
+        repository = registry.RegistryRepository(image._replace(repository=name), {})
         if (manifest := repository.manifest()) is None:
             continue
         try:
