@@ -26,7 +26,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@fbc6f3992d24b796d5a048ff273f7fcc4a7b6c09 # v5.1.0
         with: {fetch-depth: 0, persist-credentials: false}
       - run: pipx install "$SOURCE" && echo "${PULL_SECRET:-{\}}" > "$REGISTRY_AUTH_FILE"
         env: {PULL_SECRET: "${{ secrets.PULL_SECRET }}"}
@@ -40,7 +40,7 @@ jobs:
     outputs:
       packages: ${{ steps.list.outputs.packages || '[""]' }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@fbc6f3992d24b796d5a048ff273f7fcc4a7b6c09 # v5.1.0
         with: {persist-credentials: false}
       - id: list
         if: vars.ONE_PR_EACH == 'true'
@@ -61,13 +61,13 @@ jobs:
     timeout-minutes: 30
     permissions: {contents: write, pull-requests: write}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@fbc6f3992d24b796d5a048ff273f7fcc4a7b6c09 # v5.1.0
       - run: pipx install "$SOURCE" && echo "${PULL_SECRET:-{\}}" > "$REGISTRY_AUTH_FILE"
         env: {PULL_SECRET: "${{ secrets.PULL_SECRET }}"}
       # bump proves its own edits. Exit 3 is for a root that did not build before, which the pull request names.
       - run: wavegate bump . ${ONLY:+--only "$ONLY"} --write --format markdown > /tmp/body.md || [ $? -eq 3 ]
         env: {ONLY: "${{ matrix.package }}"}
-      - uses: peter-evans/create-pull-request@v7
+      - uses: peter-evans/create-pull-request@22a9089034f40e5a961c8808d113e2c98fb63676 # v7.0.11
         with:
           branch: bump-${{ matrix.package || 'operators' }}
           title: Bump ${{ matrix.package || 'operators' }}

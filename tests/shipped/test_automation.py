@@ -14,6 +14,7 @@ from tests.support.shared import documents, shared
 [MANAGER] = json.loads((ROOT / "manifests/automation/renovate.json").read_text())["customManagers"]
 # Renovate matches with RE2 as well.
 [PIN] = map(re2.compile, MANAGER["matchStrings"])
+WORKFLOWS = [*sorted(ROOT.glob(".github/workflows/*")), ROOT / "manifests/automation/operators-workflow.yml"]
 
 
 def pins_in(text):
@@ -37,7 +38,12 @@ def test_renovate_reads_quoted_pins_and_not_commented_ones():
 
 
 def test_the_workflows_pass_actionlint():
-    actionlint, workflows = tool("actionlint"), sorted(ROOT.glob(".github/workflows/*"))
-    workflows.append(ROOT / "manifests/automation/operators-workflow.yml")
-    assert workflows
-    assert run(actionlint, f"-shellcheck={actionlint.with_name('shellcheck')}", *workflows) == ""
+    actionlint = tool("actionlint")
+    assert run(actionlint, f"-shellcheck={actionlint.with_name('shellcheck')}", *WORKFLOWS) == ""
+
+
+@pytest.mark.parametrize("workflow", WORKFLOWS, ids=lambda path: path.name)
+def test_every_action_is_pinned_by_commit_with_its_version_beside_it(workflow):
+    actions = re2.findall(r"uses: (.*)", workflow.read_text())
+    assert actions
+    assert [each for each in actions if not re2.fullmatch(r"[-\w/]+@[0-9a-f]{40} # v\d+\.\d+\.\d+", each)] == []
