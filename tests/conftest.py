@@ -7,9 +7,9 @@ from hypothesis import HealthCheck, settings
 from lab.cluster import control_plane, set_up_rules, shipped_rules
 from lab.stand_in import crds
 from lab.stand_in.controller import StandIn
+from tests.support import recordings, shared
 from tests.support.command import Wavegate
 from tests.support.gitops import programs
-from tests.support.shared import real_olm_crds
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=300, suppress_health_check=list(HealthCheck)
@@ -34,10 +34,18 @@ def with_programs(monkeypatch):
         monkeypatch.setenv(name, value)
 
 
+@pytest.fixture(
+    params=[pytest.param(recordings.trace, marks=pytest.mark.own_recordings), shared.trace], ids=["own", "shared"]
+)
+def trace(request):
+    """Reads a scene's recording of real OLM: the project's own, and then other people's of the same scene."""
+    return request.param
+
+
 @pytest.fixture(scope="session")
 def cluster(tmp_path_factory):
     with control_plane(tmp_path_factory.mktemp("cluster")) as started:
-        crds.install(started.api, real_olm_crds())
+        crds.install(started.api, shared.real_olm_crds())
         yield started
 
 

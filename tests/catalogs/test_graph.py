@@ -21,6 +21,7 @@ from tests.support.catalogs import (
     write_catalog,
 )
 from tests.support.gitops import run
+from tests.support.recordings import offers
 from tests.support.shared import shared
 from wavegate.gitops.catalogs import reading
 from wavegate.rules import olm_ranges
@@ -45,6 +46,39 @@ def test_it_agrees_with_olm_on_every_row(answers):
         successors = list(graph.successors(row["installed"]))
         assert successors[:1] == row["offered"].split(), row
         assert sorted(successors) == sorted(row["when_required"].replace(",", " ").split()), row
+
+
+def recorded_channel(folder, shape):
+    """Its graph, and what real OLM offered to each of its CSVs."""
+
+    def csv_name(version):
+        return f"op.v{version}".replace("+", "-") if version else ""
+
+    channel = offers()[shape]
+    catalog = write_catalog(folder / "c.yaml", package("op", *(entry(**each) for each in channel["entries"])))
+    graph = reading.load([str(catalog)], ["op"])[""].packages["op"].graph("stable")
+    return graph, {csv_name(installed): csv_name(offer) for installed, offer in channel["offers"].items()}
+
+
+@pytest.mark.parametrize("shape", offers())
+@pytest.mark.own_recordings
+def test_it_offers_what_real_olm_offered(tmp_path, shape):
+    graph, offered = recorded_channel(tmp_path, shape)
+    assert {each: graph.offer(each) for each in offered} == offered
+
+
+# Where numbers dip, only the channel's edges tell the way, and a hook cannot see those.
+@pytest.mark.parametrize("shape", [each for each in offers() if each != "numbers that dip"])
+@pytest.mark.own_recordings
+def test_a_hook_reaches_each_pin_that_real_olms_offers_lead_to(tmp_path, shape):
+    graph, offered = recorded_channel(tmp_path, shape)
+    assert any(offered.values())
+    for start in offered:
+        pin = start
+        while pin := offered[pin]:
+            hops = graph.hops_of_a_hook(start, pin)
+            assert hops[-1:] == [pin], (start, pin)
+            assert follows_edges(graph, start, hops)
 
 
 def follows_edges(graph, start, hops):

@@ -12,7 +12,6 @@ from lab.cluster import shipped_rules
 from lab.processes import eventually
 from lab.stand_in import catalog, crds, objects
 from lab.stand_in.catalog import Catalog, Release
-from tests.support.shared import trace
 from wavegate.steps.approve.inspection.checks.invalid_objects import PAGE_SIZE
 
 READ_SECRETS = {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "list"]}
@@ -59,15 +58,19 @@ def test_a_dropped_stored_version_is_refused_with_the_plan_unapproved(olm, inspe
     ("name", "fragment"),
     [("drops-stored-version", "in which objects may still be stored"), ("cluster-too-old", "minKubeVersion 1.99.0")],
 )
-def test_the_plans_that_broke_real_olm_are_refused(cluster, olm, inspecting, name, fragment):
+def test_the_plans_that_broke_real_olm_are_refused(cluster, olm, inspecting, trace, name, fragment):
     plans = {}
-    for event in trace(name):
-        if event["object"]["kind"] == "InstallPlan" and event["object"].get("status", {}).get("plan"):
-            plans.setdefault(event["object"]["metadata"]["name"], event["object"])
+    for raw in (event["object"] for event in trace(name)):
+        if raw["kind"] == "ConfigMap":
+            bundle = {"metadata": {"annotations": raw["metadata"]["annotations"]}, "binaryData": raw["binaryData"]}
+            cluster.api.within(catalog.NAMESPACE).create("ConfigMap", raw["metadata"]["name"], **bundle)
+        if raw["kind"] == "InstallPlan" and raw.get("status", {}).get("plan"):
+            plans.setdefault(raw["metadata"]["name"], raw)
     *earlier, last = plans.values()
     for step in (step["resource"] for plan in earlier for step in plan["status"]["plan"]):
-        if step["kind"] == "CustomResourceDefinition":
-            cluster.api.add(json.loads(step["manifest"]))
+        if step["kind"] == "CustomResourceDefinition" and step["name"] not in cluster.api.all(step["kind"]):
+            manifest = json.loads(step["manifest"])
+            cluster.api.add(manifest if manifest["kind"] == step["kind"] else catalog.crd("droppers"))
     [csv] = last["spec"]["clusterServiceVersionNames"]
     source = last["status"]["plan"][0]["resource"]
     spec = {"source": source["sourceName"], "sourceNamespace": source["sourceNamespace"]}

@@ -4,7 +4,8 @@ import itertools
 
 import pytest
 
-from tests.support.shared import TRACES, trace
+from tests.support import recordings, shared
+from tests.support.recordings import SCENES
 
 KINDS = ("Subscription", "InstallPlan", "ClusterServiceVersion")
 
@@ -28,15 +29,19 @@ def changes(states):
     return found
 
 
-def recorded(name):
-    pairs = [(state_of(event["object"]), event["type"]) for event in trace(name)]
+def watched(events):
+    return [event for event in events if event["object"]["kind"] in KINDS]
+
+
+def recorded(events):
+    pairs = [(state_of(event["object"]), event["type"]) for event in watched(events)]
     return changes((what, "gone" if kind == "DELETED" else state) for (what, state), kind in pairs)
 
 
-def actions(name):
+def actions(events):
     """What people did in a recording, as calls on the stand-in."""
     before = {}
-    for event in trace(name):
+    for event in watched(events):
         raw = event["object"]
         kind, key, spec = raw["kind"], raw["metadata"]["name"], raw["spec"]
         old, before[kind, key] = before.get((kind, key)), spec
@@ -48,11 +53,14 @@ def actions(name):
             yield "delete plan", *spec["clusterServiceVersionNames"]
         elif kind == "InstallPlan" and spec["approved"] and not old["approved"]:
             yield "approve", *spec["clusterServiceVersionNames"]
+        elif kind == "InstallPlan" and raw.get("status", {}).get("phase") == "Failed":
+            # Real OLM gives up after a minute, and the stand-in has no clock.
+            yield "fail plan", *spec["clusterServiceVersionNames"]
         elif raw.get("status", {}).get("reason") == "InstallCheckFailed":
             yield ("delete csv" if event["type"] == "DELETED" else "fail csv"), key
 
 
-def reenact(olm, name):
+def reenact(olm, name, events):
     states, present = [], set()
 
     def look():
@@ -62,6 +70,7 @@ def reenact(olm, name):
 
     special = {
         "delete plan": lambda *csvs: olm.api.delete("InstallPlan", olm.plan_for(*csvs)),
+        "fail plan": lambda *csvs: olm.api.set_status("InstallPlan", olm.plan_for(*csvs), phase="Failed"),
         "delete csv": lambda csv: olm.api.delete("ClusterServiceVersion", csv),
         "fail csv": lambda csv: olm.api.set_status(
             "ClusterServiceVersion", csv, phase="Failed", reason="InstallCheckFailed"
@@ -70,7 +79,7 @@ def reenact(olm, name):
     olm.pointers = False
     if name == "no-operator-group":
         olm.api.delete("OperatorGroup", "operators")
-    for action, *arguments in actions(name):
+    for action, *arguments in actions(events):
         (special.get(action) or getattr(olm, action))(*arguments)
         look()
         olm.settle(look)
@@ -86,9 +95,9 @@ def is_subsequence(part, whole):
     return all(each in rest for each in part)
 
 
-@pytest.mark.parametrize("name", TRACES)
-def test_it_makes_the_same_plans_and_takes_each_object_the_same_way(olm, name):
-    real, ours = recorded(name), reenact(olm, name)
+@pytest.mark.parametrize("name", SCENES)
+def test_it_makes_the_same_plans_and_takes_each_object_the_same_way(olm, trace, name):
+    real, ours = recorded(trace(name)), reenact(olm, name, trace(name))
 
     def plans(timeline):
         return [what for what, state in timeline if what.startswith("plan") and state == ""]
@@ -116,9 +125,9 @@ AWKWARD = {
         [("plan alpha.v1.0.0", ""), ("plan alpha.v1.0.0", "RequiresApproval"), ("sub alpha", ("alpha.v1.0.0", ""))],
     ),
     "installedCSV is set before the CSV has succeeded": (
-        "first-install",
+        "shared-plan",
         {},
-        [("sub alpha", ("alpha.v1.0.0", "alpha.v1.0.0")), ("csv alpha.v1.0.0", "Succeeded")],
+        [("sub gamma", ("gamma.v0.1.0", "gamma.v0.1.0")), ("csv gamma.v0.1.0", "Succeeded")],
     ),
     "installedCSV lags a CSV that has succeeded": (
         "overshoot",
@@ -129,15 +138,10 @@ AWKWARD = {
         "two-hops",
         {"flap": True},
         [
-            ("csv alpha.v1.1.0", "Succeeded"),
-            ("csv alpha.v1.0.0", "gone"),
-            *csv_phases("alpha.v1.1.0", "Failed", "Pending", "Succeeded"),
+            ("csv alpha.v1.2.0", "Succeeded"),
+            ("csv alpha.v1.1.0", "gone"),
+            *csv_phases("alpha.v1.2.0", "Failed", "Pending", "Succeeded"),
         ],
-    ),
-    "a dependency's Subscription appears after its CSV": (
-        "dependency",
-        {},
-        [("csv helper.v3.0.0", "Pending"), ("sub helper-stable-lab-olm", ("", ""))],
     ),
     "a stale plan brings an old CSV back": ("stale-plan-approved", {}, csv_phases("alpha.v1.0.0", "gone", "Pending")),
     "a successor waits until its failed predecessor is deleted": (
@@ -153,16 +157,25 @@ AWKWARD = {
 
 
 @pytest.mark.parametrize("claim", AWKWARD)
+@pytest.mark.own_recordings
 def test_it_produces_the_awkward_orderings(olm, claim):
     name, knobs, ordering = AWKWARD[claim]
+    events = recordings.trace(name)
     vars(olm).update(knobs)
-    assert is_subsequence(ordering, recorded(name))
-    assert is_subsequence(ordering, reenact(olm, name))
+    assert is_subsequence(ordering, recorded(events))
+    assert is_subsequence(ordering, reenact(olm, name, events))
 
 
-def test_references_split_between_plans_as_they_do_in_the_recording(olm):
+def test_a_dependencys_subscription_appears_after_its_csv(olm, trace):
+    ordering = [("csv helper.v3.0.0", "Pending"), ("sub helper-stable-lab-olm", ("", ""))]
+    assert is_subsequence(ordering, reenact(olm, "dependency", trace("dependency")))
+    # Real OLM makes them in either order, and in the project's own recording the Subscription came first.
+    assert is_subsequence(ordering if trace is shared.trace else ordering[::-1], recorded(trace("dependency")))
+
+
+def test_references_split_between_plans_as_they_do_in_the_recording(olm, trace):
     name = "both-bumped-split-refs"
-    for action, *arguments in itertools.takewhile(lambda each: "gamma.v0.2.0" not in each, actions(name)):
+    for action, *arguments in itertools.takewhile(lambda each: "gamma.v0.2.0" not in each, actions(trace(name))):
         getattr(olm, action)(*arguments)
         olm.settle()
     references = {name: each["status"]["installPlanRef"]["name"] for name, each in olm.api.all("Subscription").items()}

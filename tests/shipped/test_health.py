@@ -6,7 +6,8 @@ import time
 import pytest
 
 from lab.health import of
-from tests.support.shared import TRACES, trace
+from tests.support import recordings
+from tests.support.recordings import SCENES
 from wavegate.rules import marks
 from wavegate.steps.approve import parsing
 
@@ -20,9 +21,9 @@ def health(subscription):
     return status
 
 
-def recorded(name):
+def recorded(events):
     """Each state of each Subscription, with its health."""
-    objects = (event.get("object") or {} for event in trace(name))
+    objects = (event.get("object") or {} for event in events)
     states = [(each, health(each)) for each in objects if each.get("kind") == "Subscription"]
     assert states
     return states
@@ -178,14 +179,26 @@ def test_a_child_application_is_healthy_only_when_its_sync_has_ended_green(appli
     assert of(application, "application-health")[0] == expected
 
 
-@pytest.mark.parametrize("name", TRACES)
-def test_in_the_recordings_only_a_pin_that_is_not_in_the_catalog_is_ever_degraded(name):
-    degraded = {each["spec"].get("startingCSV") for each, answer in recorded(name) if answer == "Degraded"}
-    assert degraded == PINS_NOT_IN_THE_CATALOG.get(name, set())
+def has_a_failed_plan(subscription):
+    conditions = subscription.get("status", {}).get("conditions", ())
+    return any((each["type"], each["status"]) == ("InstallPlanFailed", "True") for each in conditions)
 
 
-@pytest.mark.parametrize("name", TRACES)
-def test_in_the_recordings_a_manual_subscription_is_healthy_exactly_while_it_is_installed(name):
-    for each, answer in recorded(name):
-        if each["spec"].get("installPlanApproval") == "Manual":
+@pytest.mark.parametrize("name", SCENES)
+def test_in_the_recordings_only_a_failed_plan_or_a_pin_that_is_not_in_the_catalog_is_ever_degraded(trace, name):
+    degraded = [each for each, answer in recorded(trace(name)) if answer == "Degraded"]
+    pins = {each["spec"].get("startingCSV") for each in degraded if not has_a_failed_plan(each)}
+    assert pins == PINS_NOT_IN_THE_CATALOG.get(name, set())
+
+
+@pytest.mark.own_recordings
+def test_a_plan_that_real_olm_gave_up_on_is_degraded():
+    states = recorded(recordings.trace("drops-stored-version"))
+    assert {answer for each, answer in states if has_a_failed_plan(each)} == {"Degraded"}
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_in_the_recordings_a_manual_subscription_is_healthy_exactly_while_it_is_installed(trace, name):
+    for each, answer in recorded(trace(name)):
+        if each["spec"].get("installPlanApproval") == "Manual" and not has_a_failed_plan(each):
             assert (answer == "Healthy") == ("installedCSV" in each.get("status", {}))

@@ -21,6 +21,7 @@ def real_olm_crds():
 
 
 def trace(name):
+    """As in `recordings`, but from a catalog that serves bundles inline, so that plans hold their manifests."""
     return [json.loads(line) for line in shared(f"olm/traces/{name}.jsonl").read_text().splitlines()]
 
 
@@ -32,24 +33,6 @@ def real_subscriptions():
     return documents("subscriptions/homelab.yaml") + documents("subscriptions/gitops-catalog.yaml")
 
 
-TRACES = [
-    "automatic-beside-manual",
-    "both-bumped-split-refs",
-    "cluster-too-old",
-    "dependency",
-    "drops-stored-version",
-    "failed-predecessor",
-    "first-install",
-    "never-starts",
-    "no-operator-group",
-    "one-hop",
-    "overshoot",
-    "pin-edited-before-approval",
-    "pin-not-in-catalog",
-    "shared-plan",
-    "stale-plan-approved",
-    "two-hops",
-]
 SPECS_WITH_PODS = [
     "composio-secret",
     "gtm-starter",
