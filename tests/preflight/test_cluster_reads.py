@@ -223,7 +223,9 @@ def test_openshift_checks_fail_elsewhere_and_read_its_kinds_there(admin, cluster
     with contextlib.ExitStack() as served:
         for (kind, api_version), status in statuses.items():
             if kind == "MachineConfigPool":
-                assert levels(admin.check(*analyzers).ends(3, "there are no pools here").stdout) == "pppf"
+                assert levels(admin.check(*analyzers).ends(4, "there are no pools here").stdout) == "pppw"
+                for asked in ("{names: [worker]}", "{outcomes: [pass: {}]}"):
+                    admin.check(f"machineConfigPools: {asked}").ends(3, "there are no pools here")
             served.enter_context(crds.serving(cluster.api, kind, api_version, status, "worker"))
         assert levels(admin.check(*analyzers).ends(3, "updating: worker").stdout) == "pppf"
 

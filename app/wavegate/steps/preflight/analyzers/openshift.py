@@ -26,6 +26,8 @@ _VERSIONS = Resource("config.openshift.io", "v1", "clusterversions")
 _OPERATORS = Resource("config.openshift.io", "v1", "clusteroperators")
 _POOLS = Resource("machineconfiguration.openshift.io", "v1", "machineconfigpools")
 
+_NO_POOLS = "there are no pools here, as with any hosted control plane"
+
 _STATUS = {
     "conditions?": [{"type": str, "status": str}],
     "desired?": dict,
@@ -100,6 +102,11 @@ def _counting(
     ]
 
     def judge(objects: list[RawObject]) -> CheckOutcome:
+        if not objects:
+            # The user's own question must be answered. Ours must not hold every approval on such a cluster.
+            if outcomes or names:
+                raise ValueError(f"{_NO_POOLS}; exclude this check")
+            return CheckOutcome(Level.WARN, f"not checked: {_NO_POOLS}")
         by_name = {each["metadata"]["name"]: each for each in objects}
         if absent := [name for name in names if name not in by_name]:
             raise ValueError(f"there is no {listing(absent)}; the cluster has: {listing(by_name, limit=50)}")
@@ -136,9 +143,7 @@ def _all(resource: Resource) -> EvidenceSource[list[RawObject]]:
             if resource != _POOLS or _VERSIONS.group not in API_GROUPS.collect(evidence):
                 raise CollectionError(f"the cluster does not serve {resource}; is it OpenShift?") from error
             found = []
-        if not found and resource == _POOLS:
-            raise CollectionError("there are no pools here, as with any hosted control plane; exclude this check")
-        if not found:
+        if not found and resource != _POOLS:
             raise CollectionError(f"the cluster has no {resource}")
         json_shapes.check(found, [{"spec?": dict, "status?": _STATUS}], f"the list of {resource}")
         return found
