@@ -134,7 +134,11 @@ def test_done_is_not_called_in_the_instant_before_an_upgraded_csv_flaps(trace):
     recovered_at = next(now for now, *state in phases if now > failed_at and state == [hop, "Succeeded"])
 
     def pinned_at_the_hop(snapshot):
-        return snapshot._replace(subscriptions={"alpha": snapshot.subscriptions["alpha"]._replace(pin=hop)})
+        alpha = snapshot.subscriptions["alpha"]._replace(pin=hop)
+        # OLM was slow to set installedCSV, which would hide the flap. In other recordings it does so at once.
+        if hop in snapshot.csvs:
+            alpha = alpha._replace(installed_csv=hop)
+        return snapshot._replace(subscriptions={"alpha": alpha})
 
     timeline = Timeline()
     done = [now for now, snapshot in states if timeline.at(now, pinned_at_the_hop(snapshot)).answer == "done"]
