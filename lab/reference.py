@@ -6,8 +6,7 @@ from typing import Any
 
 from wavegate.config import commands, options
 from wavegate.config.options import Option
-from wavegate.gitops.lint import pins
-from wavegate.gitops.lint.rules import FINDINGS
+from wavegate.gitops.lint.rules import FINDINGS, pins
 from wavegate.rules import severities
 
 _PAGE = """\

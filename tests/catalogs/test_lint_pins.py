@@ -24,7 +24,7 @@ from tests.support.catalogs import (
 from tests.support.gitops import bash_approver, contents, git, hooked, pinned_at, run, write
 from wavegate.core.errors import UsageError
 from wavegate.gitops.catalogs.places import CatalogRequest
-from wavegate.gitops.lint import pins
+from wavegate.gitops.lint.rules import pins
 from wavegate.gitops.model import repository
 
 CHAIN = package("op", entry("1.0.0"), entry("1.1.0", "1.0.0"), entry("1.2.0", "1.1.0"), entry("2.0.0", "1.2.0"))

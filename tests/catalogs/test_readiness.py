@@ -21,8 +21,8 @@ from tests.support.shared import shared
 from wavegate.gitops.catalogs import places
 from wavegate.gitops.catalogs.operators import operators_in
 from wavegate.gitops.model import repository
-from wavegate.gitops.readiness.judging import Era, assess
-from wavegate.gitops.readiness.platform import platforms
+from wavegate.gitops.readiness.assessments import Era, assess
+from wavegate.gitops.readiness.search import platforms_between
 
 UP_TO_19 = needing("maxOpenShiftVersion", "4.19")
 FROM_20 = needing("csv.metadata", {"minKubeVersion": "1.33.0"})
@@ -41,7 +41,7 @@ def assessed(folder, now, following, subscription=None, **variables):
         places.load_for(operators, places.CatalogRequest([str(write_catalog(folder / "c.yaml", each))]), builds)
         for each in (now, following)
     ]
-    return assess(operators, list(map(Era, platforms("", "4.20"), catalogs)))[0]
+    return assess(operators, list(map(Era, platforms_between("", "4.20"), catalogs)))[0]
 
 
 def edits(assessment):

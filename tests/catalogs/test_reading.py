@@ -9,7 +9,7 @@ import yaml
 from tests.support.catalogs import entry, leaping, package, write_catalog
 from tests.support.gitops import run, write
 from wavegate.core.errors import UsageError
-from wavegate.gitops.catalogs import documents, places, reading
+from wavegate.gitops.catalogs import places, reading
 from wavegate.gitops.catalogs.operators import Operator
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.manifests import Manifest
@@ -33,7 +33,7 @@ def load(path, name="op"):
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
 @pytest.mark.parametrize("chunk", [7, 2**20])
 def test_every_form_reads_the_same_wherever_it_is_cut(tmp_path, monkeypatch, form, encoding, newline, chunk):
-    monkeypatch.setattr(documents, "_CHUNK", chunk)
+    monkeypatch.setattr(reading, "_CHUNK", chunk)
     (tmp_path / "index").write_text(FORMS[form], encoding, newline=newline)
     catalog = load(tmp_path)
     assert (list(catalog.packages), catalog.package_names) == (["op"], {"op", "other"})

@@ -9,8 +9,7 @@ from lab.stand_in.catalog import Catalog, Release
 from tests.catalogs.test_random_channels import random_entries
 from tests.support.catalogs import package, write_catalog
 from wavegate.gitops.catalogs import reading
-from wavegate.gitops.catalogs.forecast import forecast
-from wavegate.gitops.catalogs.moves import Move, Position
+from wavegate.gitops.catalogs.forecast import Move, Position, forecast
 from wavegate.rules.upgrade_graph import Entry
 
 

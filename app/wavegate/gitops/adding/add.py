@@ -10,15 +10,22 @@ from wavegate.core.errors import RefusedError, UsageError
 from wavegate.core.results import Level, Result
 from wavegate.core.text import listing, suggestion
 from wavegate.gitops import finishing, writing
-from wavegate.gitops.adding import declaring
-from wavegate.gitops.adding.checkout import Checkout, top_for
+from wavegate.gitops.adding.checkout import (
+    MONITORING,
+    Checkout,
+    folder_with,
+    group_object,
+    listing_in_kustomization,
+    namespace_object,
+    subscription_object,
+    top_for,
+)
 from wavegate.gitops.catalogs import places, reading
-from wavegate.gitops.catalogs.forecast import forecast
-from wavegate.gitops.catalogs.model import CatalogPackage
-from wavegate.gitops.catalogs.moves import Move, Position
+from wavegate.gitops.catalogs.forecast import Move, Position, forecast
 from wavegate.gitops.catalogs.operators import OperatorGroup, operators_in
+from wavegate.gitops.catalogs.packages import CatalogPackage
 from wavegate.gitops.editing import EditError
-from wavegate.gitops.migrate import placing
+from wavegate.gitops.hooking import placing
 from wavegate.gitops.model.files import Edits, canonical
 from wavegate.gitops.model.manifests import BUILT_IN_GROUPS, dig, mapping_at, text_at
 from wavegate.kube.resources import NAMESPACE_PATTERN, RawObject
@@ -48,8 +55,8 @@ def run(settings: Settings, report: Report) -> None:
         spec = {"name": name, "channel": channel, "source": source, "sourceNamespace": _home_of(source, checkout)}
         objects = [] if checkout.declares_namespace(home) else [namespace]
         if not _has_group(home, checkout):
-            objects.append(declaring.group({"name": home, "namespace": home}, _group_spec(package, pin, home)))
-        objects.append(declaring.subscription({"name": name, "namespace": home}, spec, pin))
+            objects.append(group_object({"name": home, "namespace": home}, _group_spec(package, pin, home)))
+        objects.append(subscription_object({"name": name, "namespace": home}, spec, pin))
         edits = _edits(objects, canonical(folder), name, checkout)
 
         after = checkout.before.edited(edits)
@@ -129,15 +136,15 @@ def _namespace_for(package: CatalogPackage, pin: str, wanted: str) -> RawObject:
     if not re.fullmatch(NAMESPACE_PATTERN, name):
         raise RefusedError(f"{name!r} is no name for a namespace; choose one with -n")
     if name != suggested:
-        return declaring.namespace(name, {}, {})
+        return namespace_object(name, {}, {})
     labels, annotations = (
         {key: str(value) for key, value in mapping_at(template, "metadata", part).items()}
         for part in ("labels", "annotations")
     )
     # OpenShift's monitoring is for its own namespaces alone.
     if dig(notes, _WANTS_MONITORING) == "true" and name.startswith("openshift-"):
-        labels[declaring.MONITORING] = "true"
-    return declaring.namespace(name, labels, annotations)
+        labels[MONITORING] = "true"
+    return namespace_object(name, labels, annotations)
 
 
 def _has_group(namespace: str, checkout: Checkout) -> bool:
@@ -164,10 +171,10 @@ def _edits(objects: list[RawObject], folder: str, name: str, checkout: Checkout)
     if not files.kustomization_in(folder):
         if others := list(filter(inputs.is_yaml_or_json, files.below(folder))):
             raise RefusedError(f"a kustomization in {folder} would leave out {others[0]}; name a new folder")
-        return declaring.folder_with(objects, folder, files, checkout.component)
+        return folder_with(objects, folder, files, checkout.component)
     own = placing.free_path(folder, name, files)
     try:
-        listed = declaring.listed([os.path.basename(own)], folder, files)
+        listed = listing_in_kustomization([os.path.basename(own)], folder, files)
     except EditError as error:
         raise RefusedError(str(error)) from error
-    return declaring.folder_with(objects, own, files, checkout.component) | listed
+    return folder_with(objects, own, files, checkout.component) | listed

@@ -1,23 +1,29 @@
-"""The repository that an operator comes into: what it declares already, and the proof and the writing of the edits."""
+"""The repository that an operator comes into: what it declares already, the files to add, and their proof."""
 
 import os
 import re
+from typing import Any
 
 from wavegate.config.commands import migrate
 from wavegate.config.settings import Settings
 from wavegate.core.errors import RefusedError, UsageError
 from wavegate.core.results import Level, at_level
-from wavegate.gitops import finishing, writing
+from wavegate.formats import yamldoc
+from wavegate.gitops import finishing, shipped, writing
 from wavegate.gitops.catalogs.operators import operators_in
+from wavegate.gitops.hooking import placing
 from wavegate.gitops.lint.judging import judge_repository
-from wavegate.gitops.migrate import placing
 from wavegate.gitops.model import repository
-from wavegate.gitops.model.files import Edits, canonical, checkout_of, is_within
-from wavegate.gitops.model.manifests import Manifest
+from wavegate.gitops.model.files import KUSTOMIZATIONS, Edits, FileView, canonical, checkout_of, is_within
+from wavegate.gitops.model.manifests import OLM_GROUP, Manifest, texts_at
+from wavegate.gitops.model.ordering import SYNC_OPTIONS, WAVE
 from wavegate.gitops.model.repository import Repository
+from wavegate.kube.resources import RawObject
 from wavegate.steps.context import Report
 
 _DECLARES_A_NAMESPACE = re.compile(rb"""kind["']?: *["']?Namespace\b""")
+
+MONITORING = "openshift.io/cluster-monitoring"
 
 
 def top_for(folder: str) -> str:
@@ -58,3 +64,45 @@ class Checkout:
                 raise RefusedError(f"nothing is written, as {path} {why}")
         report.results += at_level(results, Level.WARN)
         finishing.carry_out(edits, self.top, self._settings, report, stops_at_a_warning=True)
+
+
+def namespace_object(name: str, labels: dict[str, str], annotations: dict[str, str]) -> RawObject:
+    """It comes a wave early, as OpenShift GitOps takes a moment to act on its label.
+
+    Argo CD may not delete it, which would take the operator and all its data along.
+    """
+    metadata = {
+        "name": name,
+        "labels": {shipped.MANAGED_BY: shipped.OPENSHIFT_GITOPS, **labels},
+        "annotations": {**annotations, WAVE: "-1", SYNC_OPTIONS: "Prune=false,Delete=false"},
+    }
+    return {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
+
+
+def group_object(metadata: dict[str, Any], spec: RawObject) -> RawObject:
+    return {"apiVersion": f"{OLM_GROUP}/v1", "kind": "OperatorGroup", "metadata": metadata, "spec": spec}
+
+
+def subscription_object(metadata: dict[str, Any], spec: RawObject, pin: str) -> RawObject:
+    pinned = spec | {"installPlanApproval": "Manual", "startingCSV": pin}
+    return {"apiVersion": f"{OLM_GROUP}/v1alpha1", "kind": "Subscription", "metadata": metadata, "spec": pinned}
+
+
+def folder_with(objects: list[RawObject], folder: str, files: FileView, component: str = "") -> Edits:
+    """Give each object a file, and list those in the folder's kustomization. With a component, that must be new."""
+    edits: Edits = {}
+    for each in objects:
+        path = placing.free_path(folder, each["kind"].lower(), files, ending=".yaml")
+        edits[path] = yamldoc.dump(each, blocks=True).encode()
+    return edits | listing_in_kustomization([os.path.basename(each) for each in edits], folder, files, component)
+
+
+def listing_in_kustomization(names: list[str], folder: str, files: FileView, component: str = "") -> Edits:
+    """Raises EditError if the folder has a kustomization that cannot be edited."""
+    if not (path := files.kustomization_in(folder)):
+        return {canonical(os.path.join(folder, KUSTOMIZATIONS[0])): placing.new_kustomization(names, component, folder)}
+    editor = placing.editor_of(path, files)
+    present = {os.path.normpath(each) for each in texts_at(files.settings(path), "resources")}
+    for name in (each for each in names if each not in present):
+        editor.add_entry("resources", name)
+    return {path: editor.data} if editor.data != files.read(path) else {}

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from wavegate.core.results import Level, Result
 from wavegate.core.text import listing, passwords_in, redact
-from wavegate.gitops.adding import declaring
+from wavegate.gitops.adding.checkout import MONITORING, group_object, namespace_object, subscription_object
 from wavegate.gitops.model.manifests import BUILT_IN_GROUPS, dig, mapping_at
 from wavegate.gitops.shipped import MANAGED_BY
 from wavegate.kube.client import Client, Query
@@ -24,7 +24,7 @@ _OTHER_OWNERS = {
     "meta.helm.sh/release-name": "a Helm release",
 }
 """By how a label or an annotation starts."""
-_WORTH_KEEPING = (MANAGED_BY, declaring.MONITORING, "openshift.io/node-selector")
+_WORTH_KEEPING = (MANAGED_BY, MONITORING, "openshift.io/node-selector")
 _SECRET_NAME = re.compile(r"(?i)pass(w|phrase|\b|_)|pwd|token|secret|credential|(api|\b|_)key(\b|_)|auth\b|license")
 _NAMES_A_THING = re.compile(r"(?i)(name|namespace|path|file|dir|image|enabled?)$|^RELATED_IMAGE")
 _RANDOM = re.compile(r"(?=\S*\d)(?=\S*[a-z])(?=\S*[A-Z])[-\w+/=.]{20,}|[0-9a-f]{32,}|(?s:.*PRIVATE KEY.*)")
@@ -153,9 +153,9 @@ def _described(live: Subscription, raw: RawObject, namespace: RawObject, group: 
     is_built_in = BUILT_IN_GROUPS.get(home) == group["metadata"]["name"]
     return Running(
         live,
-        declaring.namespace(home, own.get("labels", {}), own.get("annotations", {})),
-        None if is_built_in else declaring.group(_metadata(group), group.get("spec") or {}),
-        declaring.subscription(_metadata(raw), spec, live.installed_csv),
+        namespace_object(home, own.get("labels", {}), own.get("annotations", {})),
+        None if is_built_in else group_object(_metadata(group), group.get("spec") or {}),
+        subscription_object(_metadata(raw), spec, live.installed_csv),
         withheld,
         why_no_file,
     )

@@ -9,16 +9,24 @@ from wavegate.config.endpoints import Endpoints
 from wavegate.config.settings import Settings
 from wavegate.core.deadline import Deadline
 from wavegate.core.errors import UsageError
-from wavegate.core.results import Level, Result
 from wavegate.gitops import finishing, writing
-from wavegate.gitops.bump import following, outcome, survey
-from wavegate.gitops.bump.choosing import choose
-from wavegate.gitops.bump.outcome import Bump, Left
-from wavegate.gitops.bump.planning import BumpPlan, Planner, deploys_the_same
-from wavegate.gitops.bump.subjects import Subject
+from wavegate.gitops.bump import changes
+from wavegate.gitops.bump.changes import Bump, Left
+from wavegate.gitops.bump.edits import BumpPlan, Planner, deploys_the_same, own_lines_for
+from wavegate.gitops.bump.goals import choose
+from wavegate.gitops.bump.subjects import (
+    Subject,
+    ask_for,
+    is_in,
+    learn_from_catalogs,
+    learn_from_leaders,
+    start_from_head,
+    subjects_in,
+)
 from wavegate.gitops.catalogs import places
 from wavegate.gitops.catalogs.places import Catalogs
-from wavegate.gitops.model import marks, repository
+from wavegate.gitops.model import repository
+from wavegate.gitops.model.builds import followed_by
 from wavegate.gitops.model.files import checkout_of, is_within, scope_of
 from wavegate.gitops.model.repository import Repository
 from wavegate.steps.context import Report
@@ -38,16 +46,20 @@ def _bump(read: Repository, scope: str, settings: Settings, report: Report, dead
     unread = [
         Left(str(each.place), "", f"not read: {each.what}") for each in read.gaps if is_within(each.place.file, scope)
     ]
-    subjects = survey.subjects_in(read)
-    inside = [each for each in subjects if survey.is_in(each, scope)]
+    subjects = subjects_in(read)
+    inside = [each for each in subjects if is_in(each, scope)]
     if not any(each.operator.is_manual for each in inside) and not failed:
         lack = "no Manual Subscription, so no pin has any effect" if inside else "no Subscription"
         raise UsageError(f"{scope}: holds {lack}" + (f"; {unread[0].what} is {unread[0].reason}" if unread else ""))
 
     plan = _Run(settings, deadline, scope).plan(read, subjects)
-    bumps, left = list(outcome.bumps_in(plan.choices)), [*outcome.left_in(plan.choices), *unread]
+    bumps, left = list(changes.bumps_in(plan.choices)), [*changes.left_in(plan.choices), *unread]
     failures = [each.result for each in {each.title: each for each in (*failed, *plan.stopped_by)}.values()]
-    report.results += [*failures, *_results(bumps, left)]
+    report.results += [
+        *failures,
+        *(result for each in bumps for result in each.results),
+        *(each.result for each in left),
+    ]
     report.data |= {
         "bumps": [each.data for each in bumps],
         "left": [{"what": each.what, "csv": each.csv, "reason": each.reason} for each in left],
@@ -71,20 +83,20 @@ class _Run:
     def plan(self, read: Repository, subjects: list[Subject]) -> BumpPlan:
         """Where a follower shares its leader's line, give it one of its own, and plan again."""
         first = self._plan(read, subjects)
-        if not (patches := following.own_lines_for(first.in_the_way, read.files)):
+        if not (patches := own_lines_for(first.in_the_way, read.files)):
             return first
         patched = read.edited(patches)
         if not deploys_the_same(read, patched):
             return first
-        second = self._plan(patched, survey.subjects_in(patched))
+        second = self._plan(patched, subjects_in(patched))
         return second._replace(edits=patches | second.edits) if second.edits != first.edits else first
 
     def _plan(self, read: Repository, subjects: list[Subject]) -> BumpPlan:
-        settings, inside = self._settings, [each for each in subjects if survey.is_in(each, self._scope)]
-        survey.ask_for(inside, settings[bump.ONLY], settings[bump.TO_CHANNEL])
-        if not settings[bump.FROM_CLUSTER] or any(marks.followed_by(each, read.files) for each in read.builds):
-            survey.start_from_head(subjects, read.top)
-        following.learn(subjects, read.files)
+        settings, inside = self._settings, [each for each in subjects if is_in(each, self._scope)]
+        ask_for(inside, settings[bump.ONLY], settings[bump.TO_CHANNEL])
+        if not settings[bump.FROM_CLUSTER] or any(followed_by(each, read.files) for each in read.builds):
+            start_from_head(subjects, read.top)
+        learn_from_leaders(subjects, read.files)
         if settings[bump.FROM_CLUSTER]:
             _learn_from_cluster(subjects, settings, self._deadline)
         else:
@@ -94,20 +106,16 @@ class _Run:
             self._catalogs = self._catalogs or places.load_for(
                 asked, request, read.builds, others=everyone, is_whole=not read.failed
             )
-            survey.learn_from(self._catalogs, subjects)
+            learn_from_catalogs(self._catalogs, subjects)
         return Planner(read, subjects, self._scope).plan(lambda: choose(subjects, settings[bump.POLICY]))
 
 
 def _body(bumps: list[Bump], left: list[Left], settings: Settings) -> str:
     if settings[options.FORMAT] != "markdown":
         return ""
-    from wavegate.gitops.bump import differences, pull_request
+    from wavegate.gitops.bump import pull_request
 
-    moves = {(each.installed, each.new): each for each in bumps if each.hops and not settings[bump.FROM_CLUSTER]}
-    found = {
-        key: differences.between(each.package, each.installed, each.hops, each.group) for key, each in moves.items()
-    }
-    return pull_request.body(bumps, left, found)
+    return pull_request.body(bumps, left, has_catalog=not settings[bump.FROM_CLUSTER])
 
 
 def _scope(settings: Settings) -> str:
@@ -128,13 +136,3 @@ def _learn_from_cluster(subjects: list[Subject], settings: Settings, deadline: D
     endpoints = Endpoints(os.environ, deadline)
     with contextlib.closing(endpoints.client(settings)) as client:
         from_cluster.learn(subjects, client, settings[options.NAMESPACE] or endpoints.find(settings).namespace)
-
-
-def _results(bumps: list[Bump], left: list[Left]) -> list[Result]:
-    results = []
-    for each in bumps:
-        title = f"{each.subscription} in {each.root}"
-        results.append(Result(Level.PASS, title, each.summary))
-        notes = (*each.deprecations, *(finding.line for finding in each.findings))
-        results += [Result(Level.WARN, title, note) for note in notes]
-    return [*results, *(each.result for each in left)]

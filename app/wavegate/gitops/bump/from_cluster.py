@@ -5,7 +5,7 @@ from semver import Version
 from wavegate.core.results import Level, Result
 from wavegate.formats.semantic_version import parse_version
 from wavegate.gitops.bump.subjects import Subject
-from wavegate.gitops.catalogs.model import CatalogPackage, Release
+from wavegate.gitops.catalogs.packages import CatalogPackage, Release
 from wavegate.kube.client import Client
 from wavegate.rules.severities import Rule
 from wavegate.rules.upgrade_graph import Entry

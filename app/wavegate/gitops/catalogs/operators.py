@@ -6,15 +6,17 @@ from typing import NamedTuple
 
 from semver import Version
 
-from wavegate.gitops.model import marks, policies
+from wavegate.gitops.model import policies
 from wavegate.gitops.model.builds import Build
-from wavegate.gitops.model.hooks import HookJob, hooks_for
-from wavegate.gitops.model.index import Indexed
-from wavegate.gitops.model.intent import ApprovalTarget
+from wavegate.gitops.model.hooks import ApprovalTarget, HookJob, hooks_for, root_of
 from wavegate.gitops.model.manifests import (
     BUILT_IN_GROUPS,
+    DEAD_END,
     UNKNOWN,
+    VERSIONS,
+    Indexed,
     Manifest,
+    ignored_on,
     is_manual,
     mapping_at,
     may_share_namespace,
@@ -23,7 +25,6 @@ from wavegate.gitops.model.manifests import (
     text_at,
     texts_at,
 )
-from wavegate.gitops.model.roots import root_of
 from wavegate.rules import olm_ranges
 
 OperatorKey = tuple[str, str, str]
@@ -36,15 +37,6 @@ class CoveringHook(NamedTuple):
     hook: HookJob
     target: ApprovalTarget
     build: Build
-
-    @property
-    def steps(self) -> bool:
-        """Another approver's script takes one plan, as OLM offers it."""
-        return self.target.step and not self.hook.script
-
-    @property
-    def steers(self) -> bool:
-        return self.target.steer and not self.hook.script
 
 
 class OperatorGroup(NamedTuple):
@@ -113,11 +105,11 @@ class Operator:
 
     @property
     def accepts_dead_ends(self) -> bool:
-        return bool(marks.ignored_on(self.subscription).get(marks.DEAD_END))
+        return bool(ignored_on(self.subscription).get(DEAD_END))
 
     def allows(self, version: Version) -> bool:
         """By its annotation. A range that does not parse allows nothing."""
-        wanted = self.subscription.annotation(marks.VERSIONS)
+        wanted = self.subscription.annotation(VERSIONS)
         return not wanted or olm_ranges.holds(wanted, version)
 
     @property

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from wavegate.core.errors import UsageError
 from wavegate.core.text import listing, suggestion
 from wavegate.gitops.catalogs import reading
-from wavegate.gitops.catalogs.model import Catalog, CatalogPackage
 from wavegate.gitops.catalogs.operators import Operator
+from wavegate.gitops.catalogs.packages import Catalog, CatalogPackage
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.manifests import UNKNOWN, Manifest, may_share_namespace, text_at
 
@@ -125,7 +125,7 @@ def image_for(operator: Operator, declared: list[tuple[Build, Manifest]], reques
     if not declared:
         if operator.source in _OPENSHIFT_INDEXES and not request.openshift:
             return "", "it is one of OpenShift's own, and --openshift X.Y does not say which"
-        image = (openshift_images(request.openshift) | _UPSTREAM_INDEXES).get(operator.source, "")
+        image = (_openshift_images(request.openshift) | _UPSTREAM_INDEXES).get(operator.source, "")
         return image, "" if image else "the repository has no CatalogSource of that name"
     # Of several clusters' CatalogSources, its own is in its root, or else in the one whose path is most alike.
     parts = operator.build.path_parts
@@ -156,7 +156,7 @@ def load_until_found(package: str, arguments: Sequence[str], images: dict[str, s
 def known_images(declared: list[Manifest], release: str) -> dict[str, str]:
     """By source: the repository's CatalogSources, and then OpenShift's own, if its release is known."""
     images = {str(each.name): str(text_at(each.data, "spec", "image")) for each in declared}
-    own = openshift_images(release) if release else {}
+    own = _openshift_images(release) if release else {}
     return {source: image for source, image in (images | own | images).items() if image and UNKNOWN not in image}
 
 
@@ -164,5 +164,5 @@ def usual_namespace_of(source: str) -> str:
     return "olm" if source in _UPSTREAM_INDEXES else "openshift-marketplace"
 
 
-def openshift_images(release: str) -> dict[str, str]:
+def _openshift_images(release: str) -> dict[str, str]:
     return {source: f"registry.redhat.io/redhat/{name}:v{release}" for source, name in _OPENSHIFT_INDEXES.items()}

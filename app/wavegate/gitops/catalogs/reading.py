@@ -1,20 +1,20 @@
 """Reads file-based catalogs: an index image, a folder, a file, or the output of `opm render`."""
 
 import base64
+import json
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any, NamedTuple, TextIO
 
 from pathspec import PathSpec
 
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.core.text import shorten
-from wavegate.formats import json_shapes
+from wavegate.formats import json_shapes, yamldoc
 from wavegate.formats.semantic_version import parse_version
-from wavegate.gitops.catalogs import documents
-from wavegate.gitops.catalogs.model import Catalog, CatalogPackage, Release
+from wavegate.gitops.catalogs.packages import Catalog, CatalogPackage, Release
 from wavegate.gitops.model.files import ignore_file
 from wavegate.gitops.model.manifests import dig
 from wavegate.kube.resources import NAME_PATTERN, RawObject
@@ -45,6 +45,13 @@ _PROPERTY_SHAPES = {
     "olm.csv.metadata": _CSV_SPEC,
     "olm.bundle.object": {"data?": str},
 }
+
+_CHUNK = 2**20
+_SPACE = re.compile(r"\s*")
+_DOCUMENT_START = re.compile(r"\n(?=---\s)")
+_PLAIN_NAME = r""" *: +["']?([-\w.]+)["']? *\n"""
+_PACKAGE = re.compile(rf"\npackage{_PLAIN_NAME}")
+_PACKAGE_NAME = re.compile(rf"\nname{_PLAIN_NAME}")
 
 
 def load(arguments: Sequence[str], packages: Collection[str]) -> dict[str, Catalog]:
@@ -81,7 +88,7 @@ def bundle_documents(package: CatalogPackage, names: Collection[str]) -> dict[st
     found = {}
     for path in filter(os.path.isfile, {package.bundle_files.get(each, "") for each in names}):
         with inputs.text_stream(path) as (origin, stream):
-            for _, data in documents.read(stream, origin, package.name.__eq__):
+            for _, data in _documents_of(stream, origin, package.name.__eq__):
                 if data["schema"] == "olm.bundle" and data["package"] == package.name and data["name"] in names:
                     found[data["name"]] = data
     return found
@@ -137,7 +144,7 @@ def _read_file(path: str, catalog: Catalog, packages: Collection[str]) -> None:
         return package in packages
 
     with inputs.text_stream(path) as (origin, stream):
-        for place, data in documents.read(stream, origin, wants):
+        for place, data in _documents_of(stream, origin, wants):
             if not (isinstance(data, dict) and isinstance(schema := data.get("schema"), str)):
                 raise UsageError(
                     f"{place}: has no `schema`; if this is no part of the catalog, list it in {_IGNORE_FILE}"
@@ -226,3 +233,89 @@ def _check_is_whole(package: CatalogPackage) -> None:
         for name in (each.name for each in package.channels[channel]):
             if name not in package.releases:
                 raise UsageError(f"{place}: channel {channel} lists {name}, but the catalog has no such bundle")
+
+
+class _CatalogDocument(NamedTuple):
+    place: str
+    data: Any
+
+
+def _documents_of(stream: TextIO, origin: str, wants: Callable[[str], bool]) -> Iterator[_CatalogDocument]:
+    """Read a file a piece at a time, as a whole catalog is tens of megabytes.
+
+    As for opm, a file that starts with a brace is JSON. A YAML document of a package that `wants` turns down is
+    passed over unparsed, which is most of the speed.
+    """
+    start = stream.read(_CHUNK)
+    if start.lstrip().startswith("{"):
+        return _json_documents(stream, start, origin)
+    return _yaml_documents(stream, start, origin, wants)
+
+
+def _check_size(size: int, place: str) -> None:
+    if size > inputs.MAX_BYTES:
+        raise UsageError(f"{place}: a document is larger than the limit of {inputs.MAX_BYTES // 2**20} MiB")
+
+
+def _more(stream: TextIO, text: str, place: str) -> str:
+    _check_size(len(text), place)
+    # As much again, so that a long document is not gone over many times.
+    return stream.read(max(_CHUNK, len(text)))
+
+
+def _json_documents(stream: TextIO, text: str, origin: str) -> Iterator[_CatalogDocument]:
+    # An unquoted 4.10 is not 4.1.
+    decoder = json.JSONDecoder(parse_float=str)
+    line, position = 1, 0
+    while True:
+        start = space.end() if (space := _SPACE.match(text, position)) else position
+        line += text.count("\n", position, start)
+        try:
+            data, position = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            # An error on the last line that has been read may only mean that the rest is still to come.
+            is_cut_off = text.find("\n", error.pos) < 0
+            if more := is_cut_off and _more(stream, text[start:], f"{origin}:{line}"):
+                text, position = text[start:] + more, 0
+                continue
+            if start == len(text):
+                return
+            line += text.count("\n", start, error.pos)
+            raise UsageError(f"{origin}:{line}: not valid JSON: {error.msg.removesuffix(' at')}") from error
+        except (ValueError, RecursionError) as error:
+            raise UsageError(f"{origin}:{line}: a number is too long, or the nesting too deep") from error
+        _check_size(position - start, f"{origin}:{line}")
+        yield _CatalogDocument(f"{origin}:{line}", data)
+        line += text.count("\n", start, position)
+
+
+def _yaml_documents(stream: TextIO, text: str, origin: str, wants: Callable[[str], bool]) -> Iterator[_CatalogDocument]:
+    line = 1
+    while text:
+        *whole, text = _DOCUMENT_START.split(text)
+        if more := _more(stream, text, f"{origin}:{line}"):
+            text += more
+        else:
+            whole, text = [*whole, text], ""
+        for each in whole:
+            if (package := _package_of(f"\n{each}\n")) is None or wants(package):
+                yield from _parsed(each, origin, line)
+            line += each.count("\n") + 1
+
+
+def _package_of(document: str) -> str | None:
+    """None unless it is plain to see. In a mapping at the top level, only a key can start a line."""
+    is_package = "\nschema: olm.package\n" in document
+    names = (_PACKAGE_NAME if is_package else _PACKAGE).findall(document)
+    return str(names[0]) if len(names) == 1 else None
+
+
+def _parsed(document: str, origin: str, first_line: int) -> list[_CatalogDocument]:
+    data = f"{document}\n".encode()
+    try:
+        found = list(yamldoc.read_objects(data, origin, last_key_wins=True))
+    except UsageError:
+        # Once more in its place, for the line that the error names.
+        list(yamldoc.read_objects(b"\n" * (first_line - 1) + data, origin, last_key_wins=True))
+        raise
+    return [_CatalogDocument(f"{origin}:{first_line + line - 1}", each) for line, each in found]

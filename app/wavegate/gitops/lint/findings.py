@@ -1,9 +1,11 @@
-"""What a lint rule gives back."""
+"""What a lint rule gives back, and the annotation that sets it aside for a stated reason."""
 
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from wavegate.core.results import Level, Result
-from wavegate.gitops.model.manifests import Manifest, Place
+from wavegate.core.text import suggestion
+from wavegate.gitops.model.manifests import IGNORE, Manifest, Place, dig, ignored_on
 
 
 class LintFinding(NamedTuple):
@@ -38,3 +40,23 @@ def error(name: str, place: Place, message: str, *about: Manifest) -> LintFindin
 
 def warning(name: str, place: Place, message: str, *about: Manifest) -> LintFinding:
     return LintFinding(name, Level.WARN, place, message, about)
+
+
+def heeding_ignore(finding: LintFinding) -> LintFinding:
+    for each in finding.about:
+        if reason := ignored_on(each).get(finding.name):
+            return finding._replace(level=Level.PASS, ignored_because=reason)
+    return finding
+
+
+def check_ignores(manifests: list[Manifest], known: Collection[str]) -> Iterator[LintFinding]:
+    for each in manifests:
+        if (text := dig(each.data, "metadata", "annotations", IGNORE)) is None:
+            continue
+        for name, reason in (ignored_on(each) or {"": ""}).items():
+            start = f"{each.title} ignores {name!r}"
+            if name not in known:
+                message = f"{start}, which is not a finding{suggestion(name, known)}; write NAME: REASON"
+                yield error("bad-ignore", each.at(text), message, each)
+            elif not reason:
+                yield error("bad-ignore", each.at(text), f"{start} with no reason; write {name}: REASON", each)

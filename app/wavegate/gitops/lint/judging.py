@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-from wavegate.gitops.lint import ignoring, neighbours, openshift_gitops
-from wavegate.gitops.lint.findings import LintFinding, error, warning
-from wavegate.gitops.lint.rules import NAMES, RULES, operators
-from wavegate.gitops.model import jobs, marks, rights
+from wavegate.gitops.lint.findings import LintFinding, check_ignores, error, heeding_ignore, warning
+from wavegate.gitops.lint.rules import NAMES, RULES, neighbours, openshift_gitops, operators
+from wavegate.gitops.model import jobs, rights
 from wavegate.gitops.model.approvers import approvers_in
-from wavegate.gitops.model.builds import Build
-from wavegate.gitops.model.manifests import Manifest, Place, is_manual, place_of, text_at
+from wavegate.gitops.model.builds import Build, followed_by
+from wavegate.gitops.model.hooks import Root, root_of
+from wavegate.gitops.model.manifests import FOLLOWS, Manifest, Place, is_manual, place_of, text_at
 from wavegate.gitops.model.repository import Repository
-from wavegate.gitops.model.roots import Root, root_of
 
 
 def judge_repository(repository: Repository) -> list[LintFinding]:
@@ -42,14 +41,14 @@ def judge_repository(repository: Repository) -> list[LintFinding]:
     ]
     found += _astray(repository)
     gaps = [warning("not-evaluated", each.place, f"not checked: {each.what}") for each in repository.gaps]
-    return [*found, *map(ignoring.applied, across), *gaps]
+    return [*found, *map(heeding_ignore, across), *gaps]
 
 
 def judge(build: Build, root: Root) -> list[LintFinding]:
     rules = list(RULES) if build.is_applied else [operators.check_channels]
     found = [
-        *ignoring.check(root.manifests, NAMES),
-        *(ignoring.applied(each) for check in rules for each in check(root)),
+        *check_ignores(root.manifests, NAMES),
+        *(heeding_ignore(each) for check in rules for each in check(root)),
     ]
     return [each._replace(roots=(build.title,)) for each in found]
 
@@ -57,11 +56,11 @@ def judge(build: Build, root: Root) -> list[LintFinding]:
 def _astray(repository: Repository) -> Iterator[LintFinding]:
     files = repository.files
     for build in repository.builds:
-        followed = marks.followed_by(build, files)
+        followed = followed_by(build, files)
         if followed and (
             followed.root == build.root or not (files.is_file(followed.root) or files.is_folder(followed.root))
         ):
-            message = f"{marks.FOLLOWS} names {followed.text}, which is no other root; give its path from this folder"
+            message = f"{FOLLOWS} names {followed.text}, which is no other root; give its path from this folder"
             yield error("bad-annotation", place_of(followed.text, Place(build.root, 1)), message)
 
 

@@ -6,7 +6,6 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from wavegate.core.text import shorten
-from wavegate.gitops.migrate import shell
 
 _KEYWORDS = {"if", "then", "elif", "else", "fi", "while", "until", "do", "done", "!"}
 _WITHOUT_EFFECT = {
@@ -33,6 +32,12 @@ _APPROVALS = (
 REDIRECTING_VARIABLES = re.compile(r"\b(PATH|KUBECONFIG|KUBERNETES_\w+|BASH_ENV|ENV|PS4|LD_\w+)\b")
 """With these, a command could be another program, or reach another cluster."""
 
+_BLANK = re.compile(r"[ \t]+|\\\n")
+_SEPARATOR = re.compile(r"&&|\|\||[;|\n]|#[^\n]*")
+_HARMLESS_REDIRECTION = re.compile(r"[12&]?>[ \t]*(&[12]|/dev/null)(?=[\s;|&)`]|$)")
+_ARITHMETIC = re.compile(r"\$\(\([\w +*/%-]*\)\)")
+_OUTPUT = "$OUTPUT"
+
 
 def what_else_it_does(script: str) -> str:
     """Empty if it only reads OLM's objects, approves plans, sleeps and prints."""
@@ -40,7 +45,7 @@ def what_else_it_does(script: str) -> str:
         return f"uses {found[0]}"
     try:
         commands = _commands_of(script)
-    except shell.NotUnderstoodError as error:
+    except _NotUnderstoodError as error:
         return str(error)
     for words in commands:
         is_loop = words[0] == "for" and words[2:3] == ["in"]
@@ -53,7 +58,7 @@ def what_else_it_does(script: str) -> str:
 def subscriptions_read_by(script: str, variables: dict[str, str]) -> set[str]:
     """Give the names of the Subscriptions that a script which only approves asks for, where they are written out."""
     values = dict(variables)
-    for word in (word for command in shell.commands_of(script) for word in command if _ASSIGNMENT.match(word)):
+    for word in (word for command in _split(script) for word in command if _ASSIGNMENT.match(word)):
         name, _, value = word.partition("=")
         values[name] = value
     names = []
@@ -67,9 +72,9 @@ def subscriptions_read_by(script: str, variables: dict[str, str]) -> set[str]:
 def _commands_of(script: str) -> list[list[str]]:
     """Give each command from its program's name on."""
     found = []
-    for command in shell.commands_of(script):
+    for command in _split(script):
         if hidden := next(filter(_RUN_LATER.search, command), None):
-            raise shell.NotUnderstoodError(f"may run what is in {shorten(hidden, 60)}")
+            raise _NotUnderstoodError(f"may run what is in {shorten(hidden, 60)}")
         if words := list(dropwhile(lambda word: word in _KEYWORDS or _ASSIGNMENT.match(word), command)):
             found.append(words)
     return found
@@ -118,3 +123,92 @@ def _is_approval(patch: str) -> bool:
         return json.loads(patch) in _APPROVALS
     except (ValueError, RecursionError):
         return False
+
+
+class _NotUnderstoodError(ValueError):
+    pass
+
+
+def _split(script: str) -> list[list[str]]:
+    """Give the words of each command, those in substitutions too. Quotes are taken off, and variables stay."""
+    scanner = _Scanner(script)
+    try:
+        scanner.read_commands(until="")
+    except RecursionError as error:
+        raise _NotUnderstoodError("is nested too deeply") from error
+    return [each for each in scanner.commands if each]
+
+
+class _Scanner:
+    """Knows little of the shell's language, and refuses all the rest."""
+
+    def __init__(self, text: str) -> None:
+        self.commands: list[list[str]] = []
+        self._text = text
+        self._at = 0
+
+    def read_commands(self, until: str) -> None:
+        words: list[str] = []
+        while self._next() != until:
+            if self._take(_SEPARATOR):
+                self.commands.append(words)
+                words = []
+            elif not (self._take(_BLANK) or self._take(_HARMLESS_REDIRECTION)):
+                words.append(self._word(until))
+        self.commands.append(words)
+        self._at += 1
+
+    def _word(self, until: str) -> str:
+        start, parts = self._at, []
+        while (character := self._next()) not in ("", until, *" \t\n;|&<>()"):
+            if character == "'":
+                parts.append(self._single_quoted())
+            elif character == '"':
+                parts.append(self._double_quoted())
+            else:
+                parts.append(self._piece())
+        if self._at == start:
+            raise _NotUnderstoodError(f"uses {character!r}" if character else "ends inside a substitution")
+        return "".join(parts)
+
+    def _single_quoted(self) -> str:
+        end = self._text.find("'", self._at + 1)
+        if end < 0:
+            raise _NotUnderstoodError("ends inside quotes")
+        content, self._at = self._text[self._at + 1 : end], end + 1
+        return content
+
+    def _double_quoted(self) -> str:
+        self._at += 1
+        parts = []
+        while self._next() != '"':
+            if not self._next():
+                raise _NotUnderstoodError("ends inside quotes")
+            parts.append(self._piece())
+        self._at += 1
+        return "".join(parts)
+
+    def _piece(self) -> str:
+        """Read one character, or one substitution."""
+        if self._take(_ARITHMETIC):
+            return _OUTPUT
+        if self._text.startswith("$'", self._at):
+            raise _NotUnderstoodError("uses $'...'")
+        for opening, closing in (("$(", ")"), ("`", "`")):
+            if self._text.startswith(opening, self._at):
+                self._at += len(opening)
+                self.read_commands(until=closing)
+                return _OUTPUT
+        if self._next() == "\\":
+            self._at += 1
+        character = self._next()
+        self._at += 1
+        return character
+
+    def _next(self) -> str:
+        return self._text[self._at : self._at + 1]
+
+    def _take(self, pattern: re.Pattern[str]) -> bool:
+        if found := pattern.match(self._text, self._at):
+            self._at = found.end()
+        return found is not None

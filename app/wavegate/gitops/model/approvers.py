@@ -4,8 +4,18 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from wavegate.gitops.model import controllers, jobs, rights, scripts
-from wavegate.gitops.model.manifests import Manifest, Place, dig, list_at, mapping_at, may_share_namespace, text_at
+from wavegate.gitops.model import jobs, policies, rights, scripts
+from wavegate.gitops.model.manifests import (
+    Manifest,
+    Place,
+    dig,
+    every_text,
+    list_at,
+    mapping_at,
+    may_share_namespace,
+    text_at,
+    texts_at,
+)
 from wavegate.gitops.model.scripts import ANYWHERE, ITS_OWN
 
 _WELL_KNOWN = re.compile(r"(?i)install-?plans?[-_](incremental-)?approv|approve[-_]install-?plan|operators-installer")
@@ -24,6 +34,9 @@ _POD_PATHS = {
     "CronJob": ("spec", "jobTemplate", "spec", "template", "spec"),
     **dict.fromkeys(_TEMPLATED_KINDS, ("spec", "template", "spec")),
 }
+
+_RUNS_SCRIPTS = ("tekton.dev/", "argoproj.io/", "template.openshift.io/")
+_MUTATES = ("kyverno.io/", "mutations.gatekeeper.sh/")
 
 
 class OtherApprover(NamedTuple):
@@ -65,9 +78,7 @@ def approvers_in(manifests: list[Manifest], shared_roles: Collection[str] = ()) 
         elif each.kind in ("Application", "ApplicationSet"):
             found += _applications(each)
         else:
-            for order in controllers.orders_in(each):
-                located = _located(each, order.namespaces, order.evidence)
-                found.append(located._replace(is_certain=order.is_certain, checks_pin=order.checks_pin))
+            found += _by_controller(each)
     found += filter(None, (_unexplained(each) for each in allowed.explicit if id(each) not in explained))
     return found
 
@@ -113,7 +124,7 @@ def _by_rights(workload: Manifest, job: Manifest, texts: list[str], allowed: rig
 
 def _able(workload: Manifest, job: Manifest, namespaces: tuple[str, ...]) -> OtherApprover:
     evidence = f"runs as ServiceAccount {jobs.account_of(job)}, which may write InstallPlans"
-    return _located(workload, namespaces, evidence)._replace(is_certain=False)
+    return _located(workload, namespaces, evidence)
 
 
 def _by_script(
@@ -132,9 +143,10 @@ def _by_script(
     values = jobs.environment_of(job, container, manifests).values
     found = _located(workload, scripts.approves_in(script, values, workload.namespace or ITS_OWN), doubt or evidence)
     if doubt:
-        return found._replace(is_certain=False)
+        return found
     checks_pin = scripts.reads_pin(script) or any("CSV" in name for name in values)
-    return found._replace(checks_pin=checks_pin, container=container, job=workload if workload.kind == "Job" else None)
+    own_job = workload if workload.kind == "Job" else None
+    return found._replace(is_certain=True, checks_pin=checks_pin, container=container, job=own_job)
 
 
 def _what_it_runs(container: Any, script: str, *, is_ours: bool) -> str:
@@ -161,7 +173,7 @@ def _unexplained(binding: Manifest) -> OtherApprover | None:
     if binding.has_our_labels or not others:
         return None
     evidence = f"lets whatever runs as {others[0]} write InstallPlans"
-    return _located(binding, _reach_of([binding]), evidence)._replace(is_certain=False)
+    return _located(binding, _reach_of([binding]), evidence)
 
 
 def _applications(application: Manifest) -> Iterator[OtherApprover]:
@@ -173,14 +185,59 @@ def _applications(application: Manifest) -> Iterator[OtherApprover]:
             evidence = f"deploys {reference}, which has an approver's name"
             # A chart's values may name any namespace.
             is_fixed = "{{" not in namespace and not dig(source, "helm")
-            found = _located(application, (namespace if is_fixed else ANYWHERE,), evidence)
-            yield found._replace(is_certain=False)
+            yield _located(application, (namespace if is_fixed else ANYWHERE,), evidence)
 
 
 def _reach_of(bindings: list[Manifest]) -> tuple[str, ...]:
     return tuple((each.namespace or ITS_OWN) if each.kind == "RoleBinding" else ANYWHERE for each in bindings)
 
 
-def _located(manifest: Manifest, namespaces: tuple[str, ...], evidence: str) -> OtherApprover:
+def _by_controller(manifest: Manifest) -> Iterator[OtherApprover]:
+    """Recognise an object that is no workload, and has some controller approve InstallPlans."""
+    version, spec = text_at(manifest.data, "apiVersion"), dig(manifest.data, "spec")
+    own = manifest.namespace or ITS_OWN
+    if manifest.kind == "InstallPlanApprover":
+        namespaces = tuple(texts_at(spec, "targetNamespaces")) or (ANYWHERE,)
+        is_on = text_at(spec, "autoApprove").lower() != "false"
+        yield _located(manifest, namespaces, "has its operator approve plans", is_certain=is_on)._replace(
+            checks_pin=True
+        )
+    elif manifest.is_olm("InstallPlan") and text_at(spec, "approved").lower() == "true":
+        yield _located(manifest, (own,), "is approved in git")
+    elif version.startswith(_MUTATES) or manifest.kind == "MutatingAdmissionPolicy":
+        if re.search(r"(?i)installplan", str(spec)) and re.search(r"\bapproved\b", str(spec)) and _mutates(manifest):
+            yield _located(manifest, (ANYWHERE,), "sets the approval of InstallPlans")
+    elif version.startswith(_RUNS_SCRIPTS):
+        for script in filter(scripts.approves, every_text(manifest.data | {"metadata": None})):
+            yield _located(manifest, scripts.approves_in(script, {}, own), "holds a script that approves plans")
+    else:
+        for policy, action in policies.policies_in(manifest.data):
+            if action == "enforce":
+                yield from _by_policy(manifest, policy)
+
+
+def _mutates(manifest: Manifest) -> bool:
+    """A Kyverno policy may only validate."""
+    rules = list_at(manifest.data, "spec", "rules")
+    return not rules or any(dig(each, "mutate") for each in rules)
+
+
+def _by_policy(manifest: Manifest, data: Any) -> Iterator[OtherApprover]:
+    kind, spec = text_at(data, "kind"), dig(data, "spec")
+    if kind == "OperatorPolicy":
+        namespace = text_at(spec, "subscription", "namespace")
+        if "{{" in namespace:
+            namespace = ANYWHERE
+        yield _located(manifest, (namespace,), "has the policy controller approve plans", is_certain=bool(namespace))
+    elif kind == "ConfigurationPolicy":
+        if any(re.search(r"(^|kind: *)InstallPlan\b", each) for each in every_text(spec)):
+            yield _located(manifest, (ANYWHERE,), "enforces an InstallPlan's fields")
+        elif any(map(scripts.approves, every_text(spec))):
+            yield _located(manifest, (ANYWHERE,), "holds a script that approves plans")
+
+
+def _located(
+    manifest: Manifest, namespaces: tuple[str, ...], evidence: str, *, is_certain: bool = False
+) -> OtherApprover:
     where = tuple(dict.fromkeys(ANYWHERE if each == ITS_OWN else each for each in namespaces))
-    return OtherApprover(manifest, where, evidence, roams=ANYWHERE in namespaces)
+    return OtherApprover(manifest, where, evidence, is_certain, roams=ANYWHERE in namespaces)

@@ -15,12 +15,14 @@ from wavegate.gitops.model.failures import Failure
 from wavegate.gitops.model.files import FileView, folder_of, is_kustomization
 from wavegate.gitops.model.kustomizations import Kustomization, Kustomizations
 from wavegate.gitops.model.manifests import (
+    FOLLOWS,
     UNKNOWN,
     Gap,
     Manifest,
     Place,
     manifests_in,
     merged,
+    text_at,
     texts_at,
 )
 from wavegate.gitops.model.programs import TaskOutcome
@@ -82,6 +84,20 @@ class Build:
         return Result(
             Level.FAIL, f"{self.failure.place}: build-failed", f"{self.title} does not build: {self.failure.cause}"
         )
+
+
+class Followed(NamedTuple):
+    text: str
+    root: str
+    """Where that leads, whether or not it is a root."""
+
+
+def followed_by(build: Build, files: FileView) -> Followed | None:
+    own = next((each.settings for each in build.kustomizations if each.path == build.root), None)
+    if not (text := text_at(own, "metadata", "annotations", FOLLOWS)):
+        return None
+    path = files.locate(folder_of(build.root), text)
+    return Followed(text, files.kustomization_in(path) or path)
 
 
 class Builder:

@@ -6,15 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from wavegate.gitops.model.manifests import (
-    Manifest,
-    dig,
-    find,
-    list_at,
-    mapping_at,
-    text_at,
-    texts_at,
-)
+from wavegate.gitops.model.manifests import Manifest, dig, find, list_at, mapping_at, text_at, texts_at
 
 LONGEST_JOB_NAME = 63
 PROGRAMS = ("wavegate", "preflight")

@@ -3,16 +3,15 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from wavegate.core.errors import UsageError
 from wavegate.gitops import shipped
 from wavegate.gitops.model.files import FileView, documents_in, folder_of
-from wavegate.gitops.model.manifests import Place, every_text, list_at, place_of, text_at, texts_at
+from wavegate.gitops.model.manifests import Place, every_text, place_of, text_at, texts_at
 
-INCLUDING_KEYS = ("resources", "bases", "components")
-PLUGIN_KEYS = ("generators", "transformers", "validators")
+_INCLUDING_KEYS = ("resources", "bases", "components")
+_PLUGIN_KEYS = ("generators", "transformers", "validators")
 
 
 class KustomizeReference(NamedTuple):
@@ -48,7 +47,7 @@ class Kustomization(NamedTuple):
 
     @property
     def included(self) -> list[KustomizeReference]:
-        return [each for each in self.references if each.key in INCLUDING_KEYS]
+        return [each for each in self.references if each.key in _INCLUDING_KEYS]
 
 
 def is_remote(reference: str) -> bool:
@@ -74,7 +73,7 @@ class Kustomizations:
         files, folder = self.files, folder_of(path)
         references = []
         # Go reads a field's name in any case.
-        for key in (each for each in settings if each.lower() in (*INCLUDING_KEYS, *PLUGIN_KEYS)):
+        for key in (each for each in settings if each.lower() in (*_INCLUDING_KEYS, *_PLUGIN_KEYS)):
             for text in texts_at(settings, key):
                 target, place = files.locate(folder, text), place_of(text, Place(path, 1))
                 inner = files.kustomization_in(target)
@@ -82,7 +81,7 @@ class Kustomizations:
                 references.append(KustomizeReference(key.lower(), text, place, target, inner, is_far))
         named = {each.text: each.path for each in references if each.kustomization}
         # Any text may name a file. So no field is missed, and one file too many does no harm.
-        plugins = [self.plugins_in(each) for each in references if each.key in PLUGIN_KEYS]
+        plugins = [self.plugins_in(each) for each in references if each.key in _PLUGIN_KEYS]
         for text in (each for each in every_text([settings, plugins]) if "\n" not in each):
             for spelling in {text, text.rpartition("=")[2]}:
                 if files.is_file(target := files.locate(folder, spelling)):
@@ -117,7 +116,3 @@ class Kustomizations:
     def files_of(self, reached: list[Kustomization]) -> list[str]:
         paths = (path for each in reached for path in (each.path, *each.named.values()))
         return list(filter(self.files.is_file, dict.fromkeys(paths)))
-
-
-def remote_charts_in(kustomization: Kustomization) -> Iterator[Any]:
-    yield from (each for each in list_at(kustomization.settings, "helmCharts") if text_at(each, "repo"))

@@ -1,12 +1,11 @@
 """Manifests as data whose every scalar is text, and knows its place if that is where it was written."""
 
 import re
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
 from wavegate.formats.yamldoc import Node, typed_scalar
 from wavegate.gitops import shipped
-from wavegate.gitops.model.index import candidates
 from wavegate.kube.resources import NAME_PATTERN
 from wavegate.rules import marks
 
@@ -19,6 +18,20 @@ BUILT_IN_GROUPS = {
 """By namespace. The last is upstream OLM's, and on OpenShift a name like any other."""
 UNKNOWN = "onlytheclusterknows"
 """Stands for a value that git does not have, such as an ApplicationSet's parameter. Any name may hold it."""
+
+# The annotations by which a repository tells the offline commands what it wants.
+IGNORE = "wavegate/ignore"
+VERSIONS = "wavegate/versions"
+FOLLOWS = "wavegate/follows"
+DEAD_END = "dead-end"
+"""The finding to ignore, in order to let bump give up a route."""
+
+T = TypeVar("T")
+
+_ANY_NAMESPACE = None
+
+Addresses = Callable[[T], Iterable[tuple[Hashable, str]]]
+"""Gives each key under which an item is found, with the namespace that goes with it."""
 
 
 class Place(NamedTuple):
@@ -279,3 +292,39 @@ def marks_for(image: str) -> str:
 
 def is_manual(subscription: Manifest) -> bool:
     return text_at(subscription.data, "spec", "installPlanApproval") == "Manual"
+
+
+def ignored_on(manifest: Manifest) -> dict[str, str]:
+    """Give the reason for each finding that is set aside."""
+    lines = (each.partition(":") for each in manifest.annotation(IGNORE).splitlines() if each.strip())
+    return {name.strip(): reason.strip() for names, _, reason in lines for name in names.split(",")}
+
+
+class Indexed(list[T]):
+    """A list that is no longer changed, and so can keep what `candidates` has learnt about it.
+
+    Otherwise a root of a thousand applications would be searched once for each.
+    """
+
+    def __init__(self, items: Iterable[T]) -> None:
+        super().__init__(items)
+        self.positions: dict[Addresses[T], dict[Hashable, list[int]]] = {}
+
+
+def candidates(items: list[T], addresses: Addresses[T], keys: Iterable[Hashable], *namespaces: str) -> list[T]:
+    """Narrow a list, in its order, to the items that have one of the keys and may be in one of the namespaces.
+
+    An empty namespace could be any. A plain list comes back whole, so the caller must still test each item.
+    """
+    if not isinstance(items, Indexed):
+        return items
+    if addresses not in items.positions:
+        made = items.positions[addresses] = {}
+        for position, item in enumerate(items):
+            for key, namespace in addresses(item):
+                made.setdefault((key, namespace), []).append(position)
+                made.setdefault((key, _ANY_NAMESPACE), []).append(position)
+    positions = items.positions[addresses]
+    spaces = (_ANY_NAMESPACE,) if "" in namespaces else ("", *namespaces)
+    found = {each for key in keys for space in spaces for each in positions.get((key, space), ())}
+    return [items[each] for each in sorted(found)]

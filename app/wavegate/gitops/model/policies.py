@@ -6,16 +6,7 @@ from typing import Any
 
 from wavegate.core.errors import UsageError
 from wavegate.gitops.model.files import documents_in
-from wavegate.gitops.model.manifests import (
-    OLM_GROUP,
-    UNKNOWN,
-    Manifest,
-    dig,
-    list_at,
-    mapping_at,
-    text_at,
-    texts_at,
-)
+from wavegate.gitops.model.manifests import OLM_GROUP, UNKNOWN, Manifest, dig, list_at, mapping_at, text_at, texts_at
 
 
 def policies_in(data: Any, action: str = "") -> Iterator[tuple[Any, str]]:

@@ -22,10 +22,10 @@ def occurrences(data: bytes, word: str) -> list[re.Match[bytes]]:
     if (spelling := word.encode(errors="replace")) not in data:
         return []
     found = re.finditer(rb"(?<![-+.\w])" + re.escape(spelling) + rb"(?![-+.\w])", data)
-    return [each for each in found if not re.search(rb"(^|\s)#", line_before(data, each.start()))]
+    return [each for each in found if not re.search(rb"(^|\s)#", _line_before(data, each.start()))]
 
 
-def line_before(data: bytes, position: int) -> bytes:
+def _line_before(data: bytes, position: int) -> bytes:
     start = data.rfind(b"\n", 0, position) + 1
     return data[start:position].rpartition(b"\r")[2]
 

@@ -12,7 +12,7 @@ from wavegate.core.errors import UsageError
 from wavegate.formats import yamldoc
 from wavegate.gitops import shipped
 from wavegate.gitops.model import applications
-from wavegate.gitops.model.applications import Application, Tree
+from wavegate.gitops.model.applications import Application, Tree, own_names, recipe_of
 from wavegate.gitops.model.builds import Build, Builder, Recipe, plain_objects
 from wavegate.gitops.model.files import (
     CHART,
@@ -25,16 +25,7 @@ from wavegate.gitops.model.files import (
     is_kustomization,
     is_within,
 )
-from wavegate.gitops.model.manifests import (
-    Gap,
-    Manifest,
-    manifests_in,
-    mapping_at,
-    subscriptions_in,
-    text_at,
-    texts_at,
-)
-from wavegate.gitops.model.recipes import own_names, recipe_of
+from wavegate.gitops.model.manifests import Gap, Manifest, manifests_in, mapping_at, subscriptions_in, text_at, texts_at
 from wavegate.gitops.model.sources import MAY_HOLD_APPLICATION, MAY_HOLD_OPERATOR, RootSource, policy_entries
 
 _TEMPLATE = re.compile(rb"\{[{%]")

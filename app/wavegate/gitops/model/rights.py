@@ -9,10 +9,11 @@ from typing import Any
 from wavegate.gitops import shipped
 from wavegate.gitops.model import jobs
 from wavegate.gitops.model.files import FileView
-from wavegate.gitops.model.index import Indexed, candidates
 from wavegate.gitops.model.manifests import (
     OLM_GROUP,
+    Indexed,
     Manifest,
+    candidates,
     find,
     list_at,
     mapping_at,
@@ -48,7 +49,7 @@ class Rights:
 
     def _grants(self, binding: Manifest, *, by_wildcard: bool) -> bool:
         if role := deployed_role_of(binding, self._objects):
-            return writes_plans(role, by_wildcard=by_wildcard)
+            return _writes_plans(role, by_wildcard=by_wildcard)
         name = text_at(binding.data, "roleRef", "name")
         is_for_plans = name in self._shared_roles or bool(re.search("install-?plan", name))
         return is_for_plans or (by_wildcard and name == "cluster-admin")
@@ -91,7 +92,7 @@ def _set_up_role() -> Manifest:
     return role
 
 
-def writes_plans(role: Manifest, *, by_wildcard: bool = True) -> bool:
+def _writes_plans(role: Manifest, *, by_wildcard: bool = True) -> bool:
     for rule in list_at(role.data, "rules"):
         groups, resources, verbs = (set(texts_at(rule, key)) for key in ("apiGroups", "resources", "verbs"))
         covers_plans = "installplans" in resources or ("*" in resources and (by_wildcard or OLM_GROUP in groups))
@@ -102,7 +103,7 @@ def writes_plans(role: Manifest, *, by_wildcard: bool = True) -> bool:
 
 def lacks_plans(role: Manifest) -> bool:
     """The rules of an aggregated ClusterRole are not known, as the cluster fills them in."""
-    return "aggregationRule" not in role.data and not writes_plans(role)
+    return "aggregationRule" not in role.data and not _writes_plans(role)
 
 
 def rules_of(job: Manifest, namespace: str, manifests: list[Manifest]) -> list[Any]:
@@ -130,7 +131,7 @@ def _allows(rule: Any, needed: Permission, verb: str) -> bool:
 
 
 def shared_roles_in(manifests: list[Manifest]) -> set[str]:
-    return {each.name for each in manifests if each.kind == "ClusterRole" and writes_plans(each, by_wildcard=False)}
+    return {each.name for each in manifests if each.kind == "ClusterRole" and _writes_plans(each, by_wildcard=False)}
 
 
 def accounts_in(binding: Manifest) -> list[str]:

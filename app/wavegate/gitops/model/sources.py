@@ -11,7 +11,7 @@ from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.gitops.model import jobs, programs
 from wavegate.gitops.model.files import CHART, FileView, folder_of, is_kustomization
-from wavegate.gitops.model.kustomizations import Kustomization, Kustomizations, KustomizeReference, remote_charts_in
+from wavegate.gitops.model.kustomizations import Kustomization, Kustomizations, KustomizeReference
 from wavegate.gitops.model.manifests import UNKNOWN, Gap, dig, list_at, mapping_at, text_at, texts_at, typed
 from wavegate.gitops.model.programs import Task
 
@@ -117,7 +117,8 @@ def _kustomize(source: RootSource, known: Kustomizations, *, reads_anywhere: boo
 
 def _is_opaque(kustomization: Kustomization, files: FileView) -> bool:
     is_absent = any(not (each.kustomization or files.is_file(each.path)) for each in kustomization.included)
-    has_chart = any(_OPERATOR_CHART.search(str(each)) for each in remote_charts_in(kustomization))
+    remote_charts = [each for each in list_at(kustomization.settings, "helmCharts") if text_at(each, "repo")]
+    has_chart = any(_OPERATOR_CHART.search(str(each)) for each in remote_charts)
     return bool(kustomization.problem) or is_absent or has_chart
 
 
@@ -160,7 +161,7 @@ def image_entry(name: str, image: str) -> dict[str, str]:
 
 def _helm(source: RootSource, namespace: str, files: FileView) -> Prepared:
     helm = mapping_at(source.settings, "helm")
-    own = chart_files(source.path, files) if source.path else []
+    own = _chart_files(source.path, files) if source.path else []
     given = texts_at(helm, "valueFiles")
     if text_at(helm, "ignoreMissingValueFiles").lower() == "true":
         given = list(filter(files.is_file, given))
@@ -216,7 +217,7 @@ def _lacks_dependencies(chart: str, files: FileView) -> bool:
     return any(each and not each.startswith("file://") for each in _dependencies_of(chart, files))
 
 
-def chart_files(chart: str, files: FileView) -> list[str]:
+def _chart_files(chart: str, files: FileView) -> list[str]:
     """List a chart's files, and those of the charts on this disk that it depends on."""
     charts = [chart]
     for each in charts:

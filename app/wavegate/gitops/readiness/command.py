@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from wavegate.config import options
 from wavegate.config.commands import lint, migrate, readiness, route
@@ -11,13 +12,18 @@ from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.core.text import counted, one_line
 from wavegate.gitops import finishing, writing
+from wavegate.gitops.bump.edits import Planner
+from wavegate.gitops.bump.goals import GoalChoice
+from wavegate.gitops.bump.subjects import PinGoal, Subject, start_from_head, subjects_in
 from wavegate.gitops.catalogs import places, reading
 from wavegate.gitops.catalogs.operators import Operator, operators_in
+from wavegate.gitops.catalogs.packages import CatalogPackage
 from wavegate.gitops.model import repository
-from wavegate.gitops.model.files import checkout_of, scope_of
+from wavegate.gitops.model.files import Edits, canonical, checkout_of, scope_of
 from wavegate.gitops.model.repository import Repository
-from wavegate.gitops.readiness import due, platform, reporting
-from wavegate.gitops.readiness.judging import Era, assess
+from wavegate.gitops.readiness import reporting
+from wavegate.gitops.readiness.assessments import Assessment, Era, assess
+from wavegate.gitops.readiness.search import Platform, platforms_between
 from wavegate.steps.context import Report
 
 
@@ -35,7 +41,7 @@ def run(settings: Settings, report: Report) -> None:
 
 
 def _report(path: str, settings: Settings, report: Report) -> None:
-    platforms = platform.platforms(settings[readiness.CURRENT_OPENSHIFT], settings[route.OPENSHIFT])
+    platforms = platforms_between(settings[readiness.CURRENT_OPENSHIFT], settings[route.OPENSHIFT])
     releases, requests = [each.openshift for each in platforms], _requests(platforms, settings)
     reading.check_stdin_is_read_once([path], [one for each in requests if each for one in each.arguments])
     read = repository.read(path)
@@ -52,7 +58,7 @@ def _report(path: str, settings: Settings, report: Report) -> None:
     summary = f"for OpenShift {releases[-1]}, {', '.join(f'{count} {word}' for word, count in counts.items())}"
     diff = ""
     if settings[migrate.WRITE]:
-        outcome, write = due.due_edits(assessments, path, read), finishing.will_write(settings)
+        outcome, write = _due_edits(assessments, path, read), finishing.will_write(settings)
         # An operator that needs an edit is itself a warning, so none can prevent the edits.
         diff = finishing.carry_out(
             outcome.edits, outcome.top, settings, report, stops_at_a_warning=False, shows_diff=False
@@ -72,7 +78,7 @@ def _report(path: str, settings: Settings, report: Report) -> None:
         report.text += "".join(f"{one_line(each.title)}\n  {one_line(each.message)}\n" for each in report.results)
 
 
-def _requests(platforms: Sequence[platform.Platform], settings: Settings) -> list[places.CatalogRequest | None]:
+def _requests(platforms: Sequence[Platform], settings: Settings) -> list[places.CatalogRequest | None]:
     """Where the others are given by hand, no registry is asked for a release in between."""
     now, between, following = (
         settings[each] for each in (route.CATALOG, readiness.BETWEEN_CATALOG, readiness.NEXT_CATALOG)
@@ -89,8 +95,56 @@ def _requests(platforms: Sequence[platform.Platform], settings: Settings) -> lis
     return [places.CatalogRequest(now, platforms[0].openshift), *middle, last]
 
 
-def _era(
-    release: platform.Platform, request: places.CatalogRequest | None, operators: list[Operator], read: Repository
-) -> Era:
+def _era(release: Platform, request: places.CatalogRequest | None, operators: list[Operator], read: Repository) -> Era:
     is_whole = not (read.failed or read.gaps)
     return Era(release, places.load_for(operators, request, read.builds, is_whole=is_whole) if request else None)
+
+
+class _Due(NamedTuple):
+    edits: Edits
+    top: str
+    moved: int
+    has_more: bool
+    """Whether any operator needs a further sync on this release."""
+    left: list[Result]
+
+
+def _due_edits(assessments: Sequence[Assessment], path: str, read: Repository) -> _Due:
+    """Give the edits for the next sync: each operator's first, if that is for the release that runs now."""
+    scope = scope_of(path)
+    top = checkout_of(scope)
+    # An overlay elsewhere in the checkout may share a line with one here.
+    if canonical(path) != top:
+        read = repository.read(top)
+    read.require_parsed(scope)
+    subjects = subjects_in(read)
+    start_from_head(subjects, top)
+    now = {each.operator.key: [one for one in each.changes if one.side == 0] for each in assessments}
+    goals: dict[Subject, PinGoal] = {}
+    for subject in subjects:
+        for change in now.pop(subject.operator.key, [])[:1]:
+            goals[subject] = PinGoal(change.channel or subject.operator.channel, change.pin or subject.operator.pin)
+            subject.is_asked_for, subject.wanted_channel = True, goals[subject].channel
+            subject.package = CatalogPackage(subject.operator.package)
+            subject.left_alone = subject.left_alone or change.advice or _why_too_soon(subject)
+
+    def choose() -> dict[Subject, GoalChoice]:
+        """The edits of one namespace were planned for one sync, so they are made together or not at all."""
+        for each in goals:
+            if waiting := next((one for one in each.neighbours if one in goals and one.left_alone), None):
+                each.left_alone = each.left_alone or f"it goes together with {waiting.title}"
+        return {each: GoalChoice(goal, {}) for each, goal in goals.items() if not each.left_alone}
+
+    plan = Planner(read, subjects, scope).plan(choose)
+    left = [
+        Result(Level.FAIL, each.operator.title, f"not edited: {each.left_alone}") for each in goals if each.left_alone
+    ]
+    unseen = (each.operator for each in assessments if now.get(each.operator.key))
+    left += [Result(Level.FAIL, each.title, f"not edited: it is no root of the checkout {top}") for each in unseen]
+    has_more = any(each.changes[1:] and each.changes[1].side == 0 for each in assessments)
+    return _Due(plan.edits, top, len(plan.choices), has_more, left)
+
+
+def _why_too_soon(subject: Subject) -> str:
+    is_as_committed = subject.present == (subject.subscribed_channel, subject.installed)
+    return "" if is_as_committed else "its last edit is not committed yet; commit and sync that first"

@@ -6,7 +6,7 @@ from wavegate.core.results import Level, Result
 from wavegate.core.text import one_line
 from wavegate.gitops import markdown
 from wavegate.gitops.markdown import code
-from wavegate.gitops.readiness.judging import Assessment, Change, Status
+from wavegate.gitops.readiness.assessments import Assessment, Change, Status
 
 _LEVELS = {
     Status.READY: Level.PASS,

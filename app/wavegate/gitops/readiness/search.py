@@ -1,20 +1,76 @@
-"""Finds the fewest edits that bring an operator through a cluster's upgrade, and into the next catalog."""
+"""Finds the fewest edits that bring each operator through a cluster's upgrade, and that fit its neighbours'."""
 
 import heapq
 import itertools
 import operator
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from semver import Version
 
-from wavegate.gitops.catalogs import hook_limits
-from wavegate.gitops.catalogs.forecast import forecast
-from wavegate.gitops.catalogs.model import CatalogPackage
-from wavegate.gitops.catalogs.moves import Move, Position
+from wavegate.core.errors import UsageError
+from wavegate.core.text import listing
+from wavegate.gitops.catalogs.forecast import (
+    Move,
+    Obstacle,
+    Position,
+    clash_of_pins,
+    crosses_major,
+    forecast,
+    lags_behind,
+)
 from wavegate.gitops.catalogs.operators import Operator
-from wavegate.gitops.readiness.platform import Platform
+from wavegate.gitops.catalogs.packages import CatalogPackage, Release
+from wavegate.steps.approve.inspection.checks import max_openshift, min_kube_version
+
+_KUBERNETES_AT_ZERO = {4: 13, 5: 36}
+"""Since 4.3, each minor release has had the next Kubernetes: 4.19 has 1.32. 5.0 is the same release as 4.23."""
+
+_MOST_ROUNDS = 10
+
+
+class Platform(NamedTuple):
+    """A release of OpenShift, and what it rules out."""
+
+    openshift: str
+    kubernetes_minor: int
+
+    def too_old_for(self, release: Release) -> str:
+        """The patch release of Kubernetes is not known, so it is taken to be the first."""
+        name, minimum = release.bundle.name, release.needs.min_kube_version
+        concern = minimum and min_kube_version.too_old(name, minimum, f"1.{self.kubernetes_minor}.0")
+        return f"{name} {concern.detail} on OpenShift {self.openshift}" if concern else ""
+
+    def too_new_for(self, release: Release) -> str:
+        maxima = release.bundle.max_openshift
+        if max_openshift.allows(maxima, self.openshift):
+            return ""
+        written = listing(sorted(maxima))
+        return (
+            f"{release.bundle.name} has olm.maxOpenShiftVersion {written}, which blocks the upgrade to {self.openshift}"
+        )
+
+
+def platforms_between(current: str, target: str) -> list[Platform]:
+    """List every release from one X.Y to another. With no current release, it is the one before the target."""
+    last = _platform(target)
+    first = _platform(current) if current else _with_kubernetes(last.kubernetes_minor - 1)
+    if first.kubernetes_minor > last.kubernetes_minor:
+        raise UsageError(f"--current-openshift {current} must be an earlier release than --openshift {target}")
+    between = map(_with_kubernetes, range(first.kubernetes_minor + 1, last.kubernetes_minor))
+    return [last] if first.kubernetes_minor == last.kubernetes_minor else [first, *between, last]
+
+
+def _with_kubernetes(minor: int) -> Platform:
+    major = 5 if minor >= _KUBERNETES_AT_ZERO[5] else 4
+    return Platform(f"{major}.{minor - _KUBERNETES_AT_ZERO[major]}", minor)
+
+
+def _platform(release: str) -> Platform:
+    major, minor = map(int, release.split("."))
+    return Platform(release, _KUBERNETES_AT_ZERO[major] + minor)
 
 
 class Side(NamedTuple):
@@ -92,7 +148,7 @@ class _Cost(NamedTuple):
         return _Cost(*map(operator.add, self, other))
 
 
-def edits_for(problem: UpgradeProblem) -> list[Edit] | None:
+def fewest_edits(problem: UpgradeProblem) -> list[Edit] | None:
     """None if there is no way. Of ways that cost the same, the one to the lowest versions is taken."""
     order, ends, seen = itertools.count(), _Ends(problem), set[Stage]()
     waiting: list[tuple[_Cost, list[Version], int, Stage, list[Edit], _Cost | None]] = []
@@ -176,7 +232,7 @@ def _cost_of(problem: UpgradeProblem, edit: Edit) -> _Cost:
         strangeness=_strangeness(edit.start.channel, channel, package),
         deprecated=csv_name in package.release_deprecations or channel in package.channel_deprecations,
         early_edits=not problem.is_after(edit.end),
-        majors=hook_limits.crosses_major(package, [edit.start.csv, csv_name]),
+        majors=crosses_major(package, [edit.start.csv, csv_name]),
         unoffered=csv_name != edit.start.csv and csv_name not in graph.offered(edit.start.csv),
     )
 
@@ -188,3 +244,71 @@ def _strangeness(old: str, new: str, package: CatalogPackage) -> int:
     if re.sub("[0-9]+", "0", new) == re.sub("[0-9]+", "0", old):
         return 1
     return 2 if new == package.default_channel else 3
+
+
+class UpgradeCourse:
+    """One operator's way through the upgrade."""
+
+    def __init__(self, problem: UpgradeProblem) -> None:
+        self.problem = problem
+        self.edits = fewest_edits(problem)
+        """None if there is no way."""
+        self.neighbours: list[UpgradeCourse] = []
+
+    def edits_on(self, side: int) -> list[Edit]:
+        return [each for each in self.edits or () if each.end.side == side]
+
+    def rest_on(self, side: int) -> Stage:
+        """Give where it is once the edits on that release are made."""
+        ends = [self.problem.start, *(each.end for each in self.edits or () if each.end.side <= side)]
+        return ends[-1]._replace(side=side)
+
+    def beside(self, edit: Edit) -> list[Move]:
+        """Give what its neighbours do in the same sync. Each release's first edits go together, then the second."""
+        side = edit.end.side
+        number, moves = self.edits_on(side).index(edit), []
+        for other in self.neighbours:
+            resting = Edit(other.rest_on(side), other.rest_on(side), [])
+            start, end, _ = next(iter(other.edits_on(side)[number:]), resting)
+            moves.append(other.problem.move(start, end))
+        return moves
+
+    def clashes(self) -> Iterator[Obstacle]:
+        stages = (self.rest_on(side) for side in range(len(self.problem.sides)))
+        return filter(None, (_clash(self, each) for each in stages))
+
+
+def reconcile(courses: Sequence[UpgradeCourse]) -> None:
+    """Each that clashes seeks a way that fits its neighbours', or else only catches up and lets them follow."""
+    # Those that must move anyway go first, so that the others may stay where they are.
+    movable = sorted((each for each in courses if each.edits is not None), key=lambda each: not each.edits)
+    for _ in range(_MOST_ROUNDS):
+        earlier = [each.edits for each in movable]
+        for course in movable:
+            if any(course.clashes()):
+                found = (_way_with(course, rule) for rule in (_fits, _keeps_up))
+                course.edits = next((each for each in found if each is not None), course.edits)
+        if earlier == [each.edits for each in movable]:
+            return
+
+
+def _way_with(course: UpgradeCourse, rule: Callable[[UpgradeCourse, Stage], bool]) -> list[Edit] | None:
+    return fewest_edits(course.problem._replace(may_rest_at=partial(rule, course)))
+
+
+def _clash(course: UpgradeCourse, stage: Stage) -> Obstacle | None:
+    others = [each.problem.move(each.rest_on(stage.side), each.rest_on(stage.side)) for each in course.neighbours]
+    return clash_of_pins(course.problem.move(stage, stage), others)
+
+
+def _fits(course: UpgradeCourse, stage: Stage) -> bool:
+    return _clash(course, stage) is None
+
+
+def _keeps_up(course: UpgradeCourse, stage: Stage) -> bool:
+    package = course.problem.side(stage).package
+    return not any(
+        lags_behind(package, stage.csv, each.problem.side(stage).package, each.rest_on(stage.side).csv)
+        for each in course.neighbours
+        if each.problem.operator.is_pinned
+    )

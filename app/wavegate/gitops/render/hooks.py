@@ -1,21 +1,25 @@
 """What a hook is to do, and the manifests that make it do so."""
 
+import base64
 import json
 import math
+import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
+from wavegate.core import inputs
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import format_duration
+from wavegate.formats import yamldoc
 from wavegate.gitops import shipped
 from wavegate.gitops.model import ordering
 from wavegate.gitops.model.jobs import LONGEST_JOB_NAME
 from wavegate.gitops.model.manifests import Manifest
-from wavegate.gitops.model.ordering import Moment, SyncPhase
-from wavegate.gitops.render import rbac, subscriptions, volumes
-from wavegate.kube.resources import NAME_PATTERN, Permission, RawObject, Resource
+from wavegate.gitops.model.ordering import SYNC_OPTIONS, Moment, SyncPhase
+from wavegate.gitops.render.inputs import SubscriptionGroup, grouped
+from wavegate.kube.resources import EVERYTHING, NAME_PATTERN, OWN, Permission, RawObject, Resource
 from wavegate.rules import marks
 from wavegate.steps.approve.permissions import CRDS, PLANS, objects_of
 
@@ -28,6 +32,27 @@ _SPARE_SECONDS = 300
 """For image pulls and back-off, beyond the attempts themselves."""
 _SPARE_SECONDS_UNDER_HELM = 45
 
+RELEASE_NAMESPACE = "RELEASE-NAMESPACE"
+"""Stands for the release's until the text is written. No real namespace has capitals."""
+
+_GROUP = "rbac.authorization.k8s.io"
+_CLUSTER = None
+
+_Grant = tuple[str, str, str, str]
+"""Group, resource, verb, and the object's name or nothing."""
+
+_MOST_BYTES = 2**20
+_MOST_BYTES_FOR_KUBECTL_APPLY = 128 * 2**10
+"""A client-side apply keeps an escaped copy in an annotation, which may be 256 KiB."""
+
+
+class Mount(NamedTuple):
+    path: str
+    """Where the container sees it."""
+    files: Mapping[str, bytes]
+    """By their paths below it. If it is itself a file, by the empty path."""
+    secret: bool = False
+
 
 class HookSpec(NamedTuple):
     name: str = "wavegate"
@@ -36,7 +61,7 @@ class HookSpec(NamedTuple):
     helm_weight: int = 0
     seconds: float = ARGO_SECONDS
     variables: Mapping[str, str] = MappingProxyType({})
-    mounts: Sequence[volumes.Mount] = ()
+    mounts: Sequence[Mount] = ()
     permissions: Sequence[Permission] = ()
 
     @property
@@ -45,13 +70,11 @@ class HookSpec(NamedTuple):
 
 
 def for_subscriptions(found: list[Manifest], *, image: str, pins: bool = True, inspect: bool = True) -> list[RawObject]:
-    hooks = approving(HookSpec(), subscriptions.grouped(found), pins=pins, inspect=inspect)
+    hooks = approving(HookSpec(), grouped(found), pins=pins, inspect=inspect)
     return [each for hook in hooks for each in manifests(hook, image, for_helm=False)]
 
 
-def approving(
-    base: HookSpec, groups: Sequence[subscriptions.SubscriptionGroup], *, pins: bool, inspect: bool
-) -> list[HookSpec]:
+def approving(base: HookSpec, groups: Sequence[SubscriptionGroup], *, pins: bool, inspect: bool) -> list[HookSpec]:
     """Make a hook for each group, as a hook must share its Subscriptions' wave."""
     namespaces = [group.namespace or base.namespace for group in groups]
     hooks = []
@@ -74,7 +97,7 @@ def with_object_groups(hook: HookSpec, groups: Sequence[str]) -> HookSpec:
 def with_config(hook: HookSpec, content: bytes) -> HookSpec:
     return hook._replace(
         variables={"WAVEGATE_CONFIG": _CONFIG_PATH, **hook.variables},
-        mounts=[volumes.Mount(_CONFIG_PATH, {"": content}), *hook.mounts],
+        mounts=[Mount(_CONFIG_PATH, {"": content}), *hook.mounts],
     )
 
 
@@ -84,10 +107,10 @@ def manifests(hook: HookSpec, image: str, *, for_helm: bool) -> list[RawObject]:
     own = _job(hook, image, for_helm=for_helm)
     pod = own["spec"]["template"]["spec"]
     [container] = pod["containers"]
-    helpers = rbac.objects(hook.name, hook.namespace, hook.permissions)
+    helpers = _rbac_objects(hook.name, hook.namespace, hook.permissions)
     for number, mount in enumerate(hook.mounts, start=1):
         name = f"files-{number}"
-        made, volume, mounted = volumes.pack(mount, rbac.metadata(f"{hook.name}-{name}", hook.namespace))
+        made, volume, mounted = _packed(mount, _metadata(f"{hook.name}-{name}", hook.namespace))
         helpers.append(made)
         pod.setdefault("volumes", []).append({"name": name, **volume})
         container.setdefault("volumeMounts", []).append({"name": name, **mounted})
@@ -95,7 +118,7 @@ def manifests(hook: HookSpec, image: str, *, for_helm: bool) -> list[RawObject]:
             container["workingDir"] = WORKING_FOLDER
     after = f"{hook.name}.after"
     if hook.approves:
-        metadata = rbac.metadata(after, hook.namespace) | {"annotations": {marks.IMAGE: image}}
+        metadata = _metadata(after, hook.namespace) | {"annotations": {marks.IMAGE: image}}
         helpers.append(shipped.base_object("after.yaml") | {"metadata": metadata})
     # Through JSON, so that no two parts are one object, which YAML would write as an alias.
     made_all: list[RawObject] = json.loads(json.dumps([*helpers, own]))
@@ -111,7 +134,7 @@ def manifests(hook: HookSpec, image: str, *, for_helm: bool) -> list[RawObject]:
 def _job(hook: HookSpec, image: str, *, for_helm: bool) -> RawObject:
     """Take the Job of kustomize/base, and give it this hook's name, account, image, variables and deadline."""
     job = shipped.base_object("job.yaml")
-    job["metadata"] = rbac.metadata(hook.name, hook.namespace) | {"annotations": job["metadata"]["annotations"]}
+    job["metadata"] = _metadata(hook.name, hook.namespace) | {"annotations": job["metadata"]["annotations"]}
     spec, spare = job["spec"], _SPARE_SECONDS
     if for_helm:
         # Helm gives a hook five minutes in all, which leaves time for one attempt.
@@ -130,3 +153,130 @@ def _job(hook: HookSpec, image: str, *, for_helm: bool) -> RawObject:
     else:
         del spec["template"]["metadata"]["annotations"]
     return job
+
+
+def as_text(manifests: Iterable[RawObject], *, for_helm: bool) -> str:
+    """As a YAML stream, or as a template for a chart."""
+    text = "".join(f"---\n{yamldoc.dump(each, blocks=True)}" for each in manifests)
+    if not for_helm:
+        return text
+    # A spec's own templates are for wavegate, and must get past Helm as text.
+    text = text.replace("{{", '{{ "{{" }}').replace(f": {RELEASE_NAMESPACE}\n", ": {{ .Release.Namespace | quote }}\n")
+    return text.replace(f".{RELEASE_NAMESPACE}\n", ".{{ .Release.Namespace }}\n")
+
+
+def _rbac_objects(account: str, namespace: str, permissions: Iterable[Permission]) -> list[RawObject]:
+    """Make the ServiceAccount, its roles and their bindings. It needs a namespace only for grants outside it.
+
+    Wherever it may approve, it is also bound to the set-up's role.
+    """
+    made: list[RawObject] = [{"apiVersion": "v1", "kind": "ServiceAccount", "metadata": _metadata(account, namespace)}]
+    subject = {"kind": "ServiceAccount", **_metadata(account, namespace)}
+    permissions = list(permissions)
+    by_place = {_CLUSTER: set()} if EVERYTHING in permissions else _by_place(permissions, namespace)
+    for place, grants in by_place.items():
+        if place != OWN and not namespace:
+            raise UsageError(
+                f"the hook needs permissions {f'in namespace {place}' if place else 'cluster-wide'}, "
+                "and their binding must name its namespace; pass -n"
+            )
+        kind = "ClusterRole" if place is _CLUSTER else "Role"
+        own = _placed(account, namespace, place)
+        if grants:
+            made.append({"apiVersion": f"{_GROUP}/v1", "kind": kind, "metadata": own, "rules": _rules(grants)})
+        made.append(_binding(f"{kind}Binding", own, subject, kind, own["name"] if grants else "cluster-admin"))
+        if (PLANS.resource.group, PLANS.resource.plural, "patch", "") in grants:
+            set_up = _placed(f"{account}.set-up", namespace, place)
+            made.append(_binding(f"{kind}Binding", set_up, subject, "ClusterRole", shipped.SET_UP_ROLE))
+    return made
+
+
+def _placed(name: str, home: str, place: str | None) -> RawObject:
+    """Away from home, the name has to tell this hook from those of other namespaces."""
+    return _metadata(name, home) if place == OWN else _metadata(f"{name}.{home}", place or "")
+
+
+def _binding(kind: str, own: RawObject, subject: RawObject, role_kind: str, role: str) -> RawObject:
+    return {
+        "apiVersion": f"{_GROUP}/v1",
+        "kind": kind,
+        "metadata": own,
+        "roleRef": {"apiGroup": _GROUP, "kind": role_kind, "name": role},
+        "subjects": [subject],
+    }
+
+
+def _metadata(name: str, namespace: str) -> RawObject:
+    return {"name": name} | ({"namespace": namespace} if namespace else {})
+
+
+def _by_place(permissions: list[Permission], home: str) -> dict[str | None, set[_Grant]]:
+    places: dict[str | None, set[_Grant]] = {OWN: set(), _CLUSTER: set()}
+    for each in permissions:
+        for place in each.namespaces or [_CLUSTER]:
+            places.setdefault(OWN if place == home else place, set()).update(
+                (each.resource.group, each.resource.plural, verb, name)
+                for verb in each.verbs
+                for name in each.names or [""]
+            )
+
+    def is_needed(grant: _Grant, place: str | None) -> bool:
+        wider = {(other, (*grant[:3], name)) for other in (place, _CLUSTER) for name in (grant[3], "")}
+        return not any(each in places[other] for other, each in wider - {(place, grant)})
+
+    needed = {place: {each for each in grants if is_needed(each, place)} for place, grants in places.items()}
+    return {place: grants for place, grants in needed.items() if grants}
+
+
+def _rules(grants: set[_Grant]) -> list[RawObject]:
+    names: dict[tuple[str, str, str], list[str]] = {}
+    for group, resource, verb, name in sorted(grants):
+        listed = names.setdefault((group, resource, verb), [])
+        if name:
+            listed.append(name)
+    verbs: dict[tuple[str, str, tuple[str, ...]], list[str]] = {}
+    for (group, resource, verb), listed in names.items():
+        verbs.setdefault((group, resource, tuple(listed)), []).append(verb)
+    return [
+        {
+            "apiGroups": [group],
+            "resources": [resource],
+            **({"resourceNames": list(only)} if only else {}),
+            "verbs": each,
+        }
+        for (group, resource, only), each in verbs.items()
+    ]
+
+
+def mount_of(local: str, path: str, *, secret: bool = False) -> Mount:
+    if not os.path.isdir(local):
+        return Mount(path, {"": inputs.read_file(local)}, secret)
+    found = inputs.files_below(local, enters=lambda folder: not os.path.islink(folder))
+    files = {os.path.relpath(file, local): inputs.read_file(file) for file in found}
+    return Mount(path, files, secret)
+
+
+def _packed(mount: Mount, metadata: RawObject) -> tuple[RawObject, RawObject, RawObject]:
+    """Return the ConfigMap or Secret, the pod's volume and the container's mount, the last two unnamed."""
+    if (size := sum(map(len, mount.files.values()))) > _MOST_BYTES:
+        raise UsageError(
+            f"{mount.path}: {size} bytes are more than a ConfigMap holds; split it, or build it into the image"
+        )
+    file_name = os.path.basename(mount.path)
+    keys = {path: re.sub(r"[^-.\w]", "_", path or file_name, flags=re.ASCII) for path in mount.files}
+    if len(set(keys.values())) < len(keys):
+        raise UsageError(f"{mount.path}: two of its files would have the same key in a ConfigMap; rename one")
+    made: RawObject = {"apiVersion": "v1", "kind": "Secret" if mount.secret else "ConfigMap", "metadata": metadata}
+    if size > _MOST_BYTES_FOR_KUBECTL_APPLY:
+        metadata["annotations"] = {SYNC_OPTIONS: "ServerSideApply=true"}
+    as_text, as_base64 = ("stringData", "data") if mount.secret else ("data", "binaryData")
+    for path, content in mount.files.items():
+        try:
+            made.setdefault(as_text, {})[keys[path]] = content.decode()
+        except UnicodeDecodeError:
+            made.setdefault(as_base64, {})[keys[path]] = base64.b64encode(content).decode()
+    source: RawObject = {"secretName" if mount.secret else "name": metadata["name"]}
+    if any(path not in ("", key) for path, key in keys.items()):
+        source["items"] = [{"key": key, "path": path} for path, key in keys.items()]
+    mounted = {"mountPath": mount.path, **({"subPath": keys[""]} if "" in keys else {}), "readOnly": True}
+    return made, {"secret" if mount.secret else "configMap": source}, mounted

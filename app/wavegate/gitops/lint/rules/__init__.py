@@ -1,8 +1,7 @@
-"""The rules that judge one root at a time."""
+"""The rules. `RULES` are those that judge one root at a time."""
 
 from collections.abc import Callable, Iterator
 
-from wavegate.gitops.lint import pins
 from wavegate.gitops.lint.findings import LintFinding
 from wavegate.gitops.lint.rules import (
     approvals,
@@ -10,12 +9,13 @@ from wavegate.gitops.lint.rules import (
     lifecycle,
     operators,
     other_approvers,
+    pins,
     prerequisites,
     reach,
     steering,
     waves,
 )
-from wavegate.gitops.model.roots import Root
+from wavegate.gitops.model.hooks import Root
 
 RULES: tuple[Callable[[Root], Iterator[LintFinding]], ...] = (
     approvals.check,

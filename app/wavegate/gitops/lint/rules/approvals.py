@@ -6,11 +6,9 @@ from itertools import permutations
 from wavegate.core.text import listing, suggestion
 from wavegate.gitops.lint.findings import LintFinding, error, warning
 from wavegate.gitops.lint.rules.other_approvers import is_loose, is_loose_beside_wavegate
-from wavegate.gitops.model.hooks import HookJob, hooks_for, is_obscured
-from wavegate.gitops.model.intent import ApprovalTarget
+from wavegate.gitops.model.hooks import ApprovalTarget, HookJob, Root, hooks_for, is_obscured
 from wavegate.gitops.model.manifests import Manifest, dig, is_manual, mapping_at, pin_of
 from wavegate.gitops.model.ordering import HELM_HOOK, HOOK, WAVE, Moment, moment_of
-from wavegate.gitops.model.roots import Root
 from wavegate.rules import approval_mode
 from wavegate.rules.severities import Rule, Severity, for_plans
 

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from wavegate.gitops import shipped
 from wavegate.gitops.lint.findings import LintFinding, error
 from wavegate.gitops.model import jobs
-from wavegate.gitops.model.hooks import HookJob, hooks_for, is_obscured
+from wavegate.gitops.model.hooks import HookJob, Root, hooks_for, is_obscured
 from wavegate.gitops.model.manifests import Manifest, is_manual, is_marked_hooked, marks_for
 from wavegate.gitops.model.ordering import HOOK, moment_of
-from wavegate.gitops.model.roots import Root
 from wavegate.rules import marks
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from wavegate.core.scalars import format_duration
 from wavegate.gitops.lint.findings import LintFinding, error, warning
 from wavegate.gitops.model import jobs
-from wavegate.gitops.model.hooks import HookJob
+from wavegate.gitops.model.hooks import HookJob, Root
 from wavegate.gitops.model.manifests import Manifest, dig, list_at, text_at, texts_at
 from wavegate.gitops.model.ordering import (
     DELETE_POLICY,
@@ -17,7 +17,6 @@ from wavegate.gitops.model.ordering import (
     delete_policies,
     is_hook,
 )
-from wavegate.gitops.model.roots import Root
 
 _SUFFIX_BESIDE_PHASE = len("1a2b3c4--1700000000")
 _SHORTEST_TTL = 3600

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from wavegate.core.text import listing, shorten
 from wavegate.gitops.lint.findings import LintFinding, error, warning
-from wavegate.gitops.model import marks, policies
-from wavegate.gitops.model.hooks import HookJob, hooks_for
-from wavegate.gitops.model.index import Indexed
+from wavegate.gitops.model import policies
+from wavegate.gitops.model.hooks import HookJob, Root, hooks_for
 from wavegate.gitops.model.manifests import (
     BUILT_IN_GROUPS,
+    VERSIONS,
+    Indexed,
     Manifest,
     dig,
     is_manual,
@@ -18,8 +19,6 @@ from wavegate.gitops.model.manifests import (
     of_kind,
     pin_of,
 )
-from wavegate.gitops.model.ordering import WAVE, moment_of
-from wavegate.gitops.model.roots import Root
 from wavegate.rules import approval_mode, olm_ranges
 
 
@@ -27,9 +26,9 @@ def check_subscriptions(root: Root) -> Iterator[LintFinding]:
     for subscription in root.subscriptions:
         yield from _approval(subscription)
         yield from _pin(subscription, root.hooks)
-        if (wanted := subscription.annotation(marks.VERSIONS)) and not olm_ranges.is_valid(wanted):
+        if (wanted := subscription.annotation(VERSIONS)) and not olm_ranges.is_valid(wanted):
             fix = 'write it as in "<3.18.0 !3.17.2"'
-            message = f"{subscription.title} has {marks.VERSIONS}: {wanted}, which is no range; {fix}"
+            message = f"{subscription.title} has {VERSIONS}: {wanted}, which is no range; {fix}"
             yield error("bad-annotation", subscription.at(wanted), message, subscription)
 
 
@@ -49,10 +48,6 @@ def check_channels(root: Root) -> Iterator[LintFinding]:
 
 def check_groups(root: Root) -> Iterator[LintFinding]:
     groups = Indexed(each for each in root.manifests if each.is_olm("OperatorGroup"))
-    for subscription in root.subscriptions:
-        for group in of_kind(groups, "OperatorGroup", subscription.namespace):
-            if group.namespace == subscription.namespace:
-                yield from late(group, subscription)
     for namespace, subscription in {each.namespace: each for each in reversed(root.subscriptions)}.items():
         has_one = bool(of_kind(groups, "OperatorGroup", namespace))
         if not (has_one or namespace in BUILT_IN_GROUPS or namespace in root.grouped_elsewhere):
@@ -115,14 +110,3 @@ def _fault(pin: str) -> str:
     if re.match(r"[^.]*[a-z0-9]v[0-9]+\.[0-9]+\.[0-9]", pin):
         return "lacks the dot before its version"
     return ""
-
-
-def late(needed: Manifest, subscription: Manifest) -> Iterator[LintFinding]:
-    """Judge the wave of something without which OLM does not install the Subscription."""
-    due, moment = moment_of(subscription), moment_of(needed)
-    if due and moment and moment > due:
-        message = (
-            f"{needed.title} comes in {moment}, but {subscription.title} cannot finish {due} without it; "
-            f"move it to {due} or earlier"
-        )
-        yield error("wave-deadlock", needed.at(needed.annotation(WAVE)), message, needed, subscription)

@@ -5,8 +5,7 @@ from itertools import permutations
 
 from wavegate.gitops.lint.findings import LintFinding, error, warning
 from wavegate.gitops.model.approvers import OtherApprover
-from wavegate.gitops.model.hooks import HookJob
-from wavegate.gitops.model.roots import Root
+from wavegate.gitops.model.hooks import HookJob, Root
 
 
 def check(root: Root) -> Iterator[LintFinding]:

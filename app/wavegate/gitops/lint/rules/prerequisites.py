@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from wavegate.core.text import listing
 from wavegate.gitops.lint.findings import LintFinding, error, warning
 from wavegate.gitops.model import jobs, rights
-from wavegate.gitops.model.hooks import HookJob
+from wavegate.gitops.model.hooks import HookJob, Root
 from wavegate.gitops.model.manifests import Manifest, find, list_at, text_at, texts_at
 from wavegate.gitops.model.ordering import WAVE, moment_of
-from wavegate.gitops.model.roots import Root
 
 _IN_EVERY_NAMESPACE = ("kube-root-ca.crt", "openshift-service-ca.crt")
 _SECRET_MAKERS = ("ExternalSecret", "SealedSecret")

@@ -1,23 +1,12 @@
-"""Rules on what a hook and its Subscription must reach: the image, the API server and the catalog."""
+"""Rules on what a hook must reach: its image and the API server."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from wavegate.gitops.lint.findings import LintFinding, error, warning
-from wavegate.gitops.lint.rules import operators
 from wavegate.gitops.model import jobs
-from wavegate.gitops.model.manifests import (
-    Manifest,
-    dig,
-    find,
-    has_labels,
-    list_at,
-    mapping_at,
-    of_kind,
-    text_at,
-    texts_at,
-)
-from wavegate.gitops.model.roots import Root
+from wavegate.gitops.model.hooks import Root
+from wavegate.gitops.model.manifests import Manifest, dig, has_labels, list_at, mapping_at, of_kind, text_at, texts_at
 
 _DNS_PORTS = ("53", "5353")
 
@@ -30,10 +19,6 @@ def check(root: Root) -> Iterator[LintFinding]:
             message = f"{hook.job.title} has the image {image}, which names no registry; set it under `images:`"
             yield warning("placeholder-image", hook.job.at(image), message, hook.job)
         yield from _egress(hook.job, root.manifests)
-    for subscription in root.subscriptions:
-        source, namespace = (text_at(subscription.data, "spec", key) for key in ("source", "sourceNamespace"))
-        if catalog := find(root.manifests, "CatalogSource", source, namespace):
-            yield from operators.late(catalog, subscription)
 
 
 def _egress(job: Manifest, manifests: list[Manifest]) -> Iterator[LintFinding]:

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from wavegate.gitops import shipped
 from wavegate.gitops.lint.findings import LintFinding, error, warning
 from wavegate.gitops.model import jobs, rights
-from wavegate.gitops.model.hooks import HookJob
+from wavegate.gitops.model.hooks import HookJob, Root
 from wavegate.gitops.model.manifests import Manifest, is_marked_hooked, list_at, text_at
 from wavegate.gitops.model.ordering import HOOK
-from wavegate.gitops.model.roots import Root
 from wavegate.steps.approve import permissions
 
 _RENEW = "run wavegate init or wavegate render again, or update the chart"

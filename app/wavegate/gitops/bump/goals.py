@@ -5,11 +5,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from wavegate.gitops.bump.subjects import PinGoal, Spot, Subject
-from wavegate.gitops.catalogs import outlook
-from wavegate.gitops.catalogs.forecast import doubts, forecast
-from wavegate.gitops.catalogs.model import CatalogPackage
-from wavegate.gitops.catalogs.moves import Move, ObstacleKind
-from wavegate.gitops.model import marks
+from wavegate.gitops.catalogs.forecast import Move, ObstacleKind, doubts, forecast, what_is_given_up
+from wavegate.gitops.catalogs.packages import CatalogPackage
+from wavegate.gitops.model.manifests import DEAD_END, IGNORE, VERSIONS
 from wavegate.rules.versions import release_of
 
 _SHARED_NUMBERS = {"patch": 2, "minor": 1, "major": 0}
@@ -169,7 +167,7 @@ def _hold(subject: Subject, pin: str, policy: str) -> _Hold | None:
         if not subject.operator.allows(package.versions[pin]):
             return (
                 Limit.VERSIONS,
-                lambda: f"{marks.VERSIONS} is {subject.operator.subscription.annotation(marks.VERSIONS)}",
+                lambda: f"{VERSIONS} is {subject.operator.subscription.annotation(VERSIONS)}",
             )
         if notice := package.release_deprecations.get(pin):
             return Limit.DEPRECATED, lambda: f"it is deprecated: {notice}"
@@ -188,6 +186,6 @@ def _hold(subject: Subject, pin: str, policy: str) -> _Hold | None:
     )
     if refusal := subject.refusal or stale:
         return Limit.SYNC, lambda: refusal
-    if not subject.operator.accepts_dead_ends and (loss := outlook.what_is_given_up(move)):
-        return Limit.DEAD_END, lambda: f'it {loss}; to accept that, annotate {marks.IGNORE}: "{marks.DEAD_END}: REASON"'
+    if not subject.operator.accepts_dead_ends and (loss := what_is_given_up(move)):
+        return Limit.DEAD_END, lambda: f'it {loss}; to accept that, annotate {IGNORE}: "{DEAD_END}: REASON"'
     return None

@@ -10,9 +10,8 @@ from wavegate.core import log
 from wavegate.core.errors import UsageError
 from wavegate.core.text import counted
 from wavegate.formats.semantic_version import parse_version
-from wavegate.gitops.catalogs import outlook, places
-from wavegate.gitops.catalogs.forecast import forecast
-from wavegate.gitops.catalogs.moves import Move, staying
+from wavegate.gitops.catalogs import places
+from wavegate.gitops.catalogs.forecast import Move, forecast, staying, what_is_given_up
 from wavegate.gitops.catalogs.operators import Operator, OperatorNeighbours, operators_in
 from wavegate.gitops.catalogs.places import Catalogs
 from wavegate.gitops.model import repository
@@ -93,9 +92,7 @@ def _suits(operator: Operator, move: Move, neighbours: list[Move]) -> bool:
     package, _, pin, _ = move.after
     if not (package and pin in package.versions and operator.allows(package.versions[pin])):
         return False
-    return not forecast(move, neighbours).obstacle and (
-        operator.accepts_dead_ends or not outlook.what_is_given_up(move)
-    )
+    return not forecast(move, neighbours).obstacle and (operator.accepts_dead_ends or not what_is_given_up(move))
 
 
 def _looks_newer(first: str, second: str) -> bool:

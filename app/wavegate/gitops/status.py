@@ -9,10 +9,10 @@ from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
 from wavegate.core.text import counted, listing, one_line
 from wavegate.gitops import markdown
-from wavegate.gitops.catalogs import outlook, places, reading
-from wavegate.gitops.catalogs.forecast import forecast, why_no_route
-from wavegate.gitops.catalogs.moves import staying
+from wavegate.gitops.catalogs import places, reading
+from wavegate.gitops.catalogs.forecast import forecast, staying, what_is_given_up, why_no_route
 from wavegate.gitops.catalogs.operators import Operator, operators_in
+from wavegate.gitops.catalogs.packages import newer_channels, open_channels
 from wavegate.gitops.catalogs.places import Catalogs
 from wavegate.gitops.model import repository
 from wavegate.steps.context import Report
@@ -78,9 +78,9 @@ def _standing(operator: Operator, catalogs: Catalogs) -> _Standing:
             warnings.append(f"a dead end: {why_no_route(package, channel, pin, graph.head)}")
         elif ahead and ahead[0] != newest and (obstacle := forecast(move.to(channel, ahead[0])).obstacle):
             remarks.append(f"{ahead[0]} is out of reach: {obstacle.explain()}")
-        if loss := outlook.what_is_given_up(move.to(channel, newest)):
+        if loss := what_is_given_up(move.to(channel, newest)):
             warnings.append(f"{newest} {loss}")
-    newer, still_open = outlook.newer_channels(package, channel), outlook.open_channels(package, channel, current)
+    newer, still_open = newer_channels(package, channel), open_channels(package, channel, current)
     if still_open:
         remarks.append(f"newer versions are in channel {listing(still_open, limit=3)}")
     elif newer:

@@ -3,16 +3,26 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from wavegate.core.results import Level
-from wavegate.gitops.catalogs import history, hook_limits, outlook, places
-from wavegate.gitops.catalogs.forecast import doubts, forecast
+from wavegate.gitops.catalogs import history, places
+from wavegate.gitops.catalogs.forecast import (
+    Move,
+    Obstacle,
+    ObstacleKind,
+    crosses_major,
+    doubts,
+    forecast,
+    position_of,
+    staying,
+    what_is_given_up,
+)
 from wavegate.gitops.catalogs.history import History, Past
-from wavegate.gitops.catalogs.moves import Move, Obstacle, ObstacleKind, position_of, staying
 from wavegate.gitops.catalogs.operators import Operator, OperatorNeighbours, operators_in
+from wavegate.gitops.catalogs.packages import Release
 from wavegate.gitops.catalogs.places import Catalogs
-from wavegate.gitops.lint import ignoring, operands
-from wavegate.gitops.lint.findings import LintFinding, error, warning
-from wavegate.gitops.model.manifests import Place
-from wavegate.gitops.model.marks import DEAD_END
+from wavegate.gitops.lint.findings import LintFinding, error, heeding_ignore, warning
+from wavegate.gitops.model.hooks import root_of
+from wavegate.gitops.model.manifests import DEAD_END, Manifest, Place, of_kind, text_at
+from wavegate.gitops.model.ordering import SKIP_DRY_RUN, SYNC_OPTIONS, WAVE, moment_of, sync_options
 from wavegate.gitops.model.repository import Repository
 
 FINDINGS: dict[str, str] = {
@@ -21,7 +31,7 @@ FINDINGS: dict[str, str] = {
     ObstacleKind.UNKNOWN_PIN: "The channel lacks the pin",
     ObstacleKind.BROKEN_CHANNEL: "The channel has no head, several heads, or a cycle",
     ObstacleKind.INSTALL_MODE: "A version does not support the OperatorGroup's namespaces",
-    operands.NAME: "A new cluster could not sync an operator's custom resource",
+    "early-operand": "A new cluster could not sync an operator's custom resource",
     "deprecated": "The package, channel or pin is deprecated",
     ObstacleKind.NOT_CHECKED: "A pin could not be checked, as when its source has no catalog",
     "route": "No fault: these are the upgrades that the sync will make",
@@ -59,7 +69,7 @@ def judge(
             about = (operator.subscription, *filter(None, [operator.policy]))
             roots = (operator.build.title,)
             for each in _Pin(operator, catalogs, near).check(past, base):
-                found[path].append(ignoring.applied(each._replace(about=each.about or about, roots=roots)))
+                found[path].append(heeding_ignore(each._replace(about=each.about or about, roots=roots)))
     return found
 
 
@@ -107,7 +117,7 @@ class _Pin:
             return
         for notice in package.deprecations_of(new.channel, hops[0]):
             yield warning("deprecated", at(new.pin), notice)
-        yield from operands.check(new, package.releases[hops[0]])
+        yield from _early_operands(new, package.releases[hops[0]])
         if past.doubt:
             yield warning("not-checked", at(new.pin), f"{title}, at {base}: {past.doubt}")
         elif not past.operators:
@@ -141,7 +151,7 @@ class _Pin:
         else:
             if not obstacle:
                 yield LintFinding("route", Level.PASS, place, title + _route(move, hops))
-            if loss := outlook.what_is_given_up(move):
+            if loss := what_is_given_up(move):
                 yield warning(DEAD_END, place, f"{title}: {new.pin} {loss}, and OLM cannot go back")
             if hops and not new.approvers:
                 why = "its hook's settings cannot be told" if new.unclear_hooks else "no hook is known to approve it"
@@ -163,4 +173,42 @@ def _route(move: Move, hops: list[str]) -> str:
     text = f": {' -> '.join([before.csv, *shown])}" if hops else f" stays at {pin}"
     if (before.channel, before.source) != (channel, source):
         text += f", now in channel {channel or '(any)'} of {source or 'its source'}"
-    return text + ("; a new major version" if hook_limits.crosses_major(package, [before.csv, *hops]) else "")
+    return text + ("; a new major version" if crosses_major(package, [before.csv, *hops]) else "")
+
+
+def _early_operands(operator: Operator, release: Release) -> Iterator[LintFinding]:
+    """An operator's custom resources must wait for it, and skip Argo CD's dry run.
+
+    Both mistakes go unnoticed on a cluster that has the operator, and stop the first sync of any other.
+    """
+    build, subscription = operator.build, operator.subscription
+    due = moment_of(subscription)
+    # Helm alone knows no waves, and a policy tries until it succeeds.
+    is_argos = build.is_applied and not operator.policy and (build.application or not build.has_chart)
+    if due is None or not is_argos:
+        return
+    manifests = root_of(build).manifests
+    crds = {each.name for each in of_kind(manifests, "CustomResourceDefinition", "")}
+    for api in sorted(each for each in release.bundle.provides if "/" in each):
+        group, _, kind = api.split("/", 2)
+        # Argo CD waits for a CRD that it applies itself. Its plural may change the kind's last letter.
+        if any(each.endswith(f".{group}") and each.startswith(kind.lower()[:-1]) for each in crds):
+            continue
+        for each in (one for one in of_kind(manifests, kind, "") if _api_of(one) == api):
+            if (moment := moment_of(each)) is None:
+                continue
+            fixes = []
+            if moment <= due:
+                fixes.append(f'{WAVE}: "{due.wave + 1}"')
+            if SKIP_DRY_RUN not in (*sync_options(each), *build.sync_options):
+                fixes.append(f"{SYNC_OPTIONS}: {SKIP_DRY_RUN}")
+            if fixes:
+                message = (
+                    f"{each.title} cannot be applied until {subscription.title} has brought its CRD, so a first "
+                    f"sync fails; annotate it with {' and '.join(fixes)}"
+                )
+                yield error("early-operand", each.at(each.annotation(WAVE)), message, each, subscription)
+
+
+def _api_of(manifest: Manifest) -> str:
+    return f"{text_at(manifest.data, 'apiVersion')}/{manifest.kind}"

@@ -8,9 +8,8 @@ from wavegate.core.text import listing
 from wavegate.gitops.lint.findings import LintFinding, warning
 from wavegate.gitops.lint.rules import approvals, other_approvers
 from wavegate.gitops.model.approvers import OtherApprover
-from wavegate.gitops.model.hooks import HookJob, hooks_for
+from wavegate.gitops.model.hooks import HookJob, Root, hooks_for
 from wavegate.gitops.model.manifests import Manifest, is_manual, is_marked_hooked
-from wavegate.gitops.model.roots import Root
 
 _IF = "if both roots go to one cluster"
 

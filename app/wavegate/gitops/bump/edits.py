@@ -1,18 +1,23 @@
-"""Finds goals that can all be written, and proves the edits by building again."""
+"""Edits the pins and channels where they are written, and proves the edits by building again."""
 
+import contextlib
+import functools
+import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
 from typing import NamedTuple
 
 from wavegate.gitops import writing
-from wavegate.gitops.bump import spots
-from wavegate.gitops.bump.choosing import GoalChoice, Limit, sharing_lines
+from wavegate.gitops.bump.goals import GoalChoice, Limit, sharing_lines
 from wavegate.gitops.bump.subjects import PinGoal, Spot, Subject
 from wavegate.gitops.catalogs.operators import operators_in
+from wavegate.gitops.editing import EditError, Editor, patch_setting, spelt
+from wavegate.gitops.model import provenance
 from wavegate.gitops.model.builds import Build
-from wavegate.gitops.model.files import Edits, is_within
-from wavegate.gitops.model.manifests import every_text, is_number
+from wavegate.gitops.model.files import Edits, FileView, is_within
+from wavegate.gitops.model.hooks import root_of
+from wavegate.gitops.model.manifests import Place, every_text, is_number
 from wavegate.gitops.model.repository import Repository
 
 _HASH = re.compile(r"\b[0-9a-f]{32,}\b|-[245-9bcdfghkmt]{10}\b")
@@ -20,7 +25,9 @@ _HASH = re.compile(r"\b[0-9a-f]{32,}\b|-[245-9bcdfghkmt]{10}\b")
 
 _PASSING_ON = ("Subscription", "ConfigMap", "Application", "ApplicationSet")
 
-Moves = Mapping[Subject, PinGoal]
+_Moves = Mapping[Subject, PinGoal]
+
+_MARK = "-wavegate{}x"
 
 
 class BumpPlan(NamedTuple):
@@ -40,7 +47,7 @@ class Planner:
 
     def plan(self, choose: Callable[[], dict[Subject, GoalChoice]]) -> BumpPlan:
         """An operator whose lines cannot be edited is left alone. It may hold others back, so all choose again."""
-        spots.find(self._subjects, self._before)
+        _find_spots(self._subjects, self._before)
         while True:
             choices = choose()
             moves = {each: choice.goal for each, choice in choices.items() if choice.goal != each.present}
@@ -49,12 +56,12 @@ class Planner:
                     self._narrow({each: moves[each] for each in team})
                 continue
             if not (problems := self._unwritable(moves) or self._unproved(moves)):
-                edits = spots.edits_for(_values(moves), self._before.files)
+                edits = _edits_for(_values(moves), self._before.files)
                 return BumpPlan(choices, edits, list(self._stopped_by), self._in_the_way(choices))
             for subject, problem in problems.items():
                 subject.left_alone = f"{moves[subject].pin} is not written, as {problem}"
 
-    def _narrow(self, moves: Moves) -> None:
+    def _narrow(self, moves: _Moves) -> None:
         """Find the one spot that does it. Failing that, a whole pin is so unusual a text that each may be changed."""
         own = {each: (each.pin_spots, each.channel_spots) for each in moves}
         pins, channels = ({spot: None for each in own.values() for spot in each[which]} for which in (0, 1))
@@ -87,7 +94,7 @@ class Planner:
             if is_within(path, self._scope) and not writing.why_not_to_edit(path, self._before.top)
         ]
 
-    def _unwritable(self, moves: Moves) -> dict[Subject, str]:
+    def _unwritable(self, moves: _Moves) -> dict[Subject, str]:
         staying = {
             spot: each
             for each in self._subjects
@@ -115,7 +122,7 @@ class Planner:
             if why := writing.why_not_to_edit(path, self._before.top):
                 yield f"{path} {why}"
 
-    def _unproved(self, moves: Moves) -> dict[Subject, str]:
+    def _unproved(self, moves: _Moves) -> dict[Subject, str]:
         if not (moves and (surprises := self._surprises(moves))):
             return {}
         found: dict[Subject, str] = {}
@@ -126,10 +133,10 @@ class Planner:
                 found |= dict.fromkeys(team, next(iter(alone.values())))
         return found or dict.fromkeys(moves, next(iter(surprises.values())))
 
-    def _surprises(self, moves: Moves) -> dict[Build, str]:
+    def _surprises(self, moves: _Moves) -> dict[Build, str]:
         """Find the roots that would change in more, or in less, than these pins and channels."""
         values = _values(moves)
-        after = self._before.edited(spots.edits_for(values, self._before.files))
+        after = self._before.edited(_edits_for(values, self._before.files))
         builds = after.roots_by_title
         operators = {each.key: each for each in operators_in(after.builds)}
         found: dict[Build, str] = {}
@@ -153,7 +160,7 @@ class Planner:
         return found
 
 
-def _values(moves: Moves) -> dict[Spot, str]:
+def _values(moves: _Moves) -> dict[Spot, str]:
     found: dict[Spot, str] = {}
     for subject, goal in moves.items():
         channel, pin = subject.present
@@ -187,3 +194,80 @@ def _masked(data: object, values: set[str]) -> str:
     for value in sorted((each for each in values if each in text), key=len, reverse=True):
         text = re.sub(f"""["']?{re.escape(value)}["']?""", "", text)
     return text
+
+
+def _find_spots(subjects: list[Subject], before: Repository) -> None:
+    """Find where each pin and channel is written. Where the text alone does not tell, mark each place and build."""
+
+    @functools.cache
+    def in_file(path: str, text: str) -> list[Spot]:
+        data = before.files.read(path)
+        starts = [each.start() for each in provenance.occurrences(data, text)]
+        return [Spot(Place(path, provenance.line_at(data, each)), each, text) for each in starts]
+
+    def in_builds(builds: Iterable[Build], text: str) -> list[Spot]:
+        paths = dict.fromkeys(path for each in builds for path in each.files) if text else {}
+        return [spot for path in paths for spot in in_file(path, text)]
+
+    pins = {each.operator.pin for each in subjects if each.may_move}
+    channels = {
+        each.operator.channel for each in subjects if each.may_move and each.wanted_channel != each.operator.channel
+    }
+    unsure = []
+    for subject in subjects:
+        build, channel, pin = subject.operator.build, *subject.present
+        if pin in pins:
+            subject.pin_spots = in_builds([build, *(each.build for each in subject.operator.approvers)], pin)
+            version = re.search(r"v?([0-9]+\.[0-9]+\.[0-9].*)", pin)
+            if version and not in_builds([build], pin):
+                subject.pin_spots += [each for text in {version[0], version[1]} for each in in_builds([build], text)]
+        subject.channel_spots = in_builds([build], channel) if channel in channels else []
+        if subject.pin_spots[1:] or subject.channel_spots[1:] or any(each.text != pin for each in subject.pin_spots):
+            unsure.append(subject)
+    if unsure:
+        _try_out(unsure, before)
+
+
+def _try_out(subjects: list[Subject], before: Repository) -> None:
+    spots = dict.fromkeys(spot for each in subjects for spot in (*each.pin_spots, *each.channel_spots))
+    marks = {spot: _MARK.format(number) for number, spot in enumerate(spots)}
+    marked = before.edited(_edits_for({each: each.text + marks[each] for each in spots}, before.files))
+    operators = {each.key: each for each in operators_in(marked.builds)}
+    hooks = functools.cache(lambda build: {each.job.title: each for each in root_of(build).hooks})
+    builds = {each.title: each for each in marked.builds}
+    for subject, operator in ((each, operators.get(each.operator.key)) for each in subjects):
+        # A mark may break a build, as when a patch tests the old value or a chart's schema limits it.
+        subject.has_unsure_spots = operator is None
+        if operator:
+            seen = operator.pin
+            for each in (one for one in subject.operator.approvers if one.build.title in builds):
+                if hook := hooks(builds[each.build.title]).get(each.hook.job.title):
+                    seen += "".join(hook.expects(operator.subscription))
+            subject.pin_spots = [each for each in subject.pin_spots if marks[each] in seen]
+            subject.channel_spots = [each for each in subject.channel_spots if marks[each] in operator.channel]
+
+
+def _edits_for(values: Mapping[Spot, str], files: FileView) -> Edits:
+    contents: dict[str, bytes] = {}
+    for spot in sorted(values, key=lambda each: -each.start):
+        path, end = spot.place.file, spot.start + len(spot.text.encode())
+        data = contents.get(path) or files.read(path)
+        new = spelt(values[spot], data[max(0, spot.start - 1) : spot.start].decode("latin-1"))
+        contents[path] = data[: spot.start] + new.encode() + data[end:]
+    return dict(sorted(contents.items()))
+
+
+def own_lines_for(followers: list[Subject], files: FileView) -> Edits:
+    """Patch in what each has now, so that the line which it shares with its leader is free to move."""
+    editors: dict[Build, Editor] = {}
+    for subject in followers:
+        build, (channel, pin) = subject.operator.build, subject.present
+        values = {"startingCSV": pin}
+        if any(set(each.channel_spots) & set(subject.channel_spots) for each in subject.leaders):
+            values["channel"] = json.dumps(channel)
+        name = (subject.operator.subscription.source or subject.operator.subscription).name
+        with contextlib.suppress(EditError):
+            editor = Editor(editors[build].data if build in editors else files.read(build.root), build.root)
+            editor.add_entry("patches", patch_setting(name, values))
+            editors[build] = editor
+    return {each.path: each.data for each in editors.values()}

@@ -1,7 +1,7 @@
-"""What a catalog says of its packages."""
+"""What a catalog says of its packages, and what to say of something that it lacks."""
 
+import functools
 from collections.abc import Collection
-from functools import cached_property
 from typing import NamedTuple
 
 from semver import Version
@@ -40,11 +40,11 @@ class CatalogPackage:
         self._entries: dict[str, dict[str, None]] = {}
         self._graphs: dict[tuple[str, frozenset[str]], UpgradeGraph] = {}
 
-    @cached_property
+    @functools.cached_property
     def versions(self) -> dict[str, Version]:
         return {name: release.version for name, release in self.releases.items()}
 
-    @cached_property
+    @functools.cached_property
     def required_packages(self) -> set[str]:
         return {name for release in self.releases.values() for name, _ in release.required_ranges}
 
@@ -126,3 +126,32 @@ class Catalog(NamedTuple):
         if name in self.packages:
             return ""
         return f"the catalog has no package {name}{suggestion(name, self.package_names)}"
+
+
+@functools.cache
+def newer_channels(package: CatalogPackage, channel: str) -> list[str]:
+    """List the channels that end later than this one, by an edge or else by their numbers, the nearest first."""
+    if not (channel and package.is_usable(channel)):
+        return []
+    own = package.graph(channel)
+
+    def is_newer(name: str) -> bool:
+        other = package.graph(name)
+        if other.head in package.entries_of(channel) or own.route(other.head, own.head).hops:
+            return False
+        return package.versions[other.head] > package.versions[own.head] or bool(other.route(own.head, other.head).hops)
+
+    found = [each for each in sorted(package.channels) if package.is_usable(each) and is_newer(each)]
+    return sorted(found, key=lambda each: package.versions[package.graph(each).head])
+
+
+@functools.cache
+def open_channels(package: CatalogPackage, channel: str, csv_name: str) -> list[str]:
+    """List the newer channels whose head it can come to, by any way through its own channel and the newer ones."""
+    newer, found = newer_channels(package, channel), set[str]()
+    reached = {*package.graph(channel).reachable_from(csv_name)} if newer else set()
+    while opened := [each for each in newer if each not in found and any(map(package.graph(each).leads_on, reached))]:
+        found.update(opened)
+        for graph in map(package.graph, opened):
+            reached |= graph.reachable_from(*reached)
+    return [each for each in newer if each in found]

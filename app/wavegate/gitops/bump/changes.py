@@ -1,54 +1,54 @@
-"""What a plan comes to, for people and for programs."""
+"""Says of each operator how it moves, or what holds it back."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from wavegate.core.results import Level, Result, as_document
 from wavegate.core.text import counted, listing
-from wavegate.gitops.bump.choosing import GoalChoice, Limit, neighbours_of
+from wavegate.gitops.bump.goals import GoalChoice, Limit, neighbours_of
 from wavegate.gitops.bump.subjects import PinGoal, Subject
-from wavegate.gitops.catalogs import hook_limits, outlook
-from wavegate.gitops.catalogs.forecast import doubts, forecast
-from wavegate.gitops.catalogs.model import CatalogPackage
-from wavegate.gitops.catalogs.moves import ObstacleKind
-from wavegate.gitops.catalogs.operators import OperatorGroup
+from wavegate.gitops.catalogs.forecast import ObstacleKind, crosses_major, doubts, forecast
+from wavegate.gitops.catalogs.packages import CatalogPackage, open_channels
 
 _INTENDED = (Limit.POLICY, Limit.VERSIONS, Limit.FOLLOWS, Limit.DEPRECATED)
 
 
 class Bump(NamedTuple):
-    subscription: str
+    subject: Subject
     package: CatalogPackage
-    root: str
-    follows: str
-    installed: str
-    group: OperatorGroup | None
-    old: str
-    new: str
-    old_channel: str
-    channel: str
-    hops: tuple[str, ...]
-    is_major: bool
-    deprecations: list[str]
-    findings: tuple[Result, ...]
+    goal: PinGoal
+    hops: list[str]
+    findings: list[Result]
 
     @property
-    def summary(self) -> str:
-        text = f"{self.old} to {self.new}, in {counted(len(self.hops), 'hop')}"
-        if self.channel != self.old_channel:
-            text += f", on channel {self.channel}"
-        return f"{text}; a new major version" if self.is_major else text
+    def is_major(self) -> bool:
+        return crosses_major(self.package, [self.subject.installed, self.goal.pin])
+
+    @property
+    def deprecations(self) -> list[str]:
+        return _deprecations(self.package, self.goal, self.hops)
+
+    @property
+    def results(self) -> list[Result]:
+        old, new = self.subject.present, self.goal
+        summary = f"{old.pin} to {new.pin}, in {counted(len(self.hops), 'hop')}"
+        if new.channel != old.channel:
+            summary += f", on channel {new.channel}"
+        if self.is_major:
+            summary += "; a new major version"
+        title, notes = self.subject.title, [*self.deprecations, *(each.line for each in self.findings)]
+        return [Result(Level.PASS, title, summary), *(Result(Level.WARN, title, each) for each in notes)]
 
     @property
     def data(self) -> dict[str, object]:
         return {
-            "subscription": self.subscription,
+            "subscription": self.subject.name,
             "package": self.package.name,
-            "root": self.root,
-            "from": self.old,
-            "to": self.new,
-            "channel": self.channel,
-            "hops": list(self.hops),
+            "root": self.subject.operator.build.title,
+            "from": self.subject.present.pin,
+            "to": self.goal.pin,
+            "channel": self.goal.channel,
+            "hops": self.hops,
             "major": self.is_major,
             "deprecations": self.deprecations,
             "findings": as_document(self.findings),
@@ -72,7 +72,7 @@ class Left(NamedTuple):
 
 def bumps_in(choices: dict[Subject, GoalChoice]) -> Iterator[Bump]:
     for subject, (goal, held) in choices.items():
-        package, (channel, pin) = subject.package, subject.present
+        package = subject.package
         if not (package and subject.is_asked_for and goal != subject.present):
             continue
         move, neighbours = subject.move_to(goal), neighbours_of(subject, lambda each: choices[each].goal)
@@ -86,23 +86,7 @@ def bumps_in(choices: dict[Subject, GoalChoice]) -> Iterator[Bump]:
         if is_limited and not subject.is_remembered and package.graph(goal.channel).successors(goal.pin):
             message = f"with no git commit to go by, the next run takes {goal.pin} for installed and may go on"
             findings.append(Result(Level.WARN, "sync-first", f"{message}; sync before it"))
-        is_major = hook_limits.crosses_major(package, [subject.installed, goal.pin])
-        yield Bump(
-            subscription=subject.name,
-            package=package,
-            root=subject.operator.build.title,
-            follows=subject.follows,
-            installed=subject.installed,
-            group=subject.operator.group,
-            old=pin,
-            new=goal.pin,
-            old_channel=channel,
-            channel=goal.channel,
-            hops=tuple(hops),
-            is_major=is_major,
-            deprecations=_deprecations(package, goal, hops),
-            findings=tuple(findings),
-        )
+        yield Bump(subject, package, goal, hops, findings)
 
 
 def left_in(choices: dict[Subject, GoalChoice]) -> Iterator[Left]:
@@ -120,7 +104,7 @@ def left_in(choices: dict[Subject, GoalChoice]) -> Iterator[Left]:
                 yield Left(
                     subject.title, "", f"it stays off channel {subject.wanted_channel}: no version there will do"
                 )
-            elif not subject.follows and (newer := outlook.open_channels(subject.package, *goal)):
+            elif not subject.follows and (newer := open_channels(subject.package, *goal)):
                 reason = f"newer versions are in channel {listing(newer, limit=3)}; see --to-channel"
                 yield Left(subject.title, "", reason, is_intended=True)
             if goal == subject.present:

@@ -6,17 +6,13 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from wavegate.core.text import listing
-from wavegate.gitops.catalogs import hook_limits
-from wavegate.gitops.catalogs.forecast import doubts, forecast
-from wavegate.gitops.catalogs.model import CatalogPackage
-from wavegate.gitops.catalogs.moves import Move, Position
+from wavegate.gitops.catalogs.forecast import Move, Position, doubts, forecast, switched_off
 from wavegate.gitops.catalogs.operators import Operator, OperatorNeighbours
+from wavegate.gitops.catalogs.packages import CatalogPackage
 from wavegate.gitops.catalogs.places import Catalogs
 from wavegate.gitops.model.manifests import Place
-from wavegate.gitops.readiness import search, together
-from wavegate.gitops.readiness.platform import Platform
-from wavegate.gitops.readiness.search import Edit, Side, Stage, UpgradeProblem
-from wavegate.gitops.readiness.together import UpgradeCourse
+from wavegate.gitops.readiness import search
+from wavegate.gitops.readiness.search import Edit, Platform, Side, Stage, UpgradeCourse, UpgradeProblem
 
 
 class Era(NamedTuple):
@@ -63,7 +59,7 @@ def assess(operators: Sequence[Operator], eras: Sequence[Era]) -> list[Assessmen
     neighbours = OperatorNeighbours(operators)
     for operator, course in courses.items():
         course.neighbours = [courses[each] for each in neighbours.of(operator) if each in courses]
-    together.reconcile(list(courses.values()))
+    search.reconcile(list(courses.values()))
     last = eras[-1].catalogs
     offered = {name for each in (last.by_key.values() if last else ()) for name in each.package_names}
     return [each if isinstance(each, Assessment) else _planned(courses[key], offered) for key, each in found.items()]
@@ -169,8 +165,8 @@ def _obstacles(problem: UpgradeProblem) -> Iterator[str]:
 def _dead_end(problem: UpgradeProblem) -> str:
     approvers = problem.operator.approvers
     usual = problem._replace(operator=dataclasses.replace(problem.operator, approvers=()))
-    if not all(each.steers for each in approvers) and search.edits_for(usual) is not None:
-        cause, cure = hook_limits.switched_off(approvers, ["steer"])
+    if not all(each.target.steer for each in approvers) and search.fewest_edits(usual) is not None:
+        cause, cure = switched_off(approvers, ["steer"])
         return f"OLM offers no version that will do, and {cause}; {cure}"
     csv_name = problem.start.csv
     # A version that stops the upgrade must be left before it.

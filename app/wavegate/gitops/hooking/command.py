@@ -2,26 +2,25 @@
 
 import contextlib
 import os
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
 from wavegate.config.commands import migrate
 from wavegate.config.settings import Settings
 from wavegate.core.errors import UsageError
-from wavegate.core.results import Result
+from wavegate.core.results import Level, Result, at_level
 from wavegate.core.text import counted
 from wavegate.gitops import finishing, writing
 from wavegate.gitops.editing import EditError
-from wavegate.gitops.migrate import placing, summary, trial
-from wavegate.gitops.migrate.layout import Layout
-from wavegate.gitops.migrate.placing import EditPlan
-from wavegate.gitops.model import marks, repository
+from wavegate.gitops.hooking import placing, trial
+from wavegate.gitops.hooking.placing import EditPlan, Layout, edits_in
+from wavegate.gitops.model import repository
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.files import Edits, checkout_of, is_within, scope_of
-from wavegate.gitops.model.hooks import is_obscured
-from wavegate.gitops.model.manifests import Manifest, is_manual, pin_of, subscriptions_in
+from wavegate.gitops.model.hooks import is_obscured, root_of
+from wavegate.gitops.model.manifests import Manifest, Place, ignored_on, is_manual, pin_of, subscriptions_in
 from wavegate.gitops.model.repository import Repository
-from wavegate.gitops.model.roots import root_of
 from wavegate.steps.context import Report
 
 _Key = tuple[str, str]
@@ -49,17 +48,17 @@ def run(settings: Settings, report: Report) -> None:
     with writing.recovered(top, report, will_write=write):
         before = repository.read(top)
         before.require_parsed(scope)
-        hooks = plan(before, placing.chosen_component(settings[migrate.COMPONENT], top), scope)
+        hooks = plan_hooks(before, placing.chosen_component(settings[migrate.COMPONENT], top), scope)
         report.results += [
             *dict.fromkeys(hooks.left_alone.values()),
             *hooks.to_do,
-            *summary.not_read(hooks.after, scope),
+            *not_read(hooks.after, scope),
         ]
         done = f"{'changed' if write else '--write would change'} {counted(len(hooks.plans), 'kustomization')}"
-        summary.carry_out(hooks.plans, top, settings, report, done, "no pinned Manual Subscription lacks a hook")
+        carry_out_plans(hooks.plans, top, settings, report, done, "no pinned Manual Subscription lacks a hook")
 
 
-def plan(before: Repository, component: str, scope: str, is_wanted: _Choice = lambda _: True) -> Hooks:
+def plan_hooks(before: Repository, component: str, scope: str, is_wanted: _Choice = lambda _: True) -> Hooks:
     reasons: dict[_Key, Result] = {}
     kept: set[str] = set()
     while True:
@@ -74,7 +73,7 @@ def plan(before: Repository, component: str, scope: str, is_wanted: _Choice = la
     why = "it is in no kustomization; add the output of wavegate render"
     for each in (one for build in before.builds if not build.kustomizations for one in _unhooked(build)):
         if _key(each) not in reasons and is_within(each.place.file, scope):
-            left_alone[_key(each)] = summary.left_alone(each.place, why)
+            left_alone[_key(each)] = left_alone_at(each.place, why)
     return Hooks(work.plans, work.state, left_alone, work.to_do)
 
 
@@ -88,7 +87,7 @@ def _unhooked(build: Build) -> list[Manifest]:
     return [
         each
         for each in (root.subscriptions if build.is_applied else ())
-        if is_manual(each) and pin_of(each) and "no-approver" not in marks.ignored_on(each)
+        if is_manual(each) and pin_of(each) and "no-approver" not in ignored_on(each)
         if not (trial.serves(root.hooks, each) or is_obscured(each, root.hooks))
     ]
 
@@ -172,7 +171,7 @@ class _Work:
         for path, subscriptions in chosen.items():
             if path in reasons:
                 for key, each in subscriptions.items():
-                    self.reasons.setdefault(key, summary.left_alone(each.place, reasons[path]))
+                    self.reasons.setdefault(key, left_alone_at(each.place, reasons[path]))
             else:
                 self._add(path, plans[path])
         return bool(chosen)
@@ -186,3 +185,29 @@ class _Work:
 
 def _in(build: Build, subscription: Manifest) -> Manifest:
     return next((each for each in subscriptions_in(build.manifests) if each.place == subscription.place), subscription)
+
+
+def left_alone_at(place: Place, why: str) -> Result:
+    return Result(Level.WARN, f"{place}: left alone", why)
+
+
+def carry_out_plans(
+    plans: dict[str, EditPlan], top: str, settings: Settings, report: Report, done: str, idle: str
+) -> None:
+    """`plans` are by kustomization. `done` or `idle` starts the summary."""
+    uses = "now uses" if finishing.will_write(settings) else "would use"
+    results = [Result(Level.PASS, path, f"{uses} {plan.summary}") for path, plan in plans.items()]
+    finishing.carry_out(edits_in(plans), top, settings, report, stops_at_a_warning=False, done=results)
+    warnings = at_level(report.results, Level.WARN)
+    counts = Counter(each.title.rpartition(": ")[2] for each in warnings)
+    left = counts.pop("left alone", 0)
+    others = "".join(f", {number} {what}" for what, number in counts.items())
+    report.summaries.append(f"{done}, {left} left alone{others}" if report.results else idle)
+    # Not left to the CLI, whose words would hide that files have been changed.
+    report.stop_at_a_warning(warnings, report.summaries[-1])
+
+
+def not_read(repository: Repository, scope: str) -> list[Result]:
+    failures = [(each.failure.place, each.failure.cause) for each in repository.failed if each.failure]
+    gaps = [each for each in dict.fromkeys([*failures, *repository.gaps]) if is_within(each[0].file, scope)]
+    return [Result(Level.WARN, f"{place}: not read", what) for place, what in gaps]

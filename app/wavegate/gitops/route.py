@@ -6,9 +6,8 @@ from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
 from wavegate.core.text import counted, one_line
 from wavegate.gitops.catalogs import places
-from wavegate.gitops.catalogs.forecast import forecast
-from wavegate.gitops.catalogs.model import Catalog, CatalogPackage
-from wavegate.gitops.catalogs.moves import Move, ObstacleKind, Position
+from wavegate.gitops.catalogs.forecast import Move, ObstacleKind, Position, forecast
+from wavegate.gitops.catalogs.packages import Catalog, CatalogPackage
 from wavegate.rules.upgrade_graph import UpgradeGraph
 from wavegate.rules.versions import changes_major
 from wavegate.steps.context import Report

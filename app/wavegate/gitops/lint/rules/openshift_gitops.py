@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from wavegate.gitops.lint.findings import LintFinding, warning
 from wavegate.gitops.model import jobs, rights
+from wavegate.gitops.model.hooks import Root
 from wavegate.gitops.model.manifests import Manifest, find, mapping_at, text_at
 from wavegate.gitops.model.ordering import moment_of
-from wavegate.gitops.model.roots import Root
 from wavegate.gitops.shipped import MANAGED_BY, OPENSHIFT_GITOPS
 
 

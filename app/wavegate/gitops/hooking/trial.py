@@ -6,14 +6,13 @@ from itertools import product
 from typing import NamedTuple
 
 from wavegate.core.results import Level, Result
+from wavegate.gitops.hooking.placing import EditPlan, edits_in
 from wavegate.gitops.lint.findings import LintFinding
 from wavegate.gitops.lint.judging import judge
-from wavegate.gitops.migrate.placing import EditPlan, edits_in
 from wavegate.gitops.model.builds import Build
-from wavegate.gitops.model.hooks import HookJob, hooks_for
+from wavegate.gitops.model.hooks import HookJob, hooks_for, root_of
 from wavegate.gitops.model.manifests import Manifest, every_text, is_manual, list_at, may_share_namespace, text_at
 from wavegate.gitops.model.repository import Repository
-from wavegate.gitops.model.roots import root_of
 
 MAY_DEPEND_ON_AN_APPROVER = re.compile(rb"(?i)serviceaccount|NetworkPolicy")
 
