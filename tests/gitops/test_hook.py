@@ -19,6 +19,9 @@ from tests.support.gitops import (
     subscription,
     write,
 )
+from wavegate.gitops.hooking.command import plan_hooks
+from wavegate.gitops.model.hooks import root_of
+from wavegate.gitops.model.repository import read
 
 LINE = {"components": ["../wavegate"]}
 EAGER = {"installPlanApproval": "Automatic", "startingCSV": None}
@@ -224,6 +227,17 @@ def test_what_cannot_be_done_safely_is_left_alone_with_the_reason(repository):
     found = {each["title"].split("/")[0]: each["message"] for each in said["warn"]}
     assert {name: found.get(name) for name, (_, why) in cases.items() if why not in found.get(name, "")} == {}
     assert contents(repository) == before
+
+
+def test_each_subscription_of_one_file_has_its_own_reason(repository):
+    """adopt quotes it."""
+    write(repository, {"base/all.yaml": [subscription("gears"), subscription()]})
+    write(repository, {"base/kustomization.yaml": {"resources": ["all.yaml"]}})
+    before = read(str(repository))
+    unwanted, wanted = root_of(before.builds[0]).subscriptions
+    (repository / "base/all.yaml").chmod(0o444)
+    hooks = plan_hooks(before, str(repository / "wavegate"), before.top, lambda each: each.name == wanted.name)
+    assert (hooks.why_none(unwanted), "is read-only" in hooks.why_none(wanted)) == ("", True)
 
 
 def test_no_folder_is_added_that_a_generator_would_deploy(repository):

@@ -217,6 +217,8 @@ CASES = {
     "bypassed-preflights": ([*pair(**mounting("/preflights")), files()], "fail two-hooks"),
     "bypassed-setting": (pair(WAVEGATE_MAJOR="refuse"), "fail two-hooks"),
     "bypassed-rule": (pair(WAVEGATE_RULES="all=refuse"), "fail two-hooks"),
+    "dropped-rule": (pair(WAVEGATE_RULES="install-mode=off"), "fail two-hooks"),
+    "milder-warning": (pair(WAVEGATE_RULES="deprecated=off"), ""),
     "preflights-come-first": ([*pair(wave=1, **mounting("/preflights")), files()], "warn two-hooks"),
     "longest-name": (app(name="x" * 63), ""),
     "long-name": (app(name="x" * 64), "fail job-name-too-long"),
