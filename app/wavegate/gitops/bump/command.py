@@ -55,11 +55,9 @@ def _bump(read: Repository, scope: str, settings: Settings, report: Report, dead
     plan = _Run(settings, deadline, scope).plan(read, subjects)
     bumps, left = list(changes.bumps_in(plan.choices)), [*changes.left_in(plan.choices), *unread]
     failures = [each.result for each in {each.title: each for each in (*failed, *plan.stopped_by)}.values()]
-    report.results += [
-        *failures,
-        *(result for each in bumps for result in each.results),
-        *(each.result for each in left),
-    ]
+    report.results += failures
+    report.results += [result for each in bumps for result in each.results]
+    report.results += [each.result for each in left]
     report.data |= {
         "bumps": [each.data for each in bumps],
         "left": [{"what": each.what, "csv": each.csv, "reason": each.reason} for each in left],

@@ -20,6 +20,7 @@ from wavegate.rules.upgrade_graph import UpgradeGraph
 from wavegate.steps.approve.decision.plan_checks import install_mode
 
 _LENIENT = {"major": "warn", "rules": "deprecated=warn", "fail-on-warn": "false"}
+"""The value to advise for each setting that can stop a hook."""
 
 
 class Position(NamedTuple):
@@ -132,10 +133,8 @@ def doubts(move: Move, hops: Sequence[str], neighbours: Sequence[Move]) -> Itera
     names = [each.after.package.name if each.after.package else each.after.csv for each in neighbours if each.is_pinned]
     if names and not all(each.target.steer for each in move.approvers):
         cause, _ = switched_off(move.approvers, ["steer"])
-        yield (
-            ObstacleKind.NOT_CHECKED,
-            f"{cause}, so the sync fails if OLM's plan also takes {listing(names)} past its pin",
-        )
+        risk = f"the sync fails if OLM's plan also takes {listing(names)} past its pin"
+        yield ObstacleKind.NOT_CHECKED, f"{cause}, so {risk}"
     yield from _doubts_of_dependencies(move, hops, neighbours)
 
 

@@ -49,11 +49,7 @@ def run(settings: Settings, report: Report) -> None:
         before = repository.read(top)
         before.require_parsed(scope)
         hooks = plan_hooks(before, placing.chosen_component(settings[migrate.COMPONENT], top), scope)
-        report.results += [
-            *dict.fromkeys(hooks.left_alone.values()),
-            *hooks.to_do,
-            *not_read(hooks.after, scope),
-        ]
+        report.results += [*dict.fromkeys(hooks.left_alone.values()), *hooks.to_do, *not_read(hooks.after, scope)]
         done = f"{'changed' if write else '--write would change'} {counted(len(hooks.plans), 'kustomization')}"
         carry_out_plans(hooks.plans, top, settings, report, done, "no pinned Manual Subscription lacks a hook")
 
@@ -158,7 +154,7 @@ class _Work:
             self._tried.update((path, each) for each in subscriptions)
             try:
                 placing.roots_of(builds[path], layout)
-                plan = placing.hooks_for(
+                plan = placing.plan_for(
                     builds[path], layout.files, list(subscriptions.values()), self._component, layout
                 )
                 placing.check_writable(plan.edits, self.state.top)

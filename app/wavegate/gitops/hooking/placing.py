@@ -178,7 +178,7 @@ def roots_of(own: Build, layout: Layout) -> list[Build]:
     return layout.holding(own.root)
 
 
-def hooks_for(own: Build, files: FileView, subscriptions: list[Manifest], component: str, layout: Layout) -> EditPlan:
+def plan_for(own: Build, files: FileView, subscriptions: list[Manifest], component: str, layout: Layout) -> EditPlan:
     """Plan a hook for each of these Subscriptions of a kustomization. Raises EditError."""
     path, kustomization = own.root, editor_of(own.root, files)
     if place := layout.stray_patch(path):

@@ -73,7 +73,7 @@ def plan(
         _check_unselected(job, of_kind(policies, "NetworkPolicy", job.namespace))
 
     edits = _removal(own.root, listed, approvers, layout, replacement.image)
-    hooking = placing.hooks_for(own, layout.files.edited(edits), subscriptions, replacement.component, layout)
+    hooking = placing.plan_for(own, layout.files.edited(edits), subscriptions, replacement.component, layout)
     is_moved = {moment_of(each) for each in built} - {moment_of(each) for each in subscriptions}
     summary = hooking.summary + (", which runs in its Subscription's wave, as the Job did not" if is_moved else "")
     return EditPlan(edits | hooking.edits, summary, tuple(each.place for each in going))
@@ -142,7 +142,7 @@ def _rbac_of(approvers: list[Manifest], own: Build, layout: Layout) -> list[Mani
         if extra := [key for key in ("imagePullSecrets", "secrets") if account.data.get(key)]:
             raise EditError(f"{account.title} sets {extra[0]}, which would be lost")
         found[account.place] = account
-        for binding in rights.bindings_naming(name, job.namespace, own.manifests):
+        for binding in rights.bindings_of(job, own.manifests):
             if len(list_at(binding.data, "subjects")) != 1:
                 raise EditError(f"{binding.title} at {binding.place} has other subjects")
             if own.root in layout.listers(binding.place.file) and _is_for_approving(binding, own):

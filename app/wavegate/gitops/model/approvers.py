@@ -74,7 +74,7 @@ def approvers_in(manifests: list[Manifest], shared_roles: Collection[str] = ()) 
         if each.kind in _POD_PATHS:
             as_job = _as_job(each)
             found += _workload(each, as_job, manifests, allowed)
-            explained.update(map(id, allowed.bindings_of(as_job, by_wildcard=False)))
+            explained.update(map(id, allowed.plan_bindings_of(as_job, by_wildcard=False)))
         elif each.kind in ("Application", "ApplicationSet"):
             found += _applications(each)
         else:
@@ -104,20 +104,20 @@ def _workload(
     script, found = surest_first[0]
     if scripts.calls_kubectl(script):
         # Its commands say where it acts, so only a binding that is made for another namespace raises a doubt.
-        bindings = [each for each in allowed.bindings_of(job, by_wildcard=False) if each.kind == "RoleBinding"]
+        bindings = [each for each in allowed.plan_bindings_of(job, by_wildcard=False) if each.kind == "RoleBinding"]
     else:
-        bindings = allowed.bindings_of(job, by_wildcard=True)
+        bindings = allowed.plan_bindings_of(job, by_wildcard=True)
     own = workload.namespace or ITS_OWN
     further = tuple(each for each in _reach_of(bindings) if each not in (own, ITS_OWN, *found.namespaces))
     return [found, _able(workload, job, further)] if further and not found.roams else [found]
 
 
 def _by_rights(workload: Manifest, job: Manifest, texts: list[str], allowed: rights.Rights) -> list[OtherApprover]:
-    if bindings := allowed.bindings_of(job, by_wildcard=False):
+    if bindings := allowed.plan_bindings_of(job, by_wildcard=False):
         return [_able(workload, job, _reach_of(bindings))]
     # Argo CD and most operators may write anything, so that alone counts only for a task whose commands are hidden.
     is_hidden_task = workload.kind in ("Job", "CronJob", "Pod") and any(map(scripts.is_hidden, texts))
-    if is_hidden_task and (bindings := allowed.bindings_of(job, by_wildcard=True)):
+    if is_hidden_task and (bindings := allowed.plan_bindings_of(job, by_wildcard=True)):
         return [_able(workload, job, _reach_of(bindings))._replace(roams=False)]
     return []
 

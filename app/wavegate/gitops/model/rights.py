@@ -35,17 +35,14 @@ class Rights:
         self.explicit = [each for each in bindings if self._grants(each, by_wildcard=False)]
         """The bindings whose role is written for InstallPlans or for OLM, and not for everything."""
 
-    def bindings_of(self, job: Manifest, *, by_wildcard: bool) -> list[Manifest]:
+    def plan_bindings_of(self, job: Manifest, *, by_wildcard: bool) -> list[Manifest]:
         """List the bindings that let a Job's account write InstallPlans."""
-        return [each for each in self._all_bindings_of(job) if self._grants(each, by_wildcard=by_wildcard)]
+        return [each for each in bindings_of(job, self._objects) if self._grants(each, by_wildcard=by_wildcard)]
 
     def is_denied(self, job: Manifest) -> bool:
         """Say whether a Job's account has roles, all of them in the input, and none lets it write InstallPlans."""
-        roles = [role_of(each, self._objects) for each in self._all_bindings_of(job)]
+        roles = [role_of(each, self._objects) for each in bindings_of(job, self._objects)]
         return bool(roles) and all(each and lacks_plans(each) for each in roles)
-
-    def _all_bindings_of(self, job: Manifest) -> list[Manifest]:
-        return bindings_naming(jobs.account_of(job), job.namespace, self._objects)
 
     def _grants(self, binding: Manifest, *, by_wildcard: bool) -> bool:
         if role := deployed_role_of(binding, self._objects):
@@ -55,7 +52,9 @@ class Rights:
         return is_for_plans or (by_wildcard and name == "cluster-admin")
 
 
-def bindings_naming(account: str, namespace: str, manifests: list[Manifest]) -> list[Manifest]:
+def bindings_of(job: Manifest, manifests: list[Manifest]) -> list[Manifest]:
+    """List the bindings that name a Job's account."""
+    account, namespace = jobs.account_of(job), job.namespace
     return [
         each
         for each in candidates(manifests, _by_subject, [account], namespace)
@@ -109,7 +108,7 @@ def lacks_plans(role: Manifest) -> bool:
 def rules_of(job: Manifest, namespace: str, manifests: list[Manifest]) -> list[Any]:
     """List what a Job may do in a namespace. Nothing if a role is not in the input, as that one may grant anything."""
     rules = []
-    for binding in bindings_naming(jobs.account_of(job), job.namespace, manifests):
+    for binding in bindings_of(job, manifests):
         if binding.kind == "ClusterRoleBinding" or may_share_namespace(binding.namespace, namespace):
             role = role_of(binding, manifests)
             if role is None or "aggregationRule" in role.data:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from wavegate.config import options
 from wavegate.config.commands import lint, migrate, readiness, route
@@ -12,14 +11,14 @@ from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.core.text import counted, one_line
 from wavegate.gitops import finishing, writing
-from wavegate.gitops.bump.edits import Planner
+from wavegate.gitops.bump.edits import BumpPlan, Planner
 from wavegate.gitops.bump.goals import GoalChoice
 from wavegate.gitops.bump.subjects import PinGoal, Subject, start_from_head, subjects_in
 from wavegate.gitops.catalogs import places, reading
 from wavegate.gitops.catalogs.operators import Operator, operators_in
 from wavegate.gitops.catalogs.packages import CatalogPackage
 from wavegate.gitops.model import repository
-from wavegate.gitops.model.files import Edits, canonical, checkout_of, scope_of
+from wavegate.gitops.model.files import canonical, checkout_of, scope_of
 from wavegate.gitops.model.repository import Repository
 from wavegate.gitops.readiness import reporting
 from wavegate.gitops.readiness.assessments import Assessment, Era, assess
@@ -58,14 +57,16 @@ def _report(path: str, settings: Settings, report: Report) -> None:
     summary = f"for OpenShift {releases[-1]}, {', '.join(f'{count} {word}' for word, count in counts.items())}"
     diff = ""
     if settings[migrate.WRITE]:
-        outcome, write = _due_edits(assessments, path, read), finishing.will_write(settings)
+        top = checkout_of(scope := scope_of(path))
+        # An overlay elsewhere in the checkout may share a line with one here.
+        plan, left = _due_edits(assessments, read if canonical(path) == top else repository.read(top), scope)
         # An operator that needs an edit is itself a warning, so none can prevent the edits.
-        diff = finishing.carry_out(
-            outcome.edits, outcome.top, settings, report, stops_at_a_warning=False, shows_diff=False
-        )
-        others += outcome.left
-        summary += f"; {'made' if write else 'would make'} {counted(outcome.moved, 'edit')} for OpenShift {releases[0]}"
-        summary += ", after whose sync there are more" if outcome.has_more else ""
+        diff = finishing.carry_out(plan.edits, top, settings, report, stops_at_a_warning=False, shows_diff=False)
+        others += left
+        made = "made" if finishing.will_write(settings) else "would make"
+        summary += f"; {made} {counted(len(plan.choices), 'edit')} for OpenShift {releases[0]}"
+        if any(each.changes[1:] and each.changes[1].side == 0 for each in assessments):
+            summary += ", after whose sync there are more"
     results = [*map(reporting.result_of, assessments), *others]
     report.results += sorted(results, key=lambda each: list(Level).index(each.level), reverse=True)
     report.summaries.append(summary)
@@ -100,25 +101,11 @@ def _era(release: Platform, request: places.CatalogRequest | None, operators: li
     return Era(release, places.load_for(operators, request, read.builds, is_whole=is_whole) if request else None)
 
 
-class _Due(NamedTuple):
-    edits: Edits
-    top: str
-    moved: int
-    has_more: bool
-    """Whether any operator needs a further sync on this release."""
-    left: list[Result]
-
-
-def _due_edits(assessments: Sequence[Assessment], path: str, read: Repository) -> _Due:
-    """Give the edits for the next sync: each operator's first, if that is for the release that runs now."""
-    scope = scope_of(path)
-    top = checkout_of(scope)
-    # An overlay elsewhere in the checkout may share a line with one here.
-    if canonical(path) != top:
-        read = repository.read(top)
+def _due_edits(assessments: Sequence[Assessment], read: Repository, scope: str) -> tuple[BumpPlan, list[Result]]:
+    """Plan each operator's first edit, if that is for the release that runs now. Also say which cannot be made."""
     read.require_parsed(scope)
     subjects = subjects_in(read)
-    start_from_head(subjects, top)
+    start_from_head(subjects, read.top)
     now = {each.operator.key: [one for one in each.changes if one.side == 0] for each in assessments}
     goals: dict[Subject, PinGoal] = {}
     for subject in subjects:
@@ -140,9 +127,8 @@ def _due_edits(assessments: Sequence[Assessment], path: str, read: Repository) -
         Result(Level.FAIL, each.operator.title, f"not edited: {each.left_alone}") for each in goals if each.left_alone
     ]
     unseen = (each.operator for each in assessments if now.get(each.operator.key))
-    left += [Result(Level.FAIL, each.title, f"not edited: it is no root of the checkout {top}") for each in unseen]
-    has_more = any(each.changes[1:] and each.changes[1].side == 0 for each in assessments)
-    return _Due(plan.edits, top, len(plan.choices), has_more, left)
+    left += [Result(Level.FAIL, each.title, f"not edited: it is no root of the checkout {read.top}") for each in unseen]
+    return plan, left
 
 
 def _why_too_soon(subject: Subject) -> str:

@@ -35,8 +35,8 @@ _SPARE_SECONDS_UNDER_HELM = 45
 RELEASE_NAMESPACE = "RELEASE-NAMESPACE"
 """Stands for the release's until the text is written. No real namespace has capitals."""
 
-_GROUP = "rbac.authorization.k8s.io"
-_CLUSTER = None
+_RBAC_GROUP = "rbac.authorization.k8s.io"
+_CLUSTER_WIDE = None
 
 _Grant = tuple[str, str, str, str]
 """Group, resource, verb, and the object's name or nothing."""
@@ -173,17 +173,17 @@ def _rbac_objects(account: str, namespace: str, permissions: Iterable[Permission
     made: list[RawObject] = [{"apiVersion": "v1", "kind": "ServiceAccount", "metadata": _metadata(account, namespace)}]
     subject = {"kind": "ServiceAccount", **_metadata(account, namespace)}
     permissions = list(permissions)
-    by_place = {_CLUSTER: set()} if EVERYTHING in permissions else _by_place(permissions, namespace)
+    by_place = {_CLUSTER_WIDE: set()} if EVERYTHING in permissions else _by_place(permissions, namespace)
     for place, grants in by_place.items():
         if place != OWN and not namespace:
             raise UsageError(
                 f"the hook needs permissions {f'in namespace {place}' if place else 'cluster-wide'}, "
                 "and their binding must name its namespace; pass -n"
             )
-        kind = "ClusterRole" if place is _CLUSTER else "Role"
+        kind = "ClusterRole" if place is _CLUSTER_WIDE else "Role"
         own = _placed(account, namespace, place)
         if grants:
-            made.append({"apiVersion": f"{_GROUP}/v1", "kind": kind, "metadata": own, "rules": _rules(grants)})
+            made.append({"apiVersion": f"{_RBAC_GROUP}/v1", "kind": kind, "metadata": own, "rules": _rules(grants)})
         made.append(_binding(f"{kind}Binding", own, subject, kind, own["name"] if grants else "cluster-admin"))
         if (PLANS.resource.group, PLANS.resource.plural, "patch", "") in grants:
             set_up = _placed(f"{account}.set-up", namespace, place)
@@ -198,10 +198,10 @@ def _placed(name: str, home: str, place: str | None) -> RawObject:
 
 def _binding(kind: str, own: RawObject, subject: RawObject, role_kind: str, role: str) -> RawObject:
     return {
-        "apiVersion": f"{_GROUP}/v1",
+        "apiVersion": f"{_RBAC_GROUP}/v1",
         "kind": kind,
         "metadata": own,
-        "roleRef": {"apiGroup": _GROUP, "kind": role_kind, "name": role},
+        "roleRef": {"apiGroup": _RBAC_GROUP, "kind": role_kind, "name": role},
         "subjects": [subject],
     }
 
@@ -211,9 +211,9 @@ def _metadata(name: str, namespace: str) -> RawObject:
 
 
 def _by_place(permissions: list[Permission], home: str) -> dict[str | None, set[_Grant]]:
-    places: dict[str | None, set[_Grant]] = {OWN: set(), _CLUSTER: set()}
+    places: dict[str | None, set[_Grant]] = {OWN: set(), _CLUSTER_WIDE: set()}
     for each in permissions:
-        for place in each.namespaces or [_CLUSTER]:
+        for place in each.namespaces or [_CLUSTER_WIDE]:
             places.setdefault(OWN if place == home else place, set()).update(
                 (each.resource.group, each.resource.plural, verb, name)
                 for verb in each.verbs
@@ -221,7 +221,7 @@ def _by_place(permissions: list[Permission], home: str) -> dict[str | None, set[
             )
 
     def is_needed(grant: _Grant, place: str | None) -> bool:
-        wider = {(other, (*grant[:3], name)) for other in (place, _CLUSTER) for name in (grant[3], "")}
+        wider = {(other, (*grant[:3], name)) for other in (place, _CLUSTER_WIDE) for name in (grant[3], "")}
         return not any(each in places[other] for other, each in wider - {(place, grant)})
 
     needed = {place: {each for each in grants if is_needed(each, place)} for place, grants in places.items()}

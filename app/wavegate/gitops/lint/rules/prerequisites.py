@@ -22,7 +22,7 @@ def check(root: Root) -> Iterator[LintFinding]:
 def _check_hook(hook: HookJob, manifests: list[Manifest], strays: dict[str, list[Manifest]]) -> Iterator[LintFinding]:
     job, name = hook.job, jobs.account_of(hook.job)
     account = find(manifests, "ServiceAccount", name, job.namespace)
-    bindings = rights.bindings_naming(name, job.namespace, manifests)
+    bindings = rights.bindings_of(job, manifests)
     lacks = (
         "is not deployed with it" if not account and name != "default" else "" if bindings else "is bound to no role"
     )

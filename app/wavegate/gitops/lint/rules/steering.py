@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from wavegate.gitops import shipped
 from wavegate.gitops.lint.findings import LintFinding, error, warning
-from wavegate.gitops.model import jobs, rights
+from wavegate.gitops.model import rights
 from wavegate.gitops.model.hooks import HookJob, Root
 from wavegate.gitops.model.manifests import Manifest, is_marked_hooked, list_at, text_at
 from wavegate.gitops.model.ordering import HOOK
@@ -16,7 +16,7 @@ _BIND = f"bind its account to the ClusterRole {shipped.SET_UP_ROLE}, or {_RENEW}
 
 def check(root: Root) -> Iterator[LintFinding]:
     for hook in (each for each in root.hooks if each.intent.targets and not each.script):
-        bindings = rights.bindings_naming(jobs.account_of(hook.job), hook.job.namespace, root.manifests)
+        bindings = rights.bindings_of(hook.job, root.manifests)
         roles = filter(None, (rights.deployed_role_of(each, root.manifests) for each in bindings))
         for role in filter(_is_unguarded, roles):
             message = (
