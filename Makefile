@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 LOCK := $(BIN)/uv pip compile --quiet --universal --generate-hashes --no-header --python-version 3.11
 
 ENGINE ?= podman
-VERSION := $(shell sed -n 's/.*image: wavegate://p' kustomize/base/job.yaml)
+VERSION := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' app/wavegate/__init__.py)
 
 .PHONY: image components demo practice test coverage lint benchmark sweep installs picture generate lock clean
 

@@ -75,3 +75,9 @@ def test_for_the_internal_registry_the_namespace_the_account_and_the_job_each_ha
     built = yaml.safe_load_all(run(program("kubectl"), "kustomize", tmp_path))
     waves = {each["kind"]: int(each["metadata"].get("annotations", {}).get(WAVE, 0)) for each in built}
     assert waves["Namespace"] < waves["ServiceAccount"] < waves["Job"] == waves["Subscription"]
+
+
+def test_make_image_builds_and_pushes_the_image_that_the_hook_names(build):
+    said = run("make", "--silent", "-C", ROOT, "image", "IMAGE=registry.example.com/wavegate", "ENGINE=echo")
+    [container] = build("Change a setting of the hook", "espresso")["Job"]["spec"]["template"]["spec"]["containers"]
+    assert said.splitlines() == [f"build --tag {container['image']} .", f"push {container['image']}"]
