@@ -36,7 +36,7 @@ RUN pip wheel --no-deps --no-build-isolation --wheel-dir dist . \
 
 # From nothing, because a file that is deleted in one layer is still stored in the layer below.
 FROM scratch
-ARG VERSION=0.1.0
+ARG VERSION=0.2.0
 ARG REVISION=""
 ARG SOURCE=""
 LABEL org.opencontainers.image.title="wavegate" \

@@ -37,7 +37,7 @@ job:
         labels:
           app.kubernetes.io/name: wavegate
         annotations:
-          wavegate/image: wavegate:0.1.0
+          wavegate/image: wavegate:0.2.0
       spec:
         restartPolicy: Never
         serviceAccountName: wavegate
@@ -49,7 +49,7 @@ job:
             type: RuntimeDefault
         containers:
         - name: wavegate
-          image: wavegate:0.1.0
+          image: wavegate:0.2.0
           imagePullPolicy: IfNotPresent
           env:
           - name: WAVEGATE_TIMEOUT

@@ -1,5 +1,5 @@
 # For every hook. Name the registry that you pushed it to.
-image: wavegate:0.1.0
+image: wavegate:0.2.0
 imagePullPolicy: IfNotPresent
 # Each must exist before the release is installed.
 imagePullSecrets: []

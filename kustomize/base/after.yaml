@@ -10,4 +10,4 @@ metadata:
     # The wave after the hook's. A much later one would make the sync wait for all that lies between.
     argocd.argoproj.io/sync-wave: "1"
     # Until a hook with this image has passed, the Application is out of sync, so any later commit starts a sync.
-    wavegate/image: wavegate:0.1.0
+    wavegate/image: wavegate:0.2.0

@@ -36,7 +36,7 @@ spec:
       labels:
         app.kubernetes.io/name: wavegate
       annotations:
-        wavegate/image: wavegate:0.1.0
+        wavegate/image: wavegate:0.2.0
     spec:
       restartPolicy: Never
       serviceAccountName: wavegate
@@ -49,7 +49,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: wavegate
-          image: wavegate:0.1.0
+          image: wavegate:0.2.0
           imagePullPolicy: IfNotPresent
           # Settings are variables because kustomize merges env by name, but replaces args whole.
           env:

@@ -21,6 +21,7 @@ from tests.support.gitops import (
 )
 from tests.support.shared import real_subscriptions
 from tests.support.specs import PASSING, preflight
+from wavegate import __version__
 from wavegate.config import removed
 
 HOOK = "argocd.argoproj.io/hook"
@@ -266,7 +267,7 @@ def test_rule(findings, case):
 @pytest.mark.parametrize(
     ("case", "fix"),
     [
-        ("unmarked", '{wavegate/hooked: "true", wavegate/image: "wavegate:0.1.0"}'),
+        ("unmarked", f'{{wavegate/hooked: "true", wavegate/image: "wavegate:{__version__}"}}'),
         ("other-image", 'wavegate/image: "wavegate:0.2.0"'),
         ("unbound", "bind its account to the ClusterRole wavegate-hook"),
         ("bound-to-nobody", "give the Subscription a namespace"),

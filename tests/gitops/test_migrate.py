@@ -24,6 +24,7 @@ from tests.support.gitops import (
     subscription,
     write,
 )
+from wavegate import __version__
 from wavegate.formats import yamldoc
 from wavegate.gitops.editing import EditError
 from wavegate.gitops.migrate.recognition import subscription_named_by
@@ -131,7 +132,7 @@ def test_the_folder_that_init_wrote_is_all_that_is_listed(tmp_path, flags):
     own = yaml.safe_load((tmp_path / "app/kustomization.yaml").read_text())
     assert own == {"resources": ["operator.yaml"], "components": ["../wavegate"]}
     output = built(tmp_path / "app")
-    assert job_of(output) == ("registry.example.com/wavegate:0.1.0", "widgets")
+    assert job_of(output) == (f"registry.example.com/wavegate:{__version__}", "widgets")
     assert lint(tmp_path, images=True) == lint(tmp_path, "-", stdin=output, images=True) == []
 
 

@@ -17,6 +17,7 @@ from lab.programs import program
 from lab.tools import search_path
 from tests.support.command import PROGRAM
 from tests.support.shared import shared
+from wavegate import __version__
 
 APPROVE = ROOT / "kustomize/components/approve"
 REMOTE = "git@git.example.com:platform/wavegate//kustomize/components/approve?ref=v1"
@@ -134,7 +135,7 @@ def subscription(name="widgets", namespace="shop", wave=None, **spec):
     }
 
 
-def marked(subscription, image="wavegate:0.1.0"):
+def marked(subscription, image=f"wavegate:{__version__}"):
     annotations = subscription["metadata"].get("annotations", {}) | {"wavegate/hooked": "true", "wavegate/image": image}
     return subscription | {"metadata": subscription["metadata"] | {"annotations": annotations}}
 
@@ -167,7 +168,7 @@ def homelab(folder):
 
 
 def init_folder(folder):
-    """The folder that users list, with the image registry.example.com/wavegate:0.1.0."""
+    """The folder that users list, with the image registry.example.com/wavegate."""
     run(ROOT, "init", folder, "--image=registry.example.com/wavegate", code=0)
 
 

@@ -180,7 +180,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: wavegate
-        image: wavegate:0.1.0
+        image: wavegate:0.2.0
         imagePullPolicy: IfNotPresent
         env:
         - name: WAVEGATE_CONFIG

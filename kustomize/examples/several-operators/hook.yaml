@@ -211,7 +211,7 @@ metadata:
     app.kubernetes.io/name: wavegate
   annotations:
     argocd.argoproj.io/sync-wave: '1'
-    wavegate/image: registry.example.com/wavegate:0.1.0
+    wavegate/image: registry.example.com/wavegate:0.2.0
 ---
 apiVersion: batch/v1
 kind: Job
@@ -251,7 +251,7 @@ spec:
       labels:
         app.kubernetes.io/name: wavegate
       annotations:
-        wavegate/image: registry.example.com/wavegate:0.1.0
+        wavegate/image: registry.example.com/wavegate:0.2.0
     spec:
       restartPolicy: Never
       serviceAccountName: wavegate
@@ -263,7 +263,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: wavegate
-        image: registry.example.com/wavegate:0.1.0
+        image: registry.example.com/wavegate:0.2.0
         imagePullPolicy: IfNotPresent
         env:
         - name: WAVEGATE_SUBSCRIPTIONS

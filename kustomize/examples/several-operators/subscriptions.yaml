@@ -5,7 +5,7 @@ metadata:
   namespace: openshift-operators
   annotations:
     wavegate/hooked: "true"
-    wavegate/image: registry.example.com/wavegate:0.1.0
+    wavegate/image: registry.example.com/wavegate:0.2.0
 spec:
   name: openshift-pipelines-operator-rh
   channel: latest
@@ -21,7 +21,7 @@ metadata:
   namespace: openshift-operators
   annotations:
     wavegate/hooked: "true"
-    wavegate/image: registry.example.com/wavegate:0.1.0
+    wavegate/image: registry.example.com/wavegate:0.2.0
 spec:
   name: web-terminal
   channel: fast

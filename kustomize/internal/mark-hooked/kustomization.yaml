@@ -6,4 +6,4 @@ patches:
   - target: {group: operators.coreos.com, kind: Subscription}
     patch: |
       kind: Subscription
-      metadata: {name: any, annotations: {wavegate/hooked: "true", wavegate/image: "wavegate:0.1.0"}}
+      metadata: {name: any, annotations: {wavegate/hooked: "true", wavegate/image: "wavegate:0.2.0"}}
