@@ -41,6 +41,11 @@ def test_a_patch_sets_a_variable_of_the_hook(build):
     assert variables(build("Change a setting of the hook", "espresso")["Job"])["WAVEGATE_MAJOR"] == "refuse"
 
 
+def test_a_longer_timeout_comes_with_a_deadline_that_lint_accepts(build, tmp_path):
+    assert variables(build("Give an operator more time", "espresso")["Job"])["WAVEGATE_TIMEOUT"] == "30m"
+    wavegate(tmp_path, "lint", "espresso", "--fail-on-warn", code=0)
+
+
 def test_a_clusters_own_pin_leaves_no_other_in_the_hook(build):
     objects = build("Pin a different version on each cluster", "clusters/production")
     assert objects["Subscription"]["spec"]["startingCSV"] == "espresso.v1.0.1"

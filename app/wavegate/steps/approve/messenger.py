@@ -178,8 +178,8 @@ def _annotate(client: Client, namespace: str, name: str, changes: marks.Changes)
         # The right is safe only under the admission policy, so no rule is suggested. The operator is still installed.
         log.warning(f"{title_of(namespace, name)}: Argo CD cannot be told how the hook fares; {remedies.SET_UP}")
     except (ForbiddenError, InvalidError) as error:
-        # The admission policy may be older than this image.
-        log.warning(f"{title_of(namespace, name)}: Argo CD cannot be told how the hook fares: {error}")
+        fix = "if an earlier release's admission policy denies it, follow the upgrade steps in wavegate's CHANGELOG.md"
+        log.warning(f"{title_of(namespace, name)}: Argo CD cannot be told how the hook fares: {error}; {fix}")
 
 
 def record_approval(client: Client, namespace: str, approval: Approval) -> None:
