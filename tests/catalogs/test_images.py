@@ -4,11 +4,13 @@ import base64
 import json
 import os
 import pty
+import ssl
 import subprocess
 import tarfile
 from types import SimpleNamespace
 
 import pytest
+import trustme
 import yaml
 
 from lab import pushing
@@ -194,6 +196,15 @@ def test_a_layer_that_is_not_the_one_asked_for_is_refused_and_not_kept(route, tm
         routes[f"/v2/index/manifests/sha256:{'0' * 64}"] = routes["/v2/index/manifests/v1"]
         assert "does not match its digest" in route(f"{registry.host}/index@sha256:{'0' * 64}", code=2)
     assert cached(tmp_path) == []
+
+
+def test_a_private_ca_is_named_and_can_be_trusted(route, tmp_path):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.crt")
+    with servers.web(routes_of([CATALOG]), tls) as registry:
+        assert "set SSL_CERT_FILE" in route(f"{registry.host}/index:v1", code=2)
+        assert "op.v1.1.0" in route(f"{registry.host}/index:v1", SSL_CERT_FILE=str(tmp_path / "ca.crt"))
 
 
 def test_plain_http_is_only_for_loopback(route, monkeypatch):

@@ -28,6 +28,10 @@ class TooLargeError(WebError):
     pass
 
 
+class UntrustedError(WebError):
+    """The server speaks TLS, with a certificate that cannot be verified."""
+
+
 class Response(NamedTuple):
     status: int
     headers: Mapping[str, str]
@@ -160,14 +164,22 @@ def _reported(method: str, url: str) -> Iterator[None]:
     try:
         yield
     except (urllib3.exceptions.HTTPError, OSError) as error:
-        raise WebError(f"{method} {shown(url)}: {_cause(error)}") from error
+        is_untrusted = isinstance(_origin(error), ssl.SSLCertVerificationError)
+        raise (UntrustedError if is_untrusted else WebError)(f"{method} {shown(url)}: {_cause(error)}") from error
     except ValueError as error:
         raise WebError(f"{method} {shown(url)}: the URL or a header is malformed") from error
 
 
-def _cause(error: BaseException) -> str:
+def _origin(error: BaseException) -> BaseException:
     while error.__cause__ is not None:
         error = error.__cause__
+    if isinstance(error, urllib3.exceptions.SSLError) and isinstance(error.args[0], ssl.SSLError):
+        return error.args[0]
+    return error
+
+
+def _cause(error: BaseException) -> str:
+    error = _origin(error)
     if isinstance(error, TimeoutError | urllib3.exceptions.TimeoutError):
         return "timed out"
     if isinstance(error, urllib3.exceptions.LocationValueError):

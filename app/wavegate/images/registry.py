@@ -106,6 +106,8 @@ class RegistryRepository:
 
             try:
                 reply = send()
+            except web.UntrustedError as error:
+                raise web.WebError(f"{error}; if its CA is private, set SSL_CERT_FILE") from error
             except web.WebError:
                 # As container tools do, take a registry on this very machine to be plain HTTP.
                 if self._scheme == "http" or not web.is_loopback(urlsplit(f"//{host}").hostname or ""):
@@ -118,8 +120,8 @@ class RegistryRepository:
                 self._authorization = self._answer()
                 reply = send()
             if reply.status not in (200, 404):
-                error = DeniedError if reply.status in (401, 403) else web.WebError
-                raise error(f"{host} answered {reply.status} for {self._image.repository}")
+                failure = DeniedError if reply.status in (401, 403) else web.WebError
+                raise failure(f"{host} answered {reply.status} for {self._image.repository}")
             yield reply
 
     def _answer(self) -> dict[str, str]:
