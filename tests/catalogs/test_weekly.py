@@ -163,9 +163,20 @@ def catalog(tmp_path):
 def test_a_pin_stays_within_its_versions(tmp_path, weekly, catalog, versions, pin):
     write(tmp_path / "r", {"a.yaml": hooked(annotated(pinned_at("1.0.0"), versions=versions))})
     listed = json.loads(weekly("datasource", catalog))["operators"]["op"]["releases"]
+    assert (f"bump keeps it to {versions}" in weekly("status", catalog)) == (pin != "1.2.0")
     weekly("bump", catalog, "--write")
     assert f"op.v{pin}" in (tmp_path / "r/a.yaml").read_text()
     assert listed[-1]["version"] == pin
+
+
+def test_a_channel_that_is_not_taken_says_why(tmp_path, weekly):
+    apart = package("op", entry("1.0.0"), entry("2.0.0", channels=["2"]), entry("3.0.0", "1.0.0", channels=["3"]))
+    catalog = f"--catalog={write_catalog(tmp_path / 'c.yaml', apart)}"
+    write(tmp_path / "r", {"a.yaml": hooked(pinned_at("1.0.0"))})
+    assert "nothing in the channel upgrades from op.v1.0.0" in weekly("bump", catalog, "--to-channel=op=2")
+    said = weekly("bump", catalog, "--to-channel=op=3")
+    assert "pass --policy major" in said
+    assert "each newer version there is held back" in said
 
 
 def test_a_mistyped_annotation_moves_nothing(tmp_path, weekly, catalog):

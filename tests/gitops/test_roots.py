@@ -2,10 +2,12 @@
 
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
 
+from lab import ROOT
 from lab.processes import inherited
 from lab.programs import program
 from tests.support.catalogs import leaping, write_catalog
@@ -236,6 +238,19 @@ def test_nor_does_one_in_a_folder_that_another_application_deploys(tmp_path):
     broken = {"apps/a.yaml": "kind: Application\nspec:\n\tsource: {path: base}\n"}
     write(tmp_path, BASE | broken | {"root.yaml": application("root", path="apps")})
     assert ("fail", "build-failed", "apps/a.yaml", 3) in [each[:4] for each in lint(tmp_path)]
+
+
+@pytest.mark.parametrize(
+    ("own", "cause"),
+    [
+        ({"steeringPolicy": True}, "has been removed"),
+        ({"preflights": {"empty": {"enabled": True}}}, "would check nothing"),
+    ],
+)
+def test_a_value_that_our_chart_refuses_is_not_taken_for_a_missing_one(tmp_path, own, cause):
+    write(tmp_path, CHART | {"chart/values.yaml": CHART["chart/values.yaml"] | {"wavegate": own}})
+    shutil.copytree(ROOT / "charts/wavegate", tmp_path / "chart/charts/wavegate")
+    assert cause in run(tmp_path, "lint", ".", code=3).stdout
 
 
 def test_a_builds_complaint_quotes_no_secret(tmp_path):

@@ -64,6 +64,13 @@ def listing(names: Iterable[str], limit: int = 10) -> str:
     return shown if len(items) <= limit else f"{shown} and {len(items) - limit} more"
 
 
+def aligned(rows: Iterable[Iterable[str]]) -> list[str]:
+    """Give the lines of a table for a terminal."""
+    cells = [[one_line(each) for each in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """Return ` (did you mean X?)`, or nothing when no known word is close."""
     from difflib import get_close_matches

@@ -7,7 +7,7 @@ from wavegate.config.commands import lint, route
 from wavegate.config.settings import Settings
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
-from wavegate.core.text import counted, listing, one_line
+from wavegate.core.text import aligned, counted, listing
 from wavegate.gitops import markdown
 from wavegate.gitops.catalogs import places, reading
 from wavegate.gitops.catalogs.forecast import forecast, staying, what_is_given_up, why_no_route
@@ -15,6 +15,7 @@ from wavegate.gitops.catalogs.operators import Operator, operators_in
 from wavegate.gitops.catalogs.packages import newer_channels, open_channels
 from wavegate.gitops.catalogs.places import Catalogs
 from wavegate.gitops.model import repository
+from wavegate.gitops.model.manifests import VERSIONS
 from wavegate.steps.context import Report
 
 _HEADINGS = ("Root", "Package", "Channel", "Pin", "Newest", "Behind", "Notes")
@@ -51,7 +52,7 @@ def run(settings: Settings, report: Report) -> None:
     if settings[options.FORMAT] == "markdown":
         report.output = markdown.table(_HEADINGS, (tuple(map(markdown.code, each)) for each in rows)) + "\n"
     elif settings[options.FORMAT] == "human":
-        report.output = _aligned([tuple(each.upper() for each in _HEADINGS), *rows])
+        report.output = "".join(f"{line}\n" for line in aligned([[each.upper() for each in _HEADINGS], *rows]))
     behind = sum(bool(each.behind) for _, each in found)
     report.summaries.append(f"{behind} of {counted(len(found), 'operator')} can be upgraded")
 
@@ -78,6 +79,8 @@ def _standing(operator: Operator, catalogs: Catalogs) -> _Standing:
             warnings.append(f"a dead end: {why_no_route(package, channel, pin, graph.head)}")
         elif ahead and ahead[0] != newest and (obstacle := forecast(move.to(channel, ahead[0])).obstacle):
             remarks.append(f"{ahead[0]} is out of reach: {obstacle.explain()}")
+        if newest != pin and newest in package.versions and not operator.allows(package.versions[newest]):
+            remarks.append(f"bump keeps it to {operator.subscription.annotation(VERSIONS)}, by {VERSIONS}")
         if loss := what_is_given_up(move.to(channel, newest)):
             warnings.append(f"{newest} {loss}")
     newer, still_open = newer_channels(package, channel), open_channels(package, channel, current)
@@ -103,9 +106,3 @@ def _row(operator: Operator, standing: _Standing) -> tuple[str, ...]:
     pin, behind = operator.pin if operator.is_pinned else "", "" if standing.behind is None else str(standing.behind)
     notes = "; ".join((*standing.warnings, *standing.remarks))
     return operator.build.title, operator.package, operator.channel, pin, standing.newest or "", behind, notes
-
-
-def _aligned(rows: list[tuple[str, ...]]) -> str:
-    cells = [[one_line(each) for each in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in cells)

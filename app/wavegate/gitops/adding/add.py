@@ -66,7 +66,7 @@ def run(settings: Settings, report: Report) -> None:
                 raise RefusedError(f"{each.build.title} moves it to {each.subscription.namespace}; name that with -n")
             _require_fit(Position(package, channel, pin), each.group)
         title = f"Subscription {home}/{name}"
-        report.results.append(Result(Level.PASS, title, f"{pin}, in {channel} of {source}"))
+        report.results.append(Result(Level.PASS, title, f"{pin}, in {channel} of {spec['sourceNamespace']}/{source}"))
         report.results += [Result(Level.WARN, title, each) for each in package.deprecations_of(channel, pin)]
         checkout.carry_out(edits, after, report)
         report.summaries.append(f"{'added' if write else '--write would add'} {pin} to {folder}")

@@ -7,7 +7,7 @@ from wavegate.core.results import Level, Result, as_document
 from wavegate.core.text import counted, listing
 from wavegate.gitops.bump.goals import GoalChoice, Limit, neighbours_of
 from wavegate.gitops.bump.subjects import PinGoal, Subject
-from wavegate.gitops.catalogs.forecast import ObstacleKind, crosses_major, doubts, forecast
+from wavegate.gitops.catalogs.forecast import ObstacleKind, crosses_major, doubts, forecast, why_no_route
 from wavegate.gitops.catalogs.packages import CatalogPackage, open_channels
 
 _INTENDED = (Limit.POLICY, Limit.VERSIONS, Limit.FOLLOWS, Limit.DEPRECATED)
@@ -101,14 +101,20 @@ def left_in(choices: dict[Subject, GoalChoice]) -> Iterator[Left]:
             for limit, (csv_name, reason) in held.items():
                 yield Left(subject.title, csv_name, reason, limit in _INTENDED)
             if goal.channel != subject.wanted_channel and not subject.follows:
-                yield Left(
-                    subject.title, "", f"it stays off channel {subject.wanted_channel}: no version there will do"
-                )
+                yield Left(subject.title, "", _why_not_moved(subject, subject.package, is_held=bool(held)))
             elif not subject.follows and (newer := open_channels(subject.package, *goal)):
                 reason = f"newer versions are in channel {listing(newer, limit=3)}; see --to-channel"
                 yield Left(subject.title, "", reason, is_intended=True)
             if goal == subject.present:
                 yield from (Left(subject.title, "", each) for each in _deprecations(subject.package, goal, ()))
+
+
+def _why_not_moved(subject: Subject, package: CatalogPackage, *, is_held: bool) -> str:
+    channel = subject.wanted_channel
+    if is_held:
+        return f"it stays off channel {channel}, as each newer version there is held back"
+    head = package.graph(channel).head
+    return f"it stays off channel {channel}: {why_no_route(package, channel, subject.installed, head)}"
 
 
 def _deprecations(package: CatalogPackage, goal: PinGoal, hops: Sequence[str]) -> list[str]:

@@ -81,7 +81,9 @@ def _in_files(paths: Sequence[str], files: FileView) -> Failure | None:
 def of_helm(complaint: str, paths: Sequence[str], files: FileView, place: Place) -> Failure:
     named = [each for each in paths if "/templates/" not in f"/{each}" and os.path.basename(each) in complaint]
     cause = complaint.partition("Error: ")[2].partition("\n\nUse --debug")[0] or complaint
-    failure = Failure(place, f"helm: {cause}", needs_values="execution error at" in cause)
+    # wavegate's own chart requires no value, so it fails only on one that was given.
+    is_ours = "has been removed: " in cause or "wavegate/templates/" in cause
+    failure = Failure(place, f"helm: {cause}", needs_values="execution error at" in cause and not is_ours)
     return _in_files(named, files) or failure
 
 

@@ -109,10 +109,12 @@ def _deadlines(hook: HookJob) -> Iterator[LintFinding]:
             f"{job.title} has a {what} of {format_duration(need)} and a {owner} deadline of {format_duration(limit)}"
         )
         if need >= limit:
-            message = f"{start}, so it is killed before it can say why; raise the deadline, or lower the {what}"
+            message = (
+                f"{start}, so it is killed before it can say why; raise activeDeadlineSeconds, or lower the {what}"
+            )
             yield error("deadline-order", job.at(texts[owner]), message, job)
         elif owner == "Job" and timeout and (attempts := _attempts(job)) * timeout >= limit:
-            message = f"{start}, too short for {attempts} attempts; raise the deadline, or lower backoffLimit"
+            message = f"{start}, too short for {attempts} attempts; raise activeDeadlineSeconds, or lower backoffLimit"
             yield warning("deadline-order", job.at(texts[owner]), message, job)
     if timeout and settle >= timeout:
         message = (

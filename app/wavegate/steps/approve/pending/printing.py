@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from wavegate.core.results import as_document
-from wavegate.core.text import one_line, redact
+from wavegate.core.text import aligned, one_line, redact
 from wavegate.steps.approve.pending.offers import Group, Offer, Orphan
 
 _HEADINGS = ("SUBSCRIPTION", "INSTALLED", "PINNED", "OFFERED", "EDIT")
@@ -50,10 +50,8 @@ def _offer_data(offer: Offer) -> dict[str, object]:
 
 def _lines(group: Group) -> Iterator[str]:
     yield f"InstallPlan {group.namespace}/{group.plan}" if group.plan else f"No plan pending in {group.namespace}"
-    rows = [_HEADINGS, *map(_row, group.offers)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+    for line in aligned([_HEADINGS, *map(_row, group.offers)]):
+        yield f"  {line}"
     for offer in group.offers:
         if offer.head:
             yield "  " + one_line(_channel_line(offer))
@@ -76,4 +74,4 @@ def _channel_line(offer: Offer) -> str:
 
 def _row(offer: Offer) -> tuple[str, ...]:
     advice = " ".join(filter(None, (offer.edit and f"startingCSV: {offer.edit}", offer.note and f"({offer.note})")))
-    return tuple(one_line(text) or "-" for text in (offer.name, offer.installed, offer.pinned, offer.offered, advice))
+    return tuple(text or "-" for text in (offer.name, offer.installed, offer.pinned, offer.offered, advice))
