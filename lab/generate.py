@@ -4,8 +4,8 @@ import textwrap
 
 import yaml
 
-from lab import ROOT, reference
-from wavegate.config import removed, schema
+from lab import ROOT, config_schema, reference
+from wavegate.config import removed
 from wavegate.gitops import shipped
 from wavegate.kube.resources import Permission
 from wavegate.steps.approve import permissions
@@ -35,7 +35,7 @@ def copies() -> dict[str, str]:
         **_health_check("subscription-health"),
         **_health_check("application-health"),
         **_notifications(),
-        "manifests/automation/config.schema.json": schema.generate(),
+        "manifests/automation/config.schema.json": config_schema.generate(),
         "docs/reference.md": reference.page(),
         "kustomize/internal/next-wave/kustomization.yaml": _next_wave(),
         # A chart can read no file outside its own folder.

@@ -10,7 +10,7 @@ from tests.crds.samples import KIND, TEXT, crd, fields_of
 from wavegate.core.deadline import Deadline
 from wavegate.core.errors import RefusedError, WarnedError
 from wavegate.kube.client import Client
-from wavegate.kube.crds import CrdState, Progress, wait_until_served
+from wavegate.kube.crds import CrdProgress, CrdState, wait_until_served
 from wavegate.kube.endpoint import in_cluster
 from wavegate.kube.manifests import fit_to_send
 from wavegate.kube.parallel import CONNECTIONS, in_parallel
@@ -68,7 +68,7 @@ def test_established_is_not_served_until_discovery_says_so_and_a_vanished_crd_fa
     seen = []
     state = CrdState(f"widgets.{group}", "Widget", ("v1",), obstacle="", conflict="", deletion="")
     wait_until_served(client, installation.CRDS, [state], lambda _, progress: seen.append(progress))
-    assert seen[0] == Progress(f"discovery does not list it in {group}/v1")
+    assert seen[0] == CrdProgress(f"discovery does not list it in {group}/v1")
     assert "deleted" in seen[1].failure
 
 

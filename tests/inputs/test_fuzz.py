@@ -8,7 +8,7 @@ import random
 import pytest
 
 from tests.support.specs import judge
-from wavegate.config.commands.migrate import IMAGE
+from wavegate.config.commands.offline import INIT_IMAGE
 from wavegate.core.errors import UsageError
 from wavegate.core.scalars import parse_duration, parse_time
 from wavegate.core.web import WebError
@@ -89,7 +89,7 @@ PARSERS = {
         ValueError,
         "a / : @ <A>",
     ),
-    "migrate-image": (IMAGE.parse, ValueError, "a .com :5000 / : @sha256:"),
+    "migrate-image": (INIT_IMAGE.parse, ValueError, "a .com :5000 / : @sha256:"),
 }
 
 

@@ -9,10 +9,9 @@ from wavegate.config import commands, config_file
 from wavegate.config.endpoints import Endpoints
 from wavegate.config.settings import Settings, from_environment
 from wavegate.core import log
-from wavegate.core.compression import gunzip
 from wavegate.core.deadline import Deadline
 from wavegate.core.errors import UsageError
-from wavegate.core.inputs import MAX_BYTES, read_file
+from wavegate.core.inputs import MAX_BYTES, gunzip, read_file
 from wavegate.gitops.lint import command as lint
 from wavegate.gitops.render import hooks, inputs
 from wavegate.kube.kubeconfig import from_kubeconfig

@@ -6,10 +6,11 @@ import jsonschema
 import pytest
 import yaml
 
-from wavegate.config import config_file, schema
+from lab import config_schema
+from wavegate.config import config_file
 from wavegate.core.errors import UsageError
 
-SCHEMA = json.loads(schema.generate())
+SCHEMA = json.loads(config_schema.generate())
 
 
 def with_step(step):

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from wavegate.cli import offline, output, signals
+from wavegate.cli import offline, output
 from wavegate.cli.output import conclude
 from wavegate.cli.runner import Runner
 from wavegate.config import arguments, commands, options, troubleshoot
@@ -14,7 +14,7 @@ from wavegate.config.commands import preflight
 from wavegate.config.endpoints import Endpoints
 from wavegate.config.resolve import Files, resolve
 from wavegate.config.settings import Settings, from_environment
-from wavegate.core import log
+from wavegate.core import log, signals
 from wavegate.core.deadline import Deadline
 from wavegate.core.errors import ExitCode, Interruption, WavegateError, describe_bug, traceback_of
 from wavegate.steps.context import Report

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from wavegate.config.endpoints import Endpoints
-from wavegate.config.options import COMMON, Option
+from wavegate.config.options import COMMON, OUTPUT, Option
 from wavegate.config.settings import Settings
 from wavegate.kube.resources import Permission
 from wavegate.steps.context import Follower, Report, Step
@@ -40,3 +40,4 @@ class OfflineCommand(NamedTuple):
     summary: str
     options: tuple[Option[Any], ...]
     common: tuple[Option[Any], ...] = ()
+    output: tuple[Option[Any], ...] = OUTPUT

@@ -44,7 +44,7 @@ class PlannedStep(NamedTuple):
     fail_on_warn: bool
 
 
-class Plan(NamedTuple):
+class RunPlan(NamedTuple):
     command: str
     settings: Settings
     """The settings of the whole run. Each step has its own as well."""
@@ -54,7 +54,7 @@ class Plan(NamedTuple):
     """Each names a setting that was given and has no effect."""
 
 
-def resolve(command: str, flags: Values, environment: Mapping[str, str], files: Files) -> Plan:
+def resolve(command: str, flags: Values, environment: Mapping[str, str], files: Files) -> RunPlan:
     """Raise UsageError wherever these settings alone would make the run exit 2."""
     check_variables(commands.EVERY_OPTION, environment)
     variables = from_environment(commands.options_of(command), environment, troubleshoot.prefix_for(command))
@@ -76,7 +76,7 @@ def resolve(command: str, flags: Values, environment: Mapping[str, str], files: 
         wanted = _default_steps(settings, environment, files)
 
     steps = [_plan_step(each, own, settings, environment) for each, own in wanted]
-    return Plan(command, settings, steps, _notices(settings, [each for each, _ in wanted], environment))
+    return RunPlan(command, settings, steps, _notices(settings, [each for each, _ in wanted], environment))
 
 
 def _default_steps(settings: Settings, environment: Mapping[str, str], files: Files) -> list[tuple[Command, Values]]:

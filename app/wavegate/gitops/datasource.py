@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from wavegate.config.commands import lint, route
+from wavegate.config.commands import offline
 from wavegate.config.settings import Settings
 from wavegate.core import log
 from wavegate.core.errors import UsageError
@@ -24,9 +24,9 @@ _PIN = re.compile(
 
 
 def run(settings: Settings, report: Report) -> None:
-    if not settings[lint.MANIFESTS]:
+    if not settings[offline.MANIFESTS]:
         raise UsageError("name a folder or a file")
-    repositories = [repository.read(path) for path in settings[lint.MANIFESTS]]
+    repositories = [repository.read(path) for path in settings[offline.MANIFESTS]]
     # A version must suit every pin of its name, so an unseen one could make any list untrue.
     if failures := [each.result for one in repositories for each in one.failed]:
         report.results += failures
@@ -39,7 +39,7 @@ def run(settings: Settings, report: Report) -> None:
     if not by_name:
         raise UsageError("found no Manual Subscription with a version in its startingCSV")
     pinned = [each for same in by_name.values() for each in same]
-    request = places.CatalogRequest(settings[route.CATALOG], settings[route.OPENSHIFT])
+    request = places.CatalogRequest(settings[offline.CATALOG], settings[offline.OPENSHIFT])
     catalogs, neighbours = places.load_for(pinned, request, builds, others=everyone), OperatorNeighbours(everyone)
 
     operators = {}

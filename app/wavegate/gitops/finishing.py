@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from wavegate.config import options
-from wavegate.config.commands import migrate
+from wavegate.config.commands import offline
 from wavegate.config.settings import Settings
 from wavegate.core import log
 from wavegate.core.results import Level, Result, at_level
@@ -13,7 +13,7 @@ from wavegate.steps.context import Report
 
 
 def will_write(settings: Settings) -> bool:
-    return bool(settings[migrate.WRITE] and not settings[options.DRY_RUN])
+    return bool(settings[offline.WRITE] and not settings[options.DRY_RUN])
 
 
 def carry_out(

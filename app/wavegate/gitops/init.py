@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Iterable
 
 from wavegate.config import removed
-from wavegate.config.commands import init
+from wavegate.config.commands import offline
 from wavegate.config.settings import Settings
 from wavegate.core.errors import RefusedError, UsageError
 from wavegate.core.inputs import read_file
@@ -33,9 +33,9 @@ resources:
 
 
 def run(settings: Settings, report: Report) -> None:
-    if len(settings[init.FOLDER]) != 1 or not settings[init.IMAGE]:
+    if len(settings[offline.INIT_FOLDER]) != 1 or not settings[offline.INIT_IMAGE]:
         raise UsageError("name one folder and the image: wavegate init FOLDER --image registry.example.com/wavegate")
-    folder = canonical(settings[init.FOLDER][0])
+    folder = canonical(settings[offline.INIT_FOLDER][0])
     if is_within(folder, shipped.FOLDER):
         raise UsageError(f"{folder} is wavegate's own; name a folder in your GitOps repository")
     try:
@@ -46,7 +46,7 @@ def run(settings: Settings, report: Report) -> None:
         if not shipped.is_copy(folder) and (foreign := _files_below(folder)):
             raise RefusedError(f"{folder} holds {foreign[0]}, and is not wavegate's; name a new or empty folder")
         is_earlier_release = shipped.is_copy(folder) and not os.path.isdir(os.path.join(folder, "cluster"))
-        edits = _edits(folder, settings[init.IMAGE])
+        edits = _edits(folder, settings[offline.INIT_IMAGE])
         writing.write(edits)
         _remove_if_empty({folder_of(path) for path in edits}, folder)
     written = sorted(path for path, data in edits.items() if data is not None)

@@ -1,6 +1,6 @@
 """The `route` command: the hops between two versions of an operator."""
 
-from wavegate.config.commands import route
+from wavegate.config.commands import offline
 from wavegate.config.settings import Settings
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
@@ -14,7 +14,7 @@ from wavegate.steps.context import Report
 
 
 def run(settings: Settings, report: Report) -> None:
-    names, start, channel = settings[route.PACKAGE], settings[route.FROM], settings[route.CHANNEL]
+    names, start, channel = settings[offline.PACKAGE], settings[offline.FROM], settings[offline.ROUTE_CHANNEL]
     if len(names) != 1 or not start:
         raise UsageError("write wavegate route PACKAGE --channel NAME --from CSV [--to CSV]")
     catalog = _catalog_for(names[0], settings)
@@ -26,7 +26,7 @@ def run(settings: Settings, report: Report) -> None:
     package = catalog.packages[names[0]]
     graph = package.graph(channel)
     offered = graph.offered(start)
-    end = settings[route.TO] or _end_of(graph, start, offered)
+    end = settings[offline.TO] or _end_of(graph, start, offered)
     found = graph.route(start, end)
     report.data = {"offered": offered, "hops": found.hops, "steer": found.needs_steering}
     report.text = _drawn("Unaided, OLM offers", package, graph, start, offered)
@@ -55,8 +55,8 @@ def _end_of(graph: UpgradeGraph, start: str, offered: list[str]) -> str:
 
 
 def _catalog_for(name: str, settings: Settings) -> Catalog:
-    images = places.known_images([], settings[route.OPENSHIFT])
-    catalogs = list(places.load_until_found(name, settings[route.CATALOG], images).values())
+    images = places.known_images([], settings[offline.OPENSHIFT])
+    catalogs = list(places.load_until_found(name, settings[offline.CATALOG], images).values())
     if not catalogs:
         raise UsageError("give the catalog with --catalog, or OpenShift's own with --openshift X.Y")
     holding = [each for each in catalogs if name in each.packages]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from wavegate.config import options
-from wavegate.config.commands import lint, route
+from wavegate.config.commands import offline
 from wavegate.config.settings import Settings
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result
@@ -31,13 +31,13 @@ class _Standing(NamedTuple):
 
 
 def run(settings: Settings, report: Report) -> None:
-    if len(paths := settings[lint.MANIFESTS]) != 1:
+    if len(paths := settings[offline.MANIFESTS]) != 1:
         raise UsageError("name one folder or file")
-    reading.check_stdin_is_read_once(paths, settings[route.CATALOG])
+    reading.check_stdin_is_read_once(paths, settings[offline.CATALOG])
     read = repository.read(paths[0])
     if not ((operators := operators_in(read.builds)) or read.failed):
         raise UsageError(f"{paths[0]}: holds no Subscription")
-    request = places.CatalogRequest(settings[route.CATALOG], settings[route.OPENSHIFT])
+    request = places.CatalogRequest(settings[offline.CATALOG], settings[offline.OPENSHIFT])
     catalogs = places.load_for(operators, request, read.builds, is_whole=not read.failed)
     found = [(each, _standing(each, catalogs)) for each in operators]
 

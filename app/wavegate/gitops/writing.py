@@ -14,7 +14,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from wavegate.core import stopping
+from wavegate.core import signals
 from wavegate.core.errors import Interruption, RefusedError, WavegateError
 from wavegate.core.results import Level, Result
 from wavegate.gitops.editing import lines_of
@@ -113,7 +113,7 @@ def write(edits: Edits) -> None:
             changes = planned
             _make(changes)
         finally:
-            stopping.finish_regardless()
+            signals.finish_regardless()
     except (OSError, Interruption) as error:
         if not (state := _undo(changes)):
             _clear(map(folder_of, edits))

@@ -34,7 +34,7 @@ class CrdState(NamedTuple):
     """What its deletion waits for, if it is being deleted."""
 
 
-class Progress(NamedTuple):
+class CrdProgress(NamedTuple):
     """With neither field, the CRD is served."""
 
     waiting_for: str = ""
@@ -63,7 +63,7 @@ def state_of(crd: RawObject) -> CrdState:
 
 
 def wait_until_served(
-    client: Client, permission: Permission, states: Iterable[CrdState], notify: Callable[[str, Progress], None]
+    client: Client, permission: Permission, states: Iterable[CrdState], notify: Callable[[str, CrdProgress], None]
 ) -> None:
     """Wait until each is Established, has its names accepted and is in discovery, or has failed.
 
@@ -109,18 +109,20 @@ def wait_until_gone(client: Client, permission: Permission, names: Iterable[str]
     wait_for(client, tuple, check)
 
 
-def _progress(state: CrdState | None, discovered: Mapping[str, Mapping[str, str]], *, conflict_lasts: bool) -> Progress:
+def _progress(
+    state: CrdState | None, discovered: Mapping[str, Mapping[str, str]], *, conflict_lasts: bool
+) -> CrdProgress:
     if state is None or state.deletion:
-        return Progress(failure="it was deleted before it was served; find out what deletes it")
+        return CrdProgress(failure="it was deleted before it was served; find out what deletes it")
     if state.conflict:
         refusal = f"its names are not accepted ({state.conflict})"
         fix = "free that name in the other CRD of its group, or choose another"
-        return Progress(failure=f"{refusal}; {fix}") if conflict_lasts else Progress(refusal)
+        return CrdProgress(failure=f"{refusal}; {fix}") if conflict_lasts else CrdProgress(refusal)
     if state.obstacle:
-        return Progress(state.obstacle)
+        return CrdProgress(state.obstacle)
     plural = state.name.partition(".")[0]
     missing = [each for each in _api_versions(state) if discovered[each].get(plural) != state.kind]
-    return Progress(f"discovery does not list it in {listing(missing)}" if missing else "")
+    return CrdProgress(f"discovery does not list it in {listing(missing)}" if missing else "")
 
 
 def _read(client: Client, permission: Permission, names: Iterable[str]) -> dict[str, CrdState | None]:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from semver import Version
 
 
-class Listing(NamedTuple):
+class ListedChannel(NamedTuple):
     """A channel, as OLM's package server lists it."""
 
     entries: Sequence[str]

@@ -12,7 +12,7 @@ from semver import Version
 
 from wavegate.core.text import listing
 from wavegate.rules import olm_ranges
-from wavegate.rules.steps import Listing
+from wavegate.rules.steps import ListedChannel
 from wavegate.rules.versions import compare, release_of, version_in_name
 
 _FAR = 2
@@ -220,7 +220,7 @@ class UpgradeGraph:
                 return pin if steer else ""
             # The rule then reads only the entries on the way, and takes one hop for all pins far enough past the offer.
             start, end = self._place_of(installed), min(self._place_of(pin), self._place_of(offer) + _FAR)
-            listing = Listing(self._in_order[max(start, 0) : end + 1][::-1], [self.head], self._versions_of)
+            listing = ListedChannel(self._in_order[max(start, 0) : end + 1][::-1], [self.head], self._versions_of)
             pin = self._in_order[end]
         else:
             listing = self._listing
@@ -323,12 +323,12 @@ class UpgradeGraph:
         return found
 
     @cached_property
-    def _listing(self) -> Listing:
+    def _listing(self) -> ListedChannel:
         names = (each for each in self._by_name if each in self._listed)
         known = {each: version for each in names if (version := self.version_of(each))}
         by_version = cmp_to_key(compare)
         entries = sorted(known, key=lambda name: by_version(known[name]), reverse=True)
-        return Listing(entries, [chain[0] for chain in self._chains], self._versions_of)
+        return ListedChannel(entries, [chain[0] for chain in self._chains], self._versions_of)
 
     def _versions_of(self, first: str, second: str) -> tuple[Version, Version] | None:
         left, right = self.version_of(first), self.version_of(second)

@@ -1,28 +1,9 @@
-"""The table of commands. Each module here has one command's settings, and makes a step of them."""
+"""The table of commands. `offline` has the settings of those for a repository, and each other module those of one."""
 
 from typing import Any
 
 from wavegate.config import options, troubleshoot
-from wavegate.config.commands import (
-    add,
-    adopt,
-    approve,
-    bump,
-    crds,
-    datasource,
-    hook,
-    init,
-    lint,
-    migrate,
-    pending,
-    preflight,
-    providers,
-    readiness,
-    render,
-    route,
-    status,
-    upgrade_check,
-)
+from wavegate.config.commands import approve, crds, offline, pending, preflight, providers, render, upgrade_check
 from wavegate.config.options import Option
 
 COMMANDS = {
@@ -40,18 +21,18 @@ OFFLINE = {
     each.name: each
     for each in (
         providers.IMAGES,
-        init.COMMAND,
-        add.COMMAND,
-        adopt.COMMAND,
-        hook.COMMAND,
+        offline.INIT,
+        offline.ADD,
+        offline.ADOPT,
+        offline.HOOK,
         render.COMMAND,
-        lint.COMMAND,
-        migrate.COMMAND,
-        route.COMMAND,
-        status.COMMAND,
-        bump.COMMAND,
-        readiness.COMMAND,
-        datasource.COMMAND,
+        offline.LINT,
+        offline.MIGRATE,
+        offline.ROUTE,
+        offline.STATUS,
+        offline.BUMP,
+        offline.READINESS,
+        offline.DATASOURCE,
     )
 }
 STEPS = {each.step: each for each in COMMANDS.values() if each.step}
@@ -66,10 +47,7 @@ ANY_OUTPUT = options.output_with("markdown", "sarif", "github")
 
 
 def output_of(name: str) -> tuple[Option[Any], ...]:
-    wider: dict[str, tuple[Option[Any], ...]] = {
-        each.COMMAND.name: each.OUTPUT for each in (bump, lint, readiness, status)
-    }
-    return wider.get(name, options.OUTPUT)
+    return OFFLINE[name].output if name in OFFLINE else options.OUTPUT
 
 
 def options_of(name: str) -> tuple[Option[Any], ...]:

@@ -12,10 +12,10 @@ ALL_NAMESPACES = switch("all-namespaces", "look in every namespace")._replace(sh
 
 
 def _prepare(settings: Settings, endpoints: Endpoints) -> Step:
-    from wavegate.steps.approve.pending import command
+    from wavegate.steps.approve import pending
 
     namespace = "" if settings[ALL_NAMESPACES] else settings[options.NAMESPACE] or endpoints.find(settings).namespace
-    return command.prepare(namespace, for_plans(settings[options.RULES]))
+    return pending.prepare(namespace, for_plans(settings[options.RULES]))
 
 
 COMMAND = Command(

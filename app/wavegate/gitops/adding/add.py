@@ -3,7 +3,7 @@
 import os
 import re
 
-from wavegate.config.commands import add, route
+from wavegate.config.commands import offline
 from wavegate.config.settings import Settings
 from wavegate.core import inputs
 from wavegate.core.errors import RefusedError, UsageError
@@ -37,15 +37,15 @@ _WANTS_MONITORING = "operatorframework.io/cluster-monitoring"
 
 
 def run(settings: Settings, report: Report) -> None:
-    if len(settings[add.WORDS]) != 2:
+    if len(settings[offline.PACKAGE_AND_FOLDER]) != 2:
         raise UsageError("write wavegate add PACKAGE FOLDER")
-    name, folder = settings[add.WORDS]
+    name, folder = settings[offline.PACKAGE_AND_FOLDER]
     top, write = top_for(folder), finishing.will_write(settings)
     with writing.recovered(top, report, will_write=write):
         checkout = Checkout(top, settings)
         source, package = _find(name, settings, checkout)
-        channel, pin = _course(package, settings[add.CHANNEL], settings[add.PIN])
-        namespace = _namespace_for(package, pin, settings[add.NAMESPACE])
+        channel, pin = _course(package, settings[offline.ADD_CHANNEL], settings[offline.PIN])
+        namespace = _namespace_for(package, pin, settings[offline.ADD_NAMESPACE])
         home = namespace["metadata"]["name"]
         for each in checkout.operators:
             if (each.package, each.subscription.namespace) == (name, home):
@@ -74,8 +74,8 @@ def run(settings: Settings, report: Report) -> None:
 
 def _find(name: str, settings: Settings, checkout: Checkout) -> tuple[str, CatalogPackage]:
     """Give the source too."""
-    images = places.known_images(checkout.declared("CatalogSource"), settings[route.OPENSHIFT])
-    catalogs = places.load_until_found(name, settings[route.CATALOG], images)
+    images = places.known_images(checkout.declared("CatalogSource"), settings[offline.OPENSHIFT])
+    catalogs = places.load_until_found(name, settings[offline.CATALOG], images)
     if not catalogs:
         raise UsageError("give the catalog with --catalog SOURCE=PLACE, or OpenShift's own with --openshift X.Y")
     holding = [source for source, each in catalogs.items() if name in each.packages]

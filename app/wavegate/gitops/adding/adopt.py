@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from wavegate.config import options
-from wavegate.config.commands import adopt, pending
+from wavegate.config.commands import offline, pending
 from wavegate.config.endpoints import Endpoints
 from wavegate.config.settings import Settings
 from wavegate.core.deadline import Deadline
@@ -29,9 +29,9 @@ from wavegate.steps.context import Report
 
 
 def run(settings: Settings, report: Report, deadline: Deadline) -> None:
-    if len(settings[adopt.FOLDER]) != 1:
+    if len(settings[offline.ADOPT_FOLDER]) != 1:
         raise UsageError("write wavegate adopt FOLDER, with -n NAMESPACE or -A")
-    folder, write = canonical(settings[adopt.FOLDER][0]), finishing.will_write(settings)
+    folder, write = canonical(settings[offline.ADOPT_FOLDER][0]), finishing.will_write(settings)
     top = top_for(folder)
     with writing.recovered(top, report, will_write=write):
         checkout = Checkout(top, settings)

@@ -4,7 +4,7 @@ import os
 import re
 from typing import Any
 
-from wavegate.config.commands import migrate
+from wavegate.config.commands import offline
 from wavegate.config.settings import Settings
 from wavegate.core.errors import RefusedError, UsageError
 from wavegate.core.results import Level, at_level
@@ -40,7 +40,7 @@ def top_for(folder: str) -> str:
 class Checkout:
     def __init__(self, top: str, settings: Settings) -> None:
         self.top, self._settings = top, settings
-        self.component = placing.chosen_component(settings[migrate.COMPONENT], top)
+        self.component = placing.chosen_component(settings[offline.COMPONENT], top)
         self.before = repository.read(top, also=_DECLARES_A_NAMESPACE)
         self.before.require_parsed(top)
         self.files = self.before.files

@@ -4,7 +4,7 @@ import contextlib
 import os
 
 from wavegate.config import options
-from wavegate.config.commands import bump, route
+from wavegate.config.commands import offline
 from wavegate.config.endpoints import Endpoints
 from wavegate.config.settings import Settings
 from wavegate.core.deadline import Deadline
@@ -91,21 +91,21 @@ class _Run:
 
     def _plan(self, read: Repository, subjects: list[Subject]) -> BumpPlan:
         settings, inside = self._settings, [each for each in subjects if is_in(each, self._scope)]
-        ask_for(inside, settings[bump.ONLY], settings[bump.TO_CHANNEL])
-        if not settings[bump.FROM_CLUSTER] or any(followed_by(each, read.files) for each in read.builds):
+        ask_for(inside, settings[offline.ONLY], settings[offline.TO_CHANNEL])
+        if not settings[offline.FROM_CLUSTER] or any(followed_by(each, read.files) for each in read.builds):
             start_from_head(subjects, read.top)
         learn_from_leaders(subjects, read.files)
-        if settings[bump.FROM_CLUSTER]:
+        if settings[offline.FROM_CLUSTER]:
             _learn_from_cluster(subjects, settings, self._deadline)
         else:
             asked = [each.operator for each in inside if each.is_asked_for]
             everyone = [each.operator for each in subjects]
-            request = places.CatalogRequest(settings[bump.CATALOG], settings[route.OPENSHIFT])
+            request = places.CatalogRequest(settings[offline.CATALOG], settings[offline.OPENSHIFT])
             self._catalogs = self._catalogs or places.load_for(
                 asked, request, read.builds, others=everyone, is_whole=not read.failed
             )
             learn_from_catalogs(self._catalogs, subjects)
-        return Planner(read, subjects, self._scope).plan(lambda: choose(subjects, settings[bump.POLICY]))
+        return Planner(read, subjects, self._scope).plan(lambda: choose(subjects, settings[offline.POLICY]))
 
 
 def _body(bumps: list[Bump], left: list[Left], settings: Settings) -> str:
@@ -113,18 +113,18 @@ def _body(bumps: list[Bump], left: list[Left], settings: Settings) -> str:
         return ""
     from wavegate.gitops.bump import pull_request
 
-    return pull_request.body(bumps, left, has_catalog=not settings[bump.FROM_CLUSTER])
+    return pull_request.body(bumps, left, has_catalog=not settings[offline.FROM_CLUSTER])
 
 
 def _scope(settings: Settings) -> str:
-    if len(settings[bump.REPOSITORY]) != 1:
+    if len(settings[offline.REPOSITORY]) != 1:
         raise UsageError("name one folder or file to bump")
-    catalogs, from_cluster = settings[bump.CATALOG], settings[bump.FROM_CLUSTER]
+    catalogs, from_cluster = settings[offline.CATALOG], settings[offline.FROM_CLUSTER]
     if catalogs and from_cluster:
         raise UsageError("give either --catalog or --from-cluster")
-    if settings[bump.TO_CHANNEL] and from_cluster:
+    if settings[offline.TO_CHANNEL] and from_cluster:
         raise UsageError("--to-channel needs a catalog, as a cluster offers only what the present channel has")
-    [path] = settings[bump.REPOSITORY]
+    [path] = settings[offline.REPOSITORY]
     return scope_of(path)
 
 

@@ -12,8 +12,7 @@ from wavegate.rules.upgrade_graph import Entry
 from wavegate.rules.versions import version_in_name
 from wavegate.steps.approve.decision.snapshot import Bundle, Needs, Request, Snapshot, Subscription
 from wavegate.steps.approve.observer import Observer
-from wavegate.steps.approve.pending.command import groups_in
-from wavegate.steps.approve.pending.offers import Group, Offer
+from wavegate.steps.approve.pending import Group, Offer, groups_in
 
 
 def learn(subjects: list[Subject], client: Client, default_namespace: str) -> None:

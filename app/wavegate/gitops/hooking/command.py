@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from wavegate.config.commands import migrate
+from wavegate.config.commands import offline
 from wavegate.config.settings import Settings
 from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result, at_level
@@ -40,7 +40,7 @@ class Hooks(NamedTuple):
 
 
 def run(settings: Settings, report: Report) -> None:
-    named = settings[migrate.REPOSITORY]
+    named = settings[offline.REPOSITORY]
     if len(named) != 1 or not os.path.isdir(scope := scope_of(named[0])):
         raise UsageError("name one folder, or one kustomization")
     # The whole checkout is read, as the pin may come from an overlay elsewhere in it.
@@ -48,7 +48,7 @@ def run(settings: Settings, report: Report) -> None:
     with writing.recovered(top, report, will_write=write):
         before = repository.read(top)
         before.require_parsed(scope)
-        hooks = plan_hooks(before, placing.chosen_component(settings[migrate.COMPONENT], top), scope)
+        hooks = plan_hooks(before, placing.chosen_component(settings[offline.COMPONENT], top), scope)
         report.results += [*dict.fromkeys(hooks.left_alone.values()), *hooks.to_do, *not_read(hooks.after, scope)]
         done = f"{'changed' if write else '--write would change'} {counted(len(hooks.plans), 'kustomization')}"
         carry_out_plans(hooks.plans, top, settings, report, done, "no pinned Manual Subscription lacks a hook")

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from wavegate import __version__
 from wavegate.config import options
-from wavegate.config.commands import lint, route
+from wavegate.config.commands import offline
 from wavegate.config.settings import Settings
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
@@ -32,22 +32,23 @@ def run(settings: Settings, report: Report) -> None:
     writer = {"sarif": _sarif, "github": _github}.get(settings[options.FORMAT])
     # Bad input must leave nothing that could be taken for a clean result.
     report.output = "" if writer else None
-    paths, skipped = settings[lint.MANIFESTS], settings[lint.SKIP]
+    paths, skipped = settings[offline.MANIFESTS], settings[offline.SKIP]
     for name in skipped:
         if name not in NAMES:
             known = listing(NAMES, limit=99)
             raise UsageError(f"--skip: {name!r} is not a finding{suggestion(name, NAMES)}; known: {known}")
     if not paths:
         raise UsageError("name a folder or a file, or - for stdin")
-    catalogs, base = settings[route.CATALOG], settings[lint.BASE]
-    if (base or settings[route.OPENSHIFT]) and not catalogs:
+    catalogs, base = settings[offline.CATALOG], settings[offline.BASE]
+    if (base or settings[offline.OPENSHIFT]) and not catalogs:
         flag = "--base" if base else "--openshift"
         raise UsageError(f"{flag} needs --catalog, as lint reaches no registry unasked; try --catalog auto")
     if base and inputs.STDIN in paths:
         raise UsageError("--base needs a folder or a file that git knows, not stdin")
     reading.check_stdin_is_read_once(paths, catalogs)
     by_path = {path: repository.read(path) for path in dict.fromkeys(paths)}
-    of_pins = pins.judge(by_path, places.CatalogRequest(catalogs, settings[route.OPENSHIFT]), base) if catalogs else {}
+    request = places.CatalogRequest(catalogs, settings[offline.OPENSHIFT])
+    of_pins = pins.judge(by_path, request, base) if catalogs else {}
     found = [each for path, one in by_path.items() for each in (*judge_repository(one), *of_pins.get(path, ()))]
     builds = [each for one in by_path.values() for each in one.builds]
     failed = [each for one in by_path.values() for each in one.failed]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from wavegate.config.commands import migrate
+from wavegate.config.commands import offline
 from wavegate.config.settings import Settings
 from wavegate.core import log
 from wavegate.core.errors import UsageError
@@ -30,9 +30,9 @@ _BARE_KEYS = {"apiVersion", "kind", "resources"}
 
 
 def run(settings: Settings, report: Report) -> None:
-    if len(settings[migrate.REPOSITORY]) != 1:
+    if len(settings[offline.REPOSITORY]) != 1:
         raise UsageError("name one folder or file to migrate")
-    [path] = settings[migrate.REPOSITORY]
+    [path] = settings[offline.REPOSITORY]
     scope = scope_of(path)
     # The whole checkout is read, as an overlay elsewhere in it may patch a Job that is here.
     top = checkout_of(scope)
@@ -46,7 +46,7 @@ def _migrate(path: str, scope: str, top: str, settings: Settings, report: Report
     layout = Layout(before)
     candidates = _candidates(layout, scope)
     # A repository with nothing to replace needs no component.
-    replacement = _replacement(settings, top) if settings[migrate.COMPONENT] or candidates else Replacement("", "")
+    replacement = _replacement(settings, top) if settings[offline.COMPONENT] or candidates else Replacement("", "")
     policies = Indexed(each for build in before.builds for each in build.manifests if each.kind == "NetworkPolicy")
 
     plans, reasons = {}, {}
@@ -79,11 +79,11 @@ def _migrate(path: str, scope: str, top: str, settings: Settings, report: Report
 
 
 def _replacement(settings: Settings, top: str) -> Replacement:
-    component, image = settings[migrate.COMPONENT] or placing.init_folder_in(top), settings[migrate.IMAGE]
+    component, image = settings[offline.COMPONENT] or placing.init_folder_in(top), settings[offline.MIGRATE_IMAGE]
     if placing.is_init_folder(component):
         if image:
             log.warning(f"--image is not used, as {kustomization_in(component)} names the image")
-        return Replacement(canonical(component), "", settings[migrate.OTHER_SCRIPTS])
+        return Replacement(canonical(component), "", settings[offline.OTHER_SCRIPTS])
     if step := failures.removal(component, component):
         raise UsageError(f"--component {component}: {step}")
     reference = os.path.realpath(component) if kustomization_in(component) else component
@@ -94,7 +94,7 @@ def _replacement(settings: Settings, top: str) -> Replacement:
         )
     if not image:
         raise UsageError(f"{component} names no image; give one with --image, or name the folder that init wrote")
-    return Replacement(component, image, settings[migrate.OTHER_SCRIPTS])
+    return Replacement(component, image, settings[offline.OTHER_SCRIPTS])
 
 
 def _candidates(layout: Layout, scope: str) -> dict[str, list[OldApprover]]:

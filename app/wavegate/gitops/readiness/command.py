@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from wavegate.config import options
-from wavegate.config.commands import lint, migrate, readiness, route
+from wavegate.config.commands import offline
 from wavegate.config.settings import Settings
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
@@ -27,10 +27,10 @@ from wavegate.steps.context import Report
 
 
 def run(settings: Settings, report: Report) -> None:
-    paths = settings[lint.MANIFESTS]
-    if len(paths) != 1 or not settings[route.OPENSHIFT]:
+    paths = settings[offline.MANIFESTS]
+    if len(paths) != 1 or not settings[offline.OPENSHIFT]:
         raise UsageError("write wavegate readiness PATH --openshift X.Y")
-    if not settings[migrate.WRITE]:
+    if not settings[offline.WRITE]:
         _report(paths[0], settings, report)
         return
     if paths[0] == inputs.STDIN:
@@ -40,7 +40,7 @@ def run(settings: Settings, report: Report) -> None:
 
 
 def _report(path: str, settings: Settings, report: Report) -> None:
-    platforms = platforms_between(settings[readiness.CURRENT_OPENSHIFT], settings[route.OPENSHIFT])
+    platforms = platforms_between(settings[offline.CURRENT_OPENSHIFT], settings[offline.OPENSHIFT])
     releases, requests = [each.openshift for each in platforms], _requests(platforms, settings)
     reading.check_stdin_is_read_once([path], [one for each in requests if each for one in each.arguments])
     read = repository.read(path)
@@ -56,7 +56,7 @@ def _report(path: str, settings: Settings, report: Report) -> None:
     counts = Counter(reporting.WORDS[each.status] for each in assessments)
     summary = f"for OpenShift {releases[-1]}, {', '.join(f'{count} {word}' for word, count in counts.items())}"
     diff = ""
-    if settings[migrate.WRITE]:
+    if settings[offline.WRITE]:
         top = checkout_of(scope := scope_of(path))
         # An overlay elsewhere in the checkout may share a line with one here.
         plan, left = _due_edits(assessments, read if canonical(path) == top else repository.read(top), scope)
@@ -82,7 +82,7 @@ def _report(path: str, settings: Settings, report: Report) -> None:
 def _requests(platforms: Sequence[Platform], settings: Settings) -> list[places.CatalogRequest | None]:
     """Where the others are given by hand, no registry is asked for a release in between."""
     now, between, following = (
-        settings[each] for each in (route.CATALOG, readiness.BETWEEN_CATALOG, readiness.NEXT_CATALOG)
+        settings[each] for each in (offline.CATALOG, offline.BETWEEN_CATALOG, offline.NEXT_CATALOG)
     )
     if between and len(platforms) != 3:
         raise UsageError("--between-catalog needs a --current-openshift that is two releases before --openshift")

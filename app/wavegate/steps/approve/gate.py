@@ -16,7 +16,7 @@ import time
 from enum import Enum, auto
 from typing import NamedTuple
 
-from wavegate.core import log, stopping
+from wavegate.core import log, signals
 from wavegate.core.deadline import Deadline
 from wavegate.core.errors import WavegateError
 from wavegate.core.results import Level
@@ -233,7 +233,7 @@ class Gate:
 
         if not (self._has_steered or steering.needs_clean_up(last, self._judged)):
             return
-        stopping.allow_overrun(deadline.remaining())
+        signals.allow_overrun(deadline.remaining())
         client = self._context.client.fork(deadline)
         writer = Writer(client, last.namespace)
 

@@ -12,7 +12,7 @@ from wavegate.core.results import Level, Result, at_level
 from wavegate.core.text import listing
 from wavegate.kube import resources
 from wavegate.kube.client import Client, Query
-from wavegate.kube.crds import CrdState, Progress, state_of, wait_until_gone, wait_until_served
+from wavegate.kube.crds import CrdProgress, CrdState, state_of, wait_until_gone, wait_until_served
 from wavegate.kube.errors import ConflictError, ForbiddenError, InvalidError, NotPermittedError
 from wavegate.kube.manifests import guarded
 from wavegate.kube.parallel import in_parallel
@@ -150,7 +150,7 @@ class _Installation:
     def _wait(self) -> None:
         outcomes: dict[str, Result] = {}
 
-        def notify(name: str, progress: Progress) -> None:
+        def notify(name: str, progress: CrdProgress) -> None:
             title, action = title_of(name), self._actions[name]
             if not progress.waiting_for:
                 del self._report.pending[title]

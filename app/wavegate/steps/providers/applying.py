@@ -110,7 +110,7 @@ def wait_for_crds(context: Context, live: Iterable[RawObject]) -> None:
 
 
 def _wait(context: Context, states: list[crds.CrdState]) -> None:
-    def notify(name: str, progress: crds.Progress) -> None:
+    def notify(name: str, progress: crds.CrdProgress) -> None:
         context.report.pending.pop(f"CRD {name}", None)
         if progress.failure:
             raise RefusedError(f"CRD {name}: {progress.failure}")

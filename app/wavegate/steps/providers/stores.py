@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Protocol
 from urllib.parse import quote, unquote, urlsplit
 
 from wavegate.core import inputs, web
-from wavegate.core.compression import gunzip
 from wavegate.core.deadline import Deadline
 from wavegate.core.errors import UsageError, WavegateError
+from wavegate.core.inputs import gunzip
 from wavegate.core.retry import Attempts, TransientError, retry
 from wavegate.core.scalars import format_duration
 from wavegate.formats.envsubst import Lookup

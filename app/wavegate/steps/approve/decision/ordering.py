@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from wavegate.formats.semantic_version import parse_version
-from wavegate.rules.steps import Listing
+from wavegate.rules.steps import ListedChannel
 from wavegate.rules.versions import changes_major, compare, version_in_name
 from wavegate.steps.approve.decision.snapshot import Bundle, Snapshot, Subscription
 
@@ -17,9 +17,9 @@ def is_before(snapshot: Snapshot, subscription: Subscription, first: str, second
     return pair is not None and compare(*pair) < 0
 
 
-def listing_for(snapshot: Snapshot, subscription: Subscription) -> Listing:
+def listing_for(snapshot: Snapshot, subscription: Subscription) -> ListedChannel:
     channel = snapshot.channel_of(subscription)
-    return Listing(list(channel.versions), list(channel.heads), partial(_versions, snapshot, subscription))
+    return ListedChannel(list(channel.versions), list(channel.heads), partial(_versions, snapshot, subscription))
 
 
 def is_downgrade(snapshot: Snapshot, subscription: Subscription) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from wavegate.core import inputs
-from wavegate.core.compression import gunzip
 from wavegate.core.errors import UsageError, WavegateError
+from wavegate.core.inputs import gunzip
 from wavegate.formats import json_shapes, yamldoc
 from wavegate.kube.resources import RawObject
 from wavegate.steps.approve.bundles import json_object

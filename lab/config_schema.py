@@ -1,4 +1,4 @@
-"""A JSON Schema for the config file, made from the tables of options: `python -m wavegate.config.schema`."""
+"""A JSON Schema for the config file, made from the tables of options."""
 
 import json
 from collections.abc import Iterable
@@ -84,7 +84,3 @@ def _value(option: Option[Any]) -> Schema:
 
 def _reference(name: str) -> Schema:
     return {"$ref": f"#/definitions/{name}"}
-
-
-if __name__ == "__main__":
-    print(generate(), end="")

@@ -1,1 +1,0 @@
-"""`pending`: the upgrades on offer. It writes nothing."""
