@@ -83,6 +83,22 @@ def test_a_refusal_is_degraded_and_its_cure_is_green(new_site, way):
     site.passes(pin="op.v1.0.0")
 
 
+class Reader(Site):
+    """With a check that lists a cluster-wide kind, and a `namespace:` line in place of the Subscription's own."""
+
+    def write(self):
+        super().write()
+        own = yaml.safe_load((self.folder / "kustomization.yaml").read_text())
+        own["components"].append("../wavegate/components/cluster-reader")
+        self.put("kustomization.yaml", own | {"namespace": self.namespace})
+        self.put("operator.yaml", *(each | {"metadata": {"name": "op"}} for each in self.operator()))
+
+
+def test_the_cluster_reader_is_granted_beside_a_namespace_line(new_site):
+    site = new_site(Reader, one_wave=True)
+    site.passes(analyzer="customResourceDefinition: {customResourceDefinitionName: subscriptions.operators.coreos.com}")
+
+
 class Earlier(Base):
     """As the manifests were before hooks gave verdicts: marked as hooked, with no right to annotate."""
 

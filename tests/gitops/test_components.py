@@ -1,5 +1,6 @@
 """The kustomize components, built by kustomize."""
 
+import copy
 import os
 import re
 import shutil
@@ -62,6 +63,14 @@ def together(folder, bases):
 
 def binds_the_set_up(manifest):
     return manifest.get("roleRef", {}).get("name") == shipped.SET_UP_ROLE
+
+
+def granted_to(built, namespace, account):
+    """The components whose ClusterRoles are bound to it."""
+    subjects = [{"kind": "ServiceAccount", "name": account, "namespace": namespace}]
+    bound = [each["roleRef"]["name"] for each in built if each.get("subjects") == subjects]
+    roles = [each["metadata"] for each in built if each["kind"] == "ClusterRole" and each["metadata"]["name"] in bound]
+    return sorted(each["labels"]["app.kubernetes.io/component"] for each in roles)
 
 
 def without_hash(manifest):
@@ -245,13 +254,15 @@ GENERATED = {
 
 
 @pytest.mark.parametrize("metadata", [{}, {"namespace": "west"}])
-def test_the_optional_components_follow_a_prefix_and_a_namespace_line(tmp_path, submit, metadata):
+@pytest.mark.parametrize("in_the_overlay", [False, True])
+def test_the_optional_components_follow_a_prefix_and_a_namespace_line(tmp_path, submit, metadata, in_the_overlay):
+    roles = optional("cluster-reader", "inspect-objects")
     beside = optional("network-policy", "preflights-from-configmap", "preflights-from-secret")
+    beside += [] if in_the_overlay else roles
     base = listing(namespace="east", namePrefix="a-", components=["../wavegate", *beside], **GENERATED)
     folders = {
         "base": base | {"operator.yaml": subscription("op", **metadata)},
-        # These name the account in a ClusterRoleBinding, so they come where its name and namespace are final.
-        "root": over("base", components=optional("cluster-reader", "inspect-objects")),
+        "root": over("base", components=roles if in_the_overlay else []),
     }
     text = built_with_init(tmp_path, folders)
     submit(text)
@@ -268,7 +279,25 @@ def test_the_optional_components_follow_a_prefix_and_a_namespace_line(tmp_path, 
     assert [each["subjects"] for each in bindings] == 3 * [
         [{"kind": "ServiceAccount", "name": pod["serviceAccountName"], "namespace": "east"}]
     ]
-    assert all(binds_the_set_up(each) or ("ClusterRole", None, each["roleRef"]["name"]) in names for each in bindings)
+    assert granted_to(built, "east", pod["serviceAccountName"]) == ["cluster-reader", "inspect-objects"]
+
+
+@pytest.mark.parametrize("builder", ["kubectl", "kustomize"])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_each_hook_gets_cluster_roles_of_its_own(tmp_path, submit, layout, builder):
+    folders = copy.deepcopy(LAYOUTS[layout][0])
+    for files in folders.values():
+        if listed := files["kustomization.yaml"].get("components"):
+            listed += optional("cluster-reader", "inspect-objects")
+    text = built_with_init(tmp_path, folders, builder)
+    submit(text)
+    built = list(yaml.load_all(text, yaml.CSafeLoader))
+    jobs = [each for each in built if each["kind"] == "Job"]
+    for job in jobs:
+        account = job["metadata"]["namespace"], job["spec"]["template"]["spec"]["serviceAccountName"]
+        assert granted_to(built, *account) == ["cluster-reader", "inspect-objects"]
+    for kind, count in (("ClusterRole", 2), ("ClusterRoleBinding", 3)):
+        assert len({each["metadata"]["name"] for each in built if each["kind"] == kind}) == count * len(jobs)
 
 
 def test_real_subscriptions(tmp_path):
@@ -300,8 +329,8 @@ def test_every_component_twice_in_one_namespace(tmp_path, cluster):
             ("ConfigMap", "default", config_map["configMap"]["name"]),
             ("Secret", "default", secret["secret"]["secretName"]),
             ("NetworkPolicy", "default", f"{account}-egress"),
-            ("ClusterRoleBinding", None, f"wavegate-reader.default.{account}"),
         } <= names
+        assert granted_to(built, "default", account) == ["cluster-reader", "inspect-objects"]
     cluster.kubectl("apply", "--dry-run=server", "-f", "-", stdin=yaml.safe_dump_all(built))
 
 
@@ -323,11 +352,9 @@ def test_inspect_objects_grants_the_groups_that_a_patch_names(tmp_path):
     patches = [{"target": target, "patch": "- {op: replace, path: /rules/0/apiGroups, value: [example.com]}"}]
     components = ("approve", "inspect-objects")
     built = build(operator(tmp_path, subscription("op", namespace="ops"), components, patches=patches))
-    own = {each["kind"]: each for each in built if each["metadata"]["name"] == "wavegate-objects.ops.wavegate-op"}
-    assert own["ClusterRole"]["rules"] == [{"apiGroups": ["example.com"], "resources": ["*"], "verbs": ["list"]}]
-    assert own["ClusterRoleBinding"]["subjects"] == [
-        {"kind": "ServiceAccount", "name": "wavegate-op", "namespace": "ops"}
-    ]
+    [role] = [each for each in built if each["kind"] == "ClusterRole"]
+    assert role["rules"] == [{"apiGroups": ["example.com"], "resources": ["*"], "verbs": ["list"]}]
+    assert granted_to(built, "ops", "wavegate-op") == ["inspect-objects"]
 
 
 def test_the_image_is_followed_into_annotations(tmp_path):

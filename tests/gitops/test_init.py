@@ -190,7 +190,7 @@ def test_a_failed_write_leaves_no_file(tmp_path, monkeypatch):
 
     monkeypatch.setattr(os, "replace", failing)
     # A write asks the process to finish regardless of signals, which must not outlast this test.
-    monkeypatch.setattr("wavegate.core.stopping.finish_regardless", lambda: None)
+    monkeypatch.setattr("wavegate.core.signals.finish_regardless", lambda: None)
     with pytest.raises(RefusedError, match=r"unchanged.*No space left"):
         command.run(Settings({"folder": (str(tmp_path),), "image": NAME}), Report())
     assert list(tmp_path.iterdir()) == []

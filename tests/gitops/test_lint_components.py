@@ -17,7 +17,7 @@ MISTAKES = {
     "several": ({"components": ["approve"], "operator": [group(), subscription(), subscription("b")]}, "wavegate hook"),
     "before-the-hook": ({"components": ["network-policy", "approve"]}, "list it after the hook's"),
     "as-a-resource": ({"resources": ["approve"]}, "list it under components"),
-    "no-namespace": ({"components": ["approve", "cluster-reader"], "operator": NO_NAMESPACE}, "metadata.namespace"),
+    "a-role-before-the-hook": ({"components": ["cluster-reader", "approve"]}, "list it after the hook's"),
 }
 
 

@@ -156,21 +156,29 @@ def test_kustomizations(tmp_path):
 
 @pytest.mark.parametrize("remote", [False, True])
 def test_rbac_that_a_namespace_line_spoils(tmp_path, remote):
-    def operator(name, component, **settings):
+    def operator(name, component, *more):
         used = [
             REMOTE.replace("approve", each) if remote else os.path.relpath(APPROVE.with_name(each), tmp_path / name)
             for each in ("approve", component)
         ]
-        own = [group(namespace=name), subscription(namespace=name, sourceNamespace="openshift-marketplace")]
-        kustomization = {"resources": ["operator.yaml"], "components": used, **settings}
+        own = [group(namespace=name), subscription(namespace=name, sourceNamespace="openshift-marketplace"), *more]
+        kustomization = {"resources": ["operator.yaml"], "components": used}
         write(tmp_path / name, {"operator.yaml": own, "kustomization.yaml": kustomization})
 
-    operator("right", "cluster-reader")
-    operator("base", "cluster-reader")
+    by_hand = {
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "ClusterRoleBinding",
+        "metadata": {"name": "by-hand"},
+        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "view"},
+        "subjects": [{"kind": "ServiceAccount", "name": "wavegate-widgets", "namespace": "base"}],
+    }
+    operator("own", "cluster-reader")
+    operator("base", "cluster-reader", by_hand)
+    write(tmp_path, {"right/kustomization.yaml": {"resources": ["../own"], "namespace": "market"}})
     write(tmp_path, {"subject/kustomization.yaml": {"resources": ["../base"], "namespace": "mall"}})
     found = lint(tmp_path, "right", "subject")
     assert [each[:2] for each in found] == [("warn", "misplaced-rbac")]
-    assert "in base, but Job mall/" in found[0][-1]
+    assert "by-hand names ServiceAccount wavegate-widgets in base, but Job mall/" in found[0][-1]
 
 
 def test_links_to_folders_charts_and_other_encodings(tmp_path):

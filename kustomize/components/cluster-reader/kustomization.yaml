@@ -1,5 +1,4 @@
 # Lets preflights list the cluster-wide kinds that analyzers judge. For any other need, see `wavegate render`.
-# List it where the hook's name and namespace are final.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:

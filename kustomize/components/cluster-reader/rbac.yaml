@@ -1,13 +1,13 @@
-apiVersion: rbac.authorization.k8s.io/v1
+# ../../internal/bind-hook gives it its real apiVersion and its whole name.
+apiVersion: role.wavegate.invalid/v1
 kind: ClusterRole
 metadata:
-  name: wavegate-reader.NAMESPACE.ACCOUNT
+  name: wavegate-cluster.reader
   labels:
     app.kubernetes.io/name: wavegate
     app.kubernetes.io/component: cluster-reader
     wavegate/binding: "true"
-  annotations:
-    argocd.argoproj.io/sync-wave: "0"
+    wavegate/joining: "true"
 rules:
   - apiGroups: [""]
     resources: [nodes]
@@ -27,20 +27,3 @@ rules:
   - apiGroups: [machineconfiguration.openshift.io]
     resources: [machineconfigpools]
     verbs: [list]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: wavegate-reader.NAMESPACE.ACCOUNT
-  labels:
-    app.kubernetes.io/name: wavegate
-    app.kubernetes.io/component: cluster-reader
-    wavegate/binding: "true"
-  annotations:
-    argocd.argoproj.io/sync-wave: "0"
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: wavegate-reader.NAMESPACE.ACCOUNT
-subjects:
-  - {kind: ServiceAccount, name: ACCOUNT, namespace: NAMESPACE}

@@ -1,10 +1,15 @@
-# Fills in NAMESPACE and ACCOUNT in the roles and bindings labelled wavegate/binding, and gives them the hook's wave.
-# They are outside the hook's namespace, so their names must tell one hook from another.
+# Binds the ClusterRole of the made-up group role.wavegate.invalid to the hook's account, in the hook's wave.
+# By the means that base/binding describes, both follow any later namespace or prefix, and get a name of their own.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 components:
-  - fill
+  - add
+  - ../join-hook
+  - ../finish-binding
 patches:
+  - target: {kind: ClusterRoleBinding, labelSelector: wavegate/binding}
+    patch: |
+      - {op: copy, from: /metadata/name, path: /roleRef/name}
   - target: {labelSelector: wavegate/binding}
     patch: |
       - {op: remove, path: /metadata/labels/wavegate~1binding}

@@ -2,7 +2,7 @@
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
-  - target: {group: wavegate.invalid, kind: ConfigMap}
+  - target: {group: "(role.)?wavegate.invalid", kind: ConfigMap}
     patch: |
       - {op: copy, from: /metadata, path: /data}
       - {op: add, path: /data/labels, value: {}}

@@ -31,7 +31,6 @@ _MISUSES = {
     "nothing selected by": "needs the hook; list it after the hook's component",
     "multiple matches": "needs exactly one hook; list it beside each Subscription",
     "already registered id": "adds its objects a second time; list it once",
-    "`metadata.namespace` is missing": "needs the hook's namespace; give the Subscription a metadata.namespace",
 }
 _REMEDIES = {
     "external plugins disabled": "wavegate runs no plugin, so build it yourself and pipe that into wavegate lint -",
