@@ -10,6 +10,7 @@ from tests.support.gitops import built, contents, group, init_folder, lint, run,
 from tests.support.shared import shared
 from wavegate.gitops.catalogs import reading
 
+URL = "https://git.example.com/shop/gitops.git"
 SUGGESTED = "operatorframework.io/suggested-namespace"
 
 
@@ -110,3 +111,32 @@ def test_every_package_of_a_real_catalog_comes_out_lint_clean(tmp_path, name):
         own = f"--catalog=real={place / each if (place / each).exists() else place}"
         run(tmp_path / each, "add", each, "app", own, "--write", code=0)
         assert lint(tmp_path / each, ".", own, images=True) == []
+
+
+def test_a_version_that_needs_a_newer_cluster_is_refused(add):
+    newer = needing("csv.metadata", {"minKubeVersion": "1.33.0"})
+    assert "has minKubeVersion 1.33.0" in add("op", "op", "--openshift=4.19", properties=newer, code=3).stderr
+    add("op", "op", "--openshift=4.20", properties=newer)
+
+
+def test_a_folder_with_a_hook_takes_no_second_operator(add):
+    add("op", "apps", "--write")
+    assert "name a new folder beside it" in add("loki-operator", "apps", "--write", code=3).stderr
+
+
+def test_another_clusters_namespace_and_group_do_not_count(repository, add):
+    generator = {"git": {"repoURL": URL, "directories": [{"path": "clusters/*/*"}]}}
+    spec = {"source": {"repoURL": URL, "path": "{{path}}"}, "destination": {"name": "{{path[1]}}"}}
+    template = {"metadata": {"name": "{{path[1]}}-{{path.basename}}"}, "spec": spec}
+    applications = {
+        "apiVersion": "argoproj.io/v1alpha1",
+        "kind": "ApplicationSet",
+        "metadata": {"name": "all"},
+        "spec": {"generators": [generator], "template": template},
+    }
+    write(repository, {"applications.yaml": applications})
+    add("op", "clusters/east/op", "-n", "shared", "--write")
+    assert "relies on OperatorGroup" in add("loki-operator", "clusters/east/loki", "-n", "shared").stderr
+    add("loki-operator", "clusters/west/loki", "-n", "shared", "--write")
+    assert own_objects(repository / "clusters/west/loki").keys() == {"Namespace", "OperatorGroup", "Subscription"}
+    assert lint(repository) == []

@@ -391,3 +391,18 @@ def test_a_removed_subscription_leaves_its_operator_running_and_a_moved_one_is_n
     assert warning["message"].startswith(
         "Subscription shop/gone is no longer in b, but OLM leaves its operator running"
     )
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ({"spec": pinned_at("1.0.0", installPlanApproval="Automatic")["spec"]}, "OLM goes on to op.v2.0.0"),
+        ({"metadata": {"name": "new", "namespace": "shop"}}, "was called op at HEAD"),
+    ],
+)
+def test_a_change_that_leaves_the_pin_as_it_is(repo, change, expected):
+    catalog = f"--catalog={write_catalog(repo.parent / 'c.yaml', CHAIN)}"
+    commit(repo, {"a.yaml": hooked(pinned_at("1.0.0"))})
+    write(repo, {"a.yaml": hooked(pinned_at("1.0.0") | change)})
+    done = run(repo, "lint", ".", catalog, "--base=HEAD", "--fail-on-warn")
+    assert (done.returncode > 0, expected in done.stdout) == (True, True)

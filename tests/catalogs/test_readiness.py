@@ -20,9 +20,9 @@ from tests.support.gitops import commit, contents, hooked, pinned_at, run, write
 from tests.support.shared import shared
 from wavegate.gitops.catalogs import places
 from wavegate.gitops.catalogs.operators import operators_in
+from wavegate.gitops.catalogs.platforms import platforms_between
 from wavegate.gitops.model import repository
 from wavegate.gitops.readiness.assessments import Era, assess
-from wavegate.gitops.readiness.search import platforms_between
 
 UP_TO_19 = needing("maxOpenShiftVersion", "4.19")
 FROM_20 = needing("csv.metadata", {"minKubeVersion": "1.33.0"})
@@ -253,3 +253,14 @@ def test_an_upgrade_by_two_releases_has_edits_on_the_way(tmp_path):
     ]
     planned = [[(each["openshift"], each["pin"]) for each in found[key]] for key in ("before", "between", "after")]
     assert planned == [[], [("4.19", "op.v1.1.0")], [("4.20", "op.v1.2.0")]]
+
+
+@pytest.mark.parametrize(("versions", "expected"), [("<1.2.0", ["before op.v1.1.0"]), ("<1.1.0", [])])
+def test_it_keeps_to_the_versions_that_are_allowed(tmp_path, versions, expected):
+    newer = entry("1.1.0", "1.0.0"), entry("1.2.0", "1.1.0", skip_range="<1.2.0")
+    catalog = package("op", entry("1.0.0", properties=UP_TO_19), *newer)
+    held = pinned_at("1.0.0")
+    held["metadata"]["annotations"] = {"wavegate/versions": versions}
+    found = assessed(tmp_path, catalog, catalog, held)
+    assert edits(found) == expected
+    assert ("wavegate/versions is <1.1.0; widen" in found.reason) == (found.status == "blocked") == (not expected)

@@ -17,6 +17,9 @@ from wavegate.gitops.catalogs import places
 from wavegate.gitops.catalogs.operators import Operator
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.manifests import Manifest
+from wavegate.rules import marks
+from wavegate.steps.approve.decision.remedies import WAKE_ANNOTATION
+from wavegate.steps.approve.decision.snapshot import GENERATED_BY_KEPT, MARK
 
 FOLLOWING = {"metadata": {"annotations": {"wavegate/follows": "../test"}}}
 
@@ -304,3 +307,75 @@ def test_the_pull_request_says_what_changes(tmp_path, weekly, registry, form):
             in body.partition("The hook refuses this by default")[2].partition("Changes to CRDs")[0]
         )
         assert "spec.size" in body.partition("Changes to CRDs")[2]
+
+
+def test_an_overlay_is_promoted_though_a_clusters_root_includes_it(tmp_path, weekly, catalog):
+    folder = tmp_path / "r"
+    write(folder / "apps", two_clusters(*hooked(pinned_at("1.0.0"))))
+    write(folder, {f"{each}/kustomization.yaml": {"resources": [f"../apps/{each}"]} for each in ("test", "prod")})
+    for wanted in (("op.v1.2.0", "op.v1.0.0"), ("op.v1.2.0", "op.v1.2.0")):
+        commit(folder)
+        weekly("bump", catalog, "--write")
+        assert (pins(folder / "test"), pins(folder / "prod")) == wanted
+
+
+def test_an_overlay_speaks_only_for_its_own_operators(tmp_path, weekly):
+    folder = tmp_path / "r"
+    catalog = write_catalog(tmp_path / "c.yaml", chain("op", "1.0.0", "1.1.0"), chain("other", "1.0.0", "1.1.0"))
+    write(folder / "apps", two_clusters(pinned_at("1.0.0")))
+    roots = {"test": ["../apps/test"], "prod": ["../apps/prod", "other.yaml"]}
+    write(folder, {f"{name}/kustomization.yaml": {"resources": each} for name, each in roots.items()})
+    write(folder, {"prod/other.yaml": pinned_at("1.0.0", "other")})
+    commit(folder)
+    weekly("bump", f"--catalog={catalog}", "--write")
+    assert pins(folder / "prod") == "op.v1.0.0 other.v1.1.0"
+
+
+@pytest.mark.parametrize(
+    ("on_subscription", "on_kustomization", "advice"),
+    [
+        ({"version": "<1.1.0"}, {}, "did you mean versions?"),
+        ({"follows": "../test"}, {}, "move it to metadata.annotations"),
+        ({}, {"wavegate/follow": "../test"}, "did you mean follows?"),
+        ({}, {"wavegate/versions": "<1.1.0"}, "move it to the Subscription"),
+    ],
+)
+def test_a_misplaced_annotation_moves_nothing(tmp_path, weekly, catalog, on_subscription, on_kustomization, advice):
+    kustomization = {"resources": ["all.yaml"], "metadata": {"annotations": on_kustomization}}
+    own = hooked(annotated(pinned_at("1.0.0"), **on_subscription))
+    write(tmp_path / "r", {"all.yaml": own, "kustomization.yaml": kustomization})
+    report = json.loads(weekly("bump", catalog, "--format=json"))
+    assert (report["bumps"], advice in report["left"][0]["reason"]) == ([], True)
+    assert [(each[1], advice in each[4]) for each in lint(tmp_path / "r")] == [("bad-annotation", True)]
+
+
+def test_the_hooks_own_annotations_are_no_misspellings(tmp_path):
+    written = [marks.VERDICT, marks.PASSED, marks.HEARD_AT, MARK, GENERATED_BY_KEPT, WAKE_ANNOTATION]
+    own = annotated(pinned_at("1.0.0"), **{each.removeprefix("wavegate/"): "any" for each in written})
+    write(tmp_path, {"all.yaml": hooked(own)})
+    assert [each for each in lint(tmp_path) if each[1] == "bad-annotation"] == []
+
+
+def test_readiness_edits_a_follower_only_after_its_leader(tmp_path, weekly):
+    limited = package("op", entry("1.0.0", properties=needing("maxOpenShiftVersion", "4.19")), entry("1.1.0", "1.0.0"))
+    catalog = write_catalog(tmp_path / "c.yaml", limited)
+    command = ("readiness", "--openshift=4.20", f"--catalog={catalog}", f"--next-catalog={catalog}", "--write")
+    write(folder := tmp_path / "r", two_clusters(*hooked(pinned_at("1.0.0"))))
+    commit(folder)
+    assert "which has committed only op.v1.0.0" in weekly(*command)
+    assert (pins(folder / "test"), pins(folder / "prod")) == ("op.v1.1.0", "op.v1.0.0")
+    commit(folder)
+    assert "not edited" not in weekly(*command)
+    assert pins(folder / "prod") == "op.v1.1.0"
+
+
+@pytest.mark.parametrize(("minimum", "pin"), [("1.33.0", "1.1.0"), ("1.32.4", "1.2.0")])
+def test_no_pin_needs_a_newer_kubernetes_than_the_cluster_has(tmp_path, weekly, minimum, pin):
+    newest = entry("1.2.0", "1.1.0", properties=needing("csv.metadata", {"minKubeVersion": minimum}))
+    documents = package("op", entry("1.0.0"), entry("1.1.0", "1.0.0"), newest)
+    flags = f"--catalog={write_catalog(tmp_path / 'c.yaml', documents)}", "--openshift=4.19"
+    write(tmp_path / "r", {"a.yaml": hooked(pinned_at("1.0.0"))})
+    assert json.loads(weekly("status", *flags, "--format=json"))["operators"][0]["newest"] == f"op.v{pin}"
+    assert json.loads(weekly("bump", *flags, "--format=json"))["bumps"][0]["to"] == f"op.v{pin}"
+    write(tmp_path / "r", {"a.yaml": hooked(pinned_at("1.2.0"))})
+    assert [each[1] for each in lint(tmp_path / "r", ".", *flags)] == ["min-kube-version"] * (pin != "1.2.0")

@@ -27,7 +27,9 @@ from tests.support.gitops import APPROVE, REMOTE_GEARS, built, contents, group, 
 OLD, NEW = "widgets.v1.2.3", "widgets.v1.4.0"
 WIDGETS = leaping("widgets", "1.2.3", "1.2.4", "1.4.0")
 HEAD = "apiVersion: operators.coreos.com/v1alpha1\nkind: Subscription\nmetadata: {name: widgets, namespace: shop}\n"
-SPEC = "spec:\n  name: widgets\n  channel: stable\n  source: main\n  installPlanApproval: Manual\n"
+SPEC = (
+    "spec:\n  name: widgets\n  channel: stable\n  source: main\n  sourceNamespace: olm\n  installPlanApproval: Manual\n"
+)
 PLAIN = f"{HEAD}{SPEC}  startingCSV: {OLD}\n"
 TARGET = {"kind": "Subscription"}
 BARE = "no-operator-group,no-approver,restart-policy,hooked-annotation"
@@ -304,7 +306,7 @@ def test_a_shared_line_gets_the_newest_pin_that_every_overlay_can_take(repositor
     repository.holds(LAYOUTS["a base"] | careful, chain("widgets", "1.2.3", "1.3.0", "1.4.0")).commit()
     pins, reasons = repository.bump(path="base")
     assert pins == ["widgets.v1.3.0"] * 2
-    assert "base/operator.yaml:9 also serves shop/widgets in slow/kustomization.yaml" in reasons
+    assert "base/operator.yaml:10 also serves shop/widgets in slow/kustomization.yaml" in reasons
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from tests.support.gitops import (
     group,
     init_folder,
     lint,
+    narrow_group,
     overlay,
     run,
     subscription,
@@ -85,7 +86,14 @@ CASES = {
         ["shop/p-gears 0", "shop/p-widgets 0"],
     ),
     "waves-and-namespaces": (
-        app([group(wave=-3), group(namespace="mall"), subscription(wave=-2), subscription(namespace="mall", wave=4)]),
+        app(
+            [
+                narrow_group(wave=-3),
+                narrow_group(namespace="mall"),
+                subscription(wave=-2),
+                subscription(namespace="mall", wave=4),
+            ]
+        ),
         ["mall/widgets 4", "shop/widgets -2"],
     ),
     "a-file-each": (
@@ -106,7 +114,10 @@ CASES = {
         BOTH,
     ),
     "one-base-in-two-namespaces": (
-        app(TWO, "base") | above("base", folder="a", namespace="a") | above("base", folder="b") | above("a", "b"),
+        app([narrow_group(), *TWO[1:]], "base")
+        | above("base", folder="a", namespace="a")
+        | above("base", folder="b")
+        | above("a", "b"),
         ["a/gears 0", "a/widgets 0", *BOTH],
     ),
 }

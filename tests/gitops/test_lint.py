@@ -161,6 +161,27 @@ CASES = {
     "late-group": ([group(wave=1), served(), *hook()], "fail wave-deadlock"),
     "wave-in-words": ([group(), served(wave="one"), *hook()], "warn malformed-wave"),
     "plain-job": (app(notes={HOOK: ""}), "warn not-a-hook"),
+    "no-source": ([group(), served(sourceNamespace=None), *hook()], "fail invalid-subscription"),
+    "unserved-version": (
+        [group(), served() | {"apiVersion": "operators.coreos.com/v1"}, *hook()],
+        "fail invalid-subscription",
+    ),
+    "twice-in-a-namespace": (app(served("gears") | {"spec": subscription()["spec"]}), "warn installed-twice"),
+    "beside-one-for-all-namespaces": (
+        app(group(namespace="mall"), subscription(namespace="mall", installPlanApproval="Automatic")),
+        "warn installed-twice",
+    ),
+    "one-for-each-namespace": (
+        [
+            each
+            for home in ("shop", "mall")
+            for each in (
+                group(namespace=home) | {"spec": {"targetNamespaces": [home]}},
+                subscription(namespace=home, installPlanApproval="Automatic"),
+            )
+        ],
+        "",
+    ),
     "no-hook": ([group(), subscription()], "fail no-approver"),
     "automatic": ([group(), subscription(installPlanApproval="Automatic", startingCSV=None)], ""),
     "unmarked": ([group(), subscription(), *hook()], "fail hooked-annotation"),
@@ -175,7 +196,7 @@ CASES = {
     ),
     "marked-with-no-approver": ([group(), served()], "fail no-approver"),
     "no-image": ([group(), annotated(subscription(), {"wavegate/hooked": "true"}), *hook()], "fail silent-hook"),
-    "other-image": (app(container={"image": "wavegate:0.2.0"}), "fail silent-hook"),
+    "other-image": (app(container={"image": "wavegate:other"}), "fail silent-hook"),
     "unbound": (unbound(), "fail silent-hook"),
     "unbound-under-helm": (unbound(**UNDER_HELM), "warn wave-deadlock, warn missing-steering-rbac"),
     "unbound-and-not-steering": (unbound(WAVEGATE_STEER="false", **UNDER_HELM), "warn wave-deadlock"),
@@ -268,7 +289,7 @@ def test_rule(findings, case):
     ("case", "fix"),
     [
         ("unmarked", f'{{wavegate/hooked: "true", wavegate/image: "wavegate:{__version__}"}}'),
-        ("other-image", 'wavegate/image: "wavegate:0.2.0"'),
+        ("other-image", 'wavegate/image: "wavegate:other"'),
         ("unbound", "bind its account to the ClusterRole wavegate-hook"),
         ("bound-to-nobody", "give the Subscription a namespace"),
         ("removed-variable", removed.SETTINGS["replan"]),

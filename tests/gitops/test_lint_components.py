@@ -8,7 +8,19 @@ import yaml
 
 from lab.programs import program
 from tests.support.catalogs import entry, package
-from tests.support.gitops import REMOTE, WAVE, built, group, init_folder, lint, overlay, run, subscription, write
+from tests.support.gitops import (
+    REMOTE,
+    WAVE,
+    built,
+    group,
+    init_folder,
+    lint,
+    narrow_group,
+    overlay,
+    run,
+    subscription,
+    write,
+)
 from wavegate.config import removed
 
 NO_NAMESPACE = [group(namespace=None), subscription(namespace=None)]
@@ -66,7 +78,7 @@ LAYOUTS = {
     "renamed-by-a-patch": ({}, based("base", patches=[RENAME])),
     "automatic": ({}, overlay(installPlanApproval="Automatic")),
     "second-base": ({}, based("base", "gears")),
-    "two-namespaces": ({}, based("east", "west")),
+    "two-namespaces": ({"operator": [narrow_group(), subscription()]}, based("east", "west")),
 }
 
 

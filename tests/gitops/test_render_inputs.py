@@ -42,9 +42,9 @@ def annotated(annotations):
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        (ONE + yaml.safe_dump(subscription("gears")), "stdin:11: apiVersion: this key appears twice"),
+        (ONE + yaml.safe_dump(subscription("gears")), "stdin:12: apiVersion: this key appears twice"),
         (ONE + yaml.safe_dump(PRIVATE), "this key appears twice"),
-        (ONE + "  startingCSV: widgets.v2.0.0\n", "stdin:11: spec.startingCSV: this key appears twice"),
+        (ONE + "  startingCSV: widgets.v2.0.0\n", "stdin:12: spec.startingCSV: this key appears twice"),
         (ONE.replace("widgets.v1.2.3", "“widgets.v1.2.3”"), "spec.startingCSV is malformed"),
         (ONE.replace("widgets.v1.2.3", "Widgets.v1.2.3+1"), "spec.startingCSV is malformed"),
         (ONE.replace("Manual", "manual"), "which OLM reads as Automatic"),

@@ -10,9 +10,22 @@ import pytest
 from lab import ROOT
 from lab.processes import inherited
 from lab.programs import program
+from tests.support import servers
 from tests.support.catalogs import leaping, write_catalog
 from tests.support.command import PROGRAM
-from tests.support.gitops import REMOTE_GEARS, commit, contents, git, group, lint, overlay, pinned_at, run, write
+from tests.support.gitops import (
+    REMOTE_GEARS,
+    commit,
+    contents,
+    git,
+    group,
+    hooked,
+    lint,
+    overlay,
+    pinned_at,
+    run,
+    write,
+)
 from wavegate.gitops.catalogs.operators import operators_in
 from wavegate.gitops.model import programs, repository
 
@@ -385,3 +398,47 @@ def test_the_body_for_many_overlays_fits_a_pull_request(tmp_path, bump):
     body = bump("--format=markdown")
     assert len(body) < 65_536
     assert "more; `--format json` lists all" in body
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_lent"),
+    [
+        ({"name": "east"}, {"name": "west"}, False),
+        ({"server": "https://east.example.com"}, {"server": "https://west.example.com"}, False),
+        ({"name": "east"}, {"name": "east"}, True),
+        ({"name": "east"}, {"server": "https://east.example.com"}, True),
+        ({"server": "https://kubernetes.default.svc"}, {"server": "https://east.example.com"}, True),
+    ],
+)
+def test_a_root_lends_nothing_to_another_cluster(tmp_path, one, other, is_lent):
+    write(tmp_path, {"a/all.yaml": hooked(pinned_at("1.0.0")), "b/all.yaml": pinned_at("1.0.0", "other")})
+    for name, destination in (("a", one), ("b", other)):
+        own = application(name, path=name)
+        own["spec"]["destination"] |= destination
+        write(tmp_path, {f"apps/{name}.yaml": own})
+    errors = {each[1] for each in lint(tmp_path) if each[0] == "fail"}
+    assert errors == (set() if is_lent else {"no-approver", "no-operator-group"})
+
+
+def test_two_clusters_applications_of_one_name_are_each_compared_with_their_own_past(tmp_path):
+    write(tmp_path / "r", BASE)
+    for name, version in (("test", "1.2.0"), ("prod", "1.1.0")):
+        write(tmp_path / "r", {f"{name}/app.yaml": application(path="base", kustomize=pinning(version))})
+    commit(tmp_path / "r")
+    catalog = write_catalog(tmp_path / "c.yaml", leaping("op", "1.0.0", "1.1.0", "1.2.0"))
+    assert {each[1] for each in lint(tmp_path / "r", ".", f"--catalog={catalog}", "--base=HEAD")} == {"no-approver"}
+
+
+def test_a_chart_that_nothing_deploys_may_lack_a_nested_value(tmp_path):
+    write(tmp_path, CHART | {"chart/templates/op.yaml": TEMPLATE.replace(".Values.pin", ".Values.op.pin")})
+    assert [each[:2] for each in lint(tmp_path)] == [("warn", "not-evaluated")]
+    write(tmp_path, {"app.yaml": application(path="chart")})
+    assert [each[:2] for each in lint(tmp_path)] == [("fail", "build-failed")]
+
+
+def test_a_charts_repository_that_does_not_answer_is_named(tmp_path):
+    with servers.web({}) as server:
+        needs = {"dependencies": [{"name": "other", "version": "1.0.0", "repository": server.url}]}
+        write(tmp_path / "r", CHART | {"chart/Chart.yaml": CHART["chart/Chart.yaml"] | needs})
+        done = run(tmp_path / "r", "lint", ".", code=3, variables={"HOME": str(tmp_path)})
+    assert f"the repository of a dependency cannot be reached: {server.url}" in done.stdout

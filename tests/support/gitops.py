@@ -123,6 +123,7 @@ def subscription(name="widgets", namespace="shop", wave=None, **spec):
     metadata = {"name": name, "namespace": namespace, **({} if wave is None else {"annotations": {WAVE: str(wave)}})}
     usual = {
         "name": name,
+        "source": "main",
         "sourceNamespace": "catalogs",
         "installPlanApproval": "Manual",
         "startingCSV": f"{name}.v1.2.3",
@@ -143,6 +144,11 @@ def marked(subscription, image=f"wavegate:{__version__}"):
 def group(name="all", namespace="shop", wave=0):
     metadata = {"name": name, "namespace": namespace, "annotations": {WAVE: str(wave)}}
     return {"apiVersion": "operators.coreos.com/v1", "kind": "OperatorGroup", "metadata": metadata}
+
+
+def narrow_group(**settings):
+    """It watches only some namespaces, so that its operators may be installed elsewhere too."""
+    return group(**settings) | {"spec": {"selector": {"matchLabels": {"watched": "true"}}}}
 
 
 def bash_approver(name="widgets", namespace="shop", wave=0):

@@ -22,12 +22,13 @@ from wavegate.gitops.adding.checkout import (
 )
 from wavegate.gitops.catalogs import places, reading
 from wavegate.gitops.catalogs.forecast import Move, Position, forecast
-from wavegate.gitops.catalogs.operators import OperatorGroup, operators_in
+from wavegate.gitops.catalogs.operators import operators_in
 from wavegate.gitops.catalogs.packages import CatalogPackage
+from wavegate.gitops.catalogs.platforms import platform_of
 from wavegate.gitops.editing import EditError
 from wavegate.gitops.hooking import placing
 from wavegate.gitops.model.files import Edits, canonical
-from wavegate.gitops.model.manifests import BUILT_IN_GROUPS, dig, mapping_at, text_at
+from wavegate.gitops.model.manifests import BUILT_IN_GROUPS, Manifest, dig, mapping_at, text_at
 from wavegate.kube.resources import NAMESPACE_PATTERN, RawObject
 from wavegate.steps.approve import bundles
 from wavegate.steps.context import Report
@@ -45,6 +46,8 @@ def run(settings: Settings, report: Report) -> None:
         checkout = Checkout(top, settings)
         source, package = _find(name, settings, checkout)
         channel, pin = _course(package, settings[offline.ADD_CHANNEL], settings[offline.PIN])
+        platform = platform_of(settings[offline.OPENSHIFT]) if settings[offline.OPENSHIFT] else None
+        _require_fit(Move(None, Position(package, channel, pin), platform=platform))
         namespace = _namespace_for(package, pin, settings[offline.ADD_NAMESPACE])
         home = namespace["metadata"]["name"]
         for each in checkout.operators:
@@ -53,20 +56,25 @@ def run(settings: Settings, report: Report) -> None:
                 raise RefusedError(f"{each.subscription.place} declares {name} in {home} already; {remedy}")
 
         spec = {"name": name, "channel": channel, "source": source, "sourceNamespace": _home_of(source, checkout)}
-        objects = [] if checkout.declares_namespace(home) else [namespace]
-        if not _has_group(home, checkout):
-            objects.append(group_object({"name": home, "namespace": home}, _group_spec(package, pin, home)))
-        objects.append(subscription_object({"name": name, "namespace": home}, spec, pin))
-        edits = _edits(objects, canonical(folder), name, checkout)
 
-        after = checkout.before.edited(edits)
+        def plan() -> Edits:
+            objects = [] if checkout.declares_namespace(home) else [namespace]
+            if not (home in BUILT_IN_GROUPS or _group_in(home, checkout)):
+                objects.append(group_object({"name": home, "namespace": home}, _group_spec(package, pin, home)))
+            objects.append(subscription_object({"name": name, "namespace": home}, spec, pin))
+            return _edits(objects, canonical(folder), name, checkout)
+
+        edits, after = checkout.tried(plan)
         added = [each for each in operators_in(after.builds) if each.subscription.place.file in edits]
         for each in added:
             if each.subscription.namespace != home:
                 raise RefusedError(f"{each.build.title} moves it to {each.subscription.namespace}; name that with -n")
-            _require_fit(Position(package, channel, pin), each.group)
+            _require_fit(Move(None, Position(package, channel, pin), group=each.group))
         title = f"Subscription {home}/{name}"
         report.results.append(Result(Level.PASS, title, f"{pin}, in {channel} of {spec['sourceNamespace']}/{source}"))
+        if group := _group_in(home, checkout):
+            reliance = f"it relies on {group.title}, so its cluster must also get {group.place.file}"
+            report.results.append(Result(Level.PASS, title, reliance))
         report.results += [Result(Level.WARN, title, each) for each in package.deprecations_of(channel, pin)]
         checkout.carry_out(edits, after, report)
         report.summaries.append(f"{'added' if write else '--write would add'} {pin} to {folder}")
@@ -116,13 +124,11 @@ def _course(package: CatalogPackage, channel: str, pin: str) -> tuple[str, str]:
         channel = having[0] if is_elsewhere else package.default_channel or min(package.channels)
     if problem := package.why_no_channel(channel):
         raise RefusedError(problem)
-    pin = pin or package.graph(channel).head
-    _require_fit(Position(package, channel, pin), None)
-    return channel, pin
+    return channel, pin or package.graph(channel).head
 
 
-def _require_fit(position: Position, group: OperatorGroup | None) -> None:
-    if obstacle := forecast(Move(None, position, group=group)).obstacle:
+def _require_fit(install: Move) -> None:
+    if obstacle := forecast(install).obstacle:
         raise RefusedError(obstacle.explain())
 
 
@@ -147,10 +153,8 @@ def _namespace_for(package: CatalogPackage, pin: str, wanted: str) -> RawObject:
     return namespace_object(name, labels, annotations)
 
 
-def _has_group(namespace: str, checkout: Checkout) -> bool:
-    return namespace in BUILT_IN_GROUPS or any(
-        each.namespace == namespace for each in checkout.declared("OperatorGroup")
-    )
+def _group_in(namespace: str, checkout: Checkout) -> Manifest | None:
+    return next((each for each in checkout.declared("OperatorGroup") if each.namespace == namespace), None)
 
 
 def _group_spec(package: CatalogPackage, pin: str, namespace: str) -> RawObject:
@@ -172,6 +176,9 @@ def _edits(objects: list[RawObject], folder: str, name: str, checkout: Checkout)
         if others := list(filter(inputs.is_yaml_or_json, files.below(folder))):
             raise RefusedError(f"a kustomization in {folder} would leave out {others[0]}; name a new folder")
         return folder_with(objects, folder, files, checkout.component)
+    listed_there = checkout.before.builder.known[files.kustomization_in(folder)].included
+    if any(each.is_ours and each.key == "components" for each in listed_there):
+        raise RefusedError(f"{folder} has a hook, which serves one operator; name a new folder beside it")
     own = placing.free_path(folder, name, files)
     try:
         listed = listing_in_kustomization([os.path.basename(own)], folder, files)

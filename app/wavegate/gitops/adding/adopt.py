@@ -40,13 +40,12 @@ def run(settings: Settings, report: Report, deadline: Deadline) -> None:
             raise RefusedError(checkout.before.failed[0].result.line)
         found, left_out, total = _read_cluster(settings, deadline)
         new, declared, left = _sorted_out(found, folder, checkout)
-        edits, failed = _pin_in_place({one.key: each.live.installed_csv for each, one in declared}, checkout)
+        pins, failed = _pin_in_place({one.key: each.live.installed_csv for each, one in declared}, checkout)
         left += [_left(each, failed[one.key]) for each, one in declared if one.key in failed]
         try:
-            edits |= _new_files(new, folder, checkout, checkout.files.edited(edits))
+            edits, after = checkout.tried(lambda: pins | _new_files(new, folder, checkout, checkout.files.edited(pins)))
         except EditError as error:
             raise RefusedError(str(error)) from error
-        after = checkout.before.edited(edits)
         _require_unchanged(new, edits, after)
 
         places = [(each, os.path.normpath(os.path.join(folder, each.home))) for each in new]

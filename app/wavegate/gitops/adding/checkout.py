@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from typing import Any
 
 from wavegate.config.commands import offline
@@ -14,8 +15,9 @@ from wavegate.gitops.catalogs.operators import operators_in
 from wavegate.gitops.hooking import placing
 from wavegate.gitops.lint.judging import judge_repository
 from wavegate.gitops.model import repository
+from wavegate.gitops.model.builds import Destination, may_share_cluster
 from wavegate.gitops.model.files import KUSTOMIZATIONS, Edits, FileView, canonical, checkout_of, is_within
-from wavegate.gitops.model.manifests import OLM_GROUP, Manifest, texts_at
+from wavegate.gitops.model.manifests import OLM_GROUP, SUBSCRIPTION_API, Manifest, texts_at
 from wavegate.gitops.model.ordering import SYNC_OPTIONS, WAVE
 from wavegate.gitops.model.repository import Repository
 from wavegate.kube.resources import RawObject
@@ -45,9 +47,22 @@ class Checkout:
         self.before.require_parsed(top)
         self.files = self.before.files
         self.operators = operators_in(self.before.builds)
+        self._cluster: Destination | None = None
 
     def declared(self, kind: str) -> list[Manifest]:
-        return [each for build in self.before.builds for each in build.manifests if each.kind == kind]
+        """Leave out what is known to go to another cluster than the new files."""
+        builds = (each for each in self.before.builds if may_share_cluster(each.cluster, self._cluster))
+        return [each for build in builds for each in build.manifests if each.kind == kind]
+
+    def tried(self, plan: Callable[[], Edits]) -> tuple[Edits, Repository]:
+        """Only a build with the new files shows which cluster gets them. If it does, plan again for that one."""
+        after = self.before.edited(edits := plan())
+        clusters = {each.cluster for each in after.builds if not edits.keys().isdisjoint(each.files)}
+        if len(clusters) == 1 and None not in clusters:
+            self._cluster = clusters.pop()
+            if (again := plan()) != edits:
+                return again, self.before.edited(again)
+        return edits, after
 
     def declares_namespace(self, name: str) -> bool:
         return any(each.name == name for each in self.declared("Namespace"))
@@ -85,7 +100,7 @@ def group_object(metadata: dict[str, Any], spec: RawObject) -> RawObject:
 
 def subscription_object(metadata: dict[str, Any], spec: RawObject, pin: str) -> RawObject:
     pinned = spec | {"installPlanApproval": "Manual", "startingCSV": pin}
-    return {"apiVersion": f"{OLM_GROUP}/v1alpha1", "kind": "Subscription", "metadata": metadata, "spec": pinned}
+    return {"apiVersion": SUBSCRIPTION_API, "kind": "Subscription", "metadata": metadata, "spec": pinned}
 
 
 def folder_with(objects: list[RawObject], folder: str, files: FileView, component: str = "") -> Edits:

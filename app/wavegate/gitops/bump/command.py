@@ -12,7 +12,7 @@ from wavegate.core.errors import UsageError
 from wavegate.gitops import finishing, writing
 from wavegate.gitops.bump import changes
 from wavegate.gitops.bump.changes import Bump, Left
-from wavegate.gitops.bump.edits import BumpPlan, Planner, deploys_the_same, own_lines_for
+from wavegate.gitops.bump.edits import BumpPlan, Planner, with_own_lines
 from wavegate.gitops.bump.goals import choose
 from wavegate.gitops.bump.subjects import (
     Subject,
@@ -26,7 +26,7 @@ from wavegate.gitops.bump.subjects import (
 from wavegate.gitops.catalogs import places
 from wavegate.gitops.catalogs.places import Catalogs
 from wavegate.gitops.model import repository
-from wavegate.gitops.model.builds import followed_by
+from wavegate.gitops.model.annotations import followed_in
 from wavegate.gitops.model.files import checkout_of, is_within, scope_of
 from wavegate.gitops.model.repository import Repository
 from wavegate.steps.context import Report
@@ -52,7 +52,7 @@ def _bump(read: Repository, scope: str, settings: Settings, report: Report, dead
         lack = "no Manual Subscription, so no pin has any effect" if inside else "no Subscription"
         raise UsageError(f"{scope}: holds {lack}" + (f"; {unread[0].what} is {unread[0].reason}" if unread else ""))
 
-    plan = _Run(settings, deadline, scope).plan(read, subjects)
+    plan = with_own_lines(read, subjects, _Run(settings, deadline, scope).plan)
     bumps, left = list(changes.bumps_in(plan.choices)), [*changes.left_in(plan.choices), *unread]
     failures = [each.result for each in {each.title: each for each in (*failed, *plan.stopped_by)}.values()]
     report.results += failures
@@ -79,20 +79,9 @@ class _Run:
         self._catalogs: Catalogs | None = None
 
     def plan(self, read: Repository, subjects: list[Subject]) -> BumpPlan:
-        """Where a follower shares its leader's line, give it one of its own, and plan again."""
-        first = self._plan(read, subjects)
-        if not (patches := own_lines_for(first.in_the_way, read.files)):
-            return first
-        patched = read.edited(patches)
-        if not deploys_the_same(read, patched):
-            return first
-        second = self._plan(patched, subjects_in(patched))
-        return second._replace(edits=patches | second.edits) if second.edits != first.edits else first
-
-    def _plan(self, read: Repository, subjects: list[Subject]) -> BumpPlan:
         settings, inside = self._settings, [each for each in subjects if is_in(each, self._scope)]
         ask_for(inside, settings[offline.ONLY], settings[offline.TO_CHANNEL])
-        if not settings[offline.FROM_CLUSTER] or any(followed_by(each, read.files) for each in read.builds):
+        if not settings[offline.FROM_CLUSTER] or any(any(followed_in(each, read.files)) for each in read.builds):
             start_from_head(subjects, read.top)
         learn_from_leaders(subjects, read.files)
         if settings[offline.FROM_CLUSTER]:

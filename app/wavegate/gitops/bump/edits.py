@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from wavegate.gitops import writing
 from wavegate.gitops.bump.goals import GoalChoice, Limit, sharing_lines
-from wavegate.gitops.bump.subjects import PinGoal, Spot, Subject
+from wavegate.gitops.bump.subjects import PinGoal, Spot, Subject, subjects_in
 from wavegate.gitops.catalogs.operators import operators_in
 from wavegate.gitops.editing import EditError, Editor, patch_setting, spelt
 from wavegate.gitops.model import provenance
@@ -171,7 +171,7 @@ def _values(moves: _Moves) -> dict[Spot, str]:
     return found
 
 
-def deploys_the_same(before: Repository, after: Repository) -> bool:
+def _deploys_the_same(before: Repository, after: Repository) -> bool:
     builds = after.roots_by_title
     return not any(_further_change(each, builds.get(each.title), set(), set()) for each in before.builds)
 
@@ -257,7 +257,21 @@ def _edits_for(values: Mapping[Spot, str], files: FileView) -> Edits:
     return dict(sorted(contents.items()))
 
 
-def own_lines_for(followers: list[Subject], files: FileView) -> Edits:
+def with_own_lines(
+    read: Repository, subjects: list[Subject], plan: Callable[[Repository, list[Subject]], BumpPlan]
+) -> BumpPlan:
+    """Where a follower shares its leader's line, give it one of its own, and plan again."""
+    first = plan(read, subjects)
+    if not (patches := _own_lines_for(first.in_the_way, read.files)):
+        return first
+    patched = read.edited(patches)
+    if not _deploys_the_same(read, patched):
+        return first
+    second = plan(patched, subjects_in(patched))
+    return second._replace(edits=patches | second.edits) if second.edits != first.edits else first
+
+
+def _own_lines_for(followers: list[Subject], files: FileView) -> Edits:
     """Patch in what each has now, so that the line which it shares with its leader is free to move."""
     editors: dict[Build, Editor] = {}
     for subject in followers:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from wavegate.core.errors import UsageError
@@ -13,11 +14,11 @@ from wavegate.gitops.catalogs.forecast import Move, Position, why_no_route
 from wavegate.gitops.catalogs.operators import Operator, OperatorNeighbours, operators_in
 from wavegate.gitops.catalogs.packages import CatalogPackage
 from wavegate.gitops.catalogs.places import Catalogs
-from wavegate.gitops.model.builds import followed_by
+from wavegate.gitops.catalogs.platforms import Platform
+from wavegate.gitops.model import annotations
 from wavegate.gitops.model.files import FileView, folder_of, is_within
-from wavegate.gitops.model.manifests import FOLLOWS, VERSIONS, Place, is_number
+from wavegate.gitops.model.manifests import FOLLOWS, Place, is_number
 from wavegate.gitops.model.repository import Repository
-from wavegate.rules import olm_ranges
 
 
 class PinGoal(NamedTuple):
@@ -52,12 +53,13 @@ class Subject:
         """The one that the cluster follows before the sync."""
         self.wanted_channel = operator.channel
         self.follows = ""
-        """The root from which it is promoted."""
+        """The root or overlay from which it is promoted."""
         self.leaders: list[Subject] = []
         self.promoted_pin = ""
         """What they have committed."""
         self.package: CatalogPackage | None = None
         """None if nothing is known of its upgrades."""
+        self.platform: Platform | None = None
         self.is_asked_for = False
         self.left_alone = ""
         """Why its lines must stay as they are."""
@@ -86,9 +88,8 @@ class Subject:
         """To an Automatic Subscription, its startingCSV matters only in a first install."""
         operator, before = self.operator, Position(self.package, self.subscribed_channel, self.installed)
         after = Position(self.package, *goal)
-        return Move(
-            before if operator.is_manual else None, after, operator.approvers, operator.group, operator.is_pinned
-        )
+        start = before if operator.is_manual else None
+        return Move(start, after, operator.approvers, operator.group, operator.is_pinned, self.platform)
 
 
 def subjects_in(repository: Repository) -> list[Subject]:
@@ -105,8 +106,9 @@ def _doubt(operator: Operator) -> str:
         return f"{operator.policy.title} declares it, and has it approved in its own way"
     if operator.is_manual and not operator.pin:
         return "it has no pin; set spec.startingCSV to the installed CSV"
-    if (wanted := operator.subscription.annotation(VERSIONS)) and not olm_ranges.is_valid(wanted):
-        return f"its {VERSIONS} is no range: {wanted}"
+    in_root = (one for each in operator.build.kustomizations for one in annotations.mistakes_in(each))
+    if mistake := next(chain(annotations.mistakes_on(operator.subscription), in_root), None):
+        return mistake.text
     if is_number(operator.channel):
         return f"YAML reads its channel {operator.channel} as a number; quote it"
     if gap := next(iter(operator.build.gaps), None):
@@ -182,7 +184,7 @@ def learn_from_catalogs(catalogs: Catalogs, subjects: list[Subject]) -> None:
             problem = package.why_no_channel(subject.wanted_channel)
             if problem and subject.wanted_channel != operator.channel and not subject.follows:
                 raise UsageError(f"--to-channel: {problem}")
-            subject.package = package
+            subject.package, subject.platform = package, catalogs.platform
             problem = problem or _lost_pin(subject, package)
         else:
             problem = catalog.why_no_package(operator.package)
@@ -204,15 +206,23 @@ def _lost_pin(subject: Subject, package: CatalogPackage) -> str:
 
 def learn_from_leaders(subjects: list[Subject], files: FileView) -> None:
     """Promotion: a root that follows another gets only what that one has committed."""
-    by_root: dict[str, list[Subject]] = {}
+    by_root: dict[tuple[str, str], list[Subject]] = {}
+    by_part: dict[tuple[str, str], list[Subject]] = {}
     for subject in subjects:
-        by_root.setdefault(subject.operator.build.root, []).append(subject)
+        build, package = subject.operator.build, subject.operator.package
+        by_root.setdefault((build.root, package), []).append(subject)
+        for part in build.kustomizations:
+            by_part.setdefault((part.path, package), []).append(subject)
     for subject in subjects:
         operator = subject.operator
-        if not (operator.is_manual and (followed := followed_by(operator.build, files))):
+        followed = annotations.followed_by(operator.subscription, operator.build, files)
+        if not (operator.is_manual and followed):
             continue
-        subject.follows = followed.root
-        same = [each for each in by_root.get(followed.root, ()) if each.operator.package == operator.package]
+        subject.follows, key = followed.path, (followed.path, operator.package)
+        # What it follows may be no root, but a part of another cluster's.
+        same = by_root.get(key) or [
+            each for each in by_part.get(key, ()) if followed.follower not in each.operator.build.files
+        ]
         leaders = [each for each in same if each.name == subject.name] or same
         committed = {PinGoal(each.subscribed_channel, each.installed) for each in leaders if each.operator.is_pinned}
         if not all(each.is_committed for each in leaders):

@@ -1,6 +1,6 @@
 """What a sync would do with an operator: the hops that its hooks approve, or what is in the way.
 
-That may be the channel, the OperatorGroup, a hook's settings, or a neighbour that it or its requirements do not fit.
+That may be the channel, the cluster's release, the OperatorGroup, a hook's settings, or a neighbour.
 """
 
 import functools
@@ -13,6 +13,7 @@ from wavegate.core.wording import Wording
 from wavegate.gitops.catalogs.operators import CoveringHook, Operator, OperatorGroup
 from wavegate.gitops.catalogs.packages import CatalogPackage, Release, open_channels
 from wavegate.gitops.catalogs.places import Catalogs
+from wavegate.gitops.catalogs.platforms import Platform
 from wavegate.gitops.model.hooks import Strictness
 from wavegate.rules import olm_ranges
 from wavegate.rules.severities import Rule
@@ -42,6 +43,7 @@ class Move(NamedTuple):
     group: OperatorGroup | None = None
     is_pinned: bool = True
     """Otherwise OLM goes as far as it can."""
+    platform: Platform | None = None
 
     def to(self, channel: str, csv_name: str) -> "Move":
         return self._replace(after=self.after._replace(channel=channel, csv=csv_name))
@@ -53,7 +55,7 @@ def position_of(operator: Operator, catalogs: Catalogs) -> Position:
 
 def staying(operator: Operator, catalogs: Catalogs) -> Move:
     position = position_of(operator, catalogs)
-    return Move(position, position, operator.approvers, operator.group, operator.is_pinned)
+    return Move(position, position, operator.approvers, operator.group, operator.is_pinned, catalogs.platform)
 
 
 class ObstacleKind(StrEnum):
@@ -65,6 +67,7 @@ class ObstacleKind(StrEnum):
     DOWNGRADE = "downgrade"
     NO_ROUTE = "no-route"
     INSTALL_MODE = "install-mode"
+    MIN_KUBE_VERSION = "min-kube-version"
     DEPENDENCY = "dependency"
     HOOK = "hook-cannot-reach"
     NOT_CHECKED = "not-checked"
@@ -208,6 +211,24 @@ def _why_closed(package: CatalogPackage, channel: str, csv_name: str) -> str:
 
 
 def _misfit(move: Move, hops: Sequence[str]) -> Obstacle | None:
+    return _too_new(move, hops) or _wrong_install_mode(move, hops)
+
+
+def _too_new(move: Move, hops: Sequence[str]) -> Obstacle | None:
+    reasons = _ruled_out(move.after.package, move.platform) if move.platform else {}
+    if not reasons or reasons.keys().isdisjoint(hops):
+        return None
+    name = next(each for each in hops if each in reasons)
+    remedy = "pin an earlier version, or upgrade the cluster first"
+    return Obstacle(ObstacleKind.MIN_KUBE_VERSION, lambda: f"{reasons[name]}; {remedy}")
+
+
+@functools.cache
+def _ruled_out(package: CatalogPackage, platform: Platform) -> dict[str, str]:
+    return {name: why for name, release in package.releases.items() if (why := platform.rules_out(release))}
+
+
+def _wrong_install_mode(move: Move, hops: Sequence[str]) -> Obstacle | None:
     misfits = _misfits(move.after.package, move.group) if move.group else {}
     if not misfits or misfits.keys().isdisjoint(hops):
         return None

@@ -53,7 +53,8 @@ def _keys_of(build: Build) -> list[tuple[str, ...]]:
     """An Application that is pointed at another folder keeps its cluster, but each cluster may use the same name."""
     if not build.application:
         return [("root", build.root)]
-    return [(build.application, build.root, ""), (build.application, build.files[0], "", ""), ("root", build.root)]
+    name, file = build.application, build.files[0]
+    return [("both", name, build.root, file), ("path", name, build.root), ("file", name, file), ("root", build.root)]
 
 
 class History(NamedTuple):

@@ -9,6 +9,7 @@ from wavegate.core.text import listing, suggestion
 from wavegate.gitops.catalogs import reading
 from wavegate.gitops.catalogs.operators import Operator
 from wavegate.gitops.catalogs.packages import Catalog, CatalogPackage
+from wavegate.gitops.catalogs.platforms import Platform, platform_of
 from wavegate.gitops.model.builds import Build
 from wavegate.gitops.model.manifests import UNKNOWN, Manifest, may_share_namespace, text_at
 
@@ -44,6 +45,8 @@ class Catalogs(NamedTuple):
     lacks: dict[_Key, str]
     """Why no image was found."""
     flag: str
+    platform: Platform | None
+    """None unless the release of OpenShift was given."""
 
     def of(self, operator: Operator) -> Catalog | None:
         found = self.by_key.get((operator.build.title, operator.source)) or self.by_key.get(("", operator.source))
@@ -85,9 +88,8 @@ def load_for(
             f"{flag}: a catalog serves one source, but there are {listing(sources)}; write {flag} SOURCE=PATH"
         )
     packages = {each.package for each in everyone}
-    catalogs = Catalogs(
-        {("", name or sources[0]): each for name, each in reading.load(given, packages).items()}, {}, flag
-    )
+    by_key = {("", name or sources[0]): each for name, each in reading.load(given, packages).items()}
+    catalogs = Catalogs(by_key, {}, flag, platform_of(request.openshift) if request.openshift else None)
     if "" not in named and (AUTO in request.arguments or not given):
         _find(rest, request, builds, packages, catalogs)
     return catalogs

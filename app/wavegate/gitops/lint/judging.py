@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from wavegate.gitops.lint.findings import LintFinding, check_ignores, error, heeding_ignore, warning
 from wavegate.gitops.lint.rules import NAMES, RULES, neighbours, openshift_gitops, operators
-from wavegate.gitops.model import jobs, rights
+from wavegate.gitops.model import annotations, jobs, rights
 from wavegate.gitops.model.approvers import approvers_in
-from wavegate.gitops.model.builds import Build, followed_by
+from wavegate.gitops.model.builds import Build, Destination, may_share_cluster
 from wavegate.gitops.model.hooks import Root, root_of
 from wavegate.gitops.model.manifests import FOLLOWS, Manifest, Place, is_manual, place_of, text_at
 from wavegate.gitops.model.repository import Repository
@@ -18,17 +18,23 @@ def judge_repository(repository: Repository) -> list[LintFinding]:
     applied = [root for build, root in roots.items() if build.is_applied]
     others = neighbours.RootNeighbours(applied)
     operated = {(each.namespace, each.name) for root in applied for each in root.subscriptions}
-    bringers: dict[str, set[frozenset[Place]]] = {}
+    bringers: dict[str, set[tuple[Destination | None, frozenset[Place]]]] = {}
     for root in applied:
         for group in (each for each in root.manifests if each.is_olm("OperatorGroup") and each.namespace):
-            bringers.setdefault(group.namespace, set()).add(frozenset(each.place for each in root.subscriptions))
+            places = frozenset(each.place for each in root.subscriptions)
+            bringers.setdefault(group.namespace, set()).add((root.cluster, places))
     found = list(map(_failure, repository.failed))
     for build, root in roots.items():
         # Several Applications may share a namespace, of which one brings the OperatorGroup. Overlays of one base are
         # different clusters, and lend each other nothing.
         own = {each.place for each in root.subscriptions}
         grouped = {
-            each.namespace for each in root.subscriptions if any(map(own.isdisjoint, bringers.get(each.namespace, ())))
+            each.namespace
+            for each in root.subscriptions
+            if any(
+                own.isdisjoint(places) and may_share_cluster(root.cluster, cluster)
+                for cluster, places in bringers.get(each.namespace, ())
+            )
         }
         elsewhere = others.approvers_for(root) if build.is_applied else {}
         placed = root._replace(grouped_elsewhere=grouped, approved_elsewhere=elsewhere)
@@ -55,13 +61,12 @@ def judge(build: Build, root: Root) -> list[LintFinding]:
 
 def _astray(repository: Repository) -> Iterator[LintFinding]:
     files = repository.files
-    for build in repository.builds:
-        followed = followed_by(build, files)
-        if followed and (
-            followed.root == build.root or not (files.is_file(followed.root) or files.is_folder(followed.root))
-        ):
-            message = f"{FOLLOWS} names {followed.text}, which is no other root; give its path from this folder"
-            yield error("bad-annotation", place_of(followed.text, Place(build.root, 1)), message)
+    for text, path, follower in (each for build in repository.builds for each in annotations.followed_in(build, files)):
+        if path == follower or not (files.is_file(path) or files.is_folder(path)):
+            message = f"{FOLLOWS} names {text}, which is no other root; give its path from this folder"
+            yield error("bad-annotation", place_of(text, Place(follower, 1)), message)
+    for each in {one.path: one for build in repository.builds for one in build.kustomizations}.values():
+        yield from (error("bad-annotation", *mistake) for mistake in annotations.mistakes_in(each))
 
 
 def _failure(build: Build) -> LintFinding:

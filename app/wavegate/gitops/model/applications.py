@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from wavegate.core.errors import UsageError
 from wavegate.formats.go_templates.execution import render
-from wavegate.gitops.model.builds import Recipe
+from wavegate.gitops.model.builds import Destination, Recipe
 from wavegate.gitops.model.files import CHART, FileView, documents_in
 from wavegate.gitops.model.manifests import (
     UNKNOWN,
@@ -29,6 +29,7 @@ from wavegate.gitops.model.manifests import (
 from wavegate.gitops.model.sources import RootSource
 
 _ACTION = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
+_IN_CLUSTER = re.compile(r"in-cluster|https://kubernetes\.default\.svc.*")
 
 Parameters = dict[str, Any]
 
@@ -45,6 +46,7 @@ class Application(NamedTuple):
     doubt: str = ""
     """Why its sources cannot be told."""
     sync_options: tuple[str, ...] = ()
+    cluster: Destination | None = None
 
 
 class Tree:
@@ -94,7 +96,17 @@ def _application(data: Any, written_in: tuple[str, ...]) -> Application:
         [each for each in sources if isinstance(each, dict)],
         written_in,
         sync_options=tuple(texts_at(spec, "syncPolicy", "syncOptions")),
+        cluster=_destination(mapping_at(spec, "destination")),
     )
+
+
+def _destination(settings: dict[str, Any]) -> Destination | None:
+    """Each cluster may run an Argo CD of its own, so its name for that one tells nothing."""
+    for key in ("server", "name"):
+        value = text_at(settings, key).rstrip("/")
+        if value and UNKNOWN not in value and "{{" not in value and not _IN_CLUSTER.fullmatch(value):
+            return Destination(key, value)
+    return None
 
 
 def _guessed(application: Application, tree: Tree) -> Iterator[Application]:
@@ -263,8 +275,10 @@ def recipe_of(application: Application, ours: set[str], tree: Tree) -> Recipe | 
     except _UnresolvedError as error:
         name = application.name.replace(UNKNOWN, "*")
         return Gap(Place(application.written_in[0], 1), f"what Application {name} deploys, as {error}") if own else None
-    name, namespace, _, written_in, parent, _, sync_options = application
-    return Recipe(sources, namespace, name, written_in, parent, sync_options=sync_options) if sources else None
+    name, namespace, _, written_in, parent, _, sync_options, cluster = application
+    if not sources:
+        return None
+    return Recipe(sources, namespace, name, written_in, parent, sync_options=sync_options, cluster=cluster)
 
 
 def _source(settings: dict[str, Any], application: Application, references: set[str], tree: Tree) -> RootSource:

@@ -15,20 +15,31 @@ from wavegate.gitops.model.failures import Failure
 from wavegate.gitops.model.files import FileView, folder_of, is_kustomization
 from wavegate.gitops.model.kustomizations import Kustomization, Kustomizations
 from wavegate.gitops.model.manifests import (
-    FOLLOWS,
     UNKNOWN,
     Gap,
     Manifest,
     Place,
     manifests_in,
     merged,
-    text_at,
     texts_at,
 )
 from wavegate.gitops.model.programs import TaskOutcome
 from wavegate.gitops.model.sources import Prepared, RootSource
 
 _CLUSTER_KINDS = re.compile(r"Namespace|Cluster.*|CustomResourceDefinition|.*AdmissionPolicy(Binding)?")
+
+
+class Destination(NamedTuple):
+    """A cluster, as an Application names it."""
+
+    key: str
+    """`server` or `name`."""
+    value: str
+
+
+def may_share_cluster(one: Destination | None, other: Destination | None) -> bool:
+    """None stands for a cluster that is not known."""
+    return one is None or other is None or one.key != other.key or one == other
 
 
 class Recipe(NamedTuple):
@@ -45,6 +56,7 @@ class Recipe(NamedTuple):
     """False for what is not applied as it stands, such as a PolicyGenerator's inputs. No rule on hooks judges it."""
     sync_options: tuple[str, ...] = ()
     """Its Application's."""
+    cluster: Destination | None = None
 
     @property
     def root(self) -> str:
@@ -64,6 +76,7 @@ class Build:
         self.manifests = manifests or []
         self.is_applied, self.has_chart = True, False
         self.sync_options: tuple[str, ...] = ()
+        self.cluster: Destination | None = None
         self.failure: Failure | None = None
         self.gaps: list[Gap] = []
         self.files: list[str] = []
@@ -84,20 +97,6 @@ class Build:
         return Result(
             Level.FAIL, f"{self.failure.place}: build-failed", f"{self.title} does not build: {self.failure.cause}"
         )
-
-
-class Followed(NamedTuple):
-    text: str
-    root: str
-    """Where that leads, whether or not it is a root."""
-
-
-def followed_by(build: Build, files: FileView) -> Followed | None:
-    own = next((each.settings for each in build.kustomizations if each.path == build.root), None)
-    if not (text := text_at(own, "metadata", "annotations", FOLLOWS)):
-        return None
-    path = files.locate(folder_of(build.root), text)
-    return Followed(text, files.kustomization_in(path) or path)
 
 
 class Builder:
@@ -138,6 +137,7 @@ class Builder:
         result = Build(recipe.root, application=recipe.application)
         result.is_applied, result.parent, result.files = recipe.is_applied, recipe.parent, list(recipe.written_in)
         result.sync_options, result.has_chart = recipe.sync_options, any(each.is_chart for each in recipe.sources)
+        result.cluster = recipe.cluster
         objects_from: set[str] = set()
         start = Place(next(iter(recipe.written_in), recipe.root), 1)
         for source, prepared, outcome in zip(recipe.sources, self.prepared(recipe), outcomes, strict=True):

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from wavegate.config import removed
 from wavegate.core import inputs
 from wavegate.core.errors import UsageError
-from wavegate.core.text import abridged, concealing
+from wavegate.core.text import abridged, concealing, listing
 from wavegate.gitops import shipped
-from wavegate.gitops.model.files import FileView, documents_in, folder_of
+from wavegate.gitops.model.files import CHART, FileView, documents_in, folder_of
 from wavegate.gitops.model.kustomizations import Kustomization, KustomizeReference
-from wavegate.gitops.model.manifests import Place, place_of
+from wavegate.gitops.model.manifests import Place, list_at, place_of, text_at
 from wavegate.gitops.model.provenance import Search
 
 _STEP_DOWN = re.compile(r"(?:recursed \w+ \w+ path|make target for path) '(.*?)': ")
@@ -23,6 +23,7 @@ _QUOTED_INPUT = re.compile(
 _VALUE = r"""\\?["']?\s*[:=] *\\?["'*&]*([^\s"',}\\]+)"""
 _SECRET_VALUE = re.compile(rf"(?i)(?:pass|pwd|token|secret|key|credential)[-\w]*{_VALUE}")
 _ANY_VALUE = re.compile(rf"\b(?!(?:kind|name|namespace|apiVersion|path|op)\b)[-.\w]+{_VALUE}")
+_LACKS_VALUES = re.compile(r"execution error at|nil pointer evaluating")
 _LONGEST_CAUSE = 800
 _SEVERAL = "finds several Subscriptions; run `wavegate hook . --write`, which gives each its own"
 _MISUSES = {
@@ -80,10 +81,18 @@ def _in_files(paths: Sequence[str], files: FileView) -> Failure | None:
 def of_helm(complaint: str, paths: Sequence[str], files: FileView, place: Place) -> Failure:
     named = [each for each in paths if "/templates/" not in f"/{each}" and os.path.basename(each) in complaint]
     cause = complaint.partition("Error: ")[2].partition("\n\nUse --debug")[0] or complaint
+    if "no cached repository for" in cause:
+        cause = f"the repository of a dependency cannot be reached: {listing(_repositories_in(paths, files))}"
     # wavegate's own chart requires no value, so it fails only on one that was given.
     is_ours = "has been removed: " in cause or "wavegate/templates/" in cause
-    failure = Failure(place, f"helm: {cause}", needs_values="execution error at" in cause and not is_ours)
+    failure = Failure(place, f"helm: {cause}", needs_values=bool(_LACKS_VALUES.search(cause)) and not is_ours)
     return _in_files(named, files) or failure
+
+
+def _repositories_in(paths: Sequence[str], files: FileView) -> list[str]:
+    charts = (files.settings(each) for each in paths if os.path.basename(each) == CHART)
+    named = (text_at(each, "repository") for chart in charts for each in list_at(chart, "dependencies"))
+    return [each for each in dict.fromkeys(named) if each.startswith("http")]
 
 
 def of_kustomize(complaint: str, reached: Sequence[Kustomization], files: FileView) -> Failure:

@@ -16,7 +16,7 @@ from wavegate.core.errors import UsageError
 from wavegate.core.scalars import parse_duration
 from wavegate.gitops.model import jobs, scripts
 from wavegate.gitops.model.approvers import OtherApprover, approvers_in
-from wavegate.gitops.model.builds import Build
+from wavegate.gitops.model.builds import Build, Destination
 from wavegate.gitops.model.manifests import (
     Indexed,
     Manifest,
@@ -142,6 +142,7 @@ class Root(NamedTuple):
     hooks: list[HookJob]
     approvers: list[OtherApprover]
     """Whatever approves besides wavegate, or may. The Jobs that are seen to are also among the hooks."""
+    cluster: Destination | None = None
     grouped_elsewhere: Collection[str] = ()
     """The namespaces to which another root brings an OperatorGroup."""
     approved_elsewhere: Mapping[str, OtherApprover] = MappingProxyType({})
@@ -159,7 +160,8 @@ def root_of(build: Build, *shared_roles: str) -> Root:
     """`shared_roles` are the ClusterRoles of other builds that may write InstallPlans."""
     manifests = Indexed(each for each in build.manifests if moment_of(each) or each.kind == "Job")
     approvers = approvers_in(manifests, shared_roles)
-    return Root(manifests, Indexed(subscriptions_in(manifests)), _hooks_in(manifests, approvers), approvers)
+    subscriptions = Indexed(subscriptions_in(manifests))
+    return Root(manifests, subscriptions, _hooks_in(manifests, approvers), approvers, build.cluster)
 
 
 def _hooks_in(manifests: list[Manifest], approvers: list[OtherApprover]) -> list[HookJob]:

@@ -10,6 +10,7 @@ from wavegate.kube.resources import NAME_PATTERN
 from wavegate.rules import marks
 
 OLM_GROUP = "operators.coreos.com"
+SUBSCRIPTION_API = f"{OLM_GROUP}/v1alpha1"
 BUILT_IN_GROUPS = {
     "openshift-operators": "global-operators",
     "openshift-monitoring": "openshift-cluster-monitoring",

@@ -10,9 +10,10 @@ from wavegate.gitops.catalogs.forecast import Move, Position, doubts, forecast, 
 from wavegate.gitops.catalogs.operators import Operator, OperatorNeighbours
 from wavegate.gitops.catalogs.packages import CatalogPackage
 from wavegate.gitops.catalogs.places import Catalogs
-from wavegate.gitops.model.manifests import Place
+from wavegate.gitops.catalogs.platforms import Platform
+from wavegate.gitops.model.manifests import VERSIONS, Place
 from wavegate.gitops.readiness import search
-from wavegate.gitops.readiness.search import Edit, Platform, Side, Stage, UpgradeCourse, UpgradeProblem
+from wavegate.gitops.readiness.search import Edit, Side, Stage, UpgradeCourse, UpgradeProblem
 
 
 class Era(NamedTuple):
@@ -163,6 +164,9 @@ def _obstacles(problem: UpgradeProblem) -> Iterator[str]:
 
 
 def _dead_end(problem: UpgradeProblem) -> str:
+    wanted = problem.operator.subscription.annotation(VERSIONS)
+    if wanted and (edits := search.fewest_edits(problem._replace(keeps_to_versions=False))):
+        return f"it must go to {edits[-1].end.csv}, but {VERSIONS} is {wanted}; widen that range"
     approvers = problem.operator.approvers
     usual = problem._replace(operator=dataclasses.replace(problem.operator, approvers=()))
     if not all(each.target.steer for each in approvers) and search.fewest_edits(usual) is not None:

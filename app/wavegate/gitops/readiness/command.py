@@ -1,7 +1,8 @@
 """Reads a repository and each release's catalogs, reports on each operator, and makes the edits that are due."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 from wavegate.config import options
 from wavegate.config.commands import offline
@@ -11,18 +12,19 @@ from wavegate.core.errors import UsageError
 from wavegate.core.results import Level, Result, at_level
 from wavegate.core.text import counted, one_line
 from wavegate.gitops import finishing, writing
-from wavegate.gitops.bump.edits import BumpPlan, Planner
-from wavegate.gitops.bump.goals import GoalChoice
-from wavegate.gitops.bump.subjects import PinGoal, Subject, start_from_head, subjects_in
+from wavegate.gitops.bump.edits import BumpPlan, Planner, with_own_lines
+from wavegate.gitops.bump.goals import GoalChoice, Limit
+from wavegate.gitops.bump.subjects import PinGoal, Subject, learn_from_leaders, start_from_head, subjects_in
 from wavegate.gitops.catalogs import places, reading
-from wavegate.gitops.catalogs.operators import Operator, operators_in
+from wavegate.gitops.catalogs.operators import Operator, OperatorKey, operators_in
 from wavegate.gitops.catalogs.packages import CatalogPackage
+from wavegate.gitops.catalogs.platforms import Platform, platforms_between
 from wavegate.gitops.model import repository
 from wavegate.gitops.model.files import canonical, checkout_of, scope_of
 from wavegate.gitops.model.repository import Repository
 from wavegate.gitops.readiness import reporting
-from wavegate.gitops.readiness.assessments import Assessment, Era, assess
-from wavegate.gitops.readiness.search import Platform, platforms_between
+from wavegate.gitops.readiness.assessments import Assessment, Change, Era, assess
+from wavegate.rules.versions import version_in_name
 from wavegate.steps.context import Report
 
 
@@ -104,31 +106,57 @@ def _era(release: Platform, request: places.CatalogRequest | None, operators: li
 def _due_edits(assessments: Sequence[Assessment], read: Repository, scope: str) -> tuple[BumpPlan, list[Result]]:
     """Plan each operator's first edit, if that is for the release that runs now. Also say which cannot be made."""
     read.require_parsed(scope)
+    due = {each.operator.key: each.changes[0] for each in assessments if each.changes and each.changes[0].side == 0}
     subjects = subjects_in(read)
+    plan = with_own_lines(read, subjects, partial(_plan, due, scope))
+    made = {each: choice for each, choice in plan.choices.items() if choice.goal != each.present}
+    done = {each.operator.key for each in made}
+    waiting = {each.operator.key for each, choice in plan.choices.items() if choice.held}
+    left = []
+    for each in (one for one in subjects if one.operator.key in due.keys() - done):
+        is_intended = any(one.operator.key in waiting for one in (each, *each.neighbours))
+        level = Level.WARN if is_intended else Level.FAIL
+        left.append(Result(level, each.operator.title, f"not edited: {each.left_alone}"))
+    seen = {each.operator.key for each in subjects}
+    unseen = (each.operator for each in assessments if each.operator.key in due.keys() - seen)
+    left += [Result(Level.FAIL, each.title, f"not edited: it is no root of the checkout {read.top}") for each in unseen]
+    return plan._replace(choices=made), left
+
+
+def _plan(due: Mapping[OperatorKey, Change], scope: str, read: Repository, subjects: list[Subject]) -> BumpPlan:
     start_from_head(subjects, read.top)
-    now = {each.operator.key: [one for one in each.changes if one.side == 0] for each in assessments}
+    learn_from_leaders(subjects, read.files)
     goals: dict[Subject, PinGoal] = {}
+    waiting: dict[Subject, GoalChoice] = {}
     for subject in subjects:
-        for change in now.pop(subject.operator.key, [])[:1]:
-            goals[subject] = PinGoal(change.channel or subject.operator.channel, change.pin or subject.operator.pin)
-            subject.is_asked_for, subject.wanted_channel = True, goals[subject].channel
+        subject.wanted_channel = subject.operator.channel
+        if change := due.get(subject.operator.key):
+            goal = PinGoal(change.channel or subject.operator.channel, change.pin or subject.operator.pin)
+            goals[subject], subject.is_asked_for, subject.wanted_channel = goal, True, goal.channel
             subject.package = CatalogPackage(subject.operator.package)
             subject.left_alone = subject.left_alone or change.advice or _why_too_soon(subject)
+            if not subject.left_alone and (reason := _why_not_promoted(subject, goal)):
+                subject.left_alone = reason
+                waiting[subject] = GoalChoice(subject.present, {Limit.FOLLOWS: (goal.pin, reason)})
 
     def choose() -> dict[Subject, GoalChoice]:
         """The edits of one namespace were planned for one sync, so they are made together or not at all."""
         for each in goals:
-            if waiting := next((one for one in each.neighbours if one in goals and one.left_alone), None):
-                each.left_alone = each.left_alone or f"it goes together with {waiting.title}"
-        return {each: GoalChoice(goal, {}) for each, goal in goals.items() if not each.left_alone}
+            if held := next((one for one in each.neighbours if one in goals and one.left_alone), None):
+                each.left_alone = each.left_alone or f"it goes together with {held.title}"
+        return waiting | {each: GoalChoice(goal, {}) for each, goal in goals.items() if not each.left_alone}
 
-    plan = Planner(read, subjects, scope).plan(choose)
-    left = [
-        Result(Level.FAIL, each.operator.title, f"not edited: {each.left_alone}") for each in goals if each.left_alone
-    ]
-    unseen = (each.operator for each in assessments if now.get(each.operator.key))
-    left += [Result(Level.FAIL, each.title, f"not edited: it is no root of the checkout {read.top}") for each in unseen]
-    return plan, left
+    return Planner(read, subjects, scope).plan(choose)
+
+
+def _why_not_promoted(subject: Subject, goal: PinGoal) -> str:
+    """A follower may go as far as its leader has."""
+    if not subject.follows or goal.pin in (subject.operator.pin, subject.promoted_pin):
+        return ""
+    wanted, promoted = version_in_name(goal.pin), version_in_name(subject.promoted_pin)
+    if wanted is not None and promoted is not None and wanted < promoted:
+        return ""
+    return f"it follows {subject.follows}, which has committed only {subject.promoted_pin}; upgrade that first"
 
 
 def _why_too_soon(subject: Subject) -> str:

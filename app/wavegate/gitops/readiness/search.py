@@ -10,8 +10,6 @@ from typing import NamedTuple
 
 from semver import Version
 
-from wavegate.core.errors import UsageError
-from wavegate.core.text import listing
 from wavegate.gitops.catalogs.forecast import (
     Move,
     Obstacle,
@@ -22,55 +20,10 @@ from wavegate.gitops.catalogs.forecast import (
     lags_behind,
 )
 from wavegate.gitops.catalogs.operators import Operator
-from wavegate.gitops.catalogs.packages import CatalogPackage, Release
-from wavegate.steps.approve.inspection.checks import max_openshift, min_kube_version
-
-_KUBERNETES_AT_ZERO = {4: 13, 5: 36}
-"""Since 4.3, each minor release has had the next Kubernetes: 4.19 has 1.32. 5.0 is the same release as 4.23."""
+from wavegate.gitops.catalogs.packages import CatalogPackage
+from wavegate.gitops.catalogs.platforms import Platform
 
 _MOST_ROUNDS = 10
-
-
-class Platform(NamedTuple):
-    """A release of OpenShift, and what it rules out."""
-
-    openshift: str
-    kubernetes_minor: int
-
-    def too_old_for(self, release: Release) -> str:
-        """The patch release of Kubernetes is not known, so it is taken to be the first."""
-        name, minimum = release.bundle.name, release.needs.min_kube_version
-        concern = minimum and min_kube_version.too_old(name, minimum, f"1.{self.kubernetes_minor}.0")
-        return f"{name} {concern.detail} on OpenShift {self.openshift}" if concern else ""
-
-    def too_new_for(self, release: Release) -> str:
-        maxima = release.bundle.max_openshift
-        if max_openshift.allows(maxima, self.openshift):
-            return ""
-        written = listing(sorted(maxima))
-        return (
-            f"{release.bundle.name} has olm.maxOpenShiftVersion {written}, which blocks the upgrade to {self.openshift}"
-        )
-
-
-def platforms_between(current: str, target: str) -> list[Platform]:
-    """List every release from one X.Y to another. With no current release, it is the one before the target."""
-    last = _platform(target)
-    first = _platform(current) if current else _with_kubernetes(last.kubernetes_minor - 1)
-    if first.kubernetes_minor > last.kubernetes_minor:
-        raise UsageError(f"--current-openshift {current} must be an earlier release than --openshift {target}")
-    between = map(_with_kubernetes, range(first.kubernetes_minor + 1, last.kubernetes_minor))
-    return [last] if first.kubernetes_minor == last.kubernetes_minor else [first, *between, last]
-
-
-def _with_kubernetes(minor: int) -> Platform:
-    major = 5 if minor >= _KUBERNETES_AT_ZERO[5] else 4
-    return Platform(f"{major}.{minor - _KUBERNETES_AT_ZERO[major]}", minor)
-
-
-def _platform(release: str) -> Platform:
-    major, minor = map(int, release.split("."))
-    return Platform(release, _KUBERNETES_AT_ZERO[major] + minor)
 
 
 class Side(NamedTuple):
@@ -102,6 +55,8 @@ class UpgradeProblem(NamedTuple):
     """Unless it is pinned, only its channel can be chosen, and OLM goes to that one's end."""
     may_rest_at: Callable[[Stage], bool] = lambda _: True
     """Whether its neighbours allow this to be its last stage on that release."""
+    keeps_to_versions: bool = True
+    """Whether the range in its annotation counts."""
 
     @property
     def before(self) -> Side:
@@ -214,10 +169,15 @@ class _Ends:
                     self._fewest.setdefault(end, count)
                     yield Edit(start, end, hops)
 
+    def _may_be_pinned(self, side: Side, csv_name: str) -> bool:
+        problem, version = self._problem, side.package.versions.get(csv_name)
+        is_held = problem.keeps_to_versions and version is not None and not problem.operator.allows(version)
+        return csv_name not in self._too_new[side] and (csv_name == problem.start.csv or not is_held)
+
     def _open_ends(self, side: Side, here: Stage, count: int) -> list[Stage]:
         if (key := (side, here.channel, count)) not in self._open:
             graph, first = side.package.graph(here.channel), self._problem.start.csv
-            names = (each for each in side.package.entries_of(here.channel) if each not in self._too_new[side])
+            names = (each for each in side.package.entries_of(here.channel) if self._may_be_pinned(side, each))
             ends = (here._replace(csv=each) for each in names if not graph.is_behind(each, first))
             self._open[key] = [each for each in ends if self._fewest.get(each, count) >= count]
         return self._open[key]

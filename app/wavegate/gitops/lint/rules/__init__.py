@@ -23,6 +23,7 @@ RULES: tuple[Callable[[Root], Iterator[LintFinding]], ...] = (
     operators.check_channels,
     operators.check_subscriptions,
     operators.check_groups,
+    operators.check_twins,
     lifecycle.check_settings,
     lifecycle.check_jobs,
     prerequisites.check,
@@ -35,7 +36,7 @@ RULES: tuple[Callable[[Root], Iterator[LintFinding]], ...] = (
 
 FINDINGS = {
     "argocd-rights": "OpenShift GitOps may not create the hook in its namespace",
-    "bad-annotation": "`wavegate/versions` is no range, or `wavegate/follows` names no other root",
+    "bad-annotation": "`wavegate/versions` or `wavegate/follows` is misspelt, misplaced, or has a bad value",
     "bad-ignore": "`wavegate/ignore` gives no reason, or names no finding",
     "bad-settings": "A flag, variable or config key would make the hook exit 2",
     "blocked-egress": "A NetworkPolicy cuts the hook off from the API server",
@@ -45,6 +46,8 @@ FINDINGS = {
     "delete-policy": "A failed Job would block the next sync, or lose its log",
     "expect-mismatch": "An approver expects another version than the pin",
     "hooked-annotation": "A Subscription has a hook or `wavegate/hooked`, but not both",
+    "installed-twice": "Two Subscriptions of one package get in each other's way",
+    "invalid-subscription": "The API server would refuse a Subscription",
     "job-name-too-long": "The Job's name is over 63 characters",
     "late-rbac": "The Job's account, role or mounted file comes after the Job",
     "malformed-pin": "The pin is not the name of a CSV",

@@ -1,4 +1,4 @@
-"""Rules on roots that meet in a namespace. Nothing says which cluster a root goes to, so these only warn."""
+"""Rules on roots that meet in a namespace. Git seldom proves that they go to one cluster, so these only warn."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -8,6 +8,7 @@ from wavegate.core.text import listing
 from wavegate.gitops.lint.findings import LintFinding, warning
 from wavegate.gitops.lint.rules import approvals, other_approvers
 from wavegate.gitops.model.approvers import OtherApprover
+from wavegate.gitops.model.builds import Destination, may_share_cluster
 from wavegate.gitops.model.hooks import HookJob, Root, hooks_for
 from wavegate.gitops.model.manifests import Manifest, is_manual, is_marked_hooked
 
@@ -15,17 +16,20 @@ _IF = "if both roots go to one cluster"
 
 
 class _Marks(NamedTuple):
-    """What shows that two roots are for different clusters, if they have one in common."""
+    """What shows that two roots are for different clusters: their destinations, or what they have in common."""
 
     subscriptions: set[str]
     files: set[str]
+    cluster: Destination | None
 
     def is_unrelated(self, other: "_Marks") -> bool:
         """A shared file is only a hint. It is enough to spare a remark, but not to overlook an approver."""
         return self.may_meet(other) and self.files.isdisjoint(other.files)
 
     def may_meet(self, other: "_Marks") -> bool:
-        return self is not other and self.subscriptions.isdisjoint(other.subscriptions)
+        if self is other or not may_share_cluster(self.cluster, other.cluster):
+            return False
+        return self.subscriptions.isdisjoint(other.subscriptions)
 
 
 class _NamespaceUse(NamedTuple):
@@ -97,7 +101,7 @@ class RootNeighbours:
 def _marks_of(root: Root) -> _Marks:
     # Every root may use one copy of wavegate's components.
     files = {each.place.file for each in root.manifests if not each.has_our_labels}
-    return _Marks({each.title for each in root.subscriptions}, files)
+    return _Marks({each.title for each in root.subscriptions}, files, root.cluster)
 
 
 def _uses_of(root: Root, marks: _Marks) -> dict[str, _NamespaceUse]:

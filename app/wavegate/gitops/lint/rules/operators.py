@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from wavegate.core.text import listing, shorten
 from wavegate.gitops.lint.findings import LintFinding, error, warning
-from wavegate.gitops.model import policies
+from wavegate.gitops.model import annotations, policies
 from wavegate.gitops.model.hooks import HookJob, Root, hooks_for
 from wavegate.gitops.model.manifests import (
     BUILT_IN_GROUPS,
-    VERSIONS,
+    SUBSCRIPTION_API,
     Indexed,
     Manifest,
     dig,
@@ -18,18 +18,17 @@ from wavegate.gitops.model.manifests import (
     is_valid_name,
     of_kind,
     pin_of,
+    text_at,
 )
-from wavegate.rules import approval_mode, olm_ranges
+from wavegate.rules import approval_mode
 
 
 def check_subscriptions(root: Root) -> Iterator[LintFinding]:
     for subscription in root.subscriptions:
         yield from _approval(subscription)
         yield from _pin(subscription, root.hooks)
-        if (wanted := subscription.annotation(VERSIONS)) and not olm_ranges.is_valid(wanted):
-            fix = 'write it as in "<3.18.0 !3.17.2"'
-            message = f"{subscription.title} has {VERSIONS}: {wanted}, which is no range; {fix}"
-            yield error("bad-annotation", subscription.at(wanted), message, subscription)
+        yield from _shape(subscription)
+        yield from (error("bad-annotation", *each, subscription) for each in annotations.mistakes_on(subscription))
 
 
 def check_channels(root: Root) -> Iterator[LintFinding]:
@@ -68,6 +67,46 @@ def check_groups(root: Root) -> Iterator[LintFinding]:
                 f"so OLM installs nothing there; remove {own[-1].title}"
             )
             yield error("several-operator-groups", own[-1].place, message, own[-1])
+
+
+def check_twins(root: Root) -> Iterator[LintFinding]:
+    groups = Indexed(each for each in root.manifests if each.is_olm("OperatorGroup"))
+    by_package: dict[str, list[Manifest]] = {}
+    for each in (one for one in root.subscriptions if one.namespace):
+        if package := text_at(each.data, "spec", "name"):
+            by_package.setdefault(package, []).append(each)
+    for package, subscriptions in by_package.items():
+        everywhere = next((each for each in subscriptions if _watches_everything(each.namespace, groups)), None)
+        by_namespace: dict[str, Manifest] = {}
+        for each in subscriptions:
+            first = by_namespace.setdefault(each.namespace, each)
+            if first is not each:
+                cause = f"{first.title} installs {package} there already, and OLM cannot resolve both"
+            elif everywhere is not None and everywhere is not each:
+                first = everywhere
+                cause = f"{first.title} has {package} watch all namespaces, and OLM lets only one own its APIs"
+            else:
+                continue
+            yield warning("installed-twice", each.place, f"{each.title}: {cause}; keep one", each, first)
+
+
+def _watches_everything(namespace: str, groups: list[Manifest]) -> bool:
+    own = of_kind(groups, "OperatorGroup", namespace)
+    if not own:
+        return BUILT_IN_GROUPS.get(namespace) == "global-operators"
+    return not (dig(own[0].data, "spec", "targetNamespaces") or dig(own[0].data, "spec", "selector"))
+
+
+def _shape(subscription: Manifest) -> Iterator[LintFinding]:
+    """One with no package is taken for a patch of a Subscription that the cluster has."""
+    title, version = subscription.title, text_at(subscription.data, "apiVersion")
+    if version != SUBSCRIPTION_API:
+        message = f"{title} has apiVersion {version}, which no cluster serves; write {SUBSCRIPTION_API}"
+        yield error("invalid-subscription", subscription.at(version), message, subscription)
+    missing = [f"spec.{key}" for key in ("source", "sourceNamespace") if dig(subscription.data, "spec", key) is None]
+    if missing and dig(subscription.data, "spec", "name"):
+        message = f"{title} has no {' and no '.join(missing)}, so the API server refuses it; name its CatalogSource"
+        yield error("invalid-subscription", subscription.place, message, subscription)
 
 
 def _approval(subscription: Manifest) -> Iterator[LintFinding]:

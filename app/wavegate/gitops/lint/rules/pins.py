@@ -31,6 +31,7 @@ FINDINGS: dict[str, str] = {
     ObstacleKind.UNKNOWN_PIN: "The channel lacks the pin",
     ObstacleKind.BROKEN_CHANNEL: "The channel has no head, several heads, or a cycle",
     ObstacleKind.INSTALL_MODE: "A version does not support the OperatorGroup's namespaces",
+    ObstacleKind.MIN_KUBE_VERSION: "A version needs a newer Kubernetes than `--openshift` has",
     "early-operand": "A new cluster could not sync an operator's custom resource",
     "deprecated": "The package, channel or pin is deprecated",
     ObstacleKind.NOT_CHECKED: "A pin could not be checked, as when its source has no catalog",
@@ -40,6 +41,7 @@ FINDINGS: dict[str, str] = {
     DEAD_END: "The new pin gives up the route to newer versions",
     ObstacleKind.HOOK: "There is a route, but this hook would miss it in one sync",
     ObstacleKind.DEPENDENCY: "The pin does not fit what it or a neighbour requires",
+    "renamed": "A Subscription has a new name, under which OLM would not take its operator over",
     "removed": "A Subscription is gone, which leaves its operator running",
 }
 """What these rules find, in the manual's words."""
@@ -125,9 +127,12 @@ class _Pin:
                 "route", Level.PASS, at(new.pin), f"{title} is new since {base}: a first install of {hops[0]}"
             )
         note = f" (compared with {past.former_root} at {base})" if past.former_root else ""
+        names = [each.subscription.name for each in past.operators]
+        if names and new.subscription.name not in names and not new.policy:
+            yield error("renamed", at(new.subscription.name), _renamed(title, names[0], base) + note)
         for old in past.operators:
             changed = [now for before, now in zip(_course(old), _course(new), strict=True) if before != now]
-            if changed or (new.is_manual and not old.is_manual):
+            if changed or new.is_manual != old.is_manual:
                 found = self._since(old, at(next(iter(changed), new.pin)))
                 yield from (each._replace(message=each.message + note) for each in found)
 
@@ -159,6 +164,13 @@ class _Pin:
             elif obstacle := forecast(move, self._near).obstacle:
                 yield warning(obstacle.kind.value, place, f"{title}, beside another root: {obstacle.explain()}")
             yield from (warning(kind.value, place, f"{title}: {text}") for kind, text in doubts(move, hops, self._near))
+
+
+def _renamed(title: str, old_name: str, base: str) -> str:
+    return (
+        f"{title} was called {old_name} at {base}, and OLM does not give a running operator to a new Subscription; "
+        "restore the name, or remove the operator first"
+    )
 
 
 def _course(operator: Operator) -> tuple[str, str, str]:
