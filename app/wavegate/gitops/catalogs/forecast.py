@@ -211,42 +211,35 @@ def _why_closed(package: CatalogPackage, channel: str, csv_name: str) -> str:
 
 
 def _misfit(move: Move, hops: Sequence[str]) -> Obstacle | None:
-    return _too_new(move, hops) or _wrong_install_mode(move, hops)
+    """Find a version on the way that the cluster or the OperatorGroup rules out."""
+    package = move.after.package
+    by_kind = {
+        ObstacleKind.MIN_KUBE_VERSION: _too_new(package, move.platform) if move.platform else {},
+        ObstacleKind.INSTALL_MODE: _in_the_wrong_mode(package, move.group) if move.group else {},
+    }
+    for kind, reasons in by_kind.items():
+        if reasons and not reasons.keys().isdisjoint(hops):
+            return Obstacle(kind, next(reasons[each] for each in hops if each in reasons).__str__)
+    return None
 
 
-def _too_new(move: Move, hops: Sequence[str]) -> Obstacle | None:
-    reasons = _ruled_out(move.after.package, move.platform) if move.platform else {}
-    if not reasons or reasons.keys().isdisjoint(hops):
-        return None
-    name = next(each for each in hops if each in reasons)
+@functools.cache
+def _too_new(package: CatalogPackage, platform: Platform) -> dict[str, str]:
     remedy = "pin an earlier version, or upgrade the cluster first"
-    return Obstacle(ObstacleKind.MIN_KUBE_VERSION, lambda: f"{reasons[name]}; {remedy}")
+    return {name: f"{why}; {remedy}" for name, each in package.releases.items() if (why := platform.rules_out(each))}
 
 
 @functools.cache
-def _ruled_out(package: CatalogPackage, platform: Platform) -> dict[str, str]:
-    return {name: why for name, release in package.releases.items() if (why := platform.rules_out(release))}
-
-
-def _wrong_install_mode(move: Move, hops: Sequence[str]) -> Obstacle | None:
-    misfits = _misfits(move.after.package, move.group) if move.group else {}
-    if not misfits or misfits.keys().isdisjoint(hops):
-        return None
-    name = next(each for each in hops if each in misfits)
-    remedy = "change the OperatorGroup's targetNamespaces, or use another namespace"
-    return Obstacle(ObstacleKind.INSTALL_MODE, lambda: f"{name} {misfits[name]}; {remedy}")
-
-
-@functools.cache
-def _misfits(package: CatalogPackage, group: OperatorGroup) -> dict[str, str]:
+def _in_the_wrong_mode(package: CatalogPackage, group: OperatorGroup) -> dict[str, str]:
     # With no namespace given, the operator may go to a watched one or to any other.
     homes = [group.namespace] if group.namespace else ["", *group.watched[:1]]
+    remedy = "change the OperatorGroup's targetNamespaces, or use another namespace"
     found = {}
     for name, release in package.releases.items():
         if (supported := release.needs.install_modes) is not None:
             details = [install_mode.misfit(group.name, home, group.watched or ("",), supported) for home in homes]
             if all(details):
-                found[name] = details[0]
+                found[name] = f"{name} {details[0]}; {remedy}"
     return found
 
 
