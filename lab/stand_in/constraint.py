@@ -28,6 +28,15 @@ class Awareness:
     def __init__(self) -> None:
         self._woken_by: object = None
         self._allowed: Allowed = {}
+        self._failed_on: object = None
+
+    def is_asleep(self, subscriptions: dict[str, Object]) -> bool:
+        """After it has failed on a CSV that no Subscription names, only a change to a Subscription wakes it."""
+        if "is not referenced by a subscription" not in str([each.get("status") for each in subscriptions.values()]):
+            return False
+        versions = [each["metadata"]["resourceVersion"] for each in subscriptions.values()]
+        is_unchanged, self._failed_on = versions == self._failed_on, versions
+        return is_unchanged
 
     def allowed(self, subscriptions: dict[str, Object], csvs: dict[str, Object]) -> Allowed:
         versions = [each["metadata"]["resourceVersion"] for each in subscriptions.values()]

@@ -27,13 +27,17 @@ class StandIn:
         """Whether a new CSV fails for a moment when its predecessor is deleted."""
         self.lag = 0
         """Turns by which installedCSV follows the CSV."""
+        self.dozes = False
+        """Whether a replaced CSV's removal leaves the resolver asleep, as when its successor was slow to start."""
         self.starts_pods = False
         """Whether each CSV gets a pod. Not for a cluster with a real kubelet."""
         pods, awareness = Pods(api), constraint.Awareness()
         self.paused = threading.Lock()
         """While this is held, a running stand-in does nothing."""
         self._loops: list[Callable[[], Iterator[None]]] = [
-            lambda: resolver.resolve(api, self.catalog, awareness, pointers=self.pointers, lag=self.lag),
+            lambda: resolver.resolve(
+                api, self.catalog, awareness, pointers=self.pointers, lag=self.lag, dozes=self.dozes
+            ),
             lambda: installer.execute_plans(api, self.catalog),
             lambda: installer.advance_csvs(api, self.catalog, flap=self.flap),
             lambda: pods.run(self.catalog) if self.starts_pods else iter(()),

@@ -27,7 +27,9 @@ class UnsatisfiableError(Exception):
     pass
 
 
-def resolve(api: Api, catalog: Catalog, awareness: constraint.Awareness, *, pointers: bool, lag: int) -> Iterator[None]:
+def resolve(
+    api: Api, catalog: Catalog, awareness: constraint.Awareness, *, pointers: bool, lag: int, dozes: bool
+) -> Iterator[None]:
     """One pass, pausing after each write. It yields nothing when there is nothing to do."""
     subscriptions = api.all("Subscription")
     # With any other number OLM says nothing at all.
@@ -46,6 +48,8 @@ def resolve(api: Api, catalog: Catalog, awareness: constraint.Awareness, *, poin
     if all(status.get("state") == "UpgradePending" and status.get("installPlanRef") for status in statuses.values()):
         return
 
+    if dozes and awareness.is_asleep(subscriptions):
+        return
     allowed = awareness.allowed(subscriptions, csvs)
     try:
         _check_for_orphans(subscriptions, csvs)

@@ -56,6 +56,31 @@ def test_with_steps_turned_off_nothing_in_between_is_approved(olm, steering):
     check_nothing_is_left(olm, alpha="alpha.v1.1.0")
 
 
+@pytest.mark.parametrize("neighbours", [(), ("other.v1.0.0",)], ids=["alone", "beside a held neighbour"])
+def test_olm_is_woken_between_hops(olm, steering, neighbours):
+    versions = (*VERSIONS, "1.3.0", "1.4.0", "1.5.0")
+    olm.catalog = Catalog([*chain("op", *versions), *chain("other", *VERSIONS)])
+    olm.install("op.v1.0.0", *neighbours)
+    olm.dozes = True
+    olm.pin("op", "op.v1.5.0")
+    with olm.running():
+        steering("approve", "op").ends(0, "op.v1.5.0 is running")
+    # OLM keeps only the newest plans.
+    assert olm.approved()[-4:] == [[f"op.v{each}"] for each in versions[-4:]]
+    assert steering.writes_but_events().count(("patch", "installplans")) == 5
+    assert "wavegate/steering" not in str(olm.api.all("Subscription"))
+
+
+def test_a_hook_that_may_not_wake_olm_gives_the_command(olm, wavegate):
+    olm.install("alpha.v1.0.0")
+    olm.dozes = True
+    olm.pin("alpha", "alpha.v1.2.0")
+    with olm.running():
+        wavegate("approve", "--grace=1").ends(3, "has not noticed that CSV alpha.v1.0.0 is gone", "wavegate/woken-at")
+        olm.api.patch("Subscription", "alpha", metadata={"annotations": {"wavegate/woken-at": "1"}})
+        wavegate("approve").ends(0, "alpha.v1.2.0 is running")
+
+
 def test_a_pin_that_olm_would_jump_past_is_reached_and_a_rerun_costs_nothing(olm, steering, wavegate):
     past_the_pin(olm)
     steering("approve", "--dry-run").ends(0, "would create CSV wavegate-constraint", "op at 1.1.0")

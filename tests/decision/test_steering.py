@@ -23,7 +23,7 @@ from tests.support.scenes import (
 from wavegate.rules.marks import Marks
 from wavegate.steps.approve.decision import states, words
 from wavegate.steps.approve.decision.memory import hop_of
-from wavegate.steps.approve.decision.moves import Annotate, Constrain, DeletePlan, Lift, remembered
+from wavegate.steps.approve.decision.moves import WAKING, Annotate, Constrain, DeletePlan, Lift, remembered
 from wavegate.steps.approve.decision.snapshot import MARK, Channel, Constraint, Needs
 
 A10, A11, A12, B1, B2, B3 = "a.v1.0.0", "a.v1.1.0", "a.v1.2.0", "b.v0.1.0", "b.v0.2.0", "b.v0.3.0"
@@ -153,6 +153,32 @@ def test_olm_is_woken_again_if_it_still_blames_a_constraint_that_is_gone():
     check(at_once(snapshot), "wait", "yet to notice")
     assert in_the_end(snapshot).move.annotations[MARK]
     check(at_once(snapshot, wakes=3), "done")
+
+
+def asleep(pin):
+    """A11 has replaced A10, beside which OLM could not resolve."""
+    failure = "ConstraintsNotSatisfiable", f"clusterserviceversion {A10} exists and is not referenced by a subscription"
+    return sub("a", pin, A11, conditions={"ResolutionFailed": failure})
+
+
+def test_olm_is_woken_once_the_csv_that_it_blames_is_gone():
+    settings = {"steer": True, "channels": {"a": channel(A12, A11, A10)}}
+    assert at_once(scene(asleep(A12), csv(A11, replaces=A10), csv(A10, "Replacing"), **settings)).move is None
+    snapshot = scene(asleep(A12), csv(A11), **settings)
+    assert at_once(snapshot).move.annotations == {MARK: WAKING}
+    assert at_once(snapshot, wakes=1).move is None
+    assert in_the_end(snapshot, wakes=1).move.annotations == {MARK: WAKING}
+    assert isinstance(in_the_end(snapshot, wakes=3).move, Constrain)
+    check(at_once(scene(asleep(A11), csv(A11), **settings)), "done")
+    check(in_the_end(scene(asleep(A12), csv(A11), dry_run=True, **settings)), "refuse", "has not noticed")
+
+
+def test_olm_is_woken_under_a_constraint_too():
+    own = OURS._replace(installed=A11, pin=A12, summary="a at 1.2.0")
+    settings = {"steer": True, "channels": {"a": channel(A12, A11, A10)}, "constraint": own}
+    snapshot = scene(asleep(A12)._replace(mark="uid"), csv(A11), **settings)
+    assert at_once(snapshot).move is None
+    assert in_the_end(snapshot).move.annotations == {MARK: WAKING}
 
 
 def test_a_constraint_whose_subscription_was_pruned_is_lifted_at_once():

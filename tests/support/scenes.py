@@ -1,5 +1,6 @@
 """Short ways to write a namespace for the decision. Names are `package.vVERSION` unless a test says otherwise."""
 
+from wavegate.steps.approve import parsing
 from wavegate.steps.approve.decision.decide import decide
 from wavegate.steps.approve.decision.findings import FINAL_SECONDS
 from wavegate.steps.approve.decision.memory import Memory
@@ -30,7 +31,8 @@ def sub(name, pin="", installed="", current=None, plan="", conditions=None, **fi
     state = "" if not current else "AtLatestKnown" if current == installed else "UpgradePending"
     conditions = {kind: Condition(*detail) for kind, detail in (conditions or {}).items()}
     made = Subscription(name, f"uid-{name}", name, "stable", "olm/lab", pin, True, False, False, current, installed)
-    return made._replace(state=state, plan_name=plan, conditions=conditions, **fields)
+    blamed = parsing.csvs_blamed_in(conditions["ResolutionFailed"].message if "ResolutionFailed" in conditions else "")
+    return made._replace(state=state, plan_name=plan, conditions=conditions, blamed_csvs=blamed, **fields)
 
 
 def plan(name, *bundles, generation=1, phase="RequiresApproval", **fields):

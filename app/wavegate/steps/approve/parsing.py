@@ -25,6 +25,8 @@ from wavegate.steps.approve.decision.snapshot import (
 
 HOPS_ANNOTATION = "wavegate/steps"
 
+_UNREFERENCED = r"clusterserviceversion (\S+) exists and is not referenced by a subscription"
+
 _OWNED_BY_INGRESS = "ingress.operator.openshift.io/owned"
 
 
@@ -66,12 +68,19 @@ def subscription(raw: RawObject) -> Subscription:
         mark=annotations.get(MARK, ""),
         blames_constraint=blames_constraint,
         blamed_rules=rules_in(failure) if blames_constraint else frozenset(),
+        blamed_csvs=csvs_blamed_in(failure),
         managed_by=_manager(metadata),
         misspelt_approval=approval_mode.misspelling(spec if spec.get(approval_mode.KEY) else _as_written(raw)),
         approval_unstated=not spec.get(approval_mode.KEY) and not _is_as_written_known(metadata),
         # Under Helm nothing reads a verdict, and the next upgrade would fail on an annotation that was overwritten.
         marks=marks.Marks() if applied_by_helm else marks.read(annotations, is_replaced=is_replaced),
     )
+
+
+def csvs_blamed_in(failure: str) -> frozenset[str]:
+    if not failure:
+        return frozenset()
+    return frozenset(re.findall(_UNREFERENCED, failure)) - {CONSTRAINT}
 
 
 def _as_written(raw: RawObject) -> RawObject:

@@ -8,7 +8,6 @@ from wavegate.steps.approve.decision import acceptance, frozen, ordering, remedi
 from wavegate.steps.approve.decision.findings import Finding, refuse_if_it_lasts
 from wavegate.steps.approve.decision.snapshot import Plan, Snapshot, Subscription, dependencies
 
-_ORPHAN = r"clusterserviceversion (\S+) exists and is not referenced by a subscription"
 _OLMS_OWN_ADVICE = r"\.? (Auto-retry|Common causes|Manual retry).*"
 
 
@@ -56,12 +55,15 @@ def silence_of(snapshot: Snapshot, subscription: Subscription) -> Silence:
 
 
 def without_old_blame(snapshot: Snapshot) -> Snapshot:
-    """OLM leaves its failure under one constraint standing all the while that it unpacks a bundle under the next."""
-    if (constraint := snapshot.constraint) is None:
-        return snapshot
+    """Drop a failure whose cause is gone: an earlier constraint, or a CSV, if this run can wake OLM.
+
+    OLM leaves it standing until it is woken, and all the while that it then unpacks a bundle.
+    """
+    constraint, may_wake = snapshot.constraint, snapshot.steers and not snapshot.request.dry_run
     subscriptions = dict(snapshot.subscriptions)
     for name, each in snapshot.subscriptions.items():
-        if not each.blamed_rules <= constraint.rules:
+        is_of_earlier_constraint = constraint is not None and not each.blamed_rules <= constraint.rules
+        if is_of_earlier_constraint or (may_wake and snapshot.gone_but_blamed(each)):
             conditions = {kind: detail for kind, detail in each.conditions.items() if kind != "ResolutionFailed"}
             subscriptions[name] = each._replace(conditions=conditions, blames_constraint=False)
     return snapshot._replace(subscriptions=subscriptions)
@@ -149,6 +151,9 @@ def _resolution_failure(snapshot: Snapshot, subscription: Subscription) -> Findi
     if orphans := _orphans(snapshot, subscription):
         return frozen.orphan(snapshot, orphans[0])
     missing = stepping.missing_pin(snapshot, subscription)
+    if not missing and (gone := snapshot.gone_but_blamed(subscription)):
+        message = f"OLM has not noticed that CSV {gone[0]} is gone, and plans nothing until it is woken"
+        return refuse_if_it_lasts("asleep", message, remedies.wake_olm(snapshot, subscription))
     return refuse_if_it_lasts(
         # Not the message: the order of its clauses changes from one write to the next.
         f"resolution {failure.reason}",
@@ -168,7 +173,7 @@ def _lacks_pin(snapshot: Snapshot, subscription: Subscription) -> bool:
 
 
 def _orphans(snapshot: Snapshot, subscription: Subscription) -> list[str]:
-    named = set(re.findall(_ORPHAN, subscription.conditions["ResolutionFailed"].message))
+    named = set(subscription.blamed_csvs)
     if snapshot.sees_csvs:
         named &= snapshot.csvs.keys()
     return sorted(name for name in named if frozen.is_orphan(snapshot, name))

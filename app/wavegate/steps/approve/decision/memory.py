@@ -48,6 +48,7 @@ class Memory(NamedTuple):
     """Those that were reached under a constraint. A neighbour that comes to its pin can open a route, and ends them."""
     at_their_pins: frozenset[str] = frozenset()
     wakes: int = 0
+    """Since the last approval."""
     timers: Mapping[str, float] = EMPTY
     paused_at: float | None = None
 

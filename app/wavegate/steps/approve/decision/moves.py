@@ -7,6 +7,9 @@ from wavegate.core.text import listing, shorten
 from wavegate.steps.approve.decision.memory import Hop, Memory, hop_of
 from wavegate.steps.approve.decision.snapshot import CONSTRAINT, MARK, Constraint, Plan, Snapshot
 
+WAKING = "waking"
+"""The value of a mark that is written only to wake OLM."""
+
 
 class Approval(NamedTuple):
     plan: Plan
@@ -77,7 +80,7 @@ Move = Approval | Constrain | Lift | DeletePlan | Annotate
 def remembered(memory: Memory, move: Move, snapshot: Snapshot) -> Memory:
     """Note a move that was made. These counts are what bounds steering."""
     if isinstance(move, Approval):
-        return memory._replace(approved=memory.approved.union(move.plan.bundles))
+        return memory._replace(approved=memory.approved.union(move.plan.bundles), wakes=0)
     if isinstance(move, Constrain):
         hop = move.subscription, move.installed, move.pin
         return memory._replace(rounds=_plus_one(memory.rounds, hop), between_constraints="")
@@ -86,7 +89,7 @@ def remembered(memory: Memory, move: Move, snapshot: Snapshot) -> Memory:
         if move.has_failed:
             memory = memory._replace(failed_choices=_plus_one(memory.failed_choices, hop_of(subscription)))
         return memory._replace(between_constraints=subscription.name)
-    if isinstance(move, Annotate) and move.annotations.get(MARK) and snapshot.constraint is None:
+    if isinstance(move, Annotate) and move.annotations.get(MARK) == WAKING:
         return memory._replace(wakes=memory.wakes + 1)
     if isinstance(move, DeletePlan):
         for each in snapshot.subscriptions.values():

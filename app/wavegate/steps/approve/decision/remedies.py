@@ -33,6 +33,10 @@ def delete_constraint(snapshot: Snapshot, subscription: Subscription) -> str:
     return f"if no hook is running, delete it, which stops nothing, and wake OLM: {' && '.join(commands)}"
 
 
+def wake_olm(snapshot: Snapshot, subscription: Subscription) -> str:
+    return f"wake it, as a hook that steers does by itself, and sync again: {_wake(snapshot, subscription)}"
+
+
 def refresh_plan(snapshot: Snapshot, plan_name: str) -> str:
     waiting = [each for each in snapshot.subscriptions.values() if each.plan_name == plan_name]
     if plan_name not in snapshot.plans and waiting:

@@ -87,6 +87,8 @@ class Subscription(NamedTuple):
     """Whether OLM cannot resolve the namespace because of a constraint, which may be gone by now."""
     blamed_rules: frozenset[str] = frozenset()
     """Those of that constraint that OLM quotes."""
+    blamed_csvs: frozenset[str] = frozenset()
+    """Those that kept OLM from resolving the namespace, as no Subscription names them. They too may be gone."""
     approval_unstated: bool = False
     """Whether it has no installPlanApproval, and the API server may have dropped a misspelt one."""
     marks: Marks = Marks()
@@ -313,6 +315,10 @@ class Snapshot(NamedTuple):
     @property
     def sees_csvs(self) -> bool:
         return "csvs" not in self.unreadable
+
+    def gone_but_blamed(self, subscription: Subscription) -> list[str]:
+        """OLM cannot resolve beside a CSV that is being replaced, and that CSV's removal does not wake it."""
+        return sorted(subscription.blamed_csvs - self.csvs.keys()) if self.sees_csvs else []
 
     def channel_of(self, subscription: Subscription) -> Channel:
         return self.channels.get(subscription.name) or Channel(unknown="they have not been read")

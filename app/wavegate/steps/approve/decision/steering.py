@@ -15,7 +15,16 @@ from wavegate.steps.approve.decision import acceptance, diagnosis, frozen, order
 from wavegate.steps.approve.decision.diagnosis import Silence
 from wavegate.steps.approve.decision.findings import FINAL_SECONDS, Situation
 from wavegate.steps.approve.decision.memory import hop_of
-from wavegate.steps.approve.decision.moves import Annotate, Approval, Constrain, DeletePlan, Lift, Move, Requirement
+from wavegate.steps.approve.decision.moves import (
+    WAKING,
+    Annotate,
+    Approval,
+    Constrain,
+    DeletePlan,
+    Lift,
+    Move,
+    Requirement,
+)
 from wavegate.steps.approve.decision.snapshot import (
     CONSTRAINT,
     GENERATED_BY,
@@ -32,11 +41,13 @@ from wavegate.steps.approve.decision.states import (
     Action,
     BeingSteered,
     GivenUp,
+    NoOffer,
     NoRoute,
     NotSteered,
     NotYetSafe,
     Objection,
     OfferBetween,
+    OlmStuck,
     PastApproval,
     PinBehind,
     PinMayBeBehind,
@@ -178,12 +189,26 @@ def _wake_if_owed(situation: Situation, states: States) -> Course | None:
     why = f"OLM has yet to notice that CSV {CONSTRAINT} is gone"
     if move := clean_up(snapshot):
         return _busy(states, why, move)
+    for name, state in states.items():
+        if waking := _wake_for_a_gone_csv(situation, snapshot.subscriptions[name], state):
+            return _busy(states, _PLANNING_AGAIN, waking)
     blaming = sorted(name for name, each in snapshot.subscriptions.items() if each.blames_constraint)
     if not blaming or wakes >= _MOST_WAKES:
         return None
     if situation.timers.lasted(f"blamed after {wakes} wakes", FINAL_SECONDS):
-        return _busy(states, why, Annotate(blaming[0], {MARK: "waking"}, "to wake OLM"))
+        return _busy(states, why, Annotate(blaming[0], {MARK: WAKING}, "to wake OLM"))
     return _busy(states, why)
+
+
+def _wake_for_a_gone_csv(situation: Situation, subscription: Subscription, state: State) -> Annotate | None:
+    """Only for one that waits for an offer. After an earlier wake, OLM gets time to answer."""
+    snapshot, wakes = situation.snapshot, situation.memory.wakes
+    if not (isinstance(state, NoOffer | OlmStuck) and snapshot.gone_but_blamed(subscription)) or wakes >= _MOST_WAKES:
+        return None
+    was_just_woken = wakes > 0 or snapshot.constraint is not None
+    if was_just_woken and not situation.timers.lasted(f"asleep after {wakes} wakes", FINAL_SECONDS):
+        return None
+    return Annotate(subscription.name, {MARK: WAKING}, "to wake OLM")
 
 
 def _can_be_steered(situation: Situation, name: str, state: State) -> bool:
@@ -318,7 +343,7 @@ def _next_move(
     if plan and _neighbour_who_may_approve(situation, plan) is None:
         return _toward_deleting(situation, plan)
     if not subscription.blames_constraint:
-        return state
+        return _wake_for_a_gone_csv(situation, subscription, state) or state
     # The condition may be left from an earlier constraint.
     if not situation.timers.outlasted_grace(f"no route {constraint.uid}", FINAL_SECONDS):
         return BeingSteered("so far OLM finds no route to the pin")
