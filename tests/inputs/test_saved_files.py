@@ -110,6 +110,7 @@ metadata:
     argocd.argoproj.io/sync-wave: "2"
 spec:
   name: widgets
+  source: main
   sourceNamespace: catalogs
   installPlanApproval: Manual
   startingCSV: widgets.v1.10.0
