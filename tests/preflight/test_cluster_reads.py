@@ -142,14 +142,14 @@ def test_cluster_resource_reads_built_in_and_custom_kinds(admin, olm):
             "outcomes: [pass: {when: Major == 1}]",
         ),
         resource(f"kind: Subscription, apiVersion: operators.coreos.com/v1alpha1, {solo}, regex: v2"),
-        resource("kind: Widget, name: w"),
+        resource("kind: NeverInstalled, name: w"),
         resource("kind: Secret, name: s"),
         resource("kind: pvc, name: absent"),
     )
     assert levels(run.ends(3).stdout) == "pwfpppffff"
     for cause in (
         "there is no item [1]",
-        "serves no kind Widget",
+        "serves no kind NeverInstalled",
         "only by the secret collector",
         "pvc absent in namespace",
     ):
