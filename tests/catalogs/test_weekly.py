@@ -369,6 +369,30 @@ def test_readiness_edits_a_follower_only_after_its_leader(tmp_path, weekly):
     assert pins(folder / "prod") == "op.v1.1.0"
 
 
+@pytest.mark.parametrize(
+    ("blocking", "free", "later", "leader", "is_edited"),
+    [
+        (["1.0.0"], "2026.1.0", ["2.0.0"], "2.0.0", True),
+        (["1.0.0", "2026.1.0"], "2.0.0", [], "2026.1.0", False),
+        (["1.0.0"], "1.1.0", [], "3.0.0", True),
+    ],
+    ids=["further-with-a-lower-number", "behind-with-a-higher-number", "in-no-catalog"],
+)
+def test_readiness_tells_by_the_edges_how_far_a_leader_is(tmp_path, blocking, free, later, leader, is_edited):
+    def catalog(name, *versions):
+        limits = dict.fromkeys(blocking, needing("maxOpenShiftVersion", "4.19"))
+        pairs = zip(("", *versions), versions, strict=False)
+        entries = (entry(each, before, properties=limits.get(each, ())) for before, each in pairs)
+        return f"--{name}={write_catalog(tmp_path / f'{name}.yaml', package('op', *entries))}"
+
+    flags = catalog("catalog", *blocking, free), catalog("next-catalog", *blocking, free, *later)
+    test, prod = (overlay(startingCSV=f"op.v{each}")["kustomization.yaml"] for each in (leader, "1.0.0"))
+    write(folder := tmp_path / "r", two_clusters(*hooked(pinned_at("1.0.0")), test=test, prod=prod))
+    commit(folder)
+    run(folder, "readiness", "prod", "--openshift=4.20", "--write", *flags, code=0)
+    assert pins(folder / "prod") == (f"op.v{free}" if is_edited else "op.v1.0.0")
+
+
 @pytest.mark.parametrize(("minimum", "pin"), [("1.33.0", "1.1.0"), ("1.32.4", "1.2.0")])
 def test_no_pin_needs_a_newer_kubernetes_than_the_cluster_has(tmp_path, weekly, minimum, pin):
     newest = entry("1.2.0", "1.1.0", properties=needing("csv.metadata", {"minKubeVersion": minimum}))

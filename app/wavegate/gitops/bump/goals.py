@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from wavegate.gitops.bump.subjects import PinGoal, Spot, Subject
 from wavegate.gitops.catalogs.forecast import Move, ObstacleKind, doubts, forecast, what_is_given_up
-from wavegate.gitops.catalogs.packages import CatalogPackage
 from wavegate.gitops.model.manifests import DEAD_END, IGNORE, VERSIONS
 from wavegate.rules.versions import release_of
 
@@ -139,15 +138,9 @@ def _newer_than(subject: Subject, floor: PinGoal) -> list[str]:
     if not subject.follows:
         return found
     # If the catalog has no way there, the forecast says why.
-    is_promoted = _goal(subject, subject.promoted_pin) != floor and not _is_ahead_of_its_leader(subject, package)
+    is_ahead = package.is_ahead(subject.operator.pin, subject.promoted_pin, [subject.operator.channel, channel])
+    is_promoted = _goal(subject, subject.promoted_pin) != floor and not is_ahead
     return [subject.promoted_pin] if is_promoted else []
-
-
-def _is_ahead_of_its_leader(subject: Subject, package: CatalogPackage) -> bool:
-    graphs = (
-        package.graph(each) for each in (subject.operator.channel, subject.wanted_channel) if package.is_usable(each)
-    )
-    return any(subject.operator.pin in each.ahead_of(subject.promoted_pin) for each in graphs)
 
 
 def _goal(subject: Subject, pin: str) -> PinGoal:

@@ -65,6 +65,10 @@ class CatalogPackage:
             self._graphs[channel, barred] = UpgradeGraph(channels, self.versions, self.withdrawn, barred)
         return self._graphs[channel, barred]
 
+    def is_ahead(self, csv_name: str, other: str, channels: Collection[str]) -> bool:
+        """Tell whether the edges of any of these channels put this CSV after the other, whatever the numbers say."""
+        return any(csv_name in self.graph(each).ahead_of(other) for each in channels if self.is_usable(each))
+
     def deprecated(self, channel: str, csv_name: str) -> dict[str, str]:
         """Give the catalog's notice for each of the package, the channel and the CSV that has one."""
         channel = channel or self.default_channel

@@ -46,8 +46,8 @@ def followed_in(build: Build, files: FileView) -> Iterator[Followed]:
 
 def followed_by(subscription: Manifest, build: Build, files: FileView) -> Followed | None:
     """A kustomization speaks for the Subscriptions and pins that it takes in, also where another includes it."""
-    own = {subscription.place.file, subscription.at(pin_of(subscription)).file}
     for each in followed_in(build, files):
+        own = {subscription.place.file, subscription.at(pin_of(subscription)).file}
         if each.follower == build.root or not own.isdisjoint(_files_under(each.follower, build)):
             return each
     return None

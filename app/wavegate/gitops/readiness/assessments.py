@@ -52,6 +52,8 @@ class Assessment(NamedTuple):
     changes: Sequence[Change] = ()
     notes: Sequence[str] = ()
     """What is assumed, or could make the answer untrue."""
+    packages: Sequence[CatalogPackage] = ()
+    """What its changes were planned on, one for each release."""
 
 
 def assess(operators: Sequence[Operator], eras: Sequence[Era]) -> list[Assessment]:
@@ -123,7 +125,8 @@ def _planned(course: UpgradeCourse, offered: set[str]) -> Assessment:
     if changes:
         if operator.is_pinned and not operator.approvers:
             notes.append("no hook is known to approve it; one with the default settings is assumed")
-        return Assessment(operator, Status.EDITS, "; ".join(obstacles) or "a neighbour needs it", changes, notes)
+        reason, packages = "; ".join(obstacles) or "a neighbour needs it", [each.package for each in problem.sides]
+        return Assessment(operator, Status.EDITS, reason, changes, notes, packages)
     reason = f"the next catalog has {csv_name} in {_channel(operator.channel)}"
     if edits:
         reason = f"OLM goes from {csv_name} to {end.csv} after the upgrade"

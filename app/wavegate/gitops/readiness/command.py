@@ -23,7 +23,7 @@ from wavegate.gitops.model import repository
 from wavegate.gitops.model.files import canonical, checkout_of, scope_of
 from wavegate.gitops.model.repository import Repository
 from wavegate.gitops.readiness import reporting
-from wavegate.gitops.readiness.assessments import Assessment, Change, Era, assess
+from wavegate.gitops.readiness.assessments import Assessment, Era, assess
 from wavegate.rules.versions import version_in_name
 from wavegate.steps.context import Report
 
@@ -61,7 +61,8 @@ def _report(path: str, settings: Settings, report: Report) -> None:
     if settings[offline.WRITE]:
         top = checkout_of(scope := scope_of(path))
         # An overlay elsewhere in the checkout may share a line with one here.
-        plan, left = _due_edits(assessments, read if canonical(path) == top else repository.read(top), scope)
+        whole = read if canonical(path) == top else repository.read(top)
+        plan, left = _due_edits(assessments, whole, scope)
         # An operator that needs an edit is itself a warning, so none can prevent the edits.
         diff = finishing.carry_out(plan.edits, top, settings, report, stops_at_a_warning=False, shows_diff=False)
         others += left
@@ -106,7 +107,7 @@ def _era(release: Platform, request: places.CatalogRequest | None, operators: li
 def _due_edits(assessments: Sequence[Assessment], read: Repository, scope: str) -> tuple[BumpPlan, list[Result]]:
     """Plan each operator's first edit, if that is for the release that runs now. Also say which cannot be made."""
     read.require_parsed(scope)
-    due = {each.operator.key: each.changes[0] for each in assessments if each.changes and each.changes[0].side == 0}
+    due = {each.operator.key: each for each in assessments if each.changes and each.changes[0].side == 0}
     subjects = subjects_in(read)
     plan = with_own_lines(read, subjects, partial(_plan, due, scope))
     made = {each: choice for each, choice in plan.choices.items() if choice.goal != each.present}
@@ -123,19 +124,20 @@ def _due_edits(assessments: Sequence[Assessment], read: Repository, scope: str) 
     return plan._replace(choices=made), left
 
 
-def _plan(due: Mapping[OperatorKey, Change], scope: str, read: Repository, subjects: list[Subject]) -> BumpPlan:
+def _plan(due: Mapping[OperatorKey, Assessment], scope: str, read: Repository, subjects: list[Subject]) -> BumpPlan:
     start_from_head(subjects, read.top)
     learn_from_leaders(subjects, read.files)
     goals: dict[Subject, PinGoal] = {}
     waiting: dict[Subject, GoalChoice] = {}
     for subject in subjects:
         subject.wanted_channel = subject.operator.channel
-        if change := due.get(subject.operator.key):
+        if assessment := due.get(subject.operator.key):
+            change = assessment.changes[0]
             goal = PinGoal(change.channel or subject.operator.channel, change.pin or subject.operator.pin)
             goals[subject], subject.is_asked_for, subject.wanted_channel = goal, True, goal.channel
             subject.package = CatalogPackage(subject.operator.package)
             subject.left_alone = subject.left_alone or change.advice or _why_too_soon(subject)
-            if not subject.left_alone and (reason := _why_not_promoted(subject, goal)):
+            if not subject.left_alone and (reason := _why_not_promoted(subject, goal, assessment.packages)):
                 subject.left_alone = reason
                 waiting[subject] = GoalChoice(subject.present, {Limit.FOLLOWS: (goal.pin, reason)})
 
@@ -149,14 +151,24 @@ def _plan(due: Mapping[OperatorKey, Change], scope: str, read: Repository, subje
     return Planner(read, subjects, scope).plan(choose)
 
 
-def _why_not_promoted(subject: Subject, goal: PinGoal) -> str:
+def _why_not_promoted(subject: Subject, goal: PinGoal, packages: Sequence[CatalogPackage]) -> str:
     """A follower may go as far as its leader has."""
     if not subject.follows or goal.pin in (subject.operator.pin, subject.promoted_pin):
         return ""
-    wanted, promoted = version_in_name(goal.pin), version_in_name(subject.promoted_pin)
-    if wanted is not None and promoted is not None and wanted < promoted:
+    channels = {goal.channel, *(each.subscribed_channel for each in subject.leaders)}
+    if _is_earlier(goal.pin, subject.promoted_pin, packages, channels):
         return ""
     return f"it follows {subject.follows}, which has committed only {subject.promoted_pin}; upgrade that first"
+
+
+def _is_earlier(pin: str, other: str, packages: Sequence[CatalogPackage], channels: set[str]) -> bool:
+    if any(each.is_ahead(pin, other, channels) for each in packages):
+        return False
+    if any(each.is_ahead(other, pin, channels) for each in packages):
+        return True
+    # The leader may be at a version of a later release than these catalogs are for.
+    own, theirs = version_in_name(pin), version_in_name(other)
+    return own is not None and theirs is not None and own < theirs
 
 
 def _why_too_soon(subject: Subject) -> str:
