@@ -406,3 +406,27 @@ def test_a_change_that_leaves_the_pin_as_it_is(repo, change, expected):
     write(repo, {"a.yaml": hooked(pinned_at("1.0.0") | change)})
     done = run(repo, "lint", ".", catalog, "--base=HEAD", "--fail-on-warn")
     assert (done.returncode > 0, expected in done.stdout) == (True, True)
+
+
+def deployed_to(cluster, path):
+    spec = {"source": {"repoURL": "https://git.example.com/gitops.git", "path": path}, "destination": {"name": cluster}}
+    return {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": path}, "spec": spec}
+
+
+@pytest.mark.parametrize(
+    ("needs", "other", "finding"),
+    [
+        (requiring("lib", ">=2.0.0"), [pinned_at("1.0.0", "lib")], "which lib.v1.0.0 does not meet"),
+        (OWN_NAMESPACE, hooked(pinned_at("1.0.0", "lib")), "fail install-mode"),
+        ((), hooked(subscriptions="op", step="false"), "fail hook-cannot-reach"),
+    ],
+    ids=["neighbour", "group", "hook"],
+)
+@pytest.mark.parametrize("cluster", ["east", "west"])
+def test_another_root_bears_on_an_operator_only_in_the_same_cluster(repo, cluster, needs, other, finding):
+    versions = entry("1.0.0"), entry("1.1.0", "1.0.0"), entry("1.2.0", "1.1.0", properties=needs)
+    applications = [deployed_to("east", "a"), deployed_to(cluster, "b")]
+    commit(repo, {"applications.yaml": applications, "a/all.yaml": pinned_at("1.0.0"), "b/all.yaml": other})
+    write(repo, {"a/all.yaml": pinned_at("1.2.0")})
+    found = judged(repo, package("op", *versions), chain("lib", "1.0.0", "2.0.0"))
+    assert (finding in str(found), "passes through" in str(found)) == (cluster == "east", False), found

@@ -171,6 +171,17 @@ CASES = {
         app(group(namespace="mall"), subscription(namespace="mall", installPlanApproval="Automatic")),
         "warn installed-twice",
     ),
+    "beside-one-with-an-empty-selector": (
+        [
+            each
+            for home, spec in (("shop", {"targetNamespaces": ["shop"]}), ("mall", {"selector": {"matchLabels": {}}}))
+            for each in (
+                group(namespace=home) | {"spec": spec},
+                subscription(namespace=home, installPlanApproval="Automatic"),
+            )
+        ],
+        "warn installed-twice",
+    ),
     "one-for-each-namespace": (
         [
             each

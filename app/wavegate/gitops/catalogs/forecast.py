@@ -449,8 +449,9 @@ def _doubts_of_dependencies(
     assert package is not None
     for other, csv_names in _ways(package, neighbours):
         # Steering lets a neighbour stay, or go to its pin.
-        ends = csv_names[0], csv_names[-1]
-        if lone := next((hop for hop in hops if all(_clash(package, hop, other, each) for each in ends)), ""):
+        ends, passed = (csv_names[0], csv_names[-1]), csv_names[1:-1]
+        lone = next((hop for hop in hops if all(_clash(package, hop, other, each) for each in ends)), "")
+        if lone and passed:
             yield (
                 ObstacleKind.NOT_CHECKED,
                 f"{lone} fits only a version that {other.name} passes through; pin both there first",

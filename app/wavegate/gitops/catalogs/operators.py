@@ -1,13 +1,13 @@
 """A repository's operators, as every command that reads a catalog sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from semver import Version
 
 from wavegate.gitops.model import policies
-from wavegate.gitops.model.builds import Build
+from wavegate.gitops.model.builds import Build, Destination, may_share_cluster
 from wavegate.gitops.model.hooks import ApprovalTarget, HookJob, hooks_for, root_of
 from wavegate.gitops.model.manifests import (
     BUILT_IN_GROUPS,
@@ -123,17 +123,20 @@ def operators_in(builds: Sequence[Build]) -> list[Operator]:
     # A hook may be a root of its own, as the chart is.
     homes = {id(hook): build for build, root in roots.items() if not root.subscriptions for hook in root.hooks}
     distant = Indexed(hook for root in roots.values() for hook in root.hooks if id(hook) in homes and hook.moment)
-    groups: dict[str, set[OperatorGroup | None]] = {}
-    for each in (one for root in roots.values() for one in root.manifests if one.is_olm("OperatorGroup")):
-        groups.setdefault(each.namespace, set()).add(_group(each, each.namespace))
+    groups: dict[str, set[tuple[Destination | None, OperatorGroup | None]]] = {}
+    for build, root in roots.items():
+        for each in (one for one in root.manifests if one.is_olm("OperatorGroup")):
+            groups.setdefault(each.namespace, set()).add((build.cluster, _group(each, each.namespace)))
     found = []
     for build, root in roots.items():
         unclear = tuple(hook for hook in root.hooks if hook.unknown or hook.fault)
         for each in root.subscriptions:
             approvers = [_approver(hook, each, build) for hook in hooks_for(each, root.hooks) if hook.moment]
-            others = (_approver(hook, each, homes[id(hook)]) for hook in hooks_for(each, distant))
+            others = [_approver(hook, each, homes[id(hook)]) for hook in hooks_for(each, distant)]
+            others = [one for one in others if may_share_cluster(one.build.cluster, build.cluster)]
             approvers += [one for one in others if _is_meant(one, each, is_needed=not approvers)]
-            found.append(Operator(build, each, tuple(approvers), unclear, _group_of(each, root.manifests, groups)))
+            lent = (its for cluster, its in groups.get(each.namespace, ()) if may_share_cluster(cluster, build.cluster))
+            found.append(Operator(build, each, tuple(approvers), unclear, group_of(each, root.manifests, lent)))
         for policy in root.manifests:
             found += [Operator(build, each, policy=policy) for each in policies.subscriptions_declared_by(policy)]
     return found
@@ -150,15 +153,15 @@ def _is_meant(distant: CoveringHook, subscription: Manifest, *, is_needed: bool)
     return is_needed and bool(distant.target.name or distant.target.namespace)
 
 
-def _group_of(
-    subscription: Manifest, own: list[Manifest], everywhere: dict[str, set[OperatorGroup | None]]
+def group_of(
+    subscription: Manifest, own: list[Manifest], lent: Iterable[OperatorGroup | None] = ()
 ) -> OperatorGroup | None:
-    """The one in its own root, or else the only one that any root brings to its namespace."""
+    """The one in its own root, or else the only one that other roots lend to its namespace."""
     namespace = subscription.namespace
     near = [each for each in of_kind(own, "OperatorGroup", namespace) if each.is_olm("OperatorGroup")]
     found = {_group(each, namespace) for each in [one for one in near if one.namespace == namespace] or near}
     if not found and namespace:
-        found = everywhere.get(namespace, found)
+        found = set(lent)
     if not found and BUILT_IN_GROUPS.get(namespace) == "global-operators":
         return OperatorGroup("global-operators", namespace, ())
     return next(iter(found)) if len(found) == 1 else None
@@ -170,6 +173,9 @@ def _group(manifest: Manifest, namespace: str) -> OperatorGroup | None:
     return None if has_selector and not watched else OperatorGroup(manifest.name, namespace, watched)
 
 
+_ByCluster = dict[Destination | None, Operator]
+
+
 class OperatorNeighbours:
     """Finds the operators that share a namespace, and so OLM's plans."""
 
@@ -178,19 +184,24 @@ class OperatorNeighbours:
         for each in operators:
             self._by_build.setdefault(each.build, []).append(each)
         # Of overlays that are alike, one stands for all.
-        self._by_namespace: dict[str, dict[tuple[frozenset[str], object], Operator]] = {}
+        self._by_namespace: dict[str, dict[tuple[frozenset[str], object], _ByCluster]] = {}
         for together in self._by_build.values():
             packages = frozenset(each.package for each in together)
             for each in (one for one in together if one.subscription.namespace):
                 state = each.package, each.source, each.channel, each.pin, each.is_manual
-                self._by_namespace.setdefault(each.subscription.namespace, {}).setdefault((packages, state), each)
+                alike = self._by_namespace.setdefault(each.subscription.namespace, {}).setdefault((packages, state), {})
+                alike.setdefault(each.build.cluster, each)
 
     def of(self, operator: Operator) -> list[Operator]:
         """Another root counts if it names the namespace, unless it has this operator too: it is another cluster's."""
         namespace = operator.subscription.namespace
         own = [each for each in self._by_build[operator.build] if each.package != operator.package]
-        others = self._by_namespace.get(namespace, {}).items()
-        return [
-            *(each for each in own if may_share_namespace(each.subscription.namespace, namespace)),
-            *(each for (packages, _), each in others if operator.package not in packages),
-        ]
+        found = [each for each in own if may_share_namespace(each.subscription.namespace, namespace)]
+        for (packages, _), alike in self._by_namespace.get(namespace, {}).items():
+            if operator.package not in packages and (other := _on_cluster(alike, operator.build.cluster)):
+                found.append(other)
+        return found
+
+
+def _on_cluster(alike: _ByCluster, cluster: Destination | None) -> Operator | None:
+    return alike.get(cluster) or next((each for its, each in alike.items() if may_share_cluster(its, cluster)), None)

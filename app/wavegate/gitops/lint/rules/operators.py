@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from wavegate.core.text import listing, shorten
+from wavegate.gitops.catalogs.operators import group_of
 from wavegate.gitops.lint.findings import LintFinding, error, warning
 from wavegate.gitops.model import annotations, policies
 from wavegate.gitops.model.hooks import HookJob, Root, hooks_for
@@ -76,7 +77,7 @@ def check_twins(root: Root) -> Iterator[LintFinding]:
         if package := text_at(each.data, "spec", "name"):
             by_package.setdefault(package, []).append(each)
     for package, subscriptions in by_package.items():
-        everywhere = next((each for each in subscriptions if _watches_everything(each.namespace, groups)), None)
+        everywhere = next((each for each in subscriptions if _watches_everything(each, groups)), None)
         by_namespace: dict[str, Manifest] = {}
         for each in subscriptions:
             first = by_namespace.setdefault(each.namespace, each)
@@ -90,11 +91,9 @@ def check_twins(root: Root) -> Iterator[LintFinding]:
             yield warning("installed-twice", each.place, f"{each.title}: {cause}; keep one", each, first)
 
 
-def _watches_everything(namespace: str, groups: list[Manifest]) -> bool:
-    own = of_kind(groups, "OperatorGroup", namespace)
-    if not own:
-        return BUILT_IN_GROUPS.get(namespace) == "global-operators"
-    return not (dig(own[0].data, "spec", "targetNamespaces") or dig(own[0].data, "spec", "selector"))
+def _watches_everything(subscription: Manifest, groups: list[Manifest]) -> bool:
+    group = group_of(subscription, groups)
+    return group is not None and not group.watched
 
 
 def _shape(subscription: Manifest) -> Iterator[LintFinding]:

@@ -161,8 +161,8 @@ class _Pin:
             if hops and not new.approvers:
                 why = "its hook's settings cannot be told" if new.unclear_hooks else "no hook is known to approve it"
                 yield warning("not-checked", place, f"{title}: {why}, so one with the default settings was assumed")
-            elif obstacle := forecast(move, self._near).obstacle:
-                yield warning(obstacle.kind.value, place, f"{title}, beside another root: {obstacle.explain()}")
+            if not obstacle and (across := forecast(move, self._near).obstacle):
+                yield warning(across.kind.value, place, f"{title}, beside another root: {across.explain()}")
             yield from (warning(kind.value, place, f"{title}: {text}") for kind, text in doubts(move, hops, self._near))
 
 
