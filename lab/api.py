@@ -91,6 +91,10 @@ class Api:
         items: list[Object] = self.call("GET", self.path(kind))["items"]
         return items
 
+    def revision(self) -> str:
+        """It changes with any write to the cluster, and costs less to ask for than a list that has items."""
+        return str(self.call("GET", "/api/v1/podtemplates?limit=1")["metadata"]["resourceVersion"])
+
     def changes(self, kind: str, name: str, since: str, seconds: int) -> Iterator[Object]:
         """Every state of one object after that resourceVersion, however brief."""
         query = f"?watch=1&fieldSelector=metadata.name={name}&resourceVersion={since}&timeoutSeconds={seconds}"

@@ -15,6 +15,9 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+GO_SETTINGS = {"GOGC": "300"}
+"""For servers written in Go: memory is less scarce here than the CPU that collecting it takes."""
+
 _CLONE_NEWNET = 0x40000000
 
 

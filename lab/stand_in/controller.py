@@ -31,7 +31,8 @@ class StandIn:
         """Whether a replaced CSV's removal leaves the resolver asleep, as when its successor was slow to start."""
         self.starts_pods = False
         """Whether each CSV gets a pod. Not for a cluster with a real kubelet."""
-        pods, awareness = Pods(api), constraint.Awareness()
+        self._pods, awareness = Pods(api), constraint.Awareness()
+        self._idle_at: object = None
         self.paused = threading.Lock()
         """While this is held, a running stand-in does nothing."""
         self._loops: list[Callable[[], Iterator[None]]] = [
@@ -40,7 +41,7 @@ class StandIn:
             ),
             lambda: installer.execute_plans(api, self.catalog),
             lambda: installer.advance_csvs(api, self.catalog, flap=self.flap),
-            lambda: pods.run(self.catalog) if self.starts_pods else iter(()),
+            lambda: self._pods.run(self.catalog) if self.starts_pods else iter(()),
         ]
         self._passes: list[Iterator[None]] = [iter(()) for _ in self._loops]
 
@@ -60,6 +61,18 @@ class StandIn:
             after_each()
         return busy
 
+    def _turn_unless_idle(self) -> bool:
+        """A turn lists every kind, so it is left out while all is as when the last one found nothing to do."""
+        try:
+            state = self.api.revision(), self.catalog, self.dozes, self.starts_pods
+        except ApiError:
+            return self.turn()
+        if state == self._idle_at and not self._pods.keeps_crashing:
+            return False
+        is_busy = self.turn()
+        self._idle_at = None if is_busy else state
+        return is_busy
+
     def settle(self, after_each: Callable[[], None] = lambda: None) -> None:
         while self.turn(after_each):
             pass
@@ -72,7 +85,7 @@ class StandIn:
         def turn() -> bool:
             # The API server may be restarting.
             with self.paused, contextlib.suppress(urllib3.exceptions.HTTPError):
-                return self.turn()
+                return self._turn_unless_idle()
             return False
 
         def work() -> None:
@@ -171,7 +184,7 @@ def in_every_namespace(api: Api, catalog: Catalog, pace: float = 0.01) -> Iterat
             started[namespace].enter_context(olm.running(pace))
 
     try:
-        with repeating(follow_subscriptions, _IDLE_SECONDS):
+        with repeating(follow_subscriptions, 0.5):
             yield
     finally:
         for each in started.values():
