@@ -32,5 +32,5 @@ def default_instance(cluster: Cluster, home: str) -> Iterator[str]:
                 role = {"kind": "ClusterRole", "name": "admin"}
                 cluster.api.within(name).create("RoleBinding", _ACCOUNT, roleRef=role, subjects=[subject])
 
-    with repeating(follow_labels, 0.5):
+    with repeating(follow_labels, 0.2):
         yield cluster.token(home, _ACCOUNT)

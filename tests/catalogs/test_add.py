@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from tests.support.catalogs import entry, needing, package, write_catalog
-from tests.support.gitops import built, contents, group, init_folder, lint, run, write
+from tests.support.gitops import WAVE, built, contents, group, init_folder, lint, run, write
 from tests.support.shared import shared
 from wavegate.gitops.catalogs import reading
 
@@ -50,8 +50,15 @@ def test_it_shows_a_diff_and_then_writes_an_operator_that_lint_passes(repository
     found = own_objects(repository / "apps/op")
     assert found["Namespace"]["metadata"]["labels"] == {"argocd.argoproj.io/managed-by": "openshift-gitops"}
     assert (found["OperatorGroup"]["spec"], found["Subscription"]["spec"]["channel"]) == ({}, "stable")
+    assert [found[kind]["metadata"]["annotations"][WAVE] for kind in ("Namespace", "OperatorGroup")] == ["-1", "-1"]
     assert lint(repository, images=True) == []
     assert "declares op in op already" in add("op", "apps/again", "--write", code=3).stderr
+
+
+def test_a_group_does_not_come_before_a_namespace_that_is_declared_already(repository, add):
+    write(repository, {"namespace.yaml": {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "op"}}})
+    add("op", "apps/op", "--write")
+    assert own_objects(repository / "apps/op")["OperatorGroup"]["metadata"] == {"name": "op", "namespace": "op"}
 
 
 def test_the_bundle_chooses_the_namespace_and_the_group(repository, add):

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from lab.stand_in import objects
-from tests.support.gitops import built, contents, group, init_folder, lint, overlay, run, subscription, write
+from tests.support.gitops import WAVE, built, contents, group, init_folder, lint, overlay, run, subscription, write
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -57,6 +57,8 @@ def test_each_is_pinned_where_it_is_and_a_rerun_changes_nothing(olm, adopt, repo
     assert found["alpha"] == objects.subscription_spec("alpha", "alpha.v1.2.0") | {"config": config}
     assert any("as a dependency" in each for each in messages(report, "pass").values())
     assert lint(repository, images=True) == []
+    [group] = repository.glob("operators/*/operatorgroup.yaml")
+    assert yaml.safe_load(group.read_text())["metadata"]["annotations"] == {WAVE: "-1"}
     assert adopt()["diff"] == ""
 
     from_the_console(olm, "solo")

@@ -9,6 +9,7 @@ import yaml
 
 from lab import ROOT, application, argocd, gitops
 from lab.application import Application, Repository
+from lab.processes import eventually
 from lab.stand_in import objects
 from lab.stand_in.catalog import Catalog, chain
 from tests.support.shared import real_olm_crds
@@ -52,6 +53,7 @@ class Site:
             shutil.copytree(ROOT / "kustomize" / name, folder / "wavegate" / name)
         if one_wave:
             cluster.api.add(self.namespace_manifest())
+            eventually(lambda: self.api.all("RoleBinding"), "the label to act")
 
     def namespace_manifest(self):
         labels = {"argocd.argoproj.io/managed-by": "openshift-gitops"}
@@ -68,6 +70,7 @@ class Site:
         found = [olm("v1", "OperatorGroup", {}), olm("v1alpha1", "Subscription", spec, **marked)]
         if self.one_wave:
             return found
+        found[0]["metadata"]["annotations"] = {WAVE: "-1"}
         metadata = {"name": "operand", "namespace": self.namespace, "annotations": {WAVE: "1"}}
         operand = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"for": self.pin}}
         return [self.namespace_manifest(), *found, operand]

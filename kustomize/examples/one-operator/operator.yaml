@@ -14,6 +14,9 @@ kind: OperatorGroup
 metadata:
   name: cluster-logging
   namespace: openshift-logging
+  annotations:
+    # Argo CD does not pause for a wave that holds only the Application's own Namespace.
+    argocd.argoproj.io/sync-wave: "-1"
 spec: {}
 ---
 apiVersion: operators.coreos.com/v1alpha1

@@ -17,13 +17,14 @@ from wavegate.gitops.lint.judging import judge_repository
 from wavegate.gitops.model import repository
 from wavegate.gitops.model.builds import Destination, may_share_cluster
 from wavegate.gitops.model.files import KUSTOMIZATIONS, Edits, FileView, canonical, checkout_of, is_within
-from wavegate.gitops.model.manifests import OLM_GROUP, SUBSCRIPTION_API, Manifest, texts_at
+from wavegate.gitops.model.manifests import OLM_GROUP, SUBSCRIPTION_API, Manifest, mapping_at, texts_at
 from wavegate.gitops.model.ordering import SYNC_OPTIONS, WAVE
 from wavegate.gitops.model.repository import Repository
 from wavegate.kube.resources import RawObject
 from wavegate.steps.context import Report
 
 _DECLARES_A_NAMESPACE = re.compile(rb"""kind["']?: *["']?Namespace\b""")
+_EARLY_WAVE = "-1"
 
 MONITORING = "openshift.io/cluster-monitoring"
 
@@ -89,13 +90,19 @@ def namespace_object(name: str, labels: dict[str, str], annotations: dict[str, s
     metadata = {
         "name": name,
         "labels": {shipped.MANAGED_BY: shipped.OPENSHIFT_GITOPS, **labels},
-        "annotations": {**annotations, WAVE: "-1", SYNC_OPTIONS: "Prune=false,Delete=false"},
+        "annotations": {**annotations, WAVE: _EARLY_WAVE, SYNC_OPTIONS: "Prune=false,Delete=false"},
     }
     return {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
 
 
 def group_object(metadata: dict[str, Any], spec: RawObject) -> RawObject:
     return {"apiVersion": f"{OLM_GROUP}/v1", "kind": "OperatorGroup", "metadata": metadata, "spec": spec}
+
+
+def as_early_as_its_namespace(group: RawObject) -> RawObject:
+    """Argo CD makes an Application's own Namespace before any wave, and pauses only if its wave holds more."""
+    annotations = mapping_at(group, "metadata", "annotations") | {WAVE: _EARLY_WAVE}
+    return group | {"metadata": group["metadata"] | {"annotations": annotations}}
 
 
 def subscription_object(metadata: dict[str, Any], spec: RawObject, pin: str) -> RawObject:

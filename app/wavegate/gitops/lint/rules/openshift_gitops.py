@@ -50,7 +50,7 @@ def _late_labels(root: Root, granted: set[str]) -> Iterator[LintFinding]:
         if moment and hook.moment and hook.moment.phase == moment.phase and hook.moment <= moment:
             message = (
                 f"{namespace.title} does not come before {hook.job.title}, so the first sync may find that OpenShift "
-                f"GitOps has no rights there yet; move the Namespace to wave {hook.moment.wave - 1} or earlier"
+                f"GitOps has no rights there yet; move it and its OperatorGroup to wave {hook.moment.wave - 1}"
             )
             yield warning("argocd-rights", namespace.place, message, namespace, hook.job)
 
