@@ -25,6 +25,8 @@ _HOW_TO_GET = {
     "kustomize": "kustomize, kubectl or oc; install one (https://kubectl.docs.kubernetes.io/installation/kustomize/)",
     "helm": "helm; install it (https://helm.sh/docs/intro/install/)",
 }
+_GO_DEFAULTS = {"GOGC": "400", "GOMEMLIMIT": "1GiB"}
+"""Otherwise half of a small build's CPU goes on collecting garbage."""
 
 
 class Task(NamedTuple):
@@ -98,7 +100,7 @@ class _Runner:
         return TaskOutcome(output, complaint.replace(copy, ""))
 
     def _run_in(self, copy: str, command: list[str]) -> TaskOutcome:
-        environment = {name: value for name, value in os.environ.items() if name not in GIT_LOCATIONS}
+        environment = _GO_DEFAULTS | {name: value for name, value in os.environ.items() if name not in GIT_LOCATIONS}
         # Helm finds no plugin there, and what is cloned goes with the copy.
         environment |= {"HELM_PLUGINS": os.path.join(copy, ".plugins"), "TMPDIR": copy, "GIT_TERMINAL_PROMPT": "0"}
         pipe = subprocess.PIPE
