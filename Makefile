@@ -8,6 +8,9 @@ VERSION := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' app/wavegate/__init__
 
 .PHONY: image components demo practice test coverage lint benchmark sweep installs picture generate lock clean
 
+# The tests' servers and tools are written in Go, and CPU is scarcer than memory.
+test coverage sweep: export GOGC = 300
+
 demo: $(VENV)/ready
 	@$(BIN)/python -m lab.demo
 

@@ -57,14 +57,14 @@ def api_version_and_plural(kind: str) -> tuple[str, str]:
 
 class Api:
     def __init__(self, url: str, ca_file: Path, token: str, namespace: str = "") -> None:
-        self._arguments = url, ca_file, token
+        self.login = url, ca_file, token
         self._url = url
         self._token = token
         self._pool = urllib3.PoolManager(ca_certs=str(ca_file), retries=False, timeout=30, maxsize=4)
         self.namespace = namespace
 
     def within(self, namespace: str) -> "Api":
-        return Api(*self._arguments, namespace)
+        return Api(*self.login, namespace)
 
     def call(self, method: str, path: str, body: Object | None = None) -> Any:
         media_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
@@ -90,10 +90,6 @@ class Api:
         """With no namespace, of all of them."""
         items: list[Object] = self.call("GET", self.path(kind))["items"]
         return items
-
-    def revision(self) -> str:
-        """It changes with any write to the cluster, and costs less to ask for than a list that has items."""
-        return str(self.call("GET", "/api/v1/podtemplates?limit=1")["metadata"]["resourceVersion"])
 
     def changes(self, kind: str, name: str, since: str, seconds: int) -> Iterator[Object]:
         """Every state of one object after that resourceVersion, however brief."""

@@ -13,7 +13,7 @@ import yaml
 from lab import CACHE, ROOT
 from lab.api import api_version_and_plural
 from lab.cluster import Cluster, kubeconfig_for
-from lab.processes import GO_SETTINGS, eventually, free_ports, running
+from lab.processes import eventually, free_ports, inherited, running
 from lab.programs import from_conda_forge, program
 from lab.stand_in import crds
 from lab.tools import tool
@@ -46,7 +46,7 @@ def running_for(cluster: Cluster, token: str, *, notifies: bool = False, time_zo
     _register(cluster, token)
     redis, repo_server = free_ports(2)
     environment = {
-        **GO_SETTINGS,
+        **inherited(),
         "PATH": os.pathsep.join([*map(str, folders[1:]), os.environ["PATH"]]),
         "HOME": str(folder),
         "TMPDIR": str(folder),

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import secrets
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +13,7 @@ import yaml
 
 from lab import ROOT
 from lab.api import Api, ApiError, Object
-from lab.processes import GO_SETTINGS, eventually, free_ports, run, running
+from lab.processes import eventually, free_ports, run, running
 from lab.programs import program
 
 # Only ever given to interfaces in a network namespace of our own (lab.node).
@@ -54,7 +53,7 @@ class Cluster:
         # A server dies with the thread that started it, and the one that asks for a restart may not last.
         parent = self._api_server.enter_context(ThreadPoolExecutor(1))
         process = parent.submit(
-            self._api_server.enter_context, running([program("kube-apiserver"), *flags], log, os.environ | GO_SETTINGS)
+            self._api_server.enter_context, running([program("kube-apiserver"), *flags], log)
         ).result()
 
         def is_ready() -> bool:
@@ -183,7 +182,7 @@ def control_plane(
         "--audit-log-path=audit.log",
         *flags,
     ]
-    with running([program("etcd"), *etcd], folder / "etcd.log", os.environ | GO_SETTINGS):
+    with running([program("etcd"), *etcd], folder / "etcd.log"):
         try:
             cluster.start_api_server(api_server)
             yield cluster

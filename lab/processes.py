@@ -15,9 +15,6 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-GO_SETTINGS = {"GOGC": "300"}
-"""For servers written in Go: memory is less scarce here than the CPU that collecting it takes."""
-
 _CLONE_NEWNET = 0x40000000
 
 
@@ -78,8 +75,8 @@ def own_network() -> Iterator[None]:
 
 def inherited(*names: str) -> dict[str, str]:
     """For a child that is to see no other variables. Some builds of Python cannot start without the library path."""
-    # The second is how `make coverage` reaches the child.
-    wanted = ("LD_LIBRARY_PATH", "COVERAGE_PROCESS_CONFIG", *names)
+    # The other two come with `make coverage` and `make test`.
+    wanted = ("LD_LIBRARY_PATH", "COVERAGE_PROCESS_CONFIG", "GOGC", *names)
     return {name: os.environ[name] for name in wanted if name in os.environ}
 
 

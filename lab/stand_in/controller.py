@@ -10,6 +10,7 @@ from lab.api import Api, ApiError
 from lab.processes import repeating
 from lab.stand_in import constraint, installer, objects, resolver
 from lab.stand_in.catalog import NAME, STANDARD, Catalog
+from lab.stand_in.memory import RememberingApi
 from lab.stand_in.pods import Pods
 
 _IDLE_SECONDS = 0.1
@@ -31,17 +32,17 @@ class StandIn:
         """Whether a replaced CSV's removal leaves the resolver asleep, as when its successor was slow to start."""
         self.starts_pods = False
         """Whether each CSV gets a pod. Not for a cluster with a real kubelet."""
-        self._pods, awareness = Pods(api), constraint.Awareness()
-        self._idle_at: object = None
+        self._own_api = own = RememberingApi(api)
+        pods, awareness = Pods(own), constraint.Awareness()
         self.paused = threading.Lock()
         """While this is held, a running stand-in does nothing."""
         self._loops: list[Callable[[], Iterator[None]]] = [
             lambda: resolver.resolve(
-                api, self.catalog, awareness, pointers=self.pointers, lag=self.lag, dozes=self.dozes
+                own, self.catalog, awareness, pointers=self.pointers, lag=self.lag, dozes=self.dozes
             ),
-            lambda: installer.execute_plans(api, self.catalog),
-            lambda: installer.advance_csvs(api, self.catalog, flap=self.flap),
-            lambda: self._pods.run(self.catalog) if self.starts_pods else iter(()),
+            lambda: installer.execute_plans(own, self.catalog),
+            lambda: installer.advance_csvs(own, self.catalog, flap=self.flap),
+            lambda: pods.run(self.catalog) if self.starts_pods else iter(()),
         ]
         self._passes: list[Iterator[None]] = [iter(()) for _ in self._loops]
 
@@ -50,6 +51,8 @@ class StandIn:
         busy = False
         for index, loop in enumerate(self._loops):
             try:
+                if index == 0:
+                    self._own_api.catch_up()
                 if next(self._passes[index], "ended") == "ended":
                     self._passes[index] = loop()
                     if next(self._passes[index], "ended") == "ended":
@@ -60,18 +63,6 @@ class StandIn:
             busy = True
             after_each()
         return busy
-
-    def _turn_unless_idle(self) -> bool:
-        """A turn lists every kind, so it is left out while all is as when the last one found nothing to do."""
-        try:
-            state = self.api.revision(), self.catalog, self.dozes, self.starts_pods
-        except ApiError:
-            return self.turn()
-        if state == self._idle_at and not self._pods.keeps_crashing:
-            return False
-        is_busy = self.turn()
-        self._idle_at = None if is_busy else state
-        return is_busy
 
     def settle(self, after_each: Callable[[], None] = lambda: None) -> None:
         while self.turn(after_each):
@@ -85,7 +76,7 @@ class StandIn:
         def turn() -> bool:
             # The API server may be restarting.
             with self.paused, contextlib.suppress(urllib3.exceptions.HTTPError):
-                return self._turn_unless_idle()
+                return self.turn()
             return False
 
         def work() -> None:

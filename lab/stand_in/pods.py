@@ -16,8 +16,6 @@ class Pods:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._changed_at: dict[str, float] = {}
-        self.keeps_crashing = False
-        """Whether a pod will change with time alone."""
 
     def run(self, catalog: Catalog) -> Iterator[None]:
         """One pass, pausing after each write. As with no readiness probe, a CSV stays Succeeded through it all."""
@@ -27,7 +25,6 @@ class Pods:
             for name, csv in csvs.items()
             if csv.get("status", {}).get("phase") in ("Installing", "Succeeded")
         }
-        self.keeps_crashing = any(each.fault == "crashes" for each in wanted.values())
         for name in pods.keys() - wanted.keys():
             self._api.delete("Pod", name)
             yield
