@@ -13,7 +13,6 @@ from wavegate.gitops import finishing, writing
 from wavegate.gitops.adding.checkout import (
     MONITORING,
     Checkout,
-    as_early_as_its_namespace,
     folder_with,
     group_object,
     listing_in_kustomization,
@@ -59,10 +58,10 @@ def run(settings: Settings, report: Report) -> None:
         spec = {"name": name, "channel": channel, "source": source, "sourceNamespace": _home_of(source, checkout)}
 
         def plan() -> Edits:
-            objects = [] if checkout.declares_namespace(home) else [namespace]
+            group = None
             if not (home in BUILT_IN_GROUPS or _group_in(home, checkout)):
                 group = group_object({"name": home, "namespace": home}, _group_spec(package, pin, home))
-                objects.append(as_early_as_its_namespace(group) if namespace in objects else group)
+            objects = checkout.home_objects(namespace, group)
             objects.append(subscription_object({"name": name, "namespace": home}, spec, pin))
             return _edits(objects, canonical(folder), name, checkout)
 

@@ -15,13 +15,7 @@ from wavegate.core.results import Level, Result
 from wavegate.core.text import counted, listing
 from wavegate.gitops import finishing, writing
 from wavegate.gitops.adding import running
-from wavegate.gitops.adding.checkout import (
-    Checkout,
-    as_early_as_its_namespace,
-    folder_with,
-    listing_in_kustomization,
-    top_for,
-)
+from wavegate.gitops.adding.checkout import Checkout, folder_with, listing_in_kustomization, top_for
 from wavegate.gitops.adding.running import Running
 from wavegate.gitops.catalogs.operators import Operator, OperatorKey, operators_in
 from wavegate.gitops.editing import EditError, Editor, patch_setting
@@ -119,9 +113,7 @@ def _new_files(operators: list[Running], folder: str, checkout: Checkout, files:
         own = canonical(os.path.join(folder, home))
         if files.below(own) and not files.kustomization_in(own):
             raise RefusedError(f"{own} holds other files, and no kustomization; name another folder")
-        objects = [] if checkout.declares_namespace(home) else [first.namespace]
-        if first.group and home not in grouped:
-            objects.append(as_early_as_its_namespace(first.group) if first.namespace in objects else first.group)
+        objects = checkout.home_objects(first.namespace, None if home in grouped else first.group)
         edits |= folder_with(objects, own, files.edited(edits))
         for each in (one for one in operators if one.home == home):
             inner = placing.free_path(own, each.live.name, files.edited(edits))

@@ -17,7 +17,7 @@ from wavegate.gitops.lint.judging import judge_repository
 from wavegate.gitops.model import repository
 from wavegate.gitops.model.builds import Destination, may_share_cluster
 from wavegate.gitops.model.files import KUSTOMIZATIONS, Edits, FileView, canonical, checkout_of, is_within
-from wavegate.gitops.model.manifests import OLM_GROUP, SUBSCRIPTION_API, Manifest, mapping_at, texts_at
+from wavegate.gitops.model.manifests import OLM_GROUP, SUBSCRIPTION_API, Manifest, merged, texts_at
 from wavegate.gitops.model.ordering import SYNC_OPTIONS, WAVE
 from wavegate.gitops.model.repository import Repository
 from wavegate.kube.resources import RawObject
@@ -68,6 +68,15 @@ class Checkout:
     def declares_namespace(self, name: str) -> bool:
         return any(each.name == name for each in self.declared("Namespace"))
 
+    def home_objects(self, namespace: RawObject, group: RawObject | None) -> list[RawObject]:
+        """List the Namespace, unless it is declared already, and the group if one is needed."""
+        if self.declares_namespace(namespace["metadata"]["name"]):
+            return [group] if group else []
+        if not group:
+            return [namespace]
+        # Argo CD makes an Application's own Namespace before any wave, and pauses only if its wave holds more.
+        return [namespace, merged(group, {"metadata": {"annotations": {WAVE: _EARLY_WAVE}}})]
+
     def carry_out(self, edits: Edits, after: Repository, report: Report) -> None:
         """Write the edits or show them, unless lint would find a new error."""
         known = {(each.name, each.message) for each in judge_repository(self.before)}
@@ -97,12 +106,6 @@ def namespace_object(name: str, labels: dict[str, str], annotations: dict[str, s
 
 def group_object(metadata: dict[str, Any], spec: RawObject) -> RawObject:
     return {"apiVersion": f"{OLM_GROUP}/v1", "kind": "OperatorGroup", "metadata": metadata, "spec": spec}
-
-
-def as_early_as_its_namespace(group: RawObject) -> RawObject:
-    """Argo CD makes an Application's own Namespace before any wave, and pauses only if its wave holds more."""
-    annotations = mapping_at(group, "metadata", "annotations") | {WAVE: _EARLY_WAVE}
-    return group | {"metadata": group["metadata"] | {"annotations": annotations}}
 
 
 def subscription_object(metadata: dict[str, Any], spec: RawObject, pin: str) -> RawObject:
